@@ -1,0 +1,79 @@
+import js from '@eslint/js';
+import nx from '@nx/eslint-plugin';
+import globals from 'globals';
+import ts from 'typescript-eslint';
+import onlyDoor from './tools/lint/only-door.js';
+
+const LIBS = ['type:lib', 'type:platform', 'type:pure'];
+
+const boundaries = (allow) => [
+  'error',
+  {
+    allow,
+    depConstraints: [
+      { sourceTag: 'type:pure', onlyDependOnLibsWithTags: ['type:pure'], allowedExternalImports: [] },
+      { sourceTag: 'type:platform', onlyDependOnLibsWithTags: ['type:platform'] },
+      { sourceTag: 'type:lib', onlyDependOnLibsWithTags: LIBS },
+      { sourceTag: 'type:testing', onlyDependOnLibsWithTags: LIBS },
+      { sourceTag: 'type:worker', onlyDependOnLibsWithTags: LIBS },
+      { sourceTag: 'type:host', onlyDependOnLibsWithTags: [...LIBS, 'type:worker'] },
+      { sourceTag: 'type:e2e', onlyDependOnLibsWithTags: [...LIBS, 'type:testing'] },
+    ],
+  },
+];
+
+export default ts.config(
+  { ignores: ['**/dist', '.nx', '.landq'] },
+  js.configs.recommended,
+  ts.configs.recommended,
+  {
+    plugins: { '@nx': nx, landq: { rules: { 'only-door': onlyDoor } } },
+    languageOptions: { globals: globals.node },
+    rules: {
+      '@nx/enforce-module-boundaries': boundaries([]),
+      'landq/only-door': 'error',
+      eqeqeq: 'error',
+    },
+  },
+  {
+    files: ['**/*.ts'],
+    ignores: ['**/*.test.ts'],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    rules: {
+      '@typescript-eslint/explicit-module-boundary-types': 'error',
+      '@typescript-eslint/no-floating-promises': 'error',
+      '@typescript-eslint/no-misused-promises': 'error',
+      '@typescript-eslint/switch-exhaustiveness-check': [
+        'error',
+        { considerDefaultExhaustiveForUnions: true },
+      ],
+    },
+  },
+  {
+    files: ['libs/planner/**/*.ts'],
+    ignores: ['**/*.test.ts'],
+    rules: {
+      'no-restricted-imports': ['error', { patterns: [{ regex: '^[^.]', message: 'The planner is pure.' }] }],
+      'no-restricted-globals': [
+        'error',
+        'Date',
+        'process',
+        'performance',
+        'setTimeout',
+        'setInterval',
+        'fetch',
+      ],
+      'no-restricted-properties': ['error', { object: 'Math', property: 'random' }],
+    },
+  },
+  {
+    files: ['**/*.test.ts'],
+    languageOptions: { globals: globals.jest },
+    rules: { '@nx/enforce-module-boundaries': boundaries(['@landq/testing', 'fast-check']) },
+  },
+  { files: ['**/*.js'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
+  {
+    files: ['libs/platform-publish/**', 'libs/platform-consume/**', 'tools/lint/**'],
+    rules: { 'landq/only-door': 'off' },
+  },
+);
