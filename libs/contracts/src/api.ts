@@ -1,0 +1,166 @@
+import { z } from 'zod';
+import { BuildStatus, Reason, RequestStatus, Strategy } from './entities';
+import { LIMITS } from './limits';
+
+function nestsDeeper(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => nestsDeeper(inner, levels - 1));
+}
+
+export const Metadata = z
+  .record(z.string(), z.unknown())
+  .refine((value) => !nestsDeeper(value, LIMITS.metadataDepth), {
+    message: `is nested deeper than the limit of ${LIMITS.metadataDepth} levels`,
+    abort: true,
+  })
+  .refine(
+    (value) => new TextEncoder().encode(JSON.stringify(value)).length <= LIMITS.metadataBytes,
+    'is over the limit of 64 KiB',
+  );
+
+export const Submission = z.strictObject({
+  changes: z
+    .array(z.string().min(1).max(LIMITS.refLength))
+    .min(1, 'needs at least one change')
+    .max(LIMITS.changesPerRequest, `is over the limit of ${LIMITS.changesPerRequest} changes in a request`)
+    .describe('Branches, tags or commits, bottom of the stack first'),
+  strategy: Strategy.optional(),
+  priority: z
+    .int()
+    .min(-LIMITS.priority)
+    .max(LIMITS.priority)
+    .optional()
+    .describe('Higher goes first; default 0'),
+  idempotencyKey: z.string().min(1).max(LIMITS.idempotencyKeyLength).optional(),
+  metadata: Metadata.optional(),
+  agentId: z.string().min(1).max(100).optional(),
+});
+export type Submission = z.infer<typeof Submission>;
+
+export const HistoryEntry = z.object({
+  at: z.string(),
+  status: RequestStatus,
+  note: z.string().optional(),
+  actor: z.string().optional(),
+});
+export type HistoryEntry = z.infer<typeof HistoryEntry>;
+
+export const Receipt = z.object({
+  landing: z.number(),
+  oldTip: z.string(),
+  newTip: z.string(),
+  builds: z.array(z.number()).describe('The passed builds that vouched for the push'),
+  requests: z.array(z.string()),
+});
+export type Receipt = z.infer<typeof Receipt>;
+
+export const RequestView = z.object({
+  id: z.string(),
+  status: RequestStatus,
+  changes: z.array(z.object({ ref: z.string(), sha: z.string() })),
+  waitingOn: z.string().nullable(),
+  reason: Reason.nullable(),
+  landedSha: z.string().nullable(),
+  metadata: z.record(z.string(), z.unknown()).nullable(),
+  history: z.array(HistoryEntry),
+  strategy: Strategy,
+  priority: z.number(),
+  agentId: z.string().nullable(),
+  createdAt: z.string(),
+  endedAt: z.string().nullable(),
+  expectedAt: z.string().nullable().describe('When it is expected to land'),
+  scopes: z.array(z.string()).nullable(),
+  scopeNote: z.string().nullable().describe('Why it affects every scope'),
+  receipt: Receipt.nullable(),
+});
+export type RequestView = z.infer<typeof RequestView>;
+
+export const BuildView = z.object({
+  id: z.number(),
+  status: BuildStatus,
+  requests: z
+    .array(z.string())
+    .describe('What the candidate adds to the target, in order; the last is its head'),
+  vouchesFor: z.array(z.string()),
+  scopes: z.array(z.string()),
+  targetSha: z.string(),
+  baseSha: z.string().nullable(),
+  headSha: z.string().nullable(),
+  ref: z
+    .string()
+    .nullable()
+    .describe('The branch on the remote that holds the candidate, where CI needs one'),
+  url: z.string().nullable(),
+  detail: z.string().nullable(),
+  rerun: z.number(),
+  inPlay: z.boolean().describe('Its path can still come true'),
+  createdAt: z.string(),
+  startedAt: z.string().nullable(),
+  endedAt: z.string().nullable(),
+});
+export type BuildView = z.infer<typeof BuildView>;
+
+export const BuildReport = z.strictObject({
+  status: z.enum(['running', 'passed', 'failed', 'cancelled']),
+  url: z
+    .url({ protocol: /^https?$/ })
+    .max(2_000)
+    .optional(),
+});
+export type BuildReport = z.infer<typeof BuildReport>;
+
+export const LogView = z.object({
+  text: z.string(),
+  offset: z.number().describe('The byte of the whole log at which `text` begins'),
+  nextOffset: z.number(),
+  finished: z.boolean(),
+});
+export type LogView = z.infer<typeof LogView>;
+
+export const QueueView = z.object({
+  name: z.string(),
+  target: z.string().nullable(),
+  tip: z.string().nullable(),
+  paused: z.boolean(),
+  pauseReason: z.string().nullable(),
+  inFlight: z.number(),
+  slotsInUse: z.number(),
+  buildBudget: z.number(),
+  lastEventId: z.number(),
+});
+export type QueueView = z.infer<typeof QueueView>;
+
+export const MessageView = z.object({
+  topic: z.string(),
+  id: z.string(),
+  state: z.enum(['pending', 'consumed', 'dead']),
+  attempts: z.number(),
+  fault: z.string().nullable(),
+  createdAt: z.string(),
+});
+export type MessageView = z.infer<typeof MessageView>;
+
+export const DeadLetterView = z.object({
+  id: z.number(),
+  topic: z.string(),
+  intentId: z.string(),
+  payload: z.string(),
+  error: z.string(),
+  entity: z.string().nullable(),
+  resolution: z.string().nullable(),
+  createdAt: z.string(),
+  redrivenAt: z.string().nullable(),
+});
+export type DeadLetterView = z.infer<typeof DeadLetterView>;
+
+export type QueueEventData =
+  | { type: 'request'; request: string; status: RequestStatus; note?: string }
+  | { type: 'build'; build: number; status: BuildStatus; request?: string }
+  | { type: 'target'; sha: string; direct: boolean }
+  | { type: 'queue'; paused: boolean; reason?: string; actor?: string };
+export type QueueEvent = QueueEventData & { id: number; at: string };
+
+export interface Page<Item> {
+  items: Item[];
+  nextCursor: string | null;
+}

@@ -1,0 +1,54 @@
+import { defineTopic, intentId } from '@landq/platform-publish';
+import { z } from 'zod';
+import { batchId, buildId, landingId, QueueName, requestId } from './ids';
+
+const N = z.number().int().positive();
+const Cause = z.array(z.union([z.string(), z.number()]));
+
+/** gateway → batch */
+export const requestAccepted = defineTopic({
+  name: 'batch',
+  payload: z.object({ queue: QueueName, request: N, cause: Cause }),
+  intent: ({ queue, request, cause }) => intentId(requestId(queue, request), ...cause),
+});
+
+/** anyone → speculate: something happened to a batch, or without one to the queue. */
+export const replan = defineTopic({
+  name: 'speculate',
+  payload: z.object({ queue: QueueName, batch: N.optional(), cause: Cause }),
+  intent: ({ queue, batch, cause }) => intentId(batch ? batchId(queue, batch) : queue, ...cause),
+});
+
+/** speculate → build */
+export const buildPlanned = defineTopic({
+  name: 'build',
+  payload: z.object({ queue: QueueName, build: N }),
+  intent: ({ queue, build }) => intentId(buildId(queue, build)),
+});
+
+/** speculate → runway. `batch` is the landing's first. */
+export const landingDispatched = defineTopic({
+  name: 'runway',
+  payload: z.object({ queue: QueueName, landing: N, batch: N, cause: Cause }),
+  intent: ({ queue, batch, cause }) => intentId(batchId(queue, batch), ...cause),
+});
+
+/** runway → merge-signal */
+export const landingFinished = defineTopic({
+  name: 'merge-signal',
+  payload: z.object({ queue: QueueName, landing: N }),
+  intent: ({ queue, landing }) => intentId(landingId(queue, landing), 'finished'),
+});
+
+/** whoever reached the verdict → conclude */
+export const conclude = defineTopic({
+  name: 'conclude',
+  payload: z.object({ queue: QueueName, request: N, cause: Cause }),
+  intent: ({ queue, request, cause }) => intentId(batchId(queue, request), ...cause),
+});
+
+/** The topics on which a fault holds up requests. */
+export const PIPELINE = [requestAccepted, replan, buildPlanned, landingDispatched, landingFinished, conclude];
+
+/** Rung with a queue's name. */
+export const BELLS = { events: 'events', buildStopping: 'build-stopping' } as const;

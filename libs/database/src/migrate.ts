@@ -1,0 +1,44 @@
+import { PassingFault, UserError } from '@landq/faults';
+import type { Database } from './database';
+
+export interface Migration {
+  version: number;
+  name: string;
+  /** MySQL commits each schema change by itself, so after a crash they all run again: each must be repeatable. */
+  statements: string[];
+}
+
+const LOCK = "CONCAT('landq-migrate-', SHA1(DATABASE()))";
+
+/** Names the character set, since the servers' defaults differ and refs are case-sensitive. */
+export const createTable = (name: string, columns: string): string =>
+  `CREATE TABLE IF NOT EXISTS ${name} (${columns}) ENGINE=InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin`;
+
+/** Applies what is missing, one replica at a time, and answers the versions that it applied. */
+export function migrate(db: Database, migrations: readonly Migration[]): Promise<number[]> {
+  return db.session(async (sql) => {
+    const [lock] = await sql.rows<{ held: number }>(`SELECT GET_LOCK(${LOCK}, 120) AS held`);
+    if (!lock?.held) throw new PassingFault('another landq is still migrating the schema');
+    try {
+      await sql.run(createTable('migrations', 'version INT PRIMARY KEY, name VARCHAR(100) NOT NULL'));
+      const rows = await sql.rows<{ version: number }>('SELECT version FROM migrations');
+      const applied = rows.map((row) => row.version);
+      const unknown = applied.find((version) => !migrations.some((known) => known.version === version));
+      if (unknown !== undefined) {
+        throw new UserError(
+          'newer-schema',
+          `The database has schema version ${unknown}, from a newer landq.`,
+        );
+      }
+
+      const missing = migrations.filter(({ version }) => !applied.includes(version));
+      for (const { version, name, statements } of missing) {
+        for (const statement of statements) await sql.run(statement);
+        await sql.run('INSERT INTO migrations (version, name) VALUES (?, ?)', [version, name]);
+      }
+      return missing.map(({ version }) => version);
+    } finally {
+      await sql.run(`DO RELEASE_LOCK(${LOCK})`);
+    }
+  });
+}

@@ -1,0 +1,118 @@
+import { EventEmitter } from 'node:events';
+import type { Database } from '@landq/database';
+import { messageOf, PassingFault, UserError } from '@landq/faults';
+import type { Published, Rung } from '@landq/platform-publish';
+import { Queue } from 'bullmq';
+import { Redis } from 'ioredis';
+import type { Logger } from 'pino';
+
+/** A job only points at its ledger row. */
+export type JobData = Pick<Published, 'queue' | 'seq'>;
+
+export interface Bus {
+  redis: Redis;
+  prefix: string;
+  /** Hands ledger rows of one topic to BullMQ. It never fails: the sweep makes up for a loss. */
+  deliver(topic: string, rows: (JobData & { delayMs?: number })[]): Promise<void>;
+  /** Calls `listener` with the key of each ring of `bell`, until the function that it answers is called. */
+  listen(bell: string, listener: (key: string) => void): () => void;
+  close(): Promise<void>;
+}
+
+async function connectRedis(url: string, log: Logger): Promise<Redis> {
+  if (!/^(rediss?:\/\/|\/)/.test(url)) {
+    throw new UserError(
+      'bad-setting',
+      'LANDQ_REDIS_URL must look like redis://HOST:6379, or be a socket path',
+    );
+  }
+  const redis = new Redis(url, {
+    lazyConnect: true,
+    maxRetriesPerRequest: null,
+    retryStrategy: (tries) => Math.min(tries * 100, 1_000),
+  });
+  let fault: string | undefined;
+  redis.on('ready', () => {
+    if (fault) log.info('Redis is back');
+    fault = undefined;
+  });
+  redis.on('error', (error) => (fault = messageOf(error)));
+  await redis.connect().catch((error: unknown) => {
+    redis.disconnect();
+    throw new PassingFault(`Redis is not available: ${fault ?? messageOf(error)}`);
+  });
+  redis.on('reconnecting', () => {
+    if (!fault) log.warn('Redis is away; messages wait in MySQL');
+    fault ??= 'the connection closed';
+  });
+  return redis;
+}
+
+/** From here on, what `db`'s transactions publish or ring goes out as they commit. */
+export async function openBus(db: Database, redisUrl: string, log: Logger): Promise<Bus> {
+  const redis = await connectRedis(redisUrl, log);
+  const prefix = `landq-${encodeURIComponent(db.name)}`;
+  const channel = `${prefix}:bells`;
+  const lost = (error: unknown): void =>
+    log.debug({ fault: messageOf(error) }, 'Redis did not take a command');
+  const queues = new Map<string, Queue<JobData>>();
+
+  async function deliver(topic: string, rows: (JobData & { delayMs?: number })[]): Promise<void> {
+    // Commands would pile up in memory for as long as Redis is away.
+    if (redis.status !== 'ready' || rows.length === 0) return;
+    let jobs = queues.get(topic);
+    if (!jobs) {
+      jobs = new Queue<JobData>(topic, { connection: redis, prefix, streams: { events: { maxLen: 100 } } });
+      queues.set(topic, jobs.on('error', lost));
+    }
+    const options = { removeOnComplete: true, removeOnFail: true };
+    await jobs
+      .addBulk(
+        rows.map(({ queue, seq, delayMs }) => ({
+          name: topic,
+          data: { queue, seq },
+          opts: { ...options, jobId: `m-${seq}`, delay: delayMs },
+        })),
+      )
+      .catch(lost);
+  }
+
+  // Rows that commit in one turn of the event loop share a round trip.
+  const ready = new Map<string, Published[]>();
+  db.committed.on('published', (row: Published) => {
+    const waiting = ready.get(row.topic);
+    if (waiting) return void waiting.push(row);
+    ready.set(row.topic, [row]);
+    setImmediate(() => {
+      void deliver(row.topic, ready.get(row.topic) ?? []);
+      ready.delete(row.topic);
+    });
+  });
+
+  const bells = new EventEmitter().setMaxListeners(0);
+  const subscriber = redis.duplicate().on('error', lost);
+  subscriber.on('message', (_, text) => {
+    const { bell, key } = JSON.parse(text) as Rung;
+    bells.emit(bell, key);
+  });
+  await subscriber.subscribe(channel);
+  db.committed.on('rung', (rung: Rung) => {
+    if (redis.status === 'ready') redis.publish(channel, JSON.stringify(rung)).catch(lost);
+  });
+
+  return {
+    redis,
+    prefix,
+    deliver,
+    listen(bell, listener) {
+      bells.on(bell, listener);
+      return () => void bells.off(bell, listener);
+    },
+    async close() {
+      subscriber.disconnect();
+      await new Promise(setImmediate);
+      if (redis.status === 'ready') await redis.quit().catch(lost);
+      redis.disconnect();
+    },
+  };
+}

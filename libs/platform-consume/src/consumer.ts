@@ -1,0 +1,113 @@
+import { isPassing, messageOf } from '@landq/faults';
+import { DelayedError, type Job, Worker } from 'bullmq';
+import type { Bus, JobData } from './bus';
+import type { Controller, Platform } from './controller';
+import { recordFailure } from './dead-letters';
+import { messages, overdue, pendingSeqs } from './ledger';
+import { every, type Stop } from './timer';
+
+export interface ConsumerOptions {
+  /** 0 turns the sweep off. */
+  sweepMs: number;
+  observe?(topic: string, outcome: 'consumed' | 'failed', seconds: number): void;
+}
+
+const WORKER_SETTINGS = {
+  // A killed worker's job runs again within about 6 s. MySQL counts attempts, so stalls never use them up.
+  lockDuration: 4_000,
+  stalledInterval: 1_000,
+  maxStalledCount: 1_000_000,
+};
+const DEFAULT_CONCURRENCY = 8;
+const RETRY_WITHOUT_LEDGER_MS = 1_000;
+
+/** Delivers one topic to its controller, and sweeps up the rows whose jobs Redis has lost. */
+export function consume<Context extends Platform>(
+  controller: Controller<Context>,
+  context: Context,
+  bus: Bus,
+  { sweepMs, observe }: ConsumerOptions,
+): Stop {
+  const { db } = context;
+  const topic = controller.topic.name;
+  const log = context.log.child({ topic });
+
+  /** Answers how long to wait before trying again, or null when the first of `seqs` needs no more. */
+  async function attempt(queue: string, seqs: number[]): Promise<number | null> {
+    const [message] = await messages.select(db, 'WHERE queue = ? AND seq = ?', [queue, seqs[0]]);
+    if (message?.state !== 'pending') return null;
+
+    const began = performance.now();
+    let messageLog = log.child({ queue, intentId: message.id });
+    try {
+      const payload = controller.topic.payload.parse(JSON.parse(message.payload));
+      if ('request' in payload)
+        messageLog = messageLog.child({ request: `${queue}/${String(payload.request)}` });
+      await controller.consume(payload, seqs, { ...context, log: messageLog });
+      observe?.(topic, 'consumed', (performance.now() - began) / 1000);
+      messageLog.debug({ messages: seqs.length }, 'consumed');
+      return null;
+    } catch (error) {
+      observe?.(topic, 'failed', (performance.now() - began) / 1000);
+      if (isPassing(error)) messageLog.warn({ fault: messageOf(error) }, 'held by a passing fault');
+      else messageLog.error({ err: error }, 'the controller failed');
+      return recordFailure(db, message.seq, error);
+    }
+  }
+
+  // A queue's collapsing runs never overlap here. Later jobs leave a mark and free their slots for other queues.
+  const runAgain = new Map<string, boolean>();
+  async function attemptAll(queue: string): Promise<number | null> {
+    const running = runAgain.has(queue);
+    runAgain.set(queue, true);
+    if (running) return null;
+    try {
+      while (runAgain.get(queue)) {
+        runAgain.set(queue, false);
+        const seqs = await pendingSeqs(db, topic, queue);
+        const retryMs = seqs.length > 0 ? await attempt(queue, seqs) : null;
+        if (retryMs !== null) return retryMs;
+      }
+      return null;
+    } finally {
+      runAgain.delete(queue);
+    }
+  }
+
+  const active = new Set<Promise<unknown>>();
+  async function processJob(job: Job<JobData>, token?: string): Promise<void> {
+    const { queue, seq } = job.data;
+    const work = (controller.collapse ? attemptAll(queue) : attempt(queue, [seq])).catch((error: unknown) => {
+      log.debug({ queue, fault: messageOf(error) }, 'the ledger is out of reach');
+      return RETRY_WITHOUT_LEDGER_MS;
+    });
+    active.add(work);
+    const retryMs = await work;
+    active.delete(work);
+    if (retryMs === null) return;
+    await job.moveToDelayed(Date.now() + retryMs, token);
+    throw new DelayedError();
+  }
+
+  const worker = new Worker<JobData>(topic, processJob, {
+    ...WORKER_SETTINGS,
+    connection: bus.redis,
+    prefix: bus.prefix,
+    concurrency: controller.concurrency ?? DEFAULT_CONCURRENCY,
+    runRetryDelay: 500,
+  }).on('error', (error) => log.debug({ fault: messageOf(error) }, 'BullMQ reported a fault'));
+
+  async function sweep(): Promise<void> {
+    const rows = await overdue(db, topic, Date.now() - sweepMs);
+    const onePerQueue = new Map(rows.toReversed().map((row) => [row.queue, row]));
+    await bus.deliver(topic, controller.collapse ? [...onePerQueue.values()] : rows);
+  }
+  const stopSweep = sweepMs > 0 ? every(sweepMs, 'the sweep', log, sweep) : undefined;
+
+  return async () => {
+    await stopSweep?.();
+    // Without Redis a graceful close would wait for it, so only the controllers are waited for.
+    await worker.close(bus.redis.status !== 'ready');
+    await Promise.all(active);
+  };
+}

@@ -1,0 +1,56 @@
+import type { Database, Tx } from '@landq/database';
+import type { Partitioned, Topic } from '@landq/platform-publish';
+import type { Logger } from 'pino';
+import { markConsumed } from './ledger';
+
+export interface Platform {
+  db: Database;
+  log: Logger;
+}
+
+export interface ControllerOptions {
+  /**
+   * For a controller that works from a queue's whole stored state and not from the payload: one run answers
+   * every message that was waiting when it began.
+   */
+  collapse?: boolean;
+  concurrency?: number;
+}
+
+export interface Controller<Context extends Platform> extends ControllerOptions {
+  topic: Topic<Partitioned>;
+  /** Handles the payload and marks the ledger rows `seqs` consumed. */
+  consume(payload: Partitioned, seqs: number[], context: Context): Promise<void>;
+}
+
+/** For a handler whose effects are all in MySQL: they commit together with the consumed mark, exactly once. */
+export function transactional<Payload extends Partitioned, Context extends Platform>(
+  topic: Topic<Payload>,
+  handle: (tx: Tx, payload: Payload, context: Context) => Promise<void>,
+  options: ControllerOptions = {},
+): Controller<Context> {
+  return {
+    ...options,
+    topic,
+    consume: (payload, seqs, context) =>
+      context.db.transaction(async (tx) => {
+        if ((await markConsumed(tx, seqs)) > 0) await handle(tx, payload as Payload, context);
+      }),
+  };
+}
+
+/** For a handler with an outside effect. It may run again, or twice at once, so it must act idempotently. */
+export function effectful<Payload extends Partitioned, Context extends Platform>(
+  topic: Topic<Payload>,
+  handle: (payload: Payload, context: Context) => Promise<void>,
+  options: ControllerOptions = {},
+): Controller<Context> {
+  return {
+    ...options,
+    topic,
+    async consume(payload, seqs, context) {
+      await handle(payload as Payload, context);
+      await markConsumed(context.db, seqs);
+    },
+  };
+}

@@ -1,0 +1,34 @@
+import { isPassing, messageOf } from '@landq/faults';
+import type { Logger } from 'pino';
+
+export type Stop = () => Promise<void>;
+
+/**
+ * Runs `work` now and then `intervalMs` after each run ends, whatever it throws. In-process, because a timer
+ * kept in Redis would vanish with it.
+ */
+export function every(intervalMs: number, name: string, log: Logger, work: () => Promise<unknown>): Stop {
+  let stopped = false;
+  let timer: NodeJS.Timeout | undefined;
+  let lastFault: string | undefined;
+
+  async function run(): Promise<void> {
+    try {
+      await work();
+      lastFault = undefined;
+    } catch (error) {
+      // An outage is logged once, not on every tick.
+      const fault = messageOf(error);
+      if (fault !== lastFault) log.warn(isPassing(error) ? { fault } : { err: error }, `${name} failed`);
+      lastFault = fault;
+    }
+    if (!stopped) timer = setTimeout(() => void (running = run()), intervalMs);
+  }
+
+  let running = run();
+  return () => {
+    stopped = true;
+    clearTimeout(timer);
+    return running;
+  };
+}

@@ -1,0 +1,3 @@
+export * from './intent-id';
+export * from './publish';
+export * from './topic';
