@@ -3,6 +3,8 @@ const { compilerOptions } = require('./tsconfig.base.json');
 module.exports = {
   roots: ['apps', 'libs', 'tools', 'e2e'],
   testMatch: ['**/*.test.ts'],
+  globalSetup: '<rootDir>/tools/jest/global-setup.js',
+  globalTeardown: '<rootDir>/tools/jest/global-teardown.js',
   transform: { '\\.ts$': ['@swc/jest', { jsc: { parser: { syntax: 'typescript' }, target: 'es2022' } }] },
   moduleNameMapper: Object.fromEntries(
     Object.entries(compilerOptions.paths).map(([name, [path]]) => [`^${name}$`, `<rootDir>/${path}`]),

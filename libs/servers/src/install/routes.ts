@@ -1,0 +1,95 @@
+import { mkdir, readdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Kind, Product } from '../programs';
+
+export interface Job {
+  tool: string;
+  packages: string[];
+  prefix: string;
+  /** Removed afterwards. */
+  scratch: string;
+  run(file: string, args: string[]): Promise<void>;
+}
+
+/** One way to get a server without sudo. */
+export interface Route {
+  name: string;
+  tools: string[];
+  intoCache: boolean;
+  offers: Record<Kind, { product: Product; packages: string[] }>;
+  install(job: Job): Promise<void>;
+}
+
+const condaForge: Route = {
+  name: 'conda-forge',
+  tools: ['micromamba', 'mamba', 'conda'],
+  intoCache: true,
+  offers: {
+    mysql: { product: 'MySQL', packages: ['mysql-server=8.4'] },
+    redis: { product: 'Redis', packages: ['redis-server'] },
+  },
+  install: ({ tool, packages, prefix, run }) =>
+    run(tool, [
+      'create',
+      '--yes',
+      '--prefix',
+      prefix,
+      '--override-channels',
+      '-c',
+      'conda-forge',
+      ...packages,
+    ]),
+};
+
+const apt: Route = {
+  name: 'apt',
+  tools: ['apt-get'],
+  intoCache: true,
+  offers: {
+    // The client package holds my_print_defaults, which mariadb-install-db calls.
+    mysql: { product: 'MariaDB', packages: ['mariadb-server-core', 'mariadb-client-core'] },
+    redis: { product: 'Redis', packages: ['redis-server', 'redis-tools'] },
+  },
+  async install({ tool, packages, prefix, scratch, run }) {
+    const [lists, archives, config] = [join(scratch, 'lists'), join(scratch, 'debs'), join(scratch, 'conf')];
+    for (const folder of [lists, archives]) await mkdir(join(folder, 'partial'), { recursive: true });
+    // The machine's update hooks act on its own state, which is not ours to touch.
+    const hooks = ['Pre-Invoke', 'Post-Invoke', 'Post-Invoke-Success'];
+    await writeFile(config, hooks.map((hook) => `#clear APT::Update::${hook};\n`).join(''));
+    const options = [
+      `Dir::State::Lists=${lists}`,
+      `Dir::State::extended_states=${join(scratch, 'states')}`,
+      `Dir::Cache=${scratch}`,
+      `Dir::Cache::Archives=${archives}`,
+      `Dir::Log=${scratch}`,
+      'Debug::NoLocking=true',
+      'Acquire::Languages=none',
+    ].flatMap((option) => ['-o', option]);
+    const aptGet = (...args: string[]): Promise<void> => run(tool, ['-q', '-c', config, ...options, ...args]);
+
+    // One broken source fails the update, though the others may have all that is needed.
+    const updateFailure = await aptGet('update').catch((error: unknown) => error);
+    // apt reads what the machine has, so only the libraries that it lacks come along.
+    const flags = ['--yes', '--download-only', '--reinstall', '--no-install-recommends'];
+    await aptGet('install', ...flags, ...packages).catch((error: unknown) => {
+      throw updateFailure ?? error;
+    });
+    for (const name of await readdir(archives)) {
+      if (name.endsWith('.deb')) await run('dpkg', ['-x', join(archives, name), prefix]);
+    }
+  },
+};
+
+const homebrew: Route = {
+  name: 'Homebrew',
+  tools: ['brew'],
+  intoCache: false,
+  offers: {
+    mysql: { product: 'MariaDB', packages: ['mariadb'] },
+    redis: { product: 'Redis', packages: ['redis'] },
+  },
+  install: ({ tool, packages, run }) => run(tool, ['install', ...packages]),
+};
+
+/** Those that touch only the cache folder come first. */
+export const ROUTES = [condaForge, apt, homebrew];
