@@ -1,18 +1,17 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { readdir, rename, rm } from 'node:fs/promises';
-import { createServer } from 'node:net';
+import { connect, createServer } from 'node:net';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '@landq/faults';
 import { plainPath, privateFolder } from './folders';
-import { isListening } from './socket';
 
 export interface Lock {
   release(): Promise<void>;
 }
 
-const TRIES = 4;
+const TRIES = 6;
 
 export function lockDataDir(dataDir: string): Promise<Lock> {
   return lockOrRefuse(join(dataDir, 'lock'), `The data folder ${resolve(dataDir)}`);
@@ -66,4 +65,15 @@ async function liveRival(folder: string, own: string): Promise<string | undefine
     await rm(join(folder, name), { force: true });
   }
   return undefined;
+}
+
+function isListening(socketPath: string): Promise<boolean> {
+  return new Promise((resolve) => {
+    const socket = connect(socketPath, () => {
+      socket.destroy();
+      resolve(true);
+    });
+    // EAGAIN is a full backlog: someone listens, but is not accepting just now.
+    socket.on('error', (error: NodeJS.ErrnoException) => resolve(error.code === 'EAGAIN'));
+  });
 }

@@ -1,9 +1,9 @@
 import { rm } from 'node:fs/promises';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { plainPath } from './folders';
 import type { Program } from './programs';
 import type { Recipe } from './server';
-import { isListening } from './socket';
 
 export async function redisRecipe(program: Program, folder: string): Promise<Recipe> {
   const socket = join(await plainPath(folder), 'redis.sock');
@@ -26,6 +26,16 @@ export async function redisRecipe(program: Program, folder: string): Promise<Rec
       env: program.env,
     },
     prepare: () => rm(socket, { force: true }),
-    answers: () => isListening(socket),
+    answers: () => answers(socket),
   };
+}
+
+// Redis listens before it has finished starting, so a connection alone proves nothing.
+function answers(socketPath: string): Promise<boolean> {
+  return new Promise((resolve) => {
+    const socket = connect(socketPath, () => socket.write('PING\r\n')).setTimeout(5_000);
+    socket.once('data', (reply) => resolve(reply.toString().startsWith('+PONG')));
+    for (const event of ['data', 'error', 'timeout']) socket.on(event, () => socket.destroy());
+    socket.once('close', () => resolve(false));
+  });
 }
