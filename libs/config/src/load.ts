@@ -1,0 +1,95 @@
+import { readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, resolve } from 'node:path';
+import { messageOf, UserError } from '@landq/faults';
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
+import type { z } from 'zod';
+import { type Config, ConfigFile } from './schema';
+
+interface Problem {
+  path: PropertyKey[];
+  message: string;
+}
+
+function problemOf(issue: z.core.$ZodIssue): Problem {
+  if (issue.code === 'unrecognized_keys') return { ...issue, path: [...issue.path, String(issue.keys[0])] };
+  if (issue.code !== 'invalid_union') return issue;
+  // Of a union's forms, the one that got furthest is the one that the user meant.
+  const forms = issue.errors.map(mainProblem);
+  const meant = forms.find(({ path }) => path.length > 0) ?? forms[0] ?? issue;
+  return { message: meant.message, path: [...issue.path, ...meant.path] };
+}
+
+/** A misspelt key also makes the right one missing, and is the more useful of the two to hear about. */
+function mainProblem(issues: z.core.$ZodIssue[]): Problem {
+  const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
+  return issue ? problemOf(issue) : { path: [], message: 'is not valid' };
+}
+
+/** The offset of the deepest key on `path` that the file has. */
+function offsetOf(document: Document, path: PropertyKey[]): number {
+  let node: unknown = document.contents;
+  let offset = 0;
+  for (const step of path) {
+    const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && key.value === step) : undefined;
+    node = isSeq(node) ? node.items[Number(step)] : pair?.value;
+    const marker = pair?.key ?? node;
+    if (isNode(marker)) offset = marker.range?.[0] ?? offset;
+  }
+  return offset;
+}
+
+function readText(file: string): string {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'ENOENT')
+      throw new UserError('bad-config', `${file} does not exist. Name another with --config.`);
+    const cause = code === 'ERR_ENCODING_INVALID_ENCODED_DATA' ? 'save it as UTF-8' : messageOf(error);
+    throw new UserError('bad-config', `${file} cannot be read: ${cause}`);
+  }
+}
+
+function resolvePaths(config: Config, folder: string): Config {
+  const from = (path: string): string => resolve(folder, path.replace(/^~(?=\/)/, homedir()));
+  for (const queue of Object.values(config.queues)) {
+    // As git reads it: a colon before any slash makes it a URL.
+    if (!/^[^/]+:/.test(queue.repo)) queue.repo = from(queue.repo);
+    if (queue.sign?.format === 'ssh') queue.sign.key = from(queue.sign.key);
+  }
+  return config;
+}
+
+export function parseConfig(source: string, file: string): Config {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(source, {
+    schema: 'failsafe',
+    merge: true,
+    prettyErrors: false,
+    lineCounter,
+  });
+  const refusal = (offset: number, message: string): UserError =>
+    new UserError('bad-config', `${file}:${Math.max(1, lineCounter.linePos(offset).line)}: ${message}`);
+
+  // An unknown tag is only a warning to YAML, but it would silently drop the "!" of a command or a glob.
+  const [flaw] = [...document.errors, ...document.warnings];
+  if (flaw) throw refusal(flaw.pos[0], flaw.message);
+
+  let content: unknown;
+  try {
+    content = document.toJS();
+  } catch (error) {
+    throw new UserError(
+      'bad-config',
+      `${file}: ${messageOf(error)}. Put quotes around a value that starts with "*".`,
+    );
+  }
+  const parsed = ConfigFile.safeParse(content);
+  if (parsed.success) return resolvePaths(parsed.data, dirname(resolve(file)));
+
+  const { path, message } = mainProblem(parsed.error.issues);
+  throw refusal(offsetOf(document, path), `${path.join('.') || 'the file'}: ${message}`);
+}
+
+export const loadConfig = (file: string): Config => parseConfig(readText(file), file);

@@ -1,0 +1,67 @@
+import { QueueName, Strategy } from '@landq/contracts';
+import { z } from 'zod';
+import { duration, exactlyOneOf, flag, list, named, oneOf, section, text, wholeNumber } from './values';
+
+const Build = section({
+  command: text('a shell command').optional().describe('Runs in a clean checkout; exit 0 passes'),
+  external: flag().optional().describe('Any CI builds the candidate branch and reports through the API'),
+  timeout: duration().prefault('30m'),
+  retries: wholeNumber(0, 10).default(0).describe('Reruns before a failure counts'),
+}).refine(...exactlyOneOf<{ command?: string; external?: boolean }>('command', 'external'));
+
+const ScopeName = z
+  .string()
+  .regex(/^[^,*\s]{1,200}$/, 'a scope name is up to 200 characters, with no comma, "*" or space');
+
+const Scopes = z.union([
+  oneOf(['all', 'nx']),
+  section({
+    paths: named(ScopeName, list(text('a glob'), 'globs')).optional(),
+    command: text('a shell command').optional(),
+  })
+    .refine(...exactlyOneOf<{ paths?: object; command?: string }>('paths', 'command'))
+    .transform(({ paths, command }) => (paths ? { paths } : { command: String(command) })),
+]);
+
+export const branchName = (): z.ZodType<string, string> =>
+  text('a branch name').transform((name) => name.replace(/^refs\/heads\//, ''));
+
+const Queue = section({
+  repo: text('a git URL or path').describe('Any git URL, or a path from this file'),
+  target: branchName().optional().describe("Default: the remote's default branch"),
+  strategy: oneOf(Strategy.options as [Strategy, ...Strategy[]]).default('squash'),
+  buildBudget: wholeNumber(1, 10_000).default(4).describe('Builds at once'),
+  maxChangesPerBuild: wholeNumber(1, 100).default(1).describe('How many requests may share a build'),
+  build: Build,
+  scopes: Scopes.default('all'),
+  committer: section({ name: text('a name'), email: text('an address') }).default({
+    name: 'landq',
+    email: 'landq@localhost',
+  }),
+  sign: section({
+    format: oneOf(['ssh', 'openpgp', 'x509']).default('ssh'),
+    key: text("the private key's path for ssh, or else its ID"),
+  }).optional(),
+  pollInterval: duration()
+    .prefault('5s')
+    .describe('How often the remote is read while requests are in flight'),
+  remoteTimeout: duration()
+    .prefault('2m')
+    .describe('How long the remote may take to answer; a fetch gets ten times that'),
+});
+
+export const ConfigFile = section({
+  queues: named(QueueName, Queue).refine(
+    (queues) => Object.keys(queues).length > 0,
+    'needs at least one queue',
+  ),
+  keep: section({
+    messages: duration().prefault('24h').describe('How long a consumed message still deduplicates'),
+    logs: duration()
+      .prefault('14d')
+      .describe('How long the logs, events and builds of ended requests are kept'),
+  }).prefault({}),
+});
+
+export type Config = z.infer<typeof ConfigFile>;
+export type QueueConfig = z.infer<typeof Queue>;

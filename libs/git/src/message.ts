@@ -1,0 +1,22 @@
+import type { Commit } from './history';
+
+const withoutTrailers = ({ message, trailers }: Commit): string => {
+  const at = trailers ? message.lastIndexOf(trailers.trimEnd()) : -1;
+  return (at > 0 ? message.slice(0, at) : message).trim();
+};
+
+/** One message for several commits: the first one's, then the others as a list, then every trailer and author. */
+export function squashMessage([first, ...others]: [Commit, ...Commit[]]): string {
+  if (others.length === 0) return first.message;
+
+  const coAuthors = others
+    .filter(({ author }) => author.email !== first.author.email)
+    .map(({ author }) => `Co-authored-by: ${author.name} <${author.email}>`);
+  // A line that starts with a space continues the trailer above it.
+  const written = [first, ...others].flatMap(({ trailers }) => trailers.trimEnd().split(/\n(?!\s)/));
+  const trailers = [...new Set([...written, ...coAuthors])].filter(Boolean).join('\n');
+
+  return [withoutTrailers(first), ...others.map((commit) => `* ${withoutTrailers(commit)}`), trailers]
+    .filter(Boolean)
+    .join('\n\n');
+}

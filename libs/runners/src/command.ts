@@ -1,0 +1,81 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import type { Readable } from 'node:stream';
+import { finished } from 'node:stream/promises';
+import { setTimeout as delay } from 'node:timers/promises';
+
+export interface Command {
+  command: string;
+  cwd: string;
+  /** The whole environment: nothing is inherited. */
+  env: NodeJS.ProcessEnv;
+  input?: string;
+  timeoutMs: number;
+  signal?: AbortSignal;
+  onOutput(chunk: Buffer): void;
+  /** Without it, both streams go to `onOutput`, in the order written. */
+  onErrorOutput?: (chunk: Buffer) => void;
+}
+
+export type CommandResult =
+  | { outcome: 'exited'; code: number | null; signal: NodeJS.Signals | null }
+  | { outcome: 'timed-out' | 'aborted' };
+
+const STOP_GRACE_MS = 3_000;
+/** A daemon that left the process group can hold the output open for ever. */
+const OUTPUT_GRACE_MS = 1_000;
+
+// Descriptor 3 closes when landq dies, however it dies, and this watcher then kills the whole group.
+const TETHER = `( (trap '' TERM; read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & ); exec sh -c "$1" 3<&-`;
+
+async function within(ms: number, work: Promise<unknown>): Promise<void> {
+  await Promise.race([work, delay(ms, undefined, { ref: false })]);
+}
+
+/** Runs a command through `sh` in its own process group. When this returns, none of that group is running. */
+export async function runCommand(options: Command): Promise<CommandResult> {
+  const { command, cwd, env, input, timeoutMs, signal, onOutput, onErrorOutput } = options;
+  if (signal?.aborted) return { outcome: 'aborted' };
+
+  const child = spawn('/bin/sh', ['-c', onErrorOutput ? TETHER : `${TETHER} 2>&1`, 'sh', command], {
+    cwd,
+    env,
+    detached: true,
+    stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', onErrorOutput ? 'pipe' : 'ignore', 'pipe'],
+  });
+  const exited = once(child, 'exit') as Promise<[number | null, NodeJS.Signals | null]>;
+  child.stdin?.on('error', () => undefined).end(input);
+  child.stdout?.on('data', onOutput);
+  if (onErrorOutput) child.stderr?.on('data', onErrorOutput);
+  const streams = [child.stdout, child.stderr].filter((stream): stream is Readable => Boolean(stream));
+  const drained = Promise.allSettled(streams.map((stream) => finished(stream)));
+
+  function signalGroup(name: NodeJS.Signals): void {
+    try {
+      if (child.pid) process.kill(-child.pid, name);
+    } catch {
+      // The group is gone already.
+    }
+  }
+
+  let interrupt: (outcome: 'timed-out' | 'aborted') => void = () => undefined;
+  const interrupted = new Promise<'timed-out' | 'aborted'>((resolve) => (interrupt = resolve));
+  const onAbort = (): void => interrupt('aborted');
+  const timer = setTimeout(() => interrupt('timed-out'), timeoutMs);
+  signal?.addEventListener('abort', onAbort);
+
+  try {
+    const first = await Promise.race([exited, interrupted]);
+    if (typeof first !== 'string') return { outcome: 'exited', code: first[0], signal: first[1] };
+    signalGroup('SIGTERM');
+    await within(STOP_GRACE_MS, Promise.all([exited, drained]));
+    return { outcome: first };
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener('abort', onAbort);
+    signalGroup('SIGKILL');
+    await exited.catch(() => undefined);
+    await within(OUTPUT_GRACE_MS, drained);
+    for (const stream of child.stdio) stream?.destroy();
+  }
+}
