@@ -1,2 +1,5 @@
+export { estimate, learn } from './estimates';
+export { explain } from './explain';
+export { plan } from './plan';
 export * from './scopes';
 export type * from './snapshot';

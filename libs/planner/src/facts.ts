@@ -1,0 +1,30 @@
+import { assignBlame, type Blame } from './blame';
+import { Evidence } from './evidence';
+import { Line } from './line';
+import type { Snapshot } from './snapshot';
+import { trialsOf } from './trial';
+
+/** A snapshot, indexed, with the batches that it rejects already gone. */
+export interface Facts {
+  snapshot: Snapshot;
+  blame: Blame;
+  line: Line;
+  evidence: Evidence;
+}
+
+const MIN_DEPTH = 32;
+const MAX_DEPTH = 128;
+
+export function factsOf(snapshot: Snapshot): Facts {
+  let evidence = new Evidence(trialsOf(snapshot));
+  const blame = assignBlame(snapshot, evidence);
+  const { gone, parked } = blame;
+  if (gone.size > 0) {
+    evidence = new Evidence(evidence.trials.filter(({ open }) => !open.some(({ id }) => gone.has(id))));
+  }
+
+  // Deep enough to keep every slot busy while earlier passes wait to land.
+  const depth = Math.min(MAX_DEPTH, Math.max(MIN_DEPTH, 2 * snapshot.budget * snapshot.maxChangesPerBuild));
+  const standing = snapshot.batches.filter(({ id }) => !gone.has(id) && !parked.has(id));
+  return { snapshot, blame, line: new Line(standing, depth), evidence };
+}

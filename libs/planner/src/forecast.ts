@@ -1,0 +1,119 @@
+import type { Facts } from './facts';
+import { Frontier } from './line';
+import { Odds } from './odds';
+import { overtaking } from './overtake';
+import type { Scopes } from './scopes';
+import type { Batch } from './snapshot';
+import type { Trial } from './trial';
+import { TUNING } from './tuning';
+
+/** A path that the policy would like settled. */
+export interface Want {
+  head: Batch;
+  /** In line order, with the head last. */
+  path: readonly Batch[];
+  covers: Scopes;
+  /** The builds that settle it, or will; none if it takes a new one. */
+  answer: readonly Trial[] | undefined;
+}
+
+export interface Prospect {
+  batch: Batch;
+  dependencies: readonly Batch[];
+  likeliest: Want;
+  /** The further paths that let it overtake. */
+  detours: Want[];
+  /** It overtakes by right of priority, whatever the cost. */
+  urgent: boolean;
+}
+
+/** A batch's place in the contest for slots. The head start is finite, so waiting wins in the end. */
+export const rankOf = ({ arrivedSec, priority }: Batch): number =>
+  arrivedSec - Math.sign(priority) * Math.log2(1 + Math.abs(priority)) * TUNING.headStartSec;
+
+/** The likeliest future of the line: who lands, on which path, and when. */
+export class Forecast {
+  readonly odds: Odds;
+  /** For the batches that have a build or may get one now, first claim on a slot first. */
+  readonly prospects: Prospect[];
+  private readonly settledSec = new Map<Batch, number>();
+
+  constructor(
+    readonly facts: Facts,
+    /** The batches in the open landing or in the one just decided. */
+    readonly leaving: ReadonlySet<Batch>,
+  ) {
+    this.odds = new Odds(facts, leaving);
+    const prospects = new Map<Batch, Prospect | undefined>(this.contenders().map((b) => [b, undefined]));
+    const ahead = new Frontier();
+    const { nowSec } = facts.snapshot;
+    for (const batch of facts.line.batches) {
+      let settledSec = leaving.has(batch)
+        ? nowSec
+        : Math.max(ahead.at(batch.scopes), nowSec + batch.estimateSec);
+      const prospect = prospects.has(batch) ? this.prospectOf(batch) : undefined;
+      if (prospect) {
+        prospects.set(batch, prospect);
+        settledSec = Math.max(ahead.at(batch.scopes), this.answeredSec(prospect.likeliest));
+        const shortcut = overtaking(prospect, this);
+        if (shortcut) {
+          prospect.detours = shortcut.detours;
+          prospect.urgent = shortcut.urgent;
+          settledSec = Math.min(settledSec, shortcut.landsSec);
+        }
+      }
+      this.settledSec.set(batch, settledSec);
+      ahead.raise(batch.scopes, settledSec);
+    }
+    this.prospects = [...prospects.values()].filter((prospect) => prospect !== undefined);
+  }
+
+  /** When it should land or be rejected, if slots were no object. */
+  verdictSec(batch: Batch): number {
+    return this.settledSec.get(batch) ?? this.facts.snapshot.nowSec;
+  }
+
+  want(head: Batch, landed: readonly Batch[]): Want {
+    const path = this.facts.line.withRequired([...landed, head]);
+    return { head, path, covers: head.scopes, answer: this.facts.evidence.answer(path, head) };
+  }
+
+  answeredSec({ head, answer }: Want): number {
+    const { nowSec } = this.facts.snapshot;
+    if (!answer) return nowSec + head.estimateSec;
+    return Math.max(nowSec, ...answer.map((trial) => this.endSec(trial)));
+  }
+
+  endSec(trial: Trial): number {
+    const { nowSec } = this.facts.snapshot;
+    if (trial.status !== 'running') return nowSec;
+    const estimateSec = trial.open.at(-1)?.estimateSec ?? 0;
+    return Math.max(trial.build.startedSec + estimateSec, nowSec + (1 - TUNING.maxProgress) * estimateSec);
+  }
+
+  private prospectOf(batch: Batch): Prospect | undefined {
+    const dependencies = this.facts.line.dependencies(batch);
+    if (!dependencies) return undefined;
+    const landed = dependencies.filter(this.odds.likely);
+    // With what it was written on likely to fail, no build of it is likely to count.
+    if (!batch.requires.every((id) => landed.some((other) => other.id === id))) return undefined;
+    return { batch, dependencies, likeliest: this.want(batch, landed), detours: [], urgent: false };
+  }
+
+  /** Working out a path costs time, so of the unbuilt batches only as many as could get a slot are looked at. */
+  private contenders(): Batch[] {
+    const { line, evidence, snapshot } = this.facts;
+    let room = 2 * snapshot.budget * snapshot.maxChangesPerBuild;
+    const waiting = line.batches.filter((batch) => !this.leaving.has(batch));
+    if (waiting.some((batch) => batch.priority !== 0)) {
+      const ranks = new Map(waiting.map((batch) => [batch, rankOf(batch)]));
+      waiting.sort((a, b) => (ranks.get(a) ?? 0) - (ranks.get(b) ?? 0));
+    }
+    return waiting.filter((batch) => {
+      if (evidence.holding(batch).length > 0) return true;
+      // The front of the line can always be built, so it keeps the queue moving whatever the ranks say.
+      if (batch === line.batches[0]) return true;
+      return room > 0 && line.dependencies(batch) !== undefined && room-- > 0;
+    });
+  }
+}

@@ -1,0 +1,85 @@
+import { EVERY_SCOPE, isEvery, type Scopes } from './scopes';
+import type { Batch } from './snapshot';
+import { append, byId } from './trial';
+
+/** The batches that hold a place in the line, by scope, so that no pair is ever stored. */
+export class Line {
+  private readonly lanes = new Map<string, Batch[]>();
+  private readonly known = new Map<Batch, Batch[] | undefined>();
+  private numbered: Map<number, Batch> | undefined;
+
+  constructor(
+    readonly batches: readonly Batch[],
+    /** The most batches that may be ahead of one in any lane for it to be built. */
+    private readonly depth: number,
+  ) {
+    for (const batch of batches) for (const scope of batch.scopes) append(this.lanes, scope, batch);
+  }
+
+  /** Its dependencies in line order; nothing while it is too far back. */
+  dependencies(batch: Batch): readonly Batch[] | undefined {
+    if (this.known.has(batch)) return this.known.get(batch);
+    const found = this.ahead(batch, batch.scopes);
+    if (found) this.known.set(batch, found);
+    return found;
+  }
+
+  /** The earlier batches that touch `scopes`; nothing if there are too many. */
+  ahead(batch: Batch, scopes: Scopes): Batch[] | undefined {
+    if (!this.reachable(batch, scopes)) return undefined;
+    const lanes = this.lanesOf(scopes);
+    const found: Batch[] = [];
+    for (const lane of lanes) {
+      for (const other of lane) {
+        if (other.id >= batch.id) break;
+        found.push(other);
+      }
+    }
+    return lanes.length === 1 ? found : [...new Set(found)].sort(byId);
+  }
+
+  /** It is near enough to the front of each lane to be built. */
+  reachable(batch: Batch, scopes: Scopes = batch.scopes): boolean {
+    return this.lanesOf(scopes).every((lane) => (lane[this.depth]?.id ?? Infinity) >= batch.id);
+  }
+
+  /** `path` with everything that its batches were written on. */
+  withRequired(path: readonly Batch[]): readonly Batch[] {
+    if (path.every((batch) => batch.requires.length === 0)) return path;
+    this.numbered ??= new Map(this.batches.map((batch) => [batch.id, batch]));
+    const all = new Set(path);
+    for (const batch of all) {
+      for (const id of batch.requires) all.add(this.numbered.get(id) ?? batch);
+    }
+    return [...all].sort(byId);
+  }
+
+  private lanesOf(scopes: Scopes): (readonly Batch[])[] {
+    if (isEvery(scopes)) return [this.batches];
+    return [...scopes, EVERY_SCOPE]
+      .map((scope) => this.lanes.get(scope))
+      .filter((lane) => lane !== undefined);
+  }
+}
+
+/** The greatest value so far among the batches that touch given scopes. */
+export class Frontier {
+  private readonly named = new Map<string, number>();
+  private overall = -Infinity;
+
+  at(scopes: Scopes): number {
+    if (isEvery(scopes)) return this.overall;
+    let value = this.named.get(EVERY_SCOPE) ?? -Infinity;
+    for (const scope of scopes) value = Math.max(value, this.named.get(scope) ?? -Infinity);
+    return value;
+  }
+
+  raise(scopes: Scopes, value: number): void {
+    this.overall = Math.max(this.overall, value);
+    for (const scope of scopes) this.named.set(scope, Math.max(value, this.named.get(scope) ?? -Infinity));
+  }
+
+  reaches(scopes: Scopes): boolean {
+    return this.at(scopes) > -Infinity;
+  }
+}

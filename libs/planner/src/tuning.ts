@@ -1,0 +1,23 @@
+/** The policy's constants. None of them can change a verdict. */
+export const TUNING = {
+  /** A path other than the likeliest is built above this chance. */
+  hedgeAbove: 0.3,
+  /** A running path is cancelled below this chance. */
+  cancelBelow: 0.02,
+  /** Where builds are shared, nothing is built past an unexplained failure below this chance. */
+  onwardAbove: 0.25,
+  /** The share of the slots that hedges and overtaking leave free for new arrivals. */
+  reserve: 0.1,
+  /** The chance that a batch fails only in company. */
+  clashRisk: 0.01,
+  /** A running build never counts as further along than this, since its estimate may be far off. */
+  maxProgress: 0.9,
+  /** The seconds of waiting that one second of an extra build has to save. */
+  overtakePrice: 0.6,
+  /** A smaller gain is within the noise of any estimate. */
+  minGainSec: 30,
+  /** The most dependencies that one batch overtakes. */
+  maxOvertaken: 8,
+  /** Priority 1 counts as having arrived this much earlier; each doubling adds about as much again. */
+  headStartSec: 1800,
+};
