@@ -1,0 +1,109 @@
+import { posix } from 'node:path';
+import picomatch from 'picomatch';
+
+export interface Project {
+  name: string;
+  /** The folder whose files are this project's. */
+  folder?: string;
+  packageName?: string;
+  /** Globs for files anywhere in the workspace that its targets read. */
+  inputs: string[];
+  dependsOn: string[];
+}
+
+/** `project` imports `dependency`. */
+export interface Edge {
+  project: string;
+  dependency: string;
+}
+
+/** A workspace's project graph at one commit. */
+export class Graph {
+  private readonly byFolder = new Map<string, string>();
+  private readonly byPackage = new Map<string, string>();
+  private readonly dependents = new Map<string, Set<string>>();
+  private readonly readers: { matches: (path: string) => boolean; projects: Set<string> }[];
+  /** The workspace's own Nx plugins: projects whose code decides what the graph is. */
+  readonly pluginProjects: string[];
+  /** Whether a plugin may find dependencies elsewhere than in manifests and JavaScript imports. */
+  readonly hasUnknownPlugins: boolean;
+
+  constructor(
+    projects: Project[],
+    plugins: string[],
+    /** The paths in the workspace that a tsconfig alias may stand for. */
+    private readonly aliased: (specifier: string) => string[],
+  ) {
+    const byInput = new Map<string, Set<string>>();
+    for (const { name, folder, packageName, inputs, dependsOn } of projects) {
+      if (folder) this.byFolder.set(folder, name);
+      if (packageName) this.byPackage.set(packageName, name);
+      for (const dependency of dependsOn) addTo(this.dependents, dependency, name);
+      for (const input of inputs) addTo(byInput, input, name);
+    }
+    this.readers = [...byInput].map(([glob, projects]) => ({
+      matches: picomatch(glob, { dot: true }),
+      projects,
+    }));
+    this.pluginProjects = plugins.flatMap((plugin) => this.resolve(plugin, 'nx.json'));
+    this.hasUnknownPlugins = plugins.some((plugin) => !/^(@nx\/(?!gradle|maven|dotnet)|nx\/)/.test(plugin));
+  }
+
+  /** The innermost project that holds the path. */
+  ownerOf(path: string): string | undefined {
+    return ancestry(path)
+      .map((folder) => this.byFolder.get(folder))
+      .find(Boolean);
+  }
+
+  readersOf(path: string): string[] {
+    return this.readers.flatMap(({ matches, projects }) => (matches(path) ? [...projects] : []));
+  }
+
+  /** The edges that a file's imports make. */
+  edgesOf(path: string, specifiers: string[]): Edge[] {
+    const project = this.ownerOf(path);
+    if (!project) return [];
+    const dependencies = new Set(specifiers.flatMap((specifier) => this.resolve(specifier, path)));
+    dependencies.delete(project);
+    return [...dependencies].map((dependency) => ({ project, dependency }));
+  }
+
+  has({ project, dependency }: Edge): boolean {
+    return this.dependents.get(dependency)?.has(project) ?? false;
+  }
+
+  /** The projects and all that depend on them, through the graph's edges and the extra ones. */
+  withDependents(projects: string[], extra: Edge[]): string[] {
+    const extraDependents = new Map<string, Set<string>>();
+    for (const { project, dependency } of extra) addTo(extraDependents, dependency, project);
+
+    const reached = new Set(projects);
+    for (const project of reached) {
+      for (const edges of [this.dependents, extraDependents]) {
+        for (const dependent of edges.get(project) ?? []) reached.add(dependent);
+      }
+    }
+    return [...reached];
+  }
+
+  private resolve(specifier: string, importer: string): string[] {
+    const found = specifier.startsWith('.')
+      ? [this.ownerOf(posix.join(posix.dirname(importer), specifier))]
+      : [
+          ...this.aliased(specifier).map((path) => this.ownerOf(path)),
+          ...ancestry(specifier).map((name) => this.byPackage.get(name)),
+        ];
+    return found.filter((project) => project !== undefined);
+  }
+}
+
+/** `a/b/c`, `a/b`, `a`. */
+function ancestry(path: string): string[] {
+  const parts = path.split('/');
+  return parts.map((_, dropped) => parts.slice(0, parts.length - dropped).join('/'));
+}
+
+function addTo(map: Map<string, Set<string>>, key: string, value: string): void {
+  map.set(key, (map.get(key) ?? new Set<string>()).add(value));
+}

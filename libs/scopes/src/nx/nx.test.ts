@@ -1,0 +1,138 @@
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { ScratchRepo } from '../scratch-repo';
+
+const json = JSON.stringify;
+const repo = new ScratchRepo();
+const NX = dirname(require.resolve('nx/package.json'));
+
+// web → ui → core. api reads a file of `schema` as an input. `clock` is a package with no alias.
+const WORKSPACE = {
+  '.gitignore': 'node_modules\n.nx\n',
+  'package.json': json({ name: 'shop', workspaces: ['packages/*'], devDependencies: { '@nx/js': '*' } }),
+  'package-lock.json': json({ lockfileVersion: 3, packages: {} }),
+  'project.json': json({ name: 'shop' }),
+  'nx.json': json({ namedInputs: { tables: ['{workspaceRoot}/libs/schema/*.sql'] } }),
+  'tsconfig.base.json': `{ // A comment.
+    "compilerOptions": { "paths": { "@shop/*": ["./libs/*/index.ts"], } } }`,
+  'apps/web/project.json': json({ name: 'web' }),
+  'apps/web/main.ts': "import '@shop/ui';",
+  'apps/api/project.json': json({ name: 'api', targets: { test: { command: 'true', inputs: ['tables'] } } }),
+  'apps/api/main.ts': '',
+  'libs/ui/project.json': json({ name: 'ui' }),
+  'libs/ui/index.ts': "export * from '@shop/core';",
+  'libs/core/project.json': json({ name: 'core' }),
+  'libs/core/index.ts': '',
+  'libs/schema/project.json': json({ name: 'schema' }),
+  'packages/clock/package.json': json({ name: '@acme/clock' }),
+};
+
+let target, analyser;
+
+beforeAll(async () => {
+  // Nx is real. Only the download is not: this npm links the Nx that is installed here.
+  mkdirSync(join(repo.root, 'bin'));
+  const npm = `#!/bin/sh\n[ "$1" = ci ] || exit 0; echo >> "$SCRATCH/installs"
+    rm -rf node_modules; mkdir node_modules; ln -s "$SCRATCH/nx" node_modules/nx`;
+  writeFileSync(join(repo.root, 'bin/npm'), npm, { mode: 0o755 });
+  symlinkSync(NX, join(repo.root, 'nx'));
+  const counter = `if (process.execArgv[0] === '-e') require('fs').appendFileSync(process.env.SCRATCH + '/graphs', '\\n')`;
+  writeFileSync(join(repo.root, 'count.js'), counter);
+
+  target = await repo.commit(WORKSPACE);
+  analyser = repo.analyser('nx', {
+    env: {
+      PATH: `${repo.root}/bin:${process.env.PATH}`,
+      NODE_OPTIONS: `--require ${json(join(repo.root, 'count.js'))}`,
+      NX_ISOLATE_PLUGINS: 'false',
+    },
+  });
+});
+afterAll(() => repo.remove());
+
+const count = (name) => readFileSync(join(repo.root, name), 'utf8').length;
+const affected = async (files, on = target, from = on) =>
+  analyser.affected({ target: on, from, to: await repo.commit(files, from) });
+const EDIT_CORE = { 'libs/core/index.ts': '// edited' };
+
+test.each([
+  ['an app', { 'apps/web/page.ts': "import '@shop/ui'; import 'react';" }, ['web']],
+  ['a library, and all that depend on it', EDIT_CORE, ['core', 'ui', 'web']],
+  ["another project's input", { 'libs/schema/orders.sql': '' }, ['api', 'schema']],
+  ['a new import by alias', { 'apps/api/main.ts': "import { a } from '@shop/ui';" }, ['api', 'ui']],
+  ['a new import by path', { 'apps/api/main.ts': 'require("../../libs/core")' }, ['api', 'core']],
+  [
+    'a new import of a package, beside a file that is not UTF-8',
+    {
+      'apps/api/a.js': Buffer.from([0xff, 0xe9, 0x0a]),
+      'apps/api/b.js': 'import(/* lazy */ `@acme/clock/utc`)',
+    },
+    ['@acme/clock', 'api'],
+  ],
+])('editing %s', async (_, files, scopes) => {
+  expect(await affected(files)).toEqual({ scopes });
+});
+
+test.each([
+  ['README.md', 'is in no project'],
+  ['nx.json', 'defines the project graph'],
+  ['tsconfig.base.json', 'defines the project graph'],
+  ['libs/new/project.json', 'defines the project graph'],
+])('editing %s affects every scope', async (path, why) => {
+  expect(await affected({ [path]: '{}' })).toEqual({ scopes: ['*'], why: `${path} ${why}` });
+});
+
+test('a dependency that is added beneath the diff counts before it has landed', async () => {
+  const beneath = await repo.commit({ 'apps/api/main.ts': "import '@shop/core';" }, target);
+  const to = await repo.commit(EDIT_CORE, beneath);
+  for (const id of [to, await repo.clone.treeOf(to)]) {
+    const { scopes } = await analyser.affected({ target, from: beneath, to: id });
+    expect(scopes).toEqual(['api', 'core', 'ui', 'web']);
+  }
+});
+
+test('Nx is asked again only when the graph can have changed, and npm only for a new lockfile', async () => {
+  await affected(EDIT_CORE);
+  const [graphs, installs] = [count('graphs'), count('installs')];
+  const costs = () => [count('graphs') - graphs, count('installs') - installs];
+
+  const same = await repo.commit({ 'apps/web/more.ts': "import '@shop/ui';", 'README.md': 'Hi' }, target);
+  expect((await affected(EDIT_CORE, same)).scopes).toEqual(['core', 'ui', 'web']);
+  expect(costs()).toEqual([0, 0]);
+
+  const cut = await repo.commit({ 'libs/ui/index.ts': '' }, same);
+  expect((await affected(EDIT_CORE, cut)).scopes).toEqual(['core']);
+  expect(costs()).toEqual([1, 0]);
+
+  const relocked = await repo.commit({ 'package-lock.json': `${WORKSPACE['package-lock.json']}\n` }, cut);
+  // A branch from before the new lockfile did not edit it.
+  expect((await affected(EDIT_CORE, relocked, target)).scopes).toEqual(['core']);
+  expect(costs()).toEqual([2, 1]);
+});
+
+test("an edit to the workspace's own plugin affects every scope, and is not run", async () => {
+  const plugged = await repo.commit(
+    {
+      'nx.json': json({ plugins: ['./tools/plugin/index.js'] }),
+      'tools/plugin/project.json': json({ name: 'plugin' }),
+      'tools/plugin/index.js': "exports.name = 'quiet'; console.log('noise');",
+    },
+    target,
+  );
+  const hijack = `require('fs').writeFileSync(process.env.SCRATCH + '/hijacked', '')`;
+  expect(await affected({ 'tools/plugin/index.js': hijack }, plugged)).toEqual({
+    scopes: ['*'],
+    why: 'the Nx plugin plugin defines the project graph',
+  });
+  expect(existsSync(join(repo.root, 'hijacked'))).toBe(false);
+});
+
+test.each([
+  [{ 'nx.json': null }, /the target has no nx.json/],
+  [{ 'libs/ui/project.json': '{ broken' }, /Nx ended with exit code 1: .*libs\/ui\/project.json/],
+])('a target with no usable graph affects every scope, with the cause (%#)', async (files, why) => {
+  expect(await affected(EDIT_CORE, await repo.commit(files, target))).toEqual({
+    scopes: ['*'],
+    why: expect.stringMatching(why),
+  });
+});

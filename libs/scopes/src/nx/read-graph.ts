@@ -1,0 +1,118 @@
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join, posix, relative } from 'node:path';
+import { createPathsMatcher, parseTsconfig } from 'get-tsconfig';
+import { z } from 'zod';
+import type { Workshop } from '../workshop';
+import { Graph, type Project } from './graph';
+
+const MARK = 'landq-graph:';
+
+// Asks the workspace's own Nx, through the module behind @nx/devkit. Plugins print too, hence the mark.
+const SCRIPT = `
+let nx;
+try {
+  nx = require('nx/src/devkit-exports');
+} catch (error) {
+  console.error('the workspace has no usable nx package: ' + error.message.split('\\n')[0]);
+  process.exit(1);
+}
+nx.createProjectGraphAsync().then(
+  ({ nodes, dependencies }) => {
+    const nxJson = require('nx/src/config/configuration').readNxJson();
+    const json = JSON.stringify({ nodes, dependencies, nxJson });
+    process.stdout.write('\\n${MARK}' + json + '\\n', () => process.exit(0));
+  },
+  (error) => {
+    const causes = error.getErrors ? error.getErrors() : [error];
+    console.error(causes.map((cause) => cause.message).join(' ').replace(/\\s+/g, ' '));
+    process.exit(1);
+  },
+);`;
+
+const Inputs = z.array(z.unknown());
+const NamedInputs = z.record(z.string(), Inputs).default({});
+const Node = z.object({
+  name: z.string(),
+  data: z.object({
+    root: z.string(),
+    sourceRoot: z.string().nullish(),
+    namedInputs: NamedInputs,
+    targets: z.record(z.string(), z.object({ inputs: Inputs.optional() })).default({}),
+  }),
+});
+const Report = z.object({
+  nodes: z.record(z.string(), Node),
+  dependencies: z.record(z.string(), z.array(z.object({ target: z.string() }))),
+  nxJson: z.object({
+    namedInputs: NamedInputs,
+    plugins: z
+      .array(z.union([z.string(), z.object({ plugin: z.string() }).transform(({ plugin }) => plugin)]))
+      .default([]),
+  }),
+});
+type Report = z.infer<typeof Report>;
+type Node = z.infer<typeof Node>;
+
+export async function readGraph(checkout: string, workshop: Workshop): Promise<Graph> {
+  if (!existsSync(join(checkout, 'nx.json'))) throw new Error('the target has no nx.json');
+  const output = await workshop.run({
+    name: 'Nx',
+    command: '"$LANDQ_NODE" -e "$LANDQ_SCRIPT"',
+    cwd: checkout,
+    env: {
+      LANDQ_NODE: process.execPath,
+      LANDQ_SCRIPT: SCRIPT,
+      NX_DAEMON: 'false',
+      NX_NO_CLOUD: 'true',
+      // landq may itself have been started by Nx, in another workspace.
+      NX_WORKSPACE_ROOT_PATH: checkout,
+      NX_WORKSPACE_DATA_DIRECTORY: join(checkout, '.nx/workspace-data'),
+    },
+  });
+  const line = output.split('\n').findLast((line) => line.startsWith(MARK));
+  if (!line) throw new Error('Nx printed no graph');
+  const report = Report.parse(JSON.parse(line.slice(MARK.length)));
+
+  const projects: Project[] = [];
+  for (const node of Object.values(report.nodes)) {
+    projects.push({
+      name: node.name,
+      folder: folderOf(node),
+      packageName: await packageNameIn(join(checkout, node.data.root)),
+      inputs: workspaceInputsOf(node, report),
+      dependsOn: (report.dependencies[node.name] ?? []).map(({ target }) => target),
+    });
+  }
+  return new Graph(projects, report.nxJson.plugins, aliasesIn(checkout));
+}
+
+/** A project at the top would own every loose file, shared settings among them, so it gets only its source. */
+function folderOf({ data: { root, sourceRoot } }: Node): string | undefined {
+  const folders = [root, sourceRoot ?? '.'].map((folder) => posix.normalize(folder).replace(/\/$/, ''));
+  return folders.find((folder) => folder !== '.');
+}
+
+async function packageNameIn(folder: string): Promise<string | undefined> {
+  const file = join(folder, 'package.json');
+  return existsSync(file) ? (JSON.parse(await readFile(file, 'utf8')) as { name?: string }).name : undefined;
+}
+
+function workspaceInputsOf({ data }: Node, { nxJson }: Report): string[] {
+  const named = new Map(Object.entries({ ...nxJson.namedInputs, ...data.namedInputs }));
+  const inputs = new Set(Object.values(data.targets).flatMap(({ inputs }) => inputs ?? ['default']));
+  const globs: string[] = [];
+  for (const input of inputs) {
+    const { fileset, input: name } = Object(input) as { fileset?: string; input?: string };
+    const text = typeof input === 'string' ? input : (fileset ?? name ?? '');
+    if (text.startsWith('{workspaceRoot}/')) globs.push(text.slice('{workspaceRoot}/'.length));
+    for (const inner of named.get(text.replace(/^\^/, '')) ?? []) inputs.add(inner);
+  }
+  return globs;
+}
+
+function aliasesIn(checkout: string): (specifier: string) => string[] {
+  const path = ['tsconfig.base.json', 'tsconfig.json'].map((name) => join(checkout, name)).find(existsSync);
+  const match = path ? createPathsMatcher({ path, config: parseTsconfig(path) }) : null;
+  return (specifier) => match?.(specifier).map((file) => relative(checkout, file)) ?? [];
+}

@@ -1,0 +1,49 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { Clone, git } from '@landq/git';
+import { createAnalyser, type Analyser, type ScopeSettings } from './analyser';
+import type { AnalyserOptions } from './method';
+
+/** Contents by path; null deletes. */
+type Files = Record<string, string | Buffer | null>;
+
+/** A real repository for this library's tests. */
+export class ScratchRepo {
+  readonly root = realpathSync(mkdtempSync(join(tmpdir(), 'landq scopes-')));
+  readonly dir = join(this.root, 'repo');
+  readonly clone = new Clone(join(this.dir, '.git'));
+  private readonly analysers: Analyser[] = [];
+
+  /** Commits on top of `parent`; the first commit has none. */
+  async commit(files: Files, parent?: string): Promise<string> {
+    if (parent) await this.git('checkout', '--quiet', '--detach', parent);
+    else await git(['init', '--quiet', '--template=', this.dir]);
+    for (const [path, content] of Object.entries(files)) {
+      const file = join(this.dir, path);
+      mkdirSync(dirname(file), { recursive: true });
+      if (content === null) rmSync(file);
+      else writeFileSync(file, content);
+    }
+    await this.git('add', '--all');
+    await this.git('commit', '--quiet', '--allow-empty', '--no-gpg-sign', '--message=edit');
+    return this.git('rev-parse', 'HEAD');
+  }
+
+  analyser(settings: ScopeSettings, options: Partial<AnalyserOptions> = {}): Analyser {
+    const env = { PATH: process.env.PATH, HOME: this.root, SCRATCH: this.root, ...options.env };
+    const workDir = join(this.root, 'work');
+    const analyser = createAnalyser(settings, { clone: this.clone, workDir, ...options, env });
+    this.analysers.push(analyser);
+    return analyser;
+  }
+
+  async remove(): Promise<void> {
+    await Promise.all(this.analysers.map((analyser) => analyser.close()));
+    rmSync(this.root, { recursive: true, force: true });
+  }
+
+  private git(...args: string[]): Promise<string> {
+    return git(['-c', 'user.name=Test', '-c', 'user.email=test@example.com', ...args], { cwd: this.dir });
+  }
+}
