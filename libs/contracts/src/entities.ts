@@ -12,9 +12,9 @@ export type RequestStatus = z.infer<typeof RequestStatus>;
 export const isFinal = (status: string): status is FinalStatus =>
   (FinalStatus.options as string[]).includes(status);
 
-/** A landing that is handed back is the only step backwards, and a final status never changes. */
+/** A landing that is handed back is the only step back to `speculating`, and a final status never changes. */
 export function requestMayMove(from: RequestStatus, to: RequestStatus): boolean {
-  if (isFinal(from) || from === to) return false;
+  if (isFinal(from)) return false;
   return isFinal(to) || to === 'speculating' || (to === 'landing' && from === 'speculating');
 }
 

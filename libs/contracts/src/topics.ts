@@ -50,5 +50,5 @@ export const conclude = defineTopic({
 /** The topics on which a fault holds up requests. */
 export const PIPELINE = [requestAccepted, replan, buildPlanned, landingDispatched, landingFinished, conclude];
 
-/** Rung with a queue's name. */
+/** `events` is rung with a queue's name, and `buildStopping` with a build's ID. */
 export const BELLS = { events: 'events', buildStopping: 'build-stopping' } as const;

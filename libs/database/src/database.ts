@@ -19,6 +19,8 @@ export interface Database extends Sql {
   committed: EventEmitter;
   /** `work` runs again after a deadlock, so it must have no effect outside `tx`. */
   transaction<T>(work: (tx: Tx) => Promise<T>): Promise<T>;
+  /** Reads one consistent state, taking no locks. */
+  consistently<T>(work: (sql: Sql) => Promise<T>): Promise<T>;
   /** Lends one connection, for session state such as a named lock. */
   session<T>(work: (sql: Sql) => Promise<T>): Promise<T>;
   close(): Promise<void>;
@@ -135,11 +137,18 @@ export async function openDatabase(url: string): Promise<Database> {
     }
   }
 
+  const consistently = <T>(work: (sql: Sql) => Promise<T>): Promise<T> =>
+    session(async (sql) => {
+      await sql.run('SET TRANSACTION ISOLATION LEVEL REPEATABLE READ');
+      return tryTransaction(sql, work);
+    });
+
   return {
     ...sqlOn(pool),
     name,
     committed,
     transaction,
+    consistently,
     session,
     close: () => pool.end().catch(() => undefined),
   };

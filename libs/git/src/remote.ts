@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { PassingFault } from '@landq/faults';
+import pLimit from 'p-limit';
 import type { Clone } from './clone';
 import { type GitResult, withoutCredentials } from './run';
 
@@ -44,7 +45,7 @@ export class Remote {
     string,
     { running?: Promise<unknown>; next?: Promise<Map<string, string>> }
   >();
-  private fetching: Promise<unknown> = Promise.resolve();
+  private readonly oneFetchAtATime = pLimit(1);
   private markedTip?: string;
 
   constructor(
@@ -109,11 +110,7 @@ export class Remote {
   async fetch(wants: Want[]): Promise<Set<string>> {
     await this.clone.open();
     const absent = (): Want[] => wants.filter(({ sha }) => !this.clone.present.has(sha));
-    if (absent().length > 0) {
-      const turn = this.fetching.then(() => this.fetchAbsent(absent()));
-      this.fetching = turn.catch(() => undefined);
-      await turn;
-    }
+    if (absent().length > 0) await this.oneFetchAtATime(() => this.fetchAbsent(absent()));
     return new Set(absent().map(({ sha }) => sha));
   }
 

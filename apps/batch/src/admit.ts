@@ -1,0 +1,98 @@
+import { replan, requestAccepted, requestId } from '@landq/contracts';
+import { onBehalfOf, PassingFault } from '@landq/faults';
+import { unionOf } from '@landq/planner';
+import { publish } from '@landq/platform-publish';
+import { observeTarget, type Repository, targetRef } from '@landq/repository';
+import {
+  batches,
+  batchesNumbered,
+  builtOnUnlanded,
+  endRequest,
+  estimateFor,
+  type Line,
+  moveRequest,
+  onLine,
+  queues,
+  type RequestRow,
+  requests,
+} from '@landq/storage';
+import { defineEffect } from '@landq/worker';
+import { examine, type Examined, type Ground } from './examine';
+
+const AT_A_TIME = 64;
+
+/** Gives every accepted request its place, oldest first, so that a stack finds its lower part already there. */
+export const admitRequests = defineEffect(
+  requestAccepted,
+  async ({ queue }, { db, repository: repositoryOf }) => {
+    const repository = repositoryOf(queue);
+    for (;;) {
+      const accepted = await requests.select(
+        db,
+        "FORCE INDEX (by_status) WHERE queue = ? AND status = 'accepted' AND ending IS NULL ORDER BY n LIMIT ?",
+        [queue, AT_A_TIME],
+      );
+      if (accepted.length === 0) return;
+
+      const ground = await fetchGround(repository, accepted);
+      for (const request of accepted) {
+        await onBehalfOf(requestId(queue, request.n), async () => {
+          const examined = await examine(repository, ground, request);
+          await onLine(db, queue, (line) => place(line, request.n, examined));
+        });
+      }
+      await repository.remote.markTip(ground.tip);
+    }
+  },
+  { collapse: true },
+);
+
+/** One fetch brings the tip and all the requests' changes. */
+async function fetchGround(repository: Repository, accepted: RequestRow[]): Promise<Ground> {
+  const state = await queues.get(repository.db, repository.queue);
+  // The gateway has just read the remote. Where it saw what is stored, there is no need to ask again.
+  const { target, tip } =
+    state.tip !== null && accepted.every(({ tipSeen }) => tipSeen === state.tip)
+      ? { target: await targetRef(repository), tip: state.tip }
+      : await observeTarget(repository);
+
+  const changes = accepted.flatMap((request) => request.changes);
+  const wants = changes.map(({ sha, fullRef }) => ({ sha, ref: fullRef }));
+  const gone = await repository.remote.fetch([{ sha: tip, ref: target }, ...wants]);
+  if (gone.has(tip)) {
+    await observeTarget(repository);
+    throw new PassingFault('the target was rewritten while it was being fetched');
+  }
+  return { tip, gone, firstUnseenLanding: state.openLanding ?? state.lastLanding + 1 };
+}
+
+async function place(line: Line, n: number, examined: Examined): Promise<void> {
+  const { tx, queue, now } = line;
+  const request = await requests.get(tx, queue, n);
+  if (request.status !== 'accepted' || request.ending) return;
+  if ('ending' in examined) return endRequest(line, n, examined.ending, ['conclude', 'batch']);
+
+  const beneath = await batchesNumbered(tx, queue, examined.requires);
+  const dropped = beneath.find(({ state }) => state === 'dropped');
+  if (dropped) return endRequest(line, n, builtOnUnlanded(queue, dropped.n), ['conclude', 'batch']);
+
+  const open = beneath.filter(({ state }) => state !== 'merged');
+  const scopes = unionOf(examined.scopes, ...open.map((batch) => batch.scopes));
+  await batches.insert(tx, {
+    queue,
+    n,
+    state: 'waiting',
+    scopes,
+    requires: [...new Set(open.flatMap((batch) => [...batch.requires, batch.n]))].sort((a, b) => a - b),
+    priority: request.priority,
+    ...(await estimateFor(tx, queue, scopes)),
+    recipes: examined.recipes,
+    createdAt: now,
+  });
+  await moveRequest(line, request, 'speculating', {
+    scopes,
+    scopeNote: examined.scopeNote ?? null,
+    note: examined.scopeNote,
+  });
+  await publish(tx, replan, { queue, batch: n, cause: [] });
+}

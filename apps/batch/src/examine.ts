@@ -1,0 +1,97 @@
+import { type Ending, rejection } from '@landq/contracts';
+import { type Commit, commitsBetween, type Recipe, wasReverted } from '@landq/git';
+import { EVERY_SCOPE, isEvery, unionOf } from '@landq/planner';
+import { type Repository, vanished } from '@landq/repository';
+import type { PinnedChange, RequestRow } from '@landq/storage';
+import { requestsBeneath } from './beneath';
+import { recipeFor } from './recipe';
+
+/** The target as it stood when a group of requests was fetched. */
+export interface Ground {
+  tip: string;
+  /** The pinned commits that the remote no longer has. */
+  gone: Set<string>;
+  /** Landings from this number on may not be in `tip` yet. */
+  firstUnseenLanding: number;
+}
+
+export type Examined =
+  { ending: Ending } | { recipes: Recipe[]; requires: number[]; scopes: string[]; scopeNote?: string };
+
+/** A change with no commits of its own adds nothing. That is fine unless it is there only in name. */
+async function flawOfMerged(
+  { clone }: Repository,
+  tip: string,
+  { ref, sha }: PinnedChange,
+): Promise<string | undefined> {
+  if (!(await clone.commitNamed(sha))) return `${ref} is not a commit.`;
+  if ((await clone.isAncestor(sha, tip)) && (await wasReverted(clone, sha, tip))) {
+    return `${ref} (${sha}) was merged and has since been reverted. Submit a new commit that reverts the revert.`;
+  }
+  return undefined;
+}
+
+function isUnrelated(commits: Commit[]): boolean {
+  const own = new Set(commits.map(({ sha }) => sha));
+  return commits.every(({ parents }) => parents.every((parent) => own.has(parent)));
+}
+
+async function scopesOf(
+  repository: Repository,
+  tip: string,
+  recipes: Recipe[],
+): Promise<{ scopes: string[]; scopeNote?: string }> {
+  if (repository.config.scopes === 'all') return { scopes: [EVERY_SCOPE] };
+  let scopes: string[] = [];
+  for (const { sha, absorbed } of recipes) {
+    const from = (await repository.clone.mergeBase(sha, [tip, ...absorbed])) ?? tip;
+    const affected = await repository.analyser.affected({ target: tip, from, to: sha });
+    if (isEvery(affected.scopes))
+      return { scopes: affected.scopes, scopeNote: `It affects every scope: ${affected.why}.` };
+    scopes = unionOf(scopes, affected.scopes);
+  }
+  return scopes.length > 0
+    ? { scopes }
+    : { scopes: [EVERY_SCOPE], scopeNote: 'It affects every scope: its diff is empty.' };
+}
+
+/** Works out, from git and the requests before it, what a request would add to the target. */
+export async function examine(
+  repository: Repository,
+  ground: Ground,
+  request: RequestRow,
+): Promise<Examined> {
+  const { clone } = repository;
+  const { tip } = ground;
+  const recipes: Recipe[] = [];
+  const requires = new Set<number>();
+
+  for (const change of request.changes) {
+    if (ground.gone.has(change.sha)) return { ending: vanished(change) };
+    const stack = recipes.map(({ sha }) => sha);
+    const commits = await commitsBetween(clone, [tip, ...stack], [change.sha]);
+    if (commits.length === 0) {
+      const flaw = await flawOfMerged(repository, tip, change);
+      if (flaw) return { ending: rejection('invalid', flaw) };
+      continue;
+    }
+    if (isUnrelated(commits))
+      return { ending: rejection('invalid', `${change.ref} shares no history with the target.`) };
+
+    const beneath = await requestsBeneath(repository, ground, request, change, commits);
+    if ('ending' in beneath) return beneath;
+    for (const n of beneath.requires) requires.add(n);
+    const absorbed = [
+      ...new Set([...recipes.flatMap((recipe) => recipe.absorbed), ...stack, ...beneath.absorbed]),
+    ];
+    const own =
+      beneath.absorbed.length > 0 ? await commitsBetween(clone, [tip, ...absorbed], [change.sha]) : commits;
+    recipes.push(recipeFor(repository.config, request, change, own, absorbed));
+  }
+
+  if (recipes.length === 0) {
+    const reason = { kind: 'already-landed', message: 'It was on the target already.' } as const;
+    return { ending: { status: 'landed', reason, landedSha: tip } };
+  }
+  return { recipes, requires: [...requires], ...(await scopesOf(repository, tip, recipes)) };
+}

@@ -1,0 +1,35 @@
+import { formatDuration } from '@landq/config';
+import { SLOT_STATUSES } from '@landq/contracts';
+import { NOW_MS } from '@landq/database';
+import { recordResult } from '@landq/repository';
+import { builds, endBuild, onLine } from '@landq/storage';
+import { queueTimer } from '@landq/worker';
+
+const LAPSED = `lease_until < ${NOW_MS}`;
+
+/** Frees the slots of builds whose owner has died, and of those that outside CI never answered for. */
+export const freeAbandonedSlots = queueTimer('freeing slots', 500, async (repository, { db, log }) => {
+  const { queue, config } = repository;
+  const abandoned = await builds.pick(
+    db,
+    ['n', 'owner'],
+    `FORCE INDEX (by_status) WHERE queue = ? AND status IN (?) AND (${LAPSED} OR (deadline < ? AND status <> 'queued'))`,
+    [queue, SLOT_STATUSES, Date.now()],
+  );
+
+  for (const { n, owner } of abandoned) {
+    if (owner === null) {
+      const detail = `CI reported no result within ${formatDuration(config.build.timeout)}`;
+      await recordResult(repository, n, { status: 'timed-out', detail });
+      continue;
+    }
+    await onLine(db, queue, async (line) => {
+      const [build] = await builds.select(line.tx, `WHERE queue = ? AND n = ? AND ${LAPSED} FOR UPDATE`, [
+        queue,
+        n,
+      ]);
+      if (build) await endBuild(line, build, { status: 'lost', detail: `${owner} stopped answering` });
+    });
+    log.warn({ build: n, owner }, 'a lease lapsed');
+  }
+});

@@ -1,0 +1,25 @@
+import { fullRefsOf, observeTarget, staleness } from '@landq/repository';
+import { endRequest, IN_FLIGHT, onLine, requests } from '@landq/storage';
+import { queueTimer } from '@landq/worker';
+
+/** Notices direct pushes and moved branches early. A line held by a red target has nothing else to wake it. */
+export const watchRemote = queueTimer(
+  'watching the remote',
+  ({ config }) => config.pollInterval,
+  async (repository) => {
+    const { db, queue } = repository;
+    const open = await requests.pick(
+      db,
+      ['n', 'changes'],
+      `FORCE INDEX (by_status) WHERE queue = ? AND status IN ${IN_FLIGHT} AND ending IS NULL`,
+      [queue],
+    );
+    if (open.length === 0) return;
+
+    const { refs } = await observeTarget(repository, fullRefsOf(open.flatMap(({ changes }) => changes)));
+    for (const { n, changes } of open) {
+      const ending = staleness(changes, refs);
+      if (ending) await onLine(db, queue, (line) => endRequest(line, n, ending, ['conclude', 'runway']));
+    }
+  },
+);

@@ -1,0 +1,5 @@
+export * from './app';
+export * from './health';
+export * from './host';
+export * from './run';
+export * from './settings';
