@@ -1,13 +1,16 @@
 import { sharedScope } from './scopes';
 import type { Batch } from './snapshot';
-import { append, sameBatches, within, type Trial } from './trial';
+import { append, within, type Trial } from './trial';
 
 /** What the builds say about any path. A path is its batches in line order, with the head last. */
 export class Evidence {
   private readonly byBatch = new Map<Batch, Trial[]>();
   private readonly setbacks = new Map<Batch, Trial[]>();
 
+  private readonly anyConflict: boolean;
+
   constructor(readonly trials: readonly Trial[]) {
+    this.anyConflict = trials.some((trial) => trial.status === 'conflict');
     for (const trial of trials) {
       for (const batch of trial.open) append(this.byBatch, batch, trial);
       const last = trial.open.at(-1);
@@ -28,7 +31,7 @@ export class Evidence {
   testing(batches: readonly Batch[], scope: string): Trial | undefined {
     const content = within(batches, scope);
     const last = content.at(-1);
-    return last && this.best(last, (trial) => sameBatches(trial.contentIn(scope) ?? [], content));
+    return last && this.best(last, (trial) => trial.adds(content, scope));
   }
 
   passed(batches: readonly Batch[], scope: string): boolean {
@@ -48,8 +51,19 @@ export class Evidence {
     );
   }
 
+  /**
+   * A failure that the target has left behind, though only in scopes where the same batches have since
+   * passed. It can reject nobody, but a rebuild will very likely fail again.
+   */
+  lingers(trial: Trial): boolean {
+    if (trial.status !== 'failed' || trial.current) return false;
+    const unproven = trial.covers.filter((scope) => !this.passed(trial.open, scope));
+    return unproven.length > 0 && unproven.every((scope) => trial.contentIn(scope)?.length);
+  }
+
   /** A conflict that building `path` would only run into again. */
   conflict(path: readonly Batch[]): Trial | undefined {
+    if (!this.anyConflict) return undefined;
     for (const [index, batch] of path.entries()) {
       const found = this.setbacks
         .get(batch)
@@ -61,7 +75,7 @@ export class Evidence {
 
   /** The builds that settle `path` for its head, or will; nothing if that takes a new one. */
   answer(path: readonly Batch[], head: Batch): Trial[] | undefined {
-    if (!this.byBatch.has(head) && this.setbacks.size === 0) return undefined;
+    if (!this.byBatch.has(head) && !this.anyConflict) return undefined;
     const setback = this.failure(path, head) ?? this.conflict(path);
     if (setback) return [setback];
 

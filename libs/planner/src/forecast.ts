@@ -2,6 +2,7 @@ import type { Facts } from './facts';
 import { Frontier } from './line';
 import { Odds } from './odds';
 import { overtaking } from './overtake';
+import { rankOf } from './rank';
 import type { Scopes } from './scopes';
 import type { Batch } from './snapshot';
 import type { Trial } from './trial';
@@ -27,15 +28,14 @@ export interface Prospect {
   urgent: boolean;
 }
 
-/** A batch's place in the contest for slots. The head start is finite, so waiting wins in the end. */
-export const rankOf = ({ arrivedSec, priority }: Batch): number =>
-  arrivedSec - Math.sign(priority) * Math.log2(1 + Math.abs(priority)) * TUNING.headStartSec;
-
 /** The likeliest future of the line: who lands, on which path, and when. */
 export class Forecast {
   readonly odds: Odds;
+  /** The geometric mean of the estimates in flight. */
+  readonly typicalSec: number;
   /** For the batches that have a build or may get one now, first claim on a slot first. */
   readonly prospects: Prospect[];
+  private readonly contending: Map<Batch, Prospect | undefined>;
   private readonly settledSec = new Map<Batch, number>();
 
   constructor(
@@ -44,33 +44,29 @@ export class Forecast {
     readonly leaving: ReadonlySet<Batch>,
   ) {
     this.odds = new Odds(facts, leaving);
-    const prospects = new Map<Batch, Prospect | undefined>(this.contenders().map((b) => [b, undefined]));
+    const { batches } = facts.line;
+    const logs = batches.reduce((sum, batch) => sum + Math.log(Math.max(1, batch.estimateSec)), 0);
+    this.typicalSec = Math.exp(logs / Math.max(1, batches.length));
+    this.contending = new Map(this.contenders().map((batch) => [batch, undefined]));
+
     const ahead = new Frontier();
-    const { nowSec } = facts.snapshot;
-    for (const batch of facts.line.batches) {
-      let settledSec = leaving.has(batch)
-        ? nowSec
-        : Math.max(ahead.at(batch.scopes), nowSec + batch.estimateSec);
-      const prospect = prospects.has(batch) ? this.prospectOf(batch) : undefined;
-      if (prospect) {
-        prospects.set(batch, prospect);
-        settledSec = Math.max(ahead.at(batch.scopes), this.answeredSec(prospect.likeliest));
-        const shortcut = overtaking(prospect, this);
-        if (shortcut) {
-          prospect.detours = shortcut.detours;
-          prospect.urgent = shortcut.urgent;
-          settledSec = Math.min(settledSec, shortcut.landsSec);
-        }
-      }
+    for (const batch of batches) {
+      const settledSec = leaving.has(batch)
+        ? facts.snapshot.nowSec
+        : this.settle(batch, ahead.at(batch.scopes));
       this.settledSec.set(batch, settledSec);
       ahead.raise(batch.scopes, settledSec);
     }
-    this.prospects = [...prospects.values()].filter((prospect) => prospect !== undefined);
+    this.prospects = [...this.contending.values()].filter((prospect) => prospect !== undefined);
   }
 
   /** When it should land or be rejected, if slots were no object. */
   verdictSec(batch: Batch): number {
     return this.settledSec.get(batch) ?? this.facts.snapshot.nowSec;
+  }
+
+  detoursOf(batch: Batch): readonly Want[] {
+    return this.contending.get(batch)?.detours ?? [];
   }
 
   want(head: Batch, landed: readonly Batch[]): Want {
@@ -89,6 +85,17 @@ export class Forecast {
     if (trial.status !== 'running') return nowSec;
     const estimateSec = trial.open.at(-1)?.estimateSec ?? 0;
     return Math.max(trial.build.startedSec + estimateSec, nowSec + (1 - TUNING.maxProgress) * estimateSec);
+  }
+
+  /** Chooses the paths of `batch`, given when its last dependency settles, and says when it settles itself. */
+  private settle(batch: Batch, turnSec: number): number {
+    const prospect = this.contending.has(batch) ? this.prospectOf(batch) : undefined;
+    if (!prospect) return Math.max(turnSec, this.facts.snapshot.nowSec + batch.estimateSec);
+    const inTurnSec = Math.max(turnSec, this.answeredSec(prospect.likeliest));
+    const shortcut = overtaking(prospect, inTurnSec, this);
+    if (shortcut) Object.assign(prospect, { detours: shortcut.detours, urgent: shortcut.urgent });
+    this.contending.set(batch, prospect);
+    return Math.min(inTurnSec, shortcut?.landsSec ?? Infinity);
   }
 
   private prospectOf(batch: Batch): Prospect | undefined {

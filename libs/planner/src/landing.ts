@@ -21,7 +21,7 @@ export function readyToLand(facts: Facts): Batch[] {
       const alone = rest.some((batch) => batch.alone);
       if (rest.length === 0 || (alone && push.batches.size + rest.length > 1) || !push.admits(rest)) continue;
       if (alone) return rest;
-      for (const batch of rest) push.batches.add(batch);
+      for (const batch of rest) push.add(batch);
     }
   }
   return [...push.batches];
@@ -48,9 +48,15 @@ function candidates({ snapshot, line, evidence }: Facts): (readonly Batch[])[] {
 class Push {
   readonly batches = new Set<Batch>();
   private readonly landing: Batch[];
+  private wide = false;
 
   constructor(private readonly facts: Facts) {
     this.landing = facts.line.batches.filter((batch) => batch.landing);
+  }
+
+  add(batch: Batch): void {
+    this.batches.add(batch);
+    this.wide ||= isEvery(batch.scopes);
   }
 
   admits(group: readonly Batch[]): boolean {
@@ -65,6 +71,8 @@ class Push {
     if (overtakers.length > 0 && group.length > 1) return false;
 
     const tip = joined([...this.landing, ...this.batches], group);
+    // Anything added to a push changes the whole tree, which a batch that affects every scope needs tested.
+    if (this.wide && !evidence.passed(tip, EVERY_SCOPE)) return false;
     return (
       group.every((batch) => batch.scopes.every((scope) => evidence.passed(tip, scope))) &&
       !group.some((batch) => evidence.failure(tip, batch)) &&

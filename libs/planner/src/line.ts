@@ -26,21 +26,26 @@ export class Line {
 
   /** The earlier batches that touch `scopes`; nothing if there are too many. */
   ahead(batch: Batch, scopes: Scopes): Batch[] | undefined {
-    if (!this.reachable(batch, scopes)) return undefined;
     const lanes = this.lanesOf(scopes);
-    const found: Batch[] = [];
+    if (!this.shallow(lanes, batch)) return undefined;
+    let found: Batch[] = [];
     for (const lane of lanes) {
+      const merged: Batch[] = [];
+      let taken = 0;
       for (const other of lane) {
         if (other.id >= batch.id) break;
-        found.push(other);
+        for (let next; (next = found[taken]) && next.id <= other.id; taken++)
+          if (next !== other) merged.push(next);
+        merged.push(other);
       }
+      found = taken < found.length ? merged.concat(found.slice(taken)) : merged;
     }
-    return lanes.length === 1 ? found : [...new Set(found)].sort(byId);
+    return found;
   }
 
   /** It is near enough to the front of each lane to be built. */
-  reachable(batch: Batch, scopes: Scopes = batch.scopes): boolean {
-    return this.lanesOf(scopes).every((lane) => (lane[this.depth]?.id ?? Infinity) >= batch.id);
+  reachable(batch: Batch): boolean {
+    return this.shallow(this.lanesOf(batch.scopes), batch);
   }
 
   /** `path` with everything that its batches were written on. */
@@ -52,6 +57,10 @@ export class Line {
       for (const id of batch.requires) all.add(this.numbered.get(id) ?? batch);
     }
     return [...all].sort(byId);
+  }
+
+  private shallow(lanes: (readonly Batch[])[], batch: Batch): boolean {
+    return lanes.every((lane) => (lane[this.depth]?.id ?? Infinity) >= batch.id);
   }
 
   private lanesOf(scopes: Scopes): (readonly Batch[])[] {

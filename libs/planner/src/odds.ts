@@ -16,7 +16,7 @@ export interface Guess {
 /** How likely each batch is to land, from its pass rate and from what the builds have shown so far. */
 export class Odds {
   private readonly risks = new Map<Batch, number>();
-  private readonly failures = new Map<Batch, Trial[]>();
+  private readonly failures = new Map<Batch, { trial: Trial; guilt: number }[]>();
   private readonly unlikely = new Set<number>();
 
   constructor(
@@ -24,9 +24,9 @@ export class Odds {
     private readonly leaving: ReadonlySet<Batch>,
   ) {
     for (const trial of facts.evidence.trials) {
-      if (trial.hopeful || !trial.current || trial.open.some(({ id }) => facts.blame.parked.has(id)))
-        continue;
-      for (const batch of trial.open) append(this.failures, batch, trial);
+      if (trial.hopeful || !(trial.current || facts.evidence.lingers(trial))) continue;
+      if (trial.open.some(({ id }) => facts.blame.parked.has(id))) continue;
+      for (const [batch, guilt] of this.guilts(trial)) append(this.failures, batch, { trial, guilt });
     }
     for (const batch of facts.line.batches) {
       const orphan = batch.requires.some((id) => this.unlikely.has(id));
@@ -38,15 +38,15 @@ export class Odds {
 
   /** It lies in a failure that no other batch is thought to have caused. */
   suspect(batch: Batch, assumed: Assumed = this.likely): boolean {
-    return this.failures.get(batch)?.some((trial) => this.stands(trial, batch, assumed)) ?? false;
+    return this.failures.get(batch)?.some(({ trial }) => this.stands(trial, batch, assumed)) ?? false;
   }
 
   /** The chance that `batch` lands, given what is assumed of the batches before it. */
   chance(batch: Batch, assumed: Assumed): number {
     if (this.leaving.has(batch)) return 1;
     let risk = this.risk(batch);
-    for (const trial of this.failures.get(batch) ?? []) {
-      if (this.stands(trial, batch, assumed)) risk = Math.max(risk, this.guilt(trial, batch));
+    for (const { trial, guilt } of this.failures.get(batch) ?? []) {
+      if (guilt > risk && this.stands(trial, batch, assumed)) risk = guilt;
     }
     return 1 - risk;
   }
@@ -60,8 +60,10 @@ export class Odds {
     }, 1);
   }
 
-  /** Every guess about `dependencies` whose chance is at least `floor`. */
+  /** The guesses about `dependencies` with a chance of at least `floor`; none if all are sure to be in them. */
   guesses(dependencies: readonly Batch[], floor: number): Guess[] {
+    const clear = (batch: Batch): boolean => !this.failures.has(batch) && this.risk(batch) < floor;
+    if (dependencies.every(clear)) return [];
     let guesses: (Guess & { out: Batch[] })[] = [{ landed: [], out: [], chance: 1 }];
     for (const batch of dependencies) {
       const next: typeof guesses = [];
@@ -93,16 +95,15 @@ export class Odds {
     return trial.open.every((other) => other.id >= batch.id || assumed(other));
   }
 
-  /** The chance that `batch` caused the failure, given that none before it did. */
-  private guilt(trial: Trial, batch: Batch): number {
-    if (trial.open.at(-1) === batch) return 1;
-    if (trial.status === 'conflict') return 0;
-    const riskIn = (member: Batch): number => this.riskIn(member, trial);
-    // The last batch also takes the blame for failing in company.
-    const sound = trial.open
-      .filter((member) => member.id >= batch.id)
-      .reduce((product, member) => product * (1 - riskIn(member)), 1 - TUNING.clashRisk);
-    return riskIn(batch) / (1 - sound);
+  /** For each batch in a failure, the chance that it is the cause, given that none before it is. */
+  private guilts(trial: Trial): [Batch, number][] {
+    // Even if each is sound alone, the last may fail in company.
+    let sound = 1 - TUNING.clashRisk;
+    return trial.open.toReversed().map((batch, fromLast) => {
+      const risk = trial.status === 'conflict' ? 0 : this.riskIn(batch, trial);
+      sound *= 1 - risk;
+      return [batch, fromLast === 0 ? 1 : risk / (1 - sound)];
+    });
   }
 
   private risk(batch: Batch): number {

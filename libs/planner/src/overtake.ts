@@ -1,8 +1,9 @@
-import { rankOf, type Forecast, type Prospect, type Want } from './forecast';
+import type { Forecast, Prospect, Want } from './forecast';
 import { contested } from './landing';
-import { EVERY_SCOPE, isEvery } from './scopes';
+import { rankOf } from './rank';
+import { EVERY_SCOPE, isEvery, type Scopes } from './scopes';
 import type { Batch } from './snapshot';
-import { touches } from './trial';
+import { sameBatches, touches, within } from './trial';
 import { TUNING } from './tuning';
 
 export interface Shortcut {
@@ -12,7 +13,7 @@ export interface Shortcut {
 }
 
 /** The best way for a batch to land ahead of some of its dependencies, if one is worth its builds. */
-export function overtaking(prospect: Prospect, forecast: Forecast): Shortcut | undefined {
+export function overtaking(prospect: Prospect, inTurnSec: number, forecast: Forecast): Shortcut | undefined {
   const { batch, dependencies, likeliest } = prospect;
   const { odds, leaving } = forecast;
   if (dependencies.length === 0 || !odds.likely(batch)) return undefined;
@@ -27,18 +28,24 @@ export function overtaking(prospect: Prospect, forecast: Forecast): Shortcut | u
     if (shortcut) return { ...shortcut, urgent: true };
   }
 
-  const slowest = dependencies.toSorted((a, b) => forecast.verdictSec(b) - forecast.verdictSec(a));
   const ownSec = forecast.answeredSec(likeliest);
-  const inTurnSec = forecast.verdictSec(slowest[0] ?? batch);
+  if (inTurnSec - ownSec <= TUNING.minGainSec) return undefined;
+  // The same CI time helps more batches when it goes to the short ones.
+  const price =
+    TUNING.overtakePrice * Math.min(TUNING.maxPriceFactor, batch.estimateSec / forecast.typicalSec);
+  const slowest = dependencies.toSorted((a, b) => forecast.verdictSec(b) - forecast.verdictSec(a));
   let best: Shortcut | undefined;
   let bestWorth = TUNING.minGainSec;
   for (const [index, other] of slowest.slice(0, TUNING.maxOvertaken).entries()) {
     if (!passable(other) || other.priority > batch.priority || forecast.verdictSec(other) <= ownSec) break;
     if (isEvery(other.scopes) && !isEvery(batch.scopes)) break;
+    const next = slowest[index + 1];
+    if (next && inTurnSec - forecast.verdictSec(next) <= bestWorth) continue;
+
     const shortcut = past(slowest.slice(0, index + 1), prospect, forecast);
     if (!shortcut) continue;
     const costSec = shortcut.detours.filter((want) => !want.answer).length * batch.estimateSec;
-    const worth = inTurnSec - shortcut.landsSec - TUNING.overtakePrice * costSec;
+    const worth = inTurnSec - shortcut.landsSec - price * costSec;
     if (worth > bestWorth) [best, bestWorth] = [shortcut, worth];
   }
   return best;
@@ -54,31 +61,66 @@ function past(overtaken: readonly Batch[], prospect: Prospect, forecast: Forecas
   const ahead = widened ? line.ahead(batch, scopes) : prospect.dependencies;
   if (!ahead) return undefined;
 
-  // Dependencies in different scopes come back in the same build.
-  const steps = new Map<Batch, number>();
-  const reached = new Map<string, number>();
-  for (const other of ahead) {
-    if (!overtaken.includes(other)) continue;
-    const shared = scopes.filter((scope) => touches(other.scopes, scope));
-    const step = 1 + Math.max(...shared.map((scope) => reached.get(scope) ?? 0));
-    for (const scope of shared) reached.set(scope, step);
-    steps.set(other, step);
-  }
-
-  const detours: Want[] = [];
+  const steps = stepsOf(
+    ahead.filter((other) => overtaken.includes(other)),
+    scopes,
+  );
   const count = Math.max(...steps.values()) + (widened ? 1 : 0);
+  const likely = ahead.filter(forecast.odds.likely);
+  const detours: Want[] = [];
   for (let step = 0; step < count; step++) {
-    const landed = ahead.filter((other) => forecast.odds.likely(other) && (steps.get(other) ?? 0) <= step);
-    const want = forecast.want(batch, landed);
-    if (want.path.some((other) => (steps.get(other) ?? 0) > step)) return undefined;
-    if (want.answer?.some((trial) => !trial.hopeful)) return undefined;
-    const whole = widened && step > 0 ? evidence.testing(want.path, EVERY_SCOPE) : undefined;
-    detours.push(widened && step > 0 ? { ...want, covers: scopes, answer: whole && [whole] } : want);
+    const back = (other: Batch): boolean => (steps.get(other) ?? 0) <= step;
+    const want = forecast.want(batch, likely.filter(back));
+    if (!want.path.every(back) || want.answer?.some((trial) => !trial.hopeful)) return undefined;
+    if (widened && step > 0) {
+      const whole = evidence.testing(want.path, EVERY_SCOPE);
+      detours.push({ ...want, covers: scopes, answer: whole && [whole] });
+    } else detours.push(want);
   }
+  if (!widened) keepTheirShortcuts(overtaken, prospect, detours, forecast);
 
   const landsSec = Math.max(
     ...[likeliest, ...detours].map((want) => forecast.answeredSec(want)),
     ...ahead.filter((other) => !steps.has(other)).map((other) => forecast.verdictSec(other)),
   );
   return { detours, landsSec, urgent: false };
+}
+
+/** The first detour that holds each overtaken batch. Those in different scopes come back together. */
+function stepsOf(overtaken: readonly Batch[], scopes: Scopes): Map<Batch, number> {
+  const steps = new Map<Batch, number>();
+  const reached = new Map<string, number>();
+  for (const other of overtaken) {
+    const shared = scopes.filter((scope) => touches(other.scopes, scope));
+    const step = 1 + Math.max(...shared.map((scope) => reached.get(scope) ?? 0));
+    for (const scope of shared) reached.set(scope, step);
+    steps.set(other, step);
+  }
+  return steps;
+}
+
+/** An overtaken batch may be overtaking others itself, and then needs those trees with this batch in them. */
+function keepTheirShortcuts(
+  overtaken: readonly Batch[],
+  prospect: Prospect,
+  detours: Want[],
+  forecast: Forecast,
+): void {
+  const { batch, dependencies, likeliest } = prospect;
+  for (const other of overtaken) {
+    for (const { path } of forecast.detoursOf(other)) {
+      const shared = batch.scopes.filter((scope) => touches(other.scopes, scope));
+      const landed = dependencies.filter(
+        (third) =>
+          forecast.odds.likely(third) &&
+          (path.includes(third) ||
+            !shared.some((scope) => touches(third.scopes, scope)) ||
+            (third.id > other.id && !overtaken.includes(third))),
+      );
+      const want = forecast.want(batch, landed);
+      const repeats = (known: Want): boolean =>
+        shared.every((scope) => sameBatches(within(known.path, scope), within(want.path, scope)));
+      if (![likeliest, ...detours].some(repeats)) detours.push(want);
+    }
+  }
 }

@@ -14,7 +14,7 @@ function matters(trial: Trial, { evidence }: Facts): boolean {
   const [first] = trial.open;
   if (!first) return trial.status === 'failed' && trial.build.batches.length === 0 && trial.current;
   if (trial.current) return true;
-  if (trial.status !== 'passed') return false;
+  if (trial.status !== 'passed') return evidence.lingers(trial);
 
   if (trial.open.some((batch) => trial.vouchesFor(batch) && evidence.voucher(batch) === trial)) return true;
   const rebuilt = evidence

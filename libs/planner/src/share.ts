@@ -1,5 +1,6 @@
 import type { Forecast, Want } from './forecast';
 import { coversAll } from './scopes';
+import { TUNING } from './tuning';
 import type { Batch } from './snapshot';
 import { sameBatches, type Trial } from './trial';
 
@@ -11,27 +12,37 @@ export function vouchable({ path, covers }: Want, limit: number): number {
   return count;
 }
 
+/** Whether `head` may wait for a later batch: not if one left out between them waits for `head` in turn. */
+function unbroken(head: Batch, path: readonly Batch[], { facts }: Forecast): boolean {
+  const dependencies = facts.line.dependencies(path.at(-1) ?? head);
+  return (
+    path.every((batch) => !batch.alone) &&
+    (dependencies?.every((batch) => batch.id < head.id || path.includes(batch)) ?? false)
+  );
+}
+
 /** A build of a longer prefix whose pass would land the head of `want` too. */
-export function carrier({ head, path }: Want, { facts, odds }: Forecast): Trial | undefined {
+export function carrier({ head }: Want, forecast: Forecast): Trial | undefined {
+  const { facts, odds } = forecast;
   return facts.evidence.holding(head).find((trial) => {
-    if (!trial.hopeful || !trial.vouchesFor(head) || !trial.current) return false;
     const last = trial.open.at(-1) ?? head;
-    const dependencies = facts.line.dependencies(last);
+    if (last === head || !trial.hopeful || !trial.vouchesFor(head) || !trial.current) return false;
+    const likely = facts.line.dependencies(last)?.filter(odds.likely) ?? [];
     return (
-      last !== head &&
-      dependencies !== undefined &&
-      path.every((batch) => trial.open.includes(batch)) &&
-      trial.open.every((batch) => !batch.alone && odds.likely(batch)) &&
-      sameBatches(trial.open, [...dependencies.filter(odds.likely), last])
+      odds.likely(last) &&
+      sameBatches(trial.open, facts.line.withRequired([...likely, last])) &&
+      unbroken(head, trial.open, forecast)
     );
   });
 }
 
-/** Thins `wants` to every k-th prefix of each lane, with k just large enough for the free slots. */
-export function everyKth(wants: readonly Want[], free: number, { facts, odds }: Forecast): Want[] {
-  const limit = facts.snapshot.maxChangesPerBuild;
-  const stride = Math.min(limit, Math.ceil(wants.length / Math.max(1, free)));
-  if (stride <= 1) return [...wants];
+/** Thins `wants` to every k-th prefix of each lane, when slots are short. */
+export function everyKth(wants: readonly Want[], free: number, forecast: Forecast): Want[] {
+  const { facts, odds } = forecast;
+  const { budget, maxChangesPerBuild: limit } = facts.snapshot;
+  const short = wants.length > free || free < budget / 2;
+  if (limit === 1 || !short) return [...wants];
+  const stride = Math.min(limit, Math.ceil(wants.length / Math.max(1, free * TUNING.spendShare)));
   // Among suspects the aim is to find the culprit, so the builds split them evenly.
   const suspects = wants.filter((want) => odds.suspect(want.head)).length;
   const searchStride = Math.min(stride, Math.ceil(suspects / (Math.max(1, free) + 1)));
@@ -46,7 +57,7 @@ export function everyKth(wants: readonly Want[], free: number, { facts, odds }: 
       previous !== undefined &&
       group.length < (odds.suspect(previous.head) ? searchStride : stride) &&
       group.length < vouchable(want, limit) &&
-      want.path.every((batch) => !batch.alone) &&
+      unbroken(previous.head, want.path, forecast) &&
       previous.head.priority <= want.head.priority;
     if (joins) {
       endingIn.delete(previous.head);

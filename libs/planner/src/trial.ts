@@ -23,7 +23,8 @@ type MovesIn = (scope: string) => readonly Move[];
 
 /** A build, seen from the present tip. */
 export class Trial {
-  private readonly contents = new Map<string, Batch[] | undefined>();
+  private contents: Map<string, Batch[] | undefined> | undefined;
+  private upToDate: boolean | undefined;
 
   constructor(
     readonly build: Build,
@@ -44,24 +45,34 @@ export class Trial {
 
   /** The target has not left it behind in any scope that it covers. */
   get current(): boolean {
-    return this.covers.every((scope) => this.contentIn(scope));
+    return (this.upToDate ??= !this.covers.some((scope) => this.missedMoveIn(scope)));
   }
 
   /** What it adds to the tip in `scope`; nothing if it does not cover that or missed a move there. */
   contentIn(scope: string): readonly Batch[] | undefined {
     if (!this.covers.includes(scope) && !isEvery(this.covers)) return undefined;
+    // Most builds cover one scope and hold nothing from outside it.
+    if (this.current && this.open.every((batch) => batch.scopes.includes(scope))) return this.open;
+    this.contents ??= new Map();
     if (!this.contents.has(scope)) {
-      this.contents.set(scope, this.missedMoveIn(scope) ? undefined : within(this.open, scope));
+      this.contents.set(
+        scope,
+        this.current || !this.missedMoveIn(scope) ? within(this.open, scope) : undefined,
+      );
     }
     return this.contents.get(scope);
   }
 
+  /** It covers `scope`, and there it equals the tip plus exactly `content`. */
+  adds(content: readonly Batch[], scope: string): boolean {
+    if (this.open.length < content.length) return false;
+    const own = this.contentIn(scope);
+    return own !== undefined && sameBatches(own, content);
+  }
+
   /** It equals the tip plus `batches` in every scope that it covers. */
   matches(batches: readonly Batch[]): boolean {
-    return this.covers.every((scope) => {
-      const content = this.contentIn(scope);
-      return content !== undefined && sameBatches(content, within(batches, scope));
-    });
+    return this.covers.every((scope) => this.adds(within(batches, scope), scope));
   }
 
   vouchesFor(batch: Batch): boolean {

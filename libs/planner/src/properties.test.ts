@@ -1,0 +1,176 @@
+import fc from 'fast-check';
+import { explain } from './explain';
+import { unionOf } from './scopes';
+import { ModelQueue } from './testing/queue';
+import { affects, holds, isBroken } from './testing/tree';
+
+const NAMES = ['a', 'b', 'c'];
+const sometimes = (arbitrary, odds) =>
+  fc.oneof({ arbitrary: fc.constant(undefined), weight: odds }, { arbitrary, weight: 1 });
+const weighted = (weight, kind, fields = {}) => ({
+  weight,
+  arbitrary: fc.record({ kind: fc.constant(kind), which: fc.nat(50), ...fields }),
+});
+const scopes = fc.oneof(
+  { arbitrary: fc.subarray(NAMES, { minLength: 1, maxLength: 2 }), weight: 5 },
+  { arbitrary: fc.constant(['*']), weight: 1 },
+);
+
+const event = fc.oneof(
+  weighted(10, 'submit', {
+    scopes,
+    estimateSec: fc.constantFrom(0, 0.001, 60, 600, 600, 6000),
+    passRate: fc.constantFrom(0.92, 0.92, 0.92, 0.55, 0, 1),
+    priority: fc.constantFrom(0, 0, 0, 0, 1, 5, -1),
+    flaw: sometimes(fc.constantFrom('breaks', 'breaks', 'clash', 'conflict', 'requires', 'fixes'), 2),
+  }),
+  weighted(10, 'finish'),
+  weighted(4, 'land'),
+  weighted(3, 'stop'),
+  weighted(3, 'wait', { sec: fc.constantFrom(1, 300, 5000) }),
+  weighted(1, 'refuse'),
+  weighted(1, 'lose'),
+  weighted(1, 'cancel'),
+  weighted(1, 'pause'),
+  weighted(1, 'push', { scopes: fc.oneof(scopes, fc.constant([])), red: sometimes(fc.constant(true), 2) }),
+);
+
+const pick = (items, which) => items[which % items.length];
+const named = (list, which) => pick(list.includes('*') ? NAMES : list, which);
+const share = (a, b) => a.scopes.some((scope) => affects(b.scopes, scope));
+
+function submit(queue, { flaw, which, scopes, estimateSec, passRate, priority }) {
+  const batch = { scopes, estimateSec, passRate, priority };
+  const scope = named(scopes, which);
+  const other = pick(
+    queue.batches.filter((ahead) => affects(ahead.scopes, scope)),
+    which,
+  );
+  const red = queue.tip.find((edit) => edit.breaks && affects(scopes, edit.breaks));
+  if (flaw === 'breaks') batch.breaks = scope;
+  if (flaw === 'fixes') batch.fixes = red?.id;
+  if (flaw === 'clash' && other) batch.clash = { with: other.id, scope };
+  if (flaw === 'conflict') batch.conflictsWith = other?.id;
+  if (flaw === 'requires' && other) {
+    Object.assign(batch, { requires: [other.id], scopes: unionOf(scopes, other.scopes) });
+  }
+  queue.submit(batch);
+}
+
+function play(queue, step) {
+  const { kind, which } = step;
+  const some = (items, act) => items.length > 0 && act(pick(items, which));
+  if (kind === 'submit') submit(queue, step);
+  if (kind === 'finish') some(queue.running, (build) => queue.finish(build));
+  if (kind === 'lose') some(queue.running, (build) => queue.vanish(build));
+  if (kind === 'stop')
+    some(
+      queue.builds.filter((b) => b.status === 'stopping'),
+      (b) => queue.vanish(b),
+    );
+  if (kind === 'cancel')
+    some(
+      queue.batches.filter((b) => !b.landing),
+      (b) => queue.cancel(b.id),
+    );
+  if (kind === 'land' || kind === 'refuse') some(queue.landing, () => queue.settleLanding(kind === 'refuse'));
+  if (kind === 'wait') queue.nowSec += step.sec;
+  if (kind === 'pause') queue.pause(!queue.paused);
+  if (kind === 'push') queue.push({ scopes: step.scopes, breaks: step.red && named(step.scopes, which) });
+}
+
+/** Plays random histories to their end, with `audit` looking at every decision on the way. */
+function always(seed, audit, atRest = () => undefined) {
+  const histories = fc.array(event, { maxLength: 70, size: 'max' });
+  const limits = [fc.constantFrom(1, 2, 4, 12), fc.constantFrom(1, 1, 3, 8)];
+  const property = fc.property(...limits, histories, (budget, maxChangesPerBuild, steps) => {
+    const queue = new ModelQueue(budget, maxChangesPerBuild);
+    queue.audit = (decisions) => audit(queue, decisions);
+    for (const step of steps) play(queue, step);
+    if (queue.paused) queue.pause(false);
+    queue.drain();
+    atRest(queue);
+  });
+  fc.assert(property, { seed, numRuns: Number(process.env.PROPERTY_RUNS ?? 120) });
+}
+
+const afterRequirements = (queue, ids) =>
+  ids.every((id, index) =>
+    queue
+      .batch(id)
+      .requires.every((needed) => holds(queue.tip, needed) || ids.slice(0, index).includes(needed)),
+  );
+
+test('every landing passes the gate, and nothing red lands', () => {
+  always(1, (queue, { land, retire }) => {
+    if (land.length === 0) return;
+    const push = land.map((id) => queue.batch(id));
+    const kept = queue.builds.filter((build) => !retire.includes(build.id));
+    expect(queue.admits(push, kept)).toBe(true);
+    expect(
+      isBroken(
+        [...queue.tip, ...push],
+        push.flatMap((batch) => batch.scopes),
+      ),
+    ).toBe(false);
+    expect(afterRequirements(queue, land)).toBe(true);
+    expect(queue.paused || queue.landing.length > 0).toBe(false);
+    expect(push.length > 1 && push.some((batch) => batch.alone)).toBe(false);
+  });
+});
+
+test('no bystander is rejected', () => {
+  always(2, (queue, { reject }) => {
+    const gone = (batch) =>
+      reject.some((entry) => entry.batch === batch.id) ||
+      queue.batches.some((other) => batch.requires.includes(other.id) && gone(other));
+    for (const entry of reject) {
+      const batch = queue.batch(entry.batch);
+      const { status, covers } = queue.builds.find((build) => build.id === entry.build);
+      if (status === 'conflict') expect(holds(queue.tip, batch.conflictsWith)).toBe(true);
+      else
+        expect([isBroken(queue.tip, covers), isBroken([...queue.tip, batch], covers)]).toEqual([false, true]);
+
+      const ahead = queue.batches.filter(
+        (other) => other.id < batch.id && share(other, batch) && !gone(other),
+      );
+      expect(ahead.filter((other) => !isBroken(queue.tip, other.scopes))).toEqual([]);
+    }
+  });
+});
+
+test('the budget holds, and every path is well formed and new', () => {
+  always(3, (queue, { start, cancel, retire }) => {
+    const holding = queue.builds.filter(({ status }) => status === 'running' || status === 'stopping');
+    expect(holding.length + start.length).toBeLessThanOrEqual(queue.budget);
+    expect(holding.some((build) => retire.includes(build.id))).toBe(false);
+    expect(cancel.every((id) => queue.running.some((build) => build.id === id))).toBe(true);
+    expect(new Set(start.map((path) => `${path.batches} ${path.covers}`)).size).toBe(start.length);
+    for (const { batches, vouches } of start) {
+      expect(vouches).toBeLessThanOrEqual(Math.min(batches.length, queue.maxChangesPerBuild));
+      expect(afterRequirements(queue, batches)).toBe(true);
+    }
+  });
+});
+
+test('every request ends, unless it fails on a red target, and nothing is left over', () => {
+  const atRest = (queue) => {
+    const outlooks = explain(queue.snapshot());
+    for (const batch of queue.batches) {
+      expect(isBroken(queue.tip, batch.scopes)).toBe(true);
+      expect(outlooks.get(batch.id).wait.on).toBe('red-target');
+      const orphan = queue.batches.some((other) => batch.requires.includes(other.id));
+      expect(orphan || isBroken([...queue.tip, batch], batch.scopes)).toBe(true);
+    }
+    if (queue.batches.length === 0) expect(queue.builds.filter((b) => b.batches.length > 0)).toEqual([]);
+  };
+  always(4, () => undefined, atRest);
+});
+
+test('every batch has an outlook, with a time that makes sense', () => {
+  always(5, (queue) => {
+    const outlooks = [...explain(queue.snapshot()).values()];
+    expect(outlooks.length).toBe(queue.batches.length);
+    expect(outlooks.every(({ landsInSec = 0 }) => Number.isFinite(landsInSec) && landsInSec >= 0)).toBe(true);
+  });
+});

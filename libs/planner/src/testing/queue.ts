@@ -1,0 +1,170 @@
+import { plan } from '../plan';
+import { NO_SCOPES, withoutScopes, withScopes } from '../scopes';
+import type { Batch, Build, Decisions, Move, Snapshot } from '../snapshot';
+import { agreeIn, gateAdmits, holds, isBroken, type Edit, type Tested, type Tree } from './tree';
+
+export type ModelBatch = Batch & Edit;
+export type ModelBuild = Build & Tested;
+
+/** A queue for tests. As in the pipeline, every event replans once, and landings and stops take time. */
+export class ModelQueue {
+  nowSec = 0;
+  paused = false;
+  green = NO_SCOPES;
+  batches: ModelBatch[] = [];
+  builds: ModelBuild[] = [];
+  tip: Tree = [];
+  landing: ModelBatch[] = [];
+  readonly rejected: number[] = [];
+  /** Every build ever started. */
+  readonly started: ModelBuild[] = [];
+  /** Sees each replan's decisions before they are applied. */
+  audit: (decisions: Decisions) => void = () => undefined;
+  private readonly moves: Move[] = [];
+  private submitted = 0;
+
+  constructor(
+    readonly budget = 4,
+    readonly maxChangesPerBuild = 1,
+  ) {}
+
+  get running(): ModelBuild[] {
+    return this.builds.filter((build) => build.status === 'running');
+  }
+
+  get landed(): number[] {
+    return this.tip.map((edit) => edit.id).filter((id) => id > 0);
+  }
+
+  snapshot(): Snapshot {
+    const { nowSec, budget, maxChangesPerBuild, paused, batches, builds, green } = this;
+    const version = this.moves.length;
+    const moves = this.moves.slice(Math.min(version, ...builds.map((build) => build.baseVersion)));
+    return { nowSec, budget, maxChangesPerBuild, paused, batches, builds, target: { version, moves, green } };
+  }
+
+  submit(fields: Partial<ModelBatch> = {}): number {
+    const id = ++this.submitted;
+    const usual = { scopes: ['*'], priority: 0, estimateSec: 600, passRate: 0.92, requires: [] };
+    this.batches.push({ ...usual, landing: false, alone: false, ...fields, id, arrivedSec: this.nowSec });
+    this.replan();
+    return id;
+  }
+
+  cancel(id: number): void {
+    this.drop(id);
+    this.replan();
+  }
+
+  pause(paused = true): void {
+    this.paused = paused;
+    this.replan();
+  }
+
+  push(fields: Omit<Edit, 'id'>): number {
+    const id = -1 - this.tip.length;
+    this.tip = [...this.tip, { ...fields, id }];
+    this.moves.push({ version: this.moves.length + 1, scopes: fields.scopes });
+    this.green = withoutScopes(this.green, fields.scopes);
+    this.replan();
+    return id;
+  }
+
+  /** Ends a running build as its tree deserves, unless `status` says otherwise. */
+  finish(build: ModelBuild, status?: 'passed' | 'failed'): void {
+    const { tree, covers, batches } = build;
+    build.conflictBatch = tree.find(
+      (edit, index) => batches.includes(edit.id) && holds(tree.slice(0, index), edit.conflictsWith),
+    )?.id;
+    build.status =
+      status ?? (build.conflictBatch ? 'conflict' : isBroken(tree, covers) ? 'failed' : 'passed');
+    if (build.status === 'passed' && batches.length === 0) {
+      this.green = withScopes(
+        this.green,
+        covers.filter((scope) => agreeIn(tree, this.tip, scope)),
+      );
+    }
+    this.replan();
+  }
+
+  /** A cancelled build has stopped, or a running one was lost. */
+  vanish(build: ModelBuild): void {
+    this.builds = this.builds.filter((other) => other !== build);
+    this.replan();
+  }
+
+  /** Pushes the open landing, or hands it back if the target has moved under it or the remote refuses. */
+  settleLanding(refused = false): void {
+    const push = this.landing.splice(0);
+    for (const batch of push) Object.assign(batch, { landing: false, alone: batch.alone || refused });
+    if (!this.admits(push)) {
+      const held = (build: Build): boolean => push.some(({ id }) => build.batches.includes(id));
+      this.builds = this.builds.filter((build) => !held(build) || /running|stopping/.test(build.status));
+    } else if (!refused) {
+      this.tip = [...this.tip, ...push];
+      this.batches = this.batches.filter((batch) => !push.includes(batch));
+      for (const batch of this.batches) batch.requires = batch.requires.filter((id) => !holds(push, id));
+      for (const { id, scopes } of push) {
+        this.moves.push({ version: this.moves.length + 1, batch: id, scopes });
+        this.green = withScopes(this.green, scopes);
+      }
+    }
+    this.replan();
+  }
+
+  admits(push: Tree, builds = this.builds): boolean {
+    if (!gateAdmits(this.tip, push, builds)) return false;
+    return (
+      this.maxChangesPerBuild > 1 ||
+      push.every((edit, index) => gateAdmits([...this.tip, ...push.slice(0, index)], [edit], builds))
+    );
+  }
+
+  /** Lets everything in progress end, oldest first, with no other event to nudge the queue. */
+  drain(): void {
+    for (let step = 0; step < 2000; step++) {
+      const build = this.builds.find(({ status }) => status === 'running' || status === 'stopping');
+      if (this.landing.length > 0) this.settleLanding();
+      else if (!build) return;
+      else if (build.status === 'running') this.finish(build);
+      else this.vanish(build);
+    }
+    throw new Error('The queue never came to rest');
+  }
+
+  batch(id: number): ModelBatch {
+    const batch = this.batches.find((other) => other.id === id);
+    if (!batch) throw new Error(`Batch ${id} is not in flight`);
+    return batch;
+  }
+
+  replan(): void {
+    const decisions = plan(this.snapshot());
+    this.audit(decisions);
+    for (const { batch } of decisions.reject) {
+      this.rejected.push(batch);
+      this.drop(batch);
+    }
+    for (const id of decisions.land) this.landing.push(Object.assign(this.batch(id), { landing: true }));
+    for (const build of this.builds) if (decisions.cancel.includes(build.id)) build.status = 'stopping';
+    this.builds = this.builds.filter((build) => !decisions.retire.includes(build.id));
+    for (const path of decisions.start) {
+      const build: ModelBuild = {
+        ...path,
+        id: this.started.length + 1,
+        baseVersion: this.moves.length,
+        status: 'running',
+        startedSec: this.nowSec,
+        tree: [...this.tip, ...path.batches.map((id) => this.batch(id))],
+        vouched: path.batches.slice(path.batches.length - path.vouches),
+      };
+      this.builds.push(build);
+      this.started.push(build);
+    }
+  }
+
+  private drop(id: number): void {
+    this.batches = this.batches.filter((batch) => batch.id !== id);
+    for (const batch of this.batches) if (batch.requires.includes(id)) this.drop(batch.id);
+  }
+}
