@@ -1,0 +1,16 @@
+import type { Result } from './simulate';
+
+const COLUMNS = ['landed', 'rejected', 'p50Sec', 'p95Sec', 'ciSec', 'builds', 'red'] as const;
+
+/** One row a policy, with the figures aligned on the right. */
+export function tableOf(results: readonly Result[]): string {
+  const header = ['policy', ...COLUMNS];
+  const rows = [
+    header,
+    ...results.map((result) => [result.policy, ...COLUMNS.map((key) => result[key].toLocaleString('en-US'))]),
+  ];
+  const widths = header.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  const pad = (cell: string, column: number): string =>
+    column === 0 ? cell.padEnd(widths[0] ?? 0) : cell.padStart(widths[column] ?? 0);
+  return rows.map((row) => row.map(pad).join('  ')).join('\n');
+}

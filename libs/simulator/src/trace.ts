@@ -1,0 +1,93 @@
+import { UserError } from '@landq/contracts';
+import { coversAll, EVERY_SCOPE, unionOf } from '@landq/planner';
+import { distance } from 'fastest-levenshtein';
+import { z } from 'zod';
+import type { Change } from './change';
+
+const Name = z.union([z.string().trim().min(1), z.number().transform(String)], 'expected a name');
+const asNumber = (value: unknown): unknown =>
+  typeof value === 'string' && /^\s*-?\d+(\.\d+)?\s*$/.test(value) ? Number(value) : value;
+const numeric = (schema: z.ZodNumber) => z.preprocess(asNumber, schema);
+const Seconds = numeric(z.number().min(0).max(1e12));
+
+const Line = z.object({
+  id: Name,
+  atSec: Seconds,
+  scopes: z.array(Name),
+  estimateSec: Seconds,
+  buildSec: Seconds,
+  failAt: numeric(z.number().min(0).max(1)).nullish(),
+  priority: numeric(z.number()).nullish(),
+  breaks: Name.nullish(),
+  clashes: z.array(z.object({ with: Name, scope: Name })).nullish(),
+});
+
+/** Misspelt, one of these would silently change the result. Other extra fields are the user's own. */
+const OPTIONAL_FIELDS = ['failAt', 'priority', 'breaks', 'clashes'];
+
+type Refuse = (problem: string) => never;
+
+/** Reads a trace: one JSON object a line, in any order. `source` names it in errors. */
+export function parseTrace(text: string, source: string): Change[] {
+  const read = new Map<string, { change: Change; line: number; refuse: Refuse }>();
+  for (const [index, content] of text.split(/\r\n|\r|\n/).entries()) {
+    if (content.trim() === '') continue;
+    const refuse: Refuse = (problem) => {
+      throw new UserError('bad-trace', `${source}, line ${index + 1}: ${problem}`);
+    };
+    const change = parseLine(content.trim(), refuse);
+    const twin = read.get(change.id);
+    if (twin) refuse(`the id "${change.id}" is already used on line ${twin.line}`);
+    read.set(change.id, { change, line: index + 1, refuse });
+  }
+  if (read.size === 0) throw new UserError('bad-trace', `${source} holds no changes`);
+
+  for (const { change, refuse } of read.values()) {
+    for (const clash of change.clashes ?? []) {
+      const other = read.get(clash.with)?.change;
+      if (!other || other === change) refuse(`clashes: "${clash.with}" is no other change of the trace`);
+      else if (![change, other].every(({ scopes }) => coversAll(scopes, [clash.scope]))) {
+        refuse(`clashes: "${clash.scope}" must be a scope of both "${change.id}" and "${other.id}"`);
+      }
+    }
+  }
+  return [...read.values()].map(({ change }) => change);
+}
+
+function parseLine(content: string, refuse: Refuse): Change {
+  let json: unknown;
+  try {
+    json = JSON.parse(content);
+  } catch {
+    refuse('not JSON; a trace is UTF-8 text with one JSON object a line');
+  }
+  const parsed = Line.safeParse(json);
+  if (!parsed.success) {
+    refuse(
+      parsed.error.issues
+        .map(({ path, message }) => `${path.join('.') || 'the line'}: ${message}`)
+        .join('; '),
+    );
+  }
+  for (const key of Object.keys(json as object).filter((name) => !Object.hasOwn(Line.shape, name))) {
+    const meant = OPTIONAL_FIELDS.find(
+      (field) => distance(field.toLowerCase(), key.trim().toLowerCase()) <= 2,
+    );
+    if (meant) refuse(`unknown field "${key}"; did you mean "${meant}"?`);
+  }
+
+  const { scopes: listed, failAt, priority, breaks, clashes, ...rest } = parsed.data;
+  const scopes = listed.length === 0 ? [EVERY_SCOPE] : unionOf(listed);
+  if (breaks && !coversAll(scopes, [breaks])) refuse(`breaks: "${breaks}" is not one of the change's scopes`);
+  return {
+    ...rest,
+    scopes,
+    failAt: failAt ?? 1,
+    ...(priority && { priority }),
+    ...(breaks && { breaks }),
+    ...(clashes && { clashes }),
+  };
+}
+
+export const formatTrace = (trace: readonly Change[]): string =>
+  trace.map((change) => `${JSON.stringify(change)}\n`).join('');
