@@ -30,7 +30,7 @@ export default ts.config(
     plugins: { '@nx': nx, landq: { rules: { 'only-door': onlyDoor } } },
     languageOptions: { globals: globals.node },
     rules: {
-      '@nx/enforce-module-boundaries': boundaries([]),
+      '@nx/enforce-module-boundaries': boundaries(['./tools/lint/only-door.js']),
       'landq/only-door': 'error',
       eqeqeq: 'error',
     },
@@ -70,6 +70,11 @@ export default ts.config(
     files: ['**/*.test.ts'],
     languageOptions: { globals: globals.jest },
     rules: { '@nx/enforce-module-boundaries': boundaries(['@landq/testing', 'fast-check']) },
+  },
+  {
+    // `landq up` hosts the workers: the one place where an app imports apps.
+    files: ['apps/cli/src/host/apps.ts'],
+    rules: { '@nx/enforce-module-boundaries': boundaries(['@landq/*']) },
   },
   { files: ['**/*.js'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
   {

@@ -73,20 +73,15 @@ async function gate(
   batches: number[],
 ): Promise<Cleared | LandingResult> {
   const candidate = await makeCandidate(repository, oldTip, batches);
-  switch (candidate.kind) {
-    case 'target-gone':
-      return { kind: 'returned', message: 'the target was rewritten' };
-    case 'change-gone':
-      return {
-        kind: 'returned',
-        message: 'a change in the same push had vanished',
-        ended: [{ batch: candidate.batch, ending: candidate.ending }],
-      };
-    case 'conflict': {
-      // Only a build's conflict is a verdict, since only that knows whether its path came true.
-      const message = `${requestId(repository.queue, candidate.batch)} does not apply on the present tip`;
-      return { kind: 'returned', message, untested: [{ batch: candidate.batch, missing: [] }] };
-    }
+  if (candidate.kind === 'target-gone') return { kind: 'returned', message: 'the target was rewritten' };
+  if (candidate.kind === 'change-gone') {
+    const ended = [{ batch: candidate.batch, ending: candidate.ending }];
+    return { kind: 'returned', message: 'a change in the same push had vanished', ended };
+  }
+  if (candidate.kind === 'conflict') {
+    // Only a build's conflict is a verdict, since only that knows whether its path came true.
+    const message = `${requestId(repository.queue, candidate.batch)} does not apply on the present tip`;
+    return { kind: 'returned', message, untested: [{ batch: candidate.batch, missing: [] }] };
   }
 
   const { commits, head } = candidate;

@@ -1,0 +1,63 @@
+import type { DeadLetterView } from '@landq/contracts';
+import type { Command } from 'commander';
+import {
+  clientCommand,
+  type ClientOptions,
+  connectQueue,
+  wholeNumber,
+  withClientOptions,
+  withExample,
+} from '../connect';
+import { firstLine, headed, plain, print, table } from '../output';
+
+const explain = (letter: DeadLetterView): string =>
+  table([
+    ['dead letter', `${letter.id}, from ${letter.createdAt}`],
+    ['message', `${letter.intentId} on ${letter.topic}`],
+    ['payload', plain(letter.payload)],
+    ['error', plain(letter.error)],
+    ['names', letter.entity ?? 'nobody: a fault of the whole queue'],
+    ['done', letter.resolution ?? 'Nothing yet: is dlq running?'],
+    ['redriven', letter.redrivenAt ?? 'no'],
+  ]);
+
+export function addDlq(program: Command): void {
+  const dlq = withExample(
+    program.command('dlq'),
+    'landq dlq',
+    'landq dlq explain 3',
+    'landq dlq redrive 3',
+  ).description('list, explain and redrive the messages that landq gave up on');
+
+  const list = dlq.command('list', { isDefault: true }).description('list dead letters, newest first');
+  withClientOptions(withExample(list, 'landq dlq list --json')).action(async (options: ClientOptions) => {
+    const page = await (await connectQueue(options)).deadLetters({ limit: 500 });
+    const rows = page.items.map(({ id, topic, intentId, redrivenAt, error }) => [
+      String(id),
+      topic,
+      intentId,
+      redrivenAt ? 'yes' : 'no',
+      firstLine(error),
+    ]);
+    print(options, page, () =>
+      headed(['ID', 'TOPIC', 'INTENT ID', 'REDRIVEN', 'ERROR'], rows, 'No dead letters.'),
+    );
+  });
+
+  clientCommand(dlq, 'explain', 'show what failed, and what was done about it', 'landq dlq explain 3')
+    .argument('<id>', "the dead letter's number", wholeNumber)
+    .action(async (id: number, options: ClientOptions) => {
+      print(options, await (await connectQueue(options)).deadLetter(id), explain);
+    });
+
+  clientCommand(dlq, 'redrive', 'deliver a dead letter again', 'landq dlq redrive 3')
+    .argument('<id>', "the dead letter's number", wholeNumber)
+    .action(async (id: number, options: ClientOptions) => {
+      const client = await connectQueue(options);
+      const letter = await client.redrive(id);
+      const hint = (await client.read()).paused
+        ? ' The queue is still paused: `landq resume` lets it land.'
+        : '';
+      print(options, letter, () => `${letter.intentId} was published again on ${letter.topic}.${hint}`);
+    });
+}

@@ -1,0 +1,63 @@
+import type { QueueClient } from '@landq/client';
+import type { RequestView, Submission } from '@landq/contracts';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { awaitRequest } from '../await-request';
+import { clientCommand, type ClientOptions, connectQueue, connectRequest, wholeNumber } from '../connect';
+import { plain, print, tinted } from '../output';
+
+type Waiting = ClientOptions & { wait?: boolean };
+
+const WAIT = ['--wait', 'stay until it ends; exit 1 unless it lands'] as const;
+
+function jsonObject(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new InvalidArgumentError('It must be JSON.');
+  }
+}
+
+async function report(client: QueueClient, request: RequestView, options: Waiting): Promise<void> {
+  if (!options.wait || !options.json) {
+    const pins = request.changes.map(({ ref, sha }) => `${plain(ref)} at ${sha.slice(0, 12)}`).join(', ');
+    print(options, request, ({ id, status }) => `${id} ${tinted(status)}: ${pins}`);
+  }
+  if (options.wait) await awaitRequest(client, request.id, options);
+}
+
+export function addLand(program: Command): void {
+  clientCommand(
+    program,
+    'land <change...>',
+    'submit a change, or a stack that lands whole, bottom first',
+    'landq land my-branch --wait',
+  )
+    .option(...WAIT)
+    .addOption(
+      new Option('--strategy <strategy>', "instead of the queue's").choices(['squash', 'rebase', 'merge']),
+    )
+    .option('--priority <n>', 'higher goes first; default 0', wholeNumber)
+    .option('--idempotency-key <key>', 'a repeat with the same key gives the first request')
+    .option('--metadata <json>', 'an object that is kept with the request', jsonObject)
+    .action(async (changes: string[], options: Waiting & Partial<Submission>) => {
+      const { strategy, priority, idempotencyKey, metadata } = options;
+      const client = await connectQueue(options);
+      await report(
+        client,
+        await client.submit({ changes, strategy, priority, idempotencyKey, metadata }),
+        options,
+      );
+    });
+
+  clientCommand(
+    program,
+    'retry <id>',
+    "submit an ended request's changes again",
+    'landq retry main/12 --wait',
+  )
+    .option(...WAIT)
+    .action(async (id: string, options: Waiting) => {
+      const [client, n] = await connectRequest(id, options);
+      await report(client, await client.retry(n), options);
+    });
+}

@@ -1,0 +1,72 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { type Connection, listQueues, QueueClient } from '@landq/client';
+import { UserError } from '@landq/faults';
+import { type Command, InvalidArgumentError } from 'commander';
+
+export interface ClientOptions {
+  queue?: string;
+  json?: boolean;
+  dataDir?: string;
+}
+
+export const withExample = (command: Command, ...examples: string[]): Command =>
+  command.addHelpText('after', `\nExample:\n${examples.map((example) => `  ${example}`).join('\n')}`);
+
+/** A command that talks to a running landq. */
+export const clientCommand = (
+  parent: Command,
+  usage: string,
+  description: string,
+  ...examples: string[]
+): Command => withClientOptions(withExample(parent.command(usage).description(description), ...examples));
+
+export function withClientOptions(command: Command): Command {
+  return command
+    .option('--queue <name>', 'the queue, where there are several')
+    .option('--json', 'print JSON')
+    .option(
+      '--data-dir <folder>',
+      'where `landq up` left its address and token, unless LANDQ_URL and LANDQ_TOKEN are set',
+    );
+}
+
+export function wholeNumber(text: string): number {
+  if (!/^[+-]?\d{1,15}$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(text);
+}
+
+/** As git does, it looks in the folders above too. */
+function nearestDataDir(from: string): string {
+  const here = join(from, '.landq');
+  return existsSync(here) || dirname(from) === from ? here : nearestDataDir(dirname(from));
+}
+
+export function connect(options: ClientOptions): Connection {
+  const { LANDQ_URL, LANDQ_TOKEN, LANDQ_DATA_DIR } = process.env;
+  const dataDir = options.dataDir ?? (LANDQ_DATA_DIR || nearestDataDir(resolve()));
+  const stored = (name: string): string | undefined =>
+    existsSync(join(dataDir, name)) ? readFileSync(join(dataDir, name), 'utf8').trim() : undefined;
+
+  const url = LANDQ_URL?.trim() || stored('url') || 'http://127.0.0.1:7420';
+  if (!/^https?:\/\//.test(url))
+    throw new UserError('bad-setting', `LANDQ_URL must start with http:// or https://.`);
+  // With no token, the call still tells a landq that is down from one that wants a token.
+  return { url, token: LANDQ_TOKEN?.trim() || stored('token') || '' };
+}
+
+export async function connectQueue(options: ClientOptions): Promise<QueueClient> {
+  const connection = connect(options);
+  if (options.queue) return new QueueClient(connection, options.queue);
+  const names = (await listQueues(connection)).map(({ name }) => name);
+  if (names[0] && names.length === 1) return new QueueClient(connection, names[0]);
+  throw new UserError('which-queue', `Name the queue with --queue: ${names.join(', ')}.`);
+}
+
+/** Reads an ID such as `main/12`, or `12` where the queue is clear. */
+export async function connectRequest(id: string, options: ClientOptions): Promise<[QueueClient, number]> {
+  const [, queue, n] = /^(?:([^/]+)\/)?(\d{1,15})$/.exec(id) ?? [];
+  if (!n)
+    throw new UserError('bad-id', `${JSON.stringify(id)} is not a request's ID, such as main/12 or 12.`);
+  return [await connectQueue({ ...options, queue: queue ?? options.queue }), Number(n)];
+}

@@ -1,0 +1,109 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { git } from '@landq/git';
+
+type Files = Record<string, string>;
+
+export interface DemoChange {
+  branch: string;
+  subject: string;
+  about: string;
+  files: Files;
+  shouldLand: boolean;
+}
+
+const price = (tax: string): string => `exports.withTax = (cents) => Math.round(cents * ${tax});\n`;
+const greeting = (text: string): string => `exports.greeting = '${text}';\n`;
+const test = (module: string, claim: string): string =>
+  `const assert = require('node:assert');\nconst shop = require('../${module}');\nassert.equal(${claim});\n`;
+
+const START: Files = {
+  'price.js': price('1.2'),
+  'greeting.js': greeting('Hello'),
+  'tests/price.js': test(
+    'price',
+    'shop.withTax(100), 120, `tax on 100 cents gave ${shop.withTax(100)}, not 120`',
+  ),
+  // The pause stands in for a suite of some length, so that there is time to watch.
+  'test.sh':
+    'sleep 1\nfor file in tests/*.js; do\n  node "$file" 2>error.log || { grep -m 1 ^Assert error.log; exit 1; }\n  echo "ok $file"\ndone\n',
+};
+
+export const CHANGES: DemoChange[] = [
+  {
+    branch: 'add-cart',
+    subject: 'Add a cart',
+    about: 'good',
+    shouldLand: true,
+    files: {
+      'cart.js': 'exports.total = (items) => items.reduce((sum, cents) => sum + cents, 0);\n',
+      'tests/cart.js': test('cart', 'shop.total([100, 250]), 350'),
+    },
+  },
+  {
+    branch: 'lower-tax',
+    subject: 'Lower the tax',
+    about: 'breaks a test',
+    shouldLand: false,
+    files: { 'price.js': price('1.1') },
+  },
+  {
+    branch: 'say-welcome',
+    subject: 'Say welcome',
+    about: 'good',
+    shouldLand: true,
+    files: { 'greeting.js': greeting('Welcome') },
+  },
+  {
+    branch: 'say-hi',
+    subject: 'Say hi',
+    about: 'rewrites the same line as say-welcome',
+    shouldLand: false,
+    files: { 'greeting.js': greeting('Hi') },
+  },
+  {
+    branch: 'add-receipt',
+    subject: 'Add receipts',
+    about: 'good, and queued behind all of those',
+    shouldLand: true,
+    files: {
+      'receipt.js': 'exports.line = (cents) => (cents / 100).toFixed(2);\n',
+      'tests/receipt.js': test('receipt', "shop.line(350), '3.50'"),
+    },
+  },
+];
+
+const IDENTITY = [
+  '-c',
+  'user.name=landq demo',
+  '-c',
+  'user.email=demo@localhost',
+  '-c',
+  'commit.gpgSign=false',
+  '-c',
+  'core.hooksPath=/dev/null',
+];
+
+/** Makes a bare repository with a branch for each change, and answers its path. */
+export async function createShop(folder: string): Promise<string> {
+  const [remote, work] = [join(folder, 'shop.git'), join(folder, 'shop')];
+  const inWork = (...args: string[]): Promise<string> => git([...IDENTITY, ...args], { cwd: work });
+  async function commit(subject: string, files: Files): Promise<void> {
+    for (const [path, text] of Object.entries(files)) {
+      await mkdir(dirname(join(work, path)), { recursive: true });
+      await writeFile(join(work, path), text);
+    }
+    await inWork('add', '--all');
+    await inWork('commit', '--quiet', '--message', subject);
+  }
+
+  await git(['init', '--quiet', '--bare', '--initial-branch=main', remote]);
+  await git(['init', '--quiet', '--initial-branch=main', work]);
+  await commit('Open the shop', START);
+  for (const { branch, subject, files } of CHANGES) {
+    await inWork('checkout', '--quiet', '-b', branch, 'main');
+    await commit(subject, files);
+  }
+  await inWork('push', '--quiet', '--all', remote);
+  return remote;
+}

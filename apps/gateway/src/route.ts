@@ -1,0 +1,67 @@
+import type { IncomingMessage, Server, ServerResponse } from 'node:http';
+import { LIMITS, type Page, UserError } from '@landq/contracts';
+import type { Repository } from '@landq/repository';
+import type { Context } from '@landq/worker';
+import type { FastifyBaseLogger, FastifyInstance } from 'fastify';
+import type { ZodTypeProvider } from 'fastify-type-provider-zod';
+import { z } from 'zod';
+
+export type Api = FastifyInstance<
+  Server,
+  IncomingMessage,
+  ServerResponse,
+  FastifyBaseLogger,
+  ZodTypeProvider
+>;
+export type Routes = (api: Api, context: Context) => void | Promise<void>;
+
+export const Whole = z.coerce.number('must be a whole number').int('must be a whole number').min(0);
+export const InQueue = z.object({ queue: z.string() });
+export const Numbered = InQueue.extend({ n: Whole });
+
+export const Paging = z.object({
+  limit: Whole.min(1).max(LIMITS.pageSize, `is over the limit of ${LIMITS.pageSize}`).default(50),
+  cursor: Whole.optional().describe('The nextCursor of the page before'),
+});
+
+/** One or more of a set of words, with commas between them. Empty is the same as absent. */
+export const wordsOf = <Word extends string>(
+  word: z.ZodType<Word, string>,
+): z.ZodType<Word[], string | undefined> =>
+  z
+    .string()
+    .optional()
+    .transform((text) => text?.split(',').filter(Boolean) ?? [])
+    .pipe(z.array(word));
+
+export const pageSchema = <Item>(item: z.ZodType<Item, Item>): z.ZodType<Page<Item>, Page<Item>> =>
+  z.object({ items: z.array(item), nextCursor: z.string().nullable() });
+
+/** Reads one page, newest first. `read` gives up to `count` rows whose keys are below `before`. */
+export async function readPage<Row>(
+  { limit, cursor }: z.infer<typeof Paging>,
+  keyOf: (row: Row) => number,
+  read: (before: number, count: number) => Promise<Row[]>,
+): Promise<Page<Row>> {
+  const rows = await read(cursor || Number.MAX_SAFE_INTEGER, limit + 1);
+  const last = rows.length > limit ? rows[limit - 1] : undefined;
+  return { items: rows.slice(0, limit), nextCursor: last ? String(keyOf(last)) : null };
+}
+
+export function repositoryNamed({ repositories }: Context, queue: string): Repository {
+  const repository = repositories.find((known) => known.queue === queue);
+  if (repository) return repository;
+  const known = repositories.map((other) => other.queue).join(', ');
+  throw new UserError(
+    'unknown-queue',
+    `There is no queue named ${JSON.stringify(queue)}. The queues are: ${known}.`,
+  );
+}
+
+export function found<Row>(row: Row | undefined, what: string): Row {
+  if (row === undefined) throw new UserError('not-found', `There is no ${what}.`);
+  return row;
+}
+
+export const isoTime = (ms: number): string => new Date(ms).toISOString();
+export const isoTimeOrNull = (ms: number | null): string | null => (ms === null ? null : isoTime(ms));

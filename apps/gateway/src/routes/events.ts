@@ -1,0 +1,90 @@
+import { once } from 'node:events';
+import type { ServerResponse } from 'node:http';
+import type { QueueEvent } from '@landq/contracts';
+import { messageOf } from '@landq/faults';
+import { events, queues } from '@landq/storage';
+import type { Context } from '@landq/worker';
+import { z } from 'zod';
+import { follow } from '../follow';
+import { InQueue, isoTime, repositoryNamed, type Routes, Whole } from '../route';
+
+const AT_A_TIME = 500;
+const KEEP_ALIVE_MS = 15_000;
+
+/** Reads from the stored log at the client's pace, so a slow client costs no memory and misses nothing. */
+async function stream(
+  context: Context,
+  queue: string,
+  after: number,
+  response: ServerResponse,
+  signal: AbortSignal,
+): Promise<void> {
+  let last = after;
+  let wroteAt = Date.now();
+  async function write(text: string): Promise<void> {
+    wroteAt = Date.now();
+    if (!response.write(text)) await once(response, 'drain', { signal });
+  }
+
+  // An ID with no event, so that a client that has seen none yet can still resume from here.
+  await write(`retry: 1000\nid: ${last}\n\n`);
+  const changes = follow(context, queue, signal);
+  try {
+    for (let more = false; more || !(await changes.next()).done;) {
+      const rows = await events.select(context.db, 'WHERE queue = ? AND seq > ? ORDER BY seq LIMIT ?', [
+        queue,
+        last,
+        AT_A_TIME,
+      ]);
+      const frames = rows.map(({ seq, data, createdAt }) => {
+        const event: QueueEvent = { ...data, id: seq, at: isoTime(createdAt) };
+        return `id: ${seq}\ndata: ${JSON.stringify(event)}\n\n`;
+      });
+      if (frames.length > 0) await write(frames.join(''));
+      else if (Date.now() - wroteAt > KEEP_ALIVE_MS) await write(':\n\n');
+      last = rows.at(-1)?.seq ?? last;
+      more = rows.length === AT_A_TIME && !signal.aborted;
+    }
+  } finally {
+    await changes.return(undefined);
+  }
+}
+
+export const eventRoutes: Routes = (api, context) => {
+  const open = new Set<AbortController>();
+  api.addHook('preClose', async () => open.forEach((client) => client.abort()));
+
+  api.get(
+    '/v1/queues/:queue/events',
+    {
+      config: { role: 'read' },
+      schema: {
+        summary: 'Follow a queue as server-sent events, from now or from after an event',
+        params: InQueue,
+        querystring: z.object({ after: Whole.optional() }),
+        headers: z.looseObject({ 'last-event-id': Whole.optional() }),
+      },
+    },
+    async ({ params, query, headers }, reply) => {
+      const { db, queue } = repositoryNamed(context, params.queue);
+      const after = headers['last-event-id'] ?? query.after ?? (await queues.get(db, queue)).lastEvent;
+
+      const response = reply.hijack().raw;
+      const client = new AbortController();
+      open.add(client);
+      response.on('close', () => client.abort());
+      if (response.destroyed) client.abort();
+      response.writeHead(200, {
+        'content-type': 'text/event-stream',
+        'cache-control': 'no-cache',
+        'x-accel-buffering': 'no',
+        connection: 'close',
+      });
+      await stream(context, queue, after, response, client.signal).catch((error: unknown) =>
+        context.log.debug({ queue, fault: messageOf(error) }, 'an event stream ended'),
+      );
+      open.delete(client);
+      response.end();
+    },
+  );
+};

@@ -1,0 +1,74 @@
+import type { AddressInfo } from 'node:net';
+import { setTimeout as delay } from 'node:timers/promises';
+import swagger from '@fastify/swagger';
+import { LIMITS } from '@landq/contracts';
+import { cannotListen, type Context, type Service, urlOf } from '@landq/worker';
+import { fastify } from 'fastify';
+import { jsonSchemaTransform, serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
+import { requireTokens } from './auth';
+import { answerErrors } from './errors';
+import type { Api } from './route';
+import { buildRoutes } from './routes/builds';
+import { eventRoutes } from './routes/events';
+import { healthRoutes } from './routes/health';
+import { messageRoutes } from './routes/messages';
+import { queueRoutes } from './routes/queues';
+import { requestRoutes } from './routes/requests';
+
+const ANSWER_MS = 5_000;
+const ROUTES = [healthRoutes, queueRoutes, requestRoutes, buildRoutes, messageRoutes, eventRoutes];
+
+/** Any body is read as JSON, and an empty one as none, so that a plain `curl -d` works. */
+function readBodiesAsJson(api: Api): void {
+  const parse = api.getDefaultJsonParser('ignore', 'ignore');
+  api.removeAllContentTypeParsers();
+  api.addContentTypeParser<string>('*', { parseAs: 'string' }, (request, body, done) =>
+    body.trim() === '' ? done(null, undefined) : void parse(request, body, done),
+  );
+}
+
+/** Closing cuts every connection, since a silent one would hold it up for ever. Calls in hand are answered first. */
+function answerBeforeClosing(api: Api): void {
+  const inHand = new Set<Promise<unknown>>();
+  api.server.on('request', (_, response) => {
+    const answered: Promise<unknown> = new Promise((resolve) => response.on('close', resolve)).then(() =>
+      inHand.delete(answered),
+    );
+    inHand.add(answered);
+  });
+  api.addHook('preClose', async () => {
+    await Promise.race([Promise.all(inHand), delay(ANSWER_MS, undefined, { ref: false })]);
+  });
+}
+
+async function createApi(context: Context): Promise<Api> {
+  const api: Api = fastify({ bodyLimit: LIMITS.bodyBytes, forceCloseConnections: true }).withTypeProvider();
+  api.setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerCompiler);
+  readBodiesAsJson(api);
+  answerErrors(api, context);
+  await requireTokens(api, context);
+  await api.register(swagger, {
+    transform: jsonSchemaTransform,
+    openapi: {
+      openapi: '3.1.0',
+      info: { title: 'landq', version: '1' },
+      components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
+      security: [{ token: [] }],
+    },
+  });
+  api.get('/openapi.json', { config: { role: 'read' }, schema: { hide: true } }, () => api.swagger());
+  for (const addRoutes of ROUTES) await addRoutes(api, context);
+  answerBeforeClosing(api);
+  return api;
+}
+
+export const serveHttp: Service = async (context) => {
+  const { host, port } = context.settings;
+  const api = await createApi(context);
+  await api.ready();
+  await api.listen({ host, port, backlog: 4_096 }).catch((error: unknown) => {
+    throw cannotListen(error, host, port);
+  });
+  context.addresses.set('gateway', urlOf(api.server.address() as AddressInfo));
+  return () => api.close();
+};

@@ -1,0 +1,135 @@
+import { LIMITS, requestAccepted, requestId, type Submission, UserError } from '@landq/contracts';
+import type { Sql } from '@landq/database';
+import { publish } from '@landq/platform-publish';
+import { fullRefsOf, movedTo, type Repository } from '@landq/repository';
+import {
+  endRequest,
+  hashOf,
+  type Line,
+  onLine,
+  type PinnedChange,
+  requestChanges,
+  type RequestRow,
+  requests,
+  requestsNumbered,
+} from '@landq/storage';
+import pLimit, { type Limit } from 'p-limit';
+import { pinChanges, type Pinned } from './pin';
+
+export interface Submitted {
+  request: RequestRow;
+  /** False when it repeats an earlier request, which `request` then is. */
+  created: boolean;
+}
+
+// A burst waits here and not on the queue's row lock, where it would hold every connection that the workers need.
+const turns = new WeakMap<Repository, Limit>();
+
+async function withKey(sql: Sql, queue: string, key?: string): Promise<RequestRow | undefined> {
+  if (key === undefined) return undefined;
+  return (await requests.select(sql, 'WHERE queue = ? AND key_hash = ?', [queue, hashOf(key)]))[0];
+}
+
+export async function submit(
+  repository: Repository,
+  submission: Submission,
+  actor: string,
+): Promise<Submitted> {
+  const { db, queue, config } = repository;
+  // Asked before the remote is, since the branch may be gone by the time that a caller repeats itself.
+  const repeated = await withKey(db, queue, submission.idempotencyKey);
+  if (repeated) return { request: repeated, created: false };
+
+  const pinned = await pinChanges(repository, submission.changes);
+  const inTurn = turns.get(repository) ?? pLimit(1);
+  turns.set(repository, inTurn);
+  const whole = { ...submission, strategy: submission.strategy ?? config.strategy };
+  return inTurn(() => onLine(db, queue, (line) => accept(line, whole, pinned, actor)));
+}
+
+async function accept(
+  line: Line,
+  submission: Submission & Pick<RequestRow, 'strategy'>,
+  { changes, tip }: Pinned,
+  actor: string,
+): Promise<Submitted> {
+  const { tx, queue, state, now } = line;
+  const { idempotencyKey } = submission;
+  const shasHash = hashOf(changes.map(({ sha }) => sha));
+  const sameShas =
+    'FORCE INDEX (by_shas) WHERE queue = ? AND shas_hash = ? AND ending IS NULL AND deferred_ending IS NULL';
+  const first =
+    (await withKey(tx, queue, idempotencyKey)) ?? (await requests.select(tx, sameShas, [queue, shasHash]))[0];
+  if (first) return { request: first, created: false };
+
+  if (state.inFlight >= LIMITS.requestsInFlight) {
+    throw new UserError(
+      'queue-full',
+      `The queue ${queue} is at its limit of ${LIMITS.requestsInFlight} requests in flight.`,
+    );
+  }
+  await replaceOlder(line, changes);
+
+  const n = ++state.lastRequest;
+  if (state.inFlight++ === 0) state.progressAt = now;
+  const request: RequestRow = {
+    queue,
+    n,
+    status: 'accepted',
+    changes,
+    strategy: submission.strategy,
+    priority: submission.priority ?? 0,
+    keyHash: idempotencyKey === undefined ? null : hashOf(idempotencyKey),
+    shasHash,
+    tipSeen: tip,
+    metadata: submission.metadata ?? null,
+    agentId: submission.agentId ?? null,
+    history: [{ at: new Date(now).toISOString(), status: 'accepted', actor }],
+    scopes: null,
+    scopeNote: null,
+    ending: null,
+    deferredEnding: null,
+    createdAt: now,
+    endedAt: null,
+  };
+  await requests.insert(tx, request);
+  await requestChanges.insert(
+    tx,
+    ...changes.map(({ sha, fullRef }, position) => ({
+      queue,
+      request: n,
+      position,
+      sha,
+      refHash: fullRef && hashOf(fullRef),
+    })),
+  );
+  line.events.push({ type: 'request', request: requestId(queue, n), status: 'accepted' });
+  await publish(tx, requestAccepted, { queue, request: n, cause: [] });
+  return { request, created: true };
+}
+
+/** A new commit on a ref replaces the request that pinned the old one. */
+async function replaceOlder(line: Line, changes: PinnedChange[]): Promise<void> {
+  const { tx, queue } = line;
+  const refHashes = fullRefsOf(changes).map(hashOf);
+  if (refHashes.length === 0) return;
+  const open = await tx.rows<{ n: number }>(
+    `SELECT STRAIGHT_JOIN n FROM request_changes pin FORCE INDEX (by_ref)
+     JOIN requests ON requests.queue = pin.queue AND requests.n = pin.request
+     WHERE pin.queue = ? AND ref_hash IN (?) AND ending IS NULL`,
+    [queue, refHashes],
+  );
+
+  for (const older of await requestsNumbered(
+    tx,
+    queue,
+    open.map(({ n }) => n),
+  )) {
+    for (const was of older.changes) {
+      const now = changes.find(
+        ({ fullRef, sha }) => fullRef !== null && fullRef === was.fullRef && sha !== was.sha,
+      );
+      if (now) await endRequest(line, older.n, movedTo(was, now.sha), ['conclude', 'replaced']);
+    }
+  }
+}

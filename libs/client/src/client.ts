@@ -1,0 +1,115 @@
+import type {
+  BuildReport,
+  BuildView,
+  DeadLetterView,
+  LogView,
+  MessageView,
+  Page,
+  QueueEvent,
+  QueueView,
+  RequestView,
+  Submission,
+} from '@landq/contracts';
+import { EventSourceParserStream } from 'eventsource-parser/stream';
+import { ApiError, call, type Call, type Connection, type Query, send } from './http';
+
+const RECONNECT_MS = 500;
+
+export interface FollowOptions {
+  signal?: AbortSignal;
+  /** Hears when the stream breaks, with the cause, and when it is back, without one. */
+  onConnection?: (fault?: Error) => void;
+}
+
+export async function listQueues(connection: Connection): Promise<QueueView[]> {
+  return (await call<Page<QueueView>>(connection, '/v1/queues')).items;
+}
+
+/** Every item of a list, page by page. */
+export async function allOf<Item>(read: (query: Query) => Promise<Page<Item>>): Promise<Item[]> {
+  const items: Item[] = [];
+  let cursor: string | null = null;
+  do {
+    const page: Page<Item> = await read({ limit: 500, cursor });
+    items.push(...page.items);
+    cursor = page.nextCursor;
+  } while (cursor);
+  return items;
+}
+
+/** A request goes by its number, or by its whole ID. */
+const numberOf = (request: number | string): string => String(request).replace(/^.*\//, '');
+
+/** The HTTP API of one queue. It needs only `fetch`, so it also runs in a browser. */
+export class QueueClient {
+  private readonly path: string;
+
+  constructor(
+    readonly connection: Connection,
+    readonly queue: string,
+  ) {
+    this.path = `/v1/queues/${encodeURIComponent(queue)}`;
+  }
+
+  call<Answer>(path: string, options?: Call): Promise<Answer> {
+    return call(this.connection, `${this.path}${path}`, options);
+  }
+
+  private post<Answer>(path: string, body?: unknown): Promise<Answer> {
+    return this.call(path, { method: 'POST', body });
+  }
+
+  read = (): Promise<QueueView> => this.call('');
+  pause = (reason?: string): Promise<QueueView> => this.post('/pause', { reason });
+  resume = (reason?: string): Promise<QueueView> => this.post('/resume', { reason });
+
+  submit = (submission: Submission): Promise<RequestView> => this.post('/requests', submission);
+  request = (id: number | string): Promise<RequestView> => this.call(`/requests/${numberOf(id)}`);
+  requests = (query?: Query): Promise<Page<RequestView>> => this.call('/requests', { query });
+  cancel = (id: number | string): Promise<RequestView> => this.post(`/requests/${numberOf(id)}/cancel`);
+  retry = (id: number | string): Promise<RequestView> => this.post(`/requests/${numberOf(id)}/retry`);
+
+  build = (id: number): Promise<BuildView> => this.call(`/builds/${id}`);
+  builds = (query?: Query): Promise<Page<BuildView>> => this.call('/builds', { query });
+  buildsFor = (id: number | string): Promise<BuildView[]> =>
+    allOf((query) => this.builds({ ...query, request: numberOf(id) }));
+  log = (build: number, offset = 0): Promise<LogView> =>
+    this.call(`/builds/${build}/log`, { query: { offset } });
+  report = (build: number, report: BuildReport): Promise<BuildView> =>
+    this.post(`/builds/${build}/result`, report);
+
+  messages = (query?: Query): Promise<Page<MessageView>> => this.call('/messages', { query });
+  deadLetters = (query?: Query): Promise<Page<DeadLetterView>> => this.call('/dead-letters', { query });
+  deadLetter = (id: number): Promise<DeadLetterView> => this.call(`/dead-letters/${id}`);
+  redrive = (id: number): Promise<DeadLetterView> => this.post(`/dead-letters/${id}/redrive`);
+
+  /** The events after the one with the ID `after`, each once, through any restart of landq. */
+  async *events(after: number, { signal, onConnection }: FollowOptions = {}): AsyncGenerator<QueueEvent> {
+    for (let last = after; !signal?.aborted;) {
+      let reader: ReadableStreamDefaultReader<{ data: string }> | undefined;
+      try {
+        const { body } = await send(this.connection, `${this.path}/events`, {
+          query: { after: last },
+          signal,
+        });
+        reader = body
+          ?.pipeThrough(new TextDecoderStream())
+          .pipeThrough(new EventSourceParserStream())
+          .getReader();
+        onConnection?.();
+        for (let next = await reader?.read(); next?.value; next = await reader?.read()) {
+          const event = JSON.parse(next.value.data) as QueueEvent;
+          last = event.id;
+          yield event;
+        }
+      } catch (error) {
+        if (signal?.aborted) return;
+        if (error instanceof ApiError && error.isCallersFault) throw error;
+        onConnection?.(error as Error);
+      } finally {
+        await reader?.cancel().catch(() => undefined);
+      }
+      await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
+    }
+  }
+}

@@ -1,0 +1,3 @@
+export * from './servers';
+export * from './test-repo';
+export * from './wait';
