@@ -1,14 +1,12 @@
-import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
-import { readFile, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { createAuthenticator, type Role } from '@landq/access';
 import { UserError } from '@landq/contracts';
-import type { Context, Settings } from '@landq/worker';
+import type { Context } from '@landq/worker';
 import type { Api } from './route';
 
 declare module 'fastify' {
   interface FastifyContextConfig {
     /** The least that a caller must be allowed. A route that names none is for admins. */
-    role?: 'public' | 'read' | 'submit' | 'admin';
+    role?: 'public' | Role;
   }
   interface FastifyRequest {
     /** Who is calling, for the history. */
@@ -16,27 +14,13 @@ declare module 'fastify' {
   }
 }
 
-const digest = (token: string): Buffer => createHash('sha256').update(token).digest();
-
-async function ownToken({ token, dataDir }: Settings): Promise<string> {
-  if (token) return token;
-  const file = join(dataDir, 'token');
-  const stored = (await readFile(file, 'utf8').catch(() => '')).trim();
-  if (stored) return stored;
-  const made = `lq_${randomBytes(24).toString('base64url')}`;
-  await writeFile(file, `${made}\n`, { mode: 0o600 });
-  return made;
-}
-
-export async function requireTokens(api: Api, { settings }: Context): Promise<void> {
-  const expected = digest(await ownToken(settings));
+export async function requireTokens(api: Api, context: Context): Promise<void> {
+  const authenticate = await createAuthenticator(context);
   api.decorateRequest('actor', '');
   api.addHook('onRequest', async (request) => {
     if (request.routeOptions.config.role === 'public') return;
     const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
     if (!token) throw new UserError('unauthorized', 'Send the token as "Authorization: Bearer TOKEN".');
-    if (!timingSafeEqual(digest(token), expected))
-      throw new UserError('unauthorized', 'The token is not valid.');
-    request.actor = 'admin';
+    request.actor = (await authenticate(token, request.routeOptions.config.role ?? 'admin')).name;
   });
 }

@@ -62,6 +62,3 @@ export function found<Row>(row: Row | undefined, what: string): Row {
   if (row === undefined) throw new UserError('not-found', `There is no ${what}.`);
   return row;
 }
-
-export const isoTime = (ms: number): string => new Date(ms).toISOString();
-export const isoTimeOrNull = (ms: number | null): string | null => (ms === null ? null : isoTime(ms));

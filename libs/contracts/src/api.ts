@@ -164,3 +164,6 @@ export interface Page<Item> {
   items: Item[];
   nextCursor: string | null;
 }
+
+export const isoTime = (ms: number): string => new Date(ms).toISOString();
+export const isoTimeOrNull = (ms: number | null): string | null => (ms === null ? null : isoTime(ms));

@@ -3,3 +3,4 @@ export * from './health';
 export * from './host';
 export * from './run';
 export * from './settings';
+export * from './follow';

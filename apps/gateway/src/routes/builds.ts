@@ -1,5 +1,6 @@
 import { BuildReport, BuildStatus, BuildView, holdsSlot, LogView, UserError } from '@landq/contracts';
 import { recordResult, type Repository } from '@landq/repository';
+import { buildView } from '@landq/requests';
 import { type BuildRow, buildRun, builds, onLine, readLog, signalBuild } from '@landq/storage';
 import { z } from 'zod';
 import {
@@ -13,7 +14,6 @@ import {
   Whole,
   wordsOf,
 } from '../route';
-import { buildView } from '../views';
 
 const BUILDS = '/v1/queues/:queue/builds';
 const BuildKey = InQueue.extend({ id: Whole });

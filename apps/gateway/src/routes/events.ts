@@ -1,12 +1,12 @@
 import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
-import type { QueueEvent } from '@landq/contracts';
+import { isoTime, type QueueEvent } from '@landq/contracts';
 import { messageOf } from '@landq/faults';
 import { events, queues } from '@landq/storage';
-import type { Context } from '@landq/worker';
+import { type Context, follow } from '@landq/worker';
 import { z } from 'zod';
-import { follow } from '../follow';
-import { InQueue, isoTime, repositoryNamed, type Routes, Whole } from '../route';
+
+import { InQueue, repositoryNamed, type Routes, Whole } from '../route';
 
 const AT_A_TIME = 500;
 const KEEP_ALIVE_MS = 15_000;

@@ -1,11 +1,9 @@
-import { DeadLetterView, MessageView, UserError } from '@landq/contracts';
+import { DeadLetterView, isoTime, isoTimeOrNull, MessageView, UserError } from '@landq/contracts';
 import { type DeadLetter, deadLetters, listMessages, type Message, redrive } from '@landq/platform-consume';
 import { onLine } from '@landq/storage';
 import {
   found,
   InQueue,
-  isoTime,
-  isoTimeOrNull,
   Numbered,
   pageSchema,
   Paging,

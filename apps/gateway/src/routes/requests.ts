@@ -1,15 +1,8 @@
-import {
-  type Ending,
-  isFinal,
-  requestId,
-  RequestStatus,
-  RequestView,
-  Submission,
-  UserError,
-} from '@landq/contracts';
-import { endRequest, onLine, type RequestRow, requests } from '@landq/storage';
-import type { Context } from '@landq/worker';
-import { follow } from '../follow';
+import { isFinal, requestId, RequestStatus, RequestView, Submission, UserError } from '@landq/contracts';
+import { cancel, fullRequestView, requestView, requestViews, submit } from '@landq/requests';
+import { type RequestRow, requests } from '@landq/storage';
+import { type Context, follow } from '@landq/worker';
+
 import {
   found,
   InQueue,
@@ -21,8 +14,6 @@ import {
   type Routes,
   wordsOf,
 } from '../route';
-import { submit } from '../submit';
-import { fullRequestView, requestView, requestViews } from '../views';
 
 const CONCLUDE_WAIT_MS = 2_000;
 const REQUESTS = '/v1/queues/:queue/requests';
@@ -112,13 +103,7 @@ export const requestRoutes: Routes = (api, context) => {
     },
     async ({ params, actor }) => {
       const repository = repositoryNamed(context, params.queue);
-      const { queue, n } = await requestAt(context, params);
-      const ending: Ending = {
-        status: 'cancelled',
-        reason: { kind: 'cancelled', message: `Cancelled by ${actor}.` },
-        actor,
-      };
-      await onLine(context.db, queue, (line) => endRequest(line, n, ending, ['conclude', 'cancel']));
+      await cancel(repository, (await requestAt(context, params)).n, actor);
       return fullRequestView(repository, await onceConcluded(context, params));
     },
   );

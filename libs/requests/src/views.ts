@@ -1,7 +1,15 @@
-import { type BuildView, isFinal, type Receipt, requestId, type RequestView } from '@landq/contracts';
+import {
+  type BuildView,
+  isFinal,
+  isoTime,
+  isoTimeOrNull,
+  type Receipt,
+  requestId,
+  type RequestView,
+} from '@landq/contracts';
 import type { Repository } from '@landq/repository';
 import { type BuildRow, type LandingRow, landings, type RequestRow, vouchedBy } from '@landq/storage';
-import { isoTime, isoTimeOrNull } from './route';
+
 import { type Standing, standingOf, waitingOn } from './waiting';
 
 const receiptOf = ({ queue, n, oldTip, newTip, builds, batches }: LandingRow): Receipt => ({

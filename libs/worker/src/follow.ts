@@ -1,5 +1,5 @@
 import { BELLS } from '@landq/contracts';
-import type { Context } from '@landq/worker';
+import type { Context } from './app';
 
 /** A ring may be lost with Redis, so a follower also looks by itself. */
 const LOOK_AGAIN_MS = 1_000;
