@@ -17,6 +17,7 @@ const boundaries = (allow) => [
       { sourceTag: 'type:testing', onlyDependOnLibsWithTags: LIBS },
       { sourceTag: 'type:worker', onlyDependOnLibsWithTags: LIBS },
       { sourceTag: 'type:host', onlyDependOnLibsWithTags: [...LIBS, 'type:worker'] },
+      { sourceTag: 'type:bench', onlyDependOnLibsWithTags: [...LIBS, 'type:testing', 'type:e2e'] },
       { sourceTag: 'type:e2e', onlyDependOnLibsWithTags: [...LIBS, 'type:testing'] },
     ],
   },

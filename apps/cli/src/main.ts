@@ -2,18 +2,39 @@
 import { ApiError } from '@landq/client';
 import { UserError } from '@landq/faults';
 import { Command, CommanderError } from 'commander';
+import { addAgent } from './commands/agent';
 import { addDemo } from './commands/demo';
 import { addDlq } from './commands/dlq';
+import { addDoctor } from './commands/doctor';
+import { addGreen } from './commands/green';
+import { addInit } from './commands/init';
 import { addLand } from './commands/land';
 import { addLogs } from './commands/logs';
 import { addQueueCommands } from './commands/queue';
 import { addRequestCommands } from './commands/requests';
+import { addSimulate } from './commands/simulate';
+import { addToken } from './commands/token';
 import { addUp } from './commands/up';
 import { addWatch } from './commands/watch';
 import { EXIT } from './exit';
 import { printError } from './output';
 
-const COMMANDS = [addDemo, addUp, addLand, addRequestCommands, addWatch, addLogs, addQueueCommands, addDlq];
+const COMMANDS = [
+  addDemo,
+  addInit,
+  addDoctor,
+  addUp,
+  addLand,
+  addRequestCommands,
+  addWatch,
+  addLogs,
+  addQueueCommands,
+  addDlq,
+  addGreen,
+  addAgent,
+  addToken,
+  addSimulate,
+];
 
 function exitCodeFor(error: unknown): number {
   // Commander has printed its own message.

@@ -10,6 +10,8 @@ export const colours = createColors(Boolean(process.stdout.isTTY) && !process.en
 const TINTS: Record<string, (text: string) => string> = {
   landed: colours.green,
   passed: colours.green,
+  green: colours.green,
+  red: colours.red,
   rejected: colours.red,
   failed: colours.red,
   'timed-out': colours.red,
@@ -77,6 +79,8 @@ export function eventLine(event: QueueEvent): string {
       return `${time}    build ${event.build} of ${event.request ?? 'the bare target'} ${tinted(event.status)}`;
     case 'target':
       return `${time}  the target is at ${event.sha.slice(0, 12)}`;
+    case 'verdict':
+      return `${time}  ${event.sha.slice(0, 12)} is ${tinted(event.verdict)}${event.note ? `: ${firstLine(event.note)}` : ''}`;
     case 'queue':
       return `${time}  the queue is ${event.paused ? 'paused' : 'resumed'}${event.reason ? `: ${firstLine(event.reason)}` : ''}`;
   }

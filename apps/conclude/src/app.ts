@@ -1,9 +1,9 @@
 import type { App } from '@landq/worker';
 import { forgetOldMessages, forgetOldWork } from './clean-up';
-import { concludeRequest } from './conclude-request';
+import { giveFinalStatus } from './conclude-request';
 
 export const app: App = {
   name: 'conclude',
-  controllers: [concludeRequest],
+  controllers: [giveFinalStatus],
   services: [forgetOldMessages, forgetOldWork],
 };

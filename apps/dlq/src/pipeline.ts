@@ -8,7 +8,8 @@ import {
 } from '@landq/contracts';
 import type { DeadLetter } from '@landq/platform-consume';
 import { publish } from '@landq/platform-publish';
-import { builds, endBuild, finishRequest, landings, requests } from '@landq/storage';
+import { concludeRequest } from '@landq/requests';
+import { builds, endBuild, landings, requests } from '@landq/storage';
 import { causeOf, endAsError, pauseUntilResumed, remedyFor } from './remedy';
 
 const REPEAT_PUSH_MS = 9_000;
@@ -47,9 +48,9 @@ export const pipelineRemedies = [
       : endAsError(line, letter, request);
   }),
 
-  remedyFor(conclude, async (line, _, { request }) => {
+  remedyFor(conclude, async (line, _, { request }, { config }) => {
     // The verdict is stored, and may be `landed`. An `error` in its place would be a lie about git.
-    await finishRequest(line, await requests.get(line.tx, line.queue, request));
+    await concludeRequest(line, await requests.get(line.tx, line.queue, request), config);
     return `${requestId(line.queue, request)} was given the status that had been decided.`;
   }),
 ];

@@ -8,15 +8,28 @@ import { jsonSchemaTransform, serializerCompiler, validatorCompiler } from 'fast
 import { requireTokens } from './auth';
 import { answerErrors } from './errors';
 import type { Api } from './route';
+import { agentRoutes } from './routes/agents';
 import { buildRoutes } from './routes/builds';
 import { eventRoutes } from './routes/events';
+import { forgeRoutes } from './routes/forge';
+import { greenRoutes } from './routes/green';
 import { healthRoutes } from './routes/health';
 import { messageRoutes } from './routes/messages';
 import { queueRoutes } from './routes/queues';
 import { requestRoutes } from './routes/requests';
 
 const ANSWER_MS = 5_000;
-const ROUTES = [healthRoutes, queueRoutes, requestRoutes, buildRoutes, messageRoutes, eventRoutes];
+const ROUTES = [
+  healthRoutes,
+  queueRoutes,
+  requestRoutes,
+  buildRoutes,
+  messageRoutes,
+  eventRoutes,
+  forgeRoutes,
+  greenRoutes,
+  agentRoutes,
+];
 
 /** Any body is read as JSON, and an empty one as none, so that a plain `curl -d` works. */
 function readBodiesAsJson(api: Api): void {

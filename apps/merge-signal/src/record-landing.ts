@@ -1,10 +1,11 @@
-import { landingFinished } from '@landq/contracts';
+import { headMoved, landingFinished } from '@landq/contracts';
+import { publish } from '@landq/platform-publish';
 import { landings, withLine } from '@landq/storage';
 import { defineController } from '@landq/worker';
 import { handBack } from './hand-back';
 import { recordMerged } from './merged';
 
-export const recordLanding = defineController(landingFinished, (tx, { queue, landing: n }) =>
+export const recordLanding = defineController(landingFinished, (tx, { queue, landing: n }, { config }) =>
   withLine(tx, queue, async (line) => {
     const landing = await landings.find(tx, queue, n);
     // State and messages commit together, so a redelivery has nothing to repair.
@@ -12,8 +13,8 @@ export const recordLanding = defineController(landingFinished, (tx, { queue, lan
 
     await landings.update(tx, landing, { state: 'recorded' });
     line.state.openLanding = null;
-    await (landing.result.kind === 'landed'
-      ? recordMerged(line, landing)
-      : handBack(line, landing, landing.result));
+    if (landing.result.kind !== 'landed') return handBack(line, landing, landing.result);
+    await recordMerged(line, landing);
+    if (config.queues[queue]?.verify) await publish(tx, headMoved, { queue, cause: ['landed', n] });
   }),
 );

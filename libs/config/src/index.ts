@@ -1,4 +1,7 @@
+export * from './agents';
 export * from './load';
 export * from './schema';
 export * from './secrets';
 export { formatDuration } from './values';
+export * from './verify';
+export * from './webhooks';

@@ -1,6 +1,20 @@
 import { QueueName, Strategy } from '@landq/contracts';
 import { z } from 'zod';
-import { duration, exactlyOneOf, flag, list, named, oneOf, section, text, wholeNumber } from './values';
+import { Agents } from './agents';
+import {
+  branchName,
+  duration,
+  exactlyOneOf,
+  flag,
+  list,
+  named,
+  oneOf,
+  section,
+  text,
+  wholeNumber,
+} from './values';
+import { Verify } from './verify';
+import { Webhooks } from './webhooks';
 
 const Build = section({
   command: text('a shell command').optional().describe('Runs in a clean checkout; exit 0 passes'),
@@ -23,9 +37,6 @@ const Scopes = z.union([
     .transform(({ paths, command }) => (paths ? { paths } : { command: String(command) })),
 ]);
 
-export const branchName = (): z.ZodType<string, string> =>
-  text('a branch name').transform((name) => name.replace(/^refs\/heads\//, ''));
-
 const Queue = section({
   repo: text('a git URL or path').describe('Any git URL, or a path from this file'),
   target: branchName().optional().describe("Default: the remote's default branch"),
@@ -34,6 +45,8 @@ const Queue = section({
   maxChangesPerBuild: wholeNumber(1, 100).default(1).describe('How many requests may share a build'),
   build: Build,
   scopes: Scopes.default('all'),
+  verify: Verify.optional().describe('Validates the target after landing'),
+  webhooks: Webhooks.optional().describe('Who is told of landings, rejections and verdicts'),
   committer: section({ name: text('a name'), email: text('an address') }).default({
     name: 'landq',
     email: 'landq@localhost',
@@ -55,6 +68,7 @@ export const ConfigFile = section({
     (queues) => Object.keys(queues).length > 0,
     'needs at least one queue',
   ),
+  agents: Agents.optional().describe('The coding agents that landq may host'),
   keep: section({
     messages: duration().prefault('24h').describe('How long a consumed message still deduplicates'),
     logs: duration()

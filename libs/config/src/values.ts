@@ -102,3 +102,6 @@ export const exactlyOneOf = <Value extends object>(
   (value) => keys.filter((key) => value[key]).length === 1,
   `needs exactly one of ${keys.join(', ')}`,
 ];
+
+export const branchName = (): z.ZodType<string, string> =>
+  text('a branch name').transform((name) => name.replace(/^refs\/heads\//, ''));

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { BuildStatus, Reason, RequestStatus, Strategy } from './entities';
 import { LIMITS } from './limits';
+import type { VerdictEvent } from './stovepipe';
 
 function nestsDeeper(value: unknown, levels: number): boolean {
   if (typeof value !== 'object' || value === null) return false;
@@ -157,7 +158,8 @@ export type QueueEventData =
   | { type: 'request'; request: string; status: RequestStatus; note?: string }
   | { type: 'build'; build: number; status: BuildStatus; request?: string }
   | { type: 'target'; sha: string; direct: boolean }
-  | { type: 'queue'; paused: boolean; reason?: string; actor?: string };
+  | { type: 'queue'; paused: boolean; reason?: string; actor?: string }
+  | VerdictEvent;
 export type QueueEvent = QueueEventData & { id: number; at: string };
 
 export interface Page<Item> {

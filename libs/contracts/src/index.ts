@@ -1,6 +1,11 @@
 export { UserError } from '@landq/faults';
+export * from './agents';
 export * from './api';
 export * from './entities';
+export * from './forge';
 export * from './ids';
 export * from './limits';
+export * from './stats';
+export * from './stovepipe';
+export * from './tokens';
 export * from './topics';

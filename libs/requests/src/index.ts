@@ -1,4 +1,5 @@
 export * from './cancel';
+export * from './conclude';
 export * from './pin';
 export * from './submit';
 export * from './views';

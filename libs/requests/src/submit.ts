@@ -14,6 +14,7 @@ import {
   requestsNumbered,
 } from '@landq/storage';
 import pLimit, { type Limit } from 'p-limit';
+import { checkOwner } from './owner';
 import { pinChanges, type Pinned } from './pin';
 
 export interface Submitted {
@@ -68,6 +69,7 @@ async function accept(
       `The queue ${queue} is at its limit of ${LIMITS.requestsInFlight} requests in flight.`,
     );
   }
+  if (submission.agentId) await checkOwner(line, submission.agentId);
   await replaceOlder(line, changes);
 
   const n = ++state.lastRequest;

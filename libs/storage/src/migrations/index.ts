@@ -1,4 +1,8 @@
 import type { Migration } from '@landq/database';
 import { pipeline } from './001-pipeline';
+import { forge } from './002-forge';
+import { agents } from './003-agents';
+import { stovepipe } from './004-stovepipe';
+import { tokens } from './005-tokens';
 
-export const migrations: Migration[] = [pipeline];
+export const migrations: Migration[] = [pipeline, forge, agents, stovepipe, tokens];

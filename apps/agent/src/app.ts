@@ -1,0 +1,3 @@
+import type { App } from '@landq/worker';
+
+export const app: App = { name: 'agent', controllers: [] };

@@ -1,0 +1,3 @@
+import type { Remedy } from './remedy';
+
+export const forgeRemedies: [string, Remedy][] = [];

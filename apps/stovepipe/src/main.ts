@@ -1,0 +1,4 @@
+import { runWorker } from '@landq/worker';
+import { app } from './app';
+
+runWorker(app);

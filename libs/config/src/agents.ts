@@ -1,0 +1,3 @@
+import { section } from './values';
+
+export const Agents = section({});

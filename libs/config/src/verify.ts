@@ -1,0 +1,3 @@
+import { section, text } from './values';
+
+export const Verify = section({ command: text('a shell command') });

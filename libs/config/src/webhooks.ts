@@ -1,0 +1,3 @@
+import { list, section, text } from './values';
+
+export const Webhooks = list(section({ url: text('a URL') }), 'webhooks');

@@ -1,0 +1,3 @@
+import type { Tell } from './tell';
+
+export const tellForge: Tell = async () => undefined;

@@ -1,0 +1,3 @@
+import type { Tell } from './tell';
+
+export const tellWebhooks: Tell = async () => undefined;

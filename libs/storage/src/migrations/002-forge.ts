@@ -1,0 +1,3 @@
+import type { Migration } from '@landq/database';
+
+export const forge: Migration = { version: 2, name: 'forge', statements: [] };
