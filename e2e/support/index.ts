@@ -26,7 +26,7 @@ async function checkAftermath(world: World, { expectErrors }: StoryOptions): Pro
       if (finals.length !== 1 || !reason?.message) throw new Error(`${id} did not end once, with a reason`);
     }
   }
-  const errors = world.log.split('\n').filter((line) => line && !/^\{"level":[1-4]0,/.test(line));
+  const { errors } = world;
   if (errors.length > 0 && !expectErrors) throw new Error(`landq logged errors:\n${errors.join('\n')}`);
 }
 

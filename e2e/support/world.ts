@@ -11,6 +11,7 @@ import {
   TestRepo,
   waitFor,
 } from '@landq/testing';
+import { Redis } from 'ioredis';
 import { stringify } from 'yaml';
 import { Ci } from './ci';
 import { type CliResult, runCli, Running, WORKERS } from './processes';
@@ -30,6 +31,8 @@ export interface WorldOptions {
   target?: string;
   /** One process for each worker, each with its own disk, instead of `landq up`. */
   separate?: boolean;
+  /** Default: the servers that all tests share. */
+  servers?: { mysqlUrl: string; redisUrl: string };
 }
 
 /** A running landq with one queue on a real repository, and the means to play people, CI and the remote. */
@@ -55,7 +58,7 @@ export class World {
     const folder = await mkdtemp(join(tmpdir(), 'landq-e2e-'));
     const repo = await TestRepo.create(folder, options.files, options.target);
     const pushes = await Pushes.install(repo, join(folder, 'pushes'));
-    return new World(folder, repo, pushes, await freshDatabase(), options);
+    return new World(folder, repo, pushes, await freshDatabase(options.servers), options);
   }
 
   get configFile(): string {
@@ -83,14 +86,15 @@ export class World {
     };
   }
 
-  /** Starts a worker by its app's name, or with `up` all of them. */
+  /** Starts a worker by its app's name, or with `up` all of them. A name such as `build.2` starts a replica. */
   async launch(name: string, args: string[] = []): Promise<Running> {
     const env = this.envFor(name);
-    const running = name === 'up' ? Running.cli(['up', ...args], env) : Running.worker(name, env);
+    const app = name.replace(/\..*/, '');
+    const running = app === 'up' ? Running.cli(['up', ...args], env) : Running.worker(app, env);
     this.processes.set(name, running);
     this.started.push(running);
     const url = await running.ready();
-    if (name === 'up' || name === 'gateway') this.api = new QueueClient({ url, token: TOKEN }, 'main');
+    if (app === 'up' || app === 'gateway') this.api = new QueueClient({ url, token: TOKEN }, 'main');
     return running;
   }
 
@@ -112,9 +116,26 @@ export class World {
     await rm(this.folder, { recursive: true, force: true, maxRetries: 3 });
   }
 
+  /** Deletes all of this landq's keys, as a flush would, and answers them. */
+  async emptyRedis(): Promise<string[]> {
+    const redis = new Redis(this.store.redisUrl);
+    try {
+      const keys = await redis.keys(`landq-${this.store.db.name}:*`);
+      if (keys.length > 0) await redis.del(keys);
+      return keys;
+    } finally {
+      redis.disconnect();
+    }
+  }
+
   /** All that landq has logged. */
   get log(): string {
     return this.started.map(({ stderr }) => stderr).join('');
+  }
+
+  /** What it has logged above the level of a warning, or outside its log's format. */
+  get errors(): string[] {
+    return this.log.split('\n').filter((line) => line && !/^\{"level":[1-4]0,/.test(line));
   }
 
   cli(...args: string[]): Promise<CliResult> {

@@ -106,9 +106,14 @@ export async function openDatabase(url: string): Promise<Database> {
   async function session<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
     const connection = await pool.getConnection().catch(classify);
     try {
-      return await work(sqlOn(connection));
-    } finally {
+      const result = await work(sqlOn(connection));
       connection.release();
+      return result;
+    } catch (error) {
+      // It may be dead, or still inside a transaction, and the pool would lend it out again.
+      if (error instanceof PassingFault && driverCode(error)) connection.destroy();
+      else connection.release();
+      throw error;
     }
   }
 

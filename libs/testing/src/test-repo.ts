@@ -89,6 +89,18 @@ export class TestRepo {
     return this.push(branch, branch !== this.target || options.from !== undefined);
   }
 
+  /** Makes many one-commit branches on the remote at once. Each commit's subject is its branch's name. */
+  async branchAll(branches: Record<string, Record<string, string>>): Promise<void> {
+    const from = await this.tip();
+    const data = (text: string): string => `data ${Buffer.byteLength(text)}\n${text}\n`;
+    const commits = Object.entries(branches).flatMap(([name, files]) => [
+      `commit refs/heads/${name}\ncommitter Tester <tester@example.com> 1700000000 +0000\n${data(name)}from ${from}\n`,
+      ...Object.entries(files).map(([path, text]) => `M 100644 inline ${path}\n${data(text)}`),
+    ]);
+    await git([`--git-dir=${this.remote}`, 'fast-import', '--quiet'], { input: commits.join('') });
+    await this.onRemote('pack-refs', '--all');
+  }
+
   async has(branch: string): Promise<boolean> {
     return this.tip(branch).then(
       () => true,
