@@ -1,2 +1,3 @@
 export * from './client';
 export * from './http';
+export * from './rpc';

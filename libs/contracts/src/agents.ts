@@ -1,1 +1,234 @@
-export {};
+import { z } from 'zod';
+import { Metadata } from './api';
+
+// The agent protocol, as docs/agents.md describes it. Browsers load this file, so it needs nothing of Node's.
+
+export const AGENT_LIMITS = {
+  frameBytes: 1024 * 1024,
+  contentBytes: 128 * 1024,
+  queueDepth: 200,
+  queueBytes: 1024 * 1024,
+  replyLength: 1024 * 1024,
+  questionsPerTurn: 20,
+  subscriptions: 100,
+  backlogBytes: 32 * 1024 * 1024,
+  pageSize: 200,
+} as const;
+
+export const RPC_CODES = {
+  badJson: -32700,
+  badEnvelope: -32600,
+  unknownMethod: -32601,
+  badParams: -32602,
+  ours: -32603,
+} as const;
+
+export const agentId = (queue: string, n: number): string => `${queue}/agent/${n}`;
+
+export function parseAgentId(id: string): { queue: string; n: number } | undefined {
+  const [, queue, n] = /^([a-z0-9._-]+)\/agent\/([1-9]\d{0,8})$/.exec(id) ?? [];
+  return queue ? { queue, n: Number(n) } : undefined;
+}
+
+export type MessageMetadata = Record<string, unknown>;
+
+export interface AgentView {
+  id: string;
+  name: string;
+  /** A failed agent holds its queue until `agent.retry`, an interrupt or a send-now. */
+  status: 'idle' | 'running' | 'failed';
+  provider: string;
+  turnInFlight: boolean;
+  /** `pendingQuestionsMessageId` is `""` once the questions are answered or dismissed. */
+  metadata: { pendingQuestionsMessageId?: string; dismissedQuestionsMessageId?: string };
+  /** Why it failed. */
+  error?: string;
+}
+
+export interface QueuedMessage {
+  id: string;
+  content: string;
+  queuedAt: string;
+  /** From 0. */
+  position: number;
+  turnId: string;
+  messageMetadata?: MessageMetadata;
+  editing?: true;
+  requeuedAfterFailure?: true;
+}
+
+export const Question = z.object({
+  header: z.string().min(1).max(200).describe('A short title'),
+  question: z.string().min(1).max(4_000),
+  options: z
+    .array(z.object({ label: z.string().min(1).max(200), description: z.string().max(1_000).optional() }))
+    .max(20),
+  multiSelect: z.boolean().optional(),
+});
+export type Question = z.infer<typeof Question>;
+
+export type ContentBlock = { type: 'text'; text: string } | ({ type: 'question' } & Question);
+
+export interface TranscriptRow {
+  id: string;
+  agentId: string;
+  seq: number;
+  role: 'user' | 'assistant';
+  contentBlocks: ContentBlock[];
+  timestamp: string;
+  metadata?: MessageMetadata;
+}
+
+export const textOf = ({ contentBlocks }: Pick<TranscriptRow, 'contentBlocks'>): string =>
+  contentBlocks.flatMap((block) => (block.type === 'text' ? block.text : [])).join('');
+
+const text = (): z.ZodString =>
+  z.string({ error: ({ input }) => (input === undefined ? 'is required' : 'must be a string') });
+const name = (max: number): z.ZodString =>
+  text().min(1, 'is empty').max(max, `is over the limit of ${max} characters`);
+/** Clients write an absent value as null too. */
+const optional = <T>(schema: z.ZodType<T, T>): z.ZodOptional<z.ZodType<T | undefined, T | null>> =>
+  schema
+    .nullable()
+    .transform((value) => value ?? undefined)
+    .optional();
+
+export const MessageContent = text()
+  .refine((value) => value.trim() !== '', 'is empty')
+  .refine(
+    (value) => new TextEncoder().encode(value).length <= AGENT_LIMITS.contentBytes,
+    'is over the limit of 128 KiB',
+  );
+
+const AnyObject = z.custom<MessageMetadata>(
+  (value) => typeof value === 'object' && !Array.isArray(value),
+  'must be an object',
+);
+const InWorkspace = z.object({ workspaceId: name(64) });
+const OfAgent = z.object({ agentId: name(100) });
+const OfMessage = OfAgent.extend({ messageId: name(128) });
+const NewMessage = OfAgent.extend({
+  content: MessageContent,
+  messageMetadata: optional(AnyObject.pipe(Metadata)),
+});
+
+/** Each method's params. A message reads on from the name of its field, as in "content is empty". */
+export const RPC_PARAMS = {
+  'events.subscribe': z.object({
+    eventTypes: z
+      .array(name(100).regex(/^[^*]+(:\*)?$/, 'must be an exact type, or a prefix such as agent:*'), {
+        error: 'must be a list of event types',
+      })
+      .min(1, 'is empty')
+      .max(100, 'is over the limit of 100 types'),
+    workspaceId: optional(name(64)),
+  }),
+  'events.unsubscribe': z.object({ subscriptionId: name(100) }),
+  'agent.listProviders': z.object({}),
+  'agent.create': InWorkspace.extend({
+    provider: name(64),
+    name: optional(name(100).regex(/^\P{Cc}*$/u, 'must be one line of text')),
+    idempotencyKey: optional(name(1_000)),
+  }),
+  'agent.get': OfAgent,
+  'agent.list': InWorkspace,
+  'agent.sendMessage': NewMessage.extend({
+    messageId: optional(name(128).regex(/^[!-~]*$/, 'must be printable ASCII with no spaces')),
+    priority: optional(z.enum(['normal', 'interrupt'], 'must be "normal" or "interrupt"')),
+  }),
+  'agent.queueMessage': NewMessage,
+  'agent.getQueue': OfAgent,
+  'agent.editQueuedMessage': OfMessage.extend({
+    content: MessageContent,
+    editing: optional(z.boolean('must be true or false')),
+  }),
+  'agent.removeQueuedMessage': OfMessage,
+  'agent.sendQueuedMessageNow': OfMessage,
+  'agent.getConversation': OfAgent.extend({
+    limit: optional(
+      z
+        .int('must be a whole number')
+        .min(1, 'must be 1 or more')
+        .max(AGENT_LIMITS.pageSize, `is over the limit of ${AGENT_LIMITS.pageSize}`),
+    ),
+    nextToken: optional(text().regex(/^\d{1,10}$/, 'is not one that landq gave')),
+  }),
+  'agent.stop': OfAgent,
+  'agent.retry': OfAgent,
+  'agent.dismissQuestions': OfMessage,
+};
+
+export type RpcMethod = keyof typeof RPC_PARAMS;
+export type RpcParams<Method extends RpcMethod> = z.output<(typeof RPC_PARAMS)[Method]>;
+
+export interface Delivered {
+  success: true;
+  queued: false;
+  messageId: string;
+  turnId: string;
+}
+
+export interface Enqueued {
+  success: true;
+  queuedMessage: QueuedMessage;
+  turnId: string;
+}
+
+export interface RpcResults {
+  'events.subscribe': { subscriptionId: string };
+  'events.unsubscribe': { success: boolean };
+  'agent.listProviders': { providers: string[] };
+  'agent.create': { agent: AgentView };
+  'agent.get': { agent: AgentView };
+  'agent.list': { agents: AgentView[] };
+  'agent.sendMessage': Delivered | (Enqueued & { queued: true });
+  'agent.queueMessage': Enqueued;
+  'agent.getQueue': { success: true; queue: QueuedMessage[] };
+  'agent.editQueuedMessage': { success: true; queuedMessage: QueuedMessage };
+  'agent.removeQueuedMessage': { success: true };
+  'agent.sendQueuedMessageNow': Delivered;
+  'agent.getConversation': {
+    agentId: string;
+    messages: TranscriptRow[];
+    totalMessages: number;
+    /** Null on the oldest page. */
+    nextToken: string | null;
+  };
+  'agent.stop': { success: true };
+  'agent.retry': { success: true };
+  'agent.dismissQuestions': { success: true; dismissedQuestionsMessageId: string };
+}
+
+interface EventFields {
+  'agent:created': { name: string };
+  'agent:queue:processing': { messageId: string; content: string; turnId: string };
+  /** A user row is stored, and its turn is open. */
+  'agent:message': { messageId: string; role: 'user'; turnId: string; queuedMessageId?: string };
+  'agent:updated': AgentView['metadata'];
+  'agent:queue:updated': { queue: QueuedMessage[] };
+  /** `content` is the next piece of the assistant row `messageId`. */
+  'chat:stream:delta': { messageId: string; content: string };
+  /** The assistant row is stored, if the agent said or asked anything. A failed turn has no `stopReason`. */
+  'agent:stream:end': { turnId: string; stopReason?: string };
+  'agent:idle': unknown;
+  'agent:failed': { turnId: string; error: string };
+}
+
+export type AgentEventType = keyof EventFields;
+export type AgentEventData<Type extends AgentEventType> = EventFields[Type];
+export type AgentEventBody = {
+  [Type in AgentEventType]: { type: Type; data: { agentId: string } & EventFields[Type] };
+}[AgentEventType];
+
+export interface Actor {
+  type: 'user' | 'agent' | 'system';
+  /** A token's name, an agent's ID, or `landq`. */
+  id: string;
+}
+
+export type AgentEvent = AgentEventBody & {
+  workspaceId: string;
+  id: string;
+  timestamp: string;
+  actor: Actor;
+};
