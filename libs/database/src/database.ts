@@ -111,7 +111,7 @@ export async function openDatabase(url: string): Promise<Database> {
       return result;
     } catch (error) {
       // It may be dead, or still inside a transaction, and the pool would lend it out again.
-      if (error instanceof PassingFault && driverCode(error)) connection.destroy();
+      if (error instanceof PassingFault) connection.destroy();
       else connection.release();
       throw error;
     }

@@ -1,0 +1,124 @@
+import { type BuildView, isFinal, type RequestView } from '@landq/contracts';
+import type { TestRepo } from '@landq/testing';
+import type { Change } from './script';
+import type { Run } from './witness';
+
+export interface TargetCommit {
+  sha: string;
+  tree: string;
+  subject: string;
+}
+
+/** All that the checker knows: git, the API's answers, CI's own record and what the harness did. */
+export interface Evidence {
+  changes: Change[];
+  /** The ID that each change was accepted under. */
+  accepted: Map<string, string>;
+  direct: string[];
+  budget: number;
+  target: TargetCommit[];
+  requests: RequestView[];
+  builds: BuildView[];
+  runs: Run[];
+  /** Requests as they were seen in flight. */
+  glimpses: Pick<RequestView, 'id' | 'waitingOn'>[];
+}
+
+/** Oldest first, less the first commit. */
+export async function readTarget(repo: TestRepo): Promise<TargetCommit[]> {
+  const log = await repo.onRemote('log', '--reverse', '--format=%H %T %s', repo.target);
+  return log
+    .split('\n')
+    .slice(1)
+    .map((line) => {
+      const [sha = '', tree = '', subject = ''] = line.split(' ');
+      return { sha, tree, subject };
+    });
+}
+
+type Check = (evidence: Evidence) => Generator<string>;
+
+const nameOf = ({ changes }: RequestView): string => String(changes[0]?.ref);
+
+const onlyTestedContentLands: Check = function* ({ target, direct, runs }) {
+  const passed = new Set(runs.filter((run) => run.passed).map(({ tree }) => tree));
+  for (const { sha, tree, subject } of target) {
+    if (!direct.includes(sha) && !passed.has(tree))
+      yield `${subject} landed as ${sha}, which CI never passed`;
+  }
+};
+
+const nothingIsLost: Check = function* ({ accepted, requests, direct, target }) {
+  for (const [name, id] of accepted) {
+    const found = requests.filter((request) => nameOf(request) === name).map((request) => request.id);
+    if (found.join() !== id) yield `${name} was accepted as ${id}, and is now [${found.join()}]`;
+  }
+  for (const { id, history, reason } of requests) {
+    const finals = history.filter(({ status }) => isFinal(status)).length;
+    if (finals !== 1 || !reason?.message) yield `${id} ended ${finals} times, or with no reason`;
+  }
+  for (const sha of direct)
+    if (!target.some((commit) => commit.sha === sha)) yield `the direct push ${sha} is gone`;
+};
+
+const statusIsTheTruth: Check = function* ({ requests, target }) {
+  for (const request of requests) {
+    const onTarget = target.filter(({ subject }) => subject === nameOf(request)).map(({ sha }) => sha);
+    if (onTarget.join() !== (request.status === 'landed' ? request.landedSha : '')) {
+      yield `${request.id} is ${request.status}, and on the target as [${onTarget.join()}]`;
+    }
+  }
+};
+
+function rightOutcomes(change: Change, { changes, target }: Evidence): string[] {
+  const rivalLanded = changes.some(
+    (other) =>
+      other !== change &&
+      other.nature === change.nature &&
+      other.group === change.group &&
+      target.some(({ subject }) => subject === other.name),
+  );
+  return {
+    good: ['landed'],
+    cancelled: ['landed', 'cancelled'],
+    broken: ['build-failed'],
+    clashes: [rivalLanded ? 'build-failed' : 'landed'],
+    conflicts: [rivalLanded ? 'conflict' : 'landed'],
+  }[change.nature];
+}
+
+const noBystanderIsBlamed: Check = function* (evidence) {
+  for (const change of evidence.changes) {
+    const { id, reason } = evidence.requests.find((request) => nameOf(request) === change.name) ?? {};
+    if (!rightOutcomes(change, evidence).includes(String(reason?.kind))) {
+      yield `${id}, which is "${change.nature}", ended as ${reason?.kind}: ${reason?.message}`;
+    }
+  }
+};
+
+const budgetHolds: Check = function* ({ runs, builds, budget }) {
+  for (const { atOnce } of runs) if (atOnce > budget) yield `CI saw ${atOnce} builds at once`;
+  for (const { id, createdAt } of builds) {
+    const held = builds.filter((other) => other.id <= id && (other.endedAt ?? '9') > createdAt).length;
+    if (held > budget) yield `build ${id} took slot number ${held}`;
+  }
+};
+
+const waitingIsExplained: Check = function* ({ glimpses }) {
+  for (const { id, waitingOn } of glimpses) {
+    if (!/^[^\n]+\.$/.test(waitingOn ?? '')) yield `${id} was waiting on ${JSON.stringify(waitingOn)}`;
+  }
+};
+
+const PROMISES = [
+  onlyTestedContentLands,
+  nothingIsLost,
+  statusIsTheTruth,
+  noBystanderIsBlamed,
+  budgetHolds,
+  waitingIsExplained,
+];
+
+/** A sentence for each breach of one of the six promises. */
+export const breachesIn = (evidence: Evidence): string[] =>
+  PROMISES.flatMap((check, index) => [...check(evidence)].map((breach) => `promise ${index + 1}: ${breach}`));

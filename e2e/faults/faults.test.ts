@@ -1,0 +1,26 @@
+import { breachesIn } from './check';
+import { runFaults } from './harness';
+import { FAULTS, writeScript } from './script';
+
+let evidence;
+beforeAll(async () => ({ evidence } = await runFaults(writeScript(1, 36, FAULTS.length))), 400_000);
+
+test('the six promises hold through one fault of each kind', () => {
+  expect(breachesIn(evidence)).toEqual([]);
+  expect(evidence.requests).toHaveLength(36);
+  expect(evidence.glimpses.length).toBeGreaterThan(0);
+  expect(Math.max(...evidence.runs.map(({ atOnce }) => atOnce))).toBeGreaterThan(0);
+});
+
+test.each([
+  [1, () => ({ runs: [] })],
+  [2, () => ({ requests: evidence.requests.slice(1) })],
+  [3, () => ({ target: [...evidence.target, ...evidence.target] })],
+  [4, () => ({ changes: evidence.changes.map((change) => ({ ...change, nature: 'good' })) })],
+  [5, () => ({ budget: 0 })],
+  [6, () => ({ glimpses: [{ id: 'main/1', waitingOn: null }] })],
+])('the checker notices a breach of promise %i', (promise, tamper) => {
+  expect(breachesIn({ ...evidence, ...tamper() })).toContainEqual(
+    expect.stringMatching(`^promise ${promise}: `),
+  );
+});

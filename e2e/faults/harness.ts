@@ -1,0 +1,105 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { allOf } from '@landq/client';
+import { startServers } from '@landq/servers';
+import { waitFor } from '@landq/testing';
+import pLimit from 'p-limit';
+import { WORKERS, World } from '../support';
+import { breachesIn, type Evidence, readTarget } from './check';
+import { inject, type Stage } from './inject';
+import type { Script } from './script';
+import { Traffic } from './traffic';
+import { Witness } from './witness';
+
+export interface Outcome {
+  evidence: Evidence;
+  breaches: string[];
+}
+
+const BUDGET = 4;
+const REPLICAS = [...WORKERS, 'forge', 'stovepipe', 'agent'].flatMap((app) => [`${app}.1`, `${app}.2`]);
+
+async function startReplicas(world: World, witness: Witness): Promise<void> {
+  world.options.queue = {
+    buildBudget: BUDGET,
+    build: { command: witness.command },
+    pollInterval: '2s',
+    remoteTimeout: '2s',
+  };
+  await world.writeConfig();
+  const fewAtATime = pLimit(4);
+  await Promise.all(REPLICAS.map((name) => fewAtATime(() => world.launch(name))));
+}
+
+/** With no further traffic to nudge it. It gives up only when the queue has stopped making progress. */
+async function drain(traffic: Traffic): Promise<void> {
+  const load = async (): Promise<number> => {
+    const { inFlight, slotsInUse } = await traffic.call((api) => api.read());
+    return inFlight > 0 ? 1 + inFlight : Math.sign(slotsInUse);
+  };
+  for (let left = await load(); left > 0; left = await load()) {
+    await waitFor('the queue to make progress', async () => {
+      if ((await load()) < left) return true;
+      throw new Error(JSON.stringify(traffic.glimpses.slice(-3)));
+    });
+  }
+}
+
+async function play(
+  stage: Stage,
+  { changes, faults }: Script,
+  say: (line: string) => void,
+): Promise<Evidence> {
+  const { world, direct } = stage;
+  const witness = new Witness(world.folder);
+  await world.repo.branchAll(Object.fromEntries(changes.map(({ name, files }) => [name, files])));
+  await startReplicas(world, witness);
+
+  const traffic = new Traffic(world);
+  const over = new AbortController();
+  const watching = traffic.watch(over.signal);
+  try {
+    const share = (n: number): number => Math.floor((n * changes.length) / faults.length);
+    for (const [n, fault] of faults.entries()) {
+      say(`fault ${n + 1} of ${faults.length}: ${fault.kind}`);
+      await Promise.all([inject(stage, fault), traffic.submit(changes.slice(share(n), share(n + 1)))]);
+    }
+    await drain(traffic);
+  } finally {
+    over.abort();
+    await watching;
+  }
+
+  const exited = [...world.processes].filter(([, running]) => !running.isAlive).map(([name]) => name);
+  if (exited.length > 0) throw new Error(`${exited.join(', ')} exited without being killed`);
+  return {
+    changes,
+    direct,
+    budget: BUDGET,
+    accepted: traffic.accepted,
+    glimpses: traffic.glimpses,
+    target: await readTarget(world.repo),
+    requests: await traffic.call((api) => allOf(api.requests)),
+    builds: await traffic.call((api) => allOf(api.builds)),
+    runs: witness.runs(),
+  };
+}
+
+/** Plays a script against two replicas of every worker, each on its own disk, and servers of their own. */
+export async function runFaults(
+  script: Script,
+  say: (line: string) => void = () => undefined,
+): Promise<Outcome> {
+  const dataDir = await mkdtemp(join(tmpdir(), 'landq-faults-'));
+  const servers = (await startServers({ dataDir })) as Stage['servers'];
+  const world = await World.create({ servers });
+  try {
+    const evidence = await play({ world, servers, direct: [] }, script, say);
+    return { evidence, breaches: breachesIn(evidence) };
+  } finally {
+    for (const line of world.errors) process.stderr.write(`${line}\n`);
+    await world.destroy().finally(() => servers.stop());
+    await rm(dataDir, { recursive: true, force: true });
+  }
+}

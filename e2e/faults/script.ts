@@ -1,0 +1,71 @@
+import fc from 'fast-check';
+
+export const FAULTS = [
+  'kill a worker',
+  'kill both replicas',
+  'freeze a worker',
+  'kill MySQL',
+  'kill Redis',
+  'flush Redis',
+  'delay messages',
+  'repeat messages',
+  'refuse pushes',
+  'hang pushes',
+  'lose the answer to a push',
+  'push directly',
+] as const;
+
+export interface Fault {
+  kind: (typeof FAULTS)[number];
+  /** Chooses the victim. */
+  pick: number;
+  lastsMs: number;
+}
+
+/** `clashes` and `conflicts` are each at odds with any other change of the same kind and group. */
+export type Nature = 'good' | 'broken' | 'clashes' | 'conflicts' | 'cancelled';
+
+export interface Change {
+  name: string;
+  nature: Nature;
+  group: number;
+  files: Record<string, string>;
+}
+
+export interface Script {
+  changes: Change[];
+  faults: Fault[];
+}
+
+const GROUP_SIZE = 25;
+const NATURES: Nature[] = [
+  ...Array<Nature>(15).fill('good'),
+  'broken',
+  'clashes',
+  'clashes',
+  'conflicts',
+  'cancelled',
+];
+
+function changeOf(nature: Nature, n: number): Change {
+  const [name, group] = [`change-${n}`, Math.floor(n / GROUP_SIZE)];
+  const trouble: Partial<Record<Nature, string>> = {
+    broken: 'BAD',
+    clashes: `clash/${group}-${n}`,
+    conflicts: `conflict/${group}`,
+  };
+  return { name, nature, group, files: { [trouble[nature] ?? `own/${name}`]: name } };
+}
+
+/** The same seed gives the same changes and faults. Every kind of fault comes once before any comes again. */
+export function writeScript(seed: number, requests: number, faults: number): Script {
+  const draw = <T>(arbitrary: fc.Arbitrary<T>, numRuns: number): T[] =>
+    fc.sample(arbitrary, { seed, numRuns, unbiased: true });
+  const round = fc.shuffledSubarray([...FAULTS], { minLength: FAULTS.length });
+  const kinds = draw(round, Math.ceil(faults / FAULTS.length)).flat();
+  const details = draw(fc.record({ pick: fc.nat(), lastsMs: fc.integer({ min: 100, max: 3_000 }) }), faults);
+  return {
+    changes: draw(fc.constantFrom(...NATURES), requests).map(changeOf),
+    faults: details.map((detail, n) => ({ ...detail, kind: kinds[n] as Fault['kind'] })),
+  };
+}

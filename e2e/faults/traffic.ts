@@ -1,0 +1,43 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { QueueClient } from '@landq/client';
+import { waitFor } from '@landq/testing';
+import { TOKEN, type World } from '../support';
+import type { Evidence } from './check';
+import type { Change } from './script';
+
+const GLIMPSE_MS = 500;
+/** So that changes go in one by one through a fault, and not all before it. */
+const GAP_MS = 400;
+
+/** The users: they take the gateways in turn, and repeat a call until it is answered. */
+export class Traffic {
+  readonly accepted = new Map<string, string>();
+  readonly glimpses: Evidence['glimpses'] = [];
+  private calls = 0;
+
+  constructor(private readonly world: World) {}
+
+  call<T extends object>(work: (api: QueueClient) => Promise<T>): Promise<T> {
+    return waitFor('a gateway to answer', async () => {
+      const url = await this.world.processes.get(`gateway.${1 + (this.calls++ % 2)}`)?.ready();
+      return work(new QueueClient({ url: String(url), token: TOKEN }, 'main'));
+    });
+  }
+
+  async submit(changes: Change[]): Promise<void> {
+    for (const { name, nature } of changes) {
+      const { id } = await this.call((api) => api.submit({ changes: [name], idempotencyKey: name }));
+      this.accepted.set(name, id);
+      await delay(GAP_MS);
+      if (nature === 'cancelled') await this.call((api) => api.cancel(id));
+    }
+  }
+
+  /** Notes what the requests in flight say that they wait on, until `signal` fires. */
+  async watch(signal: AbortSignal): Promise<void> {
+    for (; !signal.aborted; await delay(GLIMPSE_MS)) {
+      const { items } = await this.call((api) => api.requests({ status: 'accepted,speculating,landing' }));
+      this.glimpses.push(...items.map(({ id, waitingOn }) => ({ id, waitingOn })));
+    }
+  }
+}

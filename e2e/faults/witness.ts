@@ -1,0 +1,41 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+// Builds are counted by process group, and only those that two looks in a row both find, which surely overlapped.
+const SCRIPT = `
+groups() { ps -A -o pgid= -o stat= -o args= | grep "[s]h $0" | awk '$2 !~ /Z/ { print $1 }' | sort -u; }
+at_once=$({ groups; groups; } | sort | uniq -d | wc -l)
+sleep 0.2
+result=passed
+[ -e BAD ] && result=failed
+[ -n "$(ls clash 2>/dev/null | cut -d- -f1 | uniq -d)" ] && result=failed
+echo "$(git rev-parse 'HEAD^{tree}') $result $at_once" >> "$0.log"
+[ $result = passed ]
+`;
+
+export interface Run {
+  tree: string;
+  passed: boolean;
+  atOnce: number;
+}
+
+/** CI that keeps its own record, so that the checker need not take landq's word for what was tested. */
+export class Witness {
+  private readonly file: string;
+  readonly command: string;
+
+  constructor(folder: string) {
+    this.file = join(folder, 'witness.sh');
+    writeFileSync(this.file, SCRIPT);
+    writeFileSync(`${this.file}.log`, '');
+    this.command = `sh '${this.file}'`;
+  }
+
+  runs(): Run[] {
+    const lines = readFileSync(`${this.file}.log`, 'utf8').split('\n').filter(Boolean);
+    return lines.map((line) => {
+      const [tree = '', result, atOnce] = line.split(/ +/);
+      return { tree, passed: result === 'passed', atOnce: Number(atOnce) };
+    });
+  }
+}
