@@ -1,7 +1,10 @@
-import { createAuthenticator, type Role } from '@landq/access';
+import { createAuthenticator, type Caller, type Role } from '@landq/access';
 import { UserError } from '@landq/contracts';
 import type { Context } from '@landq/worker';
+import type { FastifyRequest } from 'fastify';
 import type { Api } from './route';
+
+const RECHECK_MS = 5_000;
 
 declare module 'fastify' {
   interface FastifyContextConfig {
@@ -9,18 +12,37 @@ declare module 'fastify' {
     role?: 'public' | Role;
   }
   interface FastifyRequest {
+    caller: Caller;
     /** Who is calling, for the history. */
-    actor: string;
+    readonly actor: string;
   }
+}
+
+export function bearerOf({ headers }: FastifyRequest): string {
+  const token = /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
+  if (!token) throw new UserError('unauthorized', 'Send the token as "Authorization: Bearer TOKEN".');
+  return token;
 }
 
 export async function requireTokens(api: Api, context: Context): Promise<void> {
   const authenticate = await createAuthenticator(context);
-  api.decorateRequest('actor', '');
-  api.addHook('onRequest', async (request) => {
-    if (request.routeOptions.config.role === 'public') return;
-    const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
-    if (!token) throw new UserError('unauthorized', 'Send the token as "Authorization: Bearer TOKEN".');
-    request.actor = (await authenticate(token, request.routeOptions.config.role ?? 'admin')).name;
+  api.decorateRequest('caller');
+  api.decorateRequest('actor', {
+    getter() {
+      return this.caller?.name ?? '';
+    },
+  });
+  api.addHook('onRequest', async (request, reply) => {
+    const role = request.is404 ? 'read' : (request.routeOptions.config.role ?? 'admin');
+    if (role === 'public') return;
+    const token = bearerOf(request);
+    request.caller = await authenticate(token, role);
+
+    // An event stream lasts for days, and must not outlast its token.
+    const recheck = setInterval(() => {
+      if (reply.raw.destroyed) return clearInterval(recheck);
+      authenticate(token, role).catch((error: unknown) => error instanceof UserError && reply.raw.destroy());
+    }, RECHECK_MS).unref();
+    reply.raw.on('close', () => clearInterval(recheck));
   });
 }

@@ -1,15 +1,16 @@
 import type { AddressInfo } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
-import swagger from '@fastify/swagger';
 import { LIMITS } from '@landq/contracts';
 import { cannotListen, type Context, type Service, urlOf } from '@landq/worker';
 import { fastify } from 'fastify';
-import { jsonSchemaTransform, serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
+import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
 import { requireTokens } from './auth';
 import { answerErrors } from './errors';
+import { describeApi } from './openapi';
 import type { Api } from './route';
 import { agentRoutes } from './routes/agents';
 import { buildRoutes } from './routes/builds';
+import { dashboardRoutes } from './routes/dashboard';
 import { eventRoutes } from './routes/events';
 import { forgeRoutes } from './routes/forge';
 import { greenRoutes } from './routes/green';
@@ -17,6 +18,8 @@ import { healthRoutes } from './routes/health';
 import { messageRoutes } from './routes/messages';
 import { queueRoutes } from './routes/queues';
 import { requestRoutes } from './routes/requests';
+import { statsRoutes } from './routes/stats';
+import { tokenRoutes } from './routes/tokens';
 
 const ANSWER_MS = 5_000;
 const ROUTES = [
@@ -29,6 +32,9 @@ const ROUTES = [
   forgeRoutes,
   greenRoutes,
   agentRoutes,
+  statsRoutes,
+  tokenRoutes,
+  dashboardRoutes,
 ];
 
 /** Any body is read as JSON, and an empty one as none, so that a plain `curl -d` works. */
@@ -60,16 +66,7 @@ async function createApi(context: Context): Promise<Api> {
   readBodiesAsJson(api);
   answerErrors(api, context);
   await requireTokens(api, context);
-  await api.register(swagger, {
-    transform: jsonSchemaTransform,
-    openapi: {
-      openapi: '3.1.0',
-      info: { title: 'landq', version: '1' },
-      components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
-      security: [{ token: [] }],
-    },
-  });
-  api.get('/openapi.json', { config: { role: 'read' }, schema: { hide: true } }, () => api.swagger());
+  await describeApi(api);
   for (const addRoutes of ROUTES) await addRoutes(api, context);
   answerBeforeClosing(api);
   return api;

@@ -1,36 +1,35 @@
-import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
-import { readFile, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { type CallerView, OWN_TOKEN_NAME, type Role } from '@landq/contracts';
 import { UserError } from '@landq/faults';
-import type { Context, Settings } from '@landq/worker';
+import type { Context } from '@landq/worker';
+import { ownToken } from './own-token';
+import { hashOf } from './secret';
+import { isSession, tokenHashOfSession } from './sessions';
+import { presentToken } from './tokens';
 
-export type Role = 'read' | 'submit' | 'admin';
-
-export interface Caller {
-  name: string;
-  role: Role;
-}
+export type { Role };
+export type Caller = CallerView;
 
 /** Answers whose token it is, and throws unless it is allowed at least `role`. */
 export type Authenticate = (token: string, role: Role) => Promise<Caller>;
 
-const digest = (token: string): Buffer => createHash('sha256').update(token).digest();
+/** `submit` and `ci` exclude each other, so that only an admin could vouch for a change of its own. */
+export const rolesAllowed = (role: Role): Role[] =>
+  role === 'read' ? ['read', 'submit', 'ci', 'admin'] : [...new Set<Role>([role, 'admin'])];
 
-async function ownToken({ token, dataDir }: Settings): Promise<string> {
-  if (token) return token;
-  const file = join(dataDir, 'token');
-  const stored = (await readFile(file, 'utf8').catch(() => '')).trim();
-  if (stored) return stored;
-  const made = `lq_${randomBytes(24).toString('base64url')}`;
-  await writeFile(file, `${made}\n`, { mode: 0o600 });
-  return made;
-}
+export async function createAuthenticator({ db, settings }: Context): Promise<Authenticate> {
+  const ownHash = hashOf(await ownToken(settings));
 
-export async function createAuthenticator({ settings }: Context): Promise<Authenticate> {
-  const expected = digest(await ownToken(settings));
-  return async (token) => {
-    if (!timingSafeEqual(digest(token), expected))
-      throw new UserError('unauthorized', 'The token is not valid.');
-    return { name: 'admin', role: 'admin' };
+  return async (token, needed) => {
+    const hash = isSession(token) ? await tokenHashOfSession(db, token) : hashOf(token);
+    // Known without MySQL, so that an operator still hears what is wrong during an outage.
+    if (hash === ownHash) return { name: OWN_TOKEN_NAME, role: 'admin' };
+
+    const { name, role } = await presentToken(db, hash);
+    const allowed = rolesAllowed(needed);
+    if (allowed.includes(role)) return { name, role };
+    throw new UserError(
+      'forbidden',
+      `The token ${name} has the role ${role}, and this needs ${allowed.join(' or ')}.`,
+    );
   };
 }

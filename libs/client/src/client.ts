@@ -8,10 +8,14 @@ import type {
   QueueEvent,
   QueueView,
   RequestView,
+  StatsPeriod,
+  StatsView,
   Submission,
 } from '@landq/contracts';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { ApiError, call, type Call, type Connection, type Query, send } from './http';
+
+export * from './access';
 
 const RECONNECT_MS = 500;
 
@@ -62,6 +66,7 @@ export class QueueClient {
   read = (): Promise<QueueView> => this.call('');
   pause = (reason?: string): Promise<QueueView> => this.post('/pause', { reason });
   resume = (reason?: string): Promise<QueueView> => this.post('/resume', { reason });
+  stats = (period?: StatsPeriod): Promise<StatsView> => this.call('/stats', { query: { period } });
 
   submit = (submission: Submission): Promise<RequestView> => this.post('/requests', submission);
   request = (id: number | string): Promise<RequestView> => this.call(`/requests/${numberOf(id)}`);

@@ -1,1 +1,53 @@
-export {};
+import { z } from 'zod';
+
+export const Role = z.enum(['read', 'submit', 'ci', 'admin']);
+export type Role = z.infer<typeof Role>;
+
+/** Whose name the history gives to LANDQ_TOKEN, or to the token made on first start. */
+export const OWN_TOKEN_NAME = 'admin';
+
+const LONGEST_DAYS = 3_650;
+
+export const NewToken = z.strictObject({
+  name: z
+    .string()
+    .regex(
+      /^[A-Za-z0-9][\w.@-]{0,63}$/,
+      'must be up to 64 letters, digits, ".", "_", "@" or "-", and start with a letter or digit',
+    )
+    .refine((name) => name.toLowerCase() !== OWN_TOKEN_NAME, "is taken by landq's own token")
+    .describe('Whom the history names for what this token does'),
+  role: Role,
+  days: z
+    .int()
+    .min(1, 'must be at least 1')
+    .max(LONGEST_DAYS, `is over the limit of ${LONGEST_DAYS}`)
+    .optional()
+    .describe('How long it lasts; default: until it is revoked'),
+});
+export type NewToken = z.infer<typeof NewToken>;
+
+export const TokenView = z.object({
+  name: z.string(),
+  role: Role,
+  createdBy: z.string(),
+  createdAt: z.string(),
+  expiresAt: z.string().nullable(),
+  lastUsedAt: z.string().nullable().describe('To the minute'),
+});
+export type TokenView = z.infer<typeof TokenView>;
+
+export const IssuedToken = TokenView.extend({ token: z.string().describe('Shown only this once') });
+export type IssuedToken = z.infer<typeof IssuedToken>;
+
+export const CallerView = z.object({ name: z.string(), role: Role });
+export type CallerView = z.infer<typeof CallerView>;
+
+export const SignInCode = z.object({
+  code: z.string().describe('Works once, in the link URL/#code=CODE'),
+  expiresAt: z.string(),
+});
+export type SignInCode = z.infer<typeof SignInCode>;
+
+export const SessionView = z.object({ token: z.string(), expiresAt: z.string() });
+export type SessionView = z.infer<typeof SessionView>;

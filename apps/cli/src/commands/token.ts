@@ -1,3 +1,78 @@
-import type { Command } from 'commander';
+import { AccessClient, signInLink } from '@landq/client';
+import { type NewToken, Role, type TokenView } from '@landq/contracts';
+import { type Command, Option } from 'commander';
+import { type ClientOptions, connect, wholeNumber, withExample } from '../connect';
+import { headed, print } from '../output';
 
-export const addToken: (program: Command) => void = () => undefined;
+const day = (iso: string | null): string => iso?.slice(0, 10) ?? 'never';
+
+const row = ({ name, role, createdBy, createdAt, expiresAt, lastUsedAt }: TokenView): string[] => [
+  name,
+  role,
+  `${day(createdAt)} by ${createdBy}`,
+  day(expiresAt),
+  day(lastUsedAt),
+];
+
+const accessFrom = (options: ClientOptions): AccessClient => new AccessClient(connect(options));
+
+/** Tokens belong to no queue, so these commands have no --queue. */
+const accessCommand = (command: Command, description: string, ...examples: string[]): Command =>
+  withExample(command, ...examples)
+    .description(description)
+    .option('--json', 'print JSON')
+    .option('--data-dir <folder>', 'where `landq up` left its address and token');
+
+export function addToken(program: Command): void {
+  accessCommand(
+    program.command('dashboard'),
+    'print a link that signs a browser in as you, once',
+    'landq dashboard',
+  ).action(async (options: ClientOptions) => {
+    const access = accessFrom(options);
+    const code = await access.signInCode();
+    const link = { url: signInLink(access.connection.url, code), expiresAt: code.expiresAt };
+    print(options, link, ({ url }) => url);
+  });
+
+  const token = withExample(
+    program.command('token'),
+    'landq token create alice --role submit',
+    'landq token revoke alice',
+  ).description('make, list and revoke tokens');
+
+  accessCommand(token.command('list', { isDefault: true }), 'list the tokens', 'landq token list').action(
+    async (options: ClientOptions) => {
+      print(options, await accessFrom(options).tokens(), ({ items }) =>
+        headed(
+          ['NAME', 'ROLE', 'MADE', 'EXPIRES', 'LAST USED'],
+          items.map(row),
+          "No tokens but landq's own.",
+        ),
+      );
+    },
+  );
+
+  accessCommand(
+    token.command('create <name>'),
+    'make a token and print it; the history calls its holder by this name',
+    'landq token create alice --role submit',
+    'landq token create jenkins --role ci --days 90',
+  )
+    .addOption(new Option('--role <role>', 'what it may do').choices(Role.options).makeOptionMandatory())
+    .option('--days <n>', 'how long it lasts; default: until it is revoked', wholeNumber)
+    .action(async (name: string, options: ClientOptions & NewToken) => {
+      const issued = await accessFrom(options).createToken({ name, role: options.role, days: options.days });
+      // Only the token goes to stdout, so that a script can capture it.
+      if (!options.json) console.error(`Made the ${issued.role} token ${name}. It is shown only this once.`);
+      print(options, issued, () => issued.token);
+    });
+
+  accessCommand(
+    token.command('revoke <name>'),
+    'end a token, and every session that came from it',
+    'landq token revoke alice',
+  ).action(async (name: string, options: ClientOptions) => {
+    print(options, await accessFrom(options).revokeToken(name), () => `Revoked ${name}.`);
+  });
+}

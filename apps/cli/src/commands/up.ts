@@ -12,6 +12,7 @@ export function addUp(program: Command): void {
     .option('--port <port>', 'default: 7420; 0 takes any free one', wholeNumber)
     .option('--host <address>', 'default: 127.0.0.1')
     .option('--only <apps>', 'only these apps, with commas between')
+    .option('--no-link', 'print no sign-in link for the dashboard')
     // Loaded late, so that the client commands do not pay for the server's start-up.
     .action(async (options: UpOptions) => (await import('../host/up')).up(options));
 }

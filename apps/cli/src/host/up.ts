@@ -1,8 +1,19 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { createSignInCode, ownToken } from '@landq/access';
+import { signInLink } from '@landq/client';
 import { loadConfig } from '@landq/config';
 import { lockDataDir, startServers } from '@landq/servers';
-import { type App, createLog, drain, hostApps, readSettings, type Settings, stopSignal } from '@landq/worker';
+import {
+  type App,
+  type Context,
+  createLog,
+  drain,
+  hostApps,
+  readSettings,
+  type Settings,
+  stopSignal,
+} from '@landq/worker';
 import { chooseApps } from './apps';
 
 export interface UpOptions {
@@ -11,13 +22,14 @@ export interface UpOptions {
   port?: number;
   host?: string;
   only?: string;
+  link?: boolean;
 }
 
 /** Runs apps on a data folder, with private servers where none are named, for as long as `work` takes. */
 export async function whileUp<T>(
   apps: App[],
   given: Settings,
-  work: (url: string) => Promise<T>,
+  work: (url: string, context: Context) => Promise<T>,
 ): Promise<T> {
   const { dataDir } = given;
   const config = loadConfig(given.configFile);
@@ -43,13 +55,25 @@ export async function whileUp<T>(
     const { addresses } = hosted.context;
     const url = String(addresses.get('gateway') ?? addresses.get('health'));
     if (addresses.has('gateway')) await writeFile(join(dataDir, 'url'), `${url}\n`);
-    return await work(url);
+    return await work(url, hosted.context);
   } finally {
     for (const step of undo.reverse()) await step();
   }
 }
 
-export async function up({ config, dataDir, port, host, only }: UpOptions): Promise<void> {
+export async function dashboardLink(url: string, { db, settings }: Context): Promise<string> {
+  return signInLink(url, await createSignInCode(db, await ownToken(settings)));
+}
+
+async function dashboardLine(url: string, context: Context, wantsLink: boolean): Promise<string> {
+  // Output that is not a terminal may be a log that others read. A link to loopback is of no use to them.
+  const isPrivate = process.stdout.isTTY || /^(127\.|localhost$|::1$)/.test(context.settings.host);
+  return wantsLink && isPrivate
+    ? `Dashboard: ${await dashboardLink(url, context)}\nThe link signs in once, within 10 minutes. \`landq dashboard\` prints another.`
+    : 'For a link that signs in to the dashboard, run: landq dashboard';
+}
+
+export async function up({ config, dataDir, port, host, only, link = true }: UpOptions): Promise<void> {
   const flags = {
     LANDQ_CONFIG: config,
     LANDQ_DATA_DIR: dataDir,
@@ -60,9 +84,10 @@ export async function up({ config, dataDir, port, host, only }: UpOptions): Prom
   await whileUp(
     chooseApps(only),
     readSettings({ ...process.env, ...Object.fromEntries(given) }),
-    async (url) => {
+    async (url, context) => {
       const stopped = stopSignal();
-      console.log(`landq listening on ${url}`);
+      const more = context.addresses.has('gateway') ? [await dashboardLine(url, context, link)] : [];
+      console.log([`landq listening on ${url}`, ...more].join('\n'));
       await stopped;
     },
   );

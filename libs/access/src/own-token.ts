@@ -1,0 +1,15 @@
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Settings } from '@landq/worker';
+import { newSecret } from './secret';
+
+/** LANDQ_TOKEN, or else the token in the data folder, which is made on first start. */
+export async function ownToken({ token, dataDir }: Settings): Promise<string> {
+  if (token) return token;
+  const file = join(dataDir, 'token');
+  const stored = (await readFile(file, 'utf8').catch(() => '')).trim();
+  if (stored) return stored;
+  const made = newSecret('lq');
+  await writeFile(file, `${made}\n`, { mode: 0o600 });
+  return made;
+}

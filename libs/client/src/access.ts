@@ -1,0 +1,31 @@
+import type {
+  CallerView,
+  IssuedToken,
+  NewToken,
+  Page,
+  SessionView,
+  SignInCode,
+  TokenView,
+} from '@landq/contracts';
+import { call, type Connection } from './http';
+
+export const signInLink = (url: string, { code }: SignInCode): string =>
+  // A fragment is never sent, so no proxy's log and no referrer holds the code.
+  `${url.replace(/\/+$/, '')}/#code=${code}`;
+
+/** The part of the HTTP API that is about tokens and sessions. */
+export class AccessClient {
+  constructor(readonly connection: Connection) {}
+
+  tokens = (): Promise<Page<TokenView>> => call(this.connection, '/v1/tokens');
+  createToken = (body: NewToken): Promise<IssuedToken> =>
+    call(this.connection, '/v1/tokens', { method: 'POST', body });
+  revokeToken = (name: string): Promise<TokenView> =>
+    call(this.connection, `/v1/tokens/${encodeURIComponent(name)}`, { method: 'DELETE' });
+
+  signInCode = (): Promise<SignInCode> => call(this.connection, '/v1/sign-in-codes', { method: 'POST' });
+  signIn = (code: string): Promise<SessionView> =>
+    call(this.connection, '/v1/session', { method: 'POST', body: { code } });
+  caller = (): Promise<CallerView> => call(this.connection, '/v1/session');
+  signOut = (): Promise<CallerView> => call(this.connection, '/v1/session', { method: 'DELETE' });
+}
