@@ -1,4 +1,5 @@
 export * from './agents';
+export * from './json-schema';
 export * from './load';
 export * from './schema';
 export * from './secrets';

@@ -1,0 +1,135 @@
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { loadConfig } from '@landq/config';
+import { TestRepo } from '@landq/testing';
+import Ajv from 'ajv';
+import { parse } from 'yaml';
+import { runCli, Running } from './support';
+
+let folder;
+beforeEach(async () => (folder = await mkdtemp(join(tmpdir(), 'landq init-'))));
+afterEach(() => rm(folder, { recursive: true, force: true }));
+
+const manifest = (test) => JSON.stringify({ name: 'shop', scripts: { test } });
+const configOf = ({ work }) => join(work, 'landq.yaml');
+
+async function init(repo, ...args) {
+  const result = await runCli(['init', ...args], {}, repo.work);
+  expect(result).toMatchObject({ code: 0 });
+  return { ...result, queues: loadConfig(configOf(repo)).queues };
+}
+
+async function upAndLand(repo, branch) {
+  const up = Running.cli(['up', '--port', '0'], {}, repo.work);
+  try {
+    await up.ready();
+    return await runCli(['land', branch, '--wait'], {}, repo.work);
+  } finally {
+    await up.stop();
+  }
+}
+
+test('init, up and land get a first change tested and landed', async () => {
+  const repo = await TestRepo.create(folder, { 'test.sh': `cat feature.txt > '${folder}/tested'` }, 'trunk');
+  await repo.commit('feature', { 'feature.txt': 'new' });
+
+  const { stdout } = await init(repo);
+
+  expect(stdout).toMatch(/landq up.*\n.*landq land BRANCH --wait/);
+  expect(await upAndLand(repo, 'feature')).toMatchObject({ code: 0 });
+  expect(await repo.log()).toEqual(['feature']);
+  expect(await readFile(join(folder, 'tested'), 'utf8')).toBe('new');
+});
+
+test('with no remote and no tests, it says so, and a change lands in the repository itself', async () => {
+  const repo = await TestRepo.create(folder);
+  await repo.git('remote', 'remove', 'origin');
+  await repo.git('switch', '--create', 'feature');
+  await repo.commitHere({ 'feature.txt': 'new' });
+
+  const { stdout, stderr } = await init(repo);
+
+  expect(stdout).toContain('landq land feature --wait');
+  expect(stderr).toMatch(/No test command was found[^]*There is no remote/);
+  expect(await upAndLand(repo, 'feature')).toMatchObject({ code: 0 });
+  expect(await repo.git('show', 'main:feature.txt')).toBe('new');
+});
+
+test.each([
+  [{ 'package.json': `\ufeff${manifest('jest')}`, 'package-lock.json': '{}' }, 'npm ci && npm test', 'all'],
+  [{ 'package.json': manifest('echo "Error: no test specified"'), 'go.mod': '' }, 'go test ./...', 'all'],
+  [{ 'Cargo.toml': '', Makefile: 'test := 1\r\ncheck: all\r\n' }, 'make check', 'all'],
+  [
+    { 'package.json': '{}', 'nx.json': '{}', 'pnpm-lock.yaml': '' },
+    'pnpm install --frozen-lockfile && pnpm exec nx run-many -t test -p "$LANDQ_SCOPES"',
+    'nx',
+  ],
+])('it finds the tests of %j', async (files, command, scopes) => {
+  const repo = await TestRepo.create(folder, files);
+  await writeFile(join(repo.work, 'yarn.lock'), 'not committed');
+
+  expect((await init(repo)).queues.main).toMatchObject({ build: { command }, scopes, repo: repo.remote });
+});
+
+test.each([
+  ['https://bot:s3cret@git.example.com/shop.git', 'https://git.example.com/shop.git'],
+  ['https://s3cret@git.example.com/shop.git', 'https://git.example.com/shop.git'],
+  ['https://bot:a@s3cret@git.example.com:8443/shop.git?key=s3cret', 'https://git.example.com:8443/shop.git'],
+  ['ssh://git:s3cret@git.example.com/shop.git', 'ssh://git@git.example.com/shop.git'],
+  ['https://git.example.com/@team/shop.git', 'https://git.example.com/@team/shop.git'],
+  ['git@git.example.com:shop.git', 'git@git.example.com:shop.git'],
+])('the remote %s is written with no credential', async (url, written) => {
+  const repo = await TestRepo.create(folder);
+  // With the default branch on record, the remote is never asked.
+  await repo.git('remote', 'set-head', 'origin', 'main');
+  await repo.git('remote', 'set-url', 'origin', url);
+
+  const { stdout, stderr, queues } = await init(repo);
+
+  expect(queues.main.repo).toBe(written);
+  expect(stdout + stderr + (await readFile(configOf(repo), 'utf8'))).not.toContain('s3cret');
+  expect(stderr.includes('holds a credential')).toBe(url !== written);
+});
+
+test('it replaces a config only with --force, and keeps odd names and commands as they are', async () => {
+  const repo = await TestRepo.create(folder, {}, '3.10');
+  await writeFile(configOf(repo), 'mine');
+  const command = `echo "a: b" # 'c'\n  make`;
+
+  expect(await runCli(['init'], {}, repo.work)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('exists already'),
+  });
+  expect(await readFile(configOf(repo), 'utf8')).toBe('mine');
+  expect((await init(repo, '--force', '--command', command)).queues['3.10']).toMatchObject({
+    target: '3.10',
+    build: { command },
+  });
+});
+
+test('it names the cause outside a repository, and where the remote is unclear', async () => {
+  expect((await runCli(['init'], {}, folder)).stderr).toMatch(/Run this in a clone/);
+
+  const repo = await TestRepo.create(folder);
+  await repo.git('remote', 'rename', 'origin', 'mine');
+  await repo.git('remote', 'add', 'theirs', '../remote.git');
+  expect((await runCli(['init'], {}, repo.work)).stderr).toMatch(/--remote: mine, theirs/);
+  expect((await init(repo, '--remote', 'theirs')).queues.main.repo).toBe(repo.remote);
+});
+
+test("the JSON Schema takes what landq takes, as an editor's YAML reads it, and finds mistakes", async () => {
+  const repo = await TestRepo.create(folder);
+  await init(repo);
+  const schema = JSON.parse(await readFile(join(repo.work, 'landq.schema.json'), 'utf8'));
+  const check = new Ajv({ strict: false, validateFormats: false }).compile(schema);
+  const fits = (keys) => check(parse(`queues: { main: { repo: r, ${keys} } }`));
+
+  expect(check(parse(await readFile(configOf(repo), 'utf8')))).toBe(true);
+  expect(fits('target: 3.10, buildBudget: 8, build: { external: true, timeout: 1h }')).toBe(true);
+  expect(fits('build: { command: true }, scopes: { paths: { web: [web/**] } }')).toBe(true);
+  expect(fits('build: { comand: make }')).toBe(false);
+  expect(fits('build: { external: maybe }')).toBe(false);
+  expect(fits('build: { command: make }, buildBudget: 0')).toBe(false);
+  expect(fits('build: { command: make }, strategy: octopus')).toBe(false);
+});
