@@ -5,7 +5,7 @@ import { join } from 'node:path';
 const SCRIPT = `
 groups() { ps -A -o pgid= -o stat= -o args= | grep "[s]h $0" | awk '$2 !~ /Z/ { print $1 }' | sort -u; }
 at_once=$({ groups; groups; } | sort | uniq -d | wc -l)
-sleep 0.2
+sleep 0.6
 result=passed
 [ -e BAD ] && result=failed
 [ -n "$(ls clash 2>/dev/null | cut -d- -f1 | uniq -d)" ] && result=failed

@@ -93,34 +93,40 @@ async function createIfMissing(url: string, name: string): Promise<void> {
   }
 }
 
+function openPool(url: string, connectionLimit: number, settings: string[]): Pool {
+  const pool = createPool({ uri: url, charset: 'utf8mb4', connectionLimit, trace: false });
+  pool.pool.on('connection', (connection) => {
+    // Its first real query then fails, which reports it.
+    for (const statement of settings) connection.query(statement, (error) => error && connection.destroy());
+  });
+  return pool;
+}
+
+async function lend<T>(pool: Pool, work: (sql: Sql) => Promise<T>): Promise<T> {
+  const connection = await pool.getConnection().catch(classify);
+  try {
+    const result = await work(sqlOn(connection));
+    connection.release();
+    return result;
+  } catch (error) {
+    // It may be dead, or still inside a transaction, and the pool would lend it out again.
+    if (error instanceof PassingFault) connection.destroy();
+    else connection.release();
+    throw error;
+  }
+}
+
 export async function openDatabase(url: string): Promise<Database> {
   const name = databaseName(url);
   await createIfMissing(url, name);
-  const pool = createPool({ uri: url, charset: 'utf8mb4', connectionLimit: 12, trace: false });
-  pool.pool.on('connection', (connection) => {
-    // A connection that fails here fails its first real query too, which reports it.
-    for (const statement of SESSION_SETTINGS) connection.query(statement, () => undefined);
-  });
+  const plain = openPool(url, 6, SESSION_SETTINGS);
+  // A pool of their own saves each its BEGIN, and those that wait for a lock keep no reader waiting.
+  const transactions = openPool(url, 8, [...SESSION_SETTINGS, 'SET SESSION autocommit = 0']);
   const committed = new EventEmitter();
-
-  async function session<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
-    const connection = await pool.getConnection().catch(classify);
-    try {
-      const result = await work(sqlOn(connection));
-      connection.release();
-      return result;
-    } catch (error) {
-      // It may be dead, or still inside a transaction, and the pool would lend it out again.
-      if (error instanceof PassingFault) connection.destroy();
-      else connection.release();
-      throw error;
-    }
-  }
 
   async function tryTransaction<T>(sql: Sql, work: (tx: Tx) => Promise<T>): Promise<T> {
     const effects: [string, unknown][] = [];
     let result: T;
-    await sql.run('BEGIN');
     try {
       result = await work({ ...sql, afterCommit: (event, detail) => effects.push([event, detail]) });
       await sql.run('COMMIT');
@@ -135,7 +141,7 @@ export async function openDatabase(url: string): Promise<Database> {
   async function transaction<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
     for (let tries = 1; ; tries++) {
       try {
-        return await session((sql) => tryTransaction(sql, work));
+        return await lend(transactions, (sql) => tryTransaction(sql, work));
       } catch (error) {
         if (driverCode(error) !== 'ER_LOCK_DEADLOCK' || tries === DEADLOCK_TRIES) throw error;
       }
@@ -143,18 +149,18 @@ export async function openDatabase(url: string): Promise<Database> {
   }
 
   const consistently = <T>(work: (sql: Sql) => Promise<T>): Promise<T> =>
-    session(async (sql) => {
+    lend(transactions, async (sql) => {
       await sql.run('SET TRANSACTION ISOLATION LEVEL REPEATABLE READ');
       return tryTransaction(sql, work);
     });
 
   return {
-    ...sqlOn(pool),
+    ...sqlOn(plain),
     name,
     committed,
     transaction,
     consistently,
-    session,
-    close: () => pool.end().catch(() => undefined),
+    session: (work) => lend(plain, work),
+    close: async () => void (await Promise.allSettled([plain.end(), transactions.end()])),
   };
 }

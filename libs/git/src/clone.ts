@@ -1,6 +1,8 @@
+import { createHash, randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { deflateSync } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
 import { git, gitFailure, type GitOptions, type GitResult, tryGit } from './run';
 
@@ -56,6 +58,19 @@ export class Clone {
 
   treeOf(commit: string): Promise<string> {
     return this.remember(`tree ${commit}`, () => this.git(['rev-parse', '--verify', `${commit}^{tree}`]));
+  }
+
+  /** Writes a loose object itself, which saves starting git for every commit. */
+  async storeCommit(text: string): Promise<string> {
+    const object = Buffer.from(`commit ${Buffer.byteLength(text)}\0${text}`);
+    const id = createHash('sha1').update(object).digest('hex');
+    const folder = join(this.dir, 'objects', id.slice(0, 2));
+    // The prefix is one that `git gc` clears away after a crash.
+    const aside = join(folder, `tmp_obj_${randomUUID()}`);
+    await mkdir(folder, { recursive: true });
+    await writeFile(aside, deflateSync(object), { mode: 0o444 });
+    await rename(aside, join(folder, id.slice(2)));
+    return id;
   }
 
   /** Notes a commit that was made here, which saves asking git about it. */

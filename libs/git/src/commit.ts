@@ -25,44 +25,58 @@ export interface Signer {
   keep(unsigned: string, signed: string): Promise<string>;
 }
 
+/** Old histories hold names and dates that a remote would now refuse. */
+function sound({ name, email, date }: Ident, fallbackDate: string): Ident {
+  const bare = (text: string): string => text.replace(/[<>\n]/g, '').trim();
+  return {
+    name: /[\p{L}\p{N}]/u.test(name) ? bare(name) : 'unknown',
+    email: bare(email),
+    date: /^\d+ [+-]\d{4}$/.test(date) ? date : fallbackDate,
+  };
+}
+
+function commitObject({ tree, parents, author, committer, message }: CommitSpec): string {
+  const line = ({ name, email, date }: Ident): string => `${name} <${email}> ${date}`;
+  const headers = [`tree ${tree}`, ...parents.map((parent) => `parent ${parent}`)];
+  return [...headers, `author ${line(author)}`, `committer ${line(committer)}`, '', message].join('\n');
+}
+
 const identEnv = (role: string, { name, email, date }: Ident): NodeJS.ProcessEnv => ({
-  // git refuses to write a name with no letters, though old histories hold them.
-  [`GIT_${role}_NAME`]: /[\p{L}\p{N}]/u.test(name) ? name : 'unknown',
+  [`GIT_${role}_NAME`]: name,
   [`GIT_${role}_EMAIL`]: email,
   [`GIT_${role}_DATE`]: `@${date}`,
 });
 
-function commitTree(clone: Clone, spec: CommitSpec, signer?: Signer): Promise<string> {
-  const settings = [
-    '-c',
-    'i18n.commitEncoding=UTF-8',
-    ...(signer ? ['-c', `gpg.format=${signer.format}`] : []),
-  ];
+function signWithGit(clone: Clone, spec: CommitSpec, { format, key }: Signer): Promise<string> {
+  const settings = ['-c', 'i18n.commitEncoding=UTF-8', '-c', `gpg.format=${format}`];
   const parents = spec.parents.flatMap((parent) => ['-p', parent]);
-  return clone.git(
-    [...settings, 'commit-tree', signer ? `-S${signer.key}` : '--no-gpg-sign', ...parents, spec.tree],
-    {
-      input: spec.message,
-      env: { ...identEnv('AUTHOR', spec.author), ...identEnv('COMMITTER', spec.committer) },
-    },
-  );
+  return clone.git([...settings, 'commit-tree', `-S${key}`, ...parents, spec.tree], {
+    input: spec.message,
+    env: { ...identEnv('AUTHOR', spec.author), ...identEnv('COMMITTER', spec.committer) },
+  });
 }
 
 async function sign(clone: Clone, spec: CommitSpec, unsigned: string, signer: Signer): Promise<string> {
   let object = await signer.recall(unsigned);
   if (object === undefined) {
-    const signed = await commitTree(clone, spec, signer).catch((error: Error) => {
+    const signed = await signWithGit(clone, spec, signer).catch((error: Error) => {
       throw new PassingFault(`commits cannot be signed with the configured key: ${error.message}`);
     });
     object = await signer.keep(unsigned, `${await clone.git(['cat-file', 'commit', signed])}\n`);
   }
-  return clone.git(['hash-object', '-t', 'commit', '-w', '--stdin'], { input: object });
+  return clone.storeCommit(object);
 }
 
 /** The same spec gives the same commit on any host. */
 export async function writeCommit(clone: Clone, spec: CommitSpec, signer?: Signer): Promise<string> {
-  const whole = { ...spec, message: spec.message.replace(/\n*$/, '\n') };
-  const unsigned = await commitTree(clone, whole);
+  const whole = {
+    ...spec,
+    parents: [...new Set(spec.parents)],
+    author: sound(spec.author, spec.committer.date),
+    committer: sound(spec.committer, spec.committer.date),
+    message: `${spec.message.trimEnd()}\n`,
+  };
+  const unsigned = await clone.storeCommit(commitObject(whole));
   const commit = signer ? await sign(clone, whole, unsigned, signer) : unsigned;
   clone.made(commit, spec.tree);
   return commit;

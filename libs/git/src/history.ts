@@ -38,6 +38,26 @@ export function commitsBetween(clone: Clone, excluded: string[], heads: string[]
   return listCommits(clone, ['--topo-order', '--reverse'], [...heads, ...excluded.map((sha) => `^${sha}`)]);
 }
 
+/** As `commitsBetween` for each of many heads, from one call of git. */
+export async function commitsOfEach(
+  clone: Clone,
+  excluded: string,
+  heads: string[],
+): Promise<Map<string, Commit[]>> {
+  const newestFirst = (await commitsBetween(clone, [excluded], heads)).reverse();
+  function reachedFrom(head: string): Commit[] {
+    const reached = new Set([head]);
+    const own: Commit[] = [];
+    for (const commit of newestFirst) {
+      if (!reached.has(commit.sha)) continue;
+      own.push(commit);
+      for (const parent of commit.parents) reached.add(parent);
+    }
+    return own.reverse();
+  }
+  return new Map(heads.map((head) => [head, reachedFrom(head)]));
+}
+
 export function readCommits(clone: Clone, shas: string[]): Promise<Commit[]> {
   return listCommits(clone, ['--no-walk=unsorted'], shas);
 }

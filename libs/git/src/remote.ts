@@ -17,6 +17,12 @@ export interface Want {
   ref?: string | null;
 }
 
+export interface LeasedMove {
+  ref: string;
+  sha: string;
+  lease: string;
+}
+
 export type PushResult =
   | { kind: 'pushed' }
   /** The ref was not where the lease said. */
@@ -28,6 +34,7 @@ export type PushResult =
 const NOT_THERE = /not our ref|unadvertised object|couldn't find remote ref|no such remote ref/;
 const DENIED = /error: 40[13]|permission to .* denied|not allowed to push|authentication failed|read.only/i;
 const FETCH_PATIENCE = 10;
+const MARK_EVERY_MS = 10_000;
 const TIP_REF = 'refs/landq/target';
 
 /** What the remote or git said, on one line. */
@@ -46,7 +53,7 @@ export class Remote {
     { running?: Promise<unknown>; next?: Promise<Map<string, string>> }
   >();
   private readonly oneFetchAtATime = pLimit(1);
-  private markedTip?: string;
+  private markedAt = -Infinity;
 
   constructor(
     readonly url: string,
@@ -153,10 +160,10 @@ export class Remote {
     return this.clone.commitNamed(id);
   }
 
-  /** Keeps a ref at the tip, so that later fetches bring only what is new. Failing to costs only time. */
+  /** Keeps a ref near the tip, so that later fetches bring only what is new. Failing to costs only time. */
   async markTip(tip: string): Promise<void> {
-    if (this.markedTip === tip) return;
-    this.markedTip = tip;
+    if (performance.now() - this.markedAt < MARK_EVERY_MS) return;
+    this.markedAt = performance.now();
     const { code } = await this.clone.tryGit(['update-ref', TIP_REF, tip]);
     if (code !== 0) await rm(join(this.clone.dir, `${TIP_REF}.lock`), { force: true });
   }
@@ -164,10 +171,14 @@ export class Remote {
   /**
    * Moves `ref` to `sha`, or with `sha` null deletes it, only if it stands at `lease` (`''`: it does not exist).
    * A lease also allows a rewind, so ancestry is the caller's to check. With no lease the push is forced.
+   * The refs in `along` move with it, or none does.
    */
-  async push(ref: string, sha: string | null, lease?: string): Promise<PushResult> {
+  async push(ref: string, sha: string | null, lease?: string, along: LeasedMove[] = []): Promise<PushResult> {
     const force = lease === undefined ? '--force' : `--force-with-lease=${ref}:${lease}`;
-    const { code, stdout, stderr } = await this.send([force], [`${sha ?? ''}:${ref}`]);
+    const { code, stdout, stderr } = await this.send(
+      [force, ...along.flatMap((move) => ['--atomic', `--force-with-lease=${move.ref}:${move.lease}`])],
+      [`${sha ?? ''}:${ref}`, ...along.map((move) => `${move.sha}:${move.ref}`)],
+    );
     if (code === 0) return { kind: 'pushed' };
 
     const verdict = /^!\t[^\t]*\t\[(rejected|remote rejected)\] ?(.*)$/m.exec(stdout);

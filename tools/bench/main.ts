@@ -1,0 +1,44 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { availableParallelism, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { startServers } from '@landq/servers';
+import { benchMessages } from './messages';
+import { benchBurst, benchCrowd, benchLargeRepository, benchOneChange } from './overhead';
+import { benchRecovery } from './recovery';
+
+const BENCHMARKS: Record<string, () => unknown> = {
+  one: benchOneChange,
+  burst: benchBurst,
+  messages: benchMessages,
+  crowd: benchCrowd,
+  large: benchLargeRepository,
+  recovery: benchRecovery,
+};
+
+async function main(names: string[]): Promise<void> {
+  const unknown = names.find((name) => !Object.hasOwn(BENCHMARKS, name));
+  if (unknown)
+    throw `There is no benchmark named ${unknown}. They are: ${Object.keys(BENCHMARKS).join(', ')}.`;
+
+  const dataDir = await mkdtemp(join(tmpdir(), 'landq-bench-'));
+  const servers = await startServers({ dataDir, say: console.error });
+  Object.assign(process.env, {
+    LANDQ_TEST_MYSQL_URL: servers.mysqlUrl,
+    LANDQ_TEST_REDIS_URL: servers.redisUrl,
+  });
+  console.log(`Node ${process.version}, ${availableParallelism()} cores`);
+  try {
+    for (const name of names.length > 0 ? names : Object.keys(BENCHMARKS)) {
+      console.log(`\n# ${name}`);
+      await BENCHMARKS[name]?.();
+    }
+  } finally {
+    await servers.stop();
+    await rm(dataDir, { recursive: true, force: true });
+  }
+}
+
+main(process.argv.slice(2)).catch((error: unknown) => {
+  console.error(error);
+  process.exit(1);
+});
