@@ -3,6 +3,7 @@ import { onBehalfOf, PassingFault } from '@landq/faults';
 import { unionOf } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
 import { observeTarget, type Repository, targetRef } from '@landq/repository';
+import { releaseThoseOn } from '@landq/requests';
 import {
   batches,
   batchesNumbered,
@@ -15,6 +16,7 @@ import {
   queues,
   type RequestRow,
   requests,
+  requestsNumbered,
 } from '@landq/storage';
 import { defineEffect } from '@landq/worker';
 import { examine, type Examined, type Ground } from './examine';
@@ -29,7 +31,8 @@ export const admitRequests = defineEffect(
     for (;;) {
       const accepted = await requests.select(
         db,
-        "FORCE INDEX (by_status) WHERE queue = ? AND status = 'accepted' AND ending IS NULL ORDER BY n LIMIT ?",
+        `FORCE INDEX (by_status) WHERE queue = ? AND status = 'accepted' AND ending IS NULL
+         AND hold IS NULL AND held_by IS NULL ORDER BY n LIMIT ?`,
         [queue, AT_A_TIME],
       );
       if (accepted.length === 0) return;
@@ -38,7 +41,10 @@ export const admitRequests = defineEffect(
       for (const request of accepted) {
         await onBehalfOf(requestId(queue, request.n), async () => {
           const examined = await examine(repository, ground, request);
-          await onLine(db, queue, (line) => place(line, request.n, examined));
+          await onLine(db, queue, async (line) => {
+            await place(line, request.n, examined);
+            if (repository.config.forge) await releaseThoseOn(line, request.n);
+          });
         });
       }
       await repository.remote.markTip(ground.tip);
@@ -57,7 +63,10 @@ async function fetchGround(repository: Repository, accepted: RequestRow[]): Prom
       : await observeTarget(repository);
 
   const changes = accepted.flatMap((request) => request.changes);
-  const wants = changes.map(({ sha, fullRef }) => ({ sha, ref: fullRef }));
+  const wants = changes.flatMap(({ sha, fullRef, pull }) => [
+    { sha, ref: fullRef },
+    ...(pull?.baseSha ? [{ sha: pull.baseSha }] : []),
+  ]);
   const gone = await repository.remote.fetch([{ sha: tip, ref: target }, ...wants]);
   if (gone.has(tip)) {
     await observeTarget(repository);
@@ -73,8 +82,18 @@ async function place(line: Line, n: number, examined: Examined): Promise<void> {
   if ('ending' in examined) return endRequest(line, n, examined.ending, ['conclude', 'batch']);
 
   const beneath = await batchesNumbered(tx, queue, examined.requires);
-  const dropped = beneath.find(({ state }) => state === 'dropped');
+  // One beneath it may have ended before it got a place, or still be held for its approvals.
+  const placeless = await requestsNumbered(
+    tx,
+    queue,
+    examined.requires.filter((other) => !beneath.some((batch) => batch.n === other)),
+  );
+  const dropped =
+    beneath.find(({ state }) => state === 'dropped') ??
+    placeless.find(({ ending }) => ending && ending.status !== 'landed');
   if (dropped) return endRequest(line, n, builtOnUnlanded(queue, dropped.n), ['conclude', 'batch']);
+  const held = placeless.find(({ ending }) => !ending);
+  if (held) return requests.update(tx, request, { heldBy: held.n });
 
   const open = beneath.filter(({ state }) => state !== 'merged');
   const scopes = unionOf(examined.scopes, ...open.map((batch) => batch.scopes));

@@ -33,8 +33,13 @@ export async function requestsBeneath(
   change: PinnedChange,
   commits: Commit[],
 ): Promise<Beneath> {
-  const { db, queue } = repository;
-  const shas = commits.map(({ sha }) => sha).filter((sha) => sha !== change.sha);
+  const { db, queue, clone } = repository;
+  const own = commits.map(({ sha }) => sha).filter((sha) => sha !== change.sha);
+  // A stacked pull request's base may have grown since it branched off.
+  const base = change.pull?.baseSha;
+  const shas = base && !ground.gone.has(base) ? [...own, base] : own;
+  const forkPoint = async (sha: string): Promise<string[]> =>
+    own.includes(sha) ? [sha] : [(await clone.mergeBase(sha, [change.sha])) ?? []].flat();
   const absorbed: string[] = [];
   const requires: number[] = [];
   if (shas.length === 0) return { absorbed, requires };
@@ -64,13 +69,13 @@ export async function requestsBeneath(
     );
 
     if (landed && (await stillLanded(repository, ground, landed, sha))) {
-      absorbed.push(sha);
+      absorbed.push(...(await forkPoint(sha)));
     } else if (open?.deferredEnding && onSameRef(open)) {
       throw new PassingFault(
         `the push of ${requestId(queue, open.n)}, which ${change.ref} replaces, has not settled`,
       );
     } else if (open) {
-      absorbed.push(sha);
+      absorbed.push(...(await forkPoint(sha)));
       requires.push(open.n);
     } else if (failed && failed !== landed) {
       return { ending: builtOnUnlanded(queue, failed.n) };

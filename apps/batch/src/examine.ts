@@ -86,7 +86,7 @@ export async function examine(
     ];
     const own =
       beneath.absorbed.length > 0 ? await commitsBetween(clone, [tip, ...absorbed], [change.sha]) : commits;
-    recipes.push(recipeFor(repository.config, request, change, own, absorbed));
+    recipes.push(recipeFor(repository.config, request, change, own.length > 0 ? own : commits, absorbed));
   }
 
   if (recipes.length === 0) {

@@ -1,13 +1,21 @@
 import type { QueueConfig } from '@landq/config';
-import { requestId } from '@landq/contracts';
+import { type PullView, requestId } from '@landq/contracts';
+import { withoutSkipCi } from '@landq/forges';
 import { type Commit, type Recipe, squashMessage } from '@landq/git';
 import type { PinnedChange, RequestRow } from '@landq/storage';
+
+/** As the forges write it: under the title where there are several commits, and with the number. */
+function squashedPull({ number, title }: PullView, commits: [Commit, ...Commit[]]): string {
+  const titled: Commit = { ...commits[0], message: title.replace(/\s+/g, ' '), trailers: '' };
+  const message = squashMessage(commits.length > 1 ? [titled, ...commits] : commits);
+  return message.replace(/^.*/, (subject) => `${subject} (#${number})`);
+}
 
 /** Fixes all that decides a change's commits, the time included, so that every host makes the same ones. */
 export function recipeFor(
   config: QueueConfig,
   { queue, n, strategy, createdAt }: RequestRow,
-  { ref, sha }: PinnedChange,
+  { ref, sha, pull }: PinnedChange,
   own: Commit[],
   absorbed: string[],
 ): Recipe {
@@ -17,15 +25,20 @@ export function recipeFor(
   if (!first) throw new Error(`${ref} has no commits of its own`);
 
   const common = { sha, strategy, absorbed, committer };
+  const forCi = (message: string): string => (config.build.command ? message : withoutSkipCi(message));
   if (strategy === 'merge') {
-    const subject = first.message.split('\n')[0];
-    return { ...common, author: committer, message: `Merge ${ref} (${requestId(queue, n)})\n\n${subject}` };
+    const [name, subject] = pull ? [`#${pull.number}`, pull.title] : [ref, first.message.split('\n')[0]];
+    return {
+      ...common,
+      author: committer,
+      message: forCi(`Merge ${name} (${requestId(queue, n)})\n\n${subject}`),
+    };
   }
   const replay = { commits: plain.map((commit) => commit.sha), hasMerges: plain.length < own.length };
   return {
     ...common,
     author: first.author,
-    message: squashMessage([first, ...others]),
+    message: forCi(pull ? squashedPull(pull, [first, ...others]) : squashMessage([first, ...others])),
     replay: strategy === 'rebase' ? replay : undefined,
   };
 }

@@ -19,6 +19,8 @@ export const freeAbandonedSlots = queueTimer('freeing slots', 500, async (reposi
 
   for (const { n, owner } of abandoned) {
     if (owner === null) {
+      // Only `forge` may time checks out, since it knows whether they could be read.
+      if (config.build.checks) continue;
       const detail = `CI reported no result within ${formatDuration(config.build.timeout)}`;
       await recordResult(repository, n, { status: 'timed-out', detail });
       continue;

@@ -12,6 +12,7 @@ import { defineEffect } from '@landq/worker';
 import { settleUnstarted, startBranchBuild } from './branch-build';
 import { startCommandBuild } from './command-build';
 import { earlierPass } from './reuse';
+import { subjectForCi } from './stand-in';
 
 /** What a build is about to test. */
 export type Subject = { [Field in 'settings' | 'headSha' | 'baseSha' | 'tree' | 'baseTree']: string };
@@ -35,7 +36,7 @@ export const startPlannedBuild = defineEffect(buildPlanned, async ({ queue, buil
   const { command } = repository.config.build;
   await (command
     ? startCommandBuild(context, build, subject, command)
-    : startBranchBuild(repository, build, subject));
+    : startBranchBuild(repository, build, await subjectForCi(repository, build, subject)));
 });
 
 async function endUnmade(

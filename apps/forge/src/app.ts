@@ -1,3 +1,22 @@
-import type { App } from '@landq/worker';
+import { forgeDue } from '@landq/contracts';
+import { hasForge } from '@landq/repository';
+import { type App, defineEffect } from '@landq/worker';
+import { forgetOldPulls } from './clean-up';
+import { holdingLease } from './lease';
+import { fullRound } from './round';
+import { watchForges } from './watch';
 
-export const app: App = { name: 'forge', controllers: [] };
+const attendToForge = defineEffect(
+  forgeDue,
+  async ({ queue }, context) => {
+    const repository = context.repository(queue);
+    if (hasForge(repository)) await holdingLease(repository, () => fullRound(repository, context));
+  },
+  { collapse: true },
+);
+
+export const app: App = {
+  name: 'forge',
+  controllers: [attendToForge],
+  services: [watchForges, forgetOldPulls],
+};

@@ -20,6 +20,7 @@ import {
 } from '@landq/storage';
 import { defineEffect } from '@landq/worker';
 import { passGate } from './evidence';
+import { clearPulls } from './pulls';
 import { push, repeatPush } from './push';
 
 type Cleared = Pick<LandingRow, 'oldTip' | 'newTip' | 'commits' | 'scopes' | 'builds'>;
@@ -54,6 +55,8 @@ async function clear(
   const gated = await gate(repository, String(state.tip), landing.batches);
 
   const requests = await requestsNumbered(db, queue, landing.batches);
+  const unready =
+    'kind' in gated ? [] : await clearPulls(repository, landing, requests, String(gated.newTip));
   const sighting = await readRemote(repository, fullRefsOf(requests.flatMap(({ changes }) => changes)));
   await noteSighting(repository, state, sighting);
   if (sighting.tip !== state.tip) return 'target-moved';
@@ -62,8 +65,9 @@ async function clear(
     const ending = staleness(changes, sighting.refs);
     return ending ? [{ batch: n, ending }] : [];
   });
-  return ended.length > 0
-    ? { kind: 'returned', message: 'a change in the same push had moved', ended }
+  if (ended.length > 0) return { kind: 'returned', message: 'a change in the same push had moved', ended };
+  return unready.length > 0
+    ? { kind: 'returned', message: 'a pull request in the same push was no longer ready', ended: unready }
     : gated;
 }
 

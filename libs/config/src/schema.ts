@@ -1,6 +1,7 @@
-import { QueueName, Strategy } from '@landq/contracts';
+import { OWN_CHECK, QueueName, Strategy } from '@landq/contracts';
 import { z } from 'zod';
 import { Agents } from './agents';
+import { checkNames, Forge } from './forge';
 import {
   branchName,
   duration,
@@ -18,10 +19,21 @@ import { Webhooks } from './webhooks';
 
 const Build = section({
   command: text('a shell command').optional().describe('Runs in a clean checkout; exit 0 passes'),
+  checks: checkNames()
+    .refine((names) => !names.includes(OWN_CHECK), `cannot hold "${OWN_CHECK}", which is landq's own status`)
+    .optional()
+    .describe("The forge's statuses or check runs that must pass on the candidate branch"),
   external: flag().optional().describe('Any CI builds the candidate branch and reports through the API'),
   timeout: duration().prefault('30m'),
+  startTimeout: duration().prefault('5m').describe('How long each of `checks` may take to appear'),
   retries: wholeNumber(0, 10).default(0).describe('Reruns before a failure counts'),
-}).refine(...exactlyOneOf<{ command?: string; external?: boolean }>('command', 'external'));
+}).refine(
+  ...exactlyOneOf<{ command?: string; checks?: string[]; external?: boolean }>(
+    'command',
+    'checks',
+    'external',
+  ),
+);
 
 const ScopeName = z
   .string()
@@ -45,6 +57,7 @@ const Queue = section({
   maxChangesPerBuild: wholeNumber(1, 100).default(1).describe('How many requests may share a build'),
   build: Build,
   scopes: Scopes.default('all'),
+  forge: Forge.optional().describe('Lets changes be pull requests'),
   verify: Verify.optional().describe('Validates the target after landing'),
   webhooks: Webhooks.optional().describe('Who is told of landings, rejections and verdicts'),
   committer: section({ name: text('a name'), email: text('an address') }).default({
@@ -61,6 +74,9 @@ const Queue = section({
   remoteTimeout: duration()
     .prefault('2m')
     .describe('How long the remote may take to answer; a fetch gets ten times that'),
+}).refine(({ build, forge }) => forge || !build.checks, {
+  path: ['build', 'checks'],
+  error: 'needs a "forge" to read them from',
 });
 
 export const ConfigFile = section({
@@ -77,5 +93,6 @@ export const ConfigFile = section({
   }).prefault({}),
 });
 
+export type { ForgeConfig } from './forge';
 export type Config = z.infer<typeof ConfigFile>;
 export type QueueConfig = z.infer<typeof Queue>;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { BuildStatus, Reason, RequestStatus, Strategy } from './entities';
+import { PullView } from './forge';
 import { LIMITS } from './limits';
 import type { VerdictEvent } from './stovepipe';
 
@@ -24,7 +25,7 @@ export const Submission = z.strictObject({
     .array(z.string().min(1).max(LIMITS.refLength))
     .min(1, 'needs at least one change')
     .max(LIMITS.changesPerRequest, `is over the limit of ${LIMITS.changesPerRequest} changes in a request`)
-    .describe('Branches, tags or commits, bottom of the stack first'),
+    .describe('Branches, tags, commits or pull requests, bottom of the stack first'),
   strategy: Strategy.optional(),
   priority: z
     .int()
@@ -58,7 +59,7 @@ export type Receipt = z.infer<typeof Receipt>;
 export const RequestView = z.object({
   id: z.string(),
   status: RequestStatus,
-  changes: z.array(z.object({ ref: z.string(), sha: z.string() })),
+  changes: z.array(z.object({ ref: z.string(), sha: z.string(), pull: PullView.optional() })),
   waitingOn: z.string().nullable(),
   reason: Reason.nullable(),
   landedSha: z.string().nullable(),

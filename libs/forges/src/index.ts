@@ -1,1 +1,10 @@
-export {};
+export * from './checks';
+export * from './fault';
+export * from './findings';
+export * from './forge';
+export { sameLabel } from './shapes';
+export * from './open';
+export * from './readiness';
+export * from './secret';
+export * from './skip-ci';
+export * from './webhook';

@@ -1,4 +1,5 @@
 export * from './candidate';
+export * from './forge';
 export * from './repository';
 export * from './stale';
 export * from './target';

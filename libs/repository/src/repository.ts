@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { QueueConfig } from '@landq/config';
 import type { Database } from '@landq/database';
+import { type Forge, gitUsesToken, openForge } from '@landq/forges';
 import { Checkouts, Clone, Remote, type Signer } from '@landq/git';
 import { type Analyser, createAnalyser } from '@landq/scopes';
 import { settingsOf } from '@landq/storage';
@@ -17,6 +18,8 @@ export interface Repository {
   checkouts: Checkouts;
   analyser: Analyser;
   signer?: Signer;
+  /** Only for a queue that has one. */
+  forge(): Promise<Forge>;
   /** The environment for the repository's own commands, free of landq's secrets. */
   env: NodeJS.ProcessEnv;
 }
@@ -50,20 +53,32 @@ function storedSigner(db: Database, queue: string, sign: NonNullable<QueueConfig
   };
 }
 
+function lazyForge({ forge, remoteTimeout }: QueueConfig): Repository['forge'] {
+  let opened: Promise<Forge> | undefined;
+  return () => {
+    if (!forge) throw new Error('the queue has no forge');
+    return (opened ??= openForge(forge, process.env, remoteTimeout));
+  };
+}
+
 export function openRepository(queue: string, config: QueueConfig, host: Host): Repository {
   const { db, env } = host;
   const clone = new Clone(join(host.cacheDir, `${queue}.git`));
   const workDir = join(host.scratchDir, queue);
+  const forge = lazyForge(config);
+  const authorization =
+    config.forge && gitUsesToken(config.repo) ? async () => (await forge()).gitAuthorization() : undefined;
   return {
     queue,
     config,
     settings: settingsOf(config),
     db,
     clone,
-    remote: new Remote(config.repo, clone, { timeoutMs: config.remoteTimeout }),
+    remote: new Remote(config.repo, clone, { timeoutMs: config.remoteTimeout, authorization }),
     checkouts: new Checkouts(clone, workDir),
     analyser: createAnalyser(config.scopes, { clone, workDir: join(workDir, 'scopes'), env }),
     signer: config.sign && storedSigner(db, queue, config.sign),
+    forge,
     env,
   };
 }

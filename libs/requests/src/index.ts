@@ -1,5 +1,6 @@
 export * from './cancel';
 export * from './conclude';
+export * from './holds';
 export * from './pin';
 export * from './submit';
 export * from './views';

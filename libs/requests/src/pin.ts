@@ -1,6 +1,7 @@
 import { UserError } from '@landq/contracts';
-import { readRemote, type Repository } from '@landq/repository';
+import { hasForge, readRemote, type Repository } from '@landq/repository';
 import type { PinnedChange } from '@landq/storage';
+import { pinPull, pullNamed } from './pin-pull';
 
 export interface Pinned {
   changes: PinnedChange[];
@@ -15,6 +16,12 @@ const readingsOf = (name: string): string[] =>
   name.startsWith('refs/') ? [name, `refs/heads/${name}`] : [`refs/heads/${name}`, `refs/tags/${name}`];
 
 function unknown(ref: string, refs: Map<string, string>): UserError {
+  if (/^#\d+$|^https?:/.test(ref)) {
+    return new UserError(
+      'unknown-change',
+      `${JSON.stringify(ref)} is no branch, and the queue has no "forge" to look up a pull request on.`,
+    );
+  }
   const short = ref.replace(/^[^/]+\//, '');
   const hint = refs.has(`refs/heads/${short}`)
     ? `Did you mean ${JSON.stringify(short)}?`
@@ -23,6 +30,18 @@ function unknown(ref: string, refs: Map<string, string>): UserError {
     'unknown-change',
     `The remote has no branch, tag or commit ${JSON.stringify(ref)}. ${hint}`,
   );
+}
+
+async function asPull(
+  repository: Repository,
+  ref: string,
+  earlier: PinnedChange[],
+): Promise<PinnedChange | undefined> {
+  if (!hasForge(repository)) return undefined;
+  const number = pullNamed(repository.config.forge, ref);
+  if (number !== undefined) return pinPull(repository, ref, number, earlier);
+  if (!repository.config.forge.pullsOnly) return undefined;
+  throw new UserError('invalid', `The queue ${repository.queue} takes only pull requests, such as "#12".`);
 }
 
 /** Pins each change to its SHA. Names are only looked up in the remote's own list, and never handed to git. */
@@ -39,6 +58,11 @@ export async function pinChanges(repository: Repository, written: string[]): Pro
   const { refs, tip } = await readRemote(repository, names.flatMap(readingsOf));
   const changes: PinnedChange[] = [];
   for (const ref of names) {
+    const pull = await asPull(repository, ref, changes);
+    if (pull) {
+      changes.push(pull);
+      continue;
+    }
     const fullRef = readingsOf(ref).find((reading) => refs.has(reading)) ?? null;
     let sha = fullRef ? refs.get(fullRef) : undefined;
     if (!sha && COMMIT_ID.test(ref)) sha = await repository.remote.findCommit(ref.toLowerCase());

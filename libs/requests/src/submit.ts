@@ -1,4 +1,4 @@
-import { LIMITS, requestAccepted, requestId, type Submission, UserError } from '@landq/contracts';
+import { forgeDue, LIMITS, requestAccepted, requestId, type Submission, UserError } from '@landq/contracts';
 import type { Sql } from '@landq/database';
 import { publish } from '@landq/platform-publish';
 import { fullRefsOf, movedTo, type Repository } from '@landq/repository';
@@ -9,6 +9,7 @@ import {
   onLine,
   type PinnedChange,
   requestChanges,
+  requestPulls,
   type RequestRow,
   requests,
   requestsNumbered,
@@ -31,10 +32,12 @@ async function withKey(sql: Sql, queue: string, key?: string): Promise<RequestRo
   return (await requests.select(sql, 'WHERE queue = ? AND key_hash = ?', [queue, hashOf(key)]))[0];
 }
 
+/** `vet` may refuse a change, by throwing, once it is pinned. */
 export async function submit(
   repository: Repository,
   submission: Submission,
   actor: string,
+  vet?: (change: PinnedChange) => void,
 ): Promise<Submitted> {
   const { db, queue, config } = repository;
   // Asked before the remote is, since the branch may be gone by the time that a caller repeats itself.
@@ -42,6 +45,7 @@ export async function submit(
   if (repeated) return { request: repeated, created: false };
 
   const pinned = await pinChanges(repository, submission.changes);
+  if (vet) pinned.changes.forEach(vet);
   const inTurn = turns.get(repository) ?? pLimit(1);
   turns.set(repository, inTurn);
   const whole = { ...submission, strategy: submission.strategy ?? config.strategy };
@@ -72,6 +76,7 @@ async function accept(
   if (submission.agentId) await checkOwner(line, submission.agentId);
   await replaceOlder(line, changes);
 
+  const pulls = new Set(changes.flatMap(({ pull }) => pull?.number ?? []));
   const n = ++state.lastRequest;
   if (state.inFlight++ === 0) state.progressAt = now;
   const request: RequestRow = {
@@ -89,6 +94,7 @@ async function accept(
     history: [{ at: new Date(now).toISOString(), status: 'accepted', actor }],
     scopes: null,
     scopeNote: null,
+    hold: pulls.size > 0 ? 'its approvals and checks to be read' : null,
     ending: null,
     deferredEnding: null,
     createdAt: now,
@@ -106,7 +112,9 @@ async function accept(
     })),
   );
   line.events.push({ type: 'request', request: requestId(queue, n), status: 'accepted' });
-  await publish(tx, requestAccepted, { queue, request: n, cause: [] });
+  await requestPulls.insert(tx, ...[...pulls].map((pull) => ({ queue, pull, request: n })));
+  const handOff = { queue, request: n, cause: [] };
+  await (request.hold ? publish(tx, forgeDue, handOff) : publish(tx, requestAccepted, handOff));
   return { request, created: true };
 }
 

@@ -3,6 +3,7 @@ import {
   isFinal,
   isoTime,
   isoTimeOrNull,
+  PullView,
   type Receipt,
   requestId,
   type RequestView,
@@ -26,7 +27,11 @@ export function requestView(request: RequestRow, standing?: Standing, landing?: 
   return {
     id: requestId(request.queue, request.n),
     status: request.status,
-    changes: request.changes.map(({ ref, sha }) => ({ ref, sha })),
+    changes: request.changes.map(({ ref, sha, pull }) => ({
+      ref,
+      sha,
+      ...(pull && { pull: PullView.parse(pull) }),
+    })),
     waitingOn: ending ? null : waitingOn(request, standing),
     reason: ending?.reason ?? null,
     landedSha: ending?.landedSha ?? null,

@@ -5,6 +5,7 @@ import type { Repository } from '@landq/repository';
 import {
   batches,
   type BuildRow,
+  forgeStates,
   landings,
   loadSnapshot,
   type QueueRow,
@@ -23,6 +24,8 @@ export interface Standing {
   refusal?: { batch: number; message: string };
   /** What a message of the pipeline is being retried for. */
   fault?: string;
+  /** What keeps the forge from being read. */
+  forgeFault?: string;
 }
 
 const FRESH_MS = 500;
@@ -43,6 +46,7 @@ function readStanding({ db, queue, config }: Repository): Promise<Standing> {
       outlooks: explain(snapshot),
       builds: new Map(rows.map((row) => [row.n, row])),
       refusal: refused && message ? { batch: refused, message } : undefined,
+      forgeFault: config.forge && ((await forgeStates.find(sql, queue))?.fault ?? undefined),
       fault: await currentFault(
         sql,
         queue,
@@ -115,8 +119,12 @@ function sentenceFor(standing: Standing, n: number, wait: Wait): string {
       return dependencySentence(state.name, wait);
     case 'target-check':
       return 'Its build failed; waiting for a build of the bare target, to learn whose fault that is.';
-    case 'red-target':
-      return `Waiting for a fix to the target, which is red: it failed build ${wait.build} by itself.`;
+    case 'red-target': {
+      // With outside CI the cause may be its set-up, such as a check that never starts.
+      const { ref, detail } = standing.builds.get(wait.build) ?? {};
+      const cause = ref && detail ? ` (${oneLine(detail)})` : '';
+      return `Waiting for a fix to the target, which is red: it failed build ${wait.build} by itself${cause}.`;
+    }
   }
 }
 
@@ -125,6 +133,12 @@ export function waitingOn(request: RequestRow, standing?: Standing): string {
   if (request.ending) return 'Waiting for its final status to be recorded.';
   if (standing?.fault) return `Waiting for a fault to pass: ${oneLine(standing.fault)}.`;
   const wait = standing?.outlooks.get(request.n)?.wait;
+  const needsForge = request.hold || (wait?.on === 'build' && standing?.builds.get(wait.build)?.ref);
+  if (standing?.forgeFault && needsForge)
+    return `Waiting for a fault to pass: ${oneLine(standing.forgeFault)}.`;
+  if (request.hold) return `Waiting for ${oneLine(request.hold)}.`;
+  if (request.heldBy)
+    return `Waiting for ${requestId(request.queue, request.heldBy)}, which it was written on top of, to enter the line.`;
   // A dead letter may be what holds it, whatever the planner thinks.
   if (standing?.state.paused && (!wait || standing.state.pauseReason?.startsWith('dead letter'))) {
     return pausedSentence(standing.state);

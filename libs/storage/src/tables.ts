@@ -6,6 +6,7 @@ import type {
   HistoryEntry,
   LandingResult,
   LandingState,
+  PullView,
   QueueEventData,
   RequestStatus,
   Strategy,
@@ -13,6 +14,8 @@ import type {
 import { table } from '@landq/database';
 import type { Recipe } from '@landq/git';
 import type { ScopeHistory, ScopeSet } from '@landq/planner';
+
+export * from './forge-tables';
 
 /** A fixed-length key for a value that is too long to index. */
 export const hashOf = (value: unknown): string =>
@@ -50,6 +53,8 @@ export interface PinnedChange {
   /** The remote's ref that must still stand at `sha` when it lands. Null for a bare commit. */
   fullRef: string | null;
   sha: string;
+  /** `baseSha` is where its base stood, if that was not the target. */
+  pull?: PullView & { base: string; baseSha?: string };
 }
 
 export interface RequestRow {
@@ -68,6 +73,10 @@ export interface RequestRow {
   history: HistoryEntry[];
   scopes: string[] | null;
   scopeNote: string | null;
+  /** What its pull requests still need before it may have a place in the line. */
+  hold?: string | null;
+  /** A request beneath it that has no place in the line yet. */
+  heldBy?: number | null;
   ending: Ending | null;
   /** A verdict that came during its push, and holds only if the push does not land. */
   deferredEnding: Ending | null;

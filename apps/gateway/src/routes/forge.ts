@@ -1,3 +1,73 @@
-import type { Routes } from '../route';
+import { forgeDue, headMoved, UserError } from '@landq/contracts';
+import { isSigned, secretIn, webhookPath } from '@landq/forges';
+import { publish } from '@landq/platform-publish';
+import { type Repository, targetRef } from '@landq/repository';
+import { hashOf } from '@landq/storage';
+import { z } from 'zod';
+import { type Api, InQueue, type Routes } from '../route';
 
-export const forgeRoutes: Routes = () => undefined;
+function pushedRef(body: string): unknown {
+  try {
+    return (JSON.parse(body) as { ref?: unknown }).ref;
+  } catch {
+    throw new UserError(
+      'invalid',
+      "The body is not JSON. Set the webhook's content type to application/json.",
+    );
+  }
+}
+
+/** A delivery only says that the forge is worth reading now. Nothing in it is taken as a command or a result. */
+async function takeDelivery(
+  repository: Repository,
+  event: unknown,
+  delivery: unknown,
+  body: string,
+): Promise<void> {
+  const { db, queue, config } = repository;
+  const cause = ['webhook', hashOf([delivery, body])];
+  const onTarget = event === 'push' && config.verify && pushedRef(body) === (await targetRef(repository));
+  await db.transaction(async (tx) => {
+    await publish(tx, forgeDue, { queue, cause });
+    if (onTarget) await publish(tx, headMoved, { queue, cause });
+  });
+}
+
+export const forgeRoutes: Routes = async (root, { repositories }) => {
+  await root.register(async (scope) => {
+    const api: Api = scope.withTypeProvider();
+    // The signature is over the body as it was sent.
+    api.removeAllContentTypeParsers();
+    api.addContentTypeParser('*', { parseAs: 'string' }, (_, body, done) => done(null, body));
+
+    api.post(
+      webhookPath(':queue'),
+      {
+        config: { role: 'public' },
+        schema: {
+          summary: "Take a forge's webhook, signed in X-Hub-Signature-256",
+          params: InQueue,
+          security: [],
+          response: { 202: z.object({}) },
+        },
+      },
+      async ({ params, headers, body }, reply) => {
+        const repository = repositories.find(({ queue }) => queue === params.queue);
+        const secretEnv = repository?.config.forge?.webhookSecretEnv;
+        const text = typeof body === 'string' ? body : '';
+        // One answer for all, so that a stranger learns no queue's name.
+        if (
+          !secretEnv ||
+          !(await isSigned(secretIn(process.env, secretEnv), text, headers['x-hub-signature-256']))
+        ) {
+          throw new UserError(
+            'unauthorized',
+            "The delivery is not signed with the secret in the queue's forge.webhookSecretEnv.",
+          );
+        }
+        await takeDelivery(repository, headers['x-github-event'], headers['x-github-delivery'], text);
+        return reply.status(202).send({});
+      },
+    );
+  });
+};

@@ -44,6 +44,8 @@ export const pipeline: Migration = {
        history MEDIUMTEXT NOT NULL,
        scopes MEDIUMTEXT,
        scope_note TEXT,
+       hold TEXT,
+       held_by INT,
        ending MEDIUMTEXT,
        deferred_ending MEDIUMTEXT,
        created_at BIGINT NOT NULL,

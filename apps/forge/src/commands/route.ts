@@ -1,0 +1,31 @@
+import { type ForgeRepository, type Repository, targetBranch } from '@landq/repository';
+
+/** The branch at the bottom of a pull request's stack. */
+async function rootOf(
+  repository: ForgeRepository,
+  number: number,
+  targets: string[],
+): Promise<string | undefined> {
+  const forge = await repository.forge();
+  let base = (await forge.pull(number))?.base;
+  if (base === undefined || targets.includes(base)) return base;
+  const bases = new Map(
+    (await forge.openPulls()).filter(({ fork }) => !fork).map((pull) => [pull.branch, pull.base]),
+  );
+  for (let next = bases.get(base); next && !targets.includes(base); next = bases.get(base)) {
+    // So that a ring of pull requests ends.
+    bases.delete(base);
+    base = next;
+  }
+  return base;
+}
+
+/** Queues on one repository all see every command. It goes to the queue of its target, or else to the first. */
+export async function isOurs(repository: ForgeRepository, all: Repository[], pull: number): Promise<boolean> {
+  const homeOf = ({ config: { forge } }: Repository): string => `${forge?.url}/${forge?.repo}`.toLowerCase();
+  const siblings = all.filter((other) => homeOf(other) === homeOf(repository));
+  if (siblings.length === 1) return true;
+  const targets = await Promise.all(siblings.map(targetBranch));
+  const root = await rootOf(repository, pull, targets);
+  return siblings[Math.max(0, targets.indexOf(root ?? ''))]?.queue === repository.queue;
+}

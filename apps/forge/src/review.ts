@@ -1,0 +1,70 @@
+import { requestAccepted } from '@landq/contracts';
+import { departure, type Pull, type Readiness, readiness, sameLabel, type Terms } from '@landq/forges';
+import { publish } from '@landq/platform-publish';
+import { type ForgeRepository, pinsOf, termsOf } from '@landq/repository';
+import {
+  endRequest,
+  type Line,
+  onLine,
+  requestPulls,
+  type RequestRow,
+  requests,
+  requestsNumbered,
+} from '@landq/storage';
+
+const READY: Readiness = { kind: 'ready' };
+
+async function judge(terms: Terms, request: RequestRow, labelled: number[]): Promise<Readiness> {
+  const { forge, config, target } = terms;
+  const lostLabel = ({ number, labels, state }: Pull): boolean =>
+    state === 'open' && labelled.includes(number) && !labels.some((label) => sameLabel(label, config.label));
+
+  let state = READY;
+  for (const pin of pinsOf(request.changes)) {
+    const pull = await forge.pull(pin.number);
+    if (pull && lostLabel(pull)) {
+      const message = `The label "${config.label}" was taken off #${pin.number}.`;
+      return { kind: 'ended', ending: { status: 'cancelled', reason: { kind: 'cancelled', message } } };
+    }
+    const ending = departure(pin, pull, target);
+    if (ending) return { kind: 'ended', ending };
+    // Once it is in the line, its approvals and checks are next read at its landing.
+    if (request.hold && state.kind === 'ready') state = await readiness(terms, pin, pull);
+  }
+  return state;
+}
+
+async function record(line: Line, n: number, state: Readiness): Promise<void> {
+  const { tx, queue } = line;
+  if (state.kind === 'ended') return endRequest(line, n, state.ending, ['conclude', 'forge']);
+  const request = await requests.get(tx, queue, n);
+  if (!request.hold || request.ending) return;
+  await requests.update(tx, request, { hold: state.kind === 'waiting' ? state.on : null });
+  if (state.kind === 'ready') await publish(tx, requestAccepted, { queue, request: n, cause: [] });
+}
+
+/** Lets held requests into the line once they are ready, and ends those whose pull request has left. */
+export async function reviewPulls(repository: ForgeRepository): Promise<void> {
+  const { db, queue } = repository;
+  const links = await requestPulls.select(db, 'WHERE queue = ? AND settled_at IS NULL', [queue]);
+  const open = (
+    await requestsNumbered(
+      db,
+      queue,
+      links.map(({ request }) => request),
+    )
+  ).filter(({ ending }) => !ending);
+  if (open.length === 0) return;
+
+  const terms = await termsOf(repository);
+  // Those that wait to enter come first, since the others only rarely change.
+  for (const request of [...open.filter(({ hold }) => hold), ...open.filter(({ hold }) => !hold)]) {
+    const labelled = links
+      .filter((link) => link.request === request.n && link.byLabel)
+      .map(({ pull }) => pull);
+    const state = await judge(terms, request, labelled);
+    const same =
+      state.kind === 'waiting' ? state.on === request.hold : state.kind === 'ready' && !request.hold;
+    if (!same) await onLine(db, queue, (line) => record(line, request.n, state));
+  }
+}

@@ -1,0 +1,58 @@
+import { type Ending, rejection } from '@landq/contracts';
+import { PassingFault } from '@landq/faults';
+import { expecting, type Pin, type Readiness, readiness, requiresOwnCheck, type Terms } from '@landq/forges';
+import { hasForge, pinsOf, type Repository, termsOf } from '@landq/repository';
+import type { LandingRow, RequestRow } from '@landq/storage';
+
+type Ended = { batch: number; ending: Ending };
+
+/** Checks that run again are waited for, since they end by themselves. The line cannot wait for a person. */
+function endingOf(state: Readiness, mayWait: boolean): Ending | undefined {
+  if (state.kind === 'ready') return undefined;
+  if (state.kind === 'ended') return state.ending;
+  if (state.for === 'checks' && mayWait) throw new PassingFault(`the landing needs ${state.on} again`);
+  return rejection('invalid', `When its turn came it was no longer ready: it needs ${state.on}.`);
+}
+
+async function prepare({ forge, rules, target }: Terms, stacked: Pin[], shas: string[]): Promise<void> {
+  // Once its commits are on the target, GitHub refuses the new base, and never shows it as merged.
+  if (forge.noticesMerges)
+    for (const { number } of stacked) await forge.retarget(number, target).catch(expecting(422));
+  if (!requiresOwnCheck(rules)) return;
+  for (const sha of new Set(shas)) {
+    await forge
+      .setStatus(sha, { state: 'success', description: 'Its build passed.' })
+      .catch(expecting(404, 422));
+  }
+}
+
+/** Reads each pull request's approvals and checks again, and answers the requests that may no longer land. */
+export async function clearPulls(
+  repository: Repository,
+  landing: LandingRow,
+  requests: RequestRow[],
+  newTip: string,
+): Promise<Ended[]> {
+  if (!hasForge(repository)) return [];
+  const pins = requests.flatMap(({ n, changes }) => pinsOf(changes).map((pin) => ({ ...pin, batch: n })));
+  // Where outside CI has built it, the new tip is on the remote already and can carry landq's status.
+  const built = repository.config.build.checks ? [newTip] : [];
+  if (pins.length + built.length === 0) return [];
+
+  const terms = await termsOf(repository);
+  const mayWait = Date.now() - landing.createdAt < repository.config.build.timeout;
+  const ended: Ended[] = [];
+  const stacked: Pin[] = [];
+  for (const pin of pins) {
+    const pull = await terms.forge.pull(pin.number);
+    const ending = endingOf(await readiness(terms, pin, pull), mayWait);
+    if (ending) ended.push({ batch: pin.batch, ending });
+    if (pull?.base !== terms.target) stacked.push(pin);
+  }
+  if (ended.length === 0)
+    await prepare(terms, stacked, [
+      ...pins.map(({ sha }) => sha),
+      ...(terms.forge.noticesMerges ? built : []),
+    ]);
+  return ended;
+}

@@ -1,0 +1,48 @@
+import { waitFor } from '@landq/testing';
+import { story } from '../support';
+
+test(
+  'any CI builds the candidate branch and reports through the API',
+  story({ queue: { pollInterval: '200ms', build: { external: true } } }, async (world) => {
+    const { api, ci, repo } = world;
+    const report = (build, status, url?) => api.reportBuild(build.id, { status, url });
+    const branches = () => repo.onRemote('for-each-ref', '--format=%(refname)', 'refs/heads/landq');
+    const [a, b, c] = [await world.land('a'), await world.land('b'), await world.land('c')];
+
+    const ofA = await ci.running(a);
+    const ofB = await ci.running(b, { onTopOf: [a] });
+    const ofC = await ci.running(c, { onTopOf: [a, b] });
+    expect(ofB.ref).toBe(`refs/heads/landq/main/${ofB.id}`);
+    expect(await repo.files(ofB.ref!)).toEqual(['README', 'a.txt', 'b.txt']);
+
+    await report(ofA, 'passed');
+    expect(await report(ofA, 'failed')).toMatchObject({ status: 'passed' });
+    await report(ofB, 'failed', 'https://ci.example.com/2');
+    expect(await world.outcomes(a, b)).toEqual(['landed', 'rejected: build-failed']);
+    expect((await api.request(b)).reason?.message).toContain('https://ci.example.com/2');
+    expect(await repo.tip()).toBe(ofA.headSha);
+
+    // An obsolete build keeps its slot until CI says that it has stopped, and its word then counts for nothing.
+    await waitFor(
+      'the obsolete build to be stopped',
+      async () => (await api.build(ofC.id)).status === 'stopping',
+    );
+    expect(await report(ofC, 'passed')).toMatchObject({ status: 'cancelled' });
+    await waitFor('c to land', async () => {
+      for (const build of (await api.builds({ status: 'running,stopping' })).items)
+        await report(build, 'passed');
+      return (await api.request(c)).status === 'landed' && (await api.read()).slotsInUse === 0;
+    });
+    expect(await repo.log()).toEqual(['a', 'c']);
+    await waitFor('the branches to be removed', async () => (await branches()) === '');
+  }),
+);
+
+test(
+  'CI that never reports frees its slot, and holds the line without blame',
+  story({ queue: { build: { external: true, timeout: '1s' } } }, async (world) => {
+    const a = await world.land('a');
+    await world.waitingOn(a, /target, which is red.*CI reported no result within 1 second/);
+    await world.api.cancel(a);
+  }),
+);

@@ -1,0 +1,42 @@
+import type { ForgeConfig } from '@landq/config';
+import { type Client, createClient } from '../http/client';
+
+type Params = Record<string, unknown>;
+
+export interface RawBranch {
+  protected: boolean;
+  required_approvals: number;
+  enable_status_check: boolean;
+  status_check_contexts: string[] | null;
+  user_can_push: boolean;
+  user_can_merge: boolean;
+  effective_branch_protection_name: string;
+}
+
+/** Gitea's API, which is near enough to GitHub's to share a client. A path is under the repository unless it starts with `//`. */
+export class GiteaApi {
+  private readonly client: Client;
+
+  constructor(
+    private readonly config: ForgeConfig,
+    header: () => Promise<string>,
+    timeoutMs: number,
+  ) {
+    this.client = createClient(`${config.url}/api/v1`, { header }, timeoutMs);
+  }
+
+  async call<Reply>(method: string, path: string, params: Params = {}): Promise<Reply> {
+    const url = path.startsWith('//') ? path.slice(1) : `/repos/${this.config.repo}${path}`;
+    return (await this.client.request(`${method} ${url}`, params)).data as Reply;
+  }
+
+  /** Reads until a page is empty: a server sets its own page size, and not every list has a Link header. */
+  async list<Item>(path: string, params: Params = {}): Promise<Item[]> {
+    const items: Item[] = [];
+    for (let page = 1; ; page++) {
+      const more = await this.call<Item[] | null>('GET', path, { ...params, page, limit: 50 });
+      if (!more?.length) return items;
+      items.push(...more);
+    }
+  }
+}

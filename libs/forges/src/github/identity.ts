@@ -1,0 +1,74 @@
+import type { ForgeConfig } from '@landq/config';
+import { messageOf } from '@landq/faults';
+import { createAppAuth } from '@octokit/auth-app';
+import { expecting, ForgeFault } from '../fault';
+import { type Client, createClient } from '../http/client';
+import { secretIn, tokenIn } from '../secret';
+
+/** Long enough for a slow push that begins with the old token. */
+const RENEW_EARLY_MS = 5 * 60_000;
+
+export interface Identity {
+  token(): Promise<string>;
+  /** Drops a token that GitHub no longer accepts. */
+  forget(): void;
+  login(client: Client): Promise<string>;
+  /** An App's permissions. A token does not tell its own. */
+  permissions?(): Promise<Record<string, string | undefined>>;
+}
+
+export function apiUrlOf(webUrl: string): string {
+  const { hostname } = new URL(webUrl);
+  const hosted = /^(?:www\.|api\.)?(github\.com|[^.]+\.ghe\.com)$/.exec(hostname)?.[1];
+  return hosted ? `https://api.${hosted}` : `${webUrl}/api/v3`;
+}
+
+function appIdentity(
+  { url, repo: fullName }: ForgeConfig,
+  app: NonNullable<ForgeConfig['app']>,
+  env: NodeJS.ProcessEnv,
+  timeoutMs: number,
+): Identity {
+  const [owner = '', repo = ''] = fullName.split('/');
+  async function header(): Promise<string> {
+    const auth = createAppAuth({ appId: app.id, privateKey: secretIn(env, app.privateKeyEnv) });
+    const { token } = await auth({ type: 'app' }).catch((error: unknown) => {
+      throw new ForgeFault(`${app.privateKeyEnv} does not hold an App's private key: ${messageOf(error)}`);
+    });
+    return `Bearer ${token}`;
+  }
+  const asApp = createClient(apiUrlOf(url), { header }, timeoutMs);
+
+  type Grant = { token: string; expires_at: string; permissions?: object };
+  async function mint(): Promise<Grant> {
+    const installation = await asApp
+      .request('GET /repos/{owner}/{repo}/installation', { owner, repo })
+      .catch(expecting(404));
+    if (!installation) throw new ForgeFault(`the App is not installed on ${fullName}`);
+    const scope = { installation_id: Number(installation.data.id), repositories: [repo] };
+    return (await asApp.request('POST /app/installations/{installation_id}/access_tokens', scope)).data;
+  }
+
+  let held: Grant | undefined;
+  let minting: Promise<Grant> | undefined;
+  async function grant(): Promise<Grant> {
+    if (held && Date.parse(held.expires_at) - Date.now() > RENEW_EARLY_MS) return held;
+    return (held = await (minting ??= mint().finally(() => (minting = undefined))));
+  }
+
+  return {
+    token: async () => (await grant()).token,
+    forget: () => (held = undefined),
+    login: async () => `${(await asApp.request('GET /app')).data?.slug}[bot]`,
+    permissions: async () => ({ ...(await grant()).permissions }),
+  };
+}
+
+export function identityOf(config: ForgeConfig, env: NodeJS.ProcessEnv, timeoutMs: number): Identity {
+  if (config.app) return appIdentity(config, config.app, env, timeoutMs);
+  return {
+    token: async () => tokenIn(env, String(config.tokenEnv)),
+    forget: () => undefined,
+    login: async (client) => (await client.request('GET /user')).data.login,
+  };
+}

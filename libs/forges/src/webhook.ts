@@ -1,0 +1,7 @@
+/** Both forges sign a delivery's body the same way, in X-Hub-Signature-256. */
+export async function isSigned(secret: string, body: string, signature: unknown): Promise<boolean> {
+  const { verify } = await import('@octokit/webhooks-methods');
+  return body !== '' && typeof signature === 'string' && signature !== '' && verify(secret, body, signature);
+}
+
+export const webhookPath = (queue: string): string => `/v1/queues/${queue}/forge/webhook`;
