@@ -1,3 +1,4 @@
+import type { BuildReport, BuildView } from '@landq/contracts';
 import { waitFor } from '@landq/testing';
 import { story } from '../support';
 
@@ -5,7 +6,8 @@ test(
   'any CI builds the candidate branch and reports through the API',
   story({ queue: { pollInterval: '200ms', build: { external: true } } }, async (world) => {
     const { api, ci, repo } = world;
-    const report = (build, status, url?) => api.reportBuild(build.id, { status, url });
+    const report = (build: BuildView, status: BuildReport['status'], url?: string) =>
+      api.report(build.id, { status, url });
     const branches = () => repo.onRemote('for-each-ref', '--format=%(refname)', 'refs/heads/landq');
     const [a, b, c] = [await world.land('a'), await world.land('b'), await world.land('c')];
 

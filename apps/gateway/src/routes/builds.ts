@@ -123,7 +123,7 @@ export const buildRoutes: Routes = (api, context) => {
   api.post(
     `${BUILDS}/:id/result`,
     {
-      config: { role: 'admin' },
+      config: { role: 'ci' },
       schema: {
         summary: 'Report on an external build; the first result stands',
         params: BuildKey,

@@ -53,7 +53,8 @@ export const pipeline: Migration = {
        PRIMARY KEY (queue, n),
        UNIQUE KEY by_key (queue, key_hash),
        KEY by_shas (queue, shas_hash),
-       KEY by_status (queue, status, n)`,
+       KEY by_status (queue, status, n),
+       KEY by_end (queue, ended_at)`,
     ),
     createTable(
       'request_changes',
