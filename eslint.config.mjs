@@ -1,10 +1,13 @@
 import js from '@eslint/js';
 import nx from '@nx/eslint-plugin';
+import hooks from 'eslint-plugin-react-hooks';
 import globals from 'globals';
 import ts from 'typescript-eslint';
 import onlyDoor from './tools/lint/only-door.js';
 
 const LIBS = ['type:lib', 'type:platform', 'type:pure'];
+
+const BROWSER_ONLY = Object.keys(globals.browser).filter((name) => !(name in globals.node));
 
 const boundaries = (allow) => [
   'error',
@@ -16,6 +19,7 @@ const boundaries = (allow) => [
       { sourceTag: 'type:lib', onlyDependOnLibsWithTags: LIBS },
       { sourceTag: 'type:testing', onlyDependOnLibsWithTags: LIBS },
       { sourceTag: 'type:worker', onlyDependOnLibsWithTags: LIBS },
+      { sourceTag: 'type:browser', onlyDependOnLibsWithTags: LIBS },
       { sourceTag: 'type:host', onlyDependOnLibsWithTags: [...LIBS, 'type:worker'] },
       { sourceTag: 'type:bench', onlyDependOnLibsWithTags: [...LIBS, 'type:testing', 'type:e2e'] },
       { sourceTag: 'type:e2e', onlyDependOnLibsWithTags: [...LIBS, 'type:testing'] },
@@ -37,7 +41,7 @@ export default ts.config(
     },
   },
   {
-    files: ['**/*.ts'],
+    files: ['**/*.{ts,tsx}'],
     ignores: ['**/*.test.ts'],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     rules: {
@@ -47,6 +51,26 @@ export default ts.config(
       '@typescript-eslint/switch-exhaustiveness-check': [
         'error',
         { considerDefaultExhaustiveForUnions: true },
+      ],
+    },
+  },
+  {
+    // One tsconfig checks the dashboard too, so the compiler would let a server use the DOM.
+    files: ['{apps,libs}/**/*.ts'],
+    ignores: ['apps/dashboard/**'],
+    rules: { 'no-restricted-globals': ['error', ...BROWSER_ONLY] },
+  },
+  {
+    files: ['apps/dashboard/src/**/*.{ts,tsx}'],
+    extends: [hooks.configs.flat.recommended],
+    rules: {
+      '@typescript-eslint/no-restricted-imports': [
+        'error',
+        {
+          patterns: [
+            { regex: '^(@landq/(?!client$)|node:)', allowTypeImports: true, message: 'It needs Node.' },
+          ],
+        },
       ],
     },
   },

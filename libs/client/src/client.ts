@@ -88,11 +88,12 @@ export class QueueClient {
   deadLetter = (id: number): Promise<DeadLetterView> => this.call(`/dead-letters/${id}`);
   redrive = (id: number): Promise<DeadLetterView> => this.post(`/dead-letters/${id}/redrive`);
 
-  /** The events after the one with the ID `after`, each once, through any restart of landq. */
-  async *events(after: number, { signal, onConnection }: FollowOptions = {}): AsyncGenerator<QueueEvent> {
+  /** The events after the one with the ID `after`, each once, through any restart of landq. Default: from now. */
+  async *events(after?: number, { signal, onConnection }: FollowOptions = {}): AsyncGenerator<QueueEvent> {
     for (let last = after; !signal?.aborted;) {
       let reader: ReadableStreamDefaultReader<{ data: string }> | undefined;
       try {
+        last ??= (await this.read()).lastEventId;
         const { body } = await send(this.connection, `${this.path}/events`, {
           query: { after: last },
           signal,

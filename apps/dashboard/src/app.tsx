@@ -1,0 +1,85 @@
+import { AccessClient, listQueues, QueueClient } from '@landq/client';
+import type { CallerView } from '@landq/contracts';
+import { useQuery } from '@tanstack/react-query';
+import { type ReactNode, useMemo } from 'react';
+import { Redirect, Route, Switch } from 'wouter';
+import { DeadLettersPage } from './dead-letters/dead-letters-page';
+import { PlaceContext } from './data/place';
+import { connectionWith, useSession } from './data/session';
+import { HistoryPage } from './history/history-page';
+import { InsightsPage } from './insights/insights-page';
+import { Empty, Loaded } from './parts/states';
+import { Toasts } from './parts/toasts';
+import { QueuePage } from './queue/queue-page';
+import { BuildPage } from './request/build-log';
+import { RequestPage } from './request/request-page';
+import { Shell } from './shell/shell';
+import { SignIn } from './shell/sign-in';
+
+interface Account {
+  token: string;
+  caller: CallerView;
+  queues: string[];
+}
+
+function QueuePages({ queue, token, caller, queues }: Account & { queue: string }): ReactNode {
+  const place = useMemo(
+    () => ({ api: new QueueClient(connectionWith(token), queue), queue, caller }),
+    [token, queue, caller],
+  );
+  return (
+    <PlaceContext value={place}>
+      <Shell queues={queues}>
+        <Switch>
+          <Route path="/" component={QueuePage} />
+          <Route path="/requests/:n">{({ n }) => <RequestPage key={n} n={n} />}</Route>
+          <Route path="/builds/:id">{({ id }) => <BuildPage key={id} id={id} />}</Route>
+          <Route path="/history" component={HistoryPage} />
+          <Route path="/insights" component={InsightsPage} />
+          <Route path="/dead-letters" component={DeadLettersPage} />
+          <Route>
+            <Empty icon="search" title="There is no such page" />
+          </Route>
+        </Switch>
+      </Shell>
+    </PlaceContext>
+  );
+}
+
+function SignedIn({ token }: { token: string }): ReactNode {
+  const account = useQuery({
+    queryKey: ['account', token],
+    staleTime: Infinity,
+    refetchInterval: ({ state }) => state.status === 'error' && 2_000,
+    async queryFn(): Promise<Account> {
+      const connection = connectionWith(token);
+      const [caller, queues] = await Promise.all([
+        new AccessClient(connection).caller(),
+        listQueues(connection),
+      ]);
+      return { token, caller, queues: queues.map(({ name }) => name) };
+    },
+  });
+  return (
+    <Loaded query={account}>
+      {(known) => (
+        <Switch>
+          <Route path="/queues/:queue" nest>
+            {({ queue }) => <QueuePages key={queue} queue={queue} {...known} />}
+          </Route>
+          <Redirect to={`/queues/${known.queues[0]}`} replace />
+        </Switch>
+      )}
+    </Loaded>
+  );
+}
+
+export function App(): ReactNode {
+  const { token, note } = useSession();
+  return (
+    <>
+      {token ? <SignedIn token={token} /> : <SignIn note={note} />}
+      <Toasts />
+    </>
+  );
+}

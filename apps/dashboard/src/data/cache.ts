@@ -1,0 +1,18 @@
+import { ApiError } from '@landq/client';
+import { QueryCache, QueryClient } from '@tanstack/react-query';
+import { endSession } from './session';
+
+export function endSessionIfRefused(error: unknown): void {
+  if (!(error instanceof ApiError && error.status === 401)) return;
+  endSession('Your session has ended.');
+  cache.clear();
+}
+
+export const cache = new QueryClient({
+  queryCache: new QueryCache({ onError: endSessionIfRefused }),
+  defaultOptions: {
+    // A failed read is repeated by the next refresh. landq may be on this machine, so "offline" says nothing.
+    queries: { retry: false, networkMode: 'always' },
+    mutations: { networkMode: 'always' },
+  },
+});

@@ -1,0 +1,37 @@
+import type { RequestView } from '@landq/contracts';
+
+export const numberOf = (id: string): number => Number(id.slice(id.lastIndexOf('/') + 1));
+export const shortId = (id: string): string => `#${numberOf(id)}`;
+export const refsOf = ({ changes }: RequestView): string => changes.map(({ ref }) => ref).join(', ');
+export const submitterOf = ({ history }: RequestView): string | undefined => history[0]?.actor;
+
+export const figure = (value: number): string => value.toLocaleString('en', { maximumFractionDigits: 1 });
+export const counted = (count: number, noun: string): string =>
+  `${figure(count)} ${noun}${count === 1 ? '' : 's'}`;
+
+export const secondsBetween = (from: string, to: string | number): number =>
+  (new Date(to).getTime() - Date.parse(from)) / 1000;
+
+const UNITS = [
+  ['d', 86_400],
+  ['h', 3_600],
+  ['m', 60],
+  ['s', 1],
+] as const;
+
+/** In its two largest units, as in `4m 10s`; or with `rough`, in one. */
+export function duration(seconds: number, rough = false): string {
+  const whole = Math.max(0, Math.round(seconds));
+  const at = UNITS.findIndex(([, size]) => whole >= size);
+  const [unit, size] = UNITS[at] ?? ['s', 1];
+  const [lesser, lesserSize] = UNITS[at + 1] ?? ['', Infinity];
+  const rest = Math.floor((whole % size) / lesserSize);
+  return `${Math.floor(whole / size)}${unit}${rest > 0 && !rough ? ` ${rest}${lesser}` : ''}`;
+}
+
+const FULL = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
+export const fullTime = (iso: string): string => FULL.format(new Date(iso));
+
+/** Anything but http(s), such as `javascript:`, must not become a link. */
+export const webUrl = (url: unknown): string | undefined =>
+  typeof url === 'string' && /^https?:\/\//i.test(url) ? url : undefined;

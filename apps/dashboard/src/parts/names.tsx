@@ -1,0 +1,38 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { numberOf, shortId, webUrl } from '../format';
+import { Icon } from './icon';
+
+const SCOPES_SHOWN = 5;
+
+export const requestPath = (id: string): string => `/requests/${numberOf(id)}`;
+
+export const RequestLink = ({ id }: { id: string }): ReactNode => (
+  <Link href={requestPath(id)}>{shortId(id)}</Link>
+);
+
+export const Sha = ({ of }: { of: string }): ReactNode => <code title={of}>{of.slice(0, 8)}</code>;
+
+export function OutsideLink({ url, children }: { url: unknown; children: ReactNode }): ReactNode {
+  const href = webUrl(url);
+  if (!href) return null;
+  return (
+    <a className="outside" href={href} target="_blank" rel="noreferrer">
+      {children}
+      <Icon name="outside" />
+    </a>
+  );
+}
+
+export function Scopes({ of }: { of: string[] }): ReactNode {
+  return (
+    <span className="chips" title={of.join(', ')}>
+      {of.slice(0, SCOPES_SHOWN).map((scope) => (
+        <span key={scope} className="chip">
+          {scope === '*' ? 'every scope' : scope}
+        </span>
+      ))}
+      {of.length > SCOPES_SHOWN && <span className="chip">+{of.length - SCOPES_SHOWN}</span>}
+    </span>
+  );
+}

@@ -1,0 +1,42 @@
+import type { RequestView } from '@landq/contracts';
+import { memo } from 'react';
+import { Link } from 'wouter';
+import { refsOf, shortId, submitterOf } from '../format';
+import { requestPath } from './names';
+import { inWords, type Status, StatusIcon } from './status';
+import { Ago, Elapsed, Expected } from './time';
+
+interface RowProps {
+  request: RequestView;
+  status?: Status;
+  brief?: boolean;
+}
+
+export const RequestRow = memo(function RequestRow({ request, status = request.status, brief }: RowProps) {
+  const { id, waitingOn, reason, priority, createdAt, endedAt, expectedAt } = request;
+  const gist = brief ? inWords(reason?.kind ?? '') : (waitingOn ?? reason?.message.split('\n')[0]);
+  return (
+    <li>
+      <Link className="row" href={requestPath(id)}>
+        <StatusIcon status={status} />
+        <span className="row-text">
+          <span className="row-title">
+            <span className="number">{shortId(id)}</span>
+            <bdi>{refsOf(request)}</bdi>
+            {!brief && <span className="by">{submitterOf(request)}</span>}
+            {!brief && priority !== 0 && <span className="chip">priority {priority}</span>}
+          </span>
+          <span className="row-gist">{gist}</span>
+        </span>
+        <span className="row-times">
+          <span>{endedAt ? <Ago at={endedAt} /> : expectedAt && <Expected at={expectedAt} />}</span>
+          {!brief && (
+            <small>
+              {endedAt ? 'took' : 'waited'} <Elapsed from={createdAt} to={endedAt} />
+            </small>
+          )}
+        </span>
+      </Link>
+    </li>
+  );
+});

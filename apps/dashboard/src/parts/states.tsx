@@ -1,0 +1,32 @@
+import type { ReactNode } from 'react';
+import { Icon, type IconName } from './icon';
+
+export function Empty({
+  icon,
+  title,
+  children,
+}: {
+  icon: IconName;
+  title: string;
+  children?: ReactNode;
+}): ReactNode {
+  return (
+    <div className="empty">
+      <Icon name={icon} />
+      <strong>{title}</strong>
+      {children && <div>{children}</div>}
+    </div>
+  );
+}
+
+interface LoadedProps<Data> {
+  query: { data: Data | undefined; error: Error | null };
+  children: (data: Data) => ReactNode;
+}
+
+/** What was last read stays on show through an outage; the top bar says that it is not live. */
+export function Loaded<Data>({ query: { data, error }, children }: LoadedProps<Data>): ReactNode {
+  if (data !== undefined) return children(data);
+  if (error) return <Empty icon="alert" title={error.message} />;
+  return <div className="loading" role="status" aria-label="Loading" />;
+}

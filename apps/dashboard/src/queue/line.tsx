@@ -1,0 +1,87 @@
+import type { RequestView } from '@landq/contracts';
+import { type ReactNode, useMemo, useState } from 'react';
+import { useSlots } from '../data/queries';
+import { counted, figure, refsOf, shortId, submitterOf } from '../format';
+import { Card } from '../parts/layout';
+import { Scopes } from '../parts/names';
+import { RequestRow } from '../parts/request-row';
+import { Empty } from '../parts/states';
+import type { Status } from '../parts/status';
+import { type Lane, lanesOf } from './lanes';
+
+const ROWS_AT_FIRST = 60;
+const LANES_AT_FIRST = 20;
+const MORE = 200;
+
+function More({ hidden, noun, onClick }: { hidden: number; noun: string; onClick: () => void }): ReactNode {
+  if (hidden <= 0) return null;
+  return (
+    <button className="more" onClick={onClick}>
+      Show {hidden > MORE ? `${MORE} more of ${figure(hidden)} ${noun}s` : counted(hidden, `more ${noun}`)}
+    </button>
+  );
+}
+
+function LaneCard({ lane, rows, building }: { lane: Lane; rows: number; building: Set<string> }): ReactNode {
+  const [extra, setExtra] = useState(0);
+  const { scopes, requests } = lane;
+  const statusOf = ({ id, status }: RequestView): Status =>
+    status !== 'speculating' ? status : building.has(id) ? 'building' : 'waiting';
+  return (
+    <Card
+      title={scopes.length > 0 ? <Scopes of={scopes} /> : 'Arriving'}
+      aside={counted(requests.length, 'request')}
+    >
+      <ol className="rows rail">
+        {requests.slice(0, rows + extra).map((request) => (
+          <RequestRow key={request.id} request={request} status={statusOf(request)} />
+        ))}
+      </ol>
+      <More hidden={requests.length - rows - extra} noun="request" onClick={() => setExtra(extra + MORE)} />
+    </Card>
+  );
+}
+
+const searchedText = (request: RequestView): string =>
+  [shortId(request.id), request.id, refsOf(request), submitterOf(request), request.scopes]
+    .join(' ')
+    .toLowerCase();
+
+export function Line({ requests, filter }: { requests: RequestView[]; filter: string }): ReactNode {
+  const slots = useSlots().data;
+  const building = new Set(
+    slots?.flatMap(({ status, vouchesFor }) => (status === 'stopping' ? [] : vouchesFor)),
+  );
+  const [shown, setShown] = useState(LANES_AT_FIRST);
+  const lanes = useMemo(() => {
+    const words = filter.toLowerCase().split(/\s+/);
+    const fits = (request: RequestView): boolean =>
+      words.every((word) => searchedText(request).includes(word));
+    return lanesOf(requests)
+      .map((lane) => ({ ...lane, requests: lane.requests.filter(fits) }))
+      .filter((lane) => lane.requests.length > 0);
+  }, [requests, filter]);
+
+  if (lanes.length === 0) {
+    return (
+      <div className="card">
+        {requests.length > 0 ? (
+          <Empty icon="search" title="No request in flight matches" />
+        ) : (
+          <Empty icon="inbox" title="Nothing is in flight">
+            Submit a branch with <code>landq land BRANCH</code>
+          </Empty>
+        )}
+      </div>
+    );
+  }
+  const rows = Math.max(5, Math.floor(ROWS_AT_FIRST / lanes.length));
+  return (
+    <>
+      {lanes.slice(0, shown).map((lane) => (
+        <LaneCard key={lane.key} lane={lane} rows={rows} building={building} />
+      ))}
+      <More hidden={lanes.length - shown} noun="lane" onClick={() => setShown(shown + MORE)} />
+    </>
+  );
+}

@@ -1,0 +1,36 @@
+import type { BuildView } from '@landq/contracts';
+
+/** A stretch of requests that all the paths through it share. */
+export interface Stretch {
+  requests: string[];
+  /** The builds whose paths end here. */
+  builds: BuildView[];
+  next: Stretch[];
+}
+
+function groupsOf(
+  builds: BuildView[],
+  keyOf: (build: BuildView) => string | undefined,
+): [string, BuildView[]][] {
+  const groups = new Map<string, BuildView[]>();
+  for (const build of builds) {
+    const key = keyOf(build);
+    if (key) groups.set(key, [...(groups.get(key) ?? []), build]);
+  }
+  return [...groups];
+}
+
+function stretchFrom(builds: BuildView[], from: number): Stretch {
+  const path = builds[0]?.requests ?? [];
+  let to = from;
+  while (to < path.length && builds.every(({ requests }) => requests[to] === path[to])) to++;
+  return {
+    requests: path.slice(from, to),
+    builds: builds.filter(({ requests }) => requests.length === to),
+    next: groupsOf(builds, ({ requests }) => requests[to]).map(([, group]) => stretchFrom(group, to)),
+  };
+}
+
+/** One tree for each commit of the target that was built on. Paths fork where their guesses differ. */
+export const pathTrees = (builds: BuildView[]): [targetSha: string, Stretch][] =>
+  groupsOf(builds, ({ targetSha }) => targetSha).map(([sha, group]) => [sha, stretchFrom(group, 0)]);

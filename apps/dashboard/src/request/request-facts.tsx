@@ -1,0 +1,89 @@
+import type { Receipt, RequestView } from '@landq/contracts';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { duration, fullTime, numberOf, secondsBetween } from '../format';
+import { Card, Facts } from '../parts/layout';
+import { RequestLink, Scopes, Sha } from '../parts/names';
+import { StatusIcon } from '../parts/status';
+import { Ago } from '../parts/time';
+
+export function Timeline({ request: { history, createdAt, endedAt } }: { request: RequestView }): ReactNode {
+  return (
+    <Card title="Timeline">
+      <ol className="rows rail brief">
+        {history.map(({ at, status, note, actor }, index) => (
+          <li key={index}>
+            <div className="row">
+              <StatusIcon status={status} />
+              <span className="row-text">
+                <span className="row-title">
+                  <span className="capital">{status}</span>
+                  {actor && <span className="by">by {actor}</span>}
+                </span>
+                {/* The last note is the reason, which the page gives in full. */}
+                {!(endedAt && index === history.length - 1) && <span className="row-gist">{note}</span>}
+              </span>
+              <span className="row-times" title={fullTime(at)}>
+                {index === 0 ? <Ago at={at} /> : `+${duration(secondsBetween(createdAt, at))}`}
+              </span>
+            </div>
+          </li>
+        ))}
+      </ol>
+    </Card>
+  );
+}
+
+export function ReceiptCard({ receipt, id }: { receipt: Receipt; id: string }): ReactNode {
+  const others = receipt.requests.filter((other) => other !== id);
+  return (
+    <Card title="Receipt" aside={`landing ${receipt.landing}`}>
+      <Facts
+        of={{
+          'Old tip': <Sha of={receipt.oldTip} />,
+          'New tip': <Sha of={receipt.newTip} />,
+          'Vouched by': receipt.builds.length > 0 && (
+            <span className="chips">
+              {receipt.builds.map((build) => (
+                <Link key={build} href={`/builds/${build}`}>
+                  build {build}
+                </Link>
+              ))}
+            </span>
+          ),
+          'Pushed with': others.length > 0 && (
+            <span className="chips">
+              {others.map((other) => (
+                <RequestLink key={other} id={other} />
+              ))}
+            </span>
+          ),
+        }}
+      />
+    </Card>
+  );
+}
+
+export function Details({ request }: { request: RequestView }): ReactNode {
+  const { changes, scopes, scopeNote, strategy, priority, agentId, landedSha, metadata } = request;
+  return (
+    <Card title="Details">
+      <Facts
+        of={{
+          [changes.length > 1 ? 'Stack' : 'Change']: changes.map((change, index) => (
+            <p key={index}>
+              <bdi>{change.ref}</bdi> <Sha of={change.sha} />
+            </p>
+          )),
+          'Landed as': landedSha && <Sha of={landedSha} />,
+          Scopes: scopes && <Scopes of={scopes} />,
+          Because: scopeNote,
+          Strategy: strategy,
+          Priority: priority,
+          Agent: agentId && <Link href={`/agents/${numberOf(agentId)}`}>{agentId}</Link>,
+          Metadata: metadata && <pre tabIndex={0}>{JSON.stringify(metadata, null, 2)}</pre>,
+        }}
+      />
+    </Card>
+  );
+}

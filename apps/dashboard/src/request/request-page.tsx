@@ -1,0 +1,132 @@
+import type { BuildView, RequestView } from '@landq/contracts';
+import { type ReactNode, useState } from 'react';
+import { useLocation, useSearchParams } from 'wouter';
+import { usePlace } from '../data/place';
+import { useLiveQuery } from '../data/queries';
+import { refsOf, shortId, submitterOf } from '../format';
+import { Action } from '../parts/action';
+import { Card, PageHead } from '../parts/layout';
+import { requestPath } from '../parts/names';
+import { Loaded } from '../parts/states';
+import { Badge, toneOf } from '../parts/status';
+import { Ago, Elapsed, Expected } from '../parts/time';
+import { BuildLog } from './build-log';
+import { decided, Paths } from './paths';
+import { Details, ReceiptCard, Timeline } from './request-facts';
+
+function RequestAction({ request: { id, status, endedAt } }: { request: RequestView }): ReactNode {
+  const { api } = usePlace();
+  const [, navigate] = useLocation();
+
+  async function cancel(): Promise<string> {
+    const now = await api.cancel(id);
+    return now.endedAt ? `${id} is ${now.status}.` : `${id} will be cancelled, unless its push is under way.`;
+  }
+  async function retry(): Promise<string> {
+    const again = await api.retry(id);
+    navigate(requestPath(again.id));
+    return `Submitted again as ${again.id}.`;
+  }
+
+  if (status === 'landed') return null;
+  if (endedAt) return <Action label="Retry" icon="retry" look="primary" needs="submit" run={retry} />;
+  const body = <p>It loses its place in the line, and those behind it are built without it.</p>;
+  const confirm = { title: `Cancel ${id}?`, label: 'Cancel the request', body };
+  return <Action label="Cancel" icon="barred" look="danger" needs="submit" confirm={confirm} run={cancel} />;
+}
+
+function Standing({ request }: { request: RequestView }): ReactNode {
+  const { status, waitingOn, reason, expectedAt, createdAt, endedAt } = request;
+  const [sentence, ...rest] = (waitingOn ?? reason?.message ?? '').split('\n');
+  const more = rest.join('\n').trim();
+  return (
+    <div className={`standing ${toneOf(status)}`}>
+      <Badge status={status} />
+      <div>
+        <p role="status">{sentence}</p>
+        {/* After a failed build the rest is the end of its log, which is shown below. */}
+        {more && !reason?.kind.startsWith('build-') && <p className="as-written">{more}</p>}
+      </div>
+      {expectedAt && (
+        <span>
+          lands <Expected at={expectedAt} />
+        </span>
+      )}
+      {endedAt && (
+        <span>
+          took <Elapsed from={createdAt} to={endedAt} />
+        </span>
+      )}
+    </div>
+  );
+}
+
+function Builds({ request, builds }: { request: RequestView; builds: BuildView[] }): ReactNode {
+  const [search, setSearch] = useSearchParams();
+  const [followed, setFollowed] = useState<number>();
+  const numbered = (id: unknown): BuildView | undefined => builds.find((build) => build.id === Number(id));
+  // It stays on a build that still matters, so that a log is not taken away from its reader.
+  const shown =
+    numbered(search.get('build')) ??
+    builds.find((build) => decided(request, build)) ??
+    builds.find(({ id, inPlay }) => inPlay && id === followed) ??
+    builds.findLast(({ inPlay }) => inPlay) ??
+    builds.at(-1);
+  if (shown?.id !== followed) setFollowed(shown?.id);
+
+  return (
+    <>
+      <Card title="Paths" aside="Each is a guess at which requests land before this one">
+        <Paths
+          request={request}
+          builds={builds}
+          chosen={shown?.id}
+          onChoose={(id) => setSearch({ build: String(id) }, { replace: true })}
+        />
+      </Card>
+      {shown && <BuildLog key={shown.id} build={shown} />}
+    </>
+  );
+}
+
+export function RequestPage({ n }: { n: string }): ReactNode {
+  const query = useLiveQuery(['request', n], async (api) => {
+    const [request, builds] = await Promise.all([api.request(n), api.buildsFor(n)]);
+    return { request, builds: builds.reverse() };
+  });
+  return (
+    <Loaded query={query}>
+      {({ request, builds }) => (
+        <>
+          <PageHead
+            title={`${shortId(request.id)} ${refsOf(request)}`}
+            heading={
+              <>
+                <span className="number">{shortId(request.id)}</span> <bdi>{refsOf(request)}</bdi>
+              </>
+            }
+            about={
+              <>
+                Submitted by {submitterOf(request)} <Ago at={request.createdAt} /> as{' '}
+                <code>{request.id}</code>
+              </>
+            }
+          >
+            <RequestAction request={request} />
+          </PageHead>
+          <Standing request={request} />
+          <div className="columns">
+            <div className="stack">
+              <Builds request={request} builds={builds} />
+            </div>
+            <div className="stack">
+              <Timeline request={request} />
+              {request.receipt && <ReceiptCard receipt={request.receipt} id={request.id} />}
+              <Details request={request} />
+            </div>
+          </div>
+        </>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,111 @@
+import { type ReactNode, useEffect, useRef } from 'react';
+import { Link, useLocation } from 'wouter';
+import { useLive } from '../data/live';
+import { usePlace } from '../data/place';
+import { useLiveQuery, useQueue } from '../data/queries';
+import { signOut } from '../data/session';
+import { figure } from '../format';
+import { Icon } from '../parts/icon';
+import { Notice } from '../parts/layout';
+import { Brand } from './brand';
+import { listenForShortcuts } from './keys';
+import { switchTheme } from './theme';
+
+const LETTERS_COUNTED = 20;
+
+function Tab({ to, count, children }: { to: string; count?: ReactNode; children: string }): ReactNode {
+  const [path] = useLocation();
+  const isCurrent = to === '/' ? path === '/' : path.startsWith(to);
+  return (
+    <Link href={to} aria-current={isCurrent ? 'page' : undefined}>
+      {children}
+      {Boolean(count) && <span className="count">{count}</span>}
+    </Link>
+  );
+}
+
+function Tabs(): ReactNode {
+  const inFlight = useQueue().data?.inFlight;
+  const letters = useLiveQuery(['letters to see to'], async (api) => {
+    const { items, nextCursor } = await api.deadLetters({ limit: LETTERS_COUNTED });
+    const count = items.filter(({ redrivenAt }) => !redrivenAt).length;
+    return count > 0 && `${count}${nextCursor ? '+' : ''}`;
+  });
+  return (
+    <nav aria-label="Pages">
+      <Tab to="/" count={inFlight && figure(inFlight)}>
+        Queue
+      </Tab>
+      <Tab to="/history">History</Tab>
+      <Tab to="/insights">Insights</Tab>
+      <Tab to="/agents">Agents</Tab>
+      <Tab to="/dead-letters" count={letters.data}>
+        Dead letters
+      </Tab>
+    </nav>
+  );
+}
+
+export function Shell({ queues, children }: { queues: string[]; children: ReactNode }): ReactNode {
+  const { api, queue, caller } = usePlace();
+  const live = useLive(api);
+  const state = useQueue().data;
+  const [path, navigate] = useLocation();
+  const main = useRef<HTMLElement>(null);
+
+  useEffect(() => listenForShortcuts(), []);
+  // The link that led here may be gone, and with it the keyboard's place.
+  useEffect(
+    () => () => {
+      scrollTo(0, 0);
+      main.current?.focus({ preventScroll: true });
+    },
+    [path],
+  );
+
+  return (
+    <>
+      <a className="skip button" href="#main">
+        Skip to the page
+      </a>
+      <header className="top">
+        <Brand />
+        <select
+          aria-label="Queue"
+          value={queue}
+          onChange={({ target }) => navigate(`~/queues/${target.value}`)}
+        >
+          {[...new Set([...queues, queue])].map((name) => (
+            <option key={name}>{name}</option>
+          ))}
+        </select>
+        <Tabs />
+        <span className={`live ${live ? 'tone-good' : 'tone-bad'}`} role="status">
+          {live ? 'Live' : 'Reconnecting'}
+        </span>
+        <span className="caller" title={`Role: ${caller.role}`}>
+          {caller.name}
+        </span>
+        <button className="button plain" aria-label="Switch theme" title="Switch theme" onClick={switchTheme}>
+          <Icon name="contrast" />
+        </button>
+        <button
+          className="button plain"
+          aria-label="Sign out"
+          title="Sign out"
+          onClick={() => void signOut()}
+        >
+          <Icon name="leave" />
+        </button>
+      </header>
+      <main id="main" ref={main} tabIndex={-1}>
+        {state?.paused && (
+          <Notice tone="tone-busy" icon="pause">
+            <strong>Paused.</strong> Builds go on, and nothing lands. <bdi>{state.pauseReason}</bdi>
+          </Notice>
+        )}
+        {children}
+      </main>
+    </>
+  );
+}

@@ -1,0 +1,12 @@
+import react from '@vitejs/plugin-react';
+import { defineConfig } from 'vite';
+
+const gateway = process.env.LANDQ_URL || 'http://127.0.0.1:7420';
+
+export default defineConfig({
+  plugins: [react()],
+  resolve: { tsconfigPaths: true },
+  // The Content-Security-Policy allows no data: URLs.
+  build: { outDir: '../../dist/dashboard', emptyOutDir: true, assetsInlineLimit: 0 },
+  server: { proxy: { '/v1': { target: gateway }, '/ws': { target: gateway, ws: true } } },
+});
