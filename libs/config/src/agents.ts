@@ -1,3 +1,57 @@
-import { section } from './values';
+import { z } from 'zod';
+import { duration, envName, list, named, oneOf, section, text, wholeNumber } from './values';
 
-export const Agents = section({});
+/** The Agent Client Protocol's kinds of tool call. */
+const TOOL_KINDS = [
+  'read',
+  'edit',
+  'delete',
+  'move',
+  'search',
+  'execute',
+  'think',
+  'fetch',
+  'switch_mode',
+  'other',
+] as const;
+
+const ProviderName = z
+  .string()
+  .regex(/^[\w.-]{1,64}$/, 'a provider name is up to 64 letters, digits, ".", "_" or "-"');
+
+const Provider = section({
+  command: list(text('a word'), 'words, such as [gemini, --acp]').describe(
+    'A program that speaks the Agent Client Protocol; a word that starts with ./ or ../ is a path from this file',
+  ),
+  env: named(
+    envName(),
+    z.union([z.string('must be a value, or { fromEnv: NAME }'), section({ fromEnv: envName() })]),
+  )
+    .default({})
+    .describe('Added to its environment. A variable named by fromEnv is a secret, which only it is given'),
+  permissions: z
+    .union([oneOf(['refuse', 'allow']), list(oneOf(TOOL_KINDS), 'kinds of tool call')])
+    .default('refuse')
+    .describe('The answer to its permission requests, or the kinds of tool call that are allowed'),
+  retries: wholeNumber(0, 10)
+    .default(0)
+    .describe('Redeliveries of a failed turn before it waits for a retry'),
+  startTimeout: duration().prefault('1m'),
+  turnTimeout: duration().prefault('2h'),
+  idleTimeout: duration().prefault('30m').describe('How long its process is kept between turns'),
+});
+
+export const Agents = section({
+  providers: named(ProviderName, Provider),
+  flush: oneOf(['all', 'off']).default('all').describe('Whether all that waits becomes one turn'),
+  maxRounds: wholeNumber(1, 100)
+    .default(3)
+    .describe('Requests in a row that may fail before an agent must hear from a person'),
+  maxProcesses: wholeNumber(1, 1_000).default(8).describe('Agent processes on each replica'),
+});
+
+export type AgentsConfig = z.infer<typeof Agents>;
+export type ProviderConfig = z.infer<typeof Provider>;
+
+/** Stored agents outlive their section of the config. */
+export const NO_AGENTS: AgentsConfig = Agents.parse({ providers: {} });

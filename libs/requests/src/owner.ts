@@ -1,4 +1,10 @@
+import { agents } from '@landq/agents';
+import { parseAgentId, UserError } from '@landq/contracts';
 import type { Line } from '@landq/storage';
 
 /** Refuses an `agentId` that names no agent of the queue. */
-export const checkOwner: (line: Line, agentId: string) => Promise<void> = async () => undefined;
+export async function checkOwner({ tx, queue }: Line, agentId: string): Promise<void> {
+  const key = parseAgentId(agentId);
+  if (key?.queue === queue && (await agents.find(tx, queue, key.n))) return;
+  throw new UserError('unknown-agent', `The queue ${queue} has no agent ${JSON.stringify(agentId)}.`);
+}

@@ -1,3 +1,75 @@
+import { EventEmitter } from 'node:events';
+import type { IncomingMessage, Server } from 'node:http';
+import type { Duplex } from 'node:stream';
+import websocket from '@fastify/websocket';
+import { createAuthenticator } from '@landq/access';
+import { AGENT_LIMITS, UserError } from '@landq/contracts';
+import type { FastifyRequest } from 'fastify';
+import { Connection } from '../agents/connection';
 import type { Routes } from '../route';
 
-export const agentRoutes: Routes = () => undefined;
+function tokenOf({ headers, query }: FastifyRequest): string {
+  const token =
+    /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1] ?? (query as { token?: unknown }).token;
+  if (typeof token === 'string' && token) return token;
+  throw new UserError('unauthorized', 'Send the token as "Authorization: Bearer TOKEN", or as ?token=.');
+}
+
+/** A page of another site may open a socket to any address. Only browsers send an Origin, and pages cannot forge it. */
+function checkOrigin({ headers }: FastifyRequest): void {
+  const { origin } = headers;
+  if (origin === undefined) return;
+  if (URL.canParse(origin) && [headers.host, headers['x-forwarded-host']].includes(new URL(origin).host))
+    return;
+  throw new UserError('forbidden', 'A page from another origin may not use this socket.');
+}
+
+/**
+ * Node hands every request with an Upgrade header to this listener, unread. Some HTTP clients offer h2c on plain
+ * calls, so all but the socket's own go back to the server as if they had made no offer.
+ */
+function socketUpgradesOf(server: Server): Server {
+  const upgrades = new EventEmitter();
+  server.on('upgrade', (request: IncomingMessage, socket: Duplex, head: Buffer) => {
+    const { method, url = '', httpVersion, headersDistinct } = request;
+    if (url.split('?')[0] === '/ws') return void upgrades.emit('upgrade', request, socket, head);
+    const lines = Object.entries(headersDistinct).flatMap(([name, values = []]) =>
+      name === 'upgrade' ? [] : values.map((value) => `${name}: ${value}\r\n`),
+    );
+    const again = Buffer.from(`${method} ${url} HTTP/${httpVersion}\r\n${lines.join('')}\r\n`, 'latin1');
+    socket.unshift(Buffer.concat([again, head]));
+    server.emit('connection', socket);
+  });
+  return upgrades as Server;
+}
+
+export const agentRoutes: Routes = async (api, context) => {
+  const authenticate = await createAuthenticator(context);
+  const open = new Set<Connection>();
+  await api.register(websocket, {
+    options: { server: socketUpgradesOf(api.server), maxPayload: AGENT_LIMITS.frameBytes },
+    // `ws` has begun to close with the right code, such as 1009 for a frame over the limit.
+    errorHandler: (error) => context.log.debug({ fault: error.message }, 'a socket broke the protocol'),
+    preClose: async () => void (await Promise.all([...open].map((connection) => connection.leave()))),
+  });
+
+  api.route({
+    method: 'GET',
+    url: '/ws',
+    config: { role: 'public' },
+    schema: { hide: true },
+    async preValidation(request) {
+      checkOrigin(request);
+      await authenticate(tokenOf(request), 'read');
+    },
+    handler() {
+      throw new UserError('invalid', '/ws is a WebSocket, which speaks JSON-RPC 2.0.');
+    },
+    wsHandler(socket, request) {
+      const token = tokenOf(request);
+      const connection = new Connection(socket, context, (role) => authenticate(token, role));
+      open.add(connection);
+      socket.on('close', () => open.delete(connection));
+    },
+  });
+};

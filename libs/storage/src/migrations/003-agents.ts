@@ -1,3 +1,74 @@
-import type { Migration } from '@landq/database';
+import { createTable, type Migration } from '@landq/database';
 
-export const agents: Migration = { version: 3, name: 'agents', statements: [] };
+const QUEUE = 'queue VARCHAR(64) NOT NULL';
+
+export const agents: Migration = {
+  version: 3,
+  name: 'agents',
+  statements: [
+    createTable(
+      'agents',
+      `${QUEUE},
+       n INT NOT NULL,
+       name VARCHAR(100) NOT NULL,
+       provider VARCHAR(64) NOT NULL,
+       key_hash CHAR(40),
+       entries MEDIUMTEXT NOT NULL,
+       turn MEDIUMTEXT,
+       turn_opened_at BIGINT,
+       reply MEDIUMTEXT NOT NULL,
+       last_turn INT NOT NULL DEFAULT 0,
+       last_row INT NOT NULL DEFAULT 0,
+       markers TEXT NOT NULL,
+       error TEXT,
+       failures INT NOT NULL DEFAULT 0,
+       rounds INT NOT NULL DEFAULT 0,
+       owner CHAR(36),
+       clone_id CHAR(8),
+       PRIMARY KEY (queue, n),
+       UNIQUE KEY by_key (queue, key_hash),
+       KEY by_open_turn (queue, turn_opened_at)`,
+    ),
+    createTable(
+      'agent_rows',
+      `${QUEUE},
+       agent INT NOT NULL,
+       seq INT NOT NULL,
+       id VARCHAR(128) NOT NULL,
+       role VARCHAR(16) NOT NULL,
+       blocks MEDIUMTEXT NOT NULL,
+       metadata MEDIUMTEXT,
+       created_at BIGINT NOT NULL,
+       PRIMARY KEY (queue, agent, seq),
+       UNIQUE KEY by_id (queue, agent, id),
+       KEY by_age (queue, created_at)`,
+    ),
+    createTable(
+      'agent_receipts',
+      `${QUEUE},
+       agent INT NOT NULL,
+       occasion VARCHAR(200) NOT NULL,
+       result MEDIUMTEXT NOT NULL,
+       created_at BIGINT NOT NULL,
+       PRIMARY KEY (queue, agent, occasion),
+       KEY by_age (queue, created_at)`,
+    ),
+    createTable(
+      'agent_counters',
+      `${QUEUE} PRIMARY KEY,
+       last_agent INT NOT NULL DEFAULT 0,
+       last_event BIGINT NOT NULL DEFAULT 0`,
+    ),
+    createTable(
+      'agent_events',
+      `${QUEUE},
+       seq BIGINT NOT NULL,
+       body MEDIUMTEXT NOT NULL,
+       actor TEXT NOT NULL,
+       created_at BIGINT NOT NULL,
+       PRIMARY KEY (queue, seq),
+       KEY by_age (queue, created_at)`,
+    ),
+    createTable('agent_owners', 'id CHAR(36) PRIMARY KEY, lease_until BIGINT NOT NULL'),
+  ],
+};

@@ -1,0 +1,120 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Caller, Role } from '@landq/access';
+import { AGENT_BELLS } from '@landq/agents';
+import { AGENT_LIMITS, type RpcMethod, UserError } from '@landq/contracts';
+import { messageOf } from '@landq/faults';
+import type { Context } from '@landq/worker';
+import pLimit from 'p-limit';
+import type { WebSocket } from 'ws';
+import { failureOf, methodNamed, paramsOf, readFrame } from './json-rpc';
+import { METHODS } from './methods';
+import { Subscriptions } from './subscriptions';
+
+const CLOSE = { goingAway: 1001, refused: 1008 };
+/** A ring may be lost with Redis, so a socket also looks by itself. */
+const LOOK_AGAIN_MS = 1_000;
+const HEARTBEAT_MS = 3_000;
+const LEAVE_MS = 1_000;
+/** Past this many waiting calls the socket is not read, which slows the sender down. */
+const CALLS_IN_HAND = 16;
+
+/** One client's socket. Its calls and its pushes take turns, so both keep their order. */
+export class Connection {
+  private readonly inTurn = pLimit(1);
+  private readonly subscriptions: Subscriptions;
+  private calls = 0;
+  private willLook = false;
+
+  constructor(
+    private readonly socket: WebSocket,
+    private readonly context: Context,
+    private readonly authorise: (role: Role) => Promise<Caller>,
+  ) {
+    this.subscriptions = new Subscriptions(context.db, {
+      push: (subscriptionId, event) =>
+        this.send({ method: 'events.event', params: { subscriptionId, event } }),
+      onGap: () => socket.close(CLOSE.refused, 'events were missed; connect again and read the state'),
+    });
+    const unlisten = context.bus.listen(
+      AGENT_BELLS.events,
+      (queue) => this.subscriptions.follows(queue) && this.look(),
+    );
+    const timers = [
+      setInterval(() => this.look(), LOOK_AGAIN_MS),
+      setInterval(() => this.beat(), HEARTBEAT_MS),
+    ];
+    socket.on('message', (data) => void this.receive(String(data)));
+    socket.on('close', () => {
+      unlisten();
+      timers.forEach(clearInterval);
+    });
+  }
+
+  /** Answers the calls in hand, and closes. */
+  async leave(): Promise<void> {
+    const closed = new Promise((resolve) => this.socket.once('close', resolve));
+    void this.inTurn(() => this.socket.close(CLOSE.goingAway, 'landq is stopping'));
+    await Promise.race([closed, delay(LEAVE_MS, undefined, { ref: false })]);
+    this.socket.terminate();
+  }
+
+  private send(frame: object): boolean {
+    const { socket } = this;
+    if (socket.bufferedAmount > AGENT_LIMITS.backlogBytes) {
+      socket.close(CLOSE.refused, 'the backlog of unread frames is over the limit of 32 MiB');
+    }
+    if (socket.readyState !== socket.OPEN) return false;
+    socket.send(JSON.stringify({ jsonrpc: '2.0', ...frame }));
+    return true;
+  }
+
+  private look(): void {
+    if (this.willLook || this.socket.readyState !== this.socket.OPEN) return;
+    this.willLook = true;
+    this.inTurn(() => {
+      this.willLook = false;
+      return this.subscriptions.catchUp();
+    }).catch((error: unknown) =>
+      this.context.log.debug({ fault: messageOf(error) }, 'events are out of reach'),
+    );
+  }
+
+  /** Keeps proxies from dropping a quiet socket, and ends one whose token has been revoked. */
+  private beat(): void {
+    this.socket.ping();
+    this.authorise('read').catch((error: unknown) => {
+      if (error instanceof UserError) this.socket.close(CLOSE.refused, 'the token is no longer valid');
+    });
+  }
+
+  private async receive(text: string): Promise<void> {
+    if (++this.calls >= CALLS_IN_HAND) this.socket.pause();
+    await this.inTurn(() => this.answer(text));
+    if (--this.calls < CALLS_IN_HAND) this.socket.resume();
+  }
+
+  private async answer(text: string): Promise<void> {
+    const frame = readFrame(text);
+    if ('error' in frame) return void this.send(frame);
+    const { id, method, params } = frame;
+    let outcome: object;
+    try {
+      outcome = { result: await this.run(methodNamed(method), params) };
+    } catch (thrown) {
+      const error = failureOf(thrown);
+      if (error.data?.code === 'internal') this.context.log.error({ err: thrown, method }, 'a call failed');
+      outcome = { error };
+    }
+    if (id !== undefined) this.send({ id, ...outcome });
+  }
+
+  private async run<Name extends RpcMethod>(name: Name, params: unknown): Promise<unknown> {
+    const method = METHODS[name];
+    const caller = await this.authorise(method.role);
+    return method.run(paramsOf(name, params), {
+      ...this.context,
+      actor: { type: 'user', id: caller.name },
+      subscriptions: this.subscriptions,
+    });
+  }
+}

@@ -1,0 +1,121 @@
+import { type AgentsConfig, type Config, NO_AGENTS } from '@landq/config';
+import {
+  type Actor,
+  type AgentEventBody,
+  type AgentEventData,
+  type AgentEventType,
+  agentId,
+  parseAgentId,
+  UserError,
+} from '@landq/contracts';
+import type { Database, Sql, Tx } from '@landq/database';
+import { publish, ring } from '@landq/platform-publish';
+import { appendEvents } from './event-log';
+import { type AgentKey, agentReceipts, type AgentRow, agents, type Entry } from './tables';
+import { AGENT_BELLS, turnOpened } from './topics';
+import { queueView } from './views';
+
+export const LANDQ: Actor = { type: 'system', id: 'landq' };
+
+/**
+ * One agent under its row lock. Its queue, transcript, markers and events all change in this one transaction,
+ * whichever replica holds it, so no reader can see one without the others.
+ */
+export interface Inbox {
+  tx: Tx;
+  /** Fields that are given new values are stored when the work ends. */
+  agent: AgentRow;
+  settings: AgentsConfig;
+  actor: Actor;
+  now: number;
+  events: AgentEventBody[];
+}
+
+export interface Access {
+  config: Config;
+  actor?: Actor;
+}
+
+const noSuchAgent = (id: string): UserError =>
+  new UserError('not-found', `There is no agent ${JSON.stringify(id)}.`);
+
+export function keyOf(id: string): AgentKey {
+  const key = parseAgentId(id);
+  if (!key) throw noSuchAgent(id);
+  return key;
+}
+
+export async function readAgent(sql: Sql, { queue, n }: AgentKey, lock = ''): Promise<AgentRow> {
+  const [agent] = await agents.select(sql, `WHERE queue = ? AND n = ? ${lock}`, [queue, n]);
+  if (!agent) throw noSuchAgent(agentId(queue, n));
+  return agent;
+}
+
+export async function withInbox<T>(
+  tx: Tx,
+  { config, actor = LANDQ }: Access,
+  key: AgentKey,
+  work: (inbox: Inbox) => T | Promise<T>,
+): Promise<T> {
+  const stored = await readAgent(tx, key, 'FOR UPDATE');
+  const agent = { ...stored };
+  const inbox: Inbox = {
+    tx,
+    agent,
+    settings: config.agents ?? NO_AGENTS,
+    actor,
+    now: Date.now(),
+    events: [],
+  };
+
+  const result = await work(inbox);
+
+  const { queue, n, turn } = agent;
+  if (turn?.n !== stored.turn?.n) {
+    if (turn) await publish(tx, turnOpened, { queue, agent: n, turn: turn.n });
+    ring(tx, AGENT_BELLS.turn, agentId(queue, n));
+  }
+  const changed = Object.entries(agent).filter(([field, value]) => stored[field as keyof AgentRow] !== value);
+  if (changed.length > 0) await agents.update(tx, stored, Object.fromEntries(changed));
+  await appendEvents(tx, queue, actor, inbox.events);
+  return result;
+}
+
+/** As `withInbox`, in a transaction of its own. */
+export const onInbox = <T>(
+  access: Access & { db: Database },
+  key: AgentKey,
+  work: (inbox: Inbox) => T | Promise<T>,
+): Promise<T> => access.db.transaction((tx) => withInbox(tx, access, key, work));
+
+export function emit<Type extends AgentEventType>(
+  { agent, events }: Inbox,
+  type: Type,
+  data: AgentEventData<Type> & object,
+): void {
+  events.push({ type, data: { agentId: agentId(agent.queue, agent.n), ...data } } as AgentEventBody);
+}
+
+/** The only way that the queue changes, so that no change lacks its snapshot. */
+export function setEntries(inbox: Inbox, entries: Entry[]): void {
+  inbox.agent.entries = entries;
+  emit(inbox, 'agent:queue:updated', { queue: queueView(entries) });
+}
+
+export function setMarkers(inbox: Inbox, markers: AgentRow['markers']): void {
+  inbox.agent.markers = { ...inbox.agent.markers, ...markers };
+  emit(inbox, 'agent:updated', markers);
+}
+
+/** Does `work` the first time that `occasion` comes up, and gives its first answer ever after. */
+export async function once<Result extends object>(
+  { tx, agent: { queue, n }, now }: Inbox,
+  occasion: string,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const receipt = await agentReceipts.find(tx, queue, n, occasion);
+  if (receipt) return receipt.result as Result;
+  const result = await work();
+  await agentReceipts.insert(tx, { queue, agent: n, occasion, result, createdAt: now });
+  return result;
+}

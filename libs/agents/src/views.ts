@@ -1,0 +1,35 @@
+import { agentId, type AgentView, isoTime, type QueuedMessage } from '@landq/contracts';
+import type { Sql } from '@landq/database';
+import { type AgentRow, agents, type Entry } from './tables';
+
+const SHOWN = ['queue', 'n', 'name', 'provider', 'turnOpenedAt', 'markers', 'error'] as const;
+
+export function agentView(agent: Pick<AgentRow, (typeof SHOWN)[number]>): AgentView {
+  const turnInFlight = agent.turnOpenedAt !== null;
+  const atRest = agent.error === null ? 'idle' : 'failed';
+  return {
+    id: agentId(agent.queue, agent.n),
+    name: agent.name,
+    status: turnInFlight ? 'running' : atRest,
+    provider: agent.provider,
+    turnInFlight,
+    metadata: agent.markers,
+    error: agent.error ?? undefined,
+  };
+}
+
+export const listAgents = async (sql: Sql, queue: string): Promise<AgentView[]> =>
+  (await agents.pick(sql, [...SHOWN], 'WHERE queue = ? ORDER BY n', [queue])).map(agentView);
+
+export const entryView = (entry: Entry, position: number): QueuedMessage => ({
+  id: entry.id,
+  content: entry.content,
+  queuedAt: isoTime(entry.queuedAt),
+  position,
+  turnId: entry.turnId,
+  messageMetadata: entry.metadata,
+  editing: entry.editing,
+  requeuedAfterFailure: entry.requeued,
+});
+
+export const queueView = (entries: Entry[]): QueuedMessage[] => entries.map(entryView);
