@@ -1,3 +1,10 @@
 import type { App } from '@landq/worker';
+import { forgetOldConversations } from './clean-up';
+import { hostAgents, takeUpTurn } from './hosting';
+import { tellLandResult } from './land-result';
 
-export const app: App = { name: 'agent', controllers: [] };
+export const app: App = {
+  name: 'agent',
+  controllers: [takeUpTurn, tellLandResult],
+  services: [hostAgents, forgetOldConversations],
+};

@@ -1,0 +1,24 @@
+import { deliverLandResult, keyOf, landResult } from '@landq/agents';
+import { messageOf } from '@landq/faults';
+import { fullRefsOf } from '@landq/repository';
+import { requests } from '@landq/storage';
+import { defineEffect } from '@landq/worker';
+import { branchPrefix } from './workspace';
+
+export const tellLandResult = defineEffect(landResult, async ({ queue, request: n, status }, context) => {
+  const { db, config, log } = context;
+  const request = await requests.get(db, queue, n);
+  await db.transaction((tx) => deliverLandResult(tx, config, request));
+  if (status !== 'landed' || !request.agentId) return;
+
+  const prefix = branchPrefix(keyOf(request.agentId));
+  const spent = fullRefsOf(request.changes).filter((ref) => ref.startsWith(prefix));
+  if (spent.length === 0) return;
+  // The agent's next `land` removes what is left.
+  await context
+    .repository(queue)
+    .remote.deleteRefs(spent)
+    .catch((error: unknown) =>
+      log.warn({ fault: messageOf(error) }, "an agent's landed branch stays for now"),
+    );
+});

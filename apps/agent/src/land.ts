@@ -1,0 +1,66 @@
+import { type AgentKey, readAgent } from '@landq/agents';
+import { NO_AGENTS } from '@landq/config';
+import { agentId, type RequestView, shortSha, UserError } from '@landq/contracts';
+import { fetchTip, fullRefsOf, readRemote, type Repository } from '@landq/repository';
+import { fullRequestView, submit } from '@landq/requests';
+import { IN_FLIGHT, requests } from '@landq/storage';
+import type { Context } from '@landq/worker';
+import { branchPrefix, type Workspace } from './workspace';
+
+async function removeEndedBranches(
+  { db, queue, remote }: Repository,
+  key: AgentKey,
+  refs: string[],
+): Promise<void> {
+  const open = await requests.pick(
+    db,
+    ['changes'],
+    `WHERE queue = ? AND status IN ${IN_FLIGHT} AND agent_id = ?`,
+    [queue, agentId(queue, key.n)],
+  );
+  const inUse = fullRefsOf(open.flatMap(({ changes }) => changes));
+  const spent = refs.filter((ref) => ref.startsWith(branchPrefix(key)) && !inUse.includes(ref));
+  if (spent.length > 0) await remote.deleteRefs(spent);
+}
+
+/** landq pushes for the agent, which so needs no credentials, and can write to no branch but its own. */
+export async function landCommit(
+  context: Context,
+  key: AgentKey,
+  workspace: Workspace,
+  ref: string,
+): Promise<RequestView> {
+  const repository = context.repository(key.queue);
+  const { maxRounds } = context.config.agents ?? NO_AGENTS;
+  if ((await readAgent(context.db, key)).rounds >= maxRounds) {
+    throw new UserError(
+      'forbidden',
+      `You are at the limit of ${maxRounds} rounds. Wait until a person writes to you.`,
+    );
+  }
+
+  const sighting = await readRemote(repository);
+  await fetchTip(repository, sighting);
+  const sha = await workspace.handOver(ref);
+  if (await repository.clone.isAncestor(sha, sighting.tip)) {
+    throw new UserError('invalid', `${ref} holds nothing that the target lacks. Commit your work first.`);
+  }
+
+  // A branch for each commit, so that landing more work does not make a request in flight stale.
+  const branch = `${branchPrefix(key)}${shortSha(sha)}`;
+  const pushed = await repository.remote.push(branch, sha);
+  if (pushed.kind !== 'pushed') {
+    throw new Error(
+      `The remote did not take ${branch}: ${'message' in pushed ? pushed.message : 'it moved'}`,
+    );
+  }
+  const id = agentId(key.queue, key.n);
+  const { request } = await submit(
+    repository,
+    { changes: [branch.replace('refs/heads/', '')], agentId: id },
+    id,
+  );
+  // The next `land` tries again.
+  await removeEndedBranches(repository, key, [...sighting.refs.keys()]).catch(() => undefined);
+  return fullRequestView(repository, request);
+}

@@ -1,0 +1,45 @@
+import { type AgentRow, readConversation, type Turn } from '@landq/agents';
+import { agentId, textOf, type TranscriptRow } from '@landq/contracts';
+import type { Sql } from '@landq/database';
+import type { Workspace } from './workspace';
+
+const RECAP_ROWS = 20;
+const RECAP_ROW_LENGTH = 4_000;
+
+/** A block for each message. The process sees no metadata, so a sender is named in the text. */
+export const promptOf = ({ entries }: Turn): string[] =>
+  entries.map(({ content, metadata }) =>
+    metadata?.fromAgentId
+      ? `[From the agent ${String(metadata.fromAgentId)} (${String(metadata.fromAgentName)})]\n${content}`
+      : content,
+  );
+
+function recapOf(row: TranscriptRow): string {
+  const questions = row.contentBlocks.flatMap((block) => (block.type === 'question' ? block.question : []));
+  return JSON.stringify({
+    role: row.role,
+    from: row.metadata?.fromAgentId,
+    text: [textOf(row), ...questions].join('\n').slice(0, RECAP_ROW_LENGTH),
+  });
+}
+
+/** What a new process must know. It remembers nothing, so it is also given the end of the transcript. */
+export async function briefing(sql: Sql, agent: AgentRow, turn: Turn, workspace: Workspace): Promise<string> {
+  const { messages } = await readConversation(sql, agent, { limit: RECAP_ROWS + turn.entries.length });
+  const earlier = messages.filter(({ id }) => !turn.entries.some(({ rowId }) => rowId === id));
+  const lines = [
+    `You are ${JSON.stringify(agent.name)}, the agent ${agentId(agent.queue, agent.n)} of the landq merge queue.`,
+    `The working folder is your own git clone. ${workspace.target} is the target, brought up to date before each turn.`,
+    "You cannot fetch or push. To land work, commit it, call landq's land tool and end your turn: the result comes as a message.",
+    `Start each new task from ${workspace.target}. Use the ask_question tool when you need a person's decision.`,
+  ];
+  if (earlier.length > 0) {
+    if (workspace.isNew) lines.push('The clone is new: it holds only what you had handed to the land tool.');
+    lines.push(
+      'Your process was restarted. The conversation so far ended with these messages:',
+      ...earlier.map(recapOf),
+    );
+  }
+  workspace.isNew = false;
+  return `<landq-briefing>\n${lines.join('\n')}\n</landq-briefing>`;
+}

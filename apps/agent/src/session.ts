@@ -1,0 +1,145 @@
+import { Readable, Writable } from 'node:stream';
+import { setImmediate as nextTick } from 'node:timers/promises';
+import {
+  client,
+  type ClientConnection,
+  type ContentBlock,
+  ndJsonStream,
+  PROTOCOL_VERSION,
+  type RequestPermissionRequest,
+  type RequestPermissionResponse,
+  type SessionUpdate,
+  type ToolKind,
+} from '@agentclientprotocol/sdk';
+import { formatDuration, type ProviderConfig } from '@landq/config';
+import { messageOf } from '@landq/faults';
+import { type AgentCommand, AgentProcess } from './process';
+import type { Pass } from './tool-server';
+
+const CANCEL_GRACE_MS = 3_000;
+
+interface Prompting {
+  onText(text: string): void;
+  cancelled: AbortSignal;
+  /** A permission request may leave out what the tool call's first notice said. */
+  kinds: Map<string, ToolKind>;
+}
+
+/** One process, and the Agent Client Protocol session in it. */
+export class Session {
+  private readonly process: AgentProcess;
+  private readonly connection: ClientConnection;
+  private sessionId = '';
+  private prompting?: Prompting;
+
+  constructor(
+    private readonly command: AgentCommand,
+    private readonly provider: ProviderConfig,
+    private readonly pass: Pass,
+    /** Goes ahead of the first prompt. */
+    private briefing: string | undefined,
+  ) {
+    this.process = new AgentProcess({ ...command, secrets: [...command.secrets, pass.credential] });
+    const { stdin, stdout } = this.process.child;
+    this.connection = client({ name: 'landq' })
+      .onNotification('session/update', ({ params }) => this.hear(params.update))
+      .onRequest('session/request_permission', ({ params }) => this.permit(params))
+      .connect(ndJsonStream(Writable.toWeb(stdin), Readable.toWeb(stdout) as ReadableStream<Uint8Array>));
+    void Promise.race([this.process.ended, this.connection.closed]).then(() => this.close());
+  }
+
+  get alive(): boolean {
+    return !this.connection.signal.aborted;
+  }
+
+  async start(): Promise<void> {
+    const { agent } = this.connection;
+    const { startTimeout } = this.provider;
+    let late = false;
+    const timer = setTimeout(() => this.connection.close((late = true)), startTimeout);
+    try {
+      const { protocolVersion } = await agent.request('initialize', {
+        protocolVersion: PROTOCOL_VERSION,
+        clientCapabilities: {},
+      });
+      if (protocolVersion !== PROTOCOL_VERSION)
+        throw new Error(`it speaks version ${protocolVersion} of the protocol`);
+      const session = await agent.request('session/new', {
+        cwd: this.command.cwd,
+        mcpServers: [this.pass.server],
+      });
+      this.sessionId = session.sessionId;
+    } catch (error) {
+      const cause = await this.explain(error);
+      await this.close();
+      throw late ? new Error(`The agent opened no session within ${formatDuration(startTimeout)}.`) : cause;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  /** Answers the stop reason. A process that does not heed `cancelled` in time is ended. */
+  async prompt(texts: string[], onText: (text: string) => void, cancelled: AbortSignal): Promise<string> {
+    const { sessionId, connection, briefing } = this;
+    const prompt: ContentBlock[] = [...(briefing ? [briefing] : []), ...texts].map((text) => ({
+      type: 'text',
+      text,
+    }));
+    let timer: NodeJS.Timeout | undefined;
+    function cancel(): void {
+      connection.agent.notify('session/cancel', { sessionId }).catch(() => undefined);
+      timer = setTimeout(() => connection.close(), CANCEL_GRACE_MS);
+    }
+    cancelled.addEventListener('abort', cancel);
+    this.prompting = { onText, cancelled, kinds: new Map() };
+    this.briefing = undefined;
+    try {
+      return (await connection.agent.request('session/prompt', { sessionId, prompt })).stopReason;
+    } catch (error) {
+      const cause = await this.explain(error);
+      if (cancelled.aborted) return 'cancelled';
+      throw cause;
+    } finally {
+      cancelled.removeEventListener('abort', cancel);
+      clearTimeout(timer);
+      // Updates that came just before the answer may not have reached their handler yet.
+      await nextTick();
+      this.prompting = undefined;
+    }
+  }
+
+  async close(): Promise<void> {
+    this.pass.revoke();
+    this.connection.close();
+    await this.process.stop();
+  }
+
+  private async explain(error: unknown): Promise<Error> {
+    if (!this.alive) return new Error(await this.process.stop());
+    const { data } = error as { data?: unknown };
+    const cause = `${messageOf(error)}${data === undefined ? '' : ` ${JSON.stringify(data)}`}`;
+    return new Error(`The agent failed: ${this.process.withoutSecrets(cause)}`);
+  }
+
+  private hear(update: SessionUpdate): void {
+    if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text') {
+      this.prompting?.onText(update.content.text);
+    } else if (update.sessionUpdate === 'tool_call' && update.kind) {
+      this.prompting?.kinds.set(update.toolCallId, update.kind);
+    }
+  }
+
+  private permit({ toolCall, options }: RequestPermissionRequest): RequestPermissionResponse {
+    const { prompting } = this;
+    if (!prompting || prompting.cancelled.aborted) return { outcome: { outcome: 'cancelled' } };
+    const { permissions } = this.provider;
+    const kind = toolCall.kind ?? prompting.kinds.get(toolCall.toolCallId) ?? 'other';
+    const allowed = Array.isArray(permissions) ? permissions.includes(kind) : permissions === 'allow';
+    const [chosen] = (allowed ? ['allow_once', 'allow_always'] : ['reject_once', 'reject_always']).flatMap(
+      (wanted) => options.filter((option) => option.kind === wanted),
+    );
+    return {
+      outcome: chosen ? { outcome: 'selected', optionId: chosen.optionId } : { outcome: 'cancelled' },
+    };
+  }
+}
