@@ -1,3 +1,80 @@
 import type { Command } from 'commander';
+import type * as Actions from '../agent/actions';
+import { clientCommand, type ClientOptions, wholeNumber, withExample } from '../connect';
 
-export const addAgent: (program: Command) => void = () => undefined;
+/** Loaded late, so that other commands do not pay for the socket's library. */
+const action =
+  <Name extends keyof typeof Actions>(name: Name) =>
+  async (...args: unknown[]): Promise<void> =>
+    ((await import('../agent/actions'))[name] as (...given: unknown[]) => Promise<void>)(...args);
+
+const WAIT = ['--wait', 'print the reply as it comes; exit 1 if the turn fails'] as const;
+
+function addMessageCommands(agent: Command): void {
+  clientCommand(
+    agent,
+    'send <agent> <message>',
+    'send a message, which waits in its queue if the agent is busy',
+    'landq agent send fixer "Add a cart, and land it" --wait',
+    'landq agent send fixer - < task.md',
+  )
+    .option(...WAIT)
+    .option('--interrupt', 'cancel its turn, and go ahead of its queue')
+    .option('--message-id <id>', 'a repeat with the same ID is delivered once')
+    .option('--metadata <json>', 'an object that is kept with the message')
+    .action(action('send'));
+
+  clientCommand(
+    agent,
+    'queue <agent> [message]',
+    "show an agent's queue, add a message to it, or change it",
+    'landq agent queue fixer',
+    'landq agent queue fixer "Then update the docs"',
+    'landq agent queue fixer --edit 5f0c "Then update the README"',
+  )
+    .option('--edit <id>', 'replace the text of this entry; the start of an ID will do')
+    .option('--remove <id>', 'take this entry out')
+    .option('--now <id>', 'deliver this entry at once, as an interrupt')
+    .action(action('queue'));
+
+  clientCommand(
+    agent,
+    'answer <agent> [answer...]',
+    'answer its questions, one answer each; with none, show them',
+    'landq agent answer fixer "Round down"',
+  )
+    .option(...WAIT)
+    .option('--dismiss', 'tell it that no answer is coming')
+    .action(action('answer'));
+}
+
+export function addAgent(program: Command): void {
+  const agent = withExample(program.command('agent'), 'landq agent create claude --name fixer').description(
+    'run coding agents and talk to them; an agent goes by its ID, number or name',
+  );
+
+  clientCommand(agent, 'create <provider>', 'make an agent', 'landq agent create claude --name fixer')
+    .option('--name <name>', 'default: the provider and a number')
+    .option('--idempotency-key <key>', 'a repeat with the same key gives the first agent')
+    .action(action('create'));
+  clientCommand(agent, 'list', 'list the agents', 'landq agent list').action(action('list'));
+  addMessageCommands(agent);
+  clientCommand(agent, 'log <agent>', 'print its transcript', 'landq agent log fixer --follow')
+    .option('--limit <n>', 'how many of the latest rows', wholeNumber, 50)
+    .option('--follow', 'go on printing rows as they are stored; with --json, one a line')
+    .action(action('log'));
+  clientCommand(agent, 'stop <agent>', 'cancel its turn', 'landq agent stop fixer').action(action('stop'));
+  clientCommand(
+    agent,
+    'retry <agent>',
+    'deliver again what a failure held',
+    'landq agent retry fixer',
+  ).action(action('retry'));
+
+  clientCommand(
+    program,
+    'mcp',
+    "serve landq's MCP tools over stdio, to an agent that you run yourself",
+    'LANDQ_URL=https://landq.example.com LANDQ_TOKEN=... landq mcp --queue main',
+  ).action(async (options: ClientOptions) => (await import('../agent/mcp')).serveMcp(options));
+}

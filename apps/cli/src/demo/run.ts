@@ -10,6 +10,7 @@ import { EXIT } from '../exit';
 import { chooseApps } from '../host/apps';
 import { whileUp } from '../host/up';
 import { colours, eventLine, plain, table, tinted } from '../output';
+import { AGENTS, showAgentLoop } from './agent-loop';
 import { CHANGES, createShop } from './shop';
 
 const CONFIG =
@@ -17,7 +18,7 @@ const CONFIG =
 
 const heading = (text: string): void => console.log(`\n${colours.bold(text)}`);
 
-async function landChanges(client: QueueClient, remote: string): Promise<void> {
+async function landChanges(client: QueueClient): Promise<void> {
   heading('Submitting five branches');
   const open = new Set<string>();
   const rows = [];
@@ -55,19 +56,29 @@ async function landChanges(client: QueueClient, remote: string): Promise<void> {
     console.log(`${id} ${branch} ${tinted(status)}${why}`);
     if (status !== (shouldLand ? 'landed' : 'rejected')) process.exitCode = EXIT.fault;
   }
+}
+
+async function play(client: QueueClient, remote: string, agent?: boolean): Promise<void> {
+  if (agent) {
+    heading('An agent fixes its own rejected change');
+    console.log(
+      'The agent is scripted: no model runs. Its process, its clone, the protocols and the builds are real.\n',
+    );
+  }
+  await (agent ? showAgentLoop(client) : landChanges(client));
 
   heading('git log main');
   console.log(await git([`--git-dir=${remote}`, 'log', '--oneline', '--no-color', 'main']));
 }
 
 /** The real thing throughout: private servers, every worker, real git and real test runs. */
-export async function runDemo(): Promise<void> {
+export async function runDemo({ agent }: { agent?: boolean }): Promise<void> {
   const folder = await mkdtemp(join(tmpdir(), 'landq-demo-'));
   const interrupted = stopSignal().then(() => void (process.exitCode = EXIT.didNotLand));
   try {
     console.log('Making a scratch repository, and starting landq with private MySQL and Redis servers.');
     const remote = await createShop(folder);
-    await writeFile(join(folder, 'landq.yaml'), CONFIG);
+    await writeFile(join(folder, 'landq.yaml'), agent ? CONFIG + AGENTS : CONFIG);
     const token = randomUUID();
     // Nothing is taken from the environment, so the demo cannot touch a real queue's servers.
     const settings = readSettings({
@@ -78,7 +89,7 @@ export async function runDemo(): Promise<void> {
       LANDQ_LOG_LEVEL: 'warn',
     });
     await whileUp(chooseApps(), settings, (url) =>
-      Promise.race([landChanges(new QueueClient({ url, token }, 'shop'), remote), interrupted]),
+      Promise.race([play(new QueueClient({ url, token }, 'shop'), remote, agent), interrupted]),
     );
   } finally {
     await rm(folder, { recursive: true, force: true });

@@ -2,7 +2,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { git } from '@landq/git';
 
-type Files = Record<string, string>;
+export type Files = Record<string, string>;
 
 export interface DemoChange {
   branch: string;
@@ -12,18 +12,17 @@ export interface DemoChange {
   shouldLand: boolean;
 }
 
-const price = (tax: string): string => `exports.withTax = (cents) => Math.round(cents * ${tax});\n`;
+export const price = (tax: string): string => `exports.withTax = (cents) => Math.round(cents * ${tax});\n`;
 const greeting = (text: string): string => `exports.greeting = '${text}';\n`;
 const test = (module: string, claim: string): string =>
   `const assert = require('node:assert');\nconst shop = require('../${module}');\nassert.equal(${claim});\n`;
+export const priceTest = (cents: number): string =>
+  test('price', `shop.withTax(100), ${cents}, \`tax on 100 cents gave \${shop.withTax(100)}, not ${cents}\``);
 
 const START: Files = {
   'price.js': price('1.2'),
   'greeting.js': greeting('Hello'),
-  'tests/price.js': test(
-    'price',
-    'shop.withTax(100), 120, `tax on 100 cents gave ${shop.withTax(100)}, not 120`',
-  ),
+  'tests/price.js': priceTest(120),
   // The pause stands in for a suite of some length, so that there is time to watch.
   'test.sh':
     'sleep 1\nfor file in tests/*.js; do\n  node "$file" 2>error.log || { grep -m 1 ^Assert error.log; exit 1; }\n  echo "ok $file"\ndone\n',
@@ -84,26 +83,28 @@ const IDENTITY = [
   'core.hooksPath=/dev/null',
 ];
 
+const gitIn = (work: string, ...args: string[]): Promise<string> =>
+  git([...IDENTITY, ...args], { cwd: work });
+
+export async function commitFiles(work: string, subject: string, files: Files): Promise<void> {
+  for (const [path, text] of Object.entries(files)) {
+    await mkdir(dirname(join(work, path)), { recursive: true });
+    await writeFile(join(work, path), text);
+  }
+  await gitIn(work, 'add', '--all');
+  await gitIn(work, 'commit', '--quiet', '--message', subject);
+}
+
 /** Makes a bare repository with a branch for each change, and answers its path. */
 export async function createShop(folder: string): Promise<string> {
   const [remote, work] = [join(folder, 'shop.git'), join(folder, 'shop')];
-  const inWork = (...args: string[]): Promise<string> => git([...IDENTITY, ...args], { cwd: work });
-  async function commit(subject: string, files: Files): Promise<void> {
-    for (const [path, text] of Object.entries(files)) {
-      await mkdir(dirname(join(work, path)), { recursive: true });
-      await writeFile(join(work, path), text);
-    }
-    await inWork('add', '--all');
-    await inWork('commit', '--quiet', '--message', subject);
-  }
-
   await git(['init', '--quiet', '--bare', '--initial-branch=main', remote]);
   await git(['init', '--quiet', '--initial-branch=main', work]);
-  await commit('Open the shop', START);
+  await commitFiles(work, 'Open the shop', START);
   for (const { branch, subject, files } of CHANGES) {
-    await inWork('checkout', '--quiet', '-b', branch, 'main');
-    await commit(subject, files);
+    await gitIn(work, 'checkout', '--quiet', '-b', branch, 'main');
+    await commitFiles(work, subject, files);
   }
-  await inWork('push', '--quiet', '--all', remote);
+  await gitIn(work, 'push', '--quiet', '--all', remote);
   return remote;
 }

@@ -1,0 +1,162 @@
+import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { type Connection, RpcClient } from '@landq/client';
+import {
+  type AgentEvent,
+  type AgentEventType,
+  type AgentView,
+  type MessageMetadata,
+  type QueuedMessage,
+  type RpcMethod,
+  type RpcParams,
+  type RpcResults,
+  textOf,
+  type TranscriptRow,
+} from '@landq/contracts';
+import { waitFor } from '@landq/testing';
+import { WebSocket } from 'ws';
+import { story, type StoryOptions, type World } from '../../support';
+
+type Section = Record<string, unknown>;
+type EventOf<Type> = Extract<AgentEvent, { type: Type }>;
+
+export const openRpc = (connection: Connection): Promise<RpcClient> => RpcClient.open(connection, WebSocket);
+
+/** The folder through which a test steers the scripted agent's processes. */
+export class Script {
+  readonly folder = mkdtempSync(join(tmpdir(), 'landq-script-'));
+  readonly command = [process.execPath, join(__dirname, 'scripted-agent.mjs'), this.folder];
+
+  open(gate: string): void {
+    writeFileSync(join(this.folder, `open-${gate}`), '');
+  }
+
+  /** Every prompt that any process has been given. */
+  get heard(): { pid: number; briefing?: string; texts: string[] }[] {
+    const lines = readFileSync(join(this.folder, 'heard'), { encoding: 'utf8', flag: 'a+' }).split('\n');
+    return lines.slice(0, -1).map((line) => JSON.parse(line) as never);
+  }
+
+  remove = (): Promise<void> => rm(this.folder, { recursive: true, force: true });
+}
+
+/** One agent as a client on its own socket sees it. */
+export class TestAgent {
+  readonly events: AgentEvent[] = [];
+
+  private constructor(
+    readonly rpc: RpcClient,
+    readonly id: string,
+  ) {}
+
+  static async watch(connection: Connection, id: string): Promise<TestAgent> {
+    const agent = new TestAgent(await openRpc(connection), id);
+    await agent.rpc.subscribe({ eventTypes: ['agent:*', 'chat:*'] }, (event) => {
+      if (event.data.agentId === id) agent.events.push(event);
+    });
+    return agent;
+  }
+
+  static async create(world: World, provider = 'scripted', name?: string): Promise<TestAgent> {
+    const rpc = await openRpc(world.api.connection);
+    const { agent } = await rpc.call('agent.create', { workspaceId: 'main', provider, name });
+    rpc.close();
+    return TestAgent.watch(world.api.connection, agent.id);
+  }
+
+  call<Method extends RpcMethod>(
+    method: Method,
+    params?: Omit<RpcParams<Method>, 'agentId'>,
+  ): Promise<RpcResults[Method]> {
+    return this.rpc.call(method, { agentId: this.id, ...params } as RpcParams<Method>);
+  }
+
+  send = (content: string, more = {}): Promise<RpcResults['agent.sendMessage']> =>
+    this.call('agent.sendMessage', { content, ...more });
+
+  enqueue = async (content: string, messageMetadata?: MessageMetadata): Promise<QueuedMessage> =>
+    (await this.call('agent.queueMessage', { content, messageMetadata })).queuedMessage;
+
+  view = async (): Promise<AgentView> => (await this.call('agent.get')).agent;
+  queue = async (): Promise<QueuedMessage[]> => (await this.call('agent.getQueue')).queue;
+
+  async rows(role?: TranscriptRow['role']): Promise<TranscriptRow[]> {
+    const rows: TranscriptRow[] = [];
+    for (let nextToken: string | null | undefined; nextToken !== null;) {
+      const page: RpcResults['agent.getConversation'] = await this.call('agent.getConversation', {
+        limit: 200,
+        nextToken,
+      });
+      rows.unshift(...page.messages);
+      nextToken = page.nextToken;
+    }
+    return rows.filter((row) => !role || row.role === role);
+  }
+
+  texts = async (role?: TranscriptRow['role']): Promise<string[]> =>
+    (await this.rows(role)).map((row) => textOf(row).trim());
+
+  /** By then it has also been sent every event that led there. */
+  until = (status: AgentView['status']): Promise<AgentView> =>
+    waitFor(`${this.id} to be ${status}`, async () => {
+      const view = await this.view();
+      if (view.status === status) return view;
+      throw new Error(`It is ${view.status}: ${view.error}`);
+    });
+
+  seen = <Type extends AgentEventType>(type: Type): EventOf<Type>['data'][] =>
+    this.events.filter((event) => event.type === type).map(({ data }) => data as EventOf<Type>['data']);
+
+  async streamed(text: string): Promise<void> {
+    await waitFor(`${this.id} to say ${text}`, () =>
+      this.seen('chat:stream:delta').some(({ content }) => content.includes(text)),
+    );
+  }
+
+  /** Makes it busy until the gate opens, and forgets the events so far. */
+  async hold(gate: string): Promise<void> {
+    await this.send(`hold ${gate}`);
+    await this.streamed(`holding ${gate}`);
+    this.events.length = 0;
+  }
+
+  /** Has it take one turn, and answers its reply. */
+  async does(script: string): Promise<string> {
+    await this.send(script);
+    await this.until('idle');
+    const rows = await this.rows();
+    const reply = rows[rows.findLastIndex((row) => textOf(row) === script) + 1];
+    return reply ? textOf(reply).trim() : '';
+  }
+}
+
+export interface AgentOptions extends StoryOptions {
+  agents?: Section;
+  /** By name, the keys of providers that all run the scripted agent unless they say otherwise. */
+  providers?: Record<string, Section>;
+}
+
+export function withAgents(script: Script, options: AgentOptions = {}): StoryOptions {
+  const providers = Object.fromEntries(
+    Object.entries({ scripted: {}, ...options.providers }).map(([name, keys]) => [
+      name,
+      { command: script.command, ...keys },
+    ]),
+  );
+  return {
+    ...options,
+    config: (main) => ({ ...options.config?.(main), agents: { providers, ...options.agents } }),
+  };
+}
+
+export function agentStory(
+  options: AgentOptions,
+  play: (world: World, script: Script) => Promise<void>,
+): () => Promise<void> {
+  return () => {
+    const script = new Script();
+    return story(withAgents(script, options), (world) => play(world, script))().finally(script.remove);
+  };
+}
