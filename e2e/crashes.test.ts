@@ -5,6 +5,10 @@ import { isRunning, runCli, story } from './support';
 
 const gone = (pid) => waitFor(`process ${pid} to end`, async () => !(await isRunning(pid)));
 
+function scopesFromFile(world) {
+  world.options.queue = { scopes: { command: `cat '${join(world.folder, 'scopes')}'` } };
+}
+
 test(
   'killed in mid-build, and again just after the push, A lands exactly once',
   story({}, async (world) => {
@@ -92,11 +96,8 @@ test(
 
 test(
   'the scope analysis fails for a while, and nothing more is submitted: the fault shows, and all land',
-  story({ queue: { scopes: { command: 'cat "$SCOPES_FILE"' } } }, async (world) => {
+  story({ prepare: scopesFromFile }, async (world) => {
     const file = join(world.folder, 'scopes');
-    await world.stop();
-    world.options.env = { SCOPES_FILE: file };
-    await world.start();
     const ids = [await world.land('a'), await world.land('b'), await world.land('c')];
     const { scopeNote } = await world.until(ids[2], 'to be scoped', ({ scopes }) => scopes);
     expect(scopeNote).toMatch(/It affects every scope: .*No such file/);

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { waitFor } from '@landq/testing';
-import { story, World } from './support';
+import { story } from './support';
 
 test(
   'a refused push holds the line in order, quotes the remote, and can be cancelled',
@@ -53,20 +53,21 @@ test(
   }),
 );
 
-test('where the remote accepts only signed commits, landq signs what it creates', async () => {
-  const world = await World.create({ separate: true });
-  try {
-    const [key, signers] = [join(world.folder, 'key'), join(world.folder, 'signers')];
-    execFileSync('ssh-keygen', ['-q', '-t', 'ecdsa', '-N', '', '-f', key]);
-    writeFileSync(signers, `* ${readFileSync(`${key}.pub`, 'utf8')}`);
-    await world.repo.onRemote('config', 'gpg.ssh.allowedSignersFile', signers);
-    await world.repo.setHook(
-      'update',
-      '[ -n "$TEST_PUSH" ] || git rev-list --first-parent $2..$3 | xargs git verify-commit || { echo unsigned; exit 1; }',
-    );
-    world.options.queue = { sign: { key: 'key' } };
-    await world.start();
+async function requireSignatures(world) {
+  const [key, signers] = [join(world.folder, 'key'), join(world.folder, 'signers')];
+  execFileSync('ssh-keygen', ['-q', '-t', 'ecdsa', '-N', '', '-f', key]);
+  writeFileSync(signers, `* ${readFileSync(`${key}.pub`, 'utf8')}`);
+  await world.repo.onRemote('config', 'gpg.ssh.allowedSignersFile', signers);
+  await world.repo.setHook(
+    'update',
+    '[ -n "$TEST_PUSH" ] || git rev-list --first-parent $2..$3 | xargs git verify-commit || { echo unsigned; exit 1; }',
+  );
+  world.options.queue = { sign: { key: 'key' } };
+}
 
+test(
+  'where the remote accepts only signed commits, landq signs what it creates',
+  story({ separate: true, prepare: requireSignatures }, async (world) => {
     const ids = [];
     for (const strategy of ['squash', 'rebase', 'merge'])
       ids.push(await world.land(strategy, undefined, { strategy }));
@@ -77,10 +78,8 @@ test('where the remote accepts only signed commits, landq signs what it creates'
     expect(await world.repo.onRemote('log', '--first-parent', '-3', '--format=%G?')).toBe('G\nG\nG');
     // An ECDSA signature differs each time, and runway has a disk of its own.
     expect(await world.repo.tip()).toBe(tested.headSha);
-  } finally {
-    await world.destroy();
-  }
-});
+  }),
+);
 
 test(
   "a password in the remote's URL reaches no answer and no log",

@@ -1,4 +1,4 @@
-import { type BuildView, isFinal, type RequestView } from '@landq/contracts';
+import { type BuildView, isFinal, type RequestView, type VerdictView } from '@landq/contracts';
 import type { TestRepo } from '@landq/testing';
 import type { Change } from './script';
 import type { Run } from './witness';
@@ -20,6 +20,7 @@ export interface Evidence {
   requests: RequestView[];
   builds: BuildView[];
   runs: Run[];
+  stovepipe: { verdicts: VerdictView[]; green: string | null; runs: Run[] };
   /** Requests as they were seen in flight. */
   glimpses: Pick<RequestView, 'id' | 'waitingOn'>[];
 }
@@ -110,15 +111,32 @@ const waitingIsExplained: Check = function* ({ glimpses }) {
   }
 };
 
-const PROMISES = [
-  onlyTestedContentLands,
-  nothingIsLost,
-  statusIsTheTruth,
-  noBystanderIsBlamed,
-  budgetHolds,
-  waitingIsExplained,
-];
+/** The odd direct pushes break the target, and the even ones mend it. */
+const verdictsAreTrue: Check = function* ({ stovepipe: { verdicts, green, runs }, target, direct }) {
+  for (const { sha, verdict, culprit } of verdicts) {
+    const history = target.slice(0, 1 + target.findIndex((commit) => commit.sha === sha));
+    const pushes = history.filter((commit) => direct.includes(commit.sha));
+    const passed =
+      history.length === 0 || runs.some((run) => run.passed && run.tree === history.at(-1)?.tree);
+    if (verdict === 'green' ? !passed : pushes.length % 2 === 0) yield `${sha} was called ${verdict}`;
+    if (culprit && direct.indexOf(culprit.sha) % 2 !== 0) yield `${culprit.sha} was blamed for ${sha}`;
+  }
+  if (verdicts.find(({ verdict }) => verdict === 'green')?.sha !== green) yield `the bookmark is at ${green}`;
+  for (const { atOnce } of runs) if (atOnce > 1) yield `its suite saw ${atOnce} runs at once`;
+};
 
-/** A sentence for each breach of one of the six promises. */
+const CHECKS = {
+  'promise 1': onlyTestedContentLands,
+  'promise 2': nothingIsLost,
+  'promise 3': statusIsTheTruth,
+  'promise 4': noBystanderIsBlamed,
+  'promise 5': budgetHolds,
+  'promise 6': waitingIsExplained,
+  stovepipe: verdictsAreTrue,
+};
+
+/** A sentence for each breach of one of the six promises, or of stovepipe's. */
 export const breachesIn = (evidence: Evidence): string[] =>
-  PROMISES.flatMap((check, index) => [...check(evidence)].map((breach) => `promise ${index + 1}: ${breach}`));
+  Object.entries(CHECKS).flatMap(([name, check]) =>
+    [...check(evidence)].map((breach) => `${name}: ${breach}`),
+  );

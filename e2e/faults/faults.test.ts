@@ -24,3 +24,11 @@ test.each([
     expect.stringMatching(`^promise ${promise}: `),
   );
 });
+
+test('the checker notices a red commit that was called green', () => {
+  const verdicts = evidence.stovepipe.verdicts.map((verdict) => ({ ...verdict, verdict: 'green' }));
+  const stovepipe = { ...evidence.stovepipe, verdicts };
+  expect(breachesIn({ ...evidence, stovepipe })).toContainEqual(
+    expect.stringMatching(/^stovepipe: \w+ was called green/),
+  );
+});

@@ -2,12 +2,13 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { allOf } from '@landq/client';
+import type { Page, VerdictView, VerifyView } from '@landq/contracts';
 import { startServers } from '@landq/servers';
 import { waitFor } from '@landq/testing';
 import pLimit from 'p-limit';
 import { WORKERS, World } from '../support';
 import { breachesIn, type Evidence, readTarget } from './check';
-import { inject, type Stage } from './inject';
+import { inject, SLOW_BAD, type Stage } from './inject';
 import type { Script } from './script';
 import { Traffic } from './traffic';
 import { Witness } from './witness';
@@ -18,18 +19,21 @@ export interface Outcome {
 }
 
 const BUDGET = 4;
+const PROMOTE = 'verified';
 const REPLICAS = [...WORKERS, 'forge', 'stovepipe', 'agent'].flatMap((app) => [`${app}.1`, `${app}.2`]);
 
-async function startReplicas(world: World, witness: Witness): Promise<void> {
+async function startReplicas(world: World, witness: Witness, suite: Witness): Promise<void> {
   world.options.queue = {
     buildBudget: BUDGET,
     build: { command: witness.command },
     pollInterval: '2s',
     remoteTimeout: '2s',
+    verify: { command: suite.command, promote: PROMOTE, pollInterval: '2s' },
   };
   await world.writeConfig();
   const fewAtATime = pLimit(4);
   await Promise.all(REPLICAS.map((name) => fewAtATime(() => world.launch(name))));
+  await waitFor('the first commit to be green', () => world.repo.has(PROMOTE));
 }
 
 /** With no further traffic to nudge it. It gives up only when the queue has stopped making progress. */
@@ -46,15 +50,28 @@ async function drain(traffic: Traffic): Promise<void> {
   }
 }
 
+/** Waits until the head has its verdict, a red one its culprit, and the promoted branch has caught up. */
+function settledVerdicts({ repo }: World, traffic: Traffic): Promise<Omit<Evidence['stovepipe'], 'runs'>> {
+  return waitFor('stovepipe to settle', async () => {
+    const verdicts = await traffic.call((api) =>
+      allOf((query) => api.call<Page<VerdictView>>('/verdicts', { query })),
+    );
+    const { green } = await traffic.call((api) => api.call<VerifyView>('/verify'));
+    const [head] = verdicts;
+    const decided = head?.sha === (await repo.tip()) && (head.verdict === 'green' || head.culprit !== null);
+    return decided && green === (await repo.tip(PROMOTE)) && { verdicts, green };
+  });
+}
+
 async function play(
   stage: Stage,
   { changes, faults }: Script,
   say: (line: string) => void,
 ): Promise<Evidence> {
   const { world, direct } = stage;
-  const witness = new Witness(world.folder);
+  const [witness, suite] = [new Witness(world.folder, 'ci'), new Witness(world.folder, 'suite', SLOW_BAD)];
   await world.repo.branchAll(Object.fromEntries(changes.map(({ name, files }) => [name, files])));
-  await startReplicas(world, witness);
+  await startReplicas(world, witness, suite);
 
   const traffic = new Traffic(world);
   const over = new AbortController();
@@ -83,6 +100,7 @@ async function play(
     requests: await traffic.call((api) => allOf(api.requests)),
     builds: await traffic.call((api) => allOf(api.builds)),
     runs: witness.runs(),
+    stovepipe: { ...(await settledVerdicts(world, traffic)), runs: suite.runs() },
   };
 }
 

@@ -13,6 +13,8 @@ export interface Stage {
   direct: string[];
 }
 
+export const SLOW_BAD = 'SLOW-BAD';
+
 const REPEATED = 40;
 /** Twice a fault's length can outlast a job's lock, so that the job runs in two places at once. */
 const FREEZE_FACTOR = 2;
@@ -95,7 +97,8 @@ export async function inject(stage: Stage, fault: Fault): Promise<void> {
     case 'lose the answer to a push':
       return during(lastsMs * FREEZE_FACTOR, () => pushes.hold('after'), allow);
     case 'push directly': {
-      const files = { [`direct/${direct.length}`]: '' };
+      // They break and mend the target in turn, in a way that only stovepipe's suite sees.
+      const files = { [SLOW_BAD]: direct.length % 2 === 0 ? '' : null };
       // It may lose the race against a landing, as a person's push would.
       direct.push(
         await waitFor('a direct push', () => world.repo.commit('main', files, { message: 'direct' })),

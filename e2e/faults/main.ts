@@ -24,6 +24,7 @@ async function main(): Promise<void> {
   console.log(
     `Most builds that CI saw at once: ${Math.max(...evidence.runs.map(({ atOnce }) => atOnce))} of ${evidence.budget}`,
   );
+  console.log(`Verdicts: ${tally(evidence.stovepipe.verdicts.map(({ verdict }) => verdict))}`);
   console.log([`Breaches of a promise: ${breaches.length}`, ...breaches].join('\n'));
   process.exitCode = breaches.length > 0 ? 1 : 0;
 }

@@ -7,7 +7,7 @@ groups() { ps -A -o pgid= -o stat= -o args= | grep "[s]h $0" | awk '$2 !~ /Z/ { 
 at_once=$({ groups; groups; } | sort | uniq -d | wc -l)
 sleep 0.6
 result=passed
-[ -e BAD ] && result=failed
+[ -e BAD -o -e "$1" ] && result=failed
 [ -n "$(ls clash 2>/dev/null | cut -d- -f1 | uniq -d)" ] && result=failed
 echo "$(git rev-parse 'HEAD^{tree}') $result $at_once" >> "$0.log"
 [ $result = passed ]
@@ -24,11 +24,12 @@ export class Witness {
   private readonly file: string;
   readonly command: string;
 
-  constructor(folder: string) {
-    this.file = join(folder, 'witness.sh');
+  /** Every build also fails while the tree holds the file `alsoBad`. */
+  constructor(folder: string, name: string, alsoBad = 'BAD') {
+    this.file = join(folder, `${name}.sh`);
     writeFileSync(this.file, SCRIPT);
     writeFileSync(`${this.file}.log`, '');
-    this.command = `sh '${this.file}'`;
+    this.command = `sh '${this.file}' ${alsoBad}`;
   }
 
   runs(): Run[] {

@@ -8,6 +8,8 @@ export * from './world';
 export interface StoryOptions extends WorldOptions {
   /** The story makes landq fail on purpose, so errors in its log are no surprise. */
   expectErrors?: boolean;
+  /** Runs before landq starts. */
+  prepare?(world: World): void | Promise<void>;
 }
 
 /** What must hold after every story: each request ended once, with a reason, and nothing is left over. */
@@ -35,6 +37,7 @@ export function story(options: StoryOptions, play: (world: World) => Promise<voi
   return async () => {
     const world = await World.create(options);
     try {
+      await options.prepare?.(world);
       await play(await world.start());
       await checkAftermath(world, options);
     } catch (error) {

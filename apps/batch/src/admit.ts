@@ -1,5 +1,6 @@
 import { replan, requestAccepted, requestId } from '@landq/contracts';
 import { onBehalfOf, PassingFault } from '@landq/faults';
+import { commitsOfEach } from '@landq/git';
 import { unionOf } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
 import { observeTarget, type Repository, targetRef } from '@landq/repository';
@@ -72,7 +73,9 @@ async function fetchGround(repository: Repository, accepted: RequestRow[]): Prom
     await observeTarget(repository);
     throw new PassingFault('the target was rewritten while it was being fetched');
   }
-  return { tip, gone, firstUnseenLanding: state.openLanding ?? state.lastLanding + 1 };
+  const heads = changes.map(({ sha }) => sha).filter((sha) => !gone.has(sha));
+  const commits = await commitsOfEach(repository.clone, tip, heads);
+  return { tip, gone, commits, firstUnseenLanding: state.openLanding ?? state.lastLanding + 1 };
 }
 
 async function place(line: Line, n: number, examined: Examined): Promise<void> {

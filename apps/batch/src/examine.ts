@@ -11,6 +11,8 @@ export interface Ground {
   tip: string;
   /** The pinned commits that the remote no longer has. */
   gone: Set<string>;
+  /** What each pinned commit has that `tip` lacks. */
+  commits: Map<string, Commit[]>;
   /** Landings from this number on may not be in `tip` yet. */
   firstUnseenLanding: number;
 }
@@ -69,7 +71,10 @@ export async function examine(
   for (const change of request.changes) {
     if (ground.gone.has(change.sha)) return { ending: vanished(change) };
     const stack = recipes.map(({ sha }) => sha);
-    const commits = await commitsBetween(clone, [tip, ...stack], [change.sha]);
+    const commits =
+      stack.length > 0
+        ? await commitsBetween(clone, [tip, ...stack], [change.sha])
+        : (ground.commits.get(change.sha) ?? []);
     if (commits.length === 0) {
       const flaw = await flawOfMerged(repository, tip, change);
       if (flaw) return { ending: rejection('invalid', flaw) };

@@ -1,11 +1,11 @@
+import { stopLeasedCommands } from '@landq/leases';
 import type { App } from '@landq/worker';
 import { removeBranches } from './branch-build';
-import { stopCommandBuilds } from './command-build';
 import { freeAbandonedSlots } from './reaper';
 import { startPlannedBuild } from './start-build';
 
 export const app: App = {
   name: 'build',
   controllers: [startPlannedBuild],
-  services: [freeAbandonedSlots, removeBranches, stopCommandBuilds],
+  services: [freeAbandonedSlots, removeBranches, stopLeasedCommands],
 };

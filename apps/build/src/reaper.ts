@@ -1,11 +1,9 @@
 import { formatDuration } from '@landq/config';
 import { SLOT_STATUSES } from '@landq/contracts';
-import { NOW_MS } from '@landq/database';
+import { LAPSED } from '@landq/leases';
 import { recordResult } from '@landq/repository';
 import { builds, endBuild, onLine } from '@landq/storage';
 import { queueTimer } from '@landq/worker';
-
-const LAPSED = `lease_until < ${NOW_MS}`;
 
 /** Frees the slots of builds whose owner has died, and of those that outside CI never answered for. */
 export const freeAbandonedSlots = queueTimer('freeing slots', 500, async (repository, { db, log }) => {

@@ -1,4 +1,4 @@
-import type { Database } from '@landq/database';
+import { type Database, deleteInSteps } from '@landq/database';
 import { every, forgetConsumed } from '@landq/platform-consume';
 import { buildRun, builds, queues } from '@landq/storage';
 import { queueTimer, type Service } from '@landq/worker';
@@ -12,19 +12,14 @@ export const forgetOldMessages: Service = ({ db, log, config }) =>
     forgetConsumed(db, Date.now() - config.keep.messages),
   );
 
-/** In short steps, so that it never holds many locks. */
-async function deleteAll(db: Database, rows: string, params: unknown[]): Promise<void> {
-  while ((await db.run(`DELETE FROM ${rows} LIMIT ${STEP}`, params)).affectedRows === STEP);
-}
-
 async function forgetBuilds(db: Database, queue: string, before: number): Promise<void> {
   const spent = 'WHERE queue = ? AND NOT live AND NOT ref_on_remote AND ended_at < ? LIMIT ?';
   for (;;) {
     const numbers = (await builds.pick(db, ['n'], spent, [queue, before, STEP])).map(({ n }) => n);
     if (numbers.length === 0) return;
-    await deleteAll(db, 'log_chunks WHERE queue = ? AND run IN (?)', [queue, numbers.map(buildRun)]);
-    await deleteAll(db, 'build_requests WHERE queue = ? AND build IN (?)', [queue, numbers]);
-    await deleteAll(db, 'builds WHERE queue = ? AND n IN (?)', [queue, numbers]);
+    await deleteInSteps(db, 'log_chunks WHERE queue = ? AND run IN (?)', [queue, numbers.map(buildRun)]);
+    await deleteInSteps(db, 'build_requests WHERE queue = ? AND build IN (?)', [queue, numbers]);
+    await deleteInSteps(db, 'builds WHERE queue = ? AND n IN (?)', [queue, numbers]);
   }
 }
 
@@ -32,12 +27,12 @@ async function forgetBuilds(db: Database, queue: string, before: number): Promis
 async function forgetWork(db: Database, queue: string, before: number): Promise<void> {
   await forgetBuilds(db, queue, before);
   const old = 'WHERE queue = ? AND created_at < ?';
-  await deleteAll(db, `events ${old}`, [queue, before]);
-  await deleteAll(db, `dead_letters ${old} AND resolution IS NOT NULL AND NOT awaits_resume`, [
+  await deleteInSteps(db, `events ${old}`, [queue, before]);
+  await deleteInSteps(db, `dead_letters ${old} AND resolution IS NOT NULL AND NOT awaits_resume`, [
     queue,
     before,
   ]);
-  await deleteAll(db, `landings ${old} AND landed = FALSE AND state = 'recorded'`, [queue, before]);
+  await deleteInSteps(db, `landings ${old} AND landed = FALSE AND state = 'recorded'`, [queue, before]);
 
   // Builds in play reach back to the moves since their target, and to the batches on their paths.
   const { version, openLanding, lastRequest } = await queues.get(db, queue);
@@ -46,14 +41,14 @@ async function forgetWork(db: Database, queue: string, before: number): Promise<
   ]);
   const oldestVersion = live.reduce((least, build) => Math.min(least, build.targetVersion), version);
   const oldestBatch = live.flatMap((build) => build.batches).reduce((a, b) => Math.min(a, b), lastRequest);
-  await deleteAll(db, `moves ${old} AND version < ?`, [queue, before, oldestVersion]);
-  await deleteAll(
+  await deleteInSteps(db, `moves ${old} AND version < ?`, [queue, before, oldestVersion]);
+  await deleteInSteps(
     db,
     `batches ${old} AND n < ? AND state IN ('merged', 'dropped') AND EXISTS (
        SELECT 1 FROM requests WHERE requests.queue = batches.queue AND requests.n = batches.n AND ended_at < ?)`,
     [queue, before, oldestBatch, before],
   );
-  if (openLanding === null) await deleteAll(db, `signed_commits ${old}`, [queue, before]);
+  if (openLanding === null) await deleteInSteps(db, `signed_commits ${old}`, [queue, before]);
 }
 
 export const forgetOldWork: Service = (context) => {

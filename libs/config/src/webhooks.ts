@@ -1,3 +1,26 @@
-import { list, section, text } from './values';
+import { WebhookEvent } from '@landq/contracts';
+import type { z } from 'zod';
+import { duration, envName, list, oneOf, section, text } from './values';
 
-export const Webhooks = list(section({ url: text('a URL') }), 'webhooks');
+function isPlainHttp(url: string): boolean {
+  const parsed = URL.canParse(url) ? new URL(url) : undefined;
+  return /^https?:$/.test(parsed?.protocol ?? '') && !parsed?.username && !parsed?.password;
+}
+
+const Webhook = section({
+  url: text('a URL').refine(isPlainHttp, 'must be an http:// or https:// URL with no password in it'),
+  secretEnv: envName().describe('The variable that holds the signing secret'),
+  events: list(oneOf(WebhookEvent.options as [WebhookEvent, ...WebhookEvent[]]), 'events').default(
+    WebhookEvent.options,
+  ),
+  retryFor: duration()
+    .prefault('24h')
+    .describe('How long a delivery is tried before it becomes a dead letter'),
+});
+
+export const Webhooks = list(Webhook, 'webhooks').refine(
+  (hooks) => new Set(hooks.map(({ url }) => url)).size === hooks.length,
+  'names one URL twice',
+);
+
+export type WebhookConfig = z.infer<typeof Webhook>;

@@ -9,3 +9,4 @@ export * from './stats';
 export * from './stovepipe';
 export * from './tokens';
 export * from './topics';
+export * from './webhooks';

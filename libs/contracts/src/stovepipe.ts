@@ -1,6 +1,13 @@
 import { defineTopic, intentId } from '@landq/platform-publish';
 import { z } from 'zod';
+import { BuildStatus } from './entities';
 import { QueueName } from './ids';
+
+const N = z.number().int().positive();
+
+export const validationId = (queue: string, n: number): string => `${queue}/validation/${n}`;
+/** A commit of the target, by its place in the order that stovepipe saw them. */
+export const commitId = (queue: string, n: number): string => `${queue}/commit/${n}`;
 
 /** merge-signal, a forge's webhook → stovepipe: the target may have a new head. */
 export const headMoved = defineTopic({
@@ -9,9 +16,82 @@ export const headMoved = defineTopic({
   intent: ({ queue, cause }) => intentId(queue, ...cause),
 });
 
+export const validationPlanned = defineTopic({
+  name: 'validate',
+  payload: z.object({ queue: QueueName, validation: N }),
+  intent: ({ queue, validation }) => intentId(validationId(queue, validation)),
+});
+
+export const bookmarkMoved = defineTopic({
+  name: 'promote',
+  payload: z.object({ queue: QueueName, commit: N }),
+  intent: ({ queue, commit }) => intentId(commitId(queue, commit), 'green'),
+});
+
+export const revertDue = defineTopic({
+  name: 'revert',
+  payload: z.object({ queue: QueueName, commit: N }),
+  intent: ({ queue, commit }) => intentId(commitId(queue, commit), 'revert'),
+});
+
+export const Verdict = z.enum(['green', 'red']);
+export type Verdict = z.infer<typeof Verdict>;
+
+export const Purpose = z.enum(['head', 'search', 'scope']);
+export type Purpose = z.infer<typeof Purpose>;
+
+export const ValidationStatus = z.enum([...BuildStatus.exclude(['conflict']).options, 'error']);
+export type ValidationStatus = z.infer<typeof ValidationStatus>;
+
+export const Culprit = z.object({
+  sha: z.string(),
+  subject: z.string(),
+  author: z.string(),
+  request: z.string().nullable().describe('Null for a direct push'),
+  submittedBy: z.string().nullable(),
+  pull: z.object({ number: z.number(), url: z.string() }).nullable(),
+  agentId: z.string().nullable(),
+  revert: z.string().nullable().describe('The request that reverts it'),
+});
+export type Culprit = z.infer<typeof Culprit>;
+
+export const VerdictView = z.object({
+  sha: z.string(),
+  subject: z.string(),
+  verdict: Verdict,
+  scopes: z.array(z.string()).describe('What was validated; the others had not changed since a green commit'),
+  redScopes: z.array(z.string()).describe('The scopes that are not known to be green at this commit'),
+  validation: z.number(),
+  culprit: Culprit.nullable().describe('For a red commit, the first bad one beneath it, once that is known'),
+  at: z.string(),
+});
+export type VerdictView = z.infer<typeof VerdictView>;
+
+export const ValidationView = z.object({
+  id: z.number(),
+  status: ValidationStatus,
+  purpose: Purpose,
+  headSha: z.string(),
+  baseSha: z.string().nullable().describe('The last green commit; null for a run in full'),
+  scopes: z.array(z.string()).nullable(),
+  detail: z.string().nullable(),
+  url: z.string().nullable(),
+  createdAt: z.string(),
+  endedAt: z.string().nullable(),
+});
+export type ValidationView = z.infer<typeof ValidationView>;
+
+export const VerifyView = z.object({
+  enabled: z.boolean(),
+  green: z.string().nullable(),
+  head: z.string().nullable(),
+  promote: z.object({ ref: z.string(), waitingOn: z.string().nullable() }).nullable(),
+});
+export type VerifyView = z.infer<typeof VerifyView>;
+
 export interface VerdictEvent {
   type: 'verdict';
   sha: string;
-  verdict: 'green' | 'red';
+  verdict: Verdict;
   note?: string;
 }

@@ -89,3 +89,10 @@ export function table<Row extends object>(
     },
   };
 }
+
+const DELETE_STEP = 1_000;
+
+/** `rows` is a table and its conditions. Each step commits, so that it never holds many locks. */
+export async function deleteInSteps(sql: Sql, rows: string, params: unknown[]): Promise<void> {
+  while ((await sql.run(`DELETE FROM ${rows} LIMIT ${DELETE_STEP}`, params)).affectedRows === DELETE_STEP);
+}

@@ -38,6 +38,16 @@ export function commitsBetween(clone: Clone, excluded: string[], heads: string[]
   return listCommits(clone, ['--topo-order', '--reverse'], [...heads, ...excluded.map((sha) => `^${sha}`)]);
 }
 
+/** The newest `limit` commits along `head`'s first parents that `excluded` does not reach, oldest first. */
+export function firstParentsBetween(
+  clone: Clone,
+  excluded: string,
+  head: string,
+  limit: number,
+): Promise<Commit[]> {
+  return listCommits(clone, ['--first-parent', '--reverse', `--max-count=${limit}`], [head, `^${excluded}`]);
+}
+
 /** As `commitsBetween` for each of many heads, from one call of git. */
 export async function commitsOfEach(
   clone: Clone,

@@ -1,4 +1,4 @@
-import { type Database, type Sql, table } from '@landq/database';
+import { type Database, deleteInSteps, type Sql, table } from '@landq/database';
 
 export interface Message {
   seq: number;
@@ -21,7 +21,6 @@ export interface Message {
 export const messages = table<Message>('messages', { key: ['seq'] });
 
 const MAX_BACKOFF_MS = 9_000;
-const DELETE_STEP = 2_000;
 
 /** Capped so that, with delivery, retries stay at most 10 s apart. */
 export const backoffMs = (attempts: number): number => Math.min(MAX_BACKOFF_MS, 100 * 2 ** (attempts - 1));
@@ -58,11 +57,8 @@ export function overdue(
 }
 
 /** Deletes by age alone, so it keeps up however busy a partition is. */
-export async function forgetConsumed(db: Database, before: number): Promise<void> {
-  for (let deleted = DELETE_STEP; deleted === DELETE_STEP;) {
-    const result = await db.run('DELETE FROM messages WHERE ended_at < ? LIMIT ?', [before, DELETE_STEP]);
-    deleted = result.affectedRows;
-  }
+export function forgetConsumed(db: Database, before: number): Promise<void> {
+  return deleteInSteps(db, 'messages WHERE ended_at < ?', [before]);
 }
 
 export function listMessages(sql: Sql, queue: string, before: number, limit: number): Promise<Message[]> {

@@ -6,7 +6,7 @@ export type Cause = readonly (string | number)[];
 const MAX_LENGTH = 400;
 
 // An entity is `<queue>`, `<queue>/<n>` or `<queue>/<kind>/<n>`. With the kinds known, an ID splits one way only.
-const KIND = 'batch|build|landing|agent|validation|dead-letter';
+const KIND = 'batch|build|landing|agent|validation|commit|dead-letter';
 const ENTITY = new RegExp(`^[^/]+(/\\d+|/(${KIND})/[^/]+)?$`);
 const READS_AS_ENTITY = new RegExp(`^(\\d+|${KIND})$`);
 

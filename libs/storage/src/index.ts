@@ -10,3 +10,4 @@ export * from './requests';
 export * from './snapshot';
 export * from './tables';
 export * from './target';
+export * from './webhooks';

@@ -1,3 +1,55 @@
+import type { QueueClient } from '@landq/client';
+import type { Culprit, Page, VerdictView, VerifyView } from '@landq/contracts';
 import type { Command } from 'commander';
+import { clientCommand, type ClientOptions, connectQueue, wholeNumber } from '../connect';
+import { EXIT } from '../exit';
+import { firstLine, headed, print, tinted } from '../output';
 
-export const addGreen: (program: Command) => void = () => undefined;
+type Options = ClientOptions & { scope?: string; history?: boolean; limit?: number };
+
+function blame({ sha, request, pull, agentId, author, submittedBy, revert }: Culprit): string {
+  const who = request
+    ? [request, pull && `#${pull.number}`, agentId ? `agent ${agentId}` : `by ${submittedBy}`]
+    : [`a direct push by ${author}`];
+  return `broken by ${sha.slice(0, 12)} (${who.filter(Boolean).join(', ')})${revert ? `; ${revert} reverts it` : ''}`;
+}
+
+function verdictRow({ sha, verdict, validation, redScopes, subject, culprit }: VerdictView): string[] {
+  const texts = [redScopes.join(','), subject, culprit ? blame(culprit) : ''];
+  return [sha.slice(0, 12), tinted(verdict), String(validation), ...texts.map(firstLine)];
+}
+
+async function showHistory(client: QueueClient, options: Options): Promise<void> {
+  const page = await client.call<Page<VerdictView>>('/verdicts', { query: { limit: options.limit } });
+  const heads = ['COMMIT', 'VERDICT', 'VALIDATION', 'RED IN', 'SUBJECT', ''];
+  print(options, page, () => headed(heads, page.items.map(verdictRow), 'No verdicts.'));
+}
+
+/** Only the SHA goes to stdout, for `git checkout $(landq green)`. */
+async function showGreen(client: QueueClient, options: Options): Promise<void> {
+  const green = await client.call<{ sha: string | null }>('/green', { query: { scope: options.scope } });
+  const { enabled, promote } = await client.call<VerifyView>('/verify');
+  if (green.sha || options.json) print(options, green, ({ sha }) => String(sha));
+  if (promote?.waitingOn) console.error(firstLine(`${promote.ref} is behind. ${promote.waitingOn}`));
+  if (green.sha) return;
+  console.error(
+    enabled ? 'No commit has been green yet.' : `The queue ${client.queue} has no "verify" in its config.`,
+  );
+  process.exitCode = EXIT.didNotLand;
+}
+
+export function addGreen(program: Command): void {
+  clientCommand(
+    program,
+    'green',
+    'print the last commit that passed validation',
+    'landq green --scope web',
+    'landq green --history',
+  )
+    .option('--scope <scope>', 'the last one that is green in this scope')
+    .option('--history', 'list the verdicts, and who broke what')
+    .option('--limit <n>', 'with --history, at most this many', wholeNumber)
+    .action(async (options: Options) =>
+      (options.history ? showHistory : showGreen)(await connectQueue(options), options),
+    );
+}

@@ -1,12 +1,12 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { QueueClient } from '@landq/client';
-import type { BuildView } from '@landq/contracts';
+import type { BuildView, LogView } from '@landq/contracts';
 import { UserError } from '@landq/faults';
 import type { Command } from 'commander';
 import { clientCommand, type ClientOptions, connectQueue, connectRequest, wholeNumber } from '../connect';
 import { firstLine, plain } from '../output';
 
-type Options = ClientOptions & { build?: number; follow?: boolean };
+type Options = ClientOptions & { build?: number; validation?: number; follow?: boolean };
 
 const POLL_MS = 300;
 
@@ -28,9 +28,9 @@ async function findBuild(id: string | undefined, options: Options): Promise<[Que
   return [client, await (options.build === undefined ? buildOf(client, n) : client.build(options.build))];
 }
 
-async function* logOf(client: QueueClient, build: number, follow?: boolean): AsyncGenerator<string> {
+async function* logOf(client: QueueClient, run: string, follow?: boolean): AsyncGenerator<string> {
   for (let offset = 0; ;) {
-    const part = await client.log(build, offset);
+    const part = await client.call<LogView>(`${run}/log`, { query: { offset } });
     if (part.offset > offset)
       yield `[${part.offset - offset} bytes dropped: a build keeps the last 10 MiB]\n`;
     yield part.text;
@@ -38,6 +38,16 @@ async function* logOf(client: QueueClient, build: number, follow?: boolean): Asy
     if (!part.text) await delay(POLL_MS);
     offset = part.nextOffset;
   }
+}
+
+/** With `--json` it answers the log instead of printing it. */
+async function printLog(client: QueueClient, run: string, { json, follow }: Options): Promise<string> {
+  let log = '';
+  for await (const text of logOf(client, run, follow)) {
+    if (json) log += text;
+    else process.stdout.write(process.stdout.isTTY ? plain(text) : text);
+  }
+  return log;
 }
 
 export function addLogs(program: Command): void {
@@ -49,17 +59,22 @@ export function addLogs(program: Command): void {
     'landq logs --build 40',
   )
     .option('--build <n>', 'this build, instead of the one that decides the request', wholeNumber)
+    .option('--validation <n>', "one of stovepipe's validations", wholeNumber)
     .option('-f, --follow', 'stay until the build ends')
     .action(async (id: string | undefined, options: Options) => {
+      if (options.validation !== undefined) {
+        const log = await printLog(
+          await connectQueue(options),
+          `/validations/${options.validation}`,
+          options,
+        );
+        return void (options.json && console.log(JSON.stringify({ log }, null, 2)));
+      }
       const [client, build] = await findBuild(id, options);
       const about = [build.status, build.detail, build.url].filter(Boolean).join(', ');
       if (!options.json) console.error(`build ${build.id}: ${firstLine(about)}`);
 
-      let log = '';
-      for await (const text of logOf(client, build.id, options.follow)) {
-        if (options.json) log += text;
-        else process.stdout.write(process.stdout.isTTY ? plain(text) : text);
-      }
+      const log = await printLog(client, `/builds/${build.id}`, options);
       if (options.json) console.log(JSON.stringify({ build: await client.build(build.id), log }, null, 2));
     });
 }

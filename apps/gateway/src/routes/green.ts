@@ -1,3 +1,102 @@
-import type { Routes } from '../route';
+import { UserError, VerdictView, VerifyView } from '@landq/contracts';
+import type { Repository } from '@landq/repository';
+import { scopeHistory } from '@landq/storage';
+import {
+  type CommitRow,
+  isVerified,
+  lastGreenIn,
+  scopeNames,
+  stovepipes,
+  targetCommits,
+  verdictView,
+} from '@landq/verdicts';
+import { z } from 'zod';
+import { InQueue, pageSchema, Paging, readPage, repositoryNamed, type Routes } from '../route';
+import { validationRoutes } from './validations';
 
-export const greenRoutes: Routes = () => undefined;
+const QUEUE = '/v1/queues/:queue';
+
+/** A misspelt scope has never failed, so it would read as green at a red commit. */
+async function isKnownScope({ db, queue, config }: Repository, scope: string): Promise<boolean> {
+  const names = scopeNames(config);
+  if (names.length === 0) return (await scopeHistory.find(db, queue, scope)) !== undefined;
+  if (names.includes(scope)) return true;
+  throw new UserError(
+    'not-found',
+    `There is no scope named ${JSON.stringify(scope)}. The scopes are: ${names.join(', ')}.`,
+  );
+}
+
+async function lastGreen(repository: Repository, scope?: string): Promise<string | null> {
+  const { db, queue } = repository;
+  const state = await stovepipes.find(db, queue);
+  if (!state) return null;
+  return scope && scope !== '*' && (await isKnownScope(repository, scope))
+    ? lastGreenIn(db, state, scope)
+    : state.green;
+}
+
+async function verifyView({ db, queue, config }: Repository): Promise<VerifyView> {
+  const state = await stovepipes.find(db, queue);
+  const ref = config.verify?.promote;
+  return {
+    enabled: isVerified(config),
+    green: state?.green ?? null,
+    head: state?.head ?? null,
+    promote: ref ? { ref, waitingOn: state?.promoteNote ?? null } : null,
+  };
+}
+
+export const greenRoutes: Routes = async (api, context) => {
+  await validationRoutes(api, context);
+  const { db } = context;
+  const read = { role: 'read' } as const;
+
+  api.get(
+    `${QUEUE}/green`,
+    {
+      config: read,
+      schema: {
+        summary: 'The last green commit, of the whole repository or of one scope',
+        params: InQueue,
+        querystring: z.object({ scope: z.string().max(200).optional() }),
+        response: { 200: z.object({ sha: z.string().nullable() }) },
+      },
+    },
+    async ({ params, query }) => ({
+      sha: await lastGreen(repositoryNamed(context, params.queue), query.scope),
+    }),
+  );
+
+  api.get(
+    `${QUEUE}/verify`,
+    {
+      config: read,
+      schema: { summary: 'Where stovepipe stands', params: InQueue, response: { 200: VerifyView } },
+    },
+    ({ params }) => verifyView(repositoryNamed(context, params.queue)),
+  );
+
+  api.get(
+    `${QUEUE}/verdicts`,
+    {
+      config: read,
+      schema: {
+        summary: 'List verdicts, newest commit first',
+        params: InQueue,
+        querystring: Paging,
+        response: { 200: pageSchema(VerdictView) },
+      },
+    },
+    async ({ params, query }) => {
+      const { queue } = repositoryNamed(context, params.queue);
+      const decided = 'WHERE queue = ? AND n < ? AND verdict IS NOT NULL ORDER BY n DESC LIMIT ?';
+      const page = await readPage<CommitRow>(
+        query,
+        ({ n }) => n,
+        (before, count) => targetCommits.select(db, decided, [queue, before, count]),
+      );
+      return { ...page, items: await Promise.all(page.items.map((commit) => verdictView(db, commit))) };
+    },
+  );
+};

@@ -1,11 +1,21 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { BELLS, buildId } from '@landq/contracts';
-import { NOW_MS } from '@landq/database';
+import { BELLS } from '@landq/contracts';
+import { NOW_MS, type Sql } from '@landq/database';
 import { isPassing } from '@landq/faults';
-import { type BuildRow, builds } from '@landq/storage';
 import type { Context } from '@landq/worker';
 
-export const LEASE_MS = 8_000;
+/** A row of `builds` or `validations`, which holds a slot for as long as its lease is renewed. */
+export interface Leased {
+  kind: 'build' | 'validation';
+  queue: string;
+  n: number;
+}
+
+export const idOf = ({ queue, kind, n }: Leased): string => `${queue}/${kind}/${n}`;
+
+export const LAPSED = `lease_until < ${NOW_MS}`;
+
+const LEASE_MS = 8_000;
 const RENEW_MS = 1_000;
 /** Leaves time to stop the command before the lease lapses and its slot goes to another build. */
 const GIVE_UP_MS = 4_800;
@@ -20,7 +30,15 @@ export interface Lease {
   release(): void;
 }
 
-export function holdLease({ db, bus }: Context, { queue, n }: BuildRow, claimedAt: number): Lease {
+export async function takeLease(sql: Sql, { kind, queue, n }: Leased): Promise<void> {
+  await sql.run(
+    `UPDATE ${kind}s SET lease_until = ${NOW_MS} + ? WHERE queue = ? AND n = ? AND ended_at IS NULL`,
+    [LEASE_MS, queue, n],
+  );
+}
+
+export function holdLease({ db, bus }: Context, leased: Leased, claimedAt: number): Lease {
+  const { kind, queue, n } = leased;
   const controller = new AbortController();
   const abort = (): void => controller.abort();
   let renewedAt = claimedAt;
@@ -28,13 +46,11 @@ export function holdLease({ db, bus }: Context, { queue, n }: BuildRow, claimedA
 
   async function renew(): Promise<void> {
     const askedAt = performance.now();
-    const key = 'WHERE queue = ? AND n = ?';
-    await db.run(`UPDATE builds SET lease_until = ${NOW_MS} + ? ${key} AND lease_until IS NOT NULL`, [
-      LEASE_MS,
-      queue,
-      n,
-    ]);
-    const [stored] = await builds.pick(db, ['status'], key, [queue, n]);
+    await takeLease(db, leased);
+    const [stored] = await db.rows<{ status: string }>(
+      `SELECT status FROM ${kind}s WHERE queue = ? AND n = ?`,
+      [queue, n],
+    );
     if (stored?.status !== 'running') return abort();
     renewedAt = Math.max(renewedAt, askedAt);
     clearTimeout(fence);
@@ -43,7 +59,7 @@ export function holdLease({ db, bus }: Context, { queue, n }: BuildRow, claimedA
   // A renewal that fails needs no handling: the fence stands for it.
   const tryRenew = (): void => void renew().catch(() => undefined);
   const renewing = setInterval(tryRenew, RENEW_MS);
-  const unlisten = bus.listen(BELLS.buildStopping, (id) => id === buildId(queue, n) && tryRenew());
+  const unlisten = bus.listen(BELLS.buildStopping, (id) => id === idOf(leased) && tryRenew());
 
   return {
     signal: controller.signal,

@@ -1,0 +1,49 @@
+import { bookmarkMoved, shortSha } from '@landq/contracts';
+import { stovepipes } from '@landq/verdicts';
+import { defineEffect } from '@landq/worker';
+import { pipeTimer, verified, type VerifiedRepository } from './verified';
+
+/** Answers what stands in the way, if anything does. */
+async function fastForward(
+  { remote, clone }: VerifiedRepository,
+  branch: string,
+  green: string,
+): Promise<string | null> {
+  const ref = `refs/heads/${branch}`;
+  const present = (await remote.refs([ref])).get(ref);
+  if (present === green) return null;
+
+  const gone = await remote.fetch([{ sha: green }, { sha: present ?? green, ref }]);
+  if (gone.size > 0) return `Waiting for a new green commit, since ${shortSha(green)} has left the remote.`;
+  if (present && !(await clone.isAncestor(present, green))) {
+    return `Waiting for someone to delete or reset ${branch}: ${shortSha(green)} is no fast-forward of it.`;
+  }
+  const pushed = await remote.push(ref, green, present ?? '');
+  if (pushed.kind === 'pushed') return null;
+  return `Waiting for the remote to accept the push: ${'message' in pushed ? pushed.message : 'the branch moved'}.`;
+}
+
+async function promote(repository: VerifiedRepository): Promise<void> {
+  const { db, queue, config } = repository;
+  const { green, promoted } = await stovepipes.get(db, queue);
+  if (!config.verify.promote || green === null || green === promoted) return;
+
+  const note = await fastForward(repository, config.verify.promote, green);
+  await db.run('UPDATE stovepipes SET promoted = ?, promote_note = ? WHERE queue = ? AND green = ?', [
+    note ? null : green,
+    note,
+    queue,
+    green,
+  ]);
+}
+
+export const promoteBookmark = defineEffect(
+  bookmarkMoved,
+  ({ queue }, context) => promote(verified(context, queue)),
+  {
+    collapse: true,
+  },
+);
+
+/** A branch that is in the way is moved by a person, and no message says when. */
+export const keepPromoting = pipeTimer('promoting', promote);

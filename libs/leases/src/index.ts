@@ -1,0 +1,2 @@
+export { LAPSED } from './lease';
+export * from './leased-command';
