@@ -40,6 +40,7 @@ export function assignBlame({ batches, target }: Snapshot, evidence: Evidence): 
   const unsettled = new Frontier();
   for (const batch of batches) if (batch.landing) unsettled.raise(batch.scopes, 0);
 
+  const lastTried = evidence.trials.reduce((last, { open }) => Math.max(last, open.at(-1)?.id ?? 0), 0);
   for (const batch of batches) {
     if (batch.landing) continue;
     for (const id of batch.requires) {
@@ -47,6 +48,7 @@ export function assignBlame({ batches, target }: Snapshot, evidence: Evidence): 
       if (red) blame.parked.set(batch.id, red);
       if (blame.gone.has(id)) blame.gone.add(batch.id);
     }
+    if (batch.id > lastTried) continue;
     const settled = (): boolean => blame.gone.has(batch.id) || blame.parked.has(batch.id);
     const own = evidence.setbacksOf(batch).filter((trial) => trial.open.length === 1);
     for (const trial of own) if (!settled() && !unsettled.reaches(batch.scopes)) judge(batch, trial);

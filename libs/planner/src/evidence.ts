@@ -52,13 +52,15 @@ export class Evidence {
   }
 
   /**
-   * A failure that the target has left behind, though only in scopes where the same batches have since
-   * passed. It can reject nobody, but a rebuild will very likely fail again.
+   * A failure that the target has left behind, though only by overtaking it or in scopes where the same
+   * batches have since passed. It can reject nobody, but a rebuild will very likely fail again.
    */
   lingers(trial: Trial): boolean {
     if (trial.status !== 'failed' || trial.current) return false;
     const unproven = trial.covers.filter((scope) => !this.passed(trial.open, scope));
-    return unproven.length > 0 && unproven.every((scope) => trial.contentIn(scope)?.length);
+    const stands = (scope: string): boolean =>
+      within(trial.open, scope).length > 0 && trial.onlyOvertakenIn(scope);
+    return unproven.length > 0 && unproven.every(stands);
   }
 
   /** A conflict that building `path` would only run into again. */

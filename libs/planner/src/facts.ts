@@ -1,11 +1,12 @@
 import { assignBlame, type Blame } from './blame';
 import { Evidence } from './evidence';
+import { failingIn, type Failing } from './failing';
 import { Line } from './line';
 import type { Snapshot } from './snapshot';
 import { trialsOf } from './trial';
 
 /** A snapshot, indexed, with the batches that it rejects already gone. */
-export interface Facts {
+export interface Facts extends Failing {
   snapshot: Snapshot;
   blame: Blame;
   line: Line;
@@ -25,6 +26,8 @@ export function factsOf(snapshot: Snapshot): Facts {
 
   // Deep enough to keep every slot busy while earlier passes wait to land.
   const depth = Math.min(MAX_DEPTH, Math.max(MIN_DEPTH, 2 * snapshot.budget * snapshot.maxChangesPerBuild));
-  const standing = snapshot.batches.filter(({ id }) => !gone.has(id) && !parked.has(id));
-  return { snapshot, blame, line: new Line(standing, depth), evidence };
+  const { batches } = snapshot;
+  const standing = gone.size + parked.size === 0 ? batches : batches.filter(({ id }) => !gone.has(id) && !parked.has(id));
+  const facts = { snapshot, blame, line: new Line(standing, depth), evidence };
+  return { ...facts, ...failingIn(facts) };
 }

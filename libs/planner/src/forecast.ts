@@ -37,6 +37,7 @@ export class Forecast {
   readonly prospects: Prospect[];
   private readonly contending: Map<Batch, Prospect | undefined>;
   private readonly settledSec = new Map<Batch, number>();
+  private readonly ahead = new Frontier();
 
   constructor(
     readonly facts: Facts,
@@ -49,20 +50,13 @@ export class Forecast {
     this.typicalSec = Math.exp(logs / Math.max(1, batches.length));
     this.contending = new Map(this.contenders().map((batch) => [batch, undefined]));
 
-    const ahead = new Frontier();
-    for (const batch of batches) {
-      const settledSec = leaving.has(batch)
-        ? facts.snapshot.nowSec
-        : this.settle(batch, ahead.at(batch.scopes));
-      this.settledSec.set(batch, settledSec);
-      ahead.raise(batch.scopes, settledSec);
-    }
+    for (const batch of this.contending.keys()) this.settleUpTo(batch);
     this.prospects = [...this.contending.values()].filter((prospect) => prospect !== undefined);
   }
 
   /** When it should land or be rejected, if slots were no object. */
   verdictSec(batch: Batch): number {
-    return this.settledSec.get(batch) ?? this.facts.snapshot.nowSec;
+    return this.settledSec.get(batch) ?? this.settleUpTo(batch) ?? this.facts.snapshot.nowSec;
   }
 
   detoursOf(batch: Batch): readonly Want[] {
@@ -85,6 +79,17 @@ export class Forecast {
     if (trial.status !== 'running') return nowSec;
     const estimateSec = trial.open.at(-1)?.estimateSec ?? 0;
     return Math.max(trial.build.startedSec + estimateSec, nowSec + (1 - TUNING.maxProgress) * estimateSec);
+  }
+
+  /** Goes down the line no further than asked, since a replan has no use for the far end of a long one. */
+  private settleUpTo(last: Batch): number | undefined {
+    const { line, snapshot } = this.facts;
+    for (let batch; (batch = line.batches[this.settledSec.size]) && batch.id <= last.id; ) {
+      const sec = this.leaving.has(batch) ? snapshot.nowSec : this.settle(batch, this.ahead.at(batch.scopes));
+      this.settledSec.set(batch, sec);
+      if (!this.facts.sidelined.has(batch)) this.ahead.raise(batch.scopes, sec);
+    }
+    return this.settledSec.get(last);
   }
 
   /** Chooses the paths of `batch`, given when its last dependency settles, and says when it settles itself. */
@@ -111,12 +116,11 @@ export class Forecast {
   private contenders(): Batch[] {
     const { line, evidence, snapshot } = this.facts;
     let room = 2 * snapshot.budget * snapshot.maxChangesPerBuild;
-    const waiting = line.batches.filter((batch) => !this.leaving.has(batch));
-    if (waiting.some((batch) => batch.priority !== 0)) {
-      const ranks = new Map(waiting.map((batch) => [batch, rankOf(batch)]));
-      waiting.sort((a, b) => (ranks.get(a) ?? 0) - (ranks.get(b) ?? 0));
-    }
-    return waiting.filter((batch) => {
+    const ranked = line.batches.some((batch) => batch.priority !== 0)
+      ? line.batches.toSorted((a, b) => rankOf(a) - rankOf(b))
+      : line.batches;
+    return ranked.filter((batch) => {
+      if (this.leaving.has(batch)) return false;
       if (evidence.holding(batch).length > 0) return true;
       // The front of the line can always be built, so it keeps the queue moving whatever the ranks say.
       if (batch === line.batches[0]) return true;

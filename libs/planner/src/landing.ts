@@ -80,13 +80,15 @@ class Push {
     );
   }
 
-  /** Overtaking must leave every tree that the open dependencies will land on already passed. */
+  /** Overtaking must leave every tree that the open dependencies will land on already passed, and delay no verdict. */
   private costsNobody(batch: Batch, tip: readonly Batch[], goes: (batch: Batch) => boolean): boolean {
-    const { line, evidence } = this.facts;
-    const scopes = contested(batch, line.dependencies(batch)?.filter((other) => !goes(other)) ?? []);
-    const open = line.ahead(batch, scopes)?.filter((other) => !goes(other));
+    const { line, evidence, sidelined, due } = this.facts;
+    const follows = (other: Batch): boolean => !goes(other) && !sidelined.has(other);
+    const scopes = contested(batch, line.dependencies(batch)?.filter(follows) ?? []);
+    const open = line.ahead(batch, scopes)?.filter(follows);
     return (
       open !== undefined &&
+      !open.some((other) => due.has(other)) &&
       scopes.every((scope) =>
         within(open, scope).every((_, index, lane) =>
           evidence.passed(joined(tip, lane.slice(0, index + 1)), scope),

@@ -5,20 +5,20 @@ import { append, byId } from './trial';
 /** The batches that hold a place in the line, by scope, so that no pair is ever stored. */
 export class Line {
   private readonly lanes = new Map<string, Batch[]>();
-  private readonly known = new Map<Batch, Batch[] | undefined>();
+  private readonly known = new Map<Batch, Batch[]>();
+  private indexed = 0;
   private numbered: Map<number, Batch> | undefined;
 
   constructor(
     readonly batches: readonly Batch[],
     /** The most batches that may be ahead of one in any lane for it to be built. */
     private readonly depth: number,
-  ) {
-    for (const batch of batches) for (const scope of batch.scopes) append(this.lanes, scope, batch);
-  }
+  ) {}
 
   /** Its dependencies in line order; nothing while it is too far back. */
   dependencies(batch: Batch): readonly Batch[] | undefined {
-    if (this.known.has(batch)) return this.known.get(batch);
+    const known = this.known.get(batch);
+    if (known) return known;
     const found = this.ahead(batch, batch.scopes);
     if (found) this.known.set(batch, found);
     return found;
@@ -26,10 +26,11 @@ export class Line {
 
   /** The earlier batches that touch `scopes`; nothing if there are too many. */
   ahead(batch: Batch, scopes: Scopes): Batch[] | undefined {
-    const lanes = this.lanesOf(scopes);
+    const lanes = this.lanesOf(scopes, batch);
     if (!this.shallow(lanes, batch)) return undefined;
     let found: Batch[] = [];
     for (const lane of lanes) {
+      if ((lane[0] ?? batch).id >= batch.id) continue;
       const merged: Batch[] = [];
       let taken = 0;
       for (const other of lane) {
@@ -45,7 +46,7 @@ export class Line {
 
   /** It is near enough to the front of each lane to be built. */
   reachable(batch: Batch): boolean {
-    return this.shallow(this.lanesOf(batch.scopes), batch);
+    return this.shallow(this.lanesOf(batch.scopes, batch), batch);
   }
 
   /** `path` with everything that its batches were written on. */
@@ -63,11 +64,15 @@ export class Line {
     return lanes.every((lane) => (lane[this.depth]?.id ?? Infinity) >= batch.id);
   }
 
-  private lanesOf(scopes: Scopes): (readonly Batch[])[] {
+  /** Lanes are filled only as far back as anyone asks, which in a long line is not far. */
+  private lanesOf(scopes: Scopes, upTo: Batch): (readonly Batch[])[] {
     if (isEvery(scopes)) return [this.batches];
-    return [...scopes, EVERY_SCOPE]
-      .map((scope) => this.lanes.get(scope))
-      .filter((lane) => lane !== undefined);
+    for (let next; (next = this.batches[this.indexed]) && next.id < upTo.id; this.indexed++) {
+      for (const scope of next.scopes) append(this.lanes, scope, next);
+    }
+    const lanes = [this.lanes.get(EVERY_SCOPE) ?? []];
+    for (const scope of scopes) lanes.push(this.lanes.get(scope) ?? []);
+    return lanes;
   }
 }
 

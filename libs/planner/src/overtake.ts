@@ -14,8 +14,9 @@ export interface Shortcut {
 
 /** The best way for a batch to land ahead of some of its dependencies, if one is worth its builds. */
 export function overtaking(prospect: Prospect, inTurnSec: number, forecast: Forecast): Shortcut | undefined {
-  const { batch, dependencies, likeliest } = prospect;
-  const { odds, leaving } = forecast;
+  const { batch, likeliest } = prospect;
+  const { odds, leaving, facts } = forecast;
+  const dependencies = prospect.dependencies.filter((other) => !facts.sidelined.has(other));
   if (dependencies.length === 0 || !odds.likely(batch)) return undefined;
   const passable = (other: Batch): boolean =>
     !leaving.has(other) && odds.likely(other) && !batch.requires.includes(other.id);
@@ -54,7 +55,7 @@ export function overtaking(prospect: Prospect, inTurnSec: number, forecast: Fore
 /** The trees that occur if the batch lands first and `overtaken` follow in order: one build for each. */
 function past(overtaken: readonly Batch[], prospect: Prospect, forecast: Forecast): Shortcut | undefined {
   const { batch, likeliest } = prospect;
-  const { line, evidence } = forecast.facts;
+  const { line, evidence, sidelined } = forecast.facts;
   const scopes = contested(batch, overtaken);
   // A dependency that affects every scope needs the whole tree tested with this batch beneath it.
   const widened = isEvery(scopes) && !isEvery(batch.scopes);
@@ -81,7 +82,7 @@ function past(overtaken: readonly Batch[], prospect: Prospect, forecast: Forecas
 
   const landsSec = Math.max(
     ...[likeliest, ...detours].map((want) => forecast.answeredSec(want)),
-    ...ahead.filter((other) => !steps.has(other)).map((other) => forecast.verdictSec(other)),
+    ...ahead.filter((other) => !steps.has(other) && !sidelined.has(other)).map((other) => forecast.verdictSec(other)),
   );
   return { detours, landsSec, urgent: false };
 }

@@ -23,6 +23,8 @@ type MovesIn = (scope: string) => readonly Move[];
 
 /** A build, seen from the present tip. */
 export class Trial {
+  /** The scopes in which it holds nothing but `open`. */
+  private readonly whole: string[] = [];
   private contents: Map<string, Batch[] | undefined> | undefined;
   private upToDate: boolean | undefined;
 
@@ -50,17 +52,17 @@ export class Trial {
 
   /** What it adds to the tip in `scope`; nothing if it does not cover that or missed a move there. */
   contentIn(scope: string): readonly Batch[] | undefined {
+    if (this.whole.includes(scope)) return this.open;
     if (!this.covers.includes(scope) && !isEvery(this.covers)) return undefined;
+    if (this.contents?.has(scope)) return this.contents.get(scope);
     // Most builds cover one scope and hold nothing from outside it.
-    if (this.current && this.open.every((batch) => batch.scopes.includes(scope))) return this.open;
-    this.contents ??= new Map();
-    if (!this.contents.has(scope)) {
-      this.contents.set(
-        scope,
-        this.current || !this.missedMoveIn(scope) ? within(this.open, scope) : undefined,
-      );
+    if (this.current && this.open.every((batch) => touches(batch.scopes, scope))) {
+      this.whole.push(scope);
+      return this.open;
     }
-    return this.contents.get(scope);
+    const content = this.current || !this.missedMoveIn(scope) ? within(this.open, scope) : undefined;
+    (this.contents ??= new Map()).set(scope, content);
+    return content;
   }
 
   /** It covers `scope`, and there it equals the tip plus exactly `content`. */
@@ -80,18 +82,26 @@ export class Trial {
     return vouches > 0 && batches.includes(batch.id, -vouches);
   }
 
+  /** All that it missed in `scope` are landings of batches that overtook it. */
+  onlyOvertakenIn(scope: string): boolean {
+    const last = this.open.at(-1)?.id ?? Infinity;
+    return this.movesIn(scope).every((move) => !this.missed(move) || (move.batch ?? 0) > last);
+  }
+
   private missedMoveIn(scope: string): boolean {
-    const { baseVersion, batches } = this.build;
-    return this.movesIn(scope).some(
-      ({ version, batch }) => version > baseVersion && (batch === undefined || !batches.includes(batch)),
-    );
+    return this.movesIn(scope).some((move) => this.missed(move));
+  }
+
+  private missed({ version, batch }: Move): boolean {
+    return version > this.build.baseVersion && (batch === undefined || !this.build.batches.includes(batch));
   }
 }
 
 /** The builds that can still say something: not those that are stopping or hold a dropped batch. */
 export function trialsOf({ batches, builds, target }: Snapshot): Trial[] {
   const inFlight = new Map<number, Batch>();
-  for (const batch of batches) inFlight.set(batch.id, batch);
+  const lastBuilt = builds.reduce((last, build) => Math.max(last, ...build.batches), 0);
+  for (const batch of batches) if (batch.id <= lastBuilt) inFlight.set(batch.id, batch);
   const landed = new Set(target.moves.map((move) => move.batch));
   const movesIn = indexMoves(target.moves);
 
@@ -106,9 +116,12 @@ export function trialsOf({ batches, builds, target }: Snapshot): Trial[] {
       ids = ids.slice(0, ids.indexOf(culprit.id) + 1);
       covers = culprit.scopes;
     }
-    if (ids.some((id) => !inFlight.has(id) && !landed.has(id))) continue;
-    const open = ids.map((id) => inFlight.get(id)).filter((batch) => batch !== undefined);
-    trials.push(new Trial(build, open.sort(byId), covers, movesIn));
+    const open: Batch[] = [];
+    const intact = ids.every((id) => {
+      const batch = inFlight.get(id);
+      return batch ? open.push(batch) : landed.has(id);
+    });
+    if (intact) trials.push(new Trial(build, open.sort(byId), covers, movesIn));
   }
   return trials;
 }

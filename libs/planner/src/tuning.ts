@@ -22,6 +22,8 @@ export const TUNING = {
   minGainSec: 30,
   /** The most dependencies that one batch overtakes. */
   maxOvertaken: 8,
+  /** A failed batch may be overtaken for nothing while its turn is over this share of its build away. */
+  sidelineBeyond: 0.5,
   /** Priority 1 counts as having arrived this much earlier; each doubling adds about as much again. */
   headStartSec: 1800,
 };

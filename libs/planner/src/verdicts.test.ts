@@ -1,0 +1,67 @@
+import { Story } from './testing/story';
+
+const broken = { breaks: 'web' };
+
+test('a pass on top of another batch waits for it, and both go in one push', () => {
+  const queue = new Story().submitAll({}, {});
+  queue.end('1,2');
+  expect(queue.landed).toEqual([]);
+  queue.finish(queue.build('1'));
+  expect(queue.landing.map(({ id }) => id)).toEqual([1, 2]);
+});
+
+test('a failure rejects a batch only once its path has come true', () => {
+  const queue = new Story().submitAll({}, broken);
+  queue.end('1,2');
+  expect(queue.rejected).toEqual([]);
+  queue.end('1');
+  expect([queue.landed, queue.rejected]).toEqual([[1], [2]]);
+});
+
+test('a batch that failed on top of a broken one is built again, and lands', () => {
+  const queue = new Story().submitAll(broken, {});
+  queue.end('1,2');
+  queue.drain();
+  expect([queue.landed, queue.rejected]).toEqual([[2], [1]]);
+});
+
+test('a batch that would not apply is rejected only if what lay beneath it lands', () => {
+  const rejectedAfter = (first) => {
+    const queue = new Story().submitAll(first, { conflictsWith: 1 });
+    queue.end('1,2');
+    queue.drain();
+    return queue.rejected;
+  };
+  expect([rejectedAfter({}), rejectedAfter(broken)]).toEqual([[2], [1]]);
+});
+
+test('a red target blames nobody, and lets its fix through', () => {
+  const queue = new Story();
+  const red = queue.push({ scopes: ['*'], breaks: 'web' });
+  queue.submit();
+  queue.end('1', '');
+  expect([queue.rejected, queue.paths]).toEqual([[], []]);
+
+  queue.submit({ fixes: red });
+  queue.drain();
+  expect([queue.landed, queue.rejected]).toEqual([[2, 1], []]);
+});
+
+test('a direct push restarts only the builds in its scopes', () => {
+  const queue = new Story().submitAll({ scopes: ['web'] }, { scopes: ['api'] });
+  queue.push({ scopes: ['api'] });
+  expect(queue.running.map(({ id, batches }) => [id, batches])).toEqual([
+    [1, [1]],
+    [3, [2]],
+  ]);
+});
+
+test('a paused queue builds and rejects, and lands once it is resumed', () => {
+  const queue = new Story().submitAll({ scopes: ['api'] }, { scopes: ['web'], ...broken });
+  queue.pause();
+  queue.drain();
+  expect([queue.landed, queue.rejected]).toEqual([[], [2]]);
+  queue.pause(false);
+  queue.drain();
+  expect(queue.landed).toEqual([1]);
+});
