@@ -7,6 +7,7 @@ import {
   type Batch,
   type Build,
   type Move,
+  type Path,
   type ScopeHistory,
   type Snapshot,
 } from '@landq/planner';
@@ -26,19 +27,16 @@ export class Landq implements Policy {
     const { number: id, scopes, atSec: arrivedSec, estimateSec, priority = 0 } = entry;
     const rows = [...scopes, EVERY_SCOPE].flatMap((scope) => this.history.get(scope) ?? []);
     const { passRate } = estimate(rows, scopes);
-    const batch = { id, scopes, priority, arrivedSec, estimateSec, passRate };
-    this.inFlight.set(id, { entry, batch: { ...batch, requires: [], landing: false, alone: false } });
+    // Here and for builds, a plain literal: V8 reads objects that were made by spreading several times slower.
+    const batch = { id, scopes, priority, arrivedSec, estimateSec, passRate, requires: [], landing: false, alone: false };
+    this.inFlight.set(id, { entry, batch });
   }
 
   react(): void {
     // A finished landing and a stopped build are events too, and here they take no time.
     for (let again = true; again;) {
       const { land, reject, cancel, start, retire } = plan(this.snapshot());
-      for (const path of start) {
-        const job = this.world.start(path.batches.map((id) => this.find(id).entry));
-        const stamp = { id: job.id, baseVersion: this.version, startedSec: this.world.nowSec };
-        this.builds.set(job.id, { job, build: { ...path, ...stamp, status: 'running' } });
-      }
+      for (const path of start) this.start(path);
       for (const id of [...cancel, ...retire]) {
         const job = this.builds.get(id)?.job;
         if (job) this.world.cancel(job);
@@ -52,6 +50,12 @@ export class Landq implements Policy {
       }
       again = land.length + cancel.length > 0;
     }
+  }
+
+  private start({ batches, vouches, covers }: Path): void {
+    const job = this.world.start(batches.map((id) => this.find(id).entry));
+    const [id, baseVersion, startedSec] = [job.id, this.version, this.world.nowSec];
+    this.builds.set(id, { job, build: { id, batches, vouches, covers, baseVersion, startedSec, status: 'running' } });
   }
 
   private snapshot(): Snapshot {

@@ -58,8 +58,8 @@ function parseLine(content: string, refuse: Refuse): Change {
   let json: unknown;
   try {
     json = JSON.parse(content);
-  } catch {
-    refuse('not JSON; a trace is UTF-8 text with one JSON object a line');
+  } catch (error) {
+    refuse(`not JSON (${(error as Error).message}); a trace is UTF-8 text with one JSON object a line`);
   }
   const parsed = Line.safeParse(json);
   if (!parsed.success) {

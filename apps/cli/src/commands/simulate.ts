@@ -14,6 +14,7 @@ import {
   type WorkloadName,
 } from '@landq/simulator';
 import { Option, type Command } from 'commander';
+import { withExample } from '../connect';
 
 interface Options {
   trace?: string;
@@ -34,8 +35,12 @@ interface Options {
 
 export function addSimulate(program: Command): void {
   const budget = whole('--budget', 1);
-  program
-    .command('simulate')
+  withExample(
+    program.command('simulate'),
+    'landq simulate --from-git . --build-sec 600 --budget 2,4,8',
+    'landq simulate --trace changes.jsonl --budget 8 --json',
+    'landq simulate --workload surge',
+  )
     .description('play a trace through the planner and rival policies; needs no server')
     .option('--trace <file>', 'one change a line, as JSON')
     .option('--from-git <repo>', "make the trace from a local repository's history")

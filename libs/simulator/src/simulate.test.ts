@@ -1,0 +1,58 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { generate, WORKLOADS } from './generate';
+import { POLICIES, simulate } from './simulate';
+import { parseTrace } from './trace';
+import { World } from './world';
+
+const traceOf = (name) =>
+  parseTrace(readFileSync(join(__dirname, `../../../tools/bench/workloads/${name}.jsonl`), 'utf8'), name);
+
+// The figures come from a separate implementation of the same models.
+test.each([
+  ['team', 'serial', 268_359, 518_010, 859_720],
+  ['team', 'oracle', 927, 1_179, 859_720],
+  ['team', 'train', 980, 1_693, 952_458],
+  ['team', 'bestfirst', 1_023, 1_783, 1_723_571],
+  ['monorepo', 'oracle', 2_058, 5_725, 2_864_175],
+  ['monorepo', 'lanes', 2_296, 6_118, 3_084_377],
+  ['surge', 'oracle', 17_982, 28_670, 902_012],
+])('on %s, %s is within 5%% of its reference', (name, policy, ...reference) => {
+  const { p50Sec, p95Sec, ciSec, red } = simulate(traceOf(name), WORKLOADS[name], policy);
+  const errors = [p50Sec, p95Sec, ciSec].map((figure, index) => Math.abs(figure / reference[index] - 1));
+  expect(Math.max(...errors)).toBeLessThan(0.05);
+  expect(red).toBe(0);
+});
+
+test.each(Object.keys(WORKLOADS))('on a short %s trace every policy ends every change, and none red', (name) => {
+  const workload = { ...WORKLOADS[name], changes: 80, clash: 0.05 };
+  const trace = generate(workload, 7);
+  for (const policy of POLICIES) {
+    const { landed, rejected, red } = simulate(trace, { ...workload, budget: 12 }, policy);
+    expect({ policy, ended: landed + rejected, red }).toEqual({ policy, ended: 80, red: 0 });
+    expect(rejected).toBeGreaterThanOrEqual(trace.filter(({ breaks }) => breaks).length);
+  }
+});
+
+test('a policy sees no hidden field, and one that lands unbuilt changes is counted red', () => {
+  const change = { atSec: 0, scopes: ['web'], estimateSec: 1, buildSec: 1, failAt: 1 };
+  const trace = [
+    { ...change, id: 'sound' },
+    { ...change, id: 'broken', breaks: 'web' },
+    { ...change, id: 'clashing', clashes: [{ with: 'sound', scope: 'web' }] },
+  ];
+  const world = new World(trace, { budget: 1, maxChangesPerBuild: 1 });
+  const seen = new Set();
+  const arrive = (entry) => {
+    for (const field of Object.keys(entry)) seen.add(field);
+    world.land(entry);
+  };
+  expect(world.run({ arrive, react: () => undefined })).toMatchObject({ landed: 3, red: 2 });
+  expect([...seen].sort()).toEqual(['atSec', 'estimateSec', 'id', 'number', 'priority', 'scopes']);
+});
+
+test('a seed fixes the trace', () => {
+  const workload = { ...WORKLOADS.monorepo, changes: 20 };
+  expect(generate(workload, 1)).toEqual(generate(workload, 1));
+  expect(generate(workload, 1)).not.toEqual(generate(workload, 2));
+});

@@ -1,0 +1,129 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ALL_SCOPES, plan, type Batch, type Build, type Snapshot } from '@landq/planner';
+import {
+  generate,
+  parseTrace,
+  percentile,
+  simulate,
+  WORKLOADS,
+  type Change,
+  type Result,
+  type WorkloadName,
+} from '@landq/simulator';
+
+const SEEDS = [1, 2, 3, 4, 5];
+const GROUP_SIZES = [2, 3, 4, 8];
+const FIGURES = ['p50Sec', 'p95Sec', 'ciSec'] as const;
+
+const mean = (values: number[]): number => values.reduce((sum, value) => sum + value, 0) / values.length;
+const round = (value: number): number => Number(value.toFixed(3));
+
+/** With shared builds, the train at the group size that gives it the lowest median on this very trace. */
+function bestRival(name: WorkloadName, trace: Change[]): Result {
+  const { budget, maxChangesPerBuild, scopes } = WORKLOADS[name];
+  return (maxChangesPerBuild > 1 ? GROUP_SIZES : [1])
+    .map((size) => simulate(trace, { budget, maxChangesPerBuild: size }, scopes > 1 ? 'lanes' : 'train'))
+    .reduce((best, result) => (result.p50Sec < best.p50Sec ? result : best));
+}
+
+function compare(name: WorkloadName, traces: Change[][]): Record<string, number> {
+  const runs = traces.map((trace) => ({
+    landq: simulate(trace, WORKLOADS[name]),
+    rival: bestRival(name, trace),
+    ownSec: percentile(
+      trace.map(({ buildSec }) => buildSec),
+      0.5,
+    ),
+  }));
+  const row: Record<string, number> = {};
+  for (const figure of FIGURES) {
+    row[figure] = Math.round(mean(runs.map(({ landq }) => landq[figure])));
+    row[`${figure} / rival`] = round(mean(runs.map(({ landq, rival }) => landq[figure] / rival[figure])));
+  }
+  row['p50 / own build'] = round(mean(runs.map(({ landq, ownSec }) => landq.p50Sec / ownSec)));
+  row.red = runs.reduce((sum, { landq }) => sum + landq.red, 0);
+  return row;
+}
+
+function benchWorkloads(): void {
+  const ratios: Record<string, object> = {};
+  const rivals: Record<string, object> = {};
+  for (const name of Object.keys(WORKLOADS) as WorkloadName[]) {
+    const file = join(__dirname, `workloads/${name}.jsonl`);
+    const trace = parseTrace(readFileSync(file, 'utf8'), file);
+    ratios[`${name}.jsonl`] = compare(name, [trace]);
+    ratios[`${name}, ${SEEDS.length} seeds`] = compare(
+      name,
+      SEEDS.map((seed) => generate(WORKLOADS[name], seed)),
+    );
+    const oracle = simulate(trace, WORKLOADS[name], 'oracle');
+    for (const { policy, p50Sec, p95Sec, ciSec } of [bestRival(name, trace), oracle]) {
+      rivals[`${name}.jsonl, ${policy}`] = { p50Sec, p95Sec, ciSec };
+    }
+  }
+  console.log('The planner, simulated, beside the best rival on the same trace');
+  console.table(ratios);
+  console.table(rivals);
+}
+
+/** A line of `size` batches whose slots are all taken by the builds that the planner itself chose. */
+function busyLine(size: number, budget: number, scopeOf: (id: number) => string): Snapshot {
+  const batches = Array.from({ length: size }, (_, index): Batch => ({
+    id: index + 1,
+    scopes: [scopeOf(index)],
+    priority: 0,
+    arrivedSec: index,
+    estimateSec: 300 + ((index * 7919) % 1500),
+    passRate: 0.92,
+    requires: [],
+    landing: false,
+    alone: false,
+  }));
+  const target = { version: 0, moves: [], green: ALL_SCOPES };
+  const idle = { nowSec: size, budget, maxChangesPerBuild: 1, paused: false, target, batches, builds: [] };
+  const builds = plan(idle).start.map((path, index): Build => ({
+    ...path,
+    id: index + 1,
+    baseVersion: 0,
+    status: 'running',
+    startedSec: size,
+  }));
+  return { ...idle, nowSec: size + 100, builds };
+}
+
+function medianReplanMs(snapshot: Snapshot): number {
+  const times = Array.from({ length: 100 }, () => {
+    const start = performance.now();
+    plan(snapshot);
+    return performance.now() - start;
+  });
+  // The first half warms up the compiler.
+  return percentile(times.slice(50), 0.5);
+}
+
+function benchReplans(): void {
+  const shapes = { independent: (id: number) => `s${id}`, 'all conflicting': () => '*' };
+  const rows: Record<string, object> = {};
+  for (const [shape, scopeOf] of Object.entries(shapes)) {
+    for (const budget of [8, 150]) {
+      const [small = 0, middle = 0, large = 0] = [1_000, 2_000, 10_000].map((size) =>
+        medianReplanMs(busyLine(size, budget, scopeOf)),
+      );
+      rows[`${shape}, budget ${budget}`] = {
+        '1,000': round(small),
+        '2,000': round(middle),
+        '10,000': round(large),
+        '10,000 / 1,000': round(large / small),
+      };
+    }
+  }
+  console.log('Milliseconds for one replan, by batches in flight');
+  console.table(rows);
+}
+
+export function benchPlanner(): Promise<void> {
+  benchReplans();
+  benchWorkloads();
+  return Promise.resolve();
+}
