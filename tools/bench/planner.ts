@@ -12,7 +12,7 @@ import {
   type WorkloadName,
 } from '@landq/simulator';
 
-const SEEDS = [1, 2, 3, 4, 5];
+const SEEDS = [1, 2, 3];
 const GROUP_SIZES = [2, 3, 4, 8];
 const FIGURES = ['p50Sec', 'p95Sec', 'ciSec'] as const;
 
