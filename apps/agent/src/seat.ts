@@ -156,10 +156,12 @@ export class Seat {
 
     const { workspace } = this;
     const firstWords = await briefing(context.db, agent, turn, workspace);
+    this.closing.signal.throwIfAborted();
     const pass = await this.lodging.tools.admit(
       backendFor(context, agent, workspace, (asked) => this.ask(asked)),
     );
-    if (this.closing.signal.aborted) throw new Error('landq is stopping.');
+    // Nothing would end a process that started after the seat closed.
+    this.closing.signal.throwIfAborted();
     this.session = new Session(
       commandOf(context, agent.queue, provider, workspace.dir),
       provider,

@@ -16,8 +16,6 @@ import { messageOf } from '@landq/faults';
 import { type AgentCommand, AgentProcess } from './process';
 import type { Pass } from './tool-server';
 
-const CANCEL_GRACE_MS = 3_000;
-
 interface Prompting {
   onText(text: string): void;
   cancelled: AbortSignal;
@@ -54,16 +52,19 @@ export class Session {
 
   async start(): Promise<void> {
     const { agent } = this.connection;
-    const { startTimeout } = this.provider;
+    const { startTimeout, authMethod } = this.provider;
     let late = false;
+    let offered: string[] = [];
     const timer = setTimeout(() => this.connection.close((late = true)), startTimeout);
     try {
-      const { protocolVersion } = await agent.request('initialize', {
+      const { protocolVersion, authMethods = [] } = await agent.request('initialize', {
         protocolVersion: PROTOCOL_VERSION,
         clientCapabilities: {},
       });
       if (protocolVersion !== PROTOCOL_VERSION)
         throw new Error(`it speaks version ${protocolVersion} of the protocol`);
+      offered = authMethods.map(({ id }) => id);
+      if (authMethod) await agent.request('authenticate', { methodId: authMethod });
       const session = await agent.request('session/new', {
         cwd: this.command.cwd,
         mcpServers: [this.pass.server],
@@ -71,6 +72,8 @@ export class Session {
       this.sessionId = session.sessionId;
     } catch (error) {
       const cause = await this.explain(error);
+      if (this.alive && offered.length > 0)
+        cause.message += ` (its authMethod may be: ${offered.join(', ')})`;
       await this.close();
       throw late ? new Error(`The agent opened no session within ${formatDuration(startTimeout)}.`) : cause;
     } finally {
@@ -80,7 +83,7 @@ export class Session {
 
   /** Answers the stop reason. A process that does not heed `cancelled` in time is ended. */
   async prompt(texts: string[], onText: (text: string) => void, cancelled: AbortSignal): Promise<string> {
-    const { sessionId, connection, briefing } = this;
+    const { sessionId, connection, briefing, provider } = this;
     const prompt: ContentBlock[] = [...(briefing ? [briefing] : []), ...texts].map((text) => ({
       type: 'text',
       text,
@@ -88,7 +91,7 @@ export class Session {
     let timer: NodeJS.Timeout | undefined;
     function cancel(): void {
       connection.agent.notify('session/cancel', { sessionId }).catch(() => undefined);
-      timer = setTimeout(() => connection.close(), CANCEL_GRACE_MS);
+      timer = setTimeout(() => connection.close(), provider.cancelTimeout);
     }
     cancelled.addEventListener('abort', cancel);
     this.prompting = { onText, cancelled, kinds: new Map() };

@@ -29,6 +29,7 @@ const Provider = section({
   )
     .default({})
     .describe('Added to its environment. A variable named by fromEnv is a secret, which only it is given'),
+  authMethod: text("the ID of one of the agent's ways to sign in").optional(),
   permissions: z
     .union([oneOf(['refuse', 'allow']), list(oneOf(TOOL_KINDS), 'kinds of tool call')])
     .default('refuse')
@@ -38,6 +39,9 @@ const Provider = section({
     .describe('Redeliveries of a failed turn before it waits for a retry'),
   startTimeout: duration().prefault('1m'),
   turnTimeout: duration().prefault('2h'),
+  cancelTimeout: duration()
+    .prefault('15s')
+    .describe('How long it has to heed a cancel before its process is ended'),
   idleTimeout: duration().prefault('30m').describe('How long its process is kept between turns'),
 });
 
