@@ -1,11 +1,13 @@
 import type { Command } from 'commander';
 import { withExample } from '../connect';
+import type { DemoOptions } from '../demo/run';
 
 export function addDemo(program: Command): void {
   withExample(program.command('demo'), 'landq demo', 'landq demo --agent')
     .description('land good, broken and conflicting changes in a scratch repository, and show them move')
     .option('--agent', 'instead, show a scripted agent fix its own rejected change')
-    .action(async (options: { agent?: boolean }) => (await import('../demo/run')).runDemo(options));
+    .option('--json', 'print the ended requests as JSON, and the rest on stderr')
+    .action(async (options: DemoOptions) => (await import('../demo/run')).runDemo(options));
 
   // The package is one file, so the demo's agent is a command of it.
   program

@@ -12,7 +12,7 @@ export const AGENTS = `agents:
 `;
 
 /** Gives the scripted agent a task, and prints its transcript until it has heard that its work landed. */
-export async function showAgentLoop(client: QueueClient): Promise<void> {
+export async function showAgentLoop(client: QueueClient, say: (text: string) => void): Promise<void> {
   const rpc = await openSocket(client);
   const workspaceId = client.queue;
   const { agent } = await rpc.call('agent.create', { workspaceId, provider: 'scripted' });
@@ -25,7 +25,7 @@ export async function showAgentLoop(client: QueueClient): Promise<void> {
 
   let landed = false;
   const shown = followRows({ rpc, workspaceId, agent, agentId }, Infinity, (row) => {
-    console.log(describeRow(row));
+    say(describeRow(row));
     landed ||= row.metadata?.status === 'landed';
     // Any other reply that submits nothing is the end of its script.
     return row.role === 'assistant' && (landed || !JSON.stringify(row).includes('submitted'));

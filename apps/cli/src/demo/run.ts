@@ -9,16 +9,20 @@ import { readSettings, stopSignal } from '@landq/worker';
 import { EXIT } from '../exit';
 import { chooseApps } from '../host/apps';
 import { whileUp } from '../host/up';
-import { colours, eventLine, plain, table, tinted } from '../output';
+import { eventLine, plain, table, tinted } from '../output';
 import { AGENTS, showAgentLoop } from './agent-loop';
+import { narrator, type Narrator } from './narrator';
 import { CHANGES, createShop } from './shop';
 
 const CONFIG =
   'queues:\n  shop:\n    repo: shop.git\n    buildBudget: 4\n    build:\n      command: sh test.sh\n';
 
-const heading = (text: string): void => console.log(`\n${colours.bold(text)}`);
+export interface DemoOptions {
+  agent?: boolean;
+  json?: boolean;
+}
 
-async function landChanges(client: QueueClient): Promise<void> {
+async function landChanges(client: QueueClient, { say, heading }: Narrator): Promise<void> {
   heading('Submitting five branches');
   const open = new Set<string>();
   const rows = [];
@@ -27,20 +31,20 @@ async function landChanges(client: QueueClient): Promise<void> {
     open.add(id);
     rows.push([id, branch, about]);
   }
-  console.log(table(rows));
+  say(table(rows));
 
   heading('Each is built on top of those ahead of it, all at once');
   const ids = [...open];
   for await (const event of client.events(0)) {
     if (event.type === 'build' && event.status === 'running') {
       const beneath = (await client.build(event.build)).requests.slice(0, -1);
-      console.log(`${eventLine(event)} on ${['main', ...beneath].join(' + ')}`);
+      say(`${eventLine(event)} on ${['main', ...beneath].join(' + ')}`);
     } else if (
       event.type === 'build'
         ? !['queued', 'stopping'].includes(event.status)
         : 'status' in event && isFinal(event.status)
     ) {
-      console.log(eventLine(event));
+      say(eventLine(event));
     }
     if (event.type === 'request' && isFinal(event.status)) open.delete(event.request);
     if (open.size === 0) break;
@@ -53,32 +57,35 @@ async function landChanges(client: QueueClient): Promise<void> {
       status === 'landed'
         ? ''
         : ` (${reason?.kind})\n    ${plain(reason?.message ?? '').replaceAll('\n', '\n    ')}`;
-    console.log(`${id} ${branch} ${tinted(status)}${why}`);
+    say(`${id} ${branch} ${tinted(status)}${why}`);
     if (status !== (shouldLand ? 'landed' : 'rejected')) process.exitCode = EXIT.fault;
   }
 }
 
-async function play(client: QueueClient, remote: string, agent?: boolean): Promise<void> {
+async function play(client: QueueClient, remote: string, { agent, json }: DemoOptions): Promise<void> {
+  const { say, heading } = narrator(json);
   if (agent) {
     heading('An agent fixes its own rejected change');
-    console.log(
+    say(
       'The agent is scripted: no model runs. Its process, its clone, the protocols and the builds are real.\n',
     );
   }
-  await (agent ? showAgentLoop(client) : landChanges(client));
+  await (agent ? showAgentLoop(client, say) : landChanges(client, { say, heading }));
 
   heading('git log main');
-  console.log(await git([`--git-dir=${remote}`, 'log', '--oneline', '--no-color', 'main']));
+  say(await git([`--git-dir=${remote}`, 'log', '--oneline', '--no-color', 'main']));
+  if (json) console.log(JSON.stringify((await client.requests()).items.reverse(), null, 2));
 }
 
 /** The real thing throughout: private servers, every worker, real git and real test runs. */
-export async function runDemo({ agent }: { agent?: boolean }): Promise<void> {
+export async function runDemo(options: DemoOptions): Promise<void> {
+  const { say } = narrator(options.json);
   const folder = await mkdtemp(join(tmpdir(), 'landq-demo-'));
   const interrupted = stopSignal().then(() => void (process.exitCode = EXIT.didNotLand));
   try {
-    console.log('Making a scratch repository, and starting landq with private MySQL and Redis servers.');
+    say('Making a scratch repository, and starting landq with private MySQL and Redis servers.');
     const remote = await createShop(folder);
-    await writeFile(join(folder, 'landq.yaml'), agent ? CONFIG + AGENTS : CONFIG);
+    await writeFile(join(folder, 'landq.yaml'), options.agent ? CONFIG + AGENTS : CONFIG);
     const token = randomUUID();
     // Nothing is taken from the environment, so the demo cannot touch a real queue's servers.
     const settings = readSettings({
@@ -89,7 +96,7 @@ export async function runDemo({ agent }: { agent?: boolean }): Promise<void> {
       LANDQ_LOG_LEVEL: 'warn',
     });
     await whileUp(chooseApps(), settings, (url) =>
-      Promise.race([play(new QueueClient({ url, token }, 'shop'), remote, agent), interrupted]),
+      Promise.race([play(new QueueClient({ url, token }, 'shop'), remote, options), interrupted]),
     );
   } finally {
     await rm(folder, { recursive: true, force: true });
