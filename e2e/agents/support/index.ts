@@ -17,12 +17,20 @@ import {
 } from '@landq/contracts';
 import { waitFor } from '@landq/testing';
 import { WebSocket } from 'ws';
-import { story, type StoryOptions, type World } from '../../support';
+import { story, type StoryOptions, World } from '../../support';
 
 type Section = Record<string, unknown>;
 type EventOf<Type> = Extract<AgentEvent, { type: Type }>;
 
-export const openRpc = (connection: Connection): Promise<RpcClient> => RpcClient.open(connection, WebSocket);
+/** One frame a tick, as in a browser, so that code which awaits an answer sees no event that came after it. */
+class OrderlySocket extends WebSocket {
+  constructor(url: string) {
+    super(url, { allowSynchronousEvents: false });
+  }
+}
+
+export const openRpc = (connection: Connection): Promise<RpcClient> =>
+  RpcClient.open(connection, OrderlySocket);
 
 /** The folder through which a test steers the scripted agent's processes. */
 export class Script {
@@ -159,4 +167,30 @@ export function agentStory(
     const script = new Script();
     return story(withAgents(script, options), (world) => play(world, script))().finally(script.remove);
   };
+}
+
+/** One landq for a file whose tests each make their own agents. `end` answers the errors that it logged. */
+export async function startShared(
+  options: AgentOptions,
+): Promise<{ world: World; script: Script; end(): Promise<string[]> }> {
+  const script = new Script();
+  const world = await World.create(withAgents(script, options));
+  async function end(): Promise<string[]> {
+    await world.destroy();
+    await script.remove();
+    return world.errors;
+  }
+  return { world: await world.start(), script, end };
+}
+
+/** Makes MySQL refuse the inserts that meet `condition`, until the function that it answers is called. */
+export async function refuseInserts(
+  world: World,
+  table: string,
+  condition: string,
+): Promise<() => Promise<unknown>> {
+  const { db } = world.store;
+  await db.run(`CREATE TRIGGER refusal BEFORE INSERT ON ${table} FOR EACH ROW
+    IF ${condition} THEN SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'a planned refusal'; END IF`);
+  return () => db.run('DROP TRIGGER refusal');
 }

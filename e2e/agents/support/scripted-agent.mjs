@@ -9,7 +9,7 @@ import { agent, ndJsonStream, PROTOCOL_VERSION, RequestError } from '@agentclien
 
 const folder = process.argv[2];
 const isOpen = (gate) => existsSync(join(folder, `open-${gate}`));
-let server, tools, cancelled;
+let server, tools, cancelled, signedIn;
 
 async function connectTools() {
   const { Client } = await import('@modelcontextprotocol/client');
@@ -82,8 +82,13 @@ async function takeTurn({ params: { sessionId, prompt }, client }) {
 }
 
 agent({ name: 'scripted' })
-  .onRequest('initialize', () => ({ protocolVersion: PROTOCOL_VERSION }))
+  .onRequest('initialize', () => ({
+    protocolVersion: PROTOCOL_VERSION,
+    authMethods: [{ id: 'api-key', name: 'Key' }],
+  }))
+  .onRequest('authenticate', ({ params }) => void (signedIn = params.methodId === 'api-key'))
   .onRequest('session/new', ({ params }) => {
+    if (process.env.MODEL_KEY && !signedIn) throw RequestError.authRequired();
     [server] = params.mcpServers;
     return { sessionId: 'only' };
   })

@@ -1,0 +1,128 @@
+import { existsSync, utimesSync } from 'node:fs';
+import { waitFor } from '@landq/testing';
+import { isRunning, World } from '../support';
+import { Script, TestAgent, withAgents } from './support';
+
+const script = new Script();
+let world, db, agent;
+beforeAll(async () => {
+  world = await World.create(withAgents(script));
+  ({ db } = world.store);
+  await world.writeConfig();
+  await Promise.all([world.launch('gateway'), world.launch('agent')]);
+  agent = await TestAgent.create(world);
+});
+afterAll(async () => {
+  await world.destroy();
+  await script.remove();
+  expect(world.errors).toEqual([]);
+});
+
+const ended = (pid) => waitFor(`process ${pid} to end`, async () => !(await isRunning(pid)));
+const lapseLeases = () => db.run('UPDATE agent_owners SET lease_until = 0');
+
+/** Kills an app in mid-transaction, just as that is about to write to `table`. */
+function killBefore(table, app, provoke) {
+  return db.session(async (sql) => {
+    await sql.run(`LOCK TABLES ${table} READ`);
+    try {
+      provoke();
+      const blocked = 'SELECT 1 FROM information_schema.processlist WHERE db = ? AND info LIKE ?';
+      await waitFor(
+        `a write to ${table}`,
+        async () => (await db.rows(blocked, [db.name, `INSERT INTO ${table} %`]))[0],
+      );
+      await world.processes.get(app).stop('SIGKILL');
+    } finally {
+      await sql.run('UNLOCK TABLES');
+    }
+  });
+}
+
+test.each(['agent_rows', 'messages', 'agent_events'])(
+  'a gateway killed in a drain, before it writes to %s, loses and doubles nothing',
+  async (table) => {
+    await agent.hold(`gateway-${table}`);
+    const entry = await agent.enqueue(`after ${table}`);
+    const rows = await agent.rows();
+    await world.quiet();
+
+    await killBefore(table, 'gateway', () => agent.call('agent.stop').catch(() => undefined));
+    await world.launch('gateway');
+    agent = await TestAgent.watch(world.api.connection, agent.id);
+    expect([await agent.queue(), await agent.rows()]).toEqual([[entry], rows]);
+
+    await agent.call('agent.stop');
+    await agent.until('idle');
+    expect((await agent.texts()).slice(rows.length)).toEqual([
+      `holding gateway-${table}`,
+      entry.content,
+      `heard ${entry.content}`,
+    ]);
+  },
+);
+
+test('an owner killed between the end of a turn and the next drain loses and doubles no row', async () => {
+  await agent.hold('owner');
+  const entry = await agent.enqueue('behind');
+  const count = (await agent.rows('user')).length;
+
+  await killBefore('messages', 'agent', () => script.open('owner'));
+  expect(await agent.queue()).toEqual([entry]);
+  await lapseLeases();
+  await world.launch('agent');
+  await agent.until('idle');
+
+  expect((await agent.texts('user')).slice(count - 1)).toEqual(['hold owner', 'behind']);
+  expect(agent.seen('agent:message')).toMatchObject([{ queuedMessageId: entry.id }]);
+});
+
+test('a process dies with its owner, and another replica takes the turn up once the lease has lapsed', async () => {
+  await agent.hold('moved');
+  await world.launch('agent.2');
+  const { pid } = script.heard.at(-1);
+  const count = (await agent.rows()).length;
+  expect(agent.events).toEqual([]);
+
+  await world.processes.get('agent').stop('SIGKILL');
+  await ended(pid);
+  script.open('moved');
+  await agent.until('idle');
+
+  expect(agent.seen('agent:failed')).toMatchObject([{ error: 'The landq that ran the turn stopped.' }]);
+  expect((await agent.texts()).slice(count - 1)).toEqual(['hold moved', 'holding moved', 'holding moved']);
+  expect(script.heard.at(-1)).toMatchObject({
+    texts: ['hold moved'],
+    briefing: expect.stringContaining('The clone is new'),
+  });
+});
+
+test('an owner that has lost its lease ends its process, and Redis may be emptied meanwhile', async () => {
+  await agent.hold('fenced');
+  const { pid } = script.heard.at(-1);
+  await world.emptyRedis();
+  await lapseLeases();
+
+  await ended(pid);
+  script.open('fenced');
+  await agent.until('idle');
+  expect((await agent.texts('user')).slice(-2)).toEqual(['hold moved', 'hold fenced']);
+});
+
+test('old rows, events and clones go, and a restart keeps pending questions and the clone in use', async () => {
+  const gone = await TestAgent.create(world);
+  const [oldClone, clone] = [await gone.does('sh pwd'), await agent.does('sh pwd')];
+  await agent.does('tool ask_question {"header": "Tax", "question": "Which way?", "options": []}');
+  const { pendingQuestionsMessageId } = (await agent.view()).metadata;
+  await gone.view();
+  await world.processes.get('agent.2').stop();
+  for (const table of ['agent_rows', 'agent_events']) await db.run(`UPDATE ${table} SET created_at = 0`);
+  for (const dir of [oldClone, clone]) utimesSync(dir, 0, 0);
+
+  await world.launch('agent.2');
+  await waitFor('the old clone to go', () => !existsSync(oldClone));
+
+  expect(await db.rows('SELECT id FROM agent_rows')).toEqual([{ id: pendingQuestionsMessageId }]);
+  expect(await db.rows('SELECT seq FROM agent_events')).toEqual([]);
+  expect(await agent.does('sh pwd')).toBe(clone);
+});
