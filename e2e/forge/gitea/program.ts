@@ -1,0 +1,44 @@
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import { finishedMark, prefixFor } from '@landq/servers';
+import which from 'which';
+
+const prefix = prefixFor('gitea', 'conda-forge', process.env);
+const INSTALL = [
+  'create',
+  '--yes',
+  '--prefix',
+  prefix,
+  '--override-channels',
+  '-c',
+  'conda-forge',
+  'gitea=1.25',
+];
+
+const onPath = (name: string): string | null => which.sync(name, { nothrow: true });
+const installed = (): string | null =>
+  onPath('gitea') ?? (existsSync(finishedMark(prefix)) ? join(prefix, 'bin/gitea') : null);
+const installer = (): string | undefined =>
+  ['micromamba', 'mamba', 'conda'].map(onPath).find(Boolean) ?? undefined;
+
+export const NO_GITEA = `Gitea is not installed, and nor is micromamba, mamba or conda. Run: ${
+  process.platform === 'darwin' ? 'brew install gitea' : '"$SHELL" <(curl -L micro.mamba.pm/install.sh)'
+}`;
+
+export const giteaIsAtHand = (): boolean => Boolean(installed() ?? installer());
+
+/** The machine's own Gitea, or else conda-forge's, installed into the cache folder. */
+export async function provideGitea(): Promise<string> {
+  const [found, tool] = [installed(), installer()];
+  if (found) return found;
+  if (!tool) throw new Error(NO_GITEA);
+  process.stderr.write(`Installing Gitea through conda-forge into ${prefix}\n`);
+  await rm(prefix, { recursive: true, force: true });
+  await mkdir(dirname(prefix), { recursive: true });
+  await promisify(execFile)(tool, INSTALL, { maxBuffer: Infinity });
+  await writeFile(finishedMark(prefix), '');
+  return join(prefix, 'bin/gitea');
+}

@@ -1,0 +1,126 @@
+import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { type AddressInfo, createServer } from 'node:net';
+import { tmpdir, userInfo } from 'node:os';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { logTail, runTethered, type Tethered } from '@landq/servers';
+import { waitFor } from '@landq/testing';
+import { provideGitea } from './program';
+
+const PASSWORD = 'password-of-the-tests';
+
+const settings = (folder: string, port: number): string => `
+RUN_USER = ${userInfo().username}
+WORK_PATH = ${folder}
+I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true
+[server]
+HTTP_ADDR = 127.0.0.1
+HTTP_PORT = ${port}
+ROOT_URL = http://127.0.0.1:${port}/
+OFFLINE_MODE = true
+DISABLE_SSH = true
+[database]
+DB_TYPE = sqlite3
+SQLITE_JOURNAL_MODE = WAL
+SQLITE_TIMEOUT = 30000
+[repository]
+ROOT = ${folder}/repositories
+[security]
+INSTALL_LOCK = true
+[api]
+MAX_RESPONSE_ITEMS = 5
+[webhook]
+ALLOWED_HOST_LIST = loopback
+[queue]
+TYPE = channel
+BATCH_LENGTH = 1
+[indexer]
+ISSUE_INDEXER_TYPE = db
+[actions]
+ENABLED = false
+[cron.update_checker]
+ENABLED = false
+[log]
+LEVEL = Warn
+`;
+
+async function freePort(): Promise<number> {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}
+
+/** A private Gitea on loopback. Its pages are short, so that every list is read across several. */
+export class GiteaServer {
+  /** For `bot`, which is no administrator of the site, and has only the scopes that the docs ask for. */
+  botToken = '';
+
+  private constructor(
+    readonly folder: string,
+    readonly url: string,
+    readonly adminToken: string,
+    private readonly running: Tethered,
+  ) {}
+
+  static async start(): Promise<GiteaServer> {
+    const file = await provideGitea();
+    const [folder, port] = [await mkdtemp(join(tmpdir(), 'landq-gitea-')), await freePort()];
+    const env = { PATH: process.env.PATH, HOME: folder, USER: userInfo().username };
+    const config = ['--config', join(folder, 'app.ini')];
+    const run = async (command: string): Promise<string> =>
+      (await promisify(execFile)(file, [...config, ...command.split(' ')], { env })).stdout;
+    const tokenIn = (output: string): string => String(/\b[0-9a-f]{40}\b/.exec(output)?.[0]);
+
+    await writeFile(join(folder, 'app.ini'), settings(folder, port));
+    await run('migrate');
+    const made = await run(
+      `admin user create --username boss --password ${PASSWORD} --email boss@example.com --admin --access-token`,
+    );
+    const running = await runTethered({ file, args: [...config, 'web'], env }, folder);
+    const server = new GiteaServer(folder, `http://127.0.0.1:${port}`, tokenIn(made), running);
+    await waitFor('Gitea to start', async () => !running.isRunning() || server.call('GET', '/version'));
+    if (!running.isRunning()) throw new Error(`Gitea did not start. ${logTail(folder)}`);
+
+    for (const username of ['bot', 'alice', 'bob', 'mallory']) {
+      await server.call('POST', '/admin/users', {
+        username,
+        email: `${username}@example.com`,
+        password: PASSWORD,
+        must_change_password: false,
+      });
+    }
+    await server.call('POST', '/orgs', { username: 'acme' });
+    server.botToken = tokenIn(
+      await run(
+        'admin user generate-access-token -u bot --raw --scopes write:repository,write:issue,read:user',
+      ),
+    );
+    return server;
+  }
+
+  async call<Reply = object>(method: string, path: string, body?: object, as = 'boss'): Promise<Reply> {
+    const headers = {
+      authorization: `token ${this.adminToken}`,
+      sudo: as,
+      'content-type': 'application/json',
+    };
+    const response = await fetch(`${this.url}/api/v1${path}`, {
+      method,
+      headers,
+      body: JSON.stringify(body),
+    });
+    const text = await response.text();
+    if (!response.ok) throw new Error(`Gitea answered ${response.status} to ${method} ${path}: ${text}`);
+    return JSON.parse(text || '{}') as Reply;
+  }
+
+  async stop(): Promise<void> {
+    this.running.signal('SIGKILL');
+    await this.running.ended;
+    await rm(this.folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+}

@@ -1,0 +1,159 @@
+import { createHash, createVerify, type KeyObject, randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { messageOf } from '@landq/faults';
+import { check, checkRequest, complete, operationAt } from './description';
+import { serveGit } from './git-http';
+import { type Call, Refusal, type Reply, routesOver } from './routes';
+import type { GitHubState } from './state';
+
+export const GITHUB_TOKEN = 'ghp_theSecretOfTheTests';
+const APP_LOGIN = 'landq-app[bot]';
+
+interface Answer {
+  status: number;
+  headers?: Record<string, string>;
+  json?: unknown;
+}
+
+const failure = (status: number, message: string, headers = {}): Answer => ({
+  status,
+  headers,
+  json: { message },
+});
+
+function pageOf(reply: Reply, url: URL): { json: unknown; link?: string } {
+  if (!('items' in reply)) return { json: reply.json };
+  const [size, page] = [
+    Number(url.searchParams.get('per_page') ?? 30),
+    Number(url.searchParams.get('page') ?? 1),
+  ];
+  const items = reply.items.slice((page - 1) * size, page * size);
+  const next = new URL(url);
+  next.searchParams.set('page', String(page + 1));
+  return {
+    json: reply.key ? { total_count: reply.items.length, [reply.key]: items } : items,
+    link: page * size < reply.items.length ? `<${next.href}>; rel="next"` : undefined,
+  };
+}
+
+/** A GitHub Enterprise Server on loopback. Every request and reply is held to GitHub's own description. */
+export class GitHubDouble {
+  /** What did not fit the description. */
+  readonly violations: string[] = [];
+  readonly calls: { at: number; name: string; status: number }[] = [];
+  readonly tokens = new Map([[GITHUB_TOKEN, 'bot']]);
+  /** Every token that an App was given. */
+  readonly minted: string[] = [];
+  /** While set, it is the answer to each call of the API. */
+  trouble?: Answer;
+  app?: { key: KeyObject; permissions: object; tokenLifeMs: number };
+  origin = '';
+
+  private readonly routes: ReturnType<typeof routesOver>;
+  private readonly server = createServer((request, response) => {
+    this.serve(request, response).catch((error: unknown) => {
+      if (!request.errored) this.violations.push(`${request.method} ${request.url}: ${messageOf(error)}`);
+      response.writeHead(500).end();
+    });
+  });
+
+  constructor(readonly state: GitHubState) {
+    this.routes = {
+      ...routesOver(state),
+      'GET /app': () => ({ json: { slug: 'landq-app' } }),
+      'GET /repos/{owner}/{repo}/installation': () => ({ json: { id: 5 } }),
+      'POST /app/installations/{installation_id}/access_tokens': () => {
+        const token = `ghs_${randomUUID()}`;
+        this.tokens.set(token, APP_LOGIN);
+        this.minted.push(token);
+        const expires_at = new Date(Date.now() + Number(this.app?.tokenLifeMs)).toISOString();
+        return { status: 201, json: { token, expires_at, permissions: this.app?.permissions } };
+      },
+    };
+  }
+
+  async listen(): Promise<this> {
+    await once(this.server.listen(0, '127.0.0.1'), 'listening');
+    this.origin = `http://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
+    return this;
+  }
+
+  close(): void {
+    this.server.close().closeAllConnections();
+  }
+
+  private async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const url = new URL(String(request.url), this.origin);
+    const [, job] = /^\/logs\/(\d+)$/.exec(url.pathname) ?? [];
+    if (job) {
+      const log = this.state.checkRuns.find(({ id }) => id === Number(job))?.log;
+      return void response.writeHead(200, { 'content-type': 'text/plain' }).end(log);
+    }
+
+    const credential = String(request.headers.authorization?.split(' ')[1]);
+    const [, gitPath] = /^\/acme\/shop\.git(\/.*)$/.exec(url.pathname) ?? [];
+    if (gitPath) {
+      const token = Buffer.from(credential, 'base64').toString().replace('x-access-token:', '');
+      if (!this.tokens.has(token)) return void response.writeHead(401).end();
+      const after = async (): Promise<void> =>
+        gitPath === '/git-receive-pack' ? this.state.afterPush() : undefined;
+      return serveGit(this.state.repo.remote, gitPath, url, request, response, after);
+    }
+
+    const sent = await text(request);
+    const answer = this.trouble ?? (await this.answer(String(request.method), url, credential, sent));
+    const body = JSON.stringify(answer.json);
+    const etag = `"${createHash('sha1').update(String(body)).digest('hex')}"`;
+    const status = answer.status === 200 && request.headers['if-none-match'] === etag ? 304 : answer.status;
+    this.calls.push({ at: Date.now(), name: `${request.method} ${url.pathname}`, status });
+    response.writeHead(status, { 'content-type': 'application/json', etag, ...answer.headers }).end(body);
+  }
+
+  private isAppsJwt(jwt: string): boolean {
+    const [head, claims, signature = ''] = jwt.split('.');
+    return Boolean(
+      this.app &&
+      createVerify('RSA-SHA256').update(`${head}.${claims}`).verify(this.app.key, signature, 'base64url'),
+    );
+  }
+
+  private async answer(method: string, url: URL, credential: string, sent: string): Promise<Answer> {
+    const path = url.pathname.replace(/^\/api(\/v3)?/, '');
+    const login = /^\/app|\/installation$/.test(path)
+      ? this.isAppsJwt(credential) && APP_LOGIN
+      : this.tokens.get(credential);
+    if (!login) return failure(401, 'Bad credentials');
+    const body = sent ? (JSON.parse(sent) as Call['body']) : undefined;
+    if (url.pathname === '/api/graphql') {
+      const { pull } = body?.variables as unknown as { pull: number };
+      const pullRequest = { reviewDecision: this.state.pulls[pull - 1]?.reviewDecision };
+      return { status: 200, json: { data: { repository: { pullRequest } } } };
+    }
+
+    const { name, operation, params } = operationAt(method, path);
+    checkRequest(operation, url.searchParams, body);
+    if (params.repo && `${params.owner}/${params.repo}` !== 'acme/shop') return failure(404, 'Not Found');
+    try {
+      const call = {
+        params,
+        query: Object.fromEntries(url.searchParams),
+        body: body ?? {},
+        login,
+        origin: this.origin,
+      };
+      const { status = 200, location, ...reply } = (await this.routes[name]?.(call)) ?? {};
+      const { json: given, link } = pageOf(reply, url);
+      const schema = operation.replies[status];
+      if (schema === undefined) throw new Error(`the description has no reply ${status}`);
+      const json = schema ? complete(schema, given) : undefined;
+      if (schema) check('the reply', schema, json);
+      return { status, json, headers: { ...(link && { link }), ...(location && { location }) } };
+    } catch (error) {
+      if (error instanceof Refusal) return failure(error.status, error.message);
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,41 @@
+import { spawn } from 'node:child_process';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { buffer } from 'node:stream/consumers';
+
+/** Answers one request of git's smart HTTP protocol with git's own server. `path` is what follows the repository. */
+export async function serveGit(
+  gitDir: string,
+  path: string,
+  url: URL,
+  request: IncomingMessage,
+  response: ServerResponse,
+  beforeReply: () => Promise<void>,
+): Promise<void> {
+  const { headers } = request;
+  const child = spawn('git', ['http-backend'], {
+    stdio: ['pipe', 'pipe', 'ignore'],
+    env: {
+      PATH: process.env.PATH,
+      GIT_PROJECT_ROOT: gitDir,
+      GIT_HTTP_EXPORT_ALL: '1',
+      PATH_INFO: path,
+      QUERY_STRING: url.search.slice(1),
+      REQUEST_METHOD: request.method,
+      REMOTE_USER: 'landq',
+      CONTENT_TYPE: headers['content-type'],
+      HTTP_CONTENT_ENCODING: headers['content-encoding'],
+      HTTP_GIT_PROTOCOL: headers['git-protocol'] as string | undefined,
+    },
+  });
+  child.stdin.on('error', () => undefined).end(await buffer(request));
+  const output = await buffer(child.stdout);
+  await beforeReply();
+
+  const split = output.indexOf('\r\n\r\n');
+  const head = output.subarray(0, split).toString().split('\r\n');
+  const { Status = '200', ...rest } = Object.fromEntries(head.map((line) => line.split(': '))) as Record<
+    string,
+    string
+  >;
+  response.writeHead(parseInt(Status, 10), rest).end(output.subarray(split + 4));
+}

@@ -1,0 +1,212 @@
+import { type GitHubState, now, type PullState } from './state';
+
+export interface Call {
+  params: Record<string, string>;
+  query: Record<string, string>;
+  body: Record<string, string>;
+  /** The account that the token belongs to. */
+  login: string;
+  origin: string;
+}
+
+/** `items` are paged, and put under `key` where GitHub wraps them. */
+export type Reply = { status?: number; location?: string } & (
+  { json?: unknown } | { items: unknown[]; key?: string }
+);
+
+export class Refusal extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+function found<Item>(item: Item | undefined): Item {
+  if (item === undefined) throw new Refusal(404, 'Not Found');
+  return item;
+}
+
+const REPO = '/repos/{owner}/{repo}';
+const user = (login: string): object => ({ login });
+
+export function routesOver(state: GitHubState): Record<string, (call: Call) => Reply | Promise<Reply>> {
+  const pullIn = ({ params }: Call): PullState =>
+    found(state.pulls[Number(params.pull_number ?? params.issue_number) - 1]);
+  const labelsOf = (pull: PullState): object[] => pull.labels.map((name) => ({ name }));
+  const pullJson = (pull: PullState, { origin }: Call): object => ({
+    number: pull.number,
+    html_url: `${origin}/acme/shop/pull/${pull.number}`,
+    title: pull.title,
+    user: user(pull.author),
+    state: pull.state === 'open' ? 'open' : 'closed',
+    merged_at: pull.state === 'merged' ? now() : null,
+    draft: pull.draft,
+    labels: labelsOf(pull),
+    head: { ref: pull.branch, sha: pull.sha, repo: { id: pull.fork ? 2 : 1 } },
+    base: { ref: pull.base, repo: { id: 1 } },
+  });
+  const commentJson = (comment: GitHubState['comments'][number], { origin }: Call): object => ({
+    id: comment.id,
+    html_url: `${origin}/acme/shop/pull/${comment.pull}#issuecomment-${comment.id}`,
+    user: user(comment.by),
+    body: comment.body,
+    created_at: comment.createdAt,
+    updated_at: comment.updatedAt,
+  });
+  const open = (): PullState[] => state.pulls.filter((pull) => pull.state === 'open');
+  const requiredChecks = (): object => ({ contexts: state.classic?.checks });
+
+  return {
+    'GET /user': ({ login }) => ({ json: user(login) }),
+    [`GET ${REPO}`]: ({ login }) => ({
+      json: { full_name: 'acme/shop', permissions: { push: state.roles[login] !== 'read' } },
+    }),
+    [`GET ${REPO}/hooks`]: () => ({
+      items: state.hooks.map(({ url, events }) => ({
+        active: true,
+        events,
+        config: { url, content_type: 'json' },
+      })),
+    }),
+    [`GET ${REPO}/collaborators/{username}/permission`]: ({ params }) => ({
+      json: { permission: found(state.roles[String(params.username)]) },
+    }),
+
+    [`GET ${REPO}/rules/branches/{branch}`]: ({ params }) => ({
+      items: params.branch === 'main' ? state.rules.map((rule) => ({ ...rule, ruleset_id: 7 })) : [],
+    }),
+    [`GET ${REPO}/rulesets/{ruleset_id}`]: () => ({
+      json: { name: 'Guard main', current_user_can_bypass: state.mayBypass ? 'always' : 'never' },
+    }),
+    [`GET ${REPO}/branches/{branch}`]: ({ params }) => ({
+      json: {
+        protection: {
+          enabled: Boolean(params.branch === 'main' && state.classic),
+          required_status_checks: requiredChecks(),
+        },
+      },
+    }),
+    [`GET ${REPO}/branches/{branch}/protection`]: () => {
+      const { approvals } = found(state.classic?.readable ? state.classic : undefined);
+      return {
+        json: {
+          required_status_checks: requiredChecks(),
+          required_pull_request_reviews: { required_approving_review_count: approvals },
+        },
+      };
+    },
+
+    [`GET ${REPO}/pulls`]: (call) => ({
+      items: open()
+        .filter(({ base }) => base === (call.query.base ?? base))
+        .map((pull) => pullJson(pull, call)),
+    }),
+    [`GET ${REPO}/pulls/{pull_number}`]: (call) => ({ json: pullJson(pullIn(call), call) }),
+    [`PATCH ${REPO}/pulls/{pull_number}`]: async (call) => {
+      const pull = pullIn(call);
+      const { base } = call.body;
+      if (base && (pull.state !== 'open' || (await state.contains(base, pull.sha))))
+        throw new Refusal(422, 'Validation Failed');
+      pull.base = base ?? pull.base;
+      if (call.body.state === 'closed' && pull.state === 'open') pull.state = 'closed';
+      return { json: pullJson(pull, call) };
+    },
+    [`GET ${REPO}/pulls/{pull_number}/reviews`]: (call) => ({
+      items: pullIn(call).reviews.map(({ id, by, state }) => ({ id, user: user(by), state })),
+    }),
+
+    [`GET ${REPO}/issues`]: ({ query }) => ({
+      items: open()
+        .filter(
+          ({ labels, updatedAt }) =>
+            labels.includes(String(query.labels)) && updatedAt >= String(query.since),
+        )
+        .map(({ number }) => ({ number, pull_request: {} })),
+    }),
+    [`GET ${REPO}/issues/{issue_number}/events`]: (call) => ({
+      items: pullIn(call).labellings.map(({ id, name, by, at }) => ({
+        id,
+        event: 'labeled',
+        label: { name },
+        actor: user(by),
+        created_at: at,
+      })),
+    }),
+    [`DELETE ${REPO}/issues/{issue_number}/labels/{name}`]: (call) => {
+      const pull = pullIn(call);
+      const name = found(pull.labels.find((label) => label === call.params.name));
+      pull.labels = pull.labels.filter((label) => label !== name);
+      return { json: labelsOf(pull) };
+    },
+
+    [`GET ${REPO}/issues/comments`]: (call) => ({
+      items: state.comments
+        .filter(({ updatedAt }) => updatedAt >= String(call.query.since))
+        .map((comment) => commentJson(comment, call)),
+    }),
+    [`GET ${REPO}/issues/{issue_number}/comments`]: (call) => ({
+      items: state.comments
+        .filter(({ pull }) => pull === pullIn(call).number)
+        .map((comment) => commentJson(comment, call)),
+    }),
+    [`POST ${REPO}/issues/{issue_number}/comments`]: (call) => {
+      const comment = {
+        id: state.nextId(),
+        pull: pullIn(call).number,
+        by: call.login,
+        body: String(call.body.body),
+        createdAt: now(),
+        updatedAt: now(),
+      };
+      state.comments.push(comment);
+      return { status: 201, json: commentJson(comment, call) };
+    },
+    [`PATCH ${REPO}/issues/comments/{comment_id}`]: (call) => {
+      const comment = found(state.comments.find(({ id }) => id === Number(call.params.comment_id)));
+      return { json: commentJson(Object.assign(comment, { body: call.body.body, updatedAt: now() }), call) };
+    },
+
+    [`GET ${REPO}/commits/{ref}/statuses`]: ({ params }) => ({
+      items: state.statuses
+        .filter(({ sha }) => sha === params.ref)
+        .map(({ id, context, state, description }) => ({ id, context, state, description }))
+        .reverse(),
+    }),
+    [`POST ${REPO}/statuses/{sha}`]: ({
+      params,
+      body: { context = 'default', state: word = '', description },
+    }) => {
+      state.statuses.push({ id: state.nextId(), sha: String(params.sha), context, state: word, description });
+      return { status: 201, json: { context, state: word } };
+    },
+    [`GET ${REPO}/commits/{ref}/check-runs`]: ({ params, origin }) => ({
+      key: 'check_runs',
+      items: state.checkRuns
+        .filter(({ sha }) => sha === params.ref)
+        .map(({ id, name, conclusion }) => ({
+          id,
+          name,
+          conclusion,
+          status: conclusion ? 'completed' : 'in_progress',
+          html_url: `${origin}/acme/shop/runs/${id}`,
+          app: { slug: 'github-actions' },
+        })),
+    }),
+    [`GET ${REPO}/actions/jobs/{job_id}/logs`]: ({ params, origin }) => ({
+      status: 302,
+      location: `${origin}/logs/${params.job_id}`,
+    }),
+    [`GET ${REPO}/actions/runs`]: ({ query }) => ({
+      key: 'workflow_runs',
+      items: state.runs
+        .filter(({ branch }) => branch === query.branch)
+        .map(({ id, status }) => ({ id, status })),
+    }),
+    [`POST ${REPO}/actions/runs/{run_id}/cancel`]: ({ params }) => {
+      found(state.runs.find(({ id }) => id === Number(params.run_id))).cancelAsked = true;
+      return { status: 202, json: {} };
+    },
+  };
+}

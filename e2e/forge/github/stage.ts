@@ -1,0 +1,138 @@
+import type { TestRepo } from '@landq/testing';
+import type { CheckState, Opening, Protection, PullSeen, Stage } from '../stage';
+import { GITHUB_TOKEN, GitHubDouble } from './double';
+import { GitHubState, now, type PullState } from './state';
+
+const CONCLUSIONS = { pending: null, passed: 'success', failed: 'failure', skipped: 'skipped' };
+
+export class GitHubStage implements Stage {
+  readonly type = 'github';
+  readonly name = 'acme/shop';
+  readonly token = GITHUB_TOKEN;
+
+  private constructor(
+    readonly double: GitHubDouble,
+    readonly state: GitHubState,
+    readonly url = double.origin,
+  ) {}
+
+  static async create(repo: TestRepo): Promise<GitHubStage> {
+    const state = new GitHubState(repo);
+    return new GitHubStage(await new GitHubDouble(state).listen(), state);
+  }
+
+  async end(): Promise<void> {
+    this.double.close();
+    if (this.double.violations.length > 0) throw new Error([...new Set(this.double.violations)].join('\n'));
+  }
+
+  stored(number: number): PullState {
+    return this.state.pulls[number - 1] as PullState;
+  }
+
+  async open(branch: string, { base = 'main', title = branch, fork = false }: Opening): Promise<number> {
+    const { pulls, repo } = this.state;
+    const [number, sha] = [pulls.length + 1, await repo.tip(branch)];
+    await repo.onRemote('update-ref', `refs/pull/${number}/head`, sha);
+    if (fork) await repo.onRemote('update-ref', '-d', `refs/heads/${branch}`);
+    const blank = {
+      labels: [],
+      labellings: [],
+      reviews: [],
+      reviewDecision: null,
+      draft: false,
+      updatedAt: now(),
+    };
+    pulls.push({
+      ...blank,
+      number,
+      title,
+      author: fork ? 'mallory' : 'alice',
+      branch,
+      fork,
+      base,
+      sha,
+      state: 'open',
+    });
+    return number;
+  }
+
+  pushed = (): Promise<void> => this.state.afterPush();
+  pull = async (number: number): Promise<PullSeen> => this.stored(number);
+
+  async close(number: number): Promise<void> {
+    this.stored(number).state = 'closed';
+  }
+
+  async say(pull: number, body: string, by = 'alice'): Promise<number> {
+    const id = this.state.nextId();
+    this.state.comments.push({ id, pull, by, body, createdAt: now(), updatedAt: now() });
+    return id;
+  }
+
+  async edit(comment: number, body: string): Promise<void> {
+    Object.assign(this.state.comments.find(({ id }) => id === comment) ?? {}, { body, updatedAt: now() });
+  }
+
+  async replies(number: number): Promise<string[]> {
+    return this.state.comments
+      .filter(({ pull, by }) => pull === number && by.includes('bot'))
+      .map(({ body }) => body);
+  }
+
+  async label(number: number, on = true): Promise<void> {
+    const pull = Object.assign(this.stored(number), { labels: on ? ['land'] : [], updatedAt: now() });
+    if (on) pull.labellings.push({ id: this.state.nextId(), name: 'land', by: 'alice', at: now() });
+  }
+
+  async review(number: number, by: string, approves = true): Promise<void> {
+    this.stored(number).reviews.push({
+      id: this.state.nextId(),
+      by,
+      state: approves ? 'APPROVED' : 'CHANGES_REQUESTED',
+    });
+  }
+
+  async check(sha: string, name: string, state: CheckState, log = ''): Promise<void> {
+    const { checkRuns } = this.state;
+    const run = checkRuns.find((known) => known.sha === sha && known.name === name);
+    const result = {
+      conclusion: CONCLUSIONS[state],
+      log: `${now()} ${log}\n${now()} ##[error]Exit code 1.\n${now()} Cleaning up\n`,
+    };
+    if (run) Object.assign(run, result);
+    else checkRuns.push({ id: this.state.nextId(), sha, name, ...result });
+  }
+
+  async ownStatuses(commit: string): Promise<string[]> {
+    return this.state.statuses
+      .filter(({ sha, context }) => sha === commit && context === 'landq')
+      .map(({ state }) => state);
+  }
+
+  async protect({
+    approvals = 0,
+    checks = [],
+    signed = false,
+    mayPush = true,
+    codeOwners = false,
+  }: Protection): Promise<void> {
+    const reviews = {
+      required_approving_review_count: approvals,
+      require_code_owner_review: codeOwners,
+      dismiss_stale_reviews_on_push: false,
+      require_last_push_approval: false,
+      required_review_thread_resolution: false,
+    };
+    const statuses = {
+      required_status_checks: checks.map((context) => ({ context })),
+      strict_required_status_checks_policy: false,
+    };
+    this.state.mayBypass = mayPush;
+    this.state.rules = [
+      { type: 'pull_request', parameters: reviews },
+      { type: 'required_status_checks', parameters: statuses },
+      ...(signed ? [{ type: 'required_signatures' }] : []),
+    ];
+  }
+}

@@ -1,0 +1,50 @@
+export const HOOK_SECRET = 'webhook-secret-of-the-tests';
+
+export type CheckState = 'pending' | 'passed' | 'failed' | 'skipped';
+
+export interface Opening {
+  base?: string;
+  title?: string;
+  fork?: boolean;
+}
+
+export interface PullSeen {
+  state: 'open' | 'closed' | 'merged';
+  sha: string;
+  base: string;
+  labels: string[];
+}
+
+export interface Protection {
+  approvals?: number;
+  checks?: string[];
+  signed?: boolean;
+  codeOwners?: boolean;
+  /** Whether landq is let past it. */
+  mayPush?: boolean;
+}
+
+/** One repository on a forge, and what people and CI do there. `alice` and `bob` may write; `mallory` may only read. */
+export interface Stage {
+  type: 'github' | 'gitea';
+  url: string;
+  name: string;
+  token: string;
+  end(): Promise<void>;
+
+  open(branch: string, opening: Opening): Promise<number>;
+  /** Lets the forge notice a push by the test. */
+  pushed(): Promise<void>;
+  pull(number: number): Promise<PullSeen>;
+  close(number: number): Promise<void>;
+  say(pull: number, body: string, by?: string): Promise<number>;
+  edit(comment: number, body: string): Promise<void>;
+  /** landq's comments. */
+  replies(pull: number): Promise<string[]>;
+  label(pull: number, on?: boolean): Promise<void>;
+  review(pull: number, by: string, approves?: boolean): Promise<void>;
+  check(sha: string, name: string, state: CheckState, log?: string): Promise<void>;
+  /** landq's latest statuses on a commit, oldest first. */
+  ownStatuses(sha: string): Promise<string[]>;
+  protect(protection: Protection): Promise<void>;
+}
