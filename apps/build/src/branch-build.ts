@@ -36,6 +36,8 @@ export async function startBranchBuild(
     const build = await builds.get(line.tx, queue, n);
     if (build.status === 'queued')
       await startBuild(line, build, { deadline: line.now + config.build.timeout });
+    // It may have been cancelled, and cleaned up after, before the branch arrived.
+    else if (!build.refOnRemote) await builds.update(line.tx, build, { refOnRemote: true });
   });
 }
 

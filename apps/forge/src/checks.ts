@@ -3,6 +3,7 @@ import type { BuildStatus } from '@landq/contracts';
 import { type Check, expecting, failureOf, type Forge, quoted, type Tally, tally } from '@landq/forges';
 import { type ForgeRepository, recordResult } from '@landq/repository';
 import { type BuildResult, type BuildRow, buildRun, builds, LogWriter } from '@landq/storage';
+import { attemptEach } from './attempt';
 
 const branchOf = ({ ref }: BuildRow): string => String(ref).replace('refs/heads/', '');
 
@@ -19,7 +20,9 @@ async function branchBuilds(
 async function tallyOf({ forge, config }: ForgeRepository, { headSha }: BuildRow): Promise<Tally> {
   // A build that was cancelled in mid-push may have a commit that the forge never saw.
   const checks = await (await forge()).checks(String(headSha)).catch(expecting(422));
-  return tally(checks ?? [], config.build.checks ?? [], config.forge.allowSkipped);
+  // Jobs of two workflows may share a name, and each must pass. One that was cancelled gives way to its repeat.
+  const standing = (checks ?? []).filter(({ superseded, state }) => !superseded || state !== 'cancelled');
+  return tally(standing, config.build.checks ?? [], config.forge.allowSkipped);
 }
 
 /** Answers whether any was still at work. */
@@ -68,20 +71,20 @@ async function resultOf(repository: ForgeRepository, build: BuildRow): Promise<B
 
 /** Only a read that succeeded can time a build out, so a forge that is down blames nobody. */
 export async function watchChecks(repository: ForgeRepository): Promise<void> {
-  for (const build of await branchBuilds(repository, 'running')) {
+  await attemptEach(await branchBuilds(repository, 'running'), async (build) => {
     const result = await resultOf(repository, build);
-    if (!result) continue;
+    if (!result) return;
     if (result.status !== 'passed') await cancelRuns(await repository.forge(), build);
     await recordResult(repository, build.n, result);
-  }
+  });
 }
 
 /** A cancelled build holds its slot until CI has stopped, or its time is up. */
 export async function stopBuilds(repository: ForgeRepository): Promise<void> {
-  for (const build of await branchBuilds(repository, 'stopping')) {
+  await attemptEach(await branchBuilds(repository, 'stopping'), async (build) => {
     const forge = await repository.forge();
     const atWork = (await cancelRuns(forge, build)) || (await tallyOf(repository, build)).pending.length > 0;
     if (!atWork || Date.now() > Number(build.deadline))
       await recordResult(repository, build.n, { status: 'cancelled' });
-  }
+  });
 }

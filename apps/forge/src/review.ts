@@ -11,6 +11,7 @@ import {
   requests,
   requestsNumbered,
 } from '@landq/storage';
+import { attemptEach } from './attempt';
 
 const READY: Readiness = { kind: 'ready' };
 
@@ -58,13 +59,16 @@ export async function reviewPulls(repository: ForgeRepository): Promise<void> {
 
   const terms = await termsOf(repository);
   // Those that wait to enter come first, since the others only rarely change.
-  for (const request of [...open.filter(({ hold }) => hold), ...open.filter(({ hold }) => !hold)]) {
-    const labelled = links
-      .filter((link) => link.request === request.n && link.byLabel)
-      .map(({ pull }) => pull);
-    const state = await judge(terms, request, labelled);
-    const same =
-      state.kind === 'waiting' ? state.on === request.hold : state.kind === 'ready' && !request.hold;
-    if (!same) await onLine(db, queue, (line) => record(line, request.n, state));
-  }
+  await attemptEach(
+    [...open.filter(({ hold }) => hold), ...open.filter(({ hold }) => !hold)],
+    async (request) => {
+      const labelled = links
+        .filter((link) => link.request === request.n && link.byLabel)
+        .map(({ pull }) => pull);
+      const state = await judge(terms, request, labelled);
+      const same =
+        state.kind === 'waiting' ? state.on === request.hold : state.kind === 'ready' && !request.hold;
+      if (!same) await onLine(db, queue, (line) => record(line, request.n, state));
+    },
+  );
 }

@@ -2,17 +2,13 @@ import { messageOf } from '@landq/faults';
 import { ForgeFault } from '@landq/forges';
 import type { ForgeRepository } from '@landq/repository';
 import type { Context } from '@landq/worker';
+import { attemptEach } from './attempt';
 import { stopBuilds, watchChecks } from './checks';
 import { takeCommands } from './commands/take';
 import { reportOnPulls } from './report/report';
 import { reviewPulls } from './review';
 
-/** Runs every step, whatever the others meet, and then throws the first fault. */
-async function attemptAll(steps: (() => Promise<unknown>)[]): Promise<void> {
-  const faults: unknown[] = [];
-  for (const step of steps) await step().catch((error: unknown) => faults.push(error));
-  if (faults.length > 0) throw faults[0];
-}
+const attemptAll = (steps: (() => Promise<void>)[]): Promise<void> => attemptEach(steps, (step) => step());
 
 /** Reads all that may have changed on the forge. A webhook only asks for this, so it can be lost, late or repeated. */
 async function read(repository: ForgeRepository, context: Context): Promise<void> {

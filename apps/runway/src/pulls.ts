@@ -15,9 +15,8 @@ function endingOf(state: Readiness, mayWait: boolean): Ending | undefined {
 }
 
 async function prepare({ forge, rules, target }: Terms, stacked: Pin[], shas: string[]): Promise<void> {
-  // Once its commits are on the target, GitHub refuses the new base, and never shows it as merged.
-  if (forge.noticesMerges)
-    for (const { number } of stacked) await forge.retarget(number, target).catch(expecting(422));
+  // Once its commits are on the target, both forges refuse the new base. Failing here only makes it read as closed.
+  for (const { number } of stacked) await forge.retarget(number, target).catch(() => undefined);
   if (!requiresOwnCheck(rules)) return;
   for (const sha of new Set(shas)) {
     await forge

@@ -1,8 +1,9 @@
 import type { LandingResult } from '@landq/contracts';
 import { PassingFault } from '@landq/faults';
 import type { PushResult } from '@landq/git';
-import { fetchTip, makeCandidate, readRemote, type Repository, targetRef } from '@landq/repository';
+import { fetchTip, makeCandidate, readRemote, type Repository } from '@landq/repository';
 import { finishLanding, type LandingRow, landings, type Line, onLine } from '@landq/storage';
+import { pushTarget } from './move-branches';
 
 /** An unanswered push may outlive landq's wait for it; this many time limits later it is taken to be over. */
 const DOUBT_TIMEOUTS = 3;
@@ -71,12 +72,7 @@ async function settleFrom(repository: Repository, landing: LandingRow, result: P
 
 /** The new tip was made on the old one, so with the lease this can only fast-forward. */
 export async function push(repository: Repository, landing: LandingRow): Promise<void> {
-  const result = await repository.remote.push(
-    await targetRef(repository),
-    String(landing.newTip),
-    String(landing.oldTip),
-  );
-  await settleFrom(repository, landing, result);
+  await settleFrom(repository, landing, await pushTarget(repository, landing));
 }
 
 /** Takes up a push that a crash or a silent remote left unsettled. */

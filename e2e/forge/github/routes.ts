@@ -82,6 +82,7 @@ export function routesOver(state: GitHubState): Record<string, (call: Call) => R
     }),
     [`GET ${REPO}/branches/{branch}`]: ({ params }) => ({
       json: {
+        protected: params.branch === 'develop',
         protection: {
           enabled: Boolean(params.branch === 'main' && state.classic),
           required_status_checks: requiredChecks(),

@@ -43,10 +43,8 @@ export function commands(play: Play): void {
 
       const third = await scene.land(pull);
       await stage.close(pull);
-      expect(await world.ended(third)).toMatchObject({
-        status: 'cancelled',
-        history: [{ actor: 'alice' }, ...(await world.ended(third)).history.slice(1)],
-      });
+      const { reason, history } = await world.ended(third);
+      expect([history[0]?.actor, reason?.message]).toEqual(['alice', '#1 was closed.']);
     }),
   );
 

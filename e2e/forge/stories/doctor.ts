@@ -23,7 +23,7 @@ export function doctor(play: Play): void {
       Object.assign(world.options.queue ?? {}, { build: { checks: [CHECK], startTimeout: '1ms' } });
       const { code, flaws } = await scene.doctor();
       expect(code).toBe(1);
-      expect(flaws.join('\n')).toMatch(/^problem protection: .* (bypass list|Allowlist)/m);
+      expect(flaws.join('\n')).toMatch(/^problem protection: .*(bypass list|Allowlist)/m);
       expect(flaws.join('\n')).toMatch(
         /^problem ci: "ci\/test" did not start on landq\/main\/doctor-.* landq\/\*\*/m,
       );

@@ -45,6 +45,10 @@ export const Forge = section({
     error: "is missing; give Gitea's address",
   })
   .refine(({ type, app }) => type === 'github' || !app, { path: ['app'], error: 'is only for github' })
+  .refine(({ type, moveBranches }) => type === 'github' || !moveBranches, {
+    path: ['moveBranches'],
+    error: 'is only for github',
+  })
   .transform(({ url = 'https://github.com', ...forge }) => ({ ...forge, url }));
 
 export type ForgeConfig = z.infer<typeof Forge>;

@@ -74,10 +74,15 @@ const Queue = section({
   remoteTimeout: duration()
     .prefault('2m')
     .describe('How long the remote may take to answer; a fetch gets ten times that'),
-}).refine(({ build, forge }) => forge || !build.checks, {
-  path: ['build', 'checks'],
-  error: 'needs a "forge" to read them from',
-});
+})
+  .refine(({ build, forge }) => forge || !build.checks, {
+    path: ['build', 'checks'],
+    error: 'needs a "forge" to read them from',
+  })
+  .refine(({ forge, verify }) => !forge?.pullsOnly || verify?.onRed !== 'revert', {
+    path: ['forge', 'pullsOnly'],
+    error: 'would refuse the reverts of "verify.onRed: revert", which are not pull requests',
+  });
 
 export const ConfigFile = section({
   queues: named(QueueName, Queue).refine(

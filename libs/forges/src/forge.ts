@@ -31,6 +31,8 @@ export interface Check {
   summary?: string;
   /** Set where the forge keeps its log. */
   job?: number;
+  /** A later check run has the same name: a repeat of this one, or a job of another workflow. */
+  superseded?: boolean;
 }
 
 export interface Status {
@@ -92,6 +94,7 @@ export interface Forge {
 
   pull(number: number): Promise<Pull | undefined>;
   openPulls(base?: string): Promise<Pull[]>;
+  isProtected(branch: string): Promise<boolean>;
   rules(branch: string): Promise<Rules>;
   reviews(pull: number): Promise<Reviews>;
   /** Only asked where `Rules.forgeJudges`. */

@@ -76,7 +76,9 @@ export async function readiness(terms: Terms, pin: Pin, pull: Pull | undefined):
   if (pull?.state !== 'open') return { kind: 'ready' };
 
   const reported = rules.checks.some((name) => name !== OWN_CHECK) ? await forge.checks(pin.sha) : [];
-  const { failed, pending, missing } = tally(reported, rules.checks, config.allowSkipped);
+  // An edit or a label starts a pull request's checks again, and the forge goes by the latest.
+  const latest = reported.filter(({ superseded }) => !superseded);
+  const { failed, pending, missing } = tally(latest, rules.checks, config.allowSkipped);
   if (failed[0]) {
     const link = failed[0].url ? ` (${failed[0].url})` : '';
     const message = `On #${pin.number} itself, ${failureOf(failed[0])}${link}, and ${target} requires it.`;

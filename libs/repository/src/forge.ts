@@ -18,3 +18,11 @@ export const termsOf = async (repository: ForgeRepository): Promise<Terms> =>
 
 export const pinsOf = (changes: PinnedChange[]): Pin[] =>
   changes.flatMap(({ pull, sha }) => (pull ? [{ number: pull.number, sha, base: pull.base }] : []));
+
+/** A branch such as `develop` outlives its pull requests, and stays what others are based on. */
+export async function isLongLived(repository: ForgeRepository, branch: string): Promise<boolean> {
+  const { forge, remote } = repository;
+  return (
+    (await (await forge()).isProtected(branch)) || (await remote.defaultBranch()) === `refs/heads/${branch}`
+  );
+}

@@ -2,9 +2,11 @@ import { isFinal } from '@landq/contracts';
 import { isRefusal } from '@landq/forges';
 import type { ForgeRepository } from '@landq/repository';
 import { type Standing, standingOf } from '@landq/requests';
-import { hashOf, type PullReportRow, pullReports, requestPulls, requestsNumbered } from '@landq/storage';
+import { hashOf, type PullReportRow, pullReports, requestPulls } from '@landq/storage';
 import type { Logger } from 'pino';
+import { attemptEach } from '../attempt';
 import { writeComment } from './comment';
+import { type Due, loadDue } from './due';
 import { closeLanded, keepCandidate } from './settle';
 import { type Stay, storyOf } from './story';
 import { commentText, type Story, statusOf } from './text';
@@ -33,8 +35,10 @@ function expectedFor(report: PullReportRow, story?: Story): number | null {
 async function showStatus({ repository, orSkip }: Round, report: PullReportRow, story: Story): Promise<void> {
   const status = statusOf(story);
   const statusHash = hashOf([story.sha, status]);
-  // Runway may have just made it a success, for the push.
-  if (statusHash === report.statusHash || story.request.status === 'landing') return;
+  // Runway may have just made it a success, for the push. If that is handed back, it is set again.
+  if (story.request.status === 'landing')
+    return pullReports.update(repository.db, report, { statusHash: null });
+  if (statusHash === report.statusHash) return;
   await orSkip((await repository.forge()).setStatus(story.sha, status));
   await pullReports.update(repository.db, report, { statusHash, updatedAt: Date.now() });
 }
@@ -78,7 +82,7 @@ async function windUp(
   }
 }
 
-async function reportOn(round: Round, report: PullReportRow, stays: Stay[]): Promise<void> {
+async function reportOn(round: Round, { report, stays }: Due): Promise<void> {
   const { repository, standing, orSkip } = round;
   const open = stays.filter((stay) => !hasEnded(stay));
   const news = stays.filter(isNews);
@@ -110,37 +114,6 @@ async function reportOn(round: Round, report: PullReportRow, stays: Stay[]): Pro
   }
 }
 
-/** The pull requests that have a request in flight, an end not yet told, or a command not yet answered. */
-async function loadDue({ db, queue }: ForgeRepository): Promise<{ report: PullReportRow; stays: Stay[] }[]> {
-  const due = await db.rows<{ pull: number }>(
-    `SELECT pull FROM request_pulls WHERE queue = ? AND settled_at IS NULL
-     UNION SELECT pull FROM pull_reports WHERE queue = ? AND reply_due = TRUE`,
-    [queue, queue],
-  );
-  const pulls = due.map(({ pull }) => pull);
-  if (pulls.length === 0) return [];
-  await db.run(
-    'INSERT INTO pull_reports (queue, pull, updated_at) VALUES ? ON DUPLICATE KEY UPDATE pull = pull',
-    [pulls.map((pull) => [queue, pull, 0])],
-  );
-
-  const theirs = 'WHERE queue = ? AND pull IN (?)';
-  const links = await requestPulls.select(db, `${theirs} ORDER BY request`, [queue, pulls]);
-  const rows = await requestsNumbered(
-    db,
-    queue,
-    links.map(({ request }) => request),
-  );
-  const byNumber = new Map(rows.map((row) => [row.n, row]));
-  const stays = new Map<number, Stay[]>(pulls.map((pull) => [pull, []]));
-  for (const link of links) {
-    const request = byNumber.get(link.request);
-    if (request) stays.get(link.pull)?.push({ link, request });
-  }
-  const reports = await pullReports.select(db, `${theirs} ORDER BY updated_at, pull`, [queue, pulls]);
-  return reports.map((report) => ({ report, stays: stays.get(report.pull) ?? [] }));
-}
-
 /** Brings each pull request's comment, status and state up to date with what is stored. */
 export async function reportOnPulls(repository: ForgeRepository, log: Logger): Promise<void> {
   const due = await loadDue(repository);
@@ -155,12 +128,19 @@ export async function reportOnPulls(repository: ForgeRepository, log: Logger): P
       }),
   };
 
-  const urgent = due.filter(({ report, stays }) => report.replyDue || stays.some(isNews));
-  for (const { report, stays } of urgent) await reportOn(round, report, stays);
-  const stopAt = Date.now() + ROUND_MS;
-  for (const { report, stays } of due.filter((item) => !urgent.includes(item))) {
-    // One that is about to end would only be written twice.
-    const ending = stays.some((stay) => stay.request.ending && !hasEnded(stay));
-    if (Date.now() < stopAt && !ending) await reportOn(round, report, stays);
-  }
+  const isUrgent = ({ report, stays }: Due): boolean => report.replyDue || stays.some(isNews);
+  // One that is about to end would only be written twice.
+  const isEnding = ({ stays }: Due): boolean => stays.some((stay) => stay.request.ending && !hasEnded(stay));
+  let stopAt: number | undefined;
+  await attemptEach(
+    [...due.filter(isUrgent), ...due.filter((item) => !isUrgent(item) && !isEnding(item))],
+    async (item) => {
+      if (!isUrgent(item) && Date.now() > (stopAt ??= Date.now() + ROUND_MS)) return;
+      await reportOn(round, item).catch(async (error: unknown) => {
+        // It goes to the back of the next round.
+        await pullReports.update(repository.db, item.report, { updatedAt: Date.now() });
+        throw error;
+      });
+    },
+  );
 }

@@ -1,5 +1,6 @@
+import { PassingFault } from '@landq/faults';
 import { expecting, type Forge, type Pull } from '@landq/forges';
-import { type ForgeRepository, makeCandidate, targetBranch } from '@landq/repository';
+import { type ForgeRepository, isLongLived, makeCandidate, targetBranch } from '@landq/repository';
 import { builds, type PinnedChange, type RequestRow } from '@landq/storage';
 
 /** How long GitHub is given to notice a merge by itself, before the pull request is closed for it. */
@@ -34,14 +35,16 @@ async function markLanded(
   forge: Forge,
   request: RequestRow,
   pull: Pull,
+  head: string,
 ): Promise<boolean> {
   const landedSha = String(request.ending?.landedSha);
-  const target = await targetBranch(repository);
-  if (pull.base !== target) await forge.retarget(pull.number, target).catch(expecting(409, 422));
-  if (await forge.markMerged(pull.number, landedSha)) return true;
-
-  const recent = Date.now() - Number(request.endedAt) < NOTICE_MS && request.ending?.reason.kind === 'landed';
-  if (forge.noticesMerges && recent && (await headLanded(repository, pull.sha, landedSha))) return false;
+  // Runway has moved it to the target, unless the forge refused.
+  if (pull.base === (await targetBranch(repository))) {
+    if (await forge.markMerged(pull.number, landedSha)) return true;
+    const recent =
+      Date.now() - Number(request.endedAt) < NOTICE_MS && request.ending?.reason.kind === 'landed';
+    if (forge.noticesMerges && recent && (await headLanded(repository, head, landedSha))) return false;
+  }
   await forge.close(pull.number);
   return true;
 }
@@ -50,21 +53,21 @@ async function markLanded(
 async function clearBranch(
   repository: ForgeRepository,
   forge: Forge,
-  pull: Pull,
+  branch: string,
   tip: string,
 ): Promise<void> {
+  if (await isLongLived(repository, branch)) return;
   const target = await targetBranch(repository);
-  // A long-lived branch, such as one merged into a release, stays what others are based on.
-  const ref = `refs/heads/${pull.branch}`;
-  if (pull.branch === target || ref === (await repository.remote.defaultBranch())) return;
-
   let stranded = false;
-  for (const above of await forge.openPulls(pull.branch)) {
+  for (const above of await forge.openPulls(branch)) {
     const moved = await forge.retarget(above.number, target).then(() => true, expecting(409, 422));
     stranded ||= !moved;
   }
-  // The lease keeps a branch whose name has been reused, or that has new commits.
-  if (repository.config.forge.deleteBranches && !stranded) await repository.remote.push(ref, null, tip);
+  if (!repository.config.forge.deleteBranches || stranded) return;
+  // The lease keeps a branch that has been pushed to this very moment.
+  const deleted = await repository.remote.push(`refs/heads/${branch}`, null, tip);
+  if (deleted.kind === 'unanswered')
+    throw new PassingFault(`${branch} could not be deleted: ${deleted.message}`);
 }
 
 /** Makes a landed pull request read as merged, or else closes it. Answers false if it must be looked at again. */
@@ -73,15 +76,17 @@ export async function closeLanded(
   request: RequestRow,
   change: PinnedChange,
 ): Promise<boolean> {
+  const { pull: pinned, sha, fullRef } = change;
   const forge = await repository.forge();
-  const pull = await forge.pull(Number(change.pull?.number));
-  if (!pull) return true;
-  const moved = repository.config.forge.moveBranches && pull.sha === request.ending?.landedSha;
-  const tip = moved ? pull.sha : change.sha;
-  // What was pushed to it since has not landed, so it stays open.
-  if (pull.state === 'open' && pull.sha === tip && !(await markLanded(repository, forge, request, pull)))
+  const pull = pinned && (await forge.pull(pinned.number));
+  if (!pinned || !pull || !fullRef) return true;
+  // Git is asked, since the forge's API may not know of a push yet.
+  const tip = pinned.fork ? pull.sha : (await repository.remote.refs([fullRef])).get(fullRef);
+  // What was pushed to it since has not landed, or the name has been reused.
+  if (tip && tip !== sha && tip !== request.ending?.landedSha) return true;
+
+  if (pull.state === 'open' && !(await markLanded(repository, forge, request, pull, tip ?? sha)))
     return false;
-  if (change.pull && !change.pull.fork)
-    await clearBranch(repository, forge, { ...pull, branch: change.pull.branch }, tip);
+  if (tip && !pinned.fork) await clearBranch(repository, forge, pinned.branch, tip);
   return true;
 }

@@ -4,7 +4,7 @@ import { requestView, type Standing } from '@landq/requests';
 import { type BuildRow, builds, type RequestPullRow, type RequestRow } from '@landq/storage';
 import type { Story } from './text';
 
-/** One request's hold on one pull request. */
+/** One pull request's time in the queue, under one request. */
 export interface Stay {
   link: RequestPullRow;
   request: RequestRow;

@@ -98,6 +98,13 @@ export class Gitea implements Forge {
     return pulls.filter((pull) => base === undefined || pull.base === base);
   }
 
+  async isProtected(branch: string): Promise<boolean> {
+    return Boolean(
+      (await this.api.call<RawBranch>('GET', '/branches/{branch}', { branch }).catch(expecting(404)))
+        ?.protected,
+    );
+  }
+
   async rules(branch: string): Promise<Rules> {
     const raw = await this.api.call<RawBranch>('GET', '/branches/{branch}', { branch });
     // With no names, every status must pass.

@@ -13,7 +13,7 @@ async function rights(
   api: Client,
   at: Repo,
   identity: Identity,
-  { readsChecks }: Intent,
+  { target, readsChecks }: Intent,
 ): Promise<Finding[]> {
   const login = await identity.login(api);
   const granted = await identity.permissions?.();
@@ -42,6 +42,17 @@ async function rights(
       problem('token', `${login} may not write to ${data.full_name}.`, `Give ${login} the Write role there.`),
     ];
   }
+  const readable = await api
+    .request('GET /repos/{owner}/{repo}/commits/{ref}/check-runs', { ...at, ref: target, per_page: 1 })
+    .catch(expecting(403));
+  if (!readable)
+    return [
+      problem(
+        'token',
+        'The token may not read check runs.',
+        'Use an App, or a classic token with the scope repo.',
+      ),
+    ];
   // Only a classic token lists its scopes.
   const scopes = headers['x-oauth-scopes']?.split(/, */);
   const lacking = ['repo', 'workflow'].filter((scope) => scopes && !scopes.includes(scope));

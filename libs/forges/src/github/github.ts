@@ -77,6 +77,13 @@ export class GitHub implements Forge {
     ).map(pullOf);
   }
 
+  async isProtected(branch: string): Promise<boolean> {
+    const reply = await this.api
+      .request('GET /repos/{owner}/{repo}/branches/{branch}', { ...this.at, branch })
+      .catch(expecting(404));
+    return Boolean(reply?.data.protected);
+  }
+
   async rules(branch: string): Promise<Rules> {
     return rulesOf(await readProtection(this.api, this.at, branch));
   }
@@ -212,13 +219,8 @@ export class GitHub implements Forge {
       ref,
       filter: 'latest',
     });
-    // Statuses come newest first. Check runs of one name may come from several workflows, and each must pass,
-    // but one that was cancelled gives way to the run that replaced it.
+    // Statuses come newest first.
     const latest = new Map(statuses.toReversed().map((status) => [status.context, status]));
-    const standing = runs.filter(
-      (run) =>
-        run.conclusion !== 'cancelled' || !runs.some(({ id, name }) => name === run.name && id > run.id),
-    );
     return [
       ...[...latest.values()].map((status) => ({
         name: status.context,
@@ -226,11 +228,12 @@ export class GitHub implements Forge {
         url: status.target_url ?? undefined,
         summary: status.description ?? undefined,
       })),
-      ...standing.map((run) => ({
+      ...runs.map((run) => ({
         name: run.name,
         state: stateOf(run.conclusion ?? 'pending'),
         url: run.html_url ?? undefined,
         summary: [run.output.title, run.output.summary].filter(Boolean).join('\n'),
+        superseded: runs.some(({ id, name }) => name === run.name && id > run.id),
         job: run.app?.slug === 'github-actions' ? Number(run.id) : undefined,
       })),
     ];
