@@ -1,6 +1,7 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { QueueClient } from '@landq/client';
 import { waitFor } from '@landq/testing';
+import { runCli } from '../support';
 import { GitHubStage } from './github/stage';
 import { CHECK, playsOn } from './scene';
 
@@ -201,4 +202,43 @@ test(
       expect(await told()).toHaveLength(1);
     },
   ),
+);
+
+test(
+  "one pull request's fault holds up no other, a required status is set for the push, and a failed candidate goes in time",
+  play({}, async (scene) => {
+    const { world, stage } = scene;
+    await stage.protect({ checks: ['landq'] });
+    const [good, bad] = [await scene.open('a'), await scene.open('b', { BAD: '' })];
+    stage.double.trouble = { at: `/issues/${good}/comments`, status: 500, json: { message: 'Server Error' } };
+    world.pushes.hold();
+    const a = await scene.land(good);
+    await world.ci.pass(a);
+    await world.pushes.held();
+    expect(await stage.ownStatuses(stage.stored(good).sha)).toContain('success');
+    world.pushes.allow();
+
+    await world.ci.fail(await scene.land(bad));
+    await scene.reply(bad, /Rejected[^]*found BAD[^]*git fetch origin refs\/landq\/main\/rejected\/2 /);
+    expect(await stage.replies(good)).toEqual([]);
+    stage.double.trouble = undefined;
+    await scene.settled(good);
+
+    await world.stop();
+    world.options.env.FORGE_TOKEN = '';
+    const refused = await runCli(['up'], world.envFor('up'));
+    expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining('FORGE_TOKEN is not set') });
+    // As a file with Windows line ends would give it.
+    world.options.env.FORGE_TOKEN = `${stage.token}\r`;
+    world.options.config = () => ({ keep: { logs: '1s' } });
+    await world.start();
+    await waitFor(
+      'the candidate to go',
+      async () => !(await world.repo.onRemote('for-each-ref', 'refs/landq')),
+    );
+    await waitFor(
+      'the rows to go',
+      async () => (await world.store.db.rows('SELECT 1 FROM pull_reports')).length === 0,
+    );
+  }),
 );

@@ -27,7 +27,7 @@ export function holdingLease<T>(repository: Repository, work: () => Promise<T>):
   return inTurn(async () => {
     while (!(await claim())) await delay(RETRY_MS);
     let renewal: Promise<unknown> | undefined;
-    const renewing = setInterval(() => (renewal = claim().catch(() => undefined)), RENEW_MS);
+    const renewing = setInterval(() => void (renewal = claim().catch(() => undefined)), RENEW_MS);
     try {
       return await work();
     } finally {

@@ -47,8 +47,8 @@ export class GitHubDouble {
   readonly tokens = new Map([[GITHUB_TOKEN, 'bot']]);
   /** Every token that an App was given. */
   readonly minted: string[] = [];
-  /** While set, it is the answer to each call of the API. */
-  trouble?: Answer;
+  /** While set, it is the answer to each call of the API, or to those whose path ends in `at`. */
+  trouble?: Answer & { at?: string };
   app?: { key: KeyObject; permissions: object; tokenLifeMs: number };
   origin = '';
 
@@ -104,7 +104,8 @@ export class GitHubDouble {
     }
 
     const sent = await text(request);
-    const answer = this.trouble ?? (await this.answer(String(request.method), url, credential, sent));
+    const trouble = url.pathname.endsWith(this.trouble?.at ?? '') ? this.trouble : undefined;
+    const answer = trouble ?? (await this.answer(String(request.method), url, credential, sent));
     const body = JSON.stringify(answer.json);
     const etag = `"${createHash('sha1').update(String(body)).digest('hex')}"`;
     const status = answer.status === 200 && request.headers['if-none-match'] === etag ? 304 : answer.status;

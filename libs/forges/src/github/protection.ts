@@ -1,3 +1,4 @@
+import type { Endpoints } from '@octokit/types';
 import { expecting } from '../fault';
 import type { Rules } from '../forge';
 import type { Client } from '../http/client';
@@ -5,8 +6,20 @@ import { PAGE_SIZE } from './manners';
 
 export type Repo = { owner: string; repo: string };
 
+type Classic = Endpoints['GET /repos/{owner}/{repo}/branches/{branch}/protection']['response']['data'];
+
+export interface Protection {
+  /** Those of the rulesets. */
+  rules: Endpoints['GET /repos/{owner}/{repo}/rules/branches/{branch}']['response']['data'];
+  /** The part of the classic protection that anyone may read. */
+  summary?: Classic;
+  classic?: Classic;
+  /** There is a classic protection that landq may not read. */
+  hidden: boolean;
+}
+
 /** A branch is guarded by its classic protection and by any number of rulesets, all at once. */
-export async function readProtection(client: Client, at: Repo, branch: string) {
+export async function readProtection(client: Client, at: Repo, branch: string): Promise<Protection> {
   const rules = await client
     .paginate('GET /repos/{owner}/{repo}/rules/branches/{branch}', { ...at, branch, per_page: PAGE_SIZE })
     // Older servers have no rulesets, and a free private repository may not use them.
@@ -29,8 +42,6 @@ export async function readProtection(client: Client, at: Repo, branch: string) {
     hidden: Boolean(summary?.enabled) && !classic,
   };
 }
-
-export type Protection = Awaited<ReturnType<typeof readProtection>>;
 
 export function rulesOf({ rules, summary, classic, hidden }: Protection): Rules {
   const reviews = rules.flatMap((rule) => (rule.type === 'pull_request' ? (rule.parameters ?? []) : []));
