@@ -1,23 +1,12 @@
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { agents } from '@landq/agents';
+import { deleteInSteps } from '@landq/database';
 import { type Context, queueTimer, type Service } from '@landq/worker';
 import { clonesOf } from './workspace';
 
-const STEP = 500;
 /** Events serve only the sockets that are open, and those read them within seconds. */
 const KEEP_EVENTS_MS = 10 * 60_000;
-
-async function forgetRows(
-  { db }: Context,
-  table: string,
-  queue: string,
-  keepMs: number,
-  unless = 'FALSE',
-): Promise<void> {
-  const statement = `DELETE FROM ${table} WHERE queue = ? AND created_at < ? AND NOT (${unless}) LIMIT ${STEP}`;
-  while ((await db.run(statement, [queue, Date.now() - keepMs])).affectedRows === STEP);
-}
 
 /** A clone goes once its agent has moved to another, or has no transcript left. */
 async function forgetClones(context: Context, queue: string): Promise<void> {
@@ -43,10 +32,12 @@ export const forgetOldConversations: Service = (context) => {
   const { logs } = context.config.keep;
   const isPending = `EXISTS (SELECT 1 FROM agents WHERE agents.queue = agent_rows.queue AND agents.n = agent_rows.agent
     AND LOCATE(CONCAT('"pendingQuestionsMessageId":', JSON_QUOTE(agent_rows.id)), agents.markers) > 0)`;
-  return queueTimer('forgetting old conversations', Math.min(60_000, logs / 2), async ({ queue }) => {
-    await forgetRows(context, 'agent_events', queue, KEEP_EVENTS_MS);
-    await forgetRows(context, 'agent_rows', queue, logs, isPending);
-    await forgetRows(context, 'agent_receipts', queue, logs);
+  return queueTimer('forgetting old conversations', Math.min(60_000, logs / 2), async ({ db, queue }) => {
+    const old = 'WHERE queue = ? AND created_at < ?';
+    const now = Date.now();
+    await deleteInSteps(db, `agent_events ${old}`, [queue, now - KEEP_EVENTS_MS]);
+    await deleteInSteps(db, `agent_rows ${old} AND NOT ${isPending}`, [queue, now - logs]);
+    await deleteInSteps(db, `agent_receipts ${old}`, [queue, now - logs]);
     await forgetClones(context, queue);
   })(context);
 };
