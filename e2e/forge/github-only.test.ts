@@ -242,3 +242,20 @@ test(
     );
   }),
 );
+
+test(
+  "a push to a fork just after a writer's command does not take its place",
+  play({ forge: { allowForks: true } }, async (scene) => {
+    const { world, stage } = scene;
+    const pull = await scene.open('a', undefined, { fork: true });
+    const { sha } = Object.assign(stage.stored(pull), {
+      pushedAt: new Date(Date.now() + 3_600_000).toISOString(),
+    });
+
+    await stage.say(pull, '/land');
+    await scene.reply(pull, `pushed to after the command.*/land ${sha}`);
+    expect(await scene.requests()).toEqual([]);
+
+    await world.api.cancel(await scene.land(pull, `/land ${sha}`));
+  }),
+);

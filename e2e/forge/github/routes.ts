@@ -44,7 +44,7 @@ export function routesOver(state: GitHubState): Record<string, (call: Call) => R
     merged_at: pull.state === 'merged' ? now() : null,
     draft: pull.draft,
     labels: labelsOf(pull),
-    head: { ref: pull.branch, sha: pull.sha, repo: { id: pull.fork ? 2 : 1 } },
+    head: { ref: pull.branch, sha: pull.sha, repo: { id: pull.fork ? 2 : 1, pushed_at: pull.pushedAt } },
     base: { ref: pull.base, repo: { id: 1 } },
   });
   const commentJson = (comment: GitHubState['comments'][number], { origin }: Call): object => ({

@@ -12,6 +12,7 @@ export interface PullState {
   draft: boolean;
   labels: string[];
   updatedAt: string;
+  pushedAt?: string;
   labellings: { id: number; name: string; by: string; at: string }[];
   reviews: { id: number; by: string; state: string }[];
   reviewDecision: string | null;

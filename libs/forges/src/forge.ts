@@ -6,6 +6,8 @@ export interface Pull extends PullView {
   sha: string;
   base: string;
   labels: string[];
+  /** When its repository was last pushed to, where the forge tells. */
+  pushedAt?: number;
 }
 
 /** What a branch's protection asks of a pull request. */

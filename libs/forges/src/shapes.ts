@@ -4,7 +4,7 @@ import type { Check, Comment, Pull, Reviews, Status } from './forge';
 // Gitea's API follows GitHub's, so these parts of their replies are read the same way.
 
 type User = { login: string } | null;
-type Side = { ref: string; sha: string; repo: { id: number | bigint } | null };
+type Side = { ref: string; sha: string; repo: { id: number | bigint; pushed_at?: string | null } | null };
 
 export interface RawPull {
   number: number;
@@ -31,6 +31,7 @@ export const pullOf = (raw: RawPull): Pull => ({
   draft: raw.draft ?? false,
   sha: raw.head.sha,
   base: raw.base.ref,
+  pushedAt: Date.parse(raw.head.repo?.pushed_at ?? '') || undefined,
   labels: (raw.labels ?? []).map(({ name }) => name),
 });
 

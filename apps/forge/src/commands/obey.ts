@@ -48,13 +48,20 @@ async function land(
 ): Promise<void> {
   const { db, queue } = repository;
   const { id, pull, author, byLabel } = command;
-  const head = (await (await repository.forge()).pull(pull))?.sha;
+  const { sha: head, fork, pushedAt = 0 } = (await (await repository.forge()).pull(pull)) ?? {};
+  // Its author is a stranger, who must not slip code in behind a writer's word.
+  if (fork && !sha && pushedAt > command.createdAt) {
+    throw refusal(
+      `The fork was pushed to after the command was given. If ${head} is what you mean, write "/land ${head}".`,
+    );
+  }
+  const meant = sha ?? (fork ? head : undefined);
   // It may be in the line already as part of a stack.
   let request = (await inFlight(repository, pull)).find(({ changes }) =>
     changes.some((change) => change.sha === head),
   );
   const refuseOther = (pinned?: string): void => {
-    if (sha && !pinned?.startsWith(sha)) throw refusal(`#${pull} is at ${pinned}, not at ${sha}.`);
+    if (meant && !pinned?.startsWith(meant)) throw refusal(`#${pull} is at ${pinned}, not at ${meant}.`);
   };
   refuseOther(head);
 

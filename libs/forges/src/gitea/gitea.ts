@@ -203,7 +203,7 @@ export class Gitea implements Forge {
     const latest = new Map(all.sort((a, b) => a.id - b.id).map((status) => [status.context, status]));
     return [...latest.values()].map(({ context, status, target_url, description }) => ({
       name: context,
-      // Until 1.25, Gitea's own Actions report a skipped job as a success with these words.
+      // Older versions of Gitea's own Actions report a skipped job as a success with these words.
       state: status === 'success' && description === 'Has been skipped' ? 'skipped' : stateOf(status),
       url: target_url.startsWith('/') ? new URL(target_url, this.config.url).href : target_url || undefined,
       summary: description,
