@@ -3,6 +3,7 @@ import type { CallerView } from '@landq/contracts';
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useMemo } from 'react';
 import { Redirect, Route, Switch } from 'wouter';
+import { AgentsPage } from './agents/agents-page';
 import { DeadLettersPage } from './dead-letters/dead-letters-page';
 import { PlaceContext } from './data/place';
 import { connectionWith, useSession } from './data/session';
@@ -36,6 +37,7 @@ function QueuePages({ queue, token, caller, queues }: Account & { queue: string 
           <Route path="/builds/:id">{({ id }) => <BuildPage key={id} id={id} />}</Route>
           <Route path="/history" component={HistoryPage} />
           <Route path="/insights" component={InsightsPage} />
+          <Route path="/agents/:n?">{({ n }) => <AgentsPage n={n} />}</Route>
           <Route path="/dead-letters" component={DeadLettersPage} />
           <Route>
             <Empty icon="search" title="There is no such page" />

@@ -1,8 +1,8 @@
 import type { RequestView } from '@landq/contracts';
 
 export const numberOf = (id: string): number => Number(id.slice(id.lastIndexOf('/') + 1));
-export const shortId = (id: string): string => `#${numberOf(id)}`;
-export const refsOf = ({ changes }: RequestView): string => changes.map(({ ref }) => ref).join(', ');
+export const refsOf = ({ changes }: RequestView): string =>
+  changes.map(({ ref, pull }) => (pull ? `#${pull.number} ${pull.title}` : ref)).join(', ');
 export const submitterOf = ({ history }: RequestView): string | undefined => history[0]?.actor;
 
 export const figure = (value: number): string => value.toLocaleString('en', { maximumFractionDigits: 1 });

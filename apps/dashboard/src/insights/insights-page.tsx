@@ -67,7 +67,10 @@ function Rejections({ rejections }: Pick<StatsView, 'rejections'>): ReactNode {
 }
 
 export function InsightsPage(): ReactNode {
-  const [period, setPeriod] = useState<StatsPeriod>('24h');
+  const [chosen, setPeriod] = useState<StatsPeriod>();
+  // Where all of the day's work lies in its last hour, 24 hours would be a single bar.
+  const [hour, day] = [useStats('1h'), useStats('24h')].map(({ data }) => data?.total.builds);
+  const period = chosen ?? (day && hour === day ? '1h' : '24h');
   return (
     <>
       <PageHead title="Insights" about="How long changes take, and what they cost">

@@ -1,15 +1,14 @@
+import type { PullView } from '@landq/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { numberOf, shortId, webUrl } from '../format';
+import { numberOf, webUrl } from '../format';
 import { Icon } from './icon';
 
 const SCOPES_SHOWN = 5;
 
 export const requestPath = (id: string): string => `/requests/${numberOf(id)}`;
 
-export const RequestLink = ({ id }: { id: string }): ReactNode => (
-  <Link href={requestPath(id)}>{shortId(id)}</Link>
-);
+export const RequestLink = ({ id }: { id: string }): ReactNode => <Link href={requestPath(id)}>{id}</Link>;
 
 export const Sha = ({ of }: { of: string }): ReactNode => <code title={of}>{of.slice(0, 8)}</code>;
 
@@ -23,6 +22,9 @@ export function OutsideLink({ url, children }: { url: unknown; children: ReactNo
     </a>
   );
 }
+
+export const PullLink = ({ pull }: { pull?: PullView }): ReactNode =>
+  pull && <OutsideLink url={pull.url}>Pull request {pull.number}</OutsideLink>;
 
 export function Scopes({ of }: { of: string[] }): ReactNode {
   return (

@@ -1,7 +1,7 @@
 import type { RequestView } from '@landq/contracts';
 import { memo } from 'react';
 import { Link } from 'wouter';
-import { refsOf, shortId, submitterOf } from '../format';
+import { refsOf, submitterOf } from '../format';
 import { requestPath } from './names';
 import { inWords, type Status, StatusIcon } from './status';
 import { Ago, Elapsed, Expected } from './time';
@@ -21,7 +21,7 @@ export const RequestRow = memo(function RequestRow({ request, status = request.s
         <StatusIcon status={status} />
         <span className="row-text">
           <span className="row-title">
-            <span className="number">{shortId(id)}</span>
+            <span className="number">{id}</span>
             <bdi>{refsOf(request)}</bdi>
             {!brief && <span className="by">{submitterOf(request)}</span>}
             {!brief && priority !== 0 && <span className="chip">priority {priority}</span>}
@@ -29,7 +29,17 @@ export const RequestRow = memo(function RequestRow({ request, status = request.s
           <span className="row-gist">{gist}</span>
         </span>
         <span className="row-times">
-          <span>{endedAt ? <Ago at={endedAt} /> : expectedAt && <Expected at={expectedAt} />}</span>
+          <span>
+            {endedAt ? (
+              <Ago at={endedAt} />
+            ) : (
+              expectedAt && (
+                <>
+                  <span className="by">lands</span> <Expected at={expectedAt} />
+                </>
+              )
+            )}
+          </span>
           {!brief && (
             <small>
               {endedAt ? 'took' : 'waited'} <Elapsed from={createdAt} to={endedAt} />

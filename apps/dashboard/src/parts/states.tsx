@@ -19,6 +19,8 @@ export function Empty({
   );
 }
 
+export const Loading = (): ReactNode => <div className="loading" role="status" aria-label="Loading" />;
+
 interface LoadedProps<Data> {
   query: { data: Data | undefined; error: Error | null };
   children: (data: Data) => ReactNode;
@@ -28,5 +30,5 @@ interface LoadedProps<Data> {
 export function Loaded<Data>({ query: { data, error }, children }: LoadedProps<Data>): ReactNode {
   if (data !== undefined) return children(data);
   if (error) return <Empty icon="alert" title={error.message} />;
-  return <div className="loading" role="status" aria-label="Loading" />;
+  return <Loading />;
 }

@@ -1,7 +1,7 @@
 import type { RequestView } from '@landq/contracts';
 import { type ReactNode, useMemo, useState } from 'react';
 import { useSlots } from '../data/queries';
-import { counted, figure, refsOf, shortId, submitterOf } from '../format';
+import { counted, figure, refsOf, submitterOf } from '../format';
 import { Card } from '../parts/layout';
 import { Scopes } from '../parts/names';
 import { RequestRow } from '../parts/request-row';
@@ -29,7 +29,15 @@ function LaneCard({ lane, rows, building }: { lane: Lane; rows: number; building
     status !== 'speculating' ? status : building.has(id) ? 'building' : 'waiting';
   return (
     <Card
-      title={scopes.length > 0 ? <Scopes of={scopes} /> : 'Arriving'}
+      title={
+        scopes.length > 0 ? (
+          <span className="lane">
+            Lane <Scopes of={scopes} />
+          </span>
+        ) : (
+          'Arriving'
+        )
+      }
       aside={counted(requests.length, 'request')}
     >
       <ol className="rows rail">
@@ -43,9 +51,7 @@ function LaneCard({ lane, rows, building }: { lane: Lane; rows: number; building
 }
 
 const searchedText = (request: RequestView): string =>
-  [shortId(request.id), request.id, refsOf(request), submitterOf(request), request.scopes]
-    .join(' ')
-    .toLowerCase();
+  [request.id, refsOf(request), submitterOf(request), request.scopes].join(' ').toLowerCase();
 
 export function Line({ requests, filter }: { requests: RequestView[]; filter: string }): ReactNode {
   const slots = useSlots().data;

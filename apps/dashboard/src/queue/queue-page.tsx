@@ -8,6 +8,7 @@ import { Card, PageHead } from '../parts/layout';
 import { Sha } from '../parts/names';
 import { RequestRow } from '../parts/request-row';
 import { Loaded } from '../parts/states';
+import { RedTarget } from './green';
 import { Line } from './line';
 import { Slots } from './slots';
 import { Summary } from './summary';
@@ -91,6 +92,7 @@ export function QueuePage(): ReactNode {
             </label>
             <PauseSwitch paused={queue.paused} />
           </PageHead>
+          <RedTarget />
           <Summary queue={queue} />
           <div className="columns">
             <div className="stack">

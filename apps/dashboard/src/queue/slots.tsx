@@ -2,7 +2,6 @@ import type { BuildView } from '@landq/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { useSlots } from '../data/queries';
-import { shortId } from '../format';
 import { Card } from '../parts/layout';
 import { requestPath } from '../parts/names';
 import { Loaded } from '../parts/states';
@@ -12,7 +11,7 @@ import { Elapsed } from '../parts/time';
 const SHOWN = 12;
 
 function pathInWords({ requests }: BuildView): string {
-  const [head, ...beneath] = requests.map(shortId).reverse();
+  const [head, ...beneath] = requests.toReversed();
   if (!head) return 'the target by itself';
   const named =
     beneath.length > 3 ? `${beneath[0]} and ${beneath.length - 1} others` : beneath.reverse().join(', ');

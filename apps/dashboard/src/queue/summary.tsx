@@ -1,10 +1,10 @@
 import type { QueueView } from '@landq/contracts';
 import type { ReactNode } from 'react';
-import { useInFlight, useLiveQuery, useStats } from '../data/queries';
+import { useInFlight, useStats } from '../data/queries';
 import { duration, figure } from '../format';
 import { Stat } from '../parts/layout';
-import { Sha } from '../parts/names';
 import { Expected } from '../parts/time';
+import { LastGreen } from './green';
 
 const MOST_PIPS = 24;
 
@@ -16,16 +16,6 @@ function Pips({ used, budget }: { used: number; budget: number }): ReactNode {
         <i key={n} className={n < (used / budget) * pips ? 'used' : undefined} />
       ))}
     </span>
-  );
-}
-
-function LastGreen({ tip }: { tip: string | null }): ReactNode {
-  const green = useLiveQuery(['green'], (api) => api.call<{ sha: string | null } | null>('/green'));
-  const sha = green.data?.sha;
-  return (
-    <Stat label="Last green commit" value={sha ? <Sha of={sha} /> : '–'}>
-      {sha ? (sha === tip ? 'the tip of the target' : 'behind the tip') : 'none has passed verify'}
-    </Stat>
   );
 }
 
@@ -48,7 +38,7 @@ export function Summary({ queue }: { queue: QueueView }): ReactNode {
       <Stat label="Median time to land" value={day?.p50Sec ? duration(day.p50Sec) : '–'}>
         {day && `${figure(day.landed)} landed in 24 hours`}
       </Stat>
-      <LastGreen tip={queue.tip} />
+      <LastGreen />
     </div>
   );
 }

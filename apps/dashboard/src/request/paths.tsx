@@ -1,14 +1,13 @@
 import type { BuildView, RequestView } from '@landq/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { shortId } from '../format';
 import { Icon } from '../parts/icon';
 import { requestPath, Sha } from '../parts/names';
 import { inWords, StatusIcon, toneOf } from '../parts/status';
 import { Elapsed } from '../parts/time';
 import { pathTrees, type Stretch } from './path-tree';
 
-const LONGEST_STRETCH = 4;
+const LONGEST_STRETCH = 3;
 
 interface PathsProps {
   request: RequestView;
@@ -52,13 +51,13 @@ function Branch({
   return (
     <>
       {hidden.length > 0 && (
-        <span className="node" title={hidden.map(shortId).join(', ')}>
+        <span className="node" title={hidden.join(', ')}>
           {hidden.length} others
         </span>
       )}
       {requests.slice(hidden.length).map((id) => (
         <Link key={id} className={id === props.request.id ? 'node own' : 'node'} href={requestPath(id)}>
-          {shortId(id)}
+          {id}
         </Link>
       ))}
       <ul>

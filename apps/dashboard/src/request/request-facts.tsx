@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { duration, fullTime, numberOf, secondsBetween } from '../format';
 import { Card, Facts } from '../parts/layout';
-import { RequestLink, Scopes, Sha } from '../parts/names';
+import { PullLink, RequestLink, Scopes, Sha } from '../parts/names';
 import { StatusIcon } from '../parts/status';
 import { Ago } from '../parts/time';
 
@@ -72,7 +72,7 @@ export function Details({ request }: { request: RequestView }): ReactNode {
         of={{
           [changes.length > 1 ? 'Stack' : 'Change']: changes.map((change, index) => (
             <p key={index}>
-              <bdi>{change.ref}</bdi> <Sha of={change.sha} />
+              <bdi>{change.ref}</bdi> <Sha of={change.sha} /> <PullLink pull={change.pull} />
             </p>
           )),
           'Landed as': landedSha && <Sha of={landedSha} />,

@@ -3,10 +3,10 @@ import { type ReactNode, useState } from 'react';
 import { useLocation, useSearchParams } from 'wouter';
 import { usePlace } from '../data/place';
 import { useLiveQuery } from '../data/queries';
-import { refsOf, shortId, submitterOf } from '../format';
+import { refsOf, submitterOf } from '../format';
 import { Action } from '../parts/action';
 import { Card, PageHead } from '../parts/layout';
-import { requestPath } from '../parts/names';
+import { PullLink, requestPath } from '../parts/names';
 import { Loaded } from '../parts/states';
 import { Badge, toneOf } from '../parts/status';
 import { Ago, Elapsed, Expected } from '../parts/time';
@@ -99,19 +99,19 @@ export function RequestPage({ n }: { n: string }): ReactNode {
       {({ request, builds }) => (
         <>
           <PageHead
-            title={`${shortId(request.id)} ${refsOf(request)}`}
+            title={`${request.id} ${refsOf(request)}`}
             heading={
               <>
-                <span className="number">{shortId(request.id)}</span> <bdi>{refsOf(request)}</bdi>
+                <span className="number">{request.id}</span> <bdi>{refsOf(request)}</bdi>
               </>
             }
             about={
               <>
-                Submitted by {submitterOf(request)} <Ago at={request.createdAt} /> as{' '}
-                <code>{request.id}</code>
+                Submitted by {submitterOf(request)} <Ago at={request.createdAt} />
               </>
             }
           >
+            {request.changes.length === 1 && <PullLink pull={request.changes[0]?.pull} />}
             <RequestAction request={request} />
           </PageHead>
           <Standing request={request} />

@@ -1,0 +1,54 @@
+import type { MessageMetadata, TranscriptRow } from '@landq/contracts';
+import { memo, type ReactNode } from 'react';
+import { RequestLink } from '../parts/names';
+import { Ago } from '../parts/time';
+import { textOf } from './snapshot';
+
+export function Sender({ metadata = {} }: { metadata?: MessageMetadata }): ReactNode {
+  const { type, requestId, fromAgentName } = metadata;
+  if (typeof fromAgentName === 'string') return <bdi>From {fromAgentName}</bdi>;
+  if (type === 'land_result' && typeof requestId === 'string') {
+    return (
+      <span>
+        Result of <RequestLink id={requestId} />
+      </span>
+    );
+  }
+  return <span>{type === 'question_answers' ? 'Answer' : 'Message'}</span>;
+}
+
+interface RowProps {
+  row: TranscriptRow;
+  agentName: string;
+  /** Its questions are in the form below. */
+  isAsking: boolean;
+}
+
+export const Row = memo(function Row({ row, agentName, isAsking }: RowProps) {
+  const questions = isAsking ? [] : row.contentBlocks.filter((block) => block.type === 'question');
+  const text = textOf(row).trim();
+  return (
+    <li className={`said ${row.role}`}>
+      <header>
+        {row.role === 'assistant' ? <bdi>{agentName}</bdi> : <Sender metadata={row.metadata} />}
+        <Ago at={row.timestamp} />
+      </header>
+      {text && <p className="as-written">{text}</p>}
+      {questions.map(({ question }, index) => (
+        <blockquote key={index} className="as-written">
+          {question}
+        </blockquote>
+      ))}
+    </li>
+  );
+});
+
+export const Reply = ({ agentName, text }: { agentName: string; text: string }): ReactNode => (
+  <li className="said assistant">
+    <header>
+      <bdi>{agentName}</bdi>
+      <span>writing</span>
+    </header>
+    <p className="as-written">{text.trim()}</p>
+  </li>
+);
