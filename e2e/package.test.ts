@@ -1,15 +1,16 @@
 import { execFile } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { mkdir, mkdtemp, readFile, rm, symlink } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { TestRepo, waitFor } from '@landq/testing';
-import { bin, dependencies } from '../package.json';
 import { World } from './support';
 
 const run = promisify(execFile);
 const root = join(__dirname, '..');
+const { bin, dependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 
 /** As an install leaves it, with no network: the tarball's files, and links to its declared dependencies alone. */
 async function unpack(folder) {

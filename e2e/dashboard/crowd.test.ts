@@ -37,12 +37,15 @@ async function browse(page, world) {
   await shows(page.getByRole('group', { name: 'In flight' }), '999');
 }
 
-browserTest('with 1,000 requests in flight, each can be reached, and the page stays small and live', async () => {
-  const paths = Object.fromEntries(SCOPES.map((scope) => [scope, [`${scope}/**`]]));
-  const world = await World.create({ queue: { scopes: { paths }, buildBudget: 1 } });
-  try {
-    await inBrowser(browse)(await world.start());
-  } finally {
-    await world.destroy();
-  }
-});
+browserTest(
+  'with 1,000 requests in flight, each can be reached, and the page stays small and live',
+  async () => {
+    const paths = Object.fromEntries(SCOPES.map((scope) => [scope, [`${scope}/**`]]));
+    const world = await World.create({ queue: { scopes: { paths }, buildBudget: 1 } });
+    try {
+      await inBrowser(browse)(await world.start());
+    } finally {
+      await world.destroy();
+    }
+  },
+);

@@ -3,7 +3,12 @@ import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 
 // For `npm install --global`, npm hands its own settings down to the clone, and so installs no build tools there.
-const env = { ...process.env, npm_config_global: 'false', npm_config_location: 'project', npm_config_dry_run: 'false' };
+const env = {
+  ...process.env,
+  npm_config_global: 'false',
+  npm_config_location: 'project',
+  npm_config_dry_run: 'false',
+};
 delete env.npm_config_prefix;
 
 function npm(...args) {
@@ -14,6 +19,7 @@ function npm(...args) {
 
 // `npm ci` runs this too. It is for a checkout, whose own scripts build what they need.
 if (process.env.npm_command !== 'ci') {
-  if (!existsSync('node_modules/nx')) npm('ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund');
+  if (!existsSync('node_modules/nx'))
+    npm('ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund');
   npm('run', '--silent', 'build', '--', '--projects=cli,dashboard');
 }

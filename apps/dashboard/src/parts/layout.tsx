@@ -81,7 +81,7 @@ export function Notice({
 
 /** Leaves out a fact that has no value. */
 export function Facts({ of }: { of: Record<string, ReactNode> }): ReactNode {
-  const known = Object.entries(of).filter(([, value]) => value);
+  const known = Object.entries(of).filter(([, value]) => Boolean(value));
   return (
     <dl className="facts">
       {known.map(([name, value]) => (
