@@ -13,6 +13,8 @@ const boundaries = (allow) => [
   'error',
   {
     allow,
+    // Libs' tests import the test helpers, which import those libs.
+    ignoredCircularDependencies: [['testing', '*']],
     depConstraints: [
       { sourceTag: 'type:pure', onlyDependOnLibsWithTags: ['type:pure'], allowedExternalImports: [] },
       { sourceTag: 'type:platform', onlyDependOnLibsWithTags: ['type:platform'] },

@@ -35,7 +35,7 @@ function BuildLeaf({ build, request, chosen, onChoose }: PathsProps & { build: B
       <button className={`leaf ${toneOf(status)}`} aria-pressed={id === chosen} onClick={() => onChoose(id)}>
         <StatusIcon status={status} />
         <span>
-          <strong>Build {id}</strong> {inWords(status)}
+          <strong>Build {id}</strong> <span className="leaf-status">{inWords(status)}</span>
         </span>
         <small>{fate ?? (startedAt && <Elapsed from={startedAt} to={endedAt} />)}</small>
       </button>

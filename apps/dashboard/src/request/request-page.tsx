@@ -70,13 +70,13 @@ function Builds({ request, builds }: { request: RequestView; builds: BuildView[]
     numbered(search.get('build')) ??
     builds.find((build) => decided(request, build)) ??
     builds.find(({ id, inPlay }) => inPlay && id === followed) ??
-    builds.findLast(({ inPlay }) => inPlay) ??
+    builds.find(({ inPlay }) => inPlay) ??
     builds.at(-1);
   if (shown?.id !== followed) setFollowed(shown?.id);
 
   return (
     <>
-      <Card title="Paths" aside="Each is a guess at which requests land before this one">
+      <Card title="Paths" aside="Guesses at what lands before it">
         <Paths
           request={request}
           builds={builds}
