@@ -21,7 +21,7 @@ function successOf(url: string): object {
 
 /** What a route is about: the first fixed word after its queue, if it has one. */
 const tagOf = (url: string): string =>
-  /^\/v1\/(?:queues\/:queue\/(?=[\w-]+(?:s|green)\b))?([\w-]+)/.exec(url)?.[1] ?? 'health';
+  /^\/v1\/(?:queues\/:queue\/(?!pause|resume))?([\w-]+)/.exec(url)?.[1] ?? 'health';
 
 /** Generated clients name their methods by it: `POST /v1/queues/:queue/pause` is `postQueuesByQueuePause`. */
 const operationIdOf = (method: string, url: string): string =>

@@ -30,7 +30,7 @@ export function SignIn({ note }: { note?: string }): ReactNode {
         </div>
         <label>
           Token
-          <input name="token" type="password" placeholder="lq_…" required autoFocus />
+          <input name="token" type="password" placeholder="lq_…" autoComplete="off" required autoFocus />
         </label>
         <button className="button primary">Sign in</button>
       </form>
