@@ -142,3 +142,17 @@ test(
     expect(await world.outcomes(await world.land('c'))).toEqual(['landed']);
   }),
 );
+
+test(
+  'a line that is longer than the planner looks ahead lands whole',
+  story({ queue: { buildBudget: 2, maxChangesPerBuild: 8 } }, async (world) => {
+    const names = Array.from({ length: 100 }, (_, n) => `change-${n}`);
+    await world.repo.branchAll(Object.fromEntries(names.map((name) => [name, { [name]: '' }])));
+    const ids = await Promise.all(names.map((name) => world.submit(name)));
+    await world.until('main/100', 'to get its place', ({ status }) => status === 'speculating');
+    world.ci.runFreely();
+
+    expect(new Set(await world.outcomes(...ids))).toEqual(new Set(['landed']));
+    expect(await world.repo.files()).toHaveLength(101);
+  }),
+);

@@ -2,17 +2,21 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { startServers } from '@landq/servers';
+import { benchAgents } from './agents';
 import { benchMessages } from './messages';
 import { benchBurst, benchCrowd, benchLargeRepository, benchOneChange } from './overhead';
+import { benchPlanner } from './planner';
 import { benchRecovery } from './recovery';
 
 const BENCHMARKS: Record<string, () => unknown> = {
+  planner: benchPlanner,
   one: benchOneChange,
   burst: benchBurst,
   messages: benchMessages,
   crowd: benchCrowd,
   large: benchLargeRepository,
   recovery: benchRecovery,
+  agents: benchAgents,
 };
 
 async function main(names: string[]): Promise<void> {

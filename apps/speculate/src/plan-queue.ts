@@ -30,7 +30,7 @@ export const planQueue = defineController(
 async function decide(line: Line, config: QueueConfig): Promise<void> {
   const { state } = line;
   if (state.tip === null) return;
-  const { snapshot, rows } = await loadSnapshot(line.tx, state, config);
+  const { snapshot, rows } = await loadSnapshot(line.tx, state, config, 'within reach');
   const { land, reject, cancel, start, retire } = plan(snapshot);
 
   if (reject.length > 0) {

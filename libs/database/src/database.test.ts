@@ -63,6 +63,24 @@ test('a wrong statement lasts, and a lost connection passes', async () => {
   await expect(db.session((sql) => sql.run('KILL CONNECTION_ID()'))).rejects.toBeInstanceOf(PassingFault);
 });
 
+test('a broken constraint lasts', async () => {
+  await db.run('CREATE TABLE positive (n INT CHECK (n > 0))');
+  await expect(db.run('INSERT INTO positive VALUES (0)')).rejects.not.toBeInstanceOf(PassingFault);
+});
+
+test('a transaction that goes silent loses its locks, and commits nothing', async () => {
+  await migrate(db, [first]);
+  await db.run("INSERT INTO notes VALUES (1, '')");
+  const append = (tx, text) => tx.run('UPDATE notes SET body = CONCAT(body, ?) WHERE n = 1', [text]);
+
+  const silent = db.transaction(async (tx) => {
+    await append(tx, 'silent');
+    await db.transaction((other) => append(other, 'waited'));
+  });
+  await expect(silent).rejects.toBeInstanceOf(PassingFault);
+  expect(await db.rows('SELECT body FROM notes')).toEqual([{ body: 'waited' }]);
+});
+
 test('a wrong URL is refused without being repeated', async () => {
   await expect(openDatabase('postgres://me:secret@localhost/db')).rejects.toThrow(
     /^LANDQ_MYSQL_URL must look like/,

@@ -1,6 +1,12 @@
 import { EventEmitter } from 'node:events';
 import { messageOf, PassingFault, UserError } from '@landq/faults';
-import { createPool, type Pool, type PoolConnection, type ResultSetHeader } from 'mysql2/promise';
+import {
+  createPool,
+  type Pool,
+  type PoolConnection,
+  type PoolOptions,
+  type ResultSetHeader,
+} from 'mysql2/promise';
 
 export interface Sql {
   rows<Row>(sql: string, params?: unknown[]): Promise<Row[]>;
@@ -34,8 +40,13 @@ const SESSION_SETTINGS = [
   'SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED',
   "SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', time_zone = '+00:00'",
 ];
+// A worker that freezes, or whose machine vanishes, would hold its queue's lock for hours. The server cuts it off.
+const TRANSACTION_SETTINGS = [...SESSION_SETTINGS, 'SET SESSION autocommit = 0, wait_timeout = 8'];
+/** So that the pool lets go of an idle connection before the server does. It only looks when `maxIdle` is lower. */
+const TRANSACTION_POOL = { connectionLimit: 8, maxIdle: 7, idleTimeout: 4_000, gracefulEnd: true };
 const DEADLOCK_TRIES = 8;
-const WRONG_STATEMENT = /^ER_(PARSE_ERROR|BAD_FIELD|NO_DEFAULT|NET_PACKET_TOO_LARGE|TRUNCATED_WRONG)/;
+const WRONG_STATEMENT =
+  /^ER_(PARSE_ERROR|BAD_FIELD|NO_DEFAULT|NET_PACKET_TOO_LARGE|TRUNCATED_WRONG|CHECK_CONSTRAINT)/;
 
 interface DriverError extends Error {
   code?: string;
@@ -93,8 +104,8 @@ async function createIfMissing(url: string, name: string): Promise<void> {
   }
 }
 
-function openPool(url: string, connectionLimit: number, settings: string[]): Pool {
-  const pool = createPool({ uri: url, charset: 'utf8mb4', connectionLimit, trace: false });
+function openPool(url: string, options: PoolOptions, settings: string[]): Pool {
+  const pool = createPool({ uri: url, charset: 'utf8mb4', trace: false, ...options });
   pool.pool.on('connection', (connection) => {
     // Its first real query then fails, which reports it.
     for (const statement of settings) connection.query(statement, (error) => error && connection.destroy());
@@ -119,9 +130,9 @@ async function lend<T>(pool: Pool, work: (sql: Sql) => Promise<T>): Promise<T> {
 export async function openDatabase(url: string): Promise<Database> {
   const name = databaseName(url);
   await createIfMissing(url, name);
-  const plain = openPool(url, 6, SESSION_SETTINGS);
+  const plain = openPool(url, { connectionLimit: 6 }, SESSION_SETTINGS);
   // A pool of their own saves each its BEGIN, and those that wait for a lock keep no reader waiting.
-  const transactions = openPool(url, 8, [...SESSION_SETTINGS, 'SET SESSION autocommit = 0']);
+  const transactions = openPool(url, TRANSACTION_POOL, TRANSACTION_SETTINGS);
   const committed = new EventEmitter();
 
   async function tryTransaction<T>(sql: Sql, work: (tx: Tx) => Promise<T>): Promise<T> {

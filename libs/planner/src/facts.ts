@@ -16,6 +16,10 @@ export interface Facts extends Failing {
 const MIN_DEPTH = 32;
 const MAX_DEPTH = 128;
 
+/** How far down a lane batches are built: enough to keep every slot busy while earlier passes wait to land. */
+export const depthFor = (budget: number, maxChangesPerBuild: number): number =>
+  Math.min(MAX_DEPTH, Math.max(MIN_DEPTH, 2 * budget * maxChangesPerBuild));
+
 export function factsOf(snapshot: Snapshot): Facts {
   let evidence = new Evidence(trialsOf(snapshot));
   const blame = assignBlame(snapshot, evidence);
@@ -24,10 +28,14 @@ export function factsOf(snapshot: Snapshot): Facts {
     evidence = new Evidence(evidence.trials.filter(({ open }) => !open.some(({ id }) => gone.has(id))));
   }
 
-  // Deep enough to keep every slot busy while earlier passes wait to land.
-  const depth = Math.min(MAX_DEPTH, Math.max(MIN_DEPTH, 2 * snapshot.budget * snapshot.maxChangesPerBuild));
   const { batches } = snapshot;
-  const standing = gone.size + parked.size === 0 ? batches : batches.filter(({ id }) => !gone.has(id) && !parked.has(id));
-  const facts = { snapshot, blame, line: new Line(standing, depth), evidence };
+  const standing =
+    gone.size + parked.size === 0 ? batches : batches.filter(({ id }) => !gone.has(id) && !parked.has(id));
+  const facts = {
+    snapshot,
+    blame,
+    line: new Line(standing, depthFor(snapshot.budget, snapshot.maxChangesPerBuild)),
+    evidence,
+  };
   return { ...facts, ...failingIn(facts) };
 }

@@ -44,10 +44,12 @@ export async function submit(
   const repeated = await withKey(db, queue, submission.idempotencyKey);
   if (repeated) return { request: repeated, created: false };
 
-  const pinned = await pinChanges(repository, submission.changes);
-  if (vet) pinned.changes.forEach(vet);
   const inTurn = turns.get(repository) ?? pLimit(1);
   turns.set(repository, inTurn);
+  // Those that arrive behind a backlog go on together when it has cleared, and so share one read of the remote.
+  await inTurn(() => undefined);
+  const pinned = await pinChanges(repository, submission.changes);
+  if (vet) pinned.changes.forEach(vet);
   const whole = { ...submission, strategy: submission.strategy ?? config.strategy };
   return inTurn(() => onLine(db, queue, (line) => accept(line, whole, pinned, actor)));
 }

@@ -1,7 +1,7 @@
 import type { QueueConfig } from '@landq/config';
 import { type BuildStatus, holdsSlot } from '@landq/contracts';
 import type { Sql } from '@landq/database';
-import type { Batch, Build, Snapshot } from '@landq/planner';
+import { type Batch, type Build, depthFor, type Snapshot } from '@landq/planner';
 import { batches, type BuildRow, builds, hashOf, moves, type QueueRow } from './tables';
 
 /** Names what a build's result depends on besides its tree. Results under other settings do not count. */
@@ -25,12 +25,31 @@ function plannedBuild(row: BuildRow): Build {
   };
 }
 
-async function batchesInFlight(sql: Sql, queue: string): Promise<Batch[]> {
+/**
+ * The last batch that a plan can concern. With one scope, the planner builds nothing far behind the newest build,
+ * and reading all of a long line on each event would make it quadratic.
+ */
+async function horizon(sql: Sql, state: QueueRow, config: QueueConfig, live: BuildRow[]): Promise<number> {
+  const depth = depthFor(config.buildBudget, config.maxChangesPerBuild);
+  if (config.scopes !== 'all' || state.inFlight <= depth) return state.lastRequest;
+
+  const built = live.reduce((newest, build) => Math.max(newest, ...build.batches), 0);
+  // A batch that was written on another may be set aside with that one, and so does not count.
+  const [last] = await batches.pick(
+    sql,
+    ['n'],
+    "FORCE INDEX (by_state) WHERE queue = ? AND state = 'waiting' AND n > ? AND requires = '[]' ORDER BY n LIMIT 1 OFFSET ?",
+    [state.name, built, depth],
+  );
+  return last?.n ?? state.lastRequest;
+}
+
+async function batchesInFlight(sql: Sql, queue: string, upTo: number): Promise<Batch[]> {
   const rows = await batches.pick(
     sql,
     ['n', 'state', 'scopes', 'requires', 'priority', 'estimateSec', 'passRate', 'refusal', 'createdAt'],
-    "FORCE INDEX (by_state) WHERE queue = ? AND state IN ('waiting', 'landing')",
-    [queue],
+    "FORCE INDEX (by_state) WHERE queue = ? AND state IN ('waiting', 'landing') AND n <= ?",
+    [queue, upTo],
   );
   const inFlight = new Set(rows.map(({ n }) => n));
   return rows
@@ -56,6 +75,7 @@ export async function loadSnapshot(
   sql: Sql,
   state: QueueRow,
   config: QueueConfig,
+  extent: 'whole line' | 'within reach' = 'whole line',
 ): Promise<{ snapshot: Snapshot; rows: BuildRow[] }> {
   const settings = settingsOf(config);
   const live = await liveBuilds(sql, state.name);
@@ -65,6 +85,8 @@ export async function loadSnapshot(
     oldest < state.version
       ? await moves.select(sql, 'WHERE queue = ? AND version > ? ORDER BY version', [state.name, oldest])
       : [];
+
+  const upTo = extent === 'whole line' ? state.lastRequest : await horizon(sql, state, config, live);
 
   const snapshot: Snapshot = {
     nowSec: Date.now() / 1000,
@@ -76,7 +98,7 @@ export async function loadSnapshot(
       moves: since.map(({ version, batch, scopes }) => ({ version, batch: batch ?? undefined, scopes })),
       green: state.green,
     },
-    batches: await batchesInFlight(sql, state.name),
+    batches: await batchesInFlight(sql, state.name, upTo),
     builds: rows.map(plannedBuild),
   };
   return { snapshot, rows };
