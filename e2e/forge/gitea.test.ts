@@ -2,9 +2,10 @@ import { giteaIsAtHand, NO_GITEA } from './gitea/program';
 import { GiteaServer } from './gitea/server';
 import { GiteaStage } from './gitea/stage';
 import { CHECK, playsOn } from './scene';
+import { checks } from './stories/checks';
 import { commands } from './stories/commands';
 import { doctor } from './stories/doctor';
-import { fieldCases } from './stories/field-cases';
+import { pulls } from './stories/pulls';
 
 const skipped = !giteaIsAtHand() && !process.env.CI;
 if (skipped) process.stderr.write(`\n*** SKIPPING THE GITEA TESTS. ${NO_GITEA}\n\n`);
@@ -15,7 +16,9 @@ if (skipped) process.stderr.write(`\n*** SKIPPING THE GITEA TESTS. ${NO_GITEA}\n
   afterAll(() => server?.stop());
   const play = playsOn((repo) => GiteaStage.create(server, repo));
 
-  fieldCases(play);
+  pulls(play);
+  // Every push to Gitea takes about a second, and these turn on landq's own logic, which the double covers.
+  if (process.env.LANDQ_TEST_ALL_ON_GITEA) checks(play);
   commands(play);
   doctor(play);
 

@@ -1,12 +1,14 @@
 import { GitHubStage } from './github/stage';
 import { playsOn } from './scene';
+import { checks } from './stories/checks';
 import { commands } from './stories/commands';
 import { doctor } from './stories/doctor';
-import { fieldCases } from './stories/field-cases';
+import { pulls } from './stories/pulls';
 
 describe('on the GitHub double', () => {
   const play = playsOn(GitHubStage.create);
-  fieldCases(play);
+  pulls(play);
+  checks(play);
   commands(play);
   doctor(play);
 });

@@ -135,7 +135,12 @@ export function playsOn<S extends Stage>(createStage: (repo: TestRepo) => Promis
       ...options.forge,
     };
     world.options = {
-      queue: { repo: `${url}/${name}.git`, pollInterval: '500ms', forge, ...options.queue },
+      queue: {
+        repo: `${url}/${name}.git`,
+        pollInterval: type === 'gitea' ? '1s' : '500ms',
+        forge,
+        ...options.queue,
+      },
       env: { FORGE_TOKEN: token, HOOK_KEY: HOOK_SECRET, LANDQ_LOG_LEVEL: 'debug', ...options.env },
     };
     const scene = new Scene(world, stage);

@@ -1,5 +1,6 @@
 import { rm, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { type TestRepo, waitFor } from '@landq/testing';
 import {
   type CheckState,
@@ -12,6 +13,9 @@ import {
 import type { GiteaServer } from './server';
 
 const STATES = { pending: 'pending', passed: 'success', failed: 'failure', skipped: 'skipped' };
+
+/** Tests read in a loop, and at full speed that would take a whole core from Gitea. */
+const READ_GAP_MS = 150;
 
 let made = 0;
 
@@ -51,7 +55,8 @@ export class GiteaStage implements Stage {
     return `${this.url.replace('//', `//boss:${this.server.adminToken}@`)}/${name}.git`;
   }
 
-  call<Reply = object>(method: string, path: string, body?: object, as?: string): Promise<Reply> {
+  async call<Reply = object>(method: string, path: string, body?: object, as?: string): Promise<Reply> {
+    if (method === 'GET') await delay(READ_GAP_MS);
     return this.server.call<Reply>(method, `/repos/${this.name}${path}`, body, as);
   }
 

@@ -5,39 +5,8 @@ import { CHECK, type Play } from '../scene';
 
 const CHECKS = { build: { checks: [CHECK] } };
 
-/** Ways in which other merge queues have failed on a forge. */
-export function fieldCases(play: Play): void {
-  test(
-    'a head is read afresh after a lost webhook, and a squashed pull request reads as merged or is closed with its commit',
-    play({ forge: { allowForks: true } }, async (scene) => {
-      const { world, stage } = scene;
-      const own = await scene.open('a');
-      const fork = await scene.open('b', undefined, { fork: true });
-      const sha = await world.repo.commit('a', { 'a.txt': 'amended' }, { from: 'main' });
-      await stage.pushed();
-
-      const a = await scene.land(own);
-      const b = await world.submit(`${stage.url}/${stage.name}/pulls/${fork}/files?diff=split`);
-      expect((await world.api.request(b)).changes).toMatchObject([{ pull: { number: fork, fork: true } }]);
-      await scene.reply(own, new RegExp(`In the queue.*${sha}[^]*on top of the target[^]*expected to land`));
-      await scene.reply(fork, `is on top of \\w{12}, \`${a}\``);
-      expect(await stage.ownStatuses(sha)).toContain('pending');
-      world.ci.runFreely();
-
-      expect(await world.outcomes(a, b)).toEqual(['landed', 'landed']);
-      expect(await world.repo.log()).toEqual([`a (#${own})`, `b (#${fork})`]);
-      expect(await world.repo.read('a.txt')).toBe('amended');
-      for (const [pull, id] of [
-        [own, a],
-        [fork, b],
-      ] as const) {
-        expect((await scene.settled(pull)).state).toBe(stage.type === 'gitea' ? 'merged' : 'closed');
-        await scene.reply(pull, `Landed[^]*${(await world.api.request(id)).landedSha}`);
-      }
-      expect((await stage.ownStatuses(sha)).at(-1)).toBe('success');
-    }),
-  );
-
+/** Ways in which other merge queues have failed with outside CI. */
+export function checks(play: Play): void {
   test(
     'a skipped check passes only by a setting, and [skip ci] does not keep CI from the candidate',
     play(
@@ -82,38 +51,6 @@ export function fieldCases(play: Play): void {
         );
       },
     ),
-  );
-
-  test(
-    'a stacked pull request is retargeted before its base is deleted, and a reused branch is kept',
-    play({ forge: { deleteBranches: true } }, async (scene) => {
-      const { world, stage } = scene;
-      world.ci.runFreely();
-      const lower = await scene.open('a', { 'a.txt': 'one' });
-      const upper = await scene.open('b', { 'a.txt': 'two', 'b.txt': 'b' }, { base: 'a' });
-
-      expect(await world.outcomes(await scene.land(lower))).toEqual(['landed']);
-      await waitFor('the branch to be deleted', async () => !(await world.repo.has('a')));
-      expect(await stage.pull(upper)).toMatchObject({ state: 'open', base: 'main' });
-
-      // With the forge's worker away, the landing comes first and the branch's reuse before the clean-up.
-      world.ci.hold();
-      const b = await scene.land(upper);
-      await world.ci.running(b);
-      await world.stop();
-      world.ci.runFreely();
-      await world.launch('up', ['--only', 'gateway,batch,speculate,build,runway,merge-signal,conclude']);
-      expect(await world.outcomes(b)).toEqual(['landed']);
-      expect(await world.repo.onRemote('diff', 'main^', 'main', '--', 'a.txt')).toMatch(/-one[^]*\+two/);
-      const reused = await world.repo.commit('b', { 'next.txt': 'next' }, { from: 'main' });
-      await stage.pushed();
-      await world.launch('forge');
-      await scene.reply(upper, /Landed/);
-      await world.quiet();
-
-      expect(await world.repo.tip('b')).toBe(reused);
-      expect((await stage.pull(upper)).state).toBe('open');
-    }),
   );
 
   test(
@@ -176,40 +113,6 @@ export function fieldCases(play: Play): void {
         'cancelled',
       ]);
       expect(await world.repo.log()).toEqual([`a (#${first})`]);
-    }),
-  );
-
-  test(
-    "a request waits for approvals and checks, never for landq's own status, and is judged again at its landing",
-    play({}, async (scene) => {
-      const { world, stage } = scene;
-      await stage.protect({ approvals: 1, checks: ['landq', 'lint'] });
-      const lower = await scene.open('a');
-      const upper = await scene.open('b', undefined, { base: 'a' });
-      const shaOf = async (pull: number): Promise<string> => (await stage.pull(pull)).sha;
-      await stage.review(lower, 'mallory');
-      await stage.review(upper, 'bob');
-      await stage.check(await shaOf(upper), 'lint', 'passed');
-
-      const [a, b] = [await scene.land(lower), await scene.land(upper)];
-      await scene.reply(lower, `Waiting for 1 more approval of #${lower}`);
-      await world.waitingOn(b, /main\/1, which it was written on top of/);
-      // It passes them both, since they have no place in the line yet.
-      const c = await world.land('c');
-      await world.ci.running(c, { onTopOf: [] });
-      await stage.review(lower, 'bob');
-      await world.waitingOn(a, /"lint" to pass on #1/);
-      await stage.check(await shaOf(lower), 'lint', 'passed');
-
-      await world.ci.running(b, { onTopOf: [a] });
-      await stage.review(upper, 'bob', false);
-      world.ci.runFreely();
-
-      expect(await world.outcomes(a, b, c)).toEqual(['landed', 'rejected: invalid', 'landed']);
-      expect((await world.api.request(b)).reason?.message).toMatch(
-        /bob to approve #2, having asked for changes/,
-      );
-      expect(await world.repo.files()).toEqual(['README', 'a.txt', 'c.txt']);
     }),
   );
 }
