@@ -2,6 +2,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { dirname, resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { ProviderConfig } from '@landq/config';
+import { DIE_WITH_OWNER, signalGroup } from '@landq/runners';
 import type { Context } from '@landq/worker';
 
 export interface AgentCommand {
@@ -16,8 +17,7 @@ export interface AgentCommand {
 const STOP_GRACE_MS = 1_000;
 const TAIL_LENGTH = 1_000;
 
-// As with a build, a watcher in the group kills all of it once descriptor 3 closes, which landq's death does too.
-const TETHERED = `( (trap '' TERM; read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & ); exec "$@" 3<&-`;
+const TETHERED = `${DIE_WITH_OWNER} exec "$@" 3<&-`;
 
 export function commandOf(
   context: Context,
@@ -67,7 +67,7 @@ export class AgentProcess {
       child.on('error', ({ message }) => done(`could not start (${message})`));
       child.on('exit', (code, signal) => done(signal ? `was ended by ${signal}` : `exited with ${code}`));
     }).then(async (how) => {
-      this.signal('SIGKILL');
+      signalGroup(this.child, 'SIGKILL');
       // A daemon that left the group can hold the output open for ever.
       await Promise.race([closed, delay(STOP_GRACE_MS, undefined, { ref: false })]);
       for (const stream of child.stdio) stream?.destroy();
@@ -82,18 +82,10 @@ export class AgentProcess {
 
   async stop(): Promise<string> {
     if (this.child.exitCode === null && this.child.signalCode === null) {
-      this.signal('SIGTERM');
+      signalGroup(this.child, 'SIGTERM');
       const late = await Promise.race([this.ended, delay(STOP_GRACE_MS, true, { ref: false })]);
-      if (late === true) this.signal('SIGKILL');
+      if (late === true) signalGroup(this.child, 'SIGKILL');
     }
     return this.ended;
-  }
-
-  private signal(name: NodeJS.Signals): void {
-    try {
-      if (this.child.pid) process.kill(-this.child.pid, name);
-    } catch {
-      // Nothing of it is left.
-    }
   }
 }

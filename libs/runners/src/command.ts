@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
+import { DIE_WITH_OWNER, signalGroup } from './group';
 
 export interface Command {
   command: string;
@@ -25,8 +26,7 @@ const STOP_GRACE_MS = 3_000;
 /** A daemon that left the process group can hold the output open for ever. */
 const OUTPUT_GRACE_MS = 1_000;
 
-// Descriptor 3 closes when landq dies, however it dies, and this watcher then kills the whole group.
-const TETHER = `( (trap '' TERM; read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & ); exec sh -c "$1" 3<&-`;
+const TETHER = `${DIE_WITH_OWNER} exec sh -c "$1" 3<&-`;
 
 async function within(ms: number, work: Promise<unknown>): Promise<void> {
   await Promise.race([work, delay(ms, undefined, { ref: false })]);
@@ -50,14 +50,6 @@ export async function runCommand(options: Command): Promise<CommandResult> {
   const streams = [child.stdout, child.stderr].filter((stream): stream is Readable => Boolean(stream));
   const drained = Promise.allSettled(streams.map((stream) => finished(stream)));
 
-  function signalGroup(name: NodeJS.Signals): void {
-    try {
-      if (child.pid) process.kill(-child.pid, name);
-    } catch {
-      // The group is gone already.
-    }
-  }
-
   let interrupt: (outcome: 'timed-out' | 'aborted') => void = () => undefined;
   const interrupted = new Promise<'timed-out' | 'aborted'>((resolve) => (interrupt = resolve));
   const onAbort = (): void => interrupt('aborted');
@@ -67,13 +59,13 @@ export async function runCommand(options: Command): Promise<CommandResult> {
   try {
     const first = await Promise.race([exited, interrupted]);
     if (typeof first !== 'string') return { outcome: 'exited', code: first[0], signal: first[1] };
-    signalGroup('SIGTERM');
+    signalGroup(child, 'SIGTERM');
     await within(STOP_GRACE_MS, Promise.all([exited, drained]));
     return { outcome: first };
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener('abort', onAbort);
-    signalGroup('SIGKILL');
+    signalGroup(child, 'SIGKILL');
     await exited.catch(() => undefined);
     await within(OUTPUT_GRACE_MS, drained);
     for (const stream of child.stdio) stream?.destroy();
