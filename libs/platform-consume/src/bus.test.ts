@@ -48,6 +48,15 @@ const ledger = async () => (await listMessages(db, 'main', 1e9, 500)).filter(({ 
 const settled = () =>
   waitFor('the ledger to settle', async () => (await ledger()).every(({ endedAt }) => endedAt));
 
+async function deliverAgain(seq, cause) {
+  const job = `${bus.prefix}:news:m-${seq}`;
+  const ended = () => waitFor('the job to end', async () => !(await bus.redis.exists(job)));
+  await ended();
+  const copy = { id: `main/batch/1/${cause}`, payload: JSON.stringify({ queue: 'main', cause }) };
+  await bus.deliver('news', [{ queue: 'main', seq, copy }]);
+  await ended();
+}
+
 describe('publishing', () => {
   test('a consumed message still deduplicates its own ID, and a new cause gets through', async () => {
     start(effectful(news, record));
@@ -119,8 +128,17 @@ describe('delivery', () => {
     await settled();
 
     const [{ seq }] = await ledger();
-    await controller.consume({ queue: 'main', cause: 'created' }, [seq], { db, log });
+    await deliverAgain(seq, 'created');
     expect(await db.rows('SELECT cause FROM effects')).toEqual([{ cause: 'created' }]);
+  });
+
+  test('a job left in Redis from before a restore cannot consume the row that now has its number', async () => {
+    db.committed.removeAllListeners('published');
+    await send('after');
+    start(transactional(news, (_, payload) => record(payload)));
+
+    await deliverAgain((await ledger())[0].seq, 'before');
+    expect([seen, await ledger()]).toMatchObject([[], [{ state: 'pending' }]]);
   });
 
   test('a collapsing controller answers a backlog in one run, and runs again for what came meanwhile', async () => {

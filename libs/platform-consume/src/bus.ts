@@ -6,8 +6,10 @@ import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
 import type { Logger } from 'pino';
 
-/** A job only points at its ledger row. */
-export type JobData = Pick<Published, 'queue' | 'seq'>;
+/** A job points at its ledger row. A small row's first job also has a copy, which can save reading it. */
+export type JobData = Pick<Published, 'queue' | 'seq' | 'copy'>;
+
+const MAX_COPY_LENGTH = 500;
 
 export interface Bus {
   redis: Redis;
@@ -68,9 +70,9 @@ export async function openBus(db: Database, redisUrl: string, log: Logger): Prom
     const options = { removeOnComplete: true, removeOnFail: true };
     await jobs
       .addBulk(
-        rows.map(({ queue, seq, delayMs }) => ({
+        rows.map(({ queue, seq, copy, delayMs }) => ({
           name: topic,
-          data: { queue, seq },
+          data: { queue, seq, copy: copy && copy.payload.length <= MAX_COPY_LENGTH ? copy : undefined },
           opts: { ...options, jobId: `m-${seq}`, delay: delayMs },
         })),
       )

@@ -3,7 +3,7 @@ import { DelayedError, type Job, Worker } from 'bullmq';
 import type { Bus, JobData } from './bus';
 import type { Controller, Platform } from './controller';
 import { recordFailure } from './dead-letters';
-import { messages, overdue, pendingSeqs } from './ledger';
+import { markConsumed, messages, overdue, pendingSeqs } from './ledger';
 import { every, type Stop } from './timer';
 
 export interface ConsumerOptions {
@@ -33,9 +33,11 @@ export function consume<Context extends Platform>(
   const log = context.log.child({ topic });
 
   /** Answers how long to wait before trying again, or null when the first of `seqs` needs no more. */
-  async function attempt(queue: string, seqs: number[]): Promise<number | null> {
-    const [message] = await messages.select(db, 'WHERE queue = ? AND seq = ?', [queue, seqs[0]]);
-    if (message?.state !== 'pending') return null;
+  async function attempt(queue: string, seqs: number[], copy?: JobData['copy']): Promise<number | null> {
+    const seq = Number(seqs[0]);
+    const pending = "WHERE queue = ? AND seq = ? AND state = 'pending'";
+    const message = copy ?? (await messages.pick(db, ['id', 'payload'], pending, [queue, seq]))[0];
+    if (!message) return null;
 
     const began = performance.now();
     let messageLog = log.child({ queue, intentId: message.id });
@@ -43,7 +45,10 @@ export function consume<Context extends Platform>(
       const payload = controller.topic.payload.parse(JSON.parse(message.payload));
       if ('request' in payload)
         messageLog = messageLog.child({ request: `${queue}/${String(payload.request)}` });
-      await controller.consume(payload, seqs, { ...context, log: messageLog });
+      await controller.consume(payload, (sql) => markConsumed(sql, seqs, copy), {
+        ...context,
+        log: messageLog,
+      });
       observe?.(topic, 'consumed', (performance.now() - began) / 1000);
       messageLog.debug({ messages: seqs.length }, 'consumed');
       return null;
@@ -51,7 +56,7 @@ export function consume<Context extends Platform>(
       observe?.(topic, 'failed', (performance.now() - began) / 1000);
       if (isPassing(error)) messageLog.warn({ fault: messageOf(error) }, 'held by a passing fault');
       else messageLog.error({ err: error }, 'the controller failed');
-      return recordFailure(db, message.seq, error);
+      return recordFailure(db, seq, error);
     }
   }
 
@@ -77,10 +82,13 @@ export function consume<Context extends Platform>(
   const active = new Set<Promise<unknown>>();
   async function processJob(job: Job<JobData>, token?: string): Promise<void> {
     const { queue, seq } = job.data;
-    const work = (controller.collapse ? attemptAll(queue) : attempt(queue, [seq])).catch((error: unknown) => {
-      log.debug({ queue, fault: messageOf(error) }, 'the ledger is out of reach');
-      return RETRY_WITHOUT_LEDGER_MS;
-    });
+    const copy = controller.marksFirst ? job.data.copy : undefined;
+    const work = (controller.collapse ? attemptAll(queue) : attempt(queue, [seq], copy)).catch(
+      (error: unknown) => {
+        log.debug({ queue, fault: messageOf(error) }, 'the ledger is out of reach');
+        return RETRY_WITHOUT_LEDGER_MS;
+      },
+    );
     active.add(work);
     const retryMs = await work;
     active.delete(work);

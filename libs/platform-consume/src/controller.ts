@@ -1,7 +1,6 @@
-import type { Database, Tx } from '@landq/database';
+import type { Database, Sql, Tx } from '@landq/database';
 import type { Partitioned, Topic } from '@landq/platform-publish';
 import type { Logger } from 'pino';
-import { markConsumed } from './ledger';
 
 export interface Platform {
   db: Database;
@@ -19,8 +18,9 @@ export interface ControllerOptions {
 
 export interface Controller<Context extends Platform> extends ControllerOptions {
   topic: Topic<Partitioned>;
-  /** Handles the payload and marks the ledger rows `seqs` consumed. */
-  consume(payload: Partitioned, seqs: number[], context: Context): Promise<void>;
+  /** It does nothing unless `mark` finds the message pending, so nobody need look first. */
+  marksFirst: boolean;
+  consume(payload: Partitioned, mark: (sql: Sql) => Promise<boolean>, context: Context): Promise<void>;
 }
 
 /** For a handler whose effects are all in MySQL: they commit together with the consumed mark, exactly once. */
@@ -32,9 +32,10 @@ export function transactional<Payload extends Partitioned, Context extends Platf
   return {
     ...options,
     topic,
-    consume: (payload, seqs, context) =>
+    marksFirst: true,
+    consume: (payload, mark, context) =>
       context.db.transaction(async (tx) => {
-        if ((await markConsumed(tx, seqs)) > 0) await handle(tx, payload as Payload, context);
+        if (await mark(tx)) await handle(tx, payload as Payload, context);
       }),
   };
 }
@@ -48,9 +49,10 @@ export function effectful<Payload extends Partitioned, Context extends Platform>
   return {
     ...options,
     topic,
-    async consume(payload, seqs, context) {
+    marksFirst: false,
+    async consume(payload, mark, context) {
       await handle(payload as Payload, context);
-      await markConsumed(context.db, seqs);
+      await mark(context.db);
     },
   };
 }

@@ -25,13 +25,18 @@ const MAX_BACKOFF_MS = 9_000;
 /** Capped so that, with delivery, retries stay at most 10 s apart. */
 export const backoffMs = (attempts: number): number => Math.min(MAX_BACKOFF_MS, 100 * 2 ** (attempts - 1));
 
-/** Answers how many of them were still pending. */
-export async function markConsumed(sql: Sql, seqs: number[]): Promise<number> {
+/** Answers whether any was still pending. A copy that differs from its row, as after a restore, marks nothing. */
+export async function markConsumed(
+  sql: Sql,
+  seqs: number[],
+  copy?: Pick<Message, 'id' | 'payload'>,
+): Promise<boolean> {
+  const [same, values] = copy ? ['AND id = ? AND payload = ?', [copy.id, copy.payload]] : ['', []];
   const { affectedRows } = await sql.run(
-    "UPDATE messages SET state = 'consumed', ended_at = ? WHERE seq IN (?) AND state = 'pending'",
-    [Date.now(), seqs],
+    `UPDATE messages SET state = 'consumed', ended_at = ? WHERE seq IN (?) AND state = 'pending' ${same}`,
+    [Date.now(), seqs, ...values],
   );
-  return affectedRows;
+  return affectedRows > 0;
 }
 
 /** The messages of one partition that a single run of a collapsing controller answers, oldest first. */

@@ -7,6 +7,7 @@ export interface Published {
   queue: string;
   seq: number;
   delayMs: number;
+  copy?: { id: string; payload: string };
 }
 
 export interface Rung {
@@ -24,7 +25,8 @@ export async function publish<Payload extends Partitioned>(
   // Parsing also puts the keys in the schema's order, so equal payloads are equal text.
   const payload = topic.payload.parse(input);
   const text = JSON.stringify(payload);
-  const key = [topic.name, payload.queue, topic.intent(payload)];
+  const id = topic.intent(payload);
+  const key = [topic.name, payload.queue, id];
   const now = Date.now();
 
   const inserted = await tx.insertOnce(
@@ -32,7 +34,13 @@ export async function publish<Payload extends Partitioned>(
     [[...key, text, now, now + delayMs]],
   );
   if (inserted) {
-    const published: Published = { topic: topic.name, queue: payload.queue, seq: inserted.insertId, delayMs };
+    const published: Published = {
+      topic: topic.name,
+      queue: payload.queue,
+      seq: inserted.insertId,
+      delayMs,
+      copy: { id, payload: text },
+    };
     tx.afterCommit('published', published);
     return 'published';
   }
@@ -42,7 +50,7 @@ export async function publish<Payload extends Partitioned>(
     key,
   );
   if (first && first.payload !== text) {
-    throw new Error(`${key[2]} was already published on ${topic.name} with another payload`);
+    throw new Error(`${id} was already published on ${topic.name} with another payload`);
   }
   return 'duplicate';
 }
