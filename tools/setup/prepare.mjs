@@ -2,6 +2,15 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 
+const isSet = (option) => process.env[`npm_config_${option}`] === 'true';
+
+if (isSet('global') && !isSet('install_links') && /git-clone\w+$/.test(process.cwd())) {
+  console.error(
+    'npm would link landq to a clone that it then deletes. Run: npm install --global --install-links URL',
+  );
+  process.exit(1);
+}
+
 // For `npm install --global`, npm hands its own settings down to the clone, and so installs no build tools there.
 const env = {
   ...process.env,
@@ -18,7 +27,8 @@ function npm(...args) {
 }
 
 // `npm ci` runs this too. It is for a checkout, whose own scripts build what they need.
-if (process.env.npm_command !== 'ci') {
+// npm 10 runs it for `npm pack` even when told to ignore scripts.
+if (process.env.npm_command !== 'ci' && !isSet('ignore_scripts')) {
   if (!existsSync('node_modules/nx'))
     npm('ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund');
   npm('run', '--silent', 'build', '--', '--projects=cli,dashboard');
