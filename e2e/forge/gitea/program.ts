@@ -24,9 +24,8 @@ const installed = (): string | null =>
 const installer = (): string | undefined =>
   ['micromamba', 'mamba', 'conda'].map(onPath).find(Boolean) ?? undefined;
 
-export const NO_GITEA = `Gitea is not installed, and nor is micromamba, mamba or conda. Run: ${
-  process.platform === 'darwin' ? 'brew install gitea' : '"$SHELL" <(curl -L micro.mamba.pm/install.sh)'
-}`;
+export const NO_GITEA =
+  'Gitea is not installed. Put gitea on the PATH, or micromamba, mamba or conda to install it with.';
 
 export const giteaIsAtHand = (): boolean => Boolean(installed() ?? installer());
 

@@ -27,6 +27,8 @@ test('the defaults are those of the manual', () => {
 
 test.each([
   ['CRLF', (text) => text.replaceAll('\n', '\r\n')],
+  ['bare CRs', (text) => text.replaceAll('\n', '\r')],
+  ['a no-break space in a comment', (text) => `# our\u00a0queue\n${text}`],
   ['a byte-order mark', (text) => `\uFEFF${text}`],
   ['no last newline', (text) => text.trimEnd()],
   ['trailing spaces', (text) => text.replaceAll('\n', '  \n')],
@@ -73,6 +75,8 @@ test.each([
   [yaml().replace('    repo', '\trepo'), '3: Tabs are not allowed as indentation'],
   [yaml().replace('main', 'Main'), '2: queues.Main: a queue name is up to 64 lower-case letters'],
   [yaml().replace(/ *repo.*\n/, ''), '2: queues.main.repo: is missing'],
+  [yaml().replace('npm test', 'npm\u00a0test'), '5: has a no-break space'],
+  ['```yaml\n' + yaml() + '```\n', '1: is a Markdown code fence'],
   ['', '1: the file: is empty'],
 ])('a mistake is named by file, line and key: %#', (text, message) => {
   expect(() => load(text)).toThrow(`${file}:${message}`);

@@ -61,7 +61,14 @@ function resolvePaths(config: Config, folder: string): Config {
   return config;
 }
 
-export function parseConfig(source: string, file: string): Config {
+/** What comes along when text is copied from a web page. YAML would misread it, or blame something else. */
+const PASTED: [RegExp, string][] = [
+  [/^[^#\n]*\u00a0/m, 'has a no-break space; type a plain space instead'],
+  [/^```/m, 'is a Markdown code fence; delete it'],
+];
+
+export function parseConfig(text: string, file: string): Config {
+  const source = text.replace(/\r\n?/g, '\n');
   const lineCounter = new LineCounter();
   const document = parseDocument(source, {
     schema: 'failsafe',
@@ -72,6 +79,9 @@ export function parseConfig(source: string, file: string): Config {
   const refusal = (offset: number, message: string): UserError =>
     new UserError('bad-config', `${file}:${Math.max(1, lineCounter.linePos(offset).line)}: ${message}`);
 
+  for (const [pattern, message] of PASTED) {
+    if (pattern.test(source)) throw refusal(source.search(pattern), message);
+  }
   // An unknown tag is only a warning to YAML, but it would silently drop the "!" of a command or a glob.
   const [flaw] = [...document.errors, ...document.warnings];
   if (flaw) throw refusal(flaw.pos[0], flaw.message);
