@@ -15,8 +15,6 @@ import type {
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { ApiError, call, type Call, type Connection, type Query, send } from './http';
 
-export * from './access';
-
 const RECONNECT_MS = 500;
 
 export interface FollowOptions {

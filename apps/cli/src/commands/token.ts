@@ -37,8 +37,8 @@ export function addToken(program: Command): void {
 
   const token = withExample(
     program.command('token'),
-    'landq token create alice --role submit',
-    'landq token revoke alice',
+    'landq token create payments --role submit',
+    'landq token revoke payments',
   ).description('make, list and revoke tokens');
 
   accessCommand(token.command('list', { isDefault: true }), 'list the tokens', 'landq token list').action(
@@ -56,7 +56,7 @@ export function addToken(program: Command): void {
   accessCommand(
     token.command('create <name>'),
     'make a token and print it; the history calls its holder by this name',
-    'landq token create alice --role submit',
+    'landq token create payments --role submit',
     'landq token create jenkins --role ci --days 90',
   )
     .addOption(new Option('--role <role>', 'what it may do').choices(Role.options).makeOptionMandatory())
@@ -71,7 +71,7 @@ export function addToken(program: Command): void {
   accessCommand(
     token.command('revoke <name>'),
     'end a token, and every session that came from it',
-    'landq token revoke alice',
+    'landq token revoke payments',
   ).action(async (name: string, options: ClientOptions) => {
     print(options, await accessFrom(options).revokeToken(name), () => `Revoked ${name}.`);
   });
