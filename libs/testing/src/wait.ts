@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 
-const POLL_MS = 20;
+/** Asking often would take the processor from the very work that is waited for. */
+const MAX_POLL_MS = 100;
 /** A ceiling for a hang, never an expectation of speed. */
 const GIVE_UP_MS = 60_000;
 
@@ -11,7 +12,8 @@ export async function waitFor<T>(
   giveUpMs = GIVE_UP_MS,
 ): Promise<Exclude<NonNullable<T>, false>> {
   const deadline = Date.now() + giveUpMs;
-  for (let cause: unknown; ; await delay(POLL_MS)) {
+  let cause: unknown;
+  for (let tries = 1; ; await delay(Math.min(MAX_POLL_MS, 20 * tries++))) {
     try {
       const value = await probe();
       if (value) return value as Exclude<NonNullable<T>, false>;
