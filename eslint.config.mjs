@@ -14,7 +14,7 @@ const boundaries = (allow) => [
   {
     allow,
     // Libs' tests import the test helpers, which import those libs.
-    ignoredCircularDependencies: [['testing', '*']],
+    ignoredCircularDependencies: [['testing', '!testing']],
     depConstraints: [
       { sourceTag: 'type:pure', onlyDependOnLibsWithTags: ['type:pure'], allowedExternalImports: [] },
       { sourceTag: 'type:platform', onlyDependOnLibsWithTags: ['type:platform'] },

@@ -47,7 +47,10 @@ const TOP_FOLDERS = `awk -F/ '{ print (NF > 1 ? $1 : "*") }'\n`;
 test(
   'a scope command comes from the target, so a change cannot narrow its own scopes',
   story(
-    { queue: { scopes: { command: 'sh tools/affected.sh' } }, files: { ...files, 'tools/affected.sh': TOP_FOLDERS } },
+    {
+      queue: { scopes: { command: 'sh tools/affected.sh' } },
+      files: { ...files, 'tools/affected.sh': TOP_FOLDERS },
+    },
     async (world) => {
       const web = await world.land('web', { 'web/page': '' });
       const api = await world.land('api', { 'api/route': '' });
@@ -118,7 +121,8 @@ test(
   story({ queue: { buildBudget: 2, maxChangesPerBuild: 8 } }, async (world) => {
     const names = Array.from({ length: 16 }, (_, index) => `change-${index + 1}`);
     const ids: string[] = [];
-    for (const name of names) ids.push(await world.land(name, name === 'change-11' ? { BAD: '' } : undefined));
+    for (const name of names)
+      ids.push(await world.land(name, name === 'change-11' ? { BAD: '' } : undefined));
     await world.quiet('build');
     world.ci.runFreely();
 

@@ -25,7 +25,12 @@ test('--json prints the figures of one policy, a line for each budget', async ()
   const { code, stdout } = await simulate('--trace', trace, '--budget', '1,3', '--json');
   const same = { policy: 'landq', landed: 2, rejected: 1, ciSec: 250, builds: 3, red: 0 };
   expect(code).toBe(0);
-  expect(stdout.trim().split('\n').map((line) => JSON.parse(line))).toEqual([
+  expect(
+    stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line)),
+  ).toEqual([
     { ...same, p50Sec: 100, p95Sec: 250 },
     { ...same, p50Sec: 100, p95Sec: 100 },
   ]);
@@ -44,18 +49,35 @@ test('a trace made from git and saved plays the same again', async () => {
   await repo.commitHere({ 'apps/api/route': '' });
   const file = join(folder, 'git.jsonl');
 
-  const first = await simulate('--from-git', repo.work, '--broken', '0', '--budget', '2', '--json', '--save-trace', file);
+  const first = await simulate(
+    '--from-git',
+    repo.work,
+    '--broken',
+    '0',
+    '--budget',
+    '2',
+    '--json',
+    '--save-trace',
+    file,
+  );
   expect(JSON.parse(first.stdout)).toMatchObject({ landed: 3, rejected: 0, red: 0 });
   expect((await simulate('--trace', file, '--budget', '2', '--json')).stdout).toBe(first.stdout);
 });
 
 test.each([
-  [['--trace', saved('bad.jsonl', `${TRACE[0]}\n\n{"id":"b"`), '--budget', '2'], /bad\.jsonl, line 3: not JSON/],
+  [
+    ['--trace', saved('bad.jsonl', `${TRACE[0]}\n\n{"id":"b"`), '--budget', '2'],
+    /bad\.jsonl, line 3: not JSON/,
+  ],
   [['--trace', join(folder, 'absent'), '--budget', '2'], /Cannot read .*absent/],
   [['--trace', trace], /Give --budget/],
   [['--trace', trace, '--budget', '0'], /--budget takes a whole number from 1 up/],
 ])('a wrong call exits with 2 and names the cause (%#)', async (args, cause) => {
-  expect(await simulate(...args)).toMatchObject({ code: 2, stdout: '', stderr: expect.stringMatching(cause) });
+  expect(await simulate(...args)).toMatchObject({
+    code: 2,
+    stdout: '',
+    stderr: expect.stringMatching(cause),
+  });
 });
 
 test('--help has an example', async () => {

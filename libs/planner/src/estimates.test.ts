@@ -17,7 +17,9 @@ test('a batch is as slow as its slowest scope, and a new scope is like the whole
   const history = Object.entries({ '*': 200, web: 50, api: 900 }).map(([scope, buildSec]) =>
     after(scope, [{ buildSec }]),
   );
-  const lengths = [['web'], ['web', 'api'], ['new'], ['*']].map((scopes) => estimate(history, scopes).estimateSec);
+  const lengths = [['web'], ['web', 'api'], ['new'], ['*']].map(
+    (scopes) => estimate(history, scopes).estimateSec,
+  );
   expect(lengths).toEqual([50, 900, 200, 200]);
 });
 

@@ -15,7 +15,11 @@ test('a batch waits on its build, or on a slot and then the builds ahead of it',
 });
 
 test('a built batch names the dependency that it waits on, and a scope that they share', () => {
-  const queue = new Story().submitAll({ scopes: ['api', 'web'] }, { scopes: ['web'] }, { scopes: ['api'], breaks: 'api' });
+  const queue = new Story().submitAll(
+    { scopes: ['api', 'web'] },
+    { scopes: ['web'] },
+    { scopes: ['api'], breaks: 'api' },
+  );
   queue.end('1,2', '1,3');
   expect(waits(queue).slice(1)).toEqual([
     { on: 'dependency', batch: 1, scope: 'web', own: 'passed' },

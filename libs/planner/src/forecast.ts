@@ -84,7 +84,7 @@ export class Forecast {
   /** Goes down the line no further than asked, since a replan has no use for the far end of a long one. */
   private settleUpTo(last: Batch): number | undefined {
     const { line, snapshot } = this.facts;
-    for (let batch; (batch = line.batches[this.settledSec.size]) && batch.id <= last.id; ) {
+    for (let batch; (batch = line.batches[this.settledSec.size]) && batch.id <= last.id;) {
       const sec = this.leaving.has(batch) ? snapshot.nowSec : this.settle(batch, this.ahead.at(batch.scopes));
       this.settledSec.set(batch, sec);
       if (!this.facts.sidelined.has(batch)) this.ahead.raise(batch.scopes, sec);

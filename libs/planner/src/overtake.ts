@@ -82,7 +82,9 @@ function past(overtaken: readonly Batch[], prospect: Prospect, forecast: Forecas
 
   const landsSec = Math.max(
     ...[likeliest, ...detours].map((want) => forecast.answeredSec(want)),
-    ...ahead.filter((other) => !steps.has(other) && !sidelined.has(other)).map((other) => forecast.verdictSec(other)),
+    ...ahead
+      .filter((other) => !steps.has(other) && !sidelined.has(other))
+      .map((other) => forecast.verdictSec(other)),
   );
   return { detours, landsSec, urgent: false };
 }

@@ -140,7 +140,9 @@ describe('shared builds', () => {
   });
 
   test('never tie lanes together', () => {
-    const queue = new Story(1, 8).submitAll(...['a', 'a', 'b', 'a', 'b'].map((scope) => ({ scopes: [scope] })));
+    const queue = new Story(1, 8).submitAll(
+      ...['a', 'a', 'b', 'a', 'b'].map((scope) => ({ scopes: [scope] })),
+    );
     queue.drain();
     expect(queue.started.map(({ batches }) => batches.join())).toEqual(['1', '1,2,4', '3,5']);
   });

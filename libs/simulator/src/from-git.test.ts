@@ -56,5 +56,7 @@ test('the ref, the number of commits and the depth of a scope can be chosen', as
 
 test('what cannot be read is named', async () => {
   await expect(arrivals({ ref: 'nowhere' })).rejects.toThrow(/Cannot read the history .*nowhere/);
-  await expect(traceFromGit(join(repo, 'absent'), options)).rejects.toThrow(/Cannot read the history .*absent/);
+  await expect(traceFromGit(join(repo, 'absent'), options)).rejects.toThrow(
+    /Cannot read the history .*absent/,
+  );
 });

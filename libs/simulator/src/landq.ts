@@ -28,7 +28,17 @@ export class Landq implements Policy {
     const rows = [...scopes, EVERY_SCOPE].flatMap((scope) => this.history.get(scope) ?? []);
     const { passRate } = estimate(rows, scopes);
     // Here and for builds, a plain literal: V8 reads objects that were made by spreading several times slower.
-    const batch = { id, scopes, priority, arrivedSec, estimateSec, passRate, requires: [], landing: false, alone: false };
+    const batch = {
+      id,
+      scopes,
+      priority,
+      arrivedSec,
+      estimateSec,
+      passRate,
+      requires: [],
+      landing: false,
+      alone: false,
+    };
     this.inFlight.set(id, { entry, batch });
   }
 
@@ -55,7 +65,10 @@ export class Landq implements Policy {
   private start({ batches, vouches, covers }: Path): void {
     const job = this.world.start(batches.map((id) => this.find(id).entry));
     const [id, baseVersion, startedSec] = [job.id, this.version, this.world.nowSec];
-    this.builds.set(id, { job, build: { id, batches, vouches, covers, baseVersion, startedSec, status: 'running' } });
+    this.builds.set(id, {
+      job,
+      build: { id, batches, vouches, covers, baseVersion, startedSec, status: 'running' },
+    });
   }
 
   private snapshot(): Snapshot {

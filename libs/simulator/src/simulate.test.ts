@@ -24,15 +24,18 @@ test.each([
   expect(red).toBe(0);
 });
 
-test.each(Object.keys(WORKLOADS))('on a short %s trace every policy ends every change, and none red', (name) => {
-  const workload = { ...WORKLOADS[name], changes: 80, clash: 0.05 };
-  const trace = generate(workload, 7);
-  for (const policy of POLICIES) {
-    const { landed, rejected, red } = simulate(trace, { ...workload, budget: 12 }, policy);
-    expect({ policy, ended: landed + rejected, red }).toEqual({ policy, ended: 80, red: 0 });
-    expect(rejected).toBeGreaterThanOrEqual(trace.filter(({ breaks }) => breaks).length);
-  }
-});
+test.each(Object.keys(WORKLOADS))(
+  'on a short %s trace every policy ends every change, and none red',
+  (name) => {
+    const workload = { ...WORKLOADS[name], changes: 80, clash: 0.05 };
+    const trace = generate(workload, 7);
+    for (const policy of POLICIES) {
+      const { landed, rejected, red } = simulate(trace, { ...workload, budget: 12 }, policy);
+      expect({ policy, ended: landed + rejected, red }).toEqual({ policy, ended: 80, red: 0 });
+      expect(rejected).toBeGreaterThanOrEqual(trace.filter(({ breaks }) => breaks).length);
+    }
+  },
+);
 
 test('a policy sees no hidden field, and one that lands unbuilt changes is counted red', () => {
   const change = { atSec: 0, scopes: ['web'], estimateSec: 1, buildSec: 1, failAt: 1 };
