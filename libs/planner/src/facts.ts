@@ -3,7 +3,7 @@ import { Evidence } from './evidence';
 import { failingIn, type Failing } from './failing';
 import { Line } from './line';
 import type { Snapshot } from './snapshot';
-import { trialsOf } from './trial';
+import { type Trial, trialsOf } from './trial';
 
 /** A snapshot, indexed, with the batches that it rejects already gone. */
 export interface Facts extends Failing {
@@ -24,9 +24,11 @@ export function factsOf(snapshot: Snapshot): Facts {
   let evidence = new Evidence(trialsOf(snapshot));
   const blame = assignBlame(snapshot, evidence);
   const { gone, parked } = blame;
-  if (gone.size > 0) {
-    evidence = new Evidence(evidence.trials.filter(({ open }) => !open.some(({ id }) => gone.has(id))));
-  }
+  // A failure on top of a parked batch can give no verdict while that stays parked, so it must not pass for one.
+  const moot = ({ open, hopeful }: Trial): boolean =>
+    open.some(({ id }) => gone.has(id)) ||
+    (!hopeful && open.some(({ id }) => parked.has(id)) && !parked.has(open.at(-1)?.id ?? NaN));
+  if (gone.size + parked.size > 0) evidence = new Evidence(evidence.trials.filter((trial) => !moot(trial)));
 
   const { batches } = snapshot;
   const standing =

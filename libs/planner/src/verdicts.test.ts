@@ -65,3 +65,14 @@ test('a paused queue builds and rejects, and lands once it is resumed', () => {
   queue.drain();
   expect(queue.landed).toEqual([1]);
 });
+
+test('a failure on top of a batch that waits for a fix in another scope still ends in a verdict', () => {
+  const queue = new Story(12).submitAll(
+    { scopes: ['*'], ...broken },
+    { scopes: ['api'] },
+    { scopes: ['web'], priority: 1, ...broken },
+  );
+  queue.push({ scopes: ['api'], breaks: 'api' });
+  queue.drain();
+  expect(queue.rejected).toEqual([3]);
+});
