@@ -105,14 +105,33 @@ test(
 
     await world.ci.pass(a);
     await world.ended(a);
-    await world.ci.pass(urgent, { onTopOf: [a, b, c] });
+    await world.ci.pass(urgent, { onTopOf: [a, b] });
     await world.ci.pass(urgent, { onTopOf: [] });
-    await world.ci.pass(urgent, { onTopOf: [b] });
     await world.ended(urgent);
     world.ci.runFreely();
 
     expect(await world.outcomes(a, b, c, urgent)).toEqual(['landed', 'landed', 'landed', 'landed']);
     expect(await world.repo.log()).toEqual(['a', 'urgent', 'b', 'c']);
+  }),
+);
+
+test(
+  'a change with priority goes ahead of a long line',
+  story({ queue: { buildBudget: 1 } }, async (world) => {
+    const names = Array.from({ length: 40 }, (_, index) => `change-${index + 1}`);
+    await world.repo.branchAll(Object.fromEntries(names.map((name) => [name, { [name]: '' }])));
+    const ids: string[] = [];
+    for (const name of names) ids.push((await world.api.submit({ changes: [name] })).id);
+    await world.ci.running(ids[0]);
+    const urgent = await world.land('urgent', undefined, { priority: 1 });
+    await world.waitingOn(urgent, /build slot/);
+
+    await world.ci.pass(ids[0]);
+    await world.ci.pass(urgent);
+    await world.ci.pass(ids[1]);
+    await world.ended(ids[1]);
+    expect(await world.repo.log()).toEqual(['change-1', 'urgent', 'change-2']);
+    for (const id of ids.slice(2).toReversed()) await world.api.cancel(id);
   }),
 );
 

@@ -31,7 +31,7 @@ async function decide(line: Line, config: QueueConfig): Promise<void> {
   const { state } = line;
   if (state.tip === null) return;
   const { snapshot, rows } = await loadSnapshot(line.tx, state, config, 'within reach');
-  const { land, reject, cancel, start, retire } = plan(snapshot);
+  const { advance, land, reject, cancel, start, retire } = plan(snapshot);
 
   if (reject.length > 0) {
     for (const { batch, build } of reject) await rejectBatch(line, batch, rowOf(rows, build));
@@ -39,6 +39,9 @@ async function decide(line: Line, config: QueueConfig): Promise<void> {
     return decide(line, config);
   }
 
+  for (const { batch, place } of advance) {
+    await line.tx.run('UPDATE batches SET place = ? WHERE queue = ? AND n = ?', [place, line.queue, batch]);
+  }
   await retireBuilds(line, retire);
   for (const build of cancel) await cancelBuild(line, rowOf(rows, build));
   const base = { targetVersion: state.version, targetSha: state.tip, rerun: 0 };

@@ -2,11 +2,13 @@ import { factsOf, type Facts } from './facts';
 import { Forecast, type Prospect } from './forecast';
 import { readyToLand } from './landing';
 import { Frontier } from './line';
+import { placed } from './places';
 import { EVERY_SCOPE, sharedScope } from './scopes';
 import type { Batch, Outlook, Snapshot, Wait } from './snapshot';
 
 /** What each batch waits on, and when it should land. */
-export function explain(snapshot: Snapshot): Map<number, Outlook> {
+export function explain(given: Snapshot): Map<number, Outlook> {
+  const { snapshot, numberAt } = placed(given);
   const facts = factsOf(snapshot);
   const { nowSec, budget, maxChangesPerBuild, paused } = snapshot;
   const ready = new Set(readyToLand(facts));
@@ -32,7 +34,8 @@ export function explain(snapshot: Snapshot): Map<number, Outlook> {
       landsInSec = Math.max(landsInSec, slotSec + batch.estimateSec);
       backlogSec += batch.estimateSec / maxChangesPerBuild;
     }
-    outlooks.set(batch.id, stuck || (paused && !batch.landing) ? { wait } : { wait, landsInSec });
+    if (wait.on === 'dependency') wait.batch = numberAt(wait.batch);
+    outlooks.set(numberAt(batch.id), stuck || (paused && !batch.landing) ? { wait } : { wait, landsInSec });
   }
   return outlooks;
 }

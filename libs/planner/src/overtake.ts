@@ -1,6 +1,6 @@
 import type { Forecast, Prospect, Want } from './forecast';
 import { contested } from './landing';
-import { rankOf } from './rank';
+import { outranks } from './rank';
 import { EVERY_SCOPE, isEvery, type Scopes } from './scopes';
 import type { Batch } from './snapshot';
 import { sameBatches, touches, within } from './trial';
@@ -21,9 +21,7 @@ export function overtaking(prospect: Prospect, inTurnSec: number, forecast: Fore
   const passable = (other: Batch): boolean =>
     !leaving.has(other) && odds.likely(other) && !batch.requires.includes(other.id);
 
-  const outranked = dependencies.filter(
-    (other) => other.priority < batch.priority && rankOf(batch) < rankOf(other) && passable(other),
-  );
+  const outranked = dependencies.filter((other) => outranks(batch, other) && passable(other));
   if (outranked.length > 0 && outranked.length <= TUNING.maxOvertaken) {
     const shortcut = past(outranked, prospect, forecast);
     if (shortcut) return { ...shortcut, urgent: true };

@@ -116,6 +116,25 @@ describe('priority', () => {
     expect(queue.landed).toEqual([2]);
   });
 
+  test('goes ahead of all that are not built yet, however long the line', () => {
+    const queue = new Story(2).submitAll(...many(200), { priority: 1 }, { priority: 1 }, { priority: 9 });
+    queue.drain();
+    expect(queue.landed.slice(0, 7)).toEqual([1, 2, 203, 201, 202, 3, 4]);
+    expect(queue.started.length).toBeLessThan(210);
+  });
+
+  test('stays behind what it was written on', () => {
+    const queue = new Story(1).submitAll(...many(20), { priority: 1, requires: [12] });
+    queue.drain();
+    expect(queue.landed.slice(10, 14)).toEqual([11, 12, 21, 13]);
+  });
+
+  test('keeps the order of more newcomers than one gap in the line can hold', () => {
+    const queue = new Story(1).submitAll(...many(9), ...many(700).map(() => ({ priority: 1 })));
+    const line = queue.batches.filter(({ priority }) => priority > 0).map(({ place }) => place);
+    expect(line.every((place, index) => place > (line[index - 1] ?? 1) && place < 9)).toBe(true);
+  });
+
   test('starves nobody: under an endless stream of the highest, the lowest still lands', () => {
     const queue = new Story(1).submitAll(...lanes(0, -1000));
     while (!queue.landed.includes(2) && queue.nowSec < 86_400) {

@@ -37,6 +37,7 @@ const event = fc.oneof(
 
 const pick = (items, which) => items[which % items.length];
 const named = (list, which) => pick(list.includes('*') ? NAMES : list, which);
+const placeOf = ({ place, id }) => place ?? id;
 const share = (a, b) => a.scopes.some((scope) => affects(b.scopes, scope));
 
 function submit(queue, { flaw, which, scopes, estimateSec, passRate, priority }) {
@@ -132,7 +133,7 @@ test('no bystander is rejected', () => {
         expect([isBroken(queue.tip, covers), isBroken([...queue.tip, batch], covers)]).toEqual([false, true]);
 
       const ahead = queue.batches.filter(
-        (other) => other.id < batch.id && share(other, batch) && !gone(other),
+        (other) => placeOf(other) < placeOf(batch) && share(other, batch) && !gone(other),
       );
       expect(ahead.filter((other) => !isBroken(queue.tip, other.scopes))).toEqual([]);
     }

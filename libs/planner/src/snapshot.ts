@@ -8,7 +8,7 @@ export interface Snapshot {
   /** Paused, a queue keeps building and rejecting, and lands nothing. */
   paused: boolean;
   target: Target;
-  /** The batches in flight, in line order, which is the order of their numbers. */
+  /** The batches in flight, in the order of their numbers. */
   batches: readonly Batch[];
   /** Every build that holds a slot, and every finished one that the planner has not retired. Oldest first. */
   builds: readonly Build[];
@@ -35,6 +35,8 @@ export interface Batch {
   scopes: Scopes;
   /** Higher goes first; 0 is normal. */
   priority: number;
+  /** Where it stands in the line, if priority has moved it. The others stand at their numbers. */
+  place?: number;
   arrivedSec: number;
   estimateSec: number;
   /** The chance that its own build passes, before any evidence. */
@@ -67,6 +69,8 @@ export interface Build extends Path {
 }
 
 export interface Decisions {
+  /** New places in the line, which later snapshots must show. */
+  advance: { batch: number; place: number }[];
   /** One push, in order. Empty while paused, or while a landing is open. */
   land: number[];
   /** Each with the failed or conflicting build whose path came true. */

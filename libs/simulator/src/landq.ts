@@ -45,7 +45,8 @@ export class Landq implements Policy {
   react(): void {
     // A finished landing and a stopped build are events too, and here they take no time.
     for (let again = true; again;) {
-      const { land, reject, cancel, start, retire } = plan(this.snapshot());
+      const { advance, land, reject, cancel, start, retire } = plan(this.snapshot());
+      for (const { batch, place } of advance) this.find(batch).batch.place = place;
       for (const path of start) this.start(path);
       for (const id of [...cancel, ...retire]) {
         const job = this.builds.get(id)?.job;

@@ -26,8 +26,8 @@ function plannedBuild(row: BuildRow): Build {
 }
 
 /**
- * The last batch that a plan can concern. With one scope, the planner builds nothing far behind the newest build,
- * and reading all of a long line on each event would make it quadratic.
+ * The last batch that a plan can concern. With one scope, the planner builds nothing far behind the newest build
+ * unless it has priority, and reading all of a long line on each event would make it quadratic.
  */
 async function horizon(sql: Sql, state: QueueRow, config: QueueConfig, live: BuildRow[]): Promise<number> {
   const depth = depthFor(config.buildBudget, config.maxChangesPerBuild);
@@ -41,13 +41,31 @@ async function horizon(sql: Sql, state: QueueRow, config: QueueConfig, live: Bui
     "FORCE INDEX (by_state) WHERE queue = ? AND state = 'waiting' AND n > ? AND requires = '[]' ORDER BY n LIMIT 1 OFFSET ?",
     [state.name, built, depth],
   );
-  return last?.n ?? state.lastRequest;
+  if (!last) return state.lastRequest;
+  const [urgent] = await batches.pick(
+    sql,
+    ['n'],
+    "FORCE INDEX (by_priority) WHERE queue = ? AND state = 'waiting' AND priority > 0 ORDER BY n DESC LIMIT 1",
+    [state.name],
+  );
+  return Math.max(last.n, urgent?.n ?? 0);
 }
 
 async function batchesInFlight(sql: Sql, queue: string, upTo: number): Promise<Batch[]> {
   const rows = await batches.pick(
     sql,
-    ['n', 'state', 'scopes', 'requires', 'priority', 'estimateSec', 'passRate', 'refusal', 'createdAt'],
+    [
+      'n',
+      'state',
+      'scopes',
+      'requires',
+      'priority',
+      'place',
+      'estimateSec',
+      'passRate',
+      'refusal',
+      'createdAt',
+    ],
     "FORCE INDEX (by_state) WHERE queue = ? AND state IN ('waiting', 'landing') AND n <= ?",
     [queue, upTo],
   );
@@ -58,6 +76,7 @@ async function batchesInFlight(sql: Sql, queue: string, upTo: number): Promise<B
       id: row.n,
       scopes: row.scopes,
       priority: row.priority,
+      place: row.place ?? undefined,
       arrivedSec: row.createdAt / 1000,
       estimateSec: row.estimateSec,
       passRate: row.passRate,

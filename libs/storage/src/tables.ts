@@ -105,6 +105,8 @@ export interface BatchRow {
   /** The batches that were in flight and beneath it when it was made. */
   requires: number[];
   priority: number;
+  /** Where it stands in the line, if priority has moved it. */
+  place: number | null;
   estimateSec: number;
   passRate: number;
   /** Landings that it was dispatched in, and those in which the gate found it untested. */

@@ -140,6 +140,7 @@ export class ModelQueue {
 
   replan(): void {
     const decisions = plan(this.snapshot());
+    for (const { batch, place } of decisions.advance) this.batch(batch).place = place;
     this.audit(decisions);
     for (const { batch } of decisions.reject) {
       this.rejected.push(batch);

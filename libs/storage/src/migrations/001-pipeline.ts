@@ -75,6 +75,7 @@ export const pipeline: Migration = {
        scopes MEDIUMTEXT NOT NULL,
        requires TEXT NOT NULL,
        priority INT NOT NULL,
+       place DOUBLE,
        estimate_sec DOUBLE NOT NULL,
        pass_rate DOUBLE NOT NULL,
        attempts INT NOT NULL DEFAULT 0,
@@ -83,7 +84,8 @@ export const pipeline: Migration = {
        recipes LONGTEXT NOT NULL,
        created_at BIGINT NOT NULL,
        PRIMARY KEY (queue, n),
-       KEY by_state (queue, state, n)`,
+       KEY by_state (queue, state, n),
+       KEY by_priority (queue, state, priority, n)`,
     ),
     createTable(
       'builds',
