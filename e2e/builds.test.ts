@@ -51,7 +51,7 @@ test(
   story({ queue: { buildBudget: 1 } }, async (world) => {
     const [a, b] = [await world.land('a'), await world.land('b')];
     const build = await world.ci.running(a);
-    await world.waitingOn(b, /one of the queue's 1 build slots/);
+    await world.waitingOn(b, /the queue's only build slot/);
     const pid = await world.ci.pidOf(build);
     // Stopped, it cannot act on SIGTERM, and ends only when the grace period does.
     process.kill(pid, 'SIGSTOP');

@@ -108,3 +108,21 @@ test(
     expect(await world.outcomes(...ids)).toEqual(['landed', 'landed', 'landed']);
   }),
 );
+
+test(
+  'while speculate is down, a request blames neither the build slots nor another push',
+  story({ separate: true }, async (world) => {
+    await world.processes.get('speculate')?.stop();
+    const a = await world.land('a');
+    await world.waitingOn(a, /its build to be planned/);
+
+    const speculate = await world.launch('speculate');
+    await world.ci.running(a);
+    await speculate.stop();
+    await world.ci.pass(a);
+    await world.waitingOn(a, /its push to the target/);
+
+    await world.launch('speculate');
+    expect(await world.outcomes(a)).toEqual(['landed']);
+  }),
+);

@@ -1,4 +1,4 @@
-import { PIPELINE, requestId } from '@landq/contracts';
+import { holdsSlot, PIPELINE, requestId } from '@landq/contracts';
 import { EVERY_SCOPE, explain, type Outlook, type Wait } from '@landq/planner';
 import { currentFault } from '@landq/platform-consume';
 import type { Repository } from '@landq/repository';
@@ -82,6 +82,12 @@ function buildSentence({ state, builds }: Standing, n: number, build: number): s
   return `Waiting for build ${build}, on top of ${named || 'the target'}.`;
 }
 
+function slotSentence({ budget, builds }: Standing): string {
+  const inUse = [...builds.values()].filter(({ status }) => holdsSlot(status)).length;
+  if (inUse < budget) return 'Waiting for its build to be planned.';
+  return `Waiting for ${budget === 1 ? "the queue's only build slot" : `one of the queue's ${budget} build slots`}.`;
+}
+
 function dependencySentence(
   queue: string,
   { batch, scope, own }: Extract<Wait, { on: 'dependency' }>,
@@ -97,7 +103,7 @@ function dependencySentence(
 }
 
 function sentenceFor(standing: Standing, n: number, wait: Wait): string {
-  const { state, refusal, budget } = standing;
+  const { state, refusal } = standing;
   switch (wait.on) {
     case 'resume':
       return pausedSentence(state);
@@ -108,11 +114,11 @@ function sentenceFor(standing: Standing, n: number, wait: Wait): string {
           refusal.batch === n ? 'its push' : `the push of ${requestId(state.name, refusal.batch)}`;
         return `Waiting for the remote to accept ${whose}, which it refused: "${oneLine(refusal.message)}".`;
       }
-      return wait.on === 'landing'
+      return wait.on === 'landing' || state.openLanding === null
         ? 'Waiting for its push to the target.'
         : 'Waiting for the push ahead of it.';
     case 'slot':
-      return `Waiting for one of the queue's ${budget} build slots.`;
+      return slotSentence(standing);
     case 'build':
       return buildSentence(standing, n, wait.build);
     case 'dependency':
