@@ -158,6 +158,28 @@ describe('shared builds', () => {
     expect(queue.started.length).toBeLessThan(16);
   });
 
+  test('never leave a batch waiting for one that waits for it, through another scope', () => {
+    const queue = new Story(1, 3);
+    queue.pause();
+    const lane = (scope, more = {}) => ({ scopes: [scope], estimateSec: 0, ...more });
+    queue.submitAll(
+      lane('*', { priority: -1 }),
+      lane('web', broken),
+      lane('*'),
+      lane('web', broken),
+      lane('api'),
+      lane('api'),
+    );
+    queue.end('1');
+    queue.push({ scopes: ['web'] });
+    queue.pause(false);
+    queue.drain();
+    expect([queue.landed.toSorted(), queue.rejected]).toEqual([
+      [1, 3, 5, 6],
+      [2, 4],
+    ]);
+  });
+
   test('never tie lanes together', () => {
     const queue = new Story(1, 8).submitAll(
       ...['a', 'a', 'b', 'a', 'b'].map((scope) => ({ scopes: [scope] })),

@@ -14,11 +14,9 @@ export function vouchable({ path, covers }: Want, limit: number): number {
 
 /** Whether `head` may wait for a later batch: not if one left out between them waits for `head` in turn. */
 function unbroken(head: Batch, path: readonly Batch[], { facts }: Forecast): boolean {
-  const dependencies = facts.line.dependencies(path.at(-1) ?? head);
-  return (
-    path.every((batch) => !batch.alone) &&
-    (dependencies?.every((batch) => batch.id < head.id || path.includes(batch)) ?? false)
-  );
+  const skipsNobody = (batch: Batch): boolean =>
+    facts.line.dependencies(batch)?.every((other) => other.id <= head.id || path.includes(other)) ?? false;
+  return path.every((batch) => !batch.alone && (batch.id <= head.id || skipsNobody(batch)));
 }
 
 /** A build of a longer prefix whose pass would land the head of `want` too. */
