@@ -158,10 +158,13 @@ test('every request ends, unless it fails on a red target, and nothing is left o
   const atRest = (queue) => {
     const outlooks = explain(queue.snapshot());
     for (const batch of queue.batches) {
-      expect(isBroken(queue.tip, batch.scopes)).toBe(true);
+      // A build for overtaking may cover more than the batch's scopes, and the gate heeds its failure too.
+      const failed = queue.builds.filter((b) => b.status === 'failed' && b.batches.includes(batch.id));
+      const tested = unionOf(batch.scopes, ...failed.map(({ covers }) => covers));
+      expect(isBroken(queue.tip, tested)).toBe(true);
       expect(outlooks.get(batch.id).wait.on).toBe('red-target');
       const orphan = queue.batches.some((other) => batch.requires.includes(other.id));
-      expect(orphan || isBroken([...queue.tip, batch], batch.scopes)).toBe(true);
+      expect(orphan || isBroken([...queue.tip, batch], tested)).toBe(true);
     }
     if (queue.batches.length === 0) expect(queue.builds.filter((b) => b.batches.length > 0)).toEqual([]);
   };
