@@ -17,7 +17,9 @@ export interface Failing {
 export function failingIn({ snapshot, blame, line, evidence }: Omit<Facts, keyof Failing>): Failing {
   const remainingSec = (batch: Batch): number => {
     const trial = evidence.voucher(batch);
-    return trial?.status === 'running' ? trial.build.startedSec + batch.estimateSec - snapshot.nowSec : 0;
+    // A later batch's build must not count: this choice decides that build, and the two would flap for ever.
+    const own = trial?.status === 'running' && trial.open.at(-1) === batch;
+    return own ? trial.build.startedSec + batch.estimateSec - snapshot.nowSec : 0;
   };
   const [failing, sidelined, due] = [new Set<Batch>(), new Set<Batch>(), new Set<Batch>()];
   const heads = evidence.trials.flatMap(({ status, open }) => (status === 'failed' ? open.slice(-1) : []));

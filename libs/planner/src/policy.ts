@@ -108,7 +108,10 @@ function optionals(forecast: Forecast, needed: Set<Trial>): Want[][] {
       if (!batch.requires.every((id) => landed.some((other) => other.id === id))) continue;
       if (sameBatches([...landed, batch], likeliest.path)) continue;
       const want = forecast.want(batch, landed);
-      if (!want.answer && !sameBatches(want.path, likeliest.path)) hedges.push({ want, chance });
+      if (want.answer || sameBatches(want.path, likeliest.path)) continue;
+      // The path also holds what its batches were written on, which may get it cancelled as soon as it starts.
+      if (forecast.odds.chanceOf(dependencies, want.path) >= TUNING.cancelBelow)
+        hedges.push({ want, chance });
     }
   }
   hedges.sort((a, b) => b.chance - a.chance);

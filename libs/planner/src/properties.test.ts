@@ -81,7 +81,7 @@ function play(queue, step) {
 }
 
 /** Plays random histories to their end, with `audit` looking at every decision on the way. */
-function always(seed, audit, atRest = () => undefined) {
+function always(seed, audit, { atRest = () => undefined, examples = [] } = {}) {
   const histories = fc.array(event, { maxLength: 70, size: 'max' });
   const limits = [fc.constantFrom(1, 2, 4, 12), fc.constantFrom(1, 1, 3, 8)];
   const property = fc.property(...limits, histories, (budget, maxChangesPerBuild, steps) => {
@@ -92,7 +92,7 @@ function always(seed, audit, atRest = () => undefined) {
     queue.drain();
     atRest(queue);
   });
-  fc.assert(property, { seed, numRuns: Number(process.env.PROPERTY_RUNS ?? 120) });
+  fc.assert(property, { seed, examples, numRuns: Number(process.env.PROPERTY_RUNS ?? 120) });
 }
 
 const afterRequirements = (queue, ids) =>
@@ -168,7 +168,7 @@ test('every request ends, unless it fails on a red target, and nothing is left o
     }
     if (queue.batches.length === 0) expect(queue.builds.filter((b) => b.batches.length > 0)).toEqual([]);
   };
-  always(4, () => undefined, atRest);
+  always(4, () => undefined, { atRest });
 });
 
 test('every batch has an outlook, with a time that makes sense', () => {
@@ -177,4 +177,46 @@ test('every batch has an outlook, with a time that makes sense', () => {
     expect(outlooks.length).toBe(queue.batches.length);
     expect(outlooks.every(({ landsInSec = 0 }) => Number.isFinite(landsInSec) && landsInSec >= 0)).toBe(true);
   });
+});
+
+const submitted = (scopes, more = {}) => {
+  const usual = { which: 0, estimateSec: 0, passRate: 0.92, priority: 0 };
+  return { kind: 'submit', scopes: [...scopes], ...usual, ...more };
+};
+const finished = (which = 0) => ({ kind: 'finish', which });
+
+const HEDGE_ON_A_FAILED_STACK = [
+  { kind: 'push', which: 0, scopes: ['*'], red: true },
+  ...[submitted('ab'), submitted('ac', { flaw: 'requires' }), submitted('c'), finished(4)],
+];
+const TWO_WAYS_TO_OVERTAKE = [
+  ...[submitted('ac'), submitted('b'), submitted('a'), submitted('c', { flaw: 'breaks' })],
+  ...[
+    submitted('a', { estimateSec: 600, flaw: 'requires' }),
+    finished(),
+    submitted('*'),
+    finished(),
+    finished(),
+  ],
+  ...[submitted('c', { priority: 1 }), finished(9), { kind: 'wait', sec: 5000 }, finished(), finished(9)],
+];
+
+test('with no news, builds are not started and stopped for ever', () => {
+  const stopping = ({ status }) => status === 'stopping';
+  const settles = (queue) => {
+    const copy = Object.assign(new ModelQueue(), structuredClone({ ...queue, audit: undefined }));
+    copy.audit = () => undefined;
+    for (let round = 0; round < 20 && (round === 0 || copy.builds.some(stopping)); round++) {
+      copy.builds = copy.builds.filter((build) => !stopping(build));
+      copy.replan();
+      // A build's start is an event too.
+      copy.replan();
+    }
+    expect(copy.builds.filter(stopping)).toEqual([]);
+  };
+  const examples = [
+    [12, 1, HEDGE_ON_A_FAILED_STACK],
+    [2, 8, TWO_WAYS_TO_OVERTAKE],
+  ];
+  always(6, settles, { examples });
 });
