@@ -16,12 +16,11 @@ export const WORKERS = [
   'dlq',
 ];
 
+// Node parses extra certificates at every start, which takes long, and stories speak only plain HTTP.
+const LEFT_OUT = /^LANDQ_(?!CACHE_DIR|\w+_SERVER)|^FORCE_COLOR|^NODE_EXTRA_CA_CERTS/;
+
 const ownEnv = (env: NodeJS.ProcessEnv): NodeJS.ProcessEnv => ({
-  ...Object.fromEntries(
-    Object.entries(process.env).filter(
-      ([name]) => !/^LANDQ_(?!CACHE_DIR|\w+_SERVER)|^FORCE_COLOR/.test(name),
-    ),
-  ),
+  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !LEFT_OUT.test(name))),
   ...env,
 });
 
