@@ -18,6 +18,7 @@ export interface Standing {
   at: number;
   state: QueueRow;
   budget: number;
+  slotsInUse: number;
   outlooks: Map<number, Outlook>;
   builds: Map<number, BuildRow>;
   /** What the remote said when it refused the batch at the front of the runway. */
@@ -43,6 +44,7 @@ function readStanding({ db, queue, config }: Repository): Promise<Standing> {
       at: Date.now(),
       state,
       budget: config.buildBudget,
+      slotsInUse: rows.filter(({ status }) => holdsSlot(status)).length,
       outlooks: explain(snapshot),
       builds: new Map(rows.map((row) => [row.n, row])),
       refusal: refused && message ? { batch: refused, message } : undefined,
@@ -82,9 +84,8 @@ function buildSentence({ state, builds }: Standing, n: number, build: number): s
   return `Waiting for build ${build}, on top of ${named || 'the target'}.`;
 }
 
-function slotSentence({ budget, builds }: Standing): string {
-  const inUse = [...builds.values()].filter(({ status }) => holdsSlot(status)).length;
-  if (inUse < budget) return 'Waiting for its build to be planned.';
+function slotSentence({ budget, slotsInUse }: Standing): string {
+  if (slotsInUse < budget) return 'Waiting for its build to be planned.';
   return `Waiting for ${budget === 1 ? "the queue's only build slot" : `one of the queue's ${budget} build slots`}.`;
 }
 
