@@ -5,7 +5,8 @@ import globals from 'globals';
 import ts from 'typescript-eslint';
 import onlyDoor from './tools/lint/only-door.js';
 
-const LIBS = ['type:lib', 'type:platform', 'type:pure'];
+/** Lowest first. A lib may import its own layer and those below it; docs/architecture.md says what each holds. */
+const LIBS = ['layer:model', 'layer:adapter', 'layer:runtime', 'layer:domain'];
 
 const BROWSER_ONLY = Object.keys(globals.browser).filter((name) => !(name in globals.node));
 
@@ -17,8 +18,7 @@ const boundaries = (allow) => [
     ignoredCircularDependencies: [['testing', '!testing']],
     depConstraints: [
       { sourceTag: 'type:pure', onlyDependOnLibsWithTags: ['type:pure'], allowedExternalImports: [] },
-      { sourceTag: 'type:platform', onlyDependOnLibsWithTags: ['type:platform'] },
-      { sourceTag: 'type:lib', onlyDependOnLibsWithTags: LIBS },
+      ...LIBS.map((sourceTag, at) => ({ sourceTag, onlyDependOnLibsWithTags: LIBS.slice(0, at + 1) })),
       { sourceTag: 'type:testing', onlyDependOnLibsWithTags: LIBS },
       { sourceTag: 'type:worker', onlyDependOnLibsWithTags: LIBS },
       { sourceTag: 'type:browser', onlyDependOnLibsWithTags: LIBS },
@@ -101,7 +101,7 @@ export default ts.config(
   {
     // `landq up` hosts the workers: the one place where an app imports apps.
     files: ['apps/cli/src/host/apps.ts'],
-    rules: { '@nx/enforce-module-boundaries': boundaries(['@landq/*']) },
+    rules: { '@nx/enforce-module-boundaries': boundaries(['@landq/apps/*']) },
   },
   { files: ['**/*.js'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
   {

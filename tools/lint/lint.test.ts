@@ -44,7 +44,7 @@ function rulesBroken(file, code) {
 test("the workspace's config refuses a second door, and an app that imports an app", () => {
   // Without a cached project graph the boundary rule is skipped.
   expect(spawnSync(join(root, 'node_modules/.bin/nx'), ['show', 'projects'], { cwd: root }).status).toBe(0);
-  const code = "export { Queue } from 'bullmq';\nexport { app } from '@landq/speculate';\n";
+  const code = "export { Queue } from 'bullmq';\nexport { app } from '@landq/apps/speculate';\n";
   expect(rulesBroken('apps/runway/src/gate.test.ts', code)).toEqual([
     'landq/only-door',
     '@nx/enforce-module-boundaries',

@@ -10,7 +10,7 @@ import {
 } from '@landq/agents';
 import { type Actor, type Question, requestId, UserError } from '@landq/contracts';
 import type { Backend } from '@landq/mcp';
-import { fullRequestView } from '@landq/requests';
+import { fullRequestView } from '@landq/queue';
 import { buildRun, builds, readLog, requests } from '@landq/storage';
 import type { Context } from '@landq/worker';
 import pLimit from 'p-limit';

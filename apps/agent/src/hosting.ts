@@ -1,4 +1,5 @@
-import { AGENT_BELLS, failTurn, onInbox, turnOpened } from '@landq/agents';
+import { failTurn, onInbox } from '@landq/agents';
+import { AGENT_CHANNELS, turnOpened } from '@landq/contracts';
 import { every } from '@landq/platform-consume';
 import { type Context, defineEffect, type Service } from '@landq/worker';
 import type { Host } from './host';
@@ -14,7 +15,7 @@ export const hostAgents: Service = async (context) => {
   const { Host } = await import('./host');
   const settings = config.agents;
 
-  const unlisten = bus.listen(AGENT_BELLS.turn, (id) => hosts.get(db)?.poke(id));
+  const unlisten = bus.listen(AGENT_CHANNELS.turn, (id) => hosts.get(db)?.poke(id));
   const stopLooking = every(LOOK_AGAIN_MS, "looking for agents' turns", log, async () => {
     let host = hosts.get(db);
     if (!host || host.lease.signal.aborted) {

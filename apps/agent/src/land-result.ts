@@ -1,6 +1,7 @@
-import { deliverLandResult, keyOf, landResult } from '@landq/agents';
+import { deliverLandResult, keyOf } from '@landq/agents';
+import { landResult } from '@landq/contracts';
 import { messageOf } from '@landq/faults';
-import { fullRefsOf } from '@landq/repository';
+import { fullRefsOf } from '@landq/queue';
 import { requests } from '@landq/storage';
 import { defineEffect } from '@landq/worker';
 import { branchPrefix } from './workspace';

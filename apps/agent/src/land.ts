@@ -1,10 +1,9 @@
 import { type AgentKey, readAgent } from '@landq/agents';
 import { NO_AGENTS } from '@landq/config';
 import { agentId, type RequestView, shortSha, UserError } from '@landq/contracts';
-import { fetchTip, fullRefsOf, readRemote, type Repository } from '@landq/repository';
-import { fullRequestView, submit } from '@landq/requests';
-import { IN_FLIGHT, requests } from '@landq/storage';
-import type { Context } from '@landq/worker';
+import { fetchTip, fullRefsOf, fullRequestView, IN_FLIGHT, readRemote, submit } from '@landq/queue';
+import { requests } from '@landq/storage';
+import type { Context, Repository } from '@landq/worker';
 import { branchPrefix, type Workspace } from './workspace';
 
 async function removeEndedBranches(

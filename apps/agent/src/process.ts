@@ -2,7 +2,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { dirname, resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { ProviderConfig } from '@landq/config';
-import { DIE_WITH_OWNER, signalGroup } from '@landq/runners';
+import { DIE_WITH_OWNER, signalGroup } from '@landq/processes';
 import type { Context } from '@landq/worker';
 
 export interface AgentCommand {

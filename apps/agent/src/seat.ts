@@ -14,7 +14,7 @@ import {
 } from '@landq/agents';
 import { formatDuration, type ProviderConfig } from '@landq/config';
 import { type Actor, agentId, type Question, UserError } from '@landq/contracts';
-import { isPassing, messageOf } from '@landq/faults';
+import { isTransient, messageOf } from '@landq/faults';
 import type { Context } from '@landq/worker';
 import { backendFor } from './backend';
 import type { Lease } from './lease';
@@ -73,7 +73,7 @@ export class Seat {
       (error: unknown) => {
         // The host's next look finds the turn again.
         this.working = undefined;
-        if (!isPassing(error)) this.context.log.error({ err: error }, "an agent's turn could not be run");
+        if (!isTransient(error)) this.context.log.error({ err: error }, "an agent's turn could not be run");
       },
     );
   }
@@ -92,7 +92,7 @@ export class Seat {
     if (found.length === 0) current.callOff();
   }
 
-  /** Does `work` if turn `n` is still open and still ours, through any passing fault. */
+  /** Does `work` if turn `n` is still open and still ours, through any transient fault. */
   private async onTurn(n: number, work: (inbox: Inbox, turn: Turn) => unknown): Promise<boolean> {
     for (; !this.closing.signal.aborted; await delay(RETRY_MS)) {
       try {
@@ -103,7 +103,7 @@ export class Seat {
           return true;
         });
       } catch (error) {
-        if (!isPassing(error)) throw error;
+        if (!isTransient(error)) throw error;
       }
     }
     return false;
@@ -138,7 +138,7 @@ export class Seat {
       const stopReason = await this.converse(session, turn, provider);
       await this.onTurn(turn.n, (inbox, stored) => finishTurn(inbox, stored, stopReason));
     } catch (error) {
-      if (isPassing(error) && Date.now() - Number(agent.turnOpenedAt) < provider.startTimeout) throw error;
+      if (isTransient(error) && Date.now() - Number(agent.turnOpenedAt) < provider.startTimeout) throw error;
       await this.fail(turn.n, messageOf(error), provider.retries);
     } finally {
       this.idleTimer = setTimeout(() => void this.session?.close(), provider.idleTimeout).unref();

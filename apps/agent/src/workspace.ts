@@ -5,8 +5,8 @@ import { join, resolve } from 'node:path';
 import { type AgentKey, type AgentRow, agents } from '@landq/agents';
 import { UserError } from '@landq/contracts';
 import { git, type GitOptions, tryGit } from '@landq/git';
-import { fetchTip, readRemote, type Repository } from '@landq/repository';
-import type { Context } from '@landq/worker';
+import { fetchTip, readRemote } from '@landq/queue';
+import type { Context, Repository } from '@landq/worker';
 
 const FETCH = [
   'fetch',

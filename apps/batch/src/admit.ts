@@ -1,25 +1,21 @@
 import { replan, requestAccepted, requestId } from '@landq/contracts';
-import { onBehalfOf, PassingFault } from '@landq/faults';
+import { onBehalfOf, TransientFault } from '@landq/faults';
 import { commitsOfEach } from '@landq/git';
 import { unionOf } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
-import { observeTarget, type Repository, targetRef } from '@landq/repository';
-import { releaseThoseOn } from '@landq/requests';
 import {
-  batches,
   batchesNumbered,
   builtOnUnlanded,
   endRequest,
   estimateFor,
-  type Line,
   moveRequest,
-  onLine,
-  queues,
-  type RequestRow,
-  requests,
+  observeTarget,
+  releaseThoseOn,
   requestsNumbered,
-} from '@landq/storage';
-import { defineEffect } from '@landq/worker';
+  targetRef,
+} from '@landq/queue';
+import { batches, type LockedQueue, queues, type RequestRow, requests, withQueueLock } from '@landq/storage';
+import { defineEffect, type Repository } from '@landq/worker';
 import { examine, type Examined, type Ground } from './examine';
 
 const AT_A_TIME = 64;
@@ -42,9 +38,9 @@ export const admitRequests = defineEffect(
       for (const request of accepted) {
         await onBehalfOf(requestId(queue, request.n), async () => {
           const examined = await examine(repository, ground, request);
-          await onLine(db, queue, async (line) => {
-            await place(line, request.n, examined);
-            if (repository.config.forge) await releaseThoseOn(line, request.n);
+          await withQueueLock(db, queue, async (locked) => {
+            await place(locked, request.n, examined);
+            if (repository.config.forge) await releaseThoseOn(locked, request.n);
           });
         });
       }
@@ -71,18 +67,18 @@ async function fetchGround(repository: Repository, accepted: RequestRow[]): Prom
   const gone = await repository.remote.fetch([{ sha: tip, ref: target }, ...wants]);
   if (gone.has(tip)) {
     await observeTarget(repository);
-    throw new PassingFault('the target was rewritten while it was being fetched');
+    throw new TransientFault('the target was rewritten while it was being fetched');
   }
   const heads = changes.map(({ sha }) => sha).filter((sha) => !gone.has(sha));
   const commits = await commitsOfEach(repository.clone, tip, heads);
   return { tip, gone, commits, firstUnseenLanding: state.openLanding ?? state.lastLanding + 1 };
 }
 
-async function place(line: Line, n: number, examined: Examined): Promise<void> {
-  const { tx, queue, now } = line;
+async function place(locked: LockedQueue, n: number, examined: Examined): Promise<void> {
+  const { tx, queue, now } = locked;
   const request = await requests.get(tx, queue, n);
   if (request.status !== 'accepted' || request.ending) return;
-  if ('ending' in examined) return endRequest(line, n, examined.ending, ['conclude', 'batch']);
+  if ('ending' in examined) return endRequest(locked, n, examined.ending, ['conclude', 'batch']);
 
   const beneath = await batchesNumbered(tx, queue, examined.requires);
   // One beneath it may have ended before it got a place, or still be held for its approvals.
@@ -94,7 +90,7 @@ async function place(line: Line, n: number, examined: Examined): Promise<void> {
   const dropped =
     beneath.find(({ state }) => state === 'dropped') ??
     placeless.find(({ ending }) => ending && ending.status !== 'landed');
-  if (dropped) return endRequest(line, n, builtOnUnlanded(queue, dropped.n), ['conclude', 'batch']);
+  if (dropped) return endRequest(locked, n, builtOnUnlanded(queue, dropped.n), ['conclude', 'batch']);
   const held = placeless.find(({ ending }) => !ending);
   if (held) return requests.update(tx, request, { heldBy: held.n });
 
@@ -111,7 +107,7 @@ async function place(line: Line, n: number, examined: Examined): Promise<void> {
     recipes: examined.recipes,
     createdAt: now,
   });
-  await moveRequest(line, request, 'speculating', {
+  await moveRequest(locked, request, 'speculating', {
     scopes,
     scopeNote: examined.scopeNote ?? null,
     note: examined.scopeNote,

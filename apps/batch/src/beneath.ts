@@ -1,14 +1,9 @@
 import { type Ending, requestId } from '@landq/contracts';
-import { PassingFault } from '@landq/faults';
+import { TransientFault } from '@landq/faults';
 import { type Commit, isUndone } from '@landq/git';
-import type { Repository } from '@landq/repository';
-import {
-  builtOnUnlanded,
-  type PinnedChange,
-  requestChanges,
-  type RequestRow,
-  requestsNumbered,
-} from '@landq/storage';
+import { builtOnUnlanded, requestsNumbered } from '@landq/queue';
+import { type PinnedChange, requestChanges, type RequestRow } from '@landq/storage';
+import type { Repository } from '@landq/worker';
 import type { Ground } from './examine';
 
 type Beneath = { ending: Ending } | { absorbed: string[]; requires: number[] };
@@ -71,7 +66,7 @@ export async function requestsBeneath(
     if (landed && (await stillLanded(repository, ground, landed, sha))) {
       absorbed.push(...(await forkPoint(sha)));
     } else if (open?.deferredEnding && onSameRef(open)) {
-      throw new PassingFault(
+      throw new TransientFault(
         `the push of ${requestId(queue, open.n)}, which ${change.ref} replaces, has not settled`,
       );
     } else if (open) {

@@ -1,8 +1,9 @@
 import { type Ending, rejection } from '@landq/contracts';
 import { type Commit, commitsBetween, type Recipe, wasReverted } from '@landq/git';
 import { EVERY_SCOPE, isEvery, unionOf } from '@landq/planner';
-import { type Repository, vanished } from '@landq/repository';
+import { vanished } from '@landq/queue';
 import type { PinnedChange, RequestRow } from '@landq/storage';
+import type { Repository } from '@landq/worker';
 import { requestsBeneath } from './beneath';
 import { recipeFor } from './recipe';
 

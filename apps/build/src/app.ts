@@ -1,4 +1,4 @@
-import { stopLeasedCommands } from '@landq/leases';
+import { stopLeasedCommands } from '@landq/runs';
 import type { App } from '@landq/worker';
 import { removeBranches } from './branch-build';
 import { freeAbandonedSlots } from './reaper';

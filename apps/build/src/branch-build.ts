@@ -1,7 +1,7 @@
-import { PassingFault } from '@landq/faults';
-import { recordResult, type Repository } from '@landq/repository';
-import { type BuildRow, builds, onLine, startBuild } from '@landq/storage';
-import { queueTimer } from '@landq/worker';
+import { TransientFault } from '@landq/faults';
+import { recordResult, startBuild } from '@landq/queue';
+import { type BuildRow, builds, withQueueLock } from '@landq/storage';
+import { queueTimer, type Repository } from '@landq/worker';
 import type { Subject } from './start-build';
 
 /** Hands a candidate to outside CI as a branch under `landq/`. */
@@ -13,7 +13,7 @@ export async function startBranchBuild(
   const { db, queue, remote, config } = repository;
   const ref = `refs/heads/landq/${queue}/${n}`;
   // Stored first, so that the branch is cleaned up, and an early report understood, whatever happens next.
-  const wanted = await onLine(db, queue, async ({ tx, now }) => {
+  const wanted = await withQueueLock(db, queue, async ({ tx, now }) => {
     const build = await builds.get(tx, queue, n);
     if (build.status !== 'queued') return false;
     await builds.update(tx, build, {
@@ -29,15 +29,15 @@ export async function startBranchBuild(
   const pushed = await remote.push(ref, subject.headSha);
   if (pushed.kind !== 'pushed') {
     const said = 'message' in pushed ? pushed.message : 'the branch moved';
-    throw new PassingFault(`the remote did not take the branch landq/${queue}/${n}: ${said}`);
+    throw new TransientFault(`the remote did not take the branch landq/${queue}/${n}: ${said}`);
   }
 
-  await onLine(db, queue, async (line) => {
-    const build = await builds.get(line.tx, queue, n);
+  await withQueueLock(db, queue, async (locked) => {
+    const build = await builds.get(locked.tx, queue, n);
     if (build.status === 'queued')
-      await startBuild(line, build, { deadline: line.now + config.build.timeout });
+      await startBuild(locked, build, { deadline: locked.now + config.build.timeout });
     // It may have been cancelled, and cleaned up after, before the branch arrived.
-    else if (!build.refOnRemote) await builds.update(line.tx, build, { refOnRemote: true });
+    else if (!build.refOnRemote) await builds.update(locked.tx, build, { refOnRemote: true });
   });
 }
 

@@ -1,6 +1,6 @@
-import { startLeasedCommand } from '@landq/leases';
-import { recordResult } from '@landq/repository';
-import { type BuildRow, builds, startBuild } from '@landq/storage';
+import { recordResult, startBuild } from '@landq/queue';
+import { startLeasedCommand } from '@landq/runs';
+import { type BuildRow, builds } from '@landq/storage';
 import type { Context } from '@landq/worker';
 import type { Subject } from './start-build';
 

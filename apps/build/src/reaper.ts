@@ -1,8 +1,8 @@
 import { formatDuration } from '@landq/config';
 import { SLOT_STATUSES } from '@landq/contracts';
-import { LAPSED } from '@landq/leases';
-import { recordResult } from '@landq/repository';
-import { builds, endBuild, onLine } from '@landq/storage';
+import { endBuild, recordResult } from '@landq/queue';
+import { LAPSED } from '@landq/runs';
+import { builds, withQueueLock } from '@landq/storage';
 import { queueTimer } from '@landq/worker';
 
 /** Frees the slots of builds whose owner has died, and of those that outside CI never answered for. */
@@ -23,12 +23,12 @@ export const freeAbandonedSlots = queueTimer('freeing slots', 500, async (reposi
       await recordResult(repository, n, { status: 'timed-out', detail });
       continue;
     }
-    await onLine(db, queue, async (line) => {
-      const [build] = await builds.select(line.tx, `WHERE queue = ? AND n = ? AND ${LAPSED} FOR UPDATE`, [
+    await withQueueLock(db, queue, async (locked) => {
+      const [build] = await builds.select(locked.tx, `WHERE queue = ? AND n = ? AND ${LAPSED} FOR UPDATE`, [
         queue,
         n,
       ]);
-      if (build) await endBuild(line, build, { status: 'lost', detail: `${owner} stopped answering` });
+      if (build) await endBuild(locked, build, { status: 'lost', detail: `${owner} stopped answering` });
     });
     log.warn({ build: n, owner }, 'a lease lapsed');
   }

@@ -1,7 +1,7 @@
 import { isFailure } from '@landq/contracts';
 import { coversAll } from '@landq/planner';
-import type { Repository } from '@landq/repository';
 import { type BuildRow, builds } from '@landq/storage';
+import type { Repository } from '@landq/worker';
 import type { Subject } from './start-build';
 
 /** A passed build that already says all that this one would. */

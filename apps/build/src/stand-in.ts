@@ -1,8 +1,8 @@
 import { buildId } from '@landq/contracts';
 import { skipsCi } from '@landq/forges';
 import { commitsBetween, writeCommit } from '@landq/git';
-import type { Repository } from '@landq/repository';
 import { type BuildRow, builds, requestChanges } from '@landq/storage';
+import type { Repository } from '@landq/worker';
 import type { Subject } from './start-build';
 
 /** Checks belong to a commit and not to a branch, so those of an earlier run would answer for this one. */

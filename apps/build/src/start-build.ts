@@ -1,14 +1,8 @@
 import { buildPlanned } from '@landq/contracts';
-import { PassingFault } from '@landq/faults';
-import {
-  type Candidate,
-  makeCandidate,
-  observeTarget,
-  recordResult,
-  type Repository,
-} from '@landq/repository';
-import { type BuildRow, builds, endRequest, moves, onLine } from '@landq/storage';
-import { defineEffect } from '@landq/worker';
+import { TransientFault } from '@landq/faults';
+import { type Candidate, endRequest, makeCandidate, observeTarget, recordResult } from '@landq/queue';
+import { type BuildRow, builds, moves, withQueueLock } from '@landq/storage';
+import { defineEffect, type Repository } from '@landq/worker';
 import { settleUnstarted, startBranchBuild } from './branch-build';
 import { startCommandBuild } from './command-build';
 import { earlierPass } from './reuse';
@@ -51,11 +45,11 @@ async function endUnmade(
   }
 
   if (candidate.kind === 'change-gone') {
-    await onLine(db, queue, (line) =>
-      endRequest(line, candidate.batch, candidate.ending, ['conclude', 'build']),
+    await withQueueLock(db, queue, (locked) =>
+      endRequest(locked, candidate.batch, candidate.ending, ['conclude', 'build']),
     );
   } else if ((await observeTarget(repository)).tip === build.targetSha) {
-    throw new PassingFault('the remote lists a tip that it does not hand out');
+    throw new TransientFault('the remote lists a tip that it does not hand out');
   }
   await recordResult(repository, build.n, {
     status: 'lost',

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { ApiError } from '@landq/client';
 import type { QueueEvent, RequestView } from '@landq/contracts';
-import { messageOf, PassingFault, UserError } from '@landq/faults';
+import { messageOf, TransientFault, UserError } from '@landq/faults';
 import ms from 'ms';
 import { createColors } from 'picocolors';
 
@@ -31,7 +31,7 @@ export const plain = (text: string): string => stripVTControlCharacters(text).re
 export const firstLine = (text: string): string => plain(text).split('\n')[0] ?? '';
 
 export function printError(error: unknown): void {
-  const expected = error instanceof UserError || error instanceof ApiError || error instanceof PassingFault;
+  const expected = error instanceof UserError || error instanceof ApiError || error instanceof TransientFault;
   if (!expected) return console.error('landq:', error);
   const hint = error instanceof ApiError && HINTS[error.code];
   console.error(`landq: ${plain(messageOf(error))}${hint ? ` ${hint}` : ''}`);

@@ -1,7 +1,7 @@
 import type { WebhookConfig } from '@landq/config';
 import { webhookDue } from '@landq/contracts';
-import { messageOf, PassingFault, UserError } from '@landq/faults';
-import { receiverKey } from '@landq/storage';
+import { messageOf, TransientFault, UserError } from '@landq/faults';
+import { receiverKey } from '@landq/queue';
 import { defineEffect, type Service } from '@landq/worker';
 import { Webhook } from 'standardwebhooks';
 
@@ -54,13 +54,13 @@ export const deliverWebhook = defineEffect(
     if (!hook) return;
     const who = `the webhook receiver at ${new URL(hook.url).origin}`;
     const count = (step: number): unknown => underWay.set(receiver, (underWay.get(receiver) ?? 0) + step);
-    if ((underWay.get(receiver) ?? 0) >= AT_ONCE_PER_RECEIVER) throw new PassingFault(`${who} is busy`);
+    if ((underWay.get(receiver) ?? 0) >= AT_ONCE_PER_RECEIVER) throw new TransientFault(`${who} is busy`);
 
     count(1);
     try {
       await post(hook, webhookDue.intent(payload), body);
     } catch (error) {
-      const Fault = Date.now() - at < hook.retryFor ? PassingFault : Error;
+      const Fault = Date.now() - at < hook.retryFor ? TransientFault : Error;
       throw new Fault(`${who} did not take it: ${messageOf((error as Error).cause ?? error)}`);
     } finally {
       count(-1);

@@ -1,5 +1,5 @@
-import { deliverLandResult, landResult, turnOpened } from '@landq/agents';
-import { agentId } from '@landq/contracts';
+import { deliverLandResult } from '@landq/agents';
+import { agentId, landResult, turnOpened } from '@landq/contracts';
 import { requests } from '@landq/storage';
 import { type Remedy, remedyFor } from './remedy';
 

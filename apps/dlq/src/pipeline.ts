@@ -8,8 +8,8 @@ import {
 } from '@landq/contracts';
 import type { DeadLetter } from '@landq/platform-consume';
 import { publish } from '@landq/platform-publish';
-import { concludeRequest } from '@landq/requests';
-import { builds, endBuild, landings, requests } from '@landq/storage';
+import { concludeRequest, endBuild } from '@landq/queue';
+import { builds, landings, requests } from '@landq/storage';
 import { causeOf, endAsError, pauseUntilResumed, remedyFor } from './remedy';
 
 const REPEAT_PUSH_MS = 9_000;

@@ -1,5 +1,5 @@
 import { deadLettered, deadLetters } from '@landq/platform-consume';
-import { withLine } from '@landq/storage';
+import { withQueueLockIn } from '@landq/storage';
 import { defineController } from '@landq/worker';
 import { agentRemedies } from './agent';
 import { forgeRemedies } from './forge';
@@ -10,13 +10,13 @@ import { stovepipeRemedies } from './stovepipe';
 const REMEDIES = new Map([...pipelineRemedies, ...forgeRemedies, ...stovepipeRemedies, ...agentRemedies]);
 
 export const reconcileDeadLetter = defineController(deadLettered, (tx, { queue, letter: n }, context) =>
-  withLine(tx, queue, async (line) => {
+  withQueueLockIn(tx, queue, async (locked) => {
     const letter = await deadLetters.find(tx, queue, n);
     if (!letter || letter.resolution !== null) return;
 
     const remedy = letter.redrivenAt === null ? (REMEDIES.get(letter.topic) ?? pauseUntilResumed) : undefined;
     const resolution =
-      (await remedy?.(line, letter, context)) ?? 'It was redriven before anything was done about it.';
+      (await remedy?.(locked, letter, context)) ?? 'It was redriven before anything was done about it.';
     await deadLetters.update(tx, letter, { resolution });
     context.log.warn({ letter: n, of: letter.id, resolution }, 'a dead letter was reconciled');
   }),

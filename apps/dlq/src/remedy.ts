@@ -1,31 +1,32 @@
 import { requestId } from '@landq/contracts';
 import { type DeadLetter, deadLetters } from '@landq/platform-consume';
 import type { Cause, Partitioned, Topic } from '@landq/platform-publish';
-import { endRequest, type Line, pauseQueue } from '@landq/storage';
+import { endRequest, pauseQueue } from '@landq/queue';
+import type { LockedQueue } from '@landq/storage';
 import type { Context } from '@landq/worker';
 
 /** Does what a dead letter calls for, and says in a sentence what that was. */
-export type Remedy = (line: Line, letter: DeadLetter, context: Context) => Promise<string>;
+export type Remedy = (locked: LockedQueue, letter: DeadLetter, context: Context) => Promise<string>;
 
 /** dlq's own cause. Under the live handler's ID its answer could be dropped as a repeat. */
 export const causeOf = (letter: DeadLetter): Cause => ['dlq', letter.n];
 
 /** For a fault of the whole queue. Nobody is blamed, and resuming delivers the message again. */
-export async function pauseUntilResumed(line: Line, letter: DeadLetter): Promise<string> {
-  await pauseQueue(line, `dead letter ${letter.n} on ${letter.topic}: ${letter.error}`, 'dlq');
-  await deadLetters.update(line.tx, letter, { awaitsResume: true });
+export async function pauseUntilResumed(locked: LockedQueue, letter: DeadLetter): Promise<string> {
+  await pauseQueue(locked, `dead letter ${letter.n} on ${letter.topic}: ${letter.error}`, 'dlq');
+  await deadLetters.update(locked.tx, letter, { awaitsResume: true });
   return 'The queue was paused. Resuming it delivers the message again.';
 }
 
-export async function endAsError(line: Line, letter: DeadLetter, request: number): Promise<string> {
+export async function endAsError(locked: LockedQueue, letter: DeadLetter, request: number): Promise<string> {
   const message = `landq could not process it (dead letter ${letter.n}): ${letter.error}`;
   await endRequest(
-    line,
+    locked,
     request,
     { status: 'error', reason: { kind: 'internal', message } },
     causeOf(letter),
   );
-  return `${requestId(line.queue, request)} was ended as an error.`;
+  return `${requestId(locked.queue, request)} was ended as an error.`;
 }
 
 function payloadOf<Payload extends Partitioned>(
@@ -42,13 +43,13 @@ function payloadOf<Payload extends Partitioned>(
 /** A payload that cannot be read names nobody, so it counts as a fault of the queue. */
 export function remedyFor<Payload extends Partitioned>(
   topic: Topic<Payload>,
-  remedy: (line: Line, letter: DeadLetter, payload: Payload, context: Context) => Promise<string>,
+  remedy: (locked: LockedQueue, letter: DeadLetter, payload: Payload, context: Context) => Promise<string>,
 ): [string, Remedy] {
   return [
     topic.name,
-    (line, letter, context) => {
+    (locked, letter, context) => {
       const payload = payloadOf(topic, letter);
-      return payload ? remedy(line, letter, payload, context) : pauseUntilResumed(line, letter);
+      return payload ? remedy(locked, letter, payload, context) : pauseUntilResumed(locked, letter);
     },
   ];
 }

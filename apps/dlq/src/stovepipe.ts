@@ -1,5 +1,5 @@
 import { bookmarkMoved, headMoved, revertDue, validationPlanned, webhookDue } from '@landq/contracts';
-import { endValidation, isVerified, openPipe } from '@landq/verdicts';
+import { endValidation, isVerified, openPipe } from '@landq/stovepipe';
 import { type Remedy, remedyFor } from './remedy';
 
 const harmless = (topic: { name: string }, resolution: string): [string, Remedy] => [

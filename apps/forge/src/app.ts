@@ -1,5 +1,5 @@
 import { forgeDue } from '@landq/contracts';
-import { hasForge } from '@landq/repository';
+import { hasForge } from '@landq/queue';
 import { type App, defineEffect } from '@landq/worker';
 import { forgetOldPulls } from './clean-up';
 import { holdingLease } from './lease';

@@ -1,8 +1,8 @@
 import { formatDuration } from '@landq/config';
 import type { BuildStatus } from '@landq/contracts';
 import { type Check, expecting, failureOf, type Forge, quoted, type Tally, tally } from '@landq/forges';
-import { type ForgeRepository, recordResult } from '@landq/repository';
-import { type BuildResult, type BuildRow, buildRun, builds, LogWriter } from '@landq/storage';
+import { type BuildResult, type ForgeRepository, recordResult } from '@landq/queue';
+import { type BuildRow, buildRun, builds, LogWriter } from '@landq/storage';
 import { attemptEach } from './attempt';
 
 const branchOf = ({ ref }: BuildRow): string => String(ref).replace('refs/heads/', '');

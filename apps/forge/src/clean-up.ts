@@ -1,6 +1,6 @@
-import { hasForge, type Repository } from '@landq/repository';
+import { hasForge } from '@landq/queue';
 import { requestPulls } from '@landq/storage';
-import { queueTimer, type Service } from '@landq/worker';
+import { queueTimer, type Repository, type Service } from '@landq/worker';
 
 const STEP = 200;
 

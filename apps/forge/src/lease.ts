@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import { NOW_MS } from '@landq/database';
-import type { Repository } from '@landq/repository';
+import type { Repository } from '@landq/worker';
 import pLimit, { type Limit } from 'p-limit';
 
 const LEASE_MS = 6_000;

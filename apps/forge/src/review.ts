@@ -1,16 +1,8 @@
 import { requestAccepted } from '@landq/contracts';
 import { departure, type Pull, type Readiness, readiness, sameLabel, type Terms } from '@landq/forges';
 import { publish } from '@landq/platform-publish';
-import { type ForgeRepository, pinsOf, termsOf } from '@landq/repository';
-import {
-  endRequest,
-  type Line,
-  onLine,
-  requestPulls,
-  type RequestRow,
-  requests,
-  requestsNumbered,
-} from '@landq/storage';
+import { endRequest, type ForgeRepository, pinsOf, requestsNumbered, termsOf } from '@landq/queue';
+import { type LockedQueue, requestPulls, type RequestRow, requests, withQueueLock } from '@landq/storage';
 import { attemptEach } from './attempt';
 
 const READY: Readiness = { kind: 'ready' };
@@ -35,9 +27,9 @@ async function judge(terms: Terms, request: RequestRow, labelled: number[]): Pro
   return state;
 }
 
-async function record(line: Line, n: number, state: Readiness): Promise<void> {
-  const { tx, queue } = line;
-  if (state.kind === 'ended') return endRequest(line, n, state.ending, ['conclude', 'forge']);
+async function record(locked: LockedQueue, n: number, state: Readiness): Promise<void> {
+  const { tx, queue } = locked;
+  if (state.kind === 'ended') return endRequest(locked, n, state.ending, ['conclude', 'forge']);
   const request = await requests.get(tx, queue, n);
   if (!request.hold || request.ending) return;
   await requests.update(tx, request, { hold: state.kind === 'waiting' ? state.on : null });
@@ -68,7 +60,7 @@ export async function reviewPulls(repository: ForgeRepository): Promise<void> {
       const state = await judge(terms, request, labelled);
       const same =
         state.kind === 'waiting' ? state.on === request.hold : state.kind === 'ready' && !request.hold;
-      if (!same) await onLine(db, queue, (line) => record(line, request.n, state));
+      if (!same) await withQueueLock(db, queue, (locked) => record(locked, request.n, state));
     },
   );
 }

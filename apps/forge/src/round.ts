@@ -1,6 +1,6 @@
 import { messageOf } from '@landq/faults';
 import { ForgeFault } from '@landq/forges';
-import type { ForgeRepository } from '@landq/repository';
+import type { ForgeRepository } from '@landq/queue';
 import type { Context } from '@landq/worker';
 import { attemptEach } from './attempt';
 import { stopBuilds, watchChecks } from './checks';

@@ -1,7 +1,7 @@
 import { messageOf, UserError } from '@landq/faults';
 import { secretIn } from '@landq/forges';
 import { every, type Stop } from '@landq/platform-consume';
-import { type ForgeRepository, hasForge } from '@landq/repository';
+import { type ForgeRepository, hasForge } from '@landq/queue';
 import { forgeStates, queues } from '@landq/storage';
 import type { Context, Service } from '@landq/worker';
 import { holdingLease } from './lease';

@@ -1,4 +1,4 @@
-import { PassingFault, UserError } from '@landq/faults';
+import { TransientFault, UserError } from '@landq/faults';
 import type { Context } from '@landq/worker';
 import type { FastifyError } from 'fastify';
 import type { Api } from './route';
@@ -15,7 +15,7 @@ const STATUS_OF: Record<string, number> = {
 
 function describe(error: FastifyError): [status: number, code: string, message: string] {
   if (error instanceof UserError) return [STATUS_OF[error.code] ?? 400, error.code, error.message];
-  if (error instanceof PassingFault)
+  if (error instanceof TransientFault)
     return [503, 'unavailable', `landq cannot do this now: ${error.message}`];
 
   const [flaw] = error.validation ?? [];

@@ -1,6 +1,7 @@
 import { SLOT_STATUSES } from '@landq/contracts';
 import type { Sql } from '@landq/database';
-import { IN_FLIGHT, queues } from '@landq/storage';
+import { IN_FLIGHT } from '@landq/queue';
+import { queues } from '@landq/storage';
 import type { Context } from '@landq/worker';
 import { Gauge } from 'prom-client';
 

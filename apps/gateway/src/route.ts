@@ -1,7 +1,6 @@
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import { LIMITS, type Page, UserError } from '@landq/contracts';
-import type { Repository } from '@landq/repository';
-import type { Context } from '@landq/worker';
+import type { Context, Repository } from '@landq/worker';
 import type { FastifyBaseLogger, FastifyInstance } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import { z } from 'zod';

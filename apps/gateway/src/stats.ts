@@ -1,6 +1,6 @@
 import { isoTime, RejectionKind, type StatsPeriod, type StatsView, type Tally } from '@landq/contracts';
-import type { Repository } from '@landq/repository';
 import { builds, requests } from '@landq/storage';
+import type { Repository } from '@landq/worker';
 import ms from 'ms';
 
 const STEP_MS: Record<StatsPeriod, number> = {

@@ -1,15 +1,8 @@
 import { conclude, type Ending, replan } from '@landq/contracts';
 import { withScopes } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
-import {
-  batches,
-  batchesNumbered,
-  type LandingRow,
-  learnFrom,
-  type Line,
-  moveTarget,
-  requests,
-} from '@landq/storage';
+import { batchesNumbered, learnFrom, moveTarget } from '@landq/queue';
+import { batches, type LandingRow, type LockedQueue, requests } from '@landq/storage';
 
 function endingOf(landing: LandingRow, commit: string, before: string): Ending {
   const reason: Ending['reason'] =
@@ -19,8 +12,8 @@ function endingOf(landing: LandingRow, commit: string, before: string): Ending {
   return { status: 'landed', reason, landedSha: commit, landing: landing.n };
 }
 
-export async function recordMerged(line: Line, landing: LandingRow): Promise<void> {
-  const { tx, queue, state } = line;
+export async function recordMerged(locked: LockedQueue, landing: LandingRow): Promise<void> {
+  const { tx, queue, state } = locked;
   const tips = [String(landing.oldTip), ...(landing.commits ?? [])];
   const steps = [];
 
@@ -30,12 +23,12 @@ export async function recordMerged(line: Line, landing: LandingRow): Promise<voi
     await requests.update(tx, await requests.get(tx, queue, batch.n), {
       ending: endingOf(landing, commit, before),
     });
-    await learnFrom(line, batch.scopes, { passed: true });
+    await learnFrom(locked, batch.scopes, { passed: true });
     steps.push({ batch: batch.n, sha: commit, scopes: batch.scopes });
 
     await publish(tx, conclude, { queue, request: batch.n, cause: ['conclude', 'merged'] });
     await publish(tx, replan, { queue, batch: batch.n, cause: ['merged'] });
   }
-  await moveTarget(line, ...steps);
+  await moveTarget(locked, ...steps);
   state.green = withScopes(state.green, landing.scopes ?? []);
 }

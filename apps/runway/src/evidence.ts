@@ -1,7 +1,8 @@
 import { isFailure } from '@landq/contracts';
 import { EVERY_SCOPE, type Scopes } from '@landq/planner';
-import { makeCandidate, type Repository } from '@landq/repository';
-import { type BuildRow, liveBuilds, vouchedBy } from '@landq/storage';
+import { liveBuilds, makeCandidate, vouchedBy } from '@landq/queue';
+import type { BuildRow } from '@landq/storage';
+import type { Repository } from '@landq/worker';
 import { checkGate, type Evidence, type GateVerdict, type Trees } from './gate';
 
 type Tested = Evidence & Pick<BuildRow, 'tree' | 'targetSha'>;

@@ -1,24 +1,17 @@
 import { landingDispatched, type LandingResult, requestId } from '@landq/contracts';
-import { PassingFault } from '@landq/faults';
-import {
-  fullRefsOf,
-  makeCandidate,
-  noteSighting,
-  readRemote,
-  type Repository,
-  staleness,
-} from '@landq/repository';
+import { TransientFault } from '@landq/faults';
 import {
   finishLanding,
-  type LandingRow,
-  landings,
-  type Line,
+  fullRefsOf,
+  makeCandidate,
   moveRequest,
-  onLine,
-  queues,
+  noteSighting,
+  readRemote,
   requestsNumbered,
-} from '@landq/storage';
-import { defineEffect } from '@landq/worker';
+  staleness,
+} from '@landq/queue';
+import { type LandingRow, landings, type LockedQueue, queues, withQueueLock } from '@landq/storage';
+import { defineEffect, type Repository } from '@landq/worker';
 import { passGate } from './evidence';
 import { clearPulls } from './pulls';
 import { push, repeatPush } from './push';
@@ -38,10 +31,10 @@ export const land = defineEffect(
 
       const verdict = await clear(repository, landing);
       if (verdict === 'target-moved') continue;
-      const pushing = await onLine(db, queue, (line) => record(line, n, verdict));
+      const pushing = await withQueueLock(db, queue, (locked) => record(locked, n, verdict));
       if (pushing) return push(repository, pushing);
     }
-    throw new PassingFault('the target keeps moving');
+    throw new TransientFault('the target keeps moving');
   },
 );
 
@@ -97,22 +90,22 @@ async function gate(
 
 /** Stores the commit before it is pushed. It answers the landing if there is now a push to make. */
 async function record(
-  line: Line,
+  locked: LockedQueue,
   n: number,
   verdict: Cleared | LandingResult,
 ): Promise<LandingRow | undefined> {
-  const { tx, queue, state } = line;
+  const { tx, queue, state } = locked;
   const landing = await landings.get(tx, queue, n);
   // It may have been called off meanwhile, or taken up by a second delivery.
   if (landing.state !== 'dispatched') return undefined;
-  if ('kind' in verdict) return void (await finishLanding(line, landing, verdict));
+  if ('kind' in verdict) return void (await finishLanding(locked, landing, verdict));
   if (verdict.oldTip !== state.tip) return undefined;
 
   await landings.update(tx, landing, { ...verdict, state: 'pushing', pushes: 1 });
   for (const request of await requestsNumbered(tx, queue, landing.batches)) {
-    if (request.status !== 'landing') await moveRequest(line, request, 'landing');
+    if (request.status !== 'landing') await moveRequest(locked, request, 'landing');
   }
   if (verdict.newTip !== verdict.oldTip) return landing;
-  await finishLanding(line, landing, { kind: 'landed' });
+  await finishLanding(locked, landing, { kind: 'landed' });
   return undefined;
 }

@@ -1,6 +1,7 @@
 import type { LeasedMove, PushResult } from '@landq/git';
-import { hasForge, isLongLived, type Repository, targetRef } from '@landq/repository';
-import { type LandingRow, requestsNumbered } from '@landq/storage';
+import { hasForge, isLongLived, requestsNumbered, targetRef } from '@landq/queue';
+import type { LandingRow } from '@landq/storage';
+import type { Repository } from '@landq/worker';
 
 /** GitHub shows a pull request as merged only if its head is on the target, which a squashed head never is. */
 async function branchMoves(repository: Repository, landing: LandingRow): Promise<LeasedMove[]> {

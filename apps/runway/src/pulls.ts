@@ -1,8 +1,9 @@
 import { type Ending, rejection } from '@landq/contracts';
-import { PassingFault } from '@landq/faults';
+import { TransientFault } from '@landq/faults';
 import { expecting, type Pin, type Readiness, readiness, requiresOwnCheck, type Terms } from '@landq/forges';
-import { hasForge, pinsOf, type Repository, termsOf } from '@landq/repository';
+import { hasForge, pinsOf, termsOf } from '@landq/queue';
 import type { LandingRow, RequestRow } from '@landq/storage';
+import type { Repository } from '@landq/worker';
 
 type Ended = { batch: number; ending: Ending };
 
@@ -10,7 +11,7 @@ type Ended = { batch: number; ending: Ending };
 function endingOf(state: Readiness, mayWait: boolean): Ending | undefined {
   if (state.kind === 'ready') return undefined;
   if (state.kind === 'ended') return state.ending;
-  if (state.for === 'checks' && mayWait) throw new PassingFault(`the landing needs ${state.on} again`);
+  if (state.for === 'checks' && mayWait) throw new TransientFault(`the landing needs ${state.on} again`);
   return rejection('invalid', `When its turn came it was no longer ready: it needs ${state.on}.`);
 }
 

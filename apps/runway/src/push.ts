@@ -1,8 +1,9 @@
 import type { LandingResult } from '@landq/contracts';
-import { PassingFault } from '@landq/faults';
+import { TransientFault } from '@landq/faults';
 import type { PushResult } from '@landq/git';
-import { fetchTip, makeCandidate, readRemote, type Repository } from '@landq/repository';
-import { finishLanding, type LandingRow, landings, type Line, onLine } from '@landq/storage';
+import { fetchTip, finishLanding, makeCandidate, readRemote } from '@landq/queue';
+import { type LandingRow, landings, type LockedQueue, withQueueLock } from '@landq/storage';
+import type { Repository } from '@landq/worker';
 import { pushTarget } from './move-branches';
 
 /** An unanswered push may outlive landq's wait for it; this many time limits later it is taken to be over. */
@@ -12,16 +13,16 @@ const DOUBT_TIMEOUTS = 3;
 function whilePushing<T>(
   { db, queue }: Repository,
   { n }: LandingRow,
-  work: (line: Line, landing: LandingRow) => Promise<T>,
+  work: (locked: LockedQueue, landing: LandingRow) => Promise<T>,
 ): Promise<T | undefined> {
-  return onLine(db, queue, async (line) => {
-    const landing = await landings.get(line.tx, queue, n);
-    return landing.state === 'pushing' ? work(line, landing) : undefined;
+  return withQueueLock(db, queue, async (locked) => {
+    const landing = await landings.get(locked.tx, queue, n);
+    return landing.state === 'pushing' ? work(locked, landing) : undefined;
   });
 }
 
 const settle = (repository: Repository, landing: LandingRow, result: LandingResult): Promise<void> =>
-  whilePushing(repository, landing, (line, stored) => finishLanding(line, stored, result));
+  whilePushing(repository, landing, (locked, stored) => finishLanding(locked, stored, result));
 
 /** Settles the landing if the tip has moved, with the commit or without it. Until then a push may still arrive. */
 async function settleIfMoved(repository: Repository, landing: LandingRow): Promise<boolean> {
@@ -42,17 +43,17 @@ async function settleIfMoved(repository: Repository, landing: LandingRow): Promi
 
 /** A refusal ends the attempt, unless an earlier push of the same commit could still get through. */
 async function settleRefusal(repository: Repository, landing: LandingRow, message: string): Promise<void> {
-  const inDoubt = await whilePushing(repository, landing, async (line, stored) => {
-    const refusedSince = stored.refusedSince ?? line.now;
-    if (stored.pushes > 1 && line.now - refusedSince < DOUBT_TIMEOUTS * repository.config.remoteTimeout) {
-      await landings.update(line.tx, stored, { refusedSince });
+  const inDoubt = await whilePushing(repository, landing, async (locked, stored) => {
+    const refusedSince = stored.refusedSince ?? locked.now;
+    if (stored.pushes > 1 && locked.now - refusedSince < DOUBT_TIMEOUTS * repository.config.remoteTimeout) {
+      await landings.update(locked.tx, stored, { refusedSince });
       return true;
     }
-    await finishLanding(line, stored, { kind: 'refused', message });
+    await finishLanding(locked, stored, { kind: 'refused', message });
     return false;
   });
   if (inDoubt)
-    throw new PassingFault(`an earlier push has no answer yet, and its repeat was refused: "${message}"`);
+    throw new TransientFault(`an earlier push has no answer yet, and its repeat was refused: "${message}"`);
 }
 
 async function settleFrom(repository: Repository, landing: LandingRow, result: PushResult): Promise<void> {
@@ -65,7 +66,7 @@ async function settleFrom(repository: Repository, landing: LandingRow, result: P
   // Losing a race for the ref's lock also reads as a refusal.
   if (await settleIfMoved(repository, landing)) return;
   if (result.kind === 'refused') return settleRefusal(repository, landing, result.message);
-  throw new PassingFault(
+  throw new TransientFault(
     `the push has no answer yet: ${result.kind === 'moved' ? 'the target is moving' : result.message}`,
   );
 }

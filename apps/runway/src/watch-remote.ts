@@ -1,5 +1,5 @@
-import { fullRefsOf, observeTarget, staleness } from '@landq/repository';
-import { endRequest, IN_FLIGHT, onLine, requests } from '@landq/storage';
+import { endRequest, fullRefsOf, IN_FLIGHT, observeTarget, staleness } from '@landq/queue';
+import { requests, withQueueLock } from '@landq/storage';
 import { queueTimer } from '@landq/worker';
 
 /** Notices direct pushes and moved branches early. A line held by a red target has nothing else to wake it. */
@@ -19,7 +19,8 @@ export const watchRemote = queueTimer(
     const { refs } = await observeTarget(repository, fullRefsOf(open.flatMap(({ changes }) => changes)));
     for (const { n, changes } of open) {
       const ending = staleness(changes, refs);
-      if (ending) await onLine(db, queue, (line) => endRequest(line, n, ending, ['conclude', 'runway']));
+      if (ending)
+        await withQueueLock(db, queue, (locked) => endRequest(locked, n, ending, ['conclude', 'runway']));
     }
   },
 );

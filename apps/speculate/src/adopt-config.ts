@@ -1,13 +1,13 @@
 import { replan } from '@landq/contracts';
 import { NO_SCOPES } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
-import { hashOf, onLine } from '@landq/storage';
+import { hashOf, withQueueLock } from '@landq/storage';
 import type { Service } from '@landq/worker';
 
 /** A changed config is a cause to plan again, as it may bring more slots or void the builds so far. */
 export const adoptConfig: Service = async ({ db, repositories }) => {
   for (const { queue, config, settings } of repositories) {
-    await onLine(db, queue, async ({ tx, state }) => {
+    await withQueueLock(db, queue, async ({ tx, state }) => {
       const configHash = hashOf(config);
       if (state.configHash === configHash) return;
       if (state.settings !== settings) state.green = NO_SCOPES;

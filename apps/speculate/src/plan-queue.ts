@@ -5,48 +5,49 @@ import { backoffMs } from '@landq/platform-consume';
 import { publish } from '@landq/platform-publish';
 import {
   batchesNumbered,
-  type BuildRow,
   cancelBuild,
   endRequest,
-  landings,
   learnFrom,
-  type Line,
   loadSnapshot,
   moveRequest,
   queueBuilds,
-  requests,
   retireBuilds,
-  withLine,
-} from '@landq/storage';
+} from '@landq/queue';
+import { type BuildRow, landings, type LockedQueue, requests, withQueueLockIn } from '@landq/storage';
 import { defineController } from '@landq/worker';
 import { rejectionFor } from './rejection';
 
 export const planQueue = defineController(
   replan,
-  (tx, { queue }, { repository }) => withLine(tx, queue, (line) => decide(line, repository(queue).config)),
+  (tx, { queue }, { repository }) =>
+    withQueueLockIn(tx, queue, (locked) => decide(locked, repository(queue).config)),
   { collapse: true },
 );
 
-async function decide(line: Line, config: QueueConfig): Promise<void> {
-  const { state } = line;
+async function decide(locked: LockedQueue, config: QueueConfig): Promise<void> {
+  const { state } = locked;
   if (state.tip === null) return;
-  const { snapshot, rows } = await loadSnapshot(line.tx, state, config, 'within reach');
+  const { snapshot, rows } = await loadSnapshot(locked.tx, state, config, 'within reach');
   const { advance, land, reject, cancel, start, retire } = plan(snapshot);
 
   if (reject.length > 0) {
-    for (const { batch, build } of reject) await rejectBatch(line, batch, rowOf(rows, build));
+    for (const { batch, build } of reject) await rejectBatch(locked, batch, rowOf(rows, build));
     // Those written on top of them went too, which the other decisions did not know.
-    return decide(line, config);
+    return decide(locked, config);
   }
 
   for (const { batch, place } of advance) {
-    await line.tx.run('UPDATE batches SET place = ? WHERE queue = ? AND n = ?', [place, line.queue, batch]);
+    await locked.tx.run('UPDATE batches SET place = ? WHERE queue = ? AND n = ?', [
+      place,
+      locked.queue,
+      batch,
+    ]);
   }
-  await retireBuilds(line, retire);
-  for (const build of cancel) await cancelBuild(line, rowOf(rows, build));
+  await retireBuilds(locked, retire);
+  for (const build of cancel) await cancelBuild(locked, rowOf(rows, build));
   const base = { targetVersion: state.version, targetSha: state.tip, rerun: 0 };
   await queueBuilds(
-    line,
+    locked,
     start.map(({ batches, vouches, covers }) => ({
       ...base,
       batches: [...batches],
@@ -54,7 +55,7 @@ async function decide(line: Line, config: QueueConfig): Promise<void> {
       covers: [...covers],
     })),
   );
-  if (state.openLanding === null) await dispatch(line, land);
+  if (state.openLanding === null) await dispatch(locked, land);
 }
 
 function rowOf(rows: BuildRow[], build: number): BuildRow {
@@ -63,20 +64,20 @@ function rowOf(rows: BuildRow[], build: number): BuildRow {
   return row;
 }
 
-async function rejectBatch(line: Line, batch: number, build: BuildRow): Promise<void> {
-  await endRequest(line, batch, await rejectionFor(line, batch, build), ['conclude', 'speculate']);
-  if (build.status !== 'conflict') await learnFrom(line, build.covers, { passed: false });
+async function rejectBatch(locked: LockedQueue, batch: number, build: BuildRow): Promise<void> {
+  await endRequest(locked, batch, await rejectionFor(locked, batch, build), ['conclude', 'speculate']);
+  if (build.status !== 'conflict') await learnFrom(locked, build.covers, { passed: false });
 }
 
-async function dispatch(line: Line, land: number[]): Promise<void> {
-  const { tx, queue, state, now } = line;
+async function dispatch(locked: LockedQueue, land: number[]): Promise<void> {
+  const { tx, queue, state, now } = locked;
   // A refused batch that goes straight back to the runway stays `landing`, so that its status does not flicker.
   for (const request of await requests.select(
     tx,
     "WHERE queue = ? AND status = 'landing' AND ending IS NULL",
     [queue],
   )) {
-    if (!land.includes(request.n)) await moveRequest(line, request, 'speculating');
+    if (!land.includes(request.n)) await moveRequest(locked, request, 'speculating');
   }
 
   const [first] = await batchesNumbered(tx, queue, land.slice(0, 1));

@@ -1,5 +1,5 @@
 import { type Ending, rejection, requestId, shortSha } from '@landq/contracts';
-import { type BuildRow, buildRun, type Line, logTail } from '@landq/storage';
+import { type BuildRow, buildRun, type LockedQueue, logTail } from '@landq/storage';
 
 const MAX_NAMED = 10;
 const MAX_PATHS = 100;
@@ -10,7 +10,11 @@ function listOf(items: string[]): string {
 }
 
 /** Says what went wrong, on top of what, and how the log ended. */
-export async function rejectionFor({ tx, queue }: Line, batch: number, build: BuildRow): Promise<Ending> {
+export async function rejectionFor(
+  { tx, queue }: LockedQueue,
+  batch: number,
+  build: BuildRow,
+): Promise<Ending> {
   const beneath = build.batches.slice(0, build.batches.indexOf(batch)).map((n) => requestId(queue, n));
   const ground = `the target at ${shortSha(build.targetSha)}${beneath.length > 0 ? ` with ${listOf(beneath)}` : ''}`;
 

@@ -1,5 +1,5 @@
 import { deleteInSteps } from '@landq/database';
-import { stovepipes, validationRun, validations } from '@landq/verdicts';
+import { stovepipes, validationRun, validations } from '@landq/stovepipe';
 import type { Service } from '@landq/worker';
 import { pipeTimer, type VerifiedRepository } from './verified';
 

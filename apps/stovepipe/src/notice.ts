@@ -1,7 +1,7 @@
 import { headMoved } from '@landq/contracts';
-import { fetchTip, readRemote } from '@landq/repository';
+import { fetchTip, readRemote } from '@landq/queue';
 import { queues } from '@landq/storage';
-import { advance, recordHead, stovepipes } from '@landq/verdicts';
+import { advance, recordHead, stovepipes } from '@landq/stovepipe';
 import { defineEffect, type Service } from '@landq/worker';
 import { stepsTo } from './steps';
 import { hasVerify, onPipe, pipeTimer, verified, type VerifiedRepository } from './verified';

@@ -1,5 +1,5 @@
 import { bookmarkMoved, shortSha } from '@landq/contracts';
-import { stovepipes } from '@landq/verdicts';
+import { stovepipes } from '@landq/stovepipe';
 import { defineEffect } from '@landq/worker';
 import { pipeTimer, verified, type VerifiedRepository } from './verified';
 

@@ -1,9 +1,9 @@
 import { commitId, LIMITS, revertDue } from '@landq/contracts';
-import { PassingFault } from '@landq/faults';
+import { TransientFault } from '@landq/faults';
 import { writeCommit } from '@landq/git';
-import { submit } from '@landq/requests';
+import { submit } from '@landq/queue';
 import { requests } from '@landq/storage';
-import { type CommitRow, culpritOf, STOVEPIPE, stovepipes, targetCommits } from '@landq/verdicts';
+import { type CommitRow, culpritOf, STOVEPIPE, stovepipes, targetCommits } from '@landq/stovepipe';
 import { defineEffect } from '@landq/worker';
 import { pipeTimer, verified, type VerifiedRepository } from './verified';
 
@@ -23,7 +23,7 @@ async function writeRevert(
 ): Promise<string> {
   const { sha, parent, subject, decidedAt } = culprit;
   if ((await remote.fetch([{ sha }])).size > 0)
-    throw new PassingFault('the commit to revert has left the remote');
+    throw new TransientFault('the commit to revert has left the remote');
   const ident = { ...config.committer, date: `${Math.floor(Number(decidedAt) / 1000)} +0000` };
   const message = `Revert "${subject}"\n\nThis reverts ${parent}..${sha}, the first to fail validation.`;
   return writeCommit(clone, {
@@ -46,7 +46,7 @@ export const submitRevert = defineEffect(revertDue, async ({ queue, commit: n },
   await targetCommits.update(db, culprit, { revertOnRemote: true });
   const pushed = await repository.remote.push(`refs/heads/${branchOf(culprit)}`, sha);
   if (pushed.kind !== 'pushed')
-    throw new PassingFault(`the remote did not take the branch ${branchOf(culprit)}`);
+    throw new TransientFault(`the remote did not take the branch ${branchOf(culprit)}`);
 
   const urgent = {
     changes: [branchOf(culprit)],

@@ -1,7 +1,7 @@
 import { type Commit, firstParentsBetween, readCommits } from '@landq/git';
-import type { Repository } from '@landq/repository';
 import { type LandingRow, landings } from '@landq/storage';
-import type { NewHead, Step, StovepipeRow } from '@landq/verdicts';
+import type { NewHead, Step, StovepipeRow } from '@landq/stovepipe';
+import type { Repository } from '@landq/worker';
 
 /** A push of more commits than this is validated in full, like a rewrite, and not searched. */
 const MAX_COMMITS = 10_000;

@@ -1,10 +1,10 @@
 import { formatDuration } from '@landq/config';
 import { validationPlanned } from '@landq/contracts';
-import { PassingFault } from '@landq/faults';
-import { LAPSED, startLeasedCommand } from '@landq/leases';
+import { TransientFault } from '@landq/faults';
 import { EVERY_SCOPE } from '@landq/planner';
-import { type Line, onLine } from '@landq/storage';
-import { advance, endValidation, type ValidationRow, validations } from '@landq/verdicts';
+import { LAPSED, startLeasedCommand } from '@landq/runs';
+import { type LockedQueue, withQueueLock } from '@landq/storage';
+import { advance, endValidation, type ValidationRow, validations } from '@landq/stovepipe';
 import { defineEffect } from '@landq/worker';
 import { noticeHead } from './notice';
 import { onPipe, pipeTimer, verified, type VerifiedRepository } from './verified';
@@ -28,13 +28,13 @@ async function fetchCommits(
   if (gone.size === 0) return;
   // Noticing the rewrite cancels this validation.
   await noticeHead(repository);
-  throw new PassingFault('the commit to validate has left the remote');
+  throw new TransientFault('the commit to validate has left the remote');
 }
 
 /** Its dead letter has been redriven, so the commit is tried afresh. */
 const forgive = (repository: VerifiedRepository, run: ValidationRow): Promise<void> =>
   onPipe(repository, async (pipe) => {
-    await validations.update(pipe.line.tx, run, { status: 'lost' });
+    await validations.update(pipe.locked.tx, run, { status: 'lost' });
     await advance(pipe);
   });
 
@@ -47,7 +47,7 @@ export const startValidation = defineEffect(validationPlanned, async ({ queue, v
   await fetchCommits(repository, run);
   const covers = await scopesOf(repository, run);
   const { command, timeout } = repository.config.verify;
-  async function claim({ tx, now }: Line): Promise<boolean> {
+  async function claim({ tx, now }: LockedQueue): Promise<boolean> {
     const stored = await validations.get(tx, queue, n);
     if (stored.status !== 'queued') return false;
     await validations.update(tx, stored, {
@@ -57,7 +57,7 @@ export const startValidation = defineEffect(validationPlanned, async ({ queue, v
     });
     return true;
   }
-  if (!command) return void (await onLine(context.db, queue, claim));
+  if (!command) return void (await withQueueLock(context.db, queue, claim));
 
   await startLeasedCommand(context, {
     kind: 'validation',
@@ -80,7 +80,7 @@ export const freeAbandonedSlots = pipeTimer(
     const { db, queue, config } = repository;
     if ((await validations.pick(db, ['n'], ABANDONED, [queue, Date.now()])).length === 0) return;
     await onPipe(repository, async (pipe) => {
-      for (const { n, deadline } of await validations.select(pipe.line.tx, `${ABANDONED} FOR UPDATE`, [
+      for (const { n, deadline } of await validations.select(pipe.locked.tx, `${ABANDONED} FOR UPDATE`, [
         queue,
         Date.now(),
       ])) {

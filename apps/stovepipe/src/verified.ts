@@ -1,8 +1,7 @@
-import { PassingFault } from '@landq/faults';
-import type { Repository } from '@landq/repository';
-import { onLine } from '@landq/storage';
-import { isVerified, openPipe, type Pipe, type Verified } from '@landq/verdicts';
-import { type Context, queueTimer, type Service } from '@landq/worker';
+import { TransientFault } from '@landq/faults';
+import { withQueueLock } from '@landq/storage';
+import { isVerified, openPipe, type Pipe, type Verified } from '@landq/stovepipe';
+import { type Context, queueTimer, type Repository, type Service } from '@landq/worker';
 
 export type VerifiedRepository = Repository & { config: Verified };
 
@@ -12,14 +11,15 @@ export const hasVerify = (repository: Repository): repository is VerifiedReposit
 /** Another replica may have the newer config, so the message waits. */
 export function verified({ repository }: Context, queue: string): VerifiedRepository {
   const found = repository(queue);
-  if (!hasVerify(found)) throw new PassingFault(`the queue ${queue} has no "verify" in this worker's config`);
+  if (!hasVerify(found))
+    throw new TransientFault(`the queue ${queue} has no "verify" in this worker's config`);
   return found;
 }
 
 export const onPipe = <T>(
   { db, queue, config }: VerifiedRepository,
   work: (pipe: Pipe) => Promise<T>,
-): Promise<T> => onLine(db, queue, async (line) => work(await openPipe(line, config)));
+): Promise<T> => withQueueLock(db, queue, async (locked) => work(await openPipe(locked, config)));
 
 /** A timer for each queue that has `verify`. By default it ticks as often as the target is polled. */
 export function pipeTimer(

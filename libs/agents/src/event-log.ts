@@ -1,8 +1,7 @@
-import { type Actor, type AgentEvent, type AgentEventBody, isoTime } from '@landq/contracts';
+import { type Actor, AGENT_CHANNELS, type AgentEvent, type AgentEventBody, isoTime } from '@landq/contracts';
 import type { Sql, Tx } from '@landq/database';
-import { ring } from '@landq/platform-publish';
+import { notify } from '@landq/platform-publish';
 import { agentEvents } from './tables';
-import { AGENT_BELLS } from './topics';
 
 /** The counter stays locked until the commit, so the log has no gaps and is in commit order. Call it last. */
 export async function appendEvents(
@@ -22,7 +21,7 @@ export async function appendEvents(
     tx,
     ...bodies.map((body, at) => ({ queue, seq: first + at, body, actor, createdAt })),
   );
-  ring(tx, AGENT_BELLS.events, queue);
+  notify(tx, AGENT_CHANNELS.events, queue);
 }
 
 /** The number of each queue's latest event. */

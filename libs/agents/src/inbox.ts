@@ -1,18 +1,19 @@
 import { type AgentsConfig, type Config, NO_AGENTS } from '@landq/config';
 import {
   type Actor,
+  AGENT_CHANNELS,
   type AgentEventBody,
   type AgentEventData,
   type AgentEventType,
   agentId,
   parseAgentId,
+  turnOpened,
   UserError,
 } from '@landq/contracts';
 import type { Database, Sql, Tx } from '@landq/database';
-import { publish, ring } from '@landq/platform-publish';
+import { notify, publish } from '@landq/platform-publish';
 import { appendEvents } from './event-log';
 import { type AgentKey, agentReceipts, type AgentRow, agents, type Entry } from './tables';
-import { AGENT_BELLS, turnOpened } from './topics';
 import { queueView } from './views';
 
 export const LANDQ: Actor = { type: 'system', id: 'landq' };
@@ -73,7 +74,7 @@ export async function withInbox<T>(
   const { queue, n, turn } = agent;
   if (turn?.n !== stored.turn?.n) {
     if (turn) await publish(tx, turnOpened, { queue, agent: n, turn: turn.n });
-    ring(tx, AGENT_BELLS.turn, agentId(queue, n));
+    notify(tx, AGENT_CHANNELS.turn, agentId(queue, n));
   }
   const changed = Object.entries(agent).filter(([field, value]) => stored[field as keyof AgentRow] !== value);
   if (changed.length > 0) await agents.update(tx, stored, Object.fromEntries(changed));

@@ -6,7 +6,6 @@ export * from './land-result';
 export * from './messages';
 export * from './questions';
 export * from './tables';
-export * from './topics';
 export * from './transcript';
 export * from './turns';
 export * from './views';

@@ -1,7 +1,7 @@
 import type { Config } from '@landq/config';
 import { type Ending, requestId, shortSha, UserError } from '@landq/contracts';
 import type { Tx } from '@landq/database';
-import { PassingFault } from '@landq/faults';
+import { TransientFault } from '@landq/faults';
 import type { RequestRow } from '@landq/storage';
 import { type Inbox, keyOf, once, withInbox } from './inbox';
 import { queueMessage } from './messages';
@@ -65,6 +65,8 @@ export async function deliverLandResult(tx: Tx, config: Config, request: Request
     );
   } catch (error) {
     // It waits in the ledger until there is room.
-    throw error instanceof UserError && error.code === 'queue-full' ? new PassingFault(error.message) : error;
+    throw error instanceof UserError && error.code === 'queue-full'
+      ? new TransientFault(error.message)
+      : error;
   }
 }

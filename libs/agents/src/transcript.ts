@@ -1,6 +1,6 @@
 import { agentId, isoTime, type RpcResults, type TranscriptRow } from '@landq/contracts';
 import type { Sql } from '@landq/database';
-import { isPassing, messageOf } from '@landq/faults';
+import { isTransient, messageOf } from '@landq/faults';
 import type { Inbox } from './inbox';
 import { type AgentKey, agentRows, type StoredRow } from './tables';
 
@@ -20,7 +20,7 @@ export async function storeRows({ tx, agent, now }: Inbox, rows: NewRow[]): Prom
       ...rows.map((row, at) => ({ ...row, queue, agent: n, seq: lastRow + at + 1, createdAt: now })),
     )
     .catch((error: unknown) => {
-      throw isPassing(error)
+      throw isTransient(error)
         ? error
         : new RowRefused(`The transcript could not be written: ${messageOf(error)}`);
     });

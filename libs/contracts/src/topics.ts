@@ -51,4 +51,4 @@ export const conclude = defineTopic({
 export const PIPELINE = [requestAccepted, replan, buildPlanned, landingDispatched, landingFinished, conclude];
 
 /** `events` is rung with a queue's name, and `buildStopping` with a build's ID. */
-export const BELLS = { events: 'events', buildStopping: 'build-stopping' } as const;
+export const CHANNELS = { events: 'events', buildStopping: 'build-stopping' } as const;

@@ -1,4 +1,4 @@
-import { PassingFault } from '@landq/faults';
+import { TransientFault } from '@landq/faults';
 import { freshDatabase } from '@landq/testing';
 import { createTable, migrate, openDatabase, table } from './index';
 
@@ -59,13 +59,13 @@ test('a deadlock is retried', async () => {
 });
 
 test('a wrong statement lasts, and a lost connection passes', async () => {
-  await expect(db.run('SELEC 1')).rejects.not.toBeInstanceOf(PassingFault);
-  await expect(db.session((sql) => sql.run('KILL CONNECTION_ID()'))).rejects.toBeInstanceOf(PassingFault);
+  await expect(db.run('SELEC 1')).rejects.not.toBeInstanceOf(TransientFault);
+  await expect(db.session((sql) => sql.run('KILL CONNECTION_ID()'))).rejects.toBeInstanceOf(TransientFault);
 });
 
 test('a broken constraint lasts', async () => {
   await db.run('CREATE TABLE positive (n INT CHECK (n > 0))');
-  await expect(db.run('INSERT INTO positive VALUES (0)')).rejects.not.toBeInstanceOf(PassingFault);
+  await expect(db.run('INSERT INTO positive VALUES (0)')).rejects.not.toBeInstanceOf(TransientFault);
 });
 
 test('a transaction that goes silent loses its locks, and commits nothing', async () => {
@@ -77,7 +77,7 @@ test('a transaction that goes silent loses its locks, and commits nothing', asyn
     await append(tx, 'silent');
     await db.transaction((other) => append(other, 'waited'));
   });
-  await expect(silent).rejects.toBeInstanceOf(PassingFault);
+  await expect(silent).rejects.toBeInstanceOf(TransientFault);
   expect(await db.rows('SELECT body FROM notes')).toEqual([{ body: 'waited' }]);
 });
 

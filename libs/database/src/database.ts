@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { messageOf, PassingFault, UserError } from '@landq/faults';
+import { messageOf, TransientFault, UserError } from '@landq/faults';
 import {
   createPool,
   type Pool,
@@ -62,7 +62,7 @@ function classify(error: DriverError): never {
   const cause = { code: error.code };
   throw lasting
     ? new Error(`MySQL refused a statement: ${error.message}`, { cause })
-    : new PassingFault(`MySQL is not available: ${messageOf(error)}`, { cause });
+    : new TransientFault(`MySQL is not available: ${messageOf(error)}`, { cause });
 }
 
 function sqlOn(connection: Pool | PoolConnection): Sql {
@@ -121,7 +121,7 @@ async function lend<T>(pool: Pool, work: (sql: Sql) => Promise<T>): Promise<T> {
     return result;
   } catch (error) {
     // It may be dead, or still inside a transaction, and the pool would lend it out again.
-    if (error instanceof PassingFault) connection.destroy();
+    if (error instanceof TransientFault) connection.destroy();
     else connection.release();
     throw error;
   }

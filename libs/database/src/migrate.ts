@@ -1,4 +1,4 @@
-import { PassingFault, UserError } from '@landq/faults';
+import { TransientFault, UserError } from '@landq/faults';
 import type { Database } from './database';
 
 export interface Migration {
@@ -18,7 +18,7 @@ export const createTable = (name: string, columns: string): string =>
 export function migrate(db: Database, migrations: readonly Migration[]): Promise<number[]> {
   return db.session(async (sql) => {
     const [lock] = await sql.rows<{ held: number }>(`SELECT GET_LOCK(${LOCK}, 120) AS held`);
-    if (!lock?.held) throw new PassingFault('another landq is still migrating the schema');
+    if (!lock?.held) throw new TransientFault('another landq is still migrating the schema');
     try {
       await sql.run(createTable('migrations', 'version INT PRIMARY KEY, name VARCHAR(100) NOT NULL'));
       const rows = await sql.rows<{ version: number }>('SELECT version FROM migrations');

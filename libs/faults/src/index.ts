@@ -9,7 +9,7 @@ export class UserError extends Error {
 }
 
 /** Something outside landq is down. The work is retried for as long as it lasts, and nobody is blamed. */
-export class PassingFault extends Error {}
+export class TransientFault extends Error {}
 
 /** A fault in the work on one entity, which `dlq` can end without stopping the whole queue. */
 export class EntityFault extends Error {
@@ -26,9 +26,9 @@ export function messageOf(error: unknown): string {
   return message || code || String(error);
 }
 
-export function isPassing(error: unknown): boolean {
+export function isTransient(error: unknown): boolean {
   return (
-    error instanceof PassingFault || /no space left on device|disk quota exceeded/i.test(messageOf(error))
+    error instanceof TransientFault || /no space left on device|disk quota exceeded/i.test(messageOf(error))
   );
 }
 
@@ -37,6 +37,6 @@ export async function onBehalfOf<T>(entity: string, work: () => Promise<T>): Pro
   try {
     return await work();
   } catch (error) {
-    throw isPassing(error) || error instanceof EntityFault ? error : new EntityFault(entity, error);
+    throw isTransient(error) || error instanceof EntityFault ? error : new EntityFault(entity, error);
   }
 }

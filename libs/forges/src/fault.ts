@@ -1,7 +1,7 @@
-import { PassingFault } from '@landq/faults';
+import { TransientFault } from '@landq/faults';
 
 /** Whatever a forge answers, nobody's change is to blame, so the work waits until it is put right. */
-export class ForgeFault extends PassingFault {
+export class ForgeFault extends TransientFault {
   constructor(
     message: string,
     /** Set when the forge refused this one call, and unset when it is down, limiting or does not know the token. */

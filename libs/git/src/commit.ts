@@ -1,4 +1,4 @@
-import { PassingFault } from '@landq/faults';
+import { TransientFault } from '@landq/faults';
 import type { Clone } from './clone';
 
 export interface Ident {
@@ -60,7 +60,7 @@ async function sign(clone: Clone, spec: CommitSpec, unsigned: string, signer: Si
   let object = await signer.recall(unsigned);
   if (object === undefined) {
     const signed = await signWithGit(clone, spec, signer).catch((error: Error) => {
-      throw new PassingFault(`commits cannot be signed with the configured key: ${error.message}`);
+      throw new TransientFault(`commits cannot be signed with the configured key: ${error.message}`);
     });
     object = await signer.keep(unsigned, `${await clone.git(['cat-file', 'commit', signed])}\n`);
   }

@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { PassingFault } from '@landq/faults';
+import { TransientFault } from '@landq/faults';
 import pLimit from 'p-limit';
 import type { Clone } from './clone';
 import { type GitResult, withoutCredentials } from './run';
@@ -75,8 +75,8 @@ export class Remote {
     return this.clone.tryGit(args, { input, env, timeoutMs: this.options.timeoutMs * patience });
   }
 
-  private unreachable({ stderr }: GitResult): PassingFault {
-    return new PassingFault(`the remote ${withoutCredentials(this.url)} cannot be read: ${quote(stderr)}`);
+  private unreachable({ stderr }: GitResult): TransientFault {
+    return new TransientFault(`the remote ${withoutCredentials(this.url)} cannot be read: ${quote(stderr)}`);
   }
 
   /** The branch that the remote's HEAD names, as a full ref. */
@@ -192,7 +192,8 @@ export class Remote {
       ['--force'],
       refs.map((ref) => `:${ref}`),
     );
-    if (result.code !== 0) throw new PassingFault(`the remote did not delete a ref: ${quote(result.stderr)}`);
+    if (result.code !== 0)
+      throw new TransientFault(`the remote did not delete a ref: ${quote(result.stderr)}`);
   }
 
   private send(flags: string[], specs: string[]): Promise<GitResult> {

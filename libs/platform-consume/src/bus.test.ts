@@ -1,5 +1,5 @@
-import { EntityFault, PassingFault } from '@landq/faults';
-import { defineTopic, intentId, publish, ring } from '@landq/platform-publish';
+import { EntityFault, TransientFault } from '@landq/faults';
+import { defineTopic, intentId, notify, publish } from '@landq/platform-publish';
 import { freshDatabase, waitFor } from '@landq/testing';
 import { pino } from 'pino';
 import { z } from 'zod';
@@ -90,13 +90,13 @@ describe('publishing', () => {
     bus.listen('bell', (key) => rings.push(key));
     const failing = db.transaction(async (tx) => {
       await publish(tx, news, { queue: 'main', cause: 'undone' });
-      ring(tx, 'bell', 'undone');
+      notify(tx, 'bell', 'undone');
       throw new Error('no');
     });
     await expect(failing).rejects.toThrow('no');
 
     await send('kept');
-    await db.transaction(async (tx) => ring(tx, 'bell', 'kept'));
+    await db.transaction(async (tx) => notify(tx, 'bell', 'kept'));
     await waitFor('both', () => seen.length > 0 && rings.length > 0);
     expect([seen, rings]).toEqual([['kept'], ['kept']]);
   });
@@ -153,11 +153,11 @@ describe('delivery', () => {
     expect(seen).toEqual(['a', 'late']);
   });
 
-  test('a passing fault is shown and retried for as long as it lasts', async () => {
+  test('a transient fault is shown and retried for as long as it lasts', async () => {
     let down = true;
     start(
       effectful(news, async () => {
-        if (down) throw new PassingFault('the remote is down');
+        if (down) throw new TransientFault('the remote is down');
       }),
     );
     await send('created');

@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { Database } from '@landq/database';
-import { messageOf, PassingFault, UserError } from '@landq/faults';
+import { messageOf, TransientFault, UserError } from '@landq/faults';
 import type { Published, Rung } from '@landq/platform-publish';
 import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
@@ -41,7 +41,7 @@ async function connectRedis(url: string, log: Logger): Promise<Redis> {
   redis.on('error', (error) => (fault = messageOf(error)));
   await redis.connect().catch((error: unknown) => {
     redis.disconnect();
-    throw new PassingFault(`Redis is not available: ${fault ?? messageOf(error)}`);
+    throw new TransientFault(`Redis is not available: ${fault ?? messageOf(error)}`);
   });
   redis.on('reconnecting', () => {
     if (!fault) log.warn('Redis is away; messages wait in MySQL');

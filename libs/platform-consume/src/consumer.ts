@@ -1,4 +1,4 @@
-import { isPassing, messageOf } from '@landq/faults';
+import { isTransient, messageOf } from '@landq/faults';
 import { DelayedError, type Job, Worker } from 'bullmq';
 import type { Bus, JobData } from './bus';
 import type { Controller, Platform } from './controller';
@@ -54,7 +54,7 @@ export function consume<Context extends Platform>(
       return null;
     } catch (error) {
       observe?.(topic, 'failed', (performance.now() - began) / 1000);
-      if (isPassing(error)) messageLog.warn({ fault: messageOf(error) }, 'held by a passing fault');
+      if (isTransient(error)) messageLog.warn({ fault: messageOf(error) }, 'held by a transient fault');
       else messageLog.error({ err: error }, 'the controller failed');
       return recordFailure(db, seq, error);
     }

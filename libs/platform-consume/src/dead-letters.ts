@@ -1,5 +1,5 @@
 import { type Database, table, type Tx } from '@landq/database';
-import { EntityFault, isPassing, messageOf } from '@landq/faults';
+import { EntityFault, isTransient, messageOf } from '@landq/faults';
 import { defineTopic, intentId, publish, type Published } from '@landq/platform-publish';
 import { z } from 'zod';
 import { backoffMs, type Message, messages } from './ledger';
@@ -37,7 +37,7 @@ export function recordFailure(db: Database, seq: number, error: unknown): Promis
     if (message?.state !== 'pending') return null;
 
     const attempts = message.attempts + 1;
-    const failures = message.failures + (isPassing(error) ? 0 : 1);
+    const failures = message.failures + (isTransient(error) ? 0 : 1);
     const fault = messageOf(error).slice(0, MAX_FAULT_LENGTH);
     const delayMs = backoffMs(attempts);
     await messages.update(tx, message, { attempts, failures, fault, dueAt: Date.now() + delayMs });

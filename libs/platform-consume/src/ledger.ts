@@ -8,7 +8,7 @@ export interface Message {
   /** JSON text, kept as it was published. */
   payload: string;
   state: 'pending' | 'consumed' | 'dead';
-  /** Failed deliveries of any kind, and those among them that were no passing fault. */
+  /** Failed deliveries of any kind, and those among them that were no transient fault. */
   attempts: number;
   failures: number;
   fault: string | null;

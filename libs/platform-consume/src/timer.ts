@@ -1,4 +1,4 @@
-import { isPassing, messageOf } from '@landq/faults';
+import { isTransient, messageOf } from '@landq/faults';
 import type { Logger } from 'pino';
 
 export type Stop = () => Promise<void>;
@@ -19,7 +19,7 @@ export function every(intervalMs: number, name: string, log: Logger, work: () =>
     } catch (error) {
       // An outage is logged once, not on every tick.
       const fault = messageOf(error);
-      if (fault !== lastFault) log.warn(isPassing(error) ? { fault } : { err: error }, `${name} failed`);
+      if (fault !== lastFault) log.warn(isTransient(error) ? { fault } : { err: error }, `${name} failed`);
       lastFault = fault;
     }
     if (!stopped) timer = setTimeout(() => void (running = run()), intervalMs);

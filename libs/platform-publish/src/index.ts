@@ -1,3 +1,4 @@
 export * from './intent-id';
+export * from './notify';
 export * from './publish';
 export * from './topic';

@@ -10,11 +10,6 @@ export interface Published {
   copy?: { id: string; payload: string };
 }
 
-export interface Rung {
-  bell: string;
-  key: string;
-}
-
 /** Writes the message to the ledger in the caller's transaction. It is delivered once that commits. */
 export async function publish<Payload extends Partitioned>(
   tx: Tx,
@@ -53,12 +48,4 @@ export async function publish<Payload extends Partitioned>(
     throw new Error(`${id} was already published on ${topic.name} with another payload`);
   }
   return 'duplicate';
-}
-
-/**
- * Tells every replica, after the commit, that stored state is worth reading again. A ring carries no facts and
- * may be lost, so each listener also looks by itself now and then.
- */
-export function ring(tx: Tx, bell: string, key: string): void {
-  tx.afterCommit('rung', { bell, key } satisfies Rung);
 }

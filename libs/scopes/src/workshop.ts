@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { Checkouts, git, type Checkout } from '@landq/git';
-import { runCommand } from '@landq/runners';
+import { type Checkout, Checkouts, git } from '@landq/git';
+import { runCommand } from '@landq/processes';
 import type { AnalyserOptions } from './method';
 
 export interface Job {

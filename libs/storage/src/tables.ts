@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import type { QueueConfig } from '@landq/config';
 import type {
   BatchState,
   BuildStatus,
@@ -211,3 +212,6 @@ export const events = table<{ queue: string; seq: number; data: QueueEventData; 
 export const scopeHistory = table<ScopeHistory & { queue: string }>('scope_history', {
   key: ['queue', 'scope'],
 });
+
+/** Names what a build's result depends on besides its tree. Results under other settings do not count. */
+export const settingsOf = ({ build, scopes }: QueueConfig): string => hashOf([build, scopes]);

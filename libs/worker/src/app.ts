@@ -11,8 +11,8 @@ import {
   transactional,
 } from '@landq/platform-consume';
 import type { Partitioned, Topic } from '@landq/platform-publish';
-import type { Repository } from '@landq/repository';
 import type { Registry } from 'prom-client';
+import type { Repository } from './repository';
 import type { Settings } from './settings';
 
 export interface Context extends Platform {
@@ -22,7 +22,7 @@ export interface Context extends Platform {
   metrics: Registry;
   /** One for each queue in the config. */
   repositories: Repository[];
-  /** A queue that is missing from this replica's config is a passing fault, since another may have it. */
+  /** A queue that is missing from this replica's config is a transient fault, since another may have it. */
   repository(queue: string): Repository;
   /** This process's own folder, removed when it ends. */
   scratchDir: string;

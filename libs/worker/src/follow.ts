@@ -1,4 +1,4 @@
-import { BELLS } from '@landq/contracts';
+import { CHANNELS } from '@landq/contracts';
 import type { Context } from './app';
 
 /** A ring may be lost with Redis, so a follower also looks by itself. */
@@ -8,7 +8,7 @@ const LOOK_AGAIN_MS = 1_000;
 export async function* follow({ bus }: Context, queue: string, signal: AbortSignal): AsyncGenerator<void> {
   let ring = (): void => undefined;
   const wake = (): void => ring();
-  const unlisten = bus.listen(BELLS.events, (key) => key === queue && wake());
+  const unlisten = bus.listen(CHANNELS.events, (key) => key === queue && wake());
   const timer = setInterval(wake, LOOK_AGAIN_MS);
   signal.addEventListener('abort', wake);
   try {

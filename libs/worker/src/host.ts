@@ -2,15 +2,15 @@ import { mkdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { type Config, withoutSecrets } from '@landq/config';
 import { migrate, openDatabase } from '@landq/database';
-import { PassingFault, UserError } from '@landq/faults';
+import { TransientFault, UserError } from '@landq/faults';
 import { withoutRepositoryVariables } from '@landq/git';
 import { consume, openBus, type Stop } from '@landq/platform-consume';
-import { closeRepository, openRepository } from '@landq/repository';
 import { createQueues, migrations } from '@landq/storage';
 import { destination, type Logger, pino } from 'pino';
 import { collectDefaultMetrics, Histogram, Registry } from 'prom-client';
 import { type App, type Context, queueTimer } from './app';
 import { healthServer } from './health';
+import { closeRepository, openRepository } from './repository';
 import { makeScratchDir, removeFolder } from './scratch';
 import type { Settings } from './settings';
 
@@ -53,7 +53,7 @@ async function openContext(settings: Settings, config: Config, log: Logger, stop
 
   const repository: Context['repository'] = (queue) => {
     const found = repositories.find((known) => known.queue === queue);
-    if (!found) throw new PassingFault(`the queue ${queue} is not in this worker's config`);
+    if (!found) throw new TransientFault(`the queue ${queue} is not in this worker's config`);
     return found;
   };
   const metrics = new Registry();

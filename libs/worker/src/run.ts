@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { loadConfig } from '@landq/config';
-import { messageOf, PassingFault, UserError } from '@landq/faults';
+import { messageOf, TransientFault, UserError } from '@landq/faults';
 import type { Logger } from 'pino';
 import type { App } from './app';
 import { createLog, hostApps, type Hosted } from './host';
@@ -28,7 +28,7 @@ async function whenReachable(log: Logger, start: () => Promise<Hosted>): Promise
     try {
       return await start();
     } catch (error) {
-      if (!(error instanceof PassingFault)) throw error;
+      if (!(error instanceof TransientFault)) throw error;
       if (error.message !== lastFault) log.warn({ fault: error.message }, 'waiting for the servers');
       lastFault = error.message;
     }

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import { formatDuration } from '@landq/config';
-import { messageOf, PassingFault } from '@landq/faults';
+import { messageOf, TransientFault } from '@landq/faults';
 import {
   expecting,
   type Finding,
@@ -77,7 +77,7 @@ export async function probe(patient: Patient, { tip }: Target): Promise<Finding[
   const ref = `refs/heads/${branch}`;
   await remote.fetch([{ sha: tip }]);
   const sha = await probeCommit(patient, tip, branch).catch((error: unknown) => {
-    if (!(error instanceof PassingFault)) throw error;
+    if (!(error instanceof TransientFault)) throw error;
     return problem(
       'signing',
       messageOf(error),

@@ -1,5 +1,5 @@
 import { isAbsolute } from 'node:path';
-import { messageOf, PassingFault } from '@landq/faults';
+import { messageOf, TransientFault } from '@landq/faults';
 import { type Finding, ok, problem, warning } from '@landq/forges';
 import { tryGit, withoutCredentials } from '@landq/git';
 import { closest } from 'fastest-levenshtein';
@@ -15,7 +15,7 @@ export async function findTarget({
   try {
     refs = await remote.refs(['refs/heads/']);
   } catch (error) {
-    if (!(error instanceof PassingFault)) throw error;
+    if (!(error instanceof TransientFault)) throw error;
     const fix = `Check "repo", and that ${config.forge ? "the forge's token" : "this user's git credentials"} may read it.`;
     return { findings: [problem('remote', `${messageOf(error).replace(/^the/, 'The')}`, fix)] };
   }

@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { loadConfig, type QueueConfig } from '@landq/config';
-import { messageOf, PassingFault, UserError } from '@landq/faults';
+import { messageOf, TransientFault, UserError } from '@landq/faults';
 import { type Finding, gitUsesToken, ok, openForge, problem } from '@landq/forges';
 import { Clone, git, Remote } from '@landq/git';
 import { colours, plain, print } from '../output';
@@ -53,7 +53,7 @@ async function admit(queue: string, config: QueueConfig, folder: string): Promis
 /** A check that cannot be made is a problem of its own, and the others still run. */
 const guarded = (check: string, fix: string, findings: Promise<Finding[]>): Promise<Finding[]> =>
   findings.catch((error: unknown) => {
-    if (!(error instanceof PassingFault)) throw error;
+    if (!(error instanceof TransientFault)) throw error;
     return [problem(check, `It could not be checked: ${messageOf(error)}.`, fix)];
   });
 

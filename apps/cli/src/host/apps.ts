@@ -1,15 +1,15 @@
-import { app as agent } from '@landq/agent';
-import { app as batch } from '@landq/batch';
-import { app as build } from '@landq/build';
-import { app as conclude } from '@landq/conclude';
-import { app as dlq } from '@landq/dlq';
+import { app as agent } from '@landq/apps/agent';
+import { app as batch } from '@landq/apps/batch';
+import { app as build } from '@landq/apps/build';
+import { app as conclude } from '@landq/apps/conclude';
+import { app as dlq } from '@landq/apps/dlq';
+import { app as forge } from '@landq/apps/forge';
+import { app as gateway } from '@landq/apps/gateway';
+import { app as mergeSignal } from '@landq/apps/merge-signal';
+import { app as runway } from '@landq/apps/runway';
+import { app as speculate } from '@landq/apps/speculate';
+import { app as stovepipe } from '@landq/apps/stovepipe';
 import { UserError } from '@landq/faults';
-import { app as forge } from '@landq/forge';
-import { app as gateway } from '@landq/gateway';
-import { app as mergeSignal } from '@landq/merge-signal';
-import { app as runway } from '@landq/runway';
-import { app as speculate } from '@landq/speculate';
-import { app as stovepipe } from '@landq/stovepipe';
 import type { App } from '@landq/worker';
 
 const APPS = [batch, speculate, build, runway, mergeSignal, conclude, dlq, forge, stovepipe, agent, gateway];

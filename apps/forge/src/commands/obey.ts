@@ -1,9 +1,8 @@
 import { LIMITS, replan, requestId, UserError } from '@landq/contracts';
 import { expecting } from '@landq/forges';
 import { publish } from '@landq/platform-publish';
-import type { ForgeRepository } from '@landq/repository';
-import { cancel, submit } from '@landq/requests';
-import { onLine, requestPulls, type RequestRow, requests, requestsNumbered } from '@landq/storage';
+import { cancel, type ForgeRepository, requestsNumbered, submit } from '@landq/queue';
+import { requestPulls, type RequestRow, requests, withQueueLock } from '@landq/storage';
 import type { Order } from './parse';
 
 export interface Command {
@@ -34,7 +33,7 @@ async function inFlight({ db, queue }: ForgeRepository, pull: number): Promise<R
 }
 
 function setPriority({ db, queue }: ForgeRepository, n: number, priority: number): Promise<void> {
-  return onLine(db, queue, async ({ tx, state }) => {
+  return withQueueLock(db, queue, async ({ tx, state }) => {
     await requests.update(tx, await requests.get(tx, queue, n), { priority });
     await tx.run('UPDATE batches SET priority = ? WHERE queue = ? AND n = ?', [priority, queue, n]);
     await publish(tx, replan, { queue, cause: ['priority', ++state.lastOccasion] });

@@ -1,4 +1,5 @@
-import { type ForgeRepository, type Repository, targetBranch } from '@landq/repository';
+import { type ForgeRepository, targetBranch } from '@landq/queue';
+import type { Repository } from '@landq/worker';
 
 /** The branch at the bottom of a pull request's stack. */
 async function rootOf(

@@ -1,4 +1,4 @@
-import type { ForgeRepository } from '@landq/repository';
+import type { ForgeRepository } from '@landq/queue';
 import { forgeCommands, forgeStates } from '@landq/storage';
 import type { Context } from '@landq/worker';
 import { type Command, obey } from './obey';

@@ -1,5 +1,5 @@
-import type { ForgeRepository } from '@landq/repository';
-import { type PullReportRow, pullReports, requestPulls, requestsNumbered } from '@landq/storage';
+import { type ForgeRepository, requestsNumbered } from '@landq/queue';
+import { type PullReportRow, pullReports, requestPulls } from '@landq/storage';
 import type { Stay } from './story';
 
 export interface Due {

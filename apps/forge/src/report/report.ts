@@ -1,7 +1,6 @@
 import { isFinal } from '@landq/contracts';
 import { isRefusal } from '@landq/forges';
-import type { ForgeRepository } from '@landq/repository';
-import { type Standing, standingOf } from '@landq/requests';
+import { type ForgeRepository, type Standing, standingOf } from '@landq/queue';
 import { hashOf, type PullReportRow, pullReports, requestPulls } from '@landq/storage';
 import type { Logger } from 'pino';
 import { attemptEach } from '../attempt';
@@ -9,7 +8,7 @@ import { writeComment } from './comment';
 import { type Due, loadDue } from './due';
 import { closeLanded, keepCandidate } from './settle';
 import { type Stay, storyOf } from './story';
-import { commentText, type Story, statusOf } from './text';
+import { commentText, statusOf, type Story } from './text';
 
 /** Past this, news of requests in flight waits for the next round, so that reading the forge is not held up. */
 const ROUND_MS = 3_000;

@@ -1,6 +1,6 @@
-import { PassingFault } from '@landq/faults';
+import { TransientFault } from '@landq/faults';
 import { expecting, type Forge, type Pull } from '@landq/forges';
-import { type ForgeRepository, isLongLived, makeCandidate, targetBranch } from '@landq/repository';
+import { type ForgeRepository, isLongLived, makeCandidate, targetBranch } from '@landq/queue';
 import { builds, type PinnedChange, type RequestRow } from '@landq/storage';
 
 /** How long GitHub is given to notice a merge by itself, before the pull request is closed for it. */
@@ -67,7 +67,7 @@ async function clearBranch(
   // The lease keeps a branch that has been pushed to this very moment.
   const deleted = await repository.remote.push(`refs/heads/${branch}`, null, tip);
   if (deleted.kind === 'unanswered')
-    throw new PassingFault(`${branch} could not be deleted: ${deleted.message}`);
+    throw new TransientFault(`${branch} could not be deleted: ${deleted.message}`);
 }
 
 /** Makes a landed pull request read as merged, or else closes it. Answers false if it must be looked at again. */

@@ -1,7 +1,7 @@
 import { requestId } from '@landq/contracts';
-import type { Repository } from '@landq/repository';
-import { requestView, type Standing } from '@landq/requests';
+import { requestView, type Standing } from '@landq/queue';
 import { type BuildRow, builds, type RequestPullRow, type RequestRow } from '@landq/storage';
+import type { Repository } from '@landq/worker';
 import type { Story } from './text';
 
 /** One pull request's time in the queue, under one request. */

@@ -1,7 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Caller, Role } from '@landq/access';
-import { AGENT_BELLS } from '@landq/agents';
-import { AGENT_LIMITS, type RpcMethod, UserError } from '@landq/contracts';
+import { AGENT_CHANNELS, AGENT_LIMITS, type RpcMethod, UserError } from '@landq/contracts';
 import { messageOf } from '@landq/faults';
 import type { Context } from '@landq/worker';
 import pLimit from 'p-limit';
@@ -36,7 +35,7 @@ export class Connection {
       onGap: () => socket.close(CLOSE.refused, 'events were missed; connect again and read the state'),
     });
     const unlisten = context.bus.listen(
-      AGENT_BELLS.events,
+      AGENT_CHANNELS.events,
       (queue) => this.subscriptions.follows(queue) && this.look(),
     );
     const timers = [

@@ -1,5 +1,5 @@
 import { RPC_CODES, RPC_PARAMS, type RpcMethod, type RpcParams } from '@landq/contracts';
-import { PassingFault, UserError } from '@landq/faults';
+import { TransientFault, UserError } from '@landq/faults';
 import { z } from 'zod';
 
 const Id = z.union([z.string(), z.number(), z.null()]);
@@ -60,7 +60,7 @@ export function failureOf(error: unknown): RpcFailure {
     return { code: CODE_OF[code] ?? RPC_CODES.ours, message: error.message, data: { code } };
   }
   const [code, message] =
-    error instanceof PassingFault
+    error instanceof TransientFault
       ? ['unavailable', `landq cannot do this now: ${error.message}`]
       : ['internal', 'landq met a fault of its own; its log has the cause.'];
   return { code: RPC_CODES.ours, message, data: { code } };

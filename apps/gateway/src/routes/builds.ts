@@ -1,7 +1,7 @@
 import { BuildReport, BuildStatus, BuildView, holdsSlot, LogView, UserError } from '@landq/contracts';
-import { recordResult, type Repository } from '@landq/repository';
-import { buildView } from '@landq/requests';
-import { type BuildRow, buildRun, builds, onLine, readLog, signalBuild } from '@landq/storage';
+import { buildView, recordResult, signalBuild } from '@landq/queue';
+import { type BuildRow, buildRun, builds, readLog, withQueueLock } from '@landq/storage';
+import type { Repository } from '@landq/worker';
 import { z } from 'zod';
 import {
   found,
@@ -54,7 +54,7 @@ async function takeReport(
   // A build that CI dropped by itself says nothing about the change, and is planned again.
   if (status !== 'running') return recordResult(repository, build.n, { status, ...link });
 
-  await onLine(db, queue, async ({ tx }) => {
+  await withQueueLock(db, queue, async ({ tx }) => {
     const stored = await builds.get(tx, queue, build.n);
     if (stored.status !== 'running') return;
     if (url) await builds.update(tx, stored, link);

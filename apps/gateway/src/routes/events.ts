@@ -5,7 +5,6 @@ import { messageOf } from '@landq/faults';
 import { events, queues } from '@landq/storage';
 import { type Context, follow } from '@landq/worker';
 import { z } from 'zod';
-
 import { InQueue, repositoryNamed, type Routes, Whole } from '../route';
 
 const AT_A_TIME = 500;

@@ -1,8 +1,9 @@
 import { forgeDue, headMoved, UserError } from '@landq/contracts';
 import { isSigned, secretIn, webhookPath } from '@landq/forges';
 import { publish } from '@landq/platform-publish';
-import { type Repository, targetRef } from '@landq/repository';
+import { targetRef } from '@landq/queue';
 import { hashOf } from '@landq/storage';
+import type { Repository } from '@landq/worker';
 import { z } from 'zod';
 import { type Api, InQueue, type Routes } from '../route';
 

@@ -1,5 +1,4 @@
 import { UserError, VerdictView, VerifyView } from '@landq/contracts';
-import type { Repository } from '@landq/repository';
 import { scopeHistory } from '@landq/storage';
 import {
   type CommitRow,
@@ -9,7 +8,8 @@ import {
   stovepipes,
   targetCommits,
   verdictView,
-} from '@landq/verdicts';
+} from '@landq/stovepipe';
+import type { Repository } from '@landq/worker';
 import { z } from 'zod';
 import { InQueue, pageSchema, Paging, readPage, repositoryNamed, type Routes } from '../route';
 import { validationRoutes } from './validations';

@@ -1,4 +1,4 @@
-import { PassingFault } from '@landq/faults';
+import { TransientFault } from '@landq/faults';
 import { unreadiness } from '@landq/worker';
 import { addQueueMetrics } from '../metrics';
 import type { Routes } from '../route';
@@ -12,7 +12,7 @@ export const healthRoutes: Routes = (api, context) => {
 
   api.get('/readyz', open('Whether MySQL and Redis answer'), async () => {
     const fault = await unreadiness(context);
-    if (fault) throw new PassingFault(fault);
+    if (fault) throw new TransientFault(fault);
     return { status: 'ready' };
   });
 

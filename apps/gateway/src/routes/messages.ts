@@ -1,6 +1,6 @@
 import { DeadLetterView, isoTime, isoTimeOrNull, MessageView, UserError } from '@landq/contracts';
 import { type DeadLetter, deadLetters, listMessages, type Message, redrive } from '@landq/platform-consume';
-import { onLine } from '@landq/storage';
+import { withQueueLock } from '@landq/storage';
 import {
   found,
   InQueue,
@@ -110,7 +110,7 @@ export const messageRoutes: Routes = (api, context) => {
       schema: { summary: 'Deliver a dead letter again', params: Numbered, response: { 200: DeadLetterView } },
     },
     ({ params: { queue, n } }) =>
-      onLine(repositoryNamed(context, queue).db, queue, async ({ tx }) => {
+      withQueueLock(repositoryNamed(context, queue).db, queue, async ({ tx }) => {
         const letter = found(await deadLetters.find(tx, queue, n), `dead letter ${n} in ${queue}`);
         if (letter.redrivenAt !== null)
           throw new UserError('wrong-state', `Dead letter ${n} has been redriven already.`);

@@ -1,6 +1,7 @@
 import { LIMITS, QueueView } from '@landq/contracts';
-import type { Repository } from '@landq/repository';
-import { onLine, pauseQueue, queues, resumeQueue } from '@landq/storage';
+import { pauseQueue, resumeQueue } from '@landq/queue';
+import { queues, withQueueLock } from '@landq/storage';
+import type { Repository } from '@landq/worker';
 import { z } from 'zod';
 import { slotsInUse } from '../metrics';
 import { InQueue, pageSchema, repositoryNamed, type Routes } from '../route';
@@ -54,7 +55,7 @@ export const queueRoutes: Routes = (api, context) => {
       },
       async ({ params, body, actor }) => {
         const repository = repositoryNamed(context, params.queue);
-        await onLine(context.db, params.queue, (line) => apply(line, body?.reason, actor));
+        await withQueueLock(context.db, params.queue, (locked) => apply(locked, body?.reason, actor));
         return queueView(repository);
       },
     );

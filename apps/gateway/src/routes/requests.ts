@@ -1,8 +1,7 @@
 import { isFinal, requestId, RequestStatus, RequestView, Submission, UserError } from '@landq/contracts';
-import { cancel, fullRequestView, requestView, requestViews, submit } from '@landq/requests';
+import { cancel, fullRequestView, requestView, requestViews, submit } from '@landq/queue';
 import { type RequestRow, requests } from '@landq/storage';
 import { type Context, follow } from '@landq/worker';
-
 import {
   found,
   InQueue,

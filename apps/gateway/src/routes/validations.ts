@@ -1,6 +1,5 @@
 import { BuildReport, LogView, UserError, ValidationStatus, ValidationView } from '@landq/contracts';
-import type { Repository } from '@landq/repository';
-import { onLine, readLog } from '@landq/storage';
+import { readLog, withQueueLock } from '@landq/storage';
 import {
   endValidation,
   isVerified,
@@ -9,7 +8,8 @@ import {
   validationRun,
   validations,
   validationView,
-} from '@landq/verdicts';
+} from '@landq/stovepipe';
+import type { Repository } from '@landq/worker';
 import { z } from 'zod';
 import {
   found,
@@ -35,8 +35,8 @@ async function takeReport(
   }
   const link = url ? { url } : {};
   if (status !== 'running') {
-    await onLine(db, queue, async (line) =>
-      endValidation(await openPipe(line, config), run.n, { status, ...link }),
+    await withQueueLock(db, queue, async (locked) =>
+      endValidation(await openPipe(locked, config), run.n, { status, ...link }),
     );
   } else if (url && run.endedAt === null) {
     await validations.update(db, run, link);

@@ -1,0 +1,24 @@
+import { defineTopic, intentId } from '@landq/platform-publish';
+import { z } from 'zod';
+import { agentId } from './agents';
+import { FinalStatus } from './entities';
+import { QueueName, requestId } from './ids';
+
+const N = z.number().int().positive();
+
+/** whoever opened a turn → agent */
+export const turnOpened = defineTopic({
+  name: 'agent-turn',
+  payload: z.object({ queue: QueueName, agent: N, turn: N }),
+  intent: ({ queue, agent, turn }) => intentId(agentId(queue, agent), 'turn', turn),
+});
+
+/** conclude → agent */
+export const landResult = defineTopic({
+  name: 'agent',
+  payload: z.object({ queue: QueueName, request: N, status: FinalStatus }),
+  intent: ({ queue, request, status }) => intentId(requestId(queue, request), 'agent', status),
+});
+
+/** `events` is rung with a queue's name, and `turn` with the ID of an agent whose turn opened or ended. */
+export const AGENT_CHANNELS = { events: 'agent-events', turn: 'agent-turn' } as const;

@@ -1,0 +1,66 @@
+import { batchId, type Ending } from '@landq/contracts';
+import { onBehalfOf } from '@landq/faults';
+import { applyChange, type Recipe } from '@landq/git';
+import { requests } from '@landq/storage';
+import type { Repository } from '@landq/worker';
+import { LRUCache } from 'lru-cache';
+import { batchesNumbered } from './requests';
+import { vanished } from './stale';
+
+export type Candidate =
+  /** `commits` has each batch's last commit; `head` is the last of them, or the target where there is none. */
+  | { kind: 'made'; commits: string[]; head: string }
+  | { kind: 'conflict'; batch: number; paths: string[] }
+  /** A commit that it needs has left the remote, and this host never had it. */
+  | { kind: 'change-gone'; batch: number; ending: Ending }
+  | { kind: 'target-gone' };
+
+// Recipes never change, and neighbouring paths share nearly all of theirs.
+const knownRecipes = new WeakMap<Repository, LRUCache<number, Recipe[]>>();
+
+async function recipesOf(repository: Repository, numbers: readonly number[]): Promise<Recipe[][]> {
+  const known = knownRecipes.get(repository) ?? new LRUCache<number, Recipe[]>({ max: 2_000 });
+  knownRecipes.set(repository, known);
+  const found = new Map(numbers.map((n) => [n, known.get(n)]));
+  const missing = numbers.filter((n) => !found.get(n));
+  for (const { n, recipes } of await batchesNumbered(repository.db, repository.queue, missing)) {
+    known.set(n, recipes);
+    found.set(n, recipes);
+  }
+  return numbers.map((n) => {
+    const recipes = found.get(n);
+    if (!recipes) throw new Error(`${batchId(repository.queue, n)} is not stored`);
+    return recipes;
+  });
+}
+
+async function changeGone({ db, queue }: Repository, batch: number, sha: string): Promise<Candidate> {
+  const { changes } = await requests.get(db, queue, batch);
+  const change = changes.find((pinned) => pinned.sha === sha) ?? { ref: sha, sha };
+  return { kind: 'change-gone', batch, ending: vanished(change) };
+}
+
+/** Puts batches, in order, on a commit of the target. Any host makes the same commits from the same arguments. */
+export async function makeCandidate(
+  repository: Repository,
+  targetSha: string,
+  numbers: readonly number[],
+): Promise<Candidate> {
+  const { queue, clone, remote, signer } = repository;
+  const recipes = await recipesOf(repository, numbers);
+  const gone = await remote.fetch([{ sha: targetSha }, ...recipes.flat().map(({ sha }) => ({ sha }))]);
+  if (gone.has(targetSha)) return { kind: 'target-gone' };
+
+  const commits: string[] = [];
+  let head = targetSha;
+  for (const [index, batch] of numbers.entries()) {
+    for (const recipe of recipes[index] ?? []) {
+      if (gone.has(recipe.sha)) return changeGone(repository, batch, recipe.sha);
+      const applied = await onBehalfOf(batchId(queue, batch), () => applyChange(clone, head, recipe, signer));
+      if ('conflicts' in applied) return { kind: 'conflict', batch, paths: applied.conflicts };
+      head = applied.commit;
+    }
+    commits.push(head);
+  }
+  return { kind: 'made', commits, head };
+}

@@ -1,0 +1,106 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { ForgeConfig } from '@landq/config';
+import { UserError } from '@landq/contracts';
+import type { Pull } from '@landq/forges';
+import { type PinnedChange, requestChanges } from '@landq/storage';
+import { type ForgeRepository, targetBranch } from './forge';
+import { requestsNumbered } from './requests';
+
+const CATCH_UP_MS = 15_000;
+const RETRY_MS = 300;
+
+/** The number of the pull request that a change names, if it names one. */
+export function pullNamed({ url, repo }: ForgeConfig, name: string): number | undefined {
+  const short = /^#(\d{1,9})$|^refs\/pull\/(\d{1,9})\/(?:head|merge)$/.exec(name);
+  if (short) return Number(short[1] ?? short[2]);
+  if (!/^https?:\/\//i.test(name)) return undefined;
+
+  // As it is copied from a browser, on any of the pull request's tabs.
+  const [, home = '', number] =
+    /^https?:\/\/(?:www\.)?(.+?)\/pulls?\/(\d{1,9})(?:[/?#].*)?$/i.exec(name) ?? [];
+  const own = `${url.replace(/^https?:\/\/(www\.)?/, '')}/${repo}`;
+  if (home.toLowerCase() === own.toLowerCase()) return Number(number);
+  throw new UserError('unknown-change', `${JSON.stringify(name)} is not a pull request of ${url}/${repo}.`);
+}
+
+function refuseUnfit({ config }: ForgeRepository, number: number, pull: Pull | undefined): asserts pull {
+  if (!pull) throw new UserError('unknown-change', `${config.forge.repo} has no pull request #${number}.`);
+  if (pull.state !== 'open') throw new UserError('wrong-state', `#${number} is ${pull.state} already.`);
+  if (pull.fork && config.build.command && !config.forge.allowForks) {
+    throw new UserError(
+      'invalid',
+      `#${number} comes from a fork, and build.command would run its code on landq's own machine. Set forge.allowForks to allow that.`,
+    );
+  }
+}
+
+/** After a push, a forge's API and its git refs catch up one after the other. This waits until they agree. */
+async function readHead(
+  repository: ForgeRepository,
+  number: number,
+): Promise<{ pull: Pull; fullRef: string; baseSha?: string }> {
+  const forge = await repository.forge();
+  for (const giveUpAt = Date.now() + CATCH_UP_MS; ; await delay(RETRY_MS)) {
+    const pull = await forge.pull(number);
+    refuseUnfit(repository, number, pull);
+    const fullRef = pull.fork ? `refs/pull/${number}/head` : `refs/heads/${pull.branch}`;
+    const baseRef = `refs/heads/${pull.base}`;
+    const refs = await repository.remote.refs([fullRef, baseRef]);
+    if (refs.get(fullRef) === pull.sha) return { pull, fullRef, baseSha: refs.get(baseRef) };
+    if (Date.now() > giveUpAt) {
+      const seen = refs.get(fullRef) ?? 'nothing';
+      throw new UserError(
+        'wrong-state',
+        `The forge has #${number} at ${pull.sha}, but the remote has ${seen} at ${fullRef}.`,
+      );
+    }
+  }
+}
+
+/** Whether a branch, as it stands, has landed or is on its way to. */
+async function isSubmitted(
+  { db, queue }: ForgeRepository,
+  earlier: PinnedChange[],
+  branch: string,
+  sha: string,
+): Promise<boolean> {
+  const isIt = (change: PinnedChange): boolean =>
+    change.sha === sha && change.fullRef === `refs/heads/${branch}`;
+  if (earlier.some(isIt)) return true;
+  const pins = await requestChanges.select(db, 'FORCE INDEX (by_sha) WHERE queue = ? AND sha = ?', [
+    queue,
+    sha,
+  ]);
+  const holders = await requestsNumbered(
+    db,
+    queue,
+    pins.map(({ request }) => request),
+  );
+  return holders.some(({ ending, changes }) => (!ending || ending.status === 'landed') && changes.some(isIt));
+}
+
+/** `earlier` are the changes beneath it in the same request. */
+export async function pinPull(
+  repository: ForgeRepository,
+  ref: string,
+  number: number,
+  earlier: PinnedChange[],
+): Promise<PinnedChange> {
+  const { pull, fullRef, baseSha } = await readHead(repository, number);
+  const { url, title, author, branch, fork, base, sha } = pull;
+  const target = await targetBranch(repository);
+  const stacked = base !== target;
+  // It would bring along commits that its reviewers never saw.
+  if (stacked && !(baseSha && (await isSubmitted(repository, earlier, base, baseSha)))) {
+    throw new UserError(
+      'invalid',
+      `#${number} is based on ${base}, and the queue ${repository.queue} lands on ${target}. Submit ${base} first, or change the base.`,
+    );
+  }
+  return {
+    ref,
+    fullRef,
+    sha,
+    pull: { number, url, title, author, branch, fork, base, baseSha: stacked ? baseSha : undefined },
+  };
+}

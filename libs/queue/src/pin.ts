@@ -1,0 +1,75 @@
+import { UserError } from '@landq/contracts';
+import type { PinnedChange } from '@landq/storage';
+import type { Repository } from '@landq/worker';
+import { hasForge } from './forge';
+import { readRemote } from './observe-target';
+import { pinPull, pullNamed } from './pin-pull';
+
+export interface Pinned {
+  changes: PinnedChange[];
+  /** Where the target stood at that moment. */
+  tip: string;
+}
+
+const COMMIT_ID = /^[0-9a-f]{7,40}$/i;
+
+/** The full refs that a name may stand for. A branch wins over a tag. */
+const readingsOf = (name: string): string[] =>
+  name.startsWith('refs/') ? [name, `refs/heads/${name}`] : [`refs/heads/${name}`, `refs/tags/${name}`];
+
+function unknown(ref: string, refs: Map<string, string>): UserError {
+  if (/^#\d+$|^https?:/.test(ref)) {
+    return new UserError(
+      'unknown-change',
+      `${JSON.stringify(ref)} is no branch, and the queue has no "forge" to look up a pull request on.`,
+    );
+  }
+  const short = ref.replace(/^[^/]+\//, '');
+  const hint = refs.has(`refs/heads/${short}`)
+    ? `Did you mean ${JSON.stringify(short)}?`
+    : 'Has it been pushed?';
+  return new UserError(
+    'unknown-change',
+    `The remote has no branch, tag or commit ${JSON.stringify(ref)}. ${hint}`,
+  );
+}
+
+async function asPull(
+  repository: Repository,
+  ref: string,
+  earlier: PinnedChange[],
+): Promise<PinnedChange | undefined> {
+  if (!hasForge(repository)) return undefined;
+  const number = pullNamed(repository.config.forge, ref);
+  if (number !== undefined) return pinPull(repository, ref, number, earlier);
+  if (!repository.config.forge.pullsOnly) return undefined;
+  throw new UserError('invalid', `The queue ${repository.queue} takes only pull requests, such as "#12".`);
+}
+
+/** Pins each change to its SHA. Names are only looked up in the remote's own list, and never handed to git. */
+export async function pinChanges(repository: Repository, written: string[]): Promise<Pinned> {
+  const names = written.map((name) => name.trim());
+  const option = names.find((name) => name.startsWith('-'));
+  if (option) {
+    throw new UserError(
+      'invalid',
+      `${JSON.stringify(option)} looks like an option, not a change. A branch with such a name goes by refs/heads/NAME.`,
+    );
+  }
+
+  const { refs, tip } = await readRemote(repository, names.flatMap(readingsOf));
+  const changes: PinnedChange[] = [];
+  for (const ref of names) {
+    const pull = await asPull(repository, ref, changes);
+    if (pull) {
+      changes.push(pull);
+      continue;
+    }
+    const fullRef = readingsOf(ref).find((reading) => refs.has(reading)) ?? null;
+    let sha = fullRef ? refs.get(fullRef) : undefined;
+    if (!sha && COMMIT_ID.test(ref)) sha = await repository.remote.findCommit(ref.toLowerCase());
+    if (!sha) throw unknown(ref, refs);
+    changes.push({ ref, fullRef, sha });
+  }
+  return { changes, tip };
+}

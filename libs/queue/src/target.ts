@@ -1,0 +1,28 @@
+import { replan } from '@landq/contracts';
+import { withoutScopes } from '@landq/planner';
+import { publish } from '@landq/platform-publish';
+import { type LockedQueue, type MoveRow, moves } from '@landq/storage';
+
+export async function moveTarget(
+  locked: LockedQueue,
+  ...steps: Pick<MoveRow, 'batch' | 'sha' | 'scopes'>[]
+): Promise<void> {
+  const { tx, queue, state, now } = locked;
+  const last = steps.at(-1);
+  if (!last) return;
+  await moves.insert(
+    tx,
+    ...steps.map((step) => ({ ...step, queue, version: ++state.version, createdAt: now })),
+  );
+  state.tip = last.sha;
+  locked.events.push({ type: 'target', sha: last.sha, direct: last.batch === null });
+}
+
+/** The target moved without the queue, so nothing vouches for it in `scopes` any more. */
+export async function recordDirectPush(locked: LockedQueue, sha: string, scopes: string[]): Promise<void> {
+  const { tx, queue, state } = locked;
+  await moveTarget(locked, { batch: null, sha, scopes });
+  state.green = withoutScopes(state.green, scopes);
+  // By version, not SHA: a force push can bring a SHA back.
+  await publish(tx, replan, { queue, cause: ['target-moved', state.version] });
+}
