@@ -23,6 +23,7 @@ const boundaries = (allow) => [
       { sourceTag: 'type:worker', onlyDependOnLibsWithTags: LIBS },
       { sourceTag: 'type:browser', onlyDependOnLibsWithTags: LIBS },
       { sourceTag: 'type:host', onlyDependOnLibsWithTags: [...LIBS, 'type:worker'] },
+      { sourceTag: 'type:command', onlyDependOnLibsWithTags: [...LIBS, 'type:host', 'type:command'] },
       { sourceTag: 'type:bench', onlyDependOnLibsWithTags: [...LIBS, 'type:testing', 'type:e2e'] },
       { sourceTag: 'type:e2e', onlyDependOnLibsWithTags: [...LIBS, 'type:testing'] },
     ],
@@ -99,8 +100,8 @@ export default ts.config(
     rules: { '@nx/enforce-module-boundaries': boundaries(['@landq/testing', 'fast-check']) },
   },
   {
-    // `landq up` hosts the workers: the one place where an app imports apps.
-    files: ['apps/cli/src/host/apps.ts'],
+    // `landq up` runs the workers in one process, so this is the only file that may import apps.
+    files: ['libs/host/src/apps.ts'],
     rules: { '@nx/enforce-module-boundaries': boundaries(['@landq/apps/*']) },
   },
   { files: ['**/*.js'], rules: { '@typescript-eslint/no-require-imports': 'off' } },

@@ -2,36 +2,49 @@ import { clearLine, cursorTo } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { QueueClient } from '@landq/client';
 import type { RequestView } from '@landq/contracts';
-import { EXIT } from './exit';
-import { fromNow, gistOf, plain, print, tinted } from './output';
+import { colourStatus, EXIT, print, sanitize, summaryOf, timeUntil } from '@landq/terminal';
 
-/** A fault changes what a request waits on without any event. */
-const LOOK_AGAIN_MS = 2_000;
+/** A fault can change what a request waits on without sending an event, so the request is also polled. */
+const POLL_MS = 2_000;
 
-/** On a terminal, one line that updates itself. In a pipe, a line for each change. */
-function progress(): { show(request: RequestView): void; end(): void } {
+interface Progress {
+  show(request: RequestView): void;
+  end(): void;
+}
+
+/** On a terminal, progress is one line that is redrawn. */
+function terminalProgress(): Progress {
   const { stdout } = process;
-  let shown = '';
-  const erase = (): void => void (stdout.isTTY && cursorTo(stdout, 0) && clearLine(stdout, 0));
+  function erase(): void {
+    cursorTo(stdout, 0);
+    clearLine(stdout, 0);
+  }
   return {
     show(request) {
-      const gist = gistOf(request);
-      if (stdout.isTTY) {
-        const expected = request.expectedAt ? ` About ${fromNow(request.expectedAt)} to go.` : '';
-        const room = (stdout.columns || 80) - request.id.length - request.status.length - 4;
-        erase();
-        stdout.write(
-          `${request.id} ${tinted(request.status)}: ${`${gist}${expected}`.slice(0, Math.max(0, room))}`,
-        );
-      } else if (gist !== shown) {
-        console.log(`${request.id} ${request.status}: ${(shown = gist)}`);
-      }
+      const expected = request.expectedAt ? ` About ${timeUntil(request.expectedAt)} to go.` : '';
+      const room = (stdout.columns || 80) - request.id.length - request.status.length - 4;
+      const text = `${summaryOf(request)}${expected}`.slice(0, Math.max(0, room));
+      erase();
+      stdout.write(`${request.id} ${colourStatus(request.status)}: ${text}`);
     },
     end: erase,
   };
 }
 
-/** Follows a request to its final status, through any restart of landq, and sets the exit code by it. */
+/** In a pipe or a file, progress is a new line each time that the summary changes. */
+function pipedProgress(): Progress {
+  let lastSummary = '';
+  return {
+    show(request) {
+      const summary = summaryOf(request);
+      if (summary !== lastSummary) console.log(`${request.id} ${request.status}: ${summary}`);
+      lastSummary = summary;
+    },
+    end: () => undefined,
+  };
+}
+
+/** Follows a request until it ends, even if landq restarts, and sets the exit code from its final status. */
 export async function awaitRequest(
   client: QueueClient,
   id: string | number,
@@ -39,7 +52,8 @@ export async function awaitRequest(
 ): Promise<void> {
   const { lastEventId } = await client.read();
   let request = await client.request(id);
-  const line = options.json ? undefined : progress();
+  const createProgress = process.stdout.isTTY ? terminalProgress : pipedProgress;
+  const progress = options.json ? undefined : createProgress();
   const done = new AbortController();
 
   const events = client.events(lastEventId, { signal: done.signal });
@@ -52,20 +66,22 @@ export async function awaitRequest(
   }
 
   try {
-    for (let event = nextEventAbout(request); !request.reason;) {
-      line?.show(request);
-      if (await Promise.race([event, delay(LOOK_AGAIN_MS)])) event = nextEventAbout(request);
+    let event = nextEventAbout(request);
+    while (!request.reason) {
+      progress?.show(request);
+      const wokenBy = await Promise.race([event, delay(POLL_MS, 'timer')]);
+      if (wokenBy === 'event') event = nextEventAbout(request);
       request = await client.request(id).catch(() => request);
     }
   } finally {
     done.abort();
-    line?.end();
+    progress?.end();
   }
 
-  print(options, request, ({ id: whole, status, reason }) => {
+  print(options, request, ({ id: fullId, status, reason }) => {
     const kind = status === 'rejected' ? ` (${reason?.kind})` : '';
-    return `${whole} ${tinted(status)}${kind}: ${plain(reason?.message ?? '')}`;
+    return `${fullId} ${colourStatus(status)}${kind}: ${sanitize(reason?.message ?? '')}`;
   });
   if (request.status !== 'landed')
-    process.exitCode = request.status === 'error' ? EXIT.fault : EXIT.didNotLand;
+    process.exitCode = request.status === 'error' ? EXIT.fault : EXIT.unsuccessful;
 }

@@ -13,7 +13,7 @@ export interface ClientOptions {
 export const withExample = (command: Command, ...examples: string[]): Command =>
   command.addHelpText('after', `\nExample:\n${examples.map((example) => `  ${example}`).join('\n')}`);
 
-/** A command that talks to a running landq. */
+/** Adds a command that talks to a running landq. */
 export const clientCommand = (
   parent: Command,
   usage: string,
@@ -36,7 +36,7 @@ export function wholeNumber(text: string): number {
   return Number(text);
 }
 
-/** As git does, it looks in the folders above too. */
+/** Finds `.landq` in this folder or the nearest one above it, as git finds `.git`. */
 function nearestDataDir(from: string): string {
   const here = join(from, '.landq');
   return existsSync(here) || dirname(from) === from ? here : nearestDataDir(dirname(from));
@@ -45,14 +45,14 @@ function nearestDataDir(from: string): string {
 export function connect(options: ClientOptions): Connection {
   const { LANDQ_URL, LANDQ_TOKEN, LANDQ_DATA_DIR } = process.env;
   const dataDir = options.dataDir ?? (LANDQ_DATA_DIR || nearestDataDir(resolve()));
-  const stored = (name: string): string | undefined =>
+  const readDataFile = (name: string): string | undefined =>
     existsSync(join(dataDir, name)) ? readFileSync(join(dataDir, name), 'utf8').trim() : undefined;
 
-  const url = LANDQ_URL?.trim() || stored('url') || 'http://127.0.0.1:7420';
+  const url = LANDQ_URL?.trim() || readDataFile('url') || 'http://127.0.0.1:7420';
   if (!/^https?:\/\//.test(url))
     throw new UserError('bad-setting', `LANDQ_URL must start with http:// or https://.`);
-  // With no token, the call still tells a landq that is down from one that wants a token.
-  return { url, token: LANDQ_TOKEN?.trim() || stored('token') || '' };
+  // A missing token is not an error yet: the call will report whether landq is down or needs a token.
+  return { url, token: LANDQ_TOKEN?.trim() || readDataFile('token') || '' };
 }
 
 export async function connectQueue(options: ClientOptions): Promise<QueueClient> {
@@ -63,7 +63,7 @@ export async function connectQueue(options: ClientOptions): Promise<QueueClient>
   throw new UserError('which-queue', `Name the queue with --queue: ${names.join(', ')}.`);
 }
 
-/** Reads an ID such as `main/12`, or `12` where the queue is clear. */
+/** Parses an ID such as `main/12`. A bare `12` is enough if there is one queue or `--queue` names it. */
 export async function connectRequest(id: string, options: ClientOptions): Promise<[QueueClient, number]> {
   const [, queue, n] = /^(?:([^/]+)\/)?(\d{1,15})$/.exec(id) ?? [];
   if (!n)

@@ -1,22 +1,30 @@
 import type { BuildView, RequestView } from '@landq/contracts';
-import { clock, colours, firstLine, fromNow, plain, refsOf, table, tinted } from './output';
+import {
+  colours,
+  colourStatus,
+  firstLine,
+  refsOf,
+  sanitize,
+  table,
+  timeOfDay,
+  timeUntil,
+} from '@landq/terminal';
 
 function buildRow(build: BuildView): string[] {
-  const beneath = build.requests.filter((id) => !build.vouchesFor.includes(id));
-  const ground =
-    beneath.length > 4 ? `${beneath.at(-1)} and ${beneath.length - 1} others` : beneath.join(', ');
-  const more = [build.detail, build.url].filter(Boolean).join(' ');
-  return [`  ${build.id}`, tinted(build.status), `on ${ground || 'the target'}`, firstLine(more)];
+  const ahead = build.requests.filter((id) => !build.vouchesFor.includes(id));
+  const base = ahead.length > 4 ? `${ahead.at(-1)} and ${ahead.length - 1} others` : ahead.join(', ');
+  const details = [build.detail, build.url].filter(Boolean).join(' ');
+  return [`  ${build.id}`, colourStatus(build.status), `on ${base || 'the target'}`, firstLine(details)];
 }
 
 export function describeRequest(request: RequestView, builds: BuildView[] = []): string {
   const { id, status, changes, waitingOn, expectedAt, scopes, scopeNote, receipt, reason, history } = request;
   const facts = [
-    ...changes.map(({ ref, sha }) => ['change', `${plain(ref)} at ${sha}`]),
-    waitingOn && ['waiting', plain(waitingOn)],
-    expectedAt && ['expected', `to land in about ${fromNow(expectedAt)}`],
-    scopes && ['scopes', plain(scopeNote ?? scopes.join(', '))],
-    reason && ['reason', `${reason.kind}: ${plain(reason.message).replaceAll('\n', '\n    | ')}`],
+    ...changes.map(({ ref, sha }) => ['change', `${sanitize(ref)} at ${sha}`]),
+    waitingOn && ['waiting', sanitize(waitingOn)],
+    expectedAt && ['expected', `to land in about ${timeUntil(expectedAt)}`],
+    scopes && ['scopes', sanitize(scopeNote ?? scopes.join(', '))],
+    reason && ['reason', `${reason.kind}: ${sanitize(reason.message).replaceAll('\n', '\n    | ')}`],
     receipt && [
       'receipt',
       `${receipt.oldTip.slice(0, 12)}..${receipt.newTip.slice(0, 12)}, vouched for by build ${receipt.builds.join(', ')}`,
@@ -24,12 +32,12 @@ export function describeRequest(request: RequestView, builds: BuildView[] = []):
   ].filter((fact) => Array.isArray(fact));
 
   const steps = history.map(({ at, status: step, actor, note }) => [
-    `  ${clock(at)}`,
-    tinted(step),
+    `  ${timeOfDay(at)}`,
+    colourStatus(step),
     firstLine(actor ? `by ${actor}` : (note ?? '')),
   ]);
   return [
-    `${colours.bold(id)} ${tinted(status)} (${refsOf(request)})`,
+    `${colours.bold(id)} ${colourStatus(status)} (${refsOf(request)})`,
     ...facts.map(([name = '', value]) => `${colours.dim(name.padEnd(8))} ${value}`),
     ...(builds.length > 0 ? [colours.dim('builds'), table(builds.toReversed().map(buildRow))] : []),
     colours.dim('history'),

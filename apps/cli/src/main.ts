@@ -1,7 +1,5 @@
 #!/usr/bin/env node
-import { ApiError } from '@landq/client';
-import { UserError } from '@landq/faults';
-import { Command, CommanderError } from 'commander';
+import { Command } from 'commander';
 import { addAgent } from './commands/agent';
 import { addDemo } from './commands/demo';
 import { addDlq } from './commands/dlq';
@@ -16,9 +14,9 @@ import { addSimulate } from './commands/simulate';
 import { addToken } from './commands/token';
 import { addUp } from './commands/up';
 import { addWatch } from './commands/watch';
-import { EXIT } from './exit';
-import { printError } from './output';
+import { exitCodeFor, printError } from './errors';
 
+/** Each of these only declares its commands. Code that is slow to load is imported when a command runs. */
 const COMMANDS = [
   addDemo,
   addInit,
@@ -36,15 +34,7 @@ const COMMANDS = [
   addSimulate,
 ];
 
-function exitCodeFor(error: unknown): number {
-  // Commander has printed its own message.
-  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.wrongCall;
-  printError(error);
-  const wrongCall = error instanceof UserError || (error instanceof ApiError && error.isCallersFault);
-  return wrongCall ? EXIT.wrongCall : EXIT.fault;
-}
-
-// A reader such as `head` may leave early.
+// A program that reads our output, such as `head`, may close the pipe early.
 process.stdout.on('error', () => process.exit(0));
 
 const program = new Command('landq')
@@ -54,6 +44,9 @@ for (const add of COMMANDS) add(program);
 
 void program
   .parseAsync()
-  .catch((error: unknown) => (process.exitCode = exitCodeFor(error)))
-  // Idle connections would keep the process alive; what is left to write goes out first.
+  .catch((error: unknown) => {
+    printError(error);
+    process.exitCode = exitCodeFor(error);
+  })
+  // Idle connections would keep the process alive, so exit as soon as stdout has been flushed.
   .then(() => process.stdout.write('', () => process.exit()));

@@ -1,30 +1,41 @@
 import { buffer } from 'node:stream/consumers';
 import { MessageContent, type MessageMetadata, type RpcParams, UserError } from '@landq/contracts';
+import {
+  describeBlock,
+  describeRow,
+  firstLine,
+  followRows,
+  latestRows,
+  print,
+  subscribeToAgent,
+} from '@landq/terminal';
 import type { ClientOptions } from '../connect';
-import { firstLine, print } from '../output';
-import { describeAgents, describeBlock, describeQueue, describeRow } from './describe';
-import { awaitReply, eventsOf, followRows, latestRows, questionsIn } from './follow';
-import { reachAgent, type Reached, reachQueue } from './reach';
+import { connectAgent, type ConnectedAgent, connectWorkspace } from './connect';
+import { describeAgents, describeQueue } from './describe';
+import { awaitReply, questionsIn } from './reply';
 
-type Waiting = ClientOptions & { wait?: boolean };
+type WaitOptions = ClientOptions & { wait?: boolean };
 
 export async function create(
   provider: string,
   options: ClientOptions & { name?: string; idempotencyKey?: string },
 ): Promise<void> {
-  const { rpc, workspaceId } = await reachQueue(options);
+  const { rpc, workspaceId } = await connectWorkspace(options);
   const { name, idempotencyKey } = options;
   const { agent } = await rpc.call('agent.create', { workspaceId, provider, name, idempotencyKey });
   print(options, agent, () => `${agent.id} (${firstLine(agent.name)}) is ${agent.status}`);
 }
 
 export async function list(options: ClientOptions): Promise<void> {
-  const { rpc, workspaceId } = await reachQueue(options);
+  const { rpc, workspaceId } = await connectWorkspace(options);
   print(options, (await rpc.call('agent.list', { workspaceId })).agents, describeAgents);
 }
 
-/** `-` is standard input. It is checked here, since a frame over the limit would only close the socket. */
-async function contentOf(message: string): Promise<string> {
+/**
+ * Returns the message's text, from standard input if the argument is `-`. The text is validated here,
+ * because the server closes the socket without an explanation when a frame is too large.
+ */
+async function readContent(message: string): Promise<string> {
   let content = message;
   try {
     if (message === '-')
@@ -32,12 +43,12 @@ async function contentOf(message: string): Promise<string> {
   } catch {
     throw new UserError('invalid', 'The message is not UTF-8 text.');
   }
-  const flaw = MessageContent.safeParse(content).error?.issues[0];
-  if (flaw) throw new UserError('invalid', `The message ${flaw.message}.`);
+  const issue = MessageContent.safeParse(content).error?.issues[0];
+  if (issue) throw new UserError('invalid', `The message ${issue.message}.`);
   return content;
 }
 
-function metadataOf(text?: string): MessageMetadata | undefined {
+function parseMetadata(text?: string): MessageMetadata | undefined {
   try {
     return text === undefined ? undefined : (JSON.parse(text) as MessageMetadata);
   } catch {
@@ -46,19 +57,19 @@ function metadataOf(text?: string): MessageMetadata | undefined {
 }
 
 async function deliver(
-  reached: Reached,
+  connection: ConnectedAgent,
   message: Omit<RpcParams<'agent.sendMessage'>, 'agentId'>,
-  options: Waiting,
+  options: WaitOptions,
 ): Promise<void> {
-  const { rpc, agent, agentId } = reached;
-  const next = options.wait && (await eventsOf(reached));
+  const { rpc, agent, agentId } = connection;
+  const nextEvent = options.wait && (await subscribeToAgent(connection));
   const sent = await rpc.call('agent.sendMessage', { agentId, ...message });
   if (sent.queued && agent.error) {
     console.error(
       `landq: its queue is held by a failure until \`landq agent retry ${agentId}\`: ${firstLine(agent.error)}`,
     );
   }
-  if (next) return awaitReply(reached, sent, next, options);
+  if (nextEvent) return awaitReply(connection, sent, nextEvent, options);
   print(options, sent, () =>
     sent.queued ? `Queued for ${agentId} as ${sent.queuedMessage.id}.` : `Sent to ${agentId}.`,
   );
@@ -67,29 +78,29 @@ async function deliver(
 export async function send(
   agent: string,
   message: string,
-  options: Waiting & { interrupt?: boolean; messageId?: string; metadata?: string },
+  options: WaitOptions & { interrupt?: boolean; messageId?: string; metadata?: string },
 ): Promise<void> {
   const { interrupt, messageId, wait } = options;
-  // A repeat has no turn of its own to wait for.
+  // A repeated message ID starts no turn, so there would be no reply to wait for.
   if (wait && messageId) throw new UserError('invalid', 'Give --wait or --message-id, not both.');
   const params = {
-    content: await contentOf(message),
+    content: await readContent(message),
     messageId,
-    messageMetadata: metadataOf(options.metadata),
+    messageMetadata: parseMetadata(options.metadata),
   };
   await deliver(
-    await reachAgent(agent, options),
+    await connectAgent(agent, options),
     { ...params, priority: interrupt ? 'interrupt' : undefined },
     options,
   );
 }
 
-async function entryStarting({ rpc, agentId }: Reached, start: string): Promise<string> {
+async function findEntryByPrefix({ rpc, agentId }: ConnectedAgent, prefix: string): Promise<string> {
   const ids = (await rpc.call('agent.getQueue', { agentId })).queue.map(({ id }) => id);
-  const found = ids.includes(start) ? [start] : ids.filter((id) => id.startsWith(start));
+  const found = ids.includes(prefix) ? [prefix] : ids.filter((id) => id.startsWith(prefix));
   if (found[0] && found.length === 1) return found[0];
   const how = found.length > 1 ? 'several entries whose IDs start' : 'no entry whose ID starts';
-  throw new UserError('which-entry', `The queue has ${how} with ${JSON.stringify(start)}.`);
+  throw new UserError('which-entry', `The queue has ${how} with ${JSON.stringify(prefix)}.`);
 }
 
 export async function queue(
@@ -101,16 +112,17 @@ export async function queue(
   if ([edit ?? message, remove, now].filter((given) => given !== undefined).length > 1) {
     throw new UserError('invalid', 'Give only one of a message, --edit with a message, --remove and --now.');
   }
-  const content = message === undefined && !edit ? undefined : await contentOf(message ?? '');
-  const reached = await reachAgent(agent, options);
-  const { rpc, agentId } = reached;
-  const start = edit ?? remove ?? now;
-  const messageId = start && (await entryStarting(reached, start));
+  const content = message === undefined && !edit ? undefined : await readContent(message ?? '');
+  const connection = await connectAgent(agent, options);
+  const { rpc, agentId } = connection;
+  const idPrefix = edit ?? remove ?? now;
+  const messageId = idPrefix && (await findEntryByPrefix(connection, idPrefix));
 
   if (messageId && content) await rpc.call('agent.editQueuedMessage', { agentId, messageId, content });
   else if (content) await rpc.call('agent.queueMessage', { agentId, content });
-  else if (messageId)
-    await rpc.call(now ? 'agent.sendQueuedMessageNow' : 'agent.removeQueuedMessage', { agentId, messageId });
+  else if (messageId && now) await rpc.call('agent.sendQueuedMessageNow', { agentId, messageId });
+  else if (messageId) await rpc.call('agent.removeQueuedMessage', { agentId, messageId });
+
   print(options, (await rpc.call('agent.getQueue', { agentId })).queue, (entries) =>
     entries.length === 0 && content ? `Sent to ${agentId}.` : describeQueue(entries),
   );
@@ -119,11 +131,11 @@ export async function queue(
 export async function answer(
   agent: string,
   answers: string[],
-  options: Waiting & { dismiss?: boolean },
+  options: WaitOptions & { dismiss?: boolean },
 ): Promise<void> {
-  const reached = await reachAgent(agent, options);
-  const { rpc, agentId } = reached;
-  const messageId = reached.agent.metadata.pendingQuestionsMessageId;
+  const connection = await connectAgent(agent, options);
+  const { rpc, agentId } = connection;
+  const messageId = connection.agent.metadata.pendingQuestionsMessageId;
   if (!messageId) throw new UserError('no-questions', `${agentId} has no questions that wait for an answer.`);
   if (options.dismiss) {
     if (answers.length > 0) throw new UserError('invalid', 'Give answers or --dismiss, not both.');
@@ -134,7 +146,7 @@ export async function answer(
     );
   }
 
-  const questions = await questionsIn(reached, messageId);
+  const questions = await questionsIn(connection, messageId);
   if (answers.length === 0) return print(options, questions, () => questions.map(describeBlock).join('\n'));
   if (answers.length !== questions.length) {
     throw new UserError(
@@ -144,27 +156,28 @@ export async function answer(
   }
   const content = questions.map(({ question }, at) => `Q: ${question}\nA: ${answers[at]}`).join('\n\n');
   const messageMetadata = { type: 'question_answers', answeredQuestionsMessageId: messageId };
-  await deliver(reached, { content, messageMetadata }, options);
+  await deliver(connection, { content, messageMetadata }, options);
 }
 
 export async function log(
   agent: string,
   options: ClientOptions & { limit: number; follow?: boolean },
 ): Promise<void> {
-  const reached = await reachAgent(agent, options);
+  const connection = await connectAgent(agent, options);
   if (options.follow) {
-    return followRows(reached, options.limit, (row) =>
-      console.log(options.json ? JSON.stringify(row) : describeRow(row)),
-    );
+    for await (const row of followRows(connection, options.limit)) {
+      console.log(options.json ? JSON.stringify(row) : describeRow(row));
+    }
+    return;
   }
-  const rows = await latestRows(reached.rpc, reached.agentId, options.limit);
+  const rows = await latestRows(connection.rpc, connection.agentId, options.limit);
   print(options, rows, () => rows.map(describeRow).join('\n') || 'Nothing has been said yet.');
 }
 
-const command =
+const callAndPrintStatus =
   (method: 'agent.stop' | 'agent.retry') =>
   async (given: string, options: ClientOptions): Promise<void> => {
-    const { rpc, agentId } = await reachAgent(given, options);
+    const { rpc, agentId } = await connectAgent(given, options);
     await rpc.call(method, { agentId });
     print(
       options,
@@ -173,5 +186,5 @@ const command =
     );
   };
 
-export const stop = command('agent.stop');
-export const retry = command('agent.retry');
+export const stop = callAndPrintStatus('agent.stop');
+export const retry = callAndPrintStatus('agent.retry');

@@ -1,7 +1,7 @@
-import type { AgentView, ContentBlock, QueuedMessage, TranscriptRow } from '@landq/contracts';
-import { clock, colours, firstLine, headed, plain, tinted } from '../output';
+import type { AgentView, QueuedMessage } from '@landq/contracts';
+import { colourStatus, firstLine, sanitize, tableWithHeaders, timeOfDay } from '@landq/terminal';
 
-const GIST_LENGTH = 80;
+const PREVIEW_LENGTH = 80;
 
 function noteOn({ error, metadata }: AgentView): string {
   if (error) return firstLine(error);
@@ -9,41 +9,26 @@ function noteOn({ error, metadata }: AgentView): string {
 }
 
 export const describeAgents = (agents: AgentView[]): string =>
-  headed(
+  tableWithHeaders(
     ['agent', 'name', 'provider', 'status', ''],
-    agents.map((agent) => [agent.id, plain(agent.name), agent.provider, tinted(agent.status), noteOn(agent)]),
+    agents.map((agent) => [
+      agent.id,
+      sanitize(agent.name),
+      agent.provider,
+      colourStatus(agent.status),
+      noteOn(agent),
+    ]),
     'There are no agents.',
   );
 
 export const describeQueue = (queue: QueuedMessage[]): string =>
-  headed(
+  tableWithHeaders(
     ['entry', 'queued', 'message', ''],
     queue.map(({ id, queuedAt, content, editing, requeuedAfterFailure }) => [
       id,
-      clock(queuedAt),
-      firstLine(content).slice(0, GIST_LENGTH),
+      timeOfDay(queuedAt),
+      firstLine(content).slice(0, PREVIEW_LENGTH),
       [editing && 'being edited', requeuedAfterFailure && 'its turn failed'].filter(Boolean).join(', '),
     ]),
     'Nothing is queued.',
   );
-
-export function describeBlock(block: ContentBlock): string {
-  if (block.type === 'text') return plain(block.text).trimEnd();
-  const options = block.options.map(
-    ({ label, description }) => `  - ${label}${description ? `: ${description}` : ''}`,
-  );
-  return plain([`? ${block.header}: ${block.question}`, ...options].join('\n'));
-}
-
-function speakerOf({ role, metadata }: TranscriptRow): string {
-  if (role === 'assistant') return 'agent';
-  return metadata?.type === 'land_result' ? 'land result' : plain(String(metadata?.fromAgentId ?? 'user'));
-}
-
-export function describeRow(row: TranscriptRow): string {
-  const body = row.contentBlocks
-    .map(describeBlock)
-    .join('\n')
-    .replace(/^(?=.)/gm, '  ');
-  return `${colours.dim(clock(row.timestamp))} ${colours.bold(speakerOf(row))}\n${body}`;
-}

@@ -2,12 +2,15 @@ import { once } from 'node:events';
 import type { RpcClient } from '@landq/client';
 import { serveTools } from '@landq/mcp';
 import { type ClientOptions, connectQueue } from '../connect';
-import { openSocket } from './reach';
+import { openSocket } from './connect';
 
-/** The tools act with the user's own token. Its caller is no agent of landq's, so it cannot ask or be written to. */
+/**
+ * Serves the MCP tools with the user's own token. The caller is not an agent that landq runs,
+ * so it cannot ask questions or receive messages.
+ */
 export async function serveMcp(options: ClientOptions): Promise<void> {
   const client = await connectQueue(options);
-  // A socket for each call, so that a restart of landq between two calls goes unnoticed.
+  // Each call opens its own socket, so the tools keep working after landq restarts.
   const call: RpcClient['call'] = async (method, params) => {
     const rpc = await openSocket(client);
     return rpc.call(method, params).finally(() => rpc.close());

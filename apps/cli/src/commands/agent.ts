@@ -1,14 +1,15 @@
 import type { Command } from 'commander';
-import type * as Actions from '../agent/actions';
 import { clientCommand, type ClientOptions, wholeNumber, withExample } from '../connect';
 
-/** Loaded late, so that other commands do not pay for the socket's library. */
+import type * as Actions from '../agent/actions';
+
+/** Imports an action only when it runs, so that other commands do not load the WebSocket library. */
 const action =
   <Name extends keyof typeof Actions>(name: Name) =>
   async (...args: unknown[]): Promise<void> =>
     ((await import('../agent/actions'))[name] as (...given: unknown[]) => Promise<void>)(...args);
 
-const WAIT = ['--wait', 'print the reply as it comes; exit 1 if the turn fails'] as const;
+const WAIT_OPTION = ['--wait', 'print the reply as it comes; exit 1 if the turn fails'] as const;
 
 function addMessageCommands(agent: Command): void {
   clientCommand(
@@ -18,7 +19,7 @@ function addMessageCommands(agent: Command): void {
     'landq agent send fixer "Add a cart, and land it" --wait',
     'landq agent send fixer - < task.md',
   )
-    .option(...WAIT)
+    .option(...WAIT_OPTION)
     .option('--interrupt', 'cancel its turn, and go ahead of its queue')
     .option('--message-id <id>', 'a repeat with the same ID is delivered once')
     .option('--metadata <json>', 'an object that is kept with the message')
@@ -43,7 +44,7 @@ function addMessageCommands(agent: Command): void {
     'answer its questions, one answer each; with none, show them',
     'landq agent answer fixer "Round down"',
   )
-    .option(...WAIT)
+    .option(...WAIT_OPTION)
     .option('--dismiss', 'tell it that no answer is coming')
     .action(action('answer'));
 }

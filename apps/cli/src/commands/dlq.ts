@@ -1,4 +1,5 @@
 import type { DeadLetterView } from '@landq/contracts';
+import { firstLine, print, sanitize, table, tableWithHeaders } from '@landq/terminal';
 import type { Command } from 'commander';
 import {
   clientCommand,
@@ -8,14 +9,13 @@ import {
   withClientOptions,
   withExample,
 } from '../connect';
-import { firstLine, headed, plain, print, table } from '../output';
 
 const explain = (letter: DeadLetterView): string =>
   table([
     ['dead letter', `${letter.id}, from ${letter.createdAt}`],
     ['message', `${letter.intentId} on ${letter.topic}`],
-    ['payload', plain(letter.payload)],
-    ['error', plain(letter.error)],
+    ['payload', sanitize(letter.payload)],
+    ['error', sanitize(letter.error)],
     ['names', letter.entity ?? 'nobody: a fault of the whole queue'],
     ['done', letter.resolution ?? 'Nothing yet: is dlq running?'],
     ['redriven', letter.redrivenAt ?? 'no'],
@@ -31,7 +31,8 @@ export function addDlq(program: Command): void {
 
   const list = dlq.command('list', { isDefault: true }).description('list dead letters, newest first');
   withClientOptions(withExample(list, 'landq dlq list --json')).action(async (options: ClientOptions) => {
-    const page = await (await connectQueue(options)).deadLetters({ limit: 500 });
+    const client = await connectQueue(options);
+    const page = await client.deadLetters({ limit: 500 });
     const rows = page.items.map(({ id, topic, intentId, redrivenAt, error }) => [
       String(id),
       topic,
@@ -40,14 +41,15 @@ export function addDlq(program: Command): void {
       firstLine(error),
     ]);
     print(options, page, () =>
-      headed(['ID', 'TOPIC', 'INTENT ID', 'REDRIVEN', 'ERROR'], rows, 'No dead letters.'),
+      tableWithHeaders(['ID', 'TOPIC', 'INTENT ID', 'REDRIVEN', 'ERROR'], rows, 'No dead letters.'),
     );
   });
 
   clientCommand(dlq, 'explain', 'show what failed, and what was done about it', 'landq dlq explain 3')
     .argument('<id>', "the dead letter's number", wholeNumber)
     .action(async (id: number, options: ClientOptions) => {
-      print(options, await (await connectQueue(options)).deadLetter(id), explain);
+      const client = await connectQueue(options);
+      print(options, await client.deadLetter(id), explain);
     });
 
   clientCommand(dlq, 'redrive', 'deliver a dead letter again', 'landq dlq redrive 3')

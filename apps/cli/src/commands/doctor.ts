@@ -1,6 +1,6 @@
+import type { DoctorOptions } from '@landq/doctor';
 import type { Command } from 'commander';
 import { withExample } from '../connect';
-import type { DoctorOptions } from '../doctor/run';
 
 export function addDoctor(program: Command): void {
   withExample(program.command('doctor'), 'landq doctor', 'landq doctor --queue main --no-probe')
@@ -9,5 +9,5 @@ export function addDoctor(program: Command): void {
     .option('--queue <name>', 'default: every queue')
     .option('--no-probe', 'do not push a commit to a branch under landq/ to see how it is taken')
     .option('--json', 'print JSON')
-    .action(async (options: DoctorOptions) => (await import('../doctor/run')).doctor(options));
+    .action(async (options: DoctorOptions) => (await import('@landq/doctor')).doctor(options));
 }

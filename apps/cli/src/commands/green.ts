@@ -1,13 +1,12 @@
 import type { QueueClient } from '@landq/client';
 import type { Culprit, Page, VerdictView, VerifyView } from '@landq/contracts';
+import { colourStatus, EXIT, firstLine, print, tableWithHeaders } from '@landq/terminal';
 import type { Command } from 'commander';
 import { clientCommand, type ClientOptions, connectQueue, wholeNumber } from '../connect';
-import { EXIT } from '../exit';
-import { firstLine, headed, print, tinted } from '../output';
 
 type Options = ClientOptions & { scope?: string; history?: boolean; limit?: number };
 
-function blame({ sha, request, pull, agentId, author, submittedBy, revert }: Culprit): string {
+function describeCulprit({ sha, request, pull, agentId, author, submittedBy, revert }: Culprit): string {
   const who = request
     ? [request, pull && `#${pull.number}`, agentId ? `agent ${agentId}` : `by ${submittedBy}`]
     : [`a direct push by ${author}`];
@@ -15,17 +14,17 @@ function blame({ sha, request, pull, agentId, author, submittedBy, revert }: Cul
 }
 
 function verdictRow({ sha, verdict, validation, redScopes, subject, culprit }: VerdictView): string[] {
-  const texts = [redScopes.join(','), subject, culprit ? blame(culprit) : ''];
-  return [sha.slice(0, 12), tinted(verdict), String(validation), ...texts.map(firstLine)];
+  const texts = [redScopes.join(','), subject, culprit ? describeCulprit(culprit) : ''];
+  return [sha.slice(0, 12), colourStatus(verdict), String(validation), ...texts.map(firstLine)];
 }
 
 async function showHistory(client: QueueClient, options: Options): Promise<void> {
   const page = await client.call<Page<VerdictView>>('/verdicts', { query: { limit: options.limit } });
-  const heads = ['COMMIT', 'VERDICT', 'VALIDATION', 'RED IN', 'SUBJECT', ''];
-  print(options, page, () => headed(heads, page.items.map(verdictRow), 'No verdicts.'));
+  const headers = ['COMMIT', 'VERDICT', 'VALIDATION', 'RED IN', 'SUBJECT', ''];
+  print(options, page, () => tableWithHeaders(headers, page.items.map(verdictRow), 'No verdicts.'));
 }
 
-/** Only the SHA goes to stdout, for `git checkout $(landq green)`. */
+/** Only the SHA goes to stdout, so that `git checkout $(landq green)` works. */
 async function showGreen(client: QueueClient, options: Options): Promise<void> {
   const green = await client.call<{ sha: string | null }>('/green', { query: { scope: options.scope } });
   const { enabled, promote } = await client.call<VerifyView>('/verify');
@@ -35,7 +34,7 @@ async function showGreen(client: QueueClient, options: Options): Promise<void> {
   console.error(
     enabled ? 'No commit has been green yet.' : `The queue ${client.queue} has no "verify" in its config.`,
   );
-  process.exitCode = EXIT.didNotLand;
+  process.exitCode = EXIT.unsuccessful;
 }
 
 export function addGreen(program: Command): void {
@@ -49,7 +48,8 @@ export function addGreen(program: Command): void {
     .option('--scope <scope>', 'the last one that is green in this scope')
     .option('--history', 'list the verdicts, and who broke what')
     .option('--limit <n>', 'with --history, at most this many', wholeNumber)
-    .action(async (options: Options) =>
-      (options.history ? showHistory : showGreen)(await connectQueue(options), options),
-    );
+    .action(async (options: Options) => {
+      const client = await connectQueue(options);
+      await (options.history ? showHistory(client, options) : showGreen(client, options));
+    });
 }

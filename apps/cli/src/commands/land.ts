@@ -1,15 +1,15 @@
 import type { QueueClient } from '@landq/client';
 import type { RequestView, Submission } from '@landq/contracts';
+import { colourStatus, print, sanitize } from '@landq/terminal';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { awaitRequest } from '../await-request';
 import { clientCommand, type ClientOptions, connectQueue, connectRequest, wholeNumber } from '../connect';
-import { plain, print, tinted } from '../output';
 
-type Waiting = ClientOptions & { wait?: boolean };
+type WaitOptions = ClientOptions & { wait?: boolean };
 
-const WAIT = ['--wait', 'stay until it ends; exit 1 unless it lands'] as const;
+const WAIT_OPTION = ['--wait', 'stay until it ends; exit 1 unless it lands'] as const;
 
-function jsonObject(text: string): unknown {
+function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
@@ -17,10 +17,14 @@ function jsonObject(text: string): unknown {
   }
 }
 
-async function report(client: QueueClient, request: RequestView, options: Waiting): Promise<void> {
+async function reportSubmitted(
+  client: QueueClient,
+  request: RequestView,
+  options: WaitOptions,
+): Promise<void> {
   if (!options.wait || !options.json) {
-    const pins = request.changes.map(({ ref, sha }) => `${plain(ref)} at ${sha.slice(0, 12)}`).join(', ');
-    print(options, request, ({ id, status }) => `${id} ${tinted(status)}: ${pins}`);
+    const pins = request.changes.map(({ ref, sha }) => `${sanitize(ref)} at ${sha.slice(0, 12)}`).join(', ');
+    print(options, request, ({ id, status }) => `${id} ${colourStatus(status)}: ${pins}`);
   }
   if (options.wait) await awaitRequest(client, request.id, options);
 }
@@ -32,17 +36,17 @@ export function addLand(program: Command): void {
     'submit a change, or a stack that lands whole, bottom first',
     'landq land my-branch --wait',
   )
-    .option(...WAIT)
+    .option(...WAIT_OPTION)
     .addOption(
       new Option('--strategy <strategy>', "instead of the queue's").choices(['squash', 'rebase', 'merge']),
     )
     .option('--priority <n>', 'higher goes first; default 0', wholeNumber)
     .option('--idempotency-key <key>', 'a repeat with the same key gives the first request')
-    .option('--metadata <json>', 'an object that is kept with the request', jsonObject)
-    .action(async (changes: string[], options: Waiting & Partial<Submission>) => {
+    .option('--metadata <json>', 'an object that is kept with the request', parseJson)
+    .action(async (changes: string[], options: WaitOptions & Partial<Submission>) => {
       const { strategy, priority, idempotencyKey, metadata } = options;
       const client = await connectQueue(options);
-      await report(
+      await reportSubmitted(
         client,
         await client.submit({ changes, strategy, priority, idempotencyKey, metadata }),
         options,
@@ -55,9 +59,9 @@ export function addLand(program: Command): void {
     "submit an ended request's changes again",
     'landq retry main/12 --wait',
   )
-    .option(...WAIT)
-    .action(async (id: string, options: Waiting) => {
+    .option(...WAIT_OPTION)
+    .action(async (id: string, options: WaitOptions) => {
       const [client, n] = await connectRequest(id, options);
-      await report(client, await client.retry(n), options);
+      await reportSubmitted(client, await client.retry(n), options);
     });
 }

@@ -2,21 +2,21 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { QueueClient } from '@landq/client';
 import type { BuildView, LogView } from '@landq/contracts';
 import { UserError } from '@landq/faults';
+import { firstLine, sanitize } from '@landq/terminal';
 import type { Command } from 'commander';
 import { clientCommand, type ClientOptions, connectQueue, connectRequest, wholeNumber } from '../connect';
-import { firstLine, plain } from '../output';
 
 type Options = ClientOptions & { build?: number; validation?: number; follow?: boolean };
 
 const POLL_MS = 300;
 
-/** The build that decided a request, or else its newest that still counts. */
+/** Returns the build that decided a request, or else its newest build that can still decide it. */
 async function buildOf(client: QueueClient, n: number): Promise<BuildView> {
   const { id, reason, receipt } = await client.request(n);
   if (reason?.build) return client.build(reason.build);
   const builds = await client.buildsFor(n);
   const build =
-    builds.find((one) => receipt?.builds.includes(one.id)) ?? builds.find((one) => one.inPlay) ?? builds[0];
+    builds.find(({ id }) => receipt?.builds.includes(id)) ?? builds.find(({ inPlay }) => inPlay) ?? builds[0];
   if (!build) throw new UserError('not-found', `${id} has no build${reason ? '' : ' yet'}.`);
   return build;
 }
@@ -28,9 +28,10 @@ async function findBuild(id: string | undefined, options: Options): Promise<[Que
   return [client, await (options.build === undefined ? buildOf(client, n) : client.build(options.build))];
 }
 
-async function* logOf(client: QueueClient, run: string, follow?: boolean): AsyncGenerator<string> {
-  for (let offset = 0; ;) {
-    const part = await client.call<LogView>(`${run}/log`, { query: { offset } });
+async function* readLog(client: QueueClient, runPath: string, follow?: boolean): AsyncGenerator<string> {
+  let offset = 0;
+  for (;;) {
+    const part = await client.call<LogView>(`${runPath}/log`, { query: { offset } });
     if (part.offset > offset)
       yield `[${part.offset - offset} bytes dropped: a build keeps the last 10 MiB]\n`;
     yield part.text;
@@ -40,12 +41,12 @@ async function* logOf(client: QueueClient, run: string, follow?: boolean): Async
   }
 }
 
-/** With `--json` it answers the log instead of printing it. */
-async function printLog(client: QueueClient, run: string, { json, follow }: Options): Promise<string> {
+/** Prints a log. With `--json`, it returns the log instead of printing it. */
+async function printLog(client: QueueClient, runPath: string, { json, follow }: Options): Promise<string> {
   let log = '';
-  for await (const text of logOf(client, run, follow)) {
+  for await (const text of readLog(client, runPath, follow)) {
     if (json) log += text;
-    else process.stdout.write(process.stdout.isTTY ? plain(text) : text);
+    else process.stdout.write(process.stdout.isTTY ? sanitize(text) : text);
   }
   return log;
 }
@@ -68,11 +69,12 @@ export function addLogs(program: Command): void {
           `/validations/${options.validation}`,
           options,
         );
-        return void (options.json && console.log(JSON.stringify({ log }, null, 2)));
+        if (options.json) console.log(JSON.stringify({ log }, null, 2));
+        return;
       }
       const [client, build] = await findBuild(id, options);
-      const about = [build.status, build.detail, build.url].filter(Boolean).join(', ');
-      if (!options.json) console.error(`build ${build.id}: ${firstLine(about)}`);
+      const summary = [build.status, build.detail, build.url].filter(Boolean).join(', ');
+      if (!options.json) console.error(`build ${build.id}: ${firstLine(summary)}`);
 
       const log = await printLog(client, `/builds/${build.id}`, options);
       if (options.json) console.log(JSON.stringify({ build: await client.build(build.id), log }, null, 2));

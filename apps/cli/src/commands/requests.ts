@@ -1,13 +1,13 @@
 import type { RequestView } from '@landq/contracts';
+import { colourStatus, print, refsOf, summaryOf, tableWithHeaders } from '@landq/terminal';
 import type { Command } from 'commander';
 import { clientCommand, type ClientOptions, connectQueue, connectRequest, wholeNumber } from '../connect';
 import { describeRequest } from '../describe-request';
-import { gistOf, headed, print, refsOf, tinted } from '../output';
 
 function afterCancel({ id, status }: RequestView): string {
-  if (status === 'cancelled') return `${id} ${tinted(status)}`;
+  if (status === 'cancelled') return `${id} ${colourStatus(status)}`;
   if (status === 'landing') return `${id} is being pushed. It is cancelled only if that push does not land.`;
-  return `${id} is ${tinted(status)}`;
+  return `${id} is ${colourStatus(status)}`;
 }
 
 export function addRequestCommands(program: Command): void {
@@ -29,15 +29,20 @@ export function addRequestCommands(program: Command): void {
     .option('--cursor <cursor>', 'the nextCursor of the page before')
     .action(async (options: ClientOptions & { status?: string; limit?: number; cursor?: string }) => {
       const { status, limit, cursor } = options;
-      const page = await (await connectQueue(options)).requests({ status, limit, cursor });
+      const client = await connectQueue(options);
+      const page = await client.requests({ status, limit, cursor });
       const rows = page.items.map((request) => [
         request.id,
-        tinted(request.status),
+        colourStatus(request.status),
         refsOf(request),
-        gistOf(request),
+        summaryOf(request),
       ]);
       const more = page.nextCursor ? `\nMore with --cursor ${page.nextCursor}` : '';
-      print(options, page, () => headed(['ID', 'STATUS', 'CHANGES', ''], rows, 'No requests.') + more);
+      print(
+        options,
+        page,
+        () => tableWithHeaders(['ID', 'STATUS', 'CHANGES', ''], rows, 'No requests.') + more,
+      );
     });
 
   clientCommand(program, 'cancel <id>', 'take a request out of the line', 'landq cancel main/12').action(

@@ -1,19 +1,19 @@
 import { readFile, writeFile } from 'node:fs/promises';
-import { UserError } from '@landq/contracts';
+import { UserError } from '@landq/faults';
 import {
+  type Change,
   formatTrace,
   generate,
   parseTrace,
   POLICIES,
+  type PolicyName,
   simulate,
   tableOf,
   traceFromGit,
-  WORKLOADS,
-  type Change,
-  type PolicyName,
   type WorkloadName,
+  WORKLOADS,
 } from '@landq/simulator';
-import { Option, type Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { withExample } from '../connect';
 
 interface Options {
@@ -34,7 +34,7 @@ interface Options {
 }
 
 export function addSimulate(program: Command): void {
-  const budget = whole('--budget', 1);
+  const parseBudget = wholeNumberFlag('--budget', 1);
   withExample(
     program.command('simulate'),
     'landq simulate --from-git . --build-sec 600 --budget 2,4,8',
@@ -46,35 +46,34 @@ export function addSimulate(program: Command): void {
     .option('--from-git <repo>', "make the trace from a local repository's history")
     .addOption(new Option('--workload <kind>', 'make a synthetic trace').choices(Object.keys(WORKLOADS)))
     .option('--budget <n>', 'builds at once; a list such as 2,4,8 compares them', (text) =>
-      text.split(',').map(budget),
+      text.split(',').map(parseBudget),
     )
     .option(
       '--max-changes-per-build <k>',
       'how many changes may share a build (default: 1)',
-      whole('--max-changes-per-build', 1),
+      wholeNumberFlag('--max-changes-per-build', 1),
     )
     .addOption(new Option('--policy <name>', 'run only this policy').choices(POLICIES))
     .option('--json', 'print one JSON object for each budget (default policy: landq)')
     .option('--save-trace <file>', 'also write the trace')
-    .option('--seed <n>', 'for what --workload and --from-git draw', whole('--seed', 0), 1)
+    .option('--seed <n>', 'for what --workload and --from-git draw', wholeNumberFlag('--seed', 0), 1)
     .optionsGroup('With --from-git:')
     .option('--ref <ref>', 'the branch to read', 'HEAD')
-    .option('--commits <n>', 'how many of the latest changes', whole('--commits', 1), 1000)
+    .option('--commits <n>', 'how many of the latest changes', wholeNumberFlag('--commits', 1), 1000)
     .option(
       '--scope-depth <n>',
       'leading folders that name a scope; 0 for no scopes',
-      whole('--scope-depth', 0),
+      wholeNumberFlag('--scope-depth', 0),
       2,
     )
-    .option('--build-sec <n>', 'the median length of a build', whole('--build-sec', 1), 900)
-    .option('--broken <share>', 'the share of changes that fail', share, 0.08)
+    .option('--build-sec <n>', 'the median length of a build', wholeNumberFlag('--build-sec', 1), 900)
+    .option('--broken <share>', 'the share of changes that fail', parseShare, 0.08)
     .action(run);
 }
 
 async function run(options: Options): Promise<void> {
-  if (
-    [options.trace, options.fromGit, options.workload].filter((given) => given !== undefined).length !== 1
-  ) {
+  const sources = [options.trace, options.fromGit, options.workload].filter((given) => given !== undefined);
+  if (sources.length !== 1) {
     throw new UserError('usage', 'Give exactly one of --trace, --from-git and --workload.');
   }
   const preset = options.workload && WORKLOADS[options.workload];
@@ -82,9 +81,9 @@ async function run(options: Options): Promise<void> {
   if (!budgets) throw new UserError('usage', 'Give --budget, the number of builds that may run at once.');
   const maxChangesPerBuild = options.maxChangesPerBuild ?? preset?.maxChangesPerBuild ?? 1;
 
-  const trace = await load(options);
+  const trace = await loadTrace(options);
   if (options.saveTrace)
-    await writeFile(options.saveTrace, formatTrace(trace)).catch(cannot('write', options.saveTrace));
+    await writeFile(options.saveTrace, formatTrace(trace)).catch(throwFileError('write', options.saveTrace));
 
   const policies = options.policy || options.json ? [options.policy ?? 'landq'] : POLICIES;
   for (const budget of budgets) {
@@ -99,27 +98,27 @@ async function run(options: Options): Promise<void> {
     console.log('The rivals are models of published algorithms, not the products.');
 }
 
-async function load(options: Options): Promise<Change[]> {
+async function loadTrace(options: Options): Promise<Change[]> {
   const { trace = '', fromGit, workload, seed, buildSec } = options;
   if (workload) return generate(WORKLOADS[workload], seed);
   if (fromGit !== undefined) return traceFromGit(fromGit, { ...options, medianBuildSec: buildSec });
-  return parseTrace(await readFile(trace, 'utf8').catch(cannot('read', trace)), trace);
+  return parseTrace(await readFile(trace, 'utf8').catch(throwFileError('read', trace)), trace);
 }
 
-const cannot =
+const throwFileError =
   (verb: string, file: string) =>
   (error: Error): never => {
     throw new UserError('bad-file', `Cannot ${verb} ${file}: ${error.message}`);
   };
 
-const whole =
-  (flag: string, least: number) =>
+const wholeNumberFlag =
+  (flag: string, minimum: number) =>
   (text: string): number => {
-    if (/^\s*\d{1,9}\s*$/.test(text) && Number(text) >= least) return Number(text);
-    throw new UserError('usage', `${flag} takes a whole number from ${least} up, not "${text}".`);
+    if (/^\s*\d{1,9}\s*$/.test(text) && Number(text) >= minimum) return Number(text);
+    throw new UserError('usage', `${flag} takes a whole number from ${minimum} up, not "${text}".`);
   };
 
-function share(text: string): number {
+function parseShare(text: string): number {
   if (text.trim() !== '' && Number(text) >= 0 && Number(text) <= 1) return Number(text);
   throw new UserError('usage', `--broken takes a share from 0 to 1, such as 0.05, not "${text}".`);
 }

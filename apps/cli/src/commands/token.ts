@@ -1,8 +1,8 @@
 import { AccessClient, signInLink } from '@landq/client';
 import { type NewToken, Role, type TokenView } from '@landq/contracts';
+import { print, tableWithHeaders } from '@landq/terminal';
 import { type Command, Option } from 'commander';
 import { type ClientOptions, connect, wholeNumber, withExample } from '../connect';
-import { headed, print } from '../output';
 
 const day = (iso: string | null): string => iso?.slice(0, 10) ?? 'never';
 
@@ -44,7 +44,7 @@ export function addToken(program: Command): void {
   accessCommand(token.command('list', { isDefault: true }), 'list the tokens', 'landq token list').action(
     async (options: ClientOptions) => {
       print(options, await accessFrom(options).tokens(), ({ items }) =>
-        headed(
+        tableWithHeaders(
           ['NAME', 'ROLE', 'MADE', 'EXPIRES', 'LAST USED'],
           items.map(row),
           "No tokens but landq's own.",

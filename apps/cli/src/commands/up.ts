@@ -1,6 +1,6 @@
+import type { UpOptions } from '@landq/host';
 import type { Command } from 'commander';
 import { wholeNumber, withExample } from '../connect';
-import type { UpOptions } from '../host/up';
 
 export function addUp(program: Command): void {
   withExample(program.command('up'), 'landq up --config landq.yaml --port 7420')
@@ -13,6 +13,5 @@ export function addUp(program: Command): void {
     .option('--host <address>', 'default: 127.0.0.1')
     .option('--only <apps>', 'only these apps, with commas between')
     .option('--no-link', 'print no sign-in link for the dashboard')
-    // Loaded late, so that the client commands do not pay for the server's start-up.
-    .action(async (options: UpOptions) => (await import('../host/up')).up(options));
+    .action(async (options: UpOptions) => (await import('@landq/host')).up(options));
 }

@@ -1,30 +1,30 @@
 import { allOf } from '@landq/client';
+import { colourStatus, describeEvent, refsOf, summaryOf, table } from '@landq/terminal';
 import type { Command } from 'commander';
 import { awaitRequest } from '../await-request';
 import { clientCommand, type ClientOptions, connectQueue, connectRequest } from '../connect';
-import { eventLine, gistOf, refsOf, table, tinted } from '../output';
 
 async function watchQueue(options: ClientOptions): Promise<void> {
   const client = await connectQueue(options);
   const { name, inFlight, paused, lastEventId } = await client.read();
   if (!options.json) {
     console.log(`Watching ${name}: ${inFlight} in flight${paused ? ', paused' : ''}.`);
-    const open = await allOf((query) =>
+    const inFlightRequests = await allOf((query) =>
       client.requests({ ...query, status: 'accepted,speculating,landing' }),
     );
-    const rows = open
+    const rows = inFlightRequests
       .toReversed()
-      .map((request) => [request.id, tinted(request.status), refsOf(request), gistOf(request)]);
+      .map((request) => [request.id, colourStatus(request.status), refsOf(request), summaryOf(request)]);
     if (rows.length > 0) console.log(table(rows));
   }
 
-  let away = false;
+  let disconnected = false;
   function onConnection(fault?: Error): void {
-    if (fault && !away) console.error('landq is away; trying again.');
-    away = Boolean(fault);
+    if (fault && !disconnected) console.error('landq is away; trying again.');
+    disconnected = Boolean(fault);
   }
   for await (const event of client.events(lastEventId, { onConnection })) {
-    console.log(options.json ? JSON.stringify(event) : eventLine(event));
+    console.log(options.json ? JSON.stringify(event) : describeEvent(event));
   }
 }
 

@@ -1,0 +1,121 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { loadConfig, type QueueConfig } from '@landq/config';
+import { messageOf, TransientFault, UserError } from '@landq/faults';
+import { type Finding, gitUsesToken, ok, openForge, problem } from '@landq/forges';
+import { Clone, git, Remote } from '@landq/git';
+import { colours, EXIT, print, sanitize } from '@landq/terminal';
+import { checkForge, checkSecrets, checkWebhooks } from './forge';
+import { probe } from './probe';
+import type { QueueAccess } from './queue-access';
+import { checkPush, checkSignedHistory, findTarget } from './remote';
+
+export interface DoctorOptions {
+  config?: string;
+  queue?: string;
+  probe: boolean;
+  json?: boolean;
+}
+
+/** This is the first version of git that has `merge-tree --write-tree`. */
+const OLDEST_GIT = '2.38';
+const LABELS = {
+  ok: colours.green('ok     '),
+  warning: colours.yellow('warning'),
+  problem: colours.red('problem'),
+};
+
+async function checkGit(): Promise<Finding> {
+  const version = /\d+\.\d+\S*/.exec(await git(['--version']).catch(() => ''))?.[0];
+  return version && version.localeCompare(OLDEST_GIT, 'en', { numeric: true }) >= 0
+    ? ok('git', `git ${version} is installed.`)
+    : problem(
+        'git',
+        version ? `git ${version} is too old.` : 'git is not installed.',
+        `Install git ${OLDEST_GIT} or later.`,
+      );
+}
+
+async function openQueue(queue: string, config: QueueConfig, folder: string): Promise<QueueAccess> {
+  const clone = new Clone(join(folder, `${queue}.git`));
+  const forge = config.forge && (await openForge(config.forge, process.env, config.remoteTimeout));
+  const authorization = forge && gitUsesToken(config.repo) ? () => forge.gitAuthorization() : undefined;
+  return {
+    queue,
+    config,
+    clone,
+    forge,
+    remote: new Remote(config.repo, clone, { timeoutMs: config.remoteTimeout, authorization }),
+  };
+}
+
+/** Reports a transient fault during a check as a problem, so that the other checks still run. */
+const catchFault = (check: string, fix: string, findings: Promise<Finding[]>): Promise<Finding[]> =>
+  findings.catch((error: unknown) => {
+    if (!(error instanceof TransientFault)) throw error;
+    return [problem(check, `It could not be checked: ${messageOf(error)}.`, fix)];
+  });
+
+const FORGE_FIX = 'Check forge.url and forge.repo, and that the token is valid and may see the repository.';
+const REMOTE_FIX = 'Check that the remote is up, and run this again.';
+
+async function* checkQueue(access: QueueAccess, options: DoctorOptions): AsyncGenerator<Finding> {
+  const missingSecrets = checkSecrets(access);
+  if (missingSecrets.length > 0) return yield* missingSecrets;
+  const { findings, target } = await findTarget(access);
+  yield* findings;
+  if (!target) return;
+
+  yield* await catchFault('push', REMOTE_FIX, checkPush(access, target));
+  yield* await catchFault('forge', FORGE_FIX, checkForge(access, target));
+  yield* await catchFault('webhooks', FORGE_FIX, checkWebhooks(access));
+  yield* await catchFault('signing', REMOTE_FIX, checkSignedHistory(access, target));
+  if (options.probe) yield* await catchFault('probe', REMOTE_FIX, probe(access, target));
+}
+
+const describeFinding = ({ level, check, message, fix }: Finding): string =>
+  `${LABELS[level]}  ${check.padEnd(10)}  ${sanitize(message)}${fix ? `\n${' '.repeat(21)}Fix: ${sanitize(fix)}` : ''}`;
+
+export async function doctor(options: DoctorOptions): Promise<void> {
+  const file = options.config ?? (process.env.LANDQ_CONFIG || 'landq.yaml');
+  const all = Object.entries(loadConfig(file).queues);
+  const queues = all.filter(([name]) => options.queue === undefined || name === options.queue);
+  if (queues.length === 0) {
+    throw new UserError(
+      'unknown-queue',
+      `${file} has no queue named ${options.queue}. Its queues are: ${all.map(([name]) => name).join(', ')}.`,
+    );
+  }
+
+  const findings: (Finding & { queue: string | null })[] = [];
+  function say(line: string): void {
+    if (!options.json) console.log(line);
+  }
+  function report(queue: string | null, finding: Finding): void {
+    findings.push({ queue, ...finding });
+    say(describeFinding(finding));
+  }
+  const gitFinding = await checkGit();
+  report(null, ok('config', `${file} is valid.`));
+  report(null, gitFinding);
+
+  const folder = await mkdtemp(join(tmpdir(), 'landq-doctor-'));
+  try {
+    for (const [queue, config] of gitFinding.level === 'ok' ? queues : []) {
+      say(`\n${colours.bold(`queue ${queue}`)}`);
+      for await (const finding of checkQueue(await openQueue(queue, config, folder), options))
+        report(queue, finding);
+    }
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+
+  const problems = findings.filter(({ level }) => level === 'problem').length;
+  print(
+    options,
+    { problems, findings },
+    () => `\n${problems || 'No'} ${problems === 1 ? 'problem' : 'problems'} found.`,
+  );
+  if (problems > 0) process.exitCode = EXIT.unsuccessful;
+}

@@ -1,0 +1,47 @@
+import { type Finding, ok, problem, quoted, readTerms, warning, webhookPath } from '@landq/forges';
+import type { QueueAccess, Target } from './queue-access';
+
+export function checkSecrets({ config: { forge } }: QueueAccess): Finding[] {
+  return [forge?.tokenEnv, forge?.app?.privateKeyEnv, forge?.webhookSecretEnv].flatMap((name) =>
+    name && !process.env[name]?.trim()
+      ? [problem('secrets', `${name} is not set.`, `Export ${name} wherever landq runs.`)]
+      : [],
+  );
+}
+
+export async function checkForge(
+  { queue, config, forge }: QueueAccess,
+  { branch }: Target,
+): Promise<Finding[]> {
+  if (!forge || !config.forge) return [];
+  const findings = await forge.diagnose({
+    target: branch,
+    candidateBranch: `landq/${queue}/1`,
+    signs: config.sign !== undefined,
+    makesMerges: config.strategy === 'merge',
+    readsChecks: config.build.checks !== undefined,
+  });
+  const { approvals, checks } = (await readTerms(forge, config.forge, branch)).rules;
+  const needs = `${approvals} ${approvals === 1 ? 'approval' : 'approvals'} and ${checks.length > 0 ? quoted(checks) : 'no checks'}`;
+  return [...findings, ok('rules', `A pull request needs ${needs} to enter.`)];
+}
+
+export async function checkWebhooks({ queue, config, forge }: QueueAccess): Promise<Finding[]> {
+  if (!forge) return [];
+  if (!config.forge?.webhookSecretEnv) return [ok('webhooks', 'None is configured, so landq polls.')];
+  const path = webhookPath(queue);
+  const fix = `Send JSON to landq's address at ${path}, with the secret in ${config.forge.webhookSecretEnv}.`;
+  const hooks = await forge.webhooks();
+  if (!hooks) return [warning('webhooks', 'landq may not list the webhooks, so they were not checked.', fix)];
+
+  const hook = hooks.find(({ url }) => url.endsWith(path));
+  if (!hook) return [warning('webhooks', 'No webhook points at landq, so it only polls.', fix)];
+  if (!hook.active) return [warning('webhooks', 'The webhook is turned off.', 'Make it active.')];
+  if (!hook.json)
+    return [
+      warning('webhooks', 'The webhook does not send JSON.', 'Set its content type to application/json.'),
+    ];
+  if (hook.lacks.length > 0)
+    return [warning('webhooks', 'The webhook leaves events out.', `Add ${hook.lacks.join(', ')}.`)];
+  return [ok('webhooks', 'A webhook points at landq.')];
+}

@@ -1,0 +1,95 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { createSignInCode, ownToken } from '@landq/access';
+import { signInLink } from '@landq/client';
+import { loadConfig } from '@landq/config';
+import { lockDataDir, startServers } from '@landq/servers';
+import {
+  type App,
+  type Context,
+  createLog,
+  drain,
+  hostApps,
+  readSettings,
+  type Settings,
+  stopSignal,
+} from '@landq/worker';
+import { chooseApps } from './apps';
+
+export interface UpOptions {
+  config?: string;
+  dataDir?: string;
+  port?: number;
+  host?: string;
+  only?: string;
+  link?: boolean;
+}
+
+/** Runs apps until `work` is done. It starts a private MySQL or Redis server if the settings name none. */
+export async function withApps<T>(
+  apps: App[],
+  given: Settings,
+  work: (url: string, context: Context) => Promise<T>,
+): Promise<T> {
+  const { dataDir } = given;
+  const config = loadConfig(given.configFile);
+  const cleanUps: (() => Promise<void>)[] = [];
+  try {
+    cleanUps.push((await lockDataDir(dataDir)).release);
+    await mkdir(dataDir, { recursive: true, mode: 0o700 });
+    // The data folder holds the token and is often inside a repository, so git must ignore it.
+    await writeFile(join(dataDir, '.gitignore'), '*\n', { flag: 'wx' }).catch(() => undefined);
+
+    const say = (line: string): void => console.error(line);
+    const servers = await startServers({ dataDir, mysql: !given.mysqlUrl, redis: !given.redisUrl, say });
+    cleanUps.push(servers.stop);
+    const settings: Settings = {
+      ...given,
+      mysqlUrl: given.mysqlUrl ?? servers.mysqlUrl,
+      redisUrl: given.redisUrl ?? servers.redisUrl,
+      healthPort: apps.some(({ name }) => name === 'gateway') ? given.healthPort : given.port,
+    };
+    const hosted = await hostApps(apps, settings, config, createLog('landq', settings));
+    cleanUps.push(() => drain(hosted));
+
+    const { addresses } = hosted.context;
+    const url = String(addresses.get('gateway') ?? addresses.get('health'));
+    if (addresses.has('gateway')) await writeFile(join(dataDir, 'url'), `${url}\n`);
+    return await work(url, hosted.context);
+  } finally {
+    for (const cleanUp of cleanUps.reverse()) await cleanUp();
+  }
+}
+
+async function dashboardLink(url: string, { db, settings }: Context): Promise<string> {
+  return signInLink(url, await createSignInCode(db, await ownToken(settings)));
+}
+
+async function dashboardLine(url: string, context: Context, wantsLink: boolean): Promise<string> {
+  // Output that is not a terminal may be a log that others read, so it gets a sign-in link only if
+  // the link points at loopback, where other machines cannot use it.
+  const isPrivate = process.stdout.isTTY || /^(127\.|localhost$|::1$)/.test(context.settings.host);
+  return wantsLink && isPrivate
+    ? `Dashboard: ${await dashboardLink(url, context)}\nThe link signs in once, within 10 minutes. \`landq dashboard\` prints another.`
+    : 'For a link that signs in to the dashboard, run: landq dashboard';
+}
+
+export async function up({ config, dataDir, port, host, only, link = true }: UpOptions): Promise<void> {
+  const flags = {
+    LANDQ_CONFIG: config,
+    LANDQ_DATA_DIR: dataDir,
+    LANDQ_PORT: port?.toString(),
+    LANDQ_HOST: host,
+  };
+  const given = Object.entries(flags).filter(([, value]) => value !== undefined);
+  await withApps(
+    chooseApps(only),
+    readSettings({ ...process.env, ...Object.fromEntries(given) }),
+    async (url, context) => {
+      const stopped = stopSignal();
+      const extraLines = context.addresses.has('gateway') ? [await dashboardLine(url, context, link)] : [];
+      console.log([`landq listening on ${url}`, ...extraLines].join('\n'));
+      await stopped;
+    },
+  );
+}

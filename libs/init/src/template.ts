@@ -1,0 +1,50 @@
+import { QueueName } from '@landq/contracts';
+import { stringify } from 'yaml';
+import type { RepositoryInfo } from './inspect';
+
+export const SCHEMA_FILE = 'landq.schema.json';
+
+const NO_TESTS = "echo 'Nothing is tested: set build.command in landq.yaml'";
+
+/** Formats text as a one-line YAML string, with quotes if YAML would otherwise read it as something else. */
+const yamlScalar = (text: string): string =>
+  text.includes('\n') ? JSON.stringify(text) : stringify(text, { lineWidth: 0 }).trimEnd();
+
+const queueNameFor = (target = ''): string =>
+  QueueName.safeParse(target.toLowerCase().replaceAll('/', '-')).data ?? 'main';
+
+export function configText({ remote, target, tests }: RepositoryInfo): string {
+  const scopes = tests?.nx
+    ? '    # Changes to unrelated Nx projects neither wait for nor restart one another.\n    scopes: nx'
+    : `    # With "all", each change is built on top of those ahead of it. Name the parts that can be tested
+    # alone, and unrelated changes go side by side; a build finds its parts in $LANDQ_SCOPES.
+    scopes: all
+    # scopes: { paths: { web: ['apps/web/**', 'libs/ui/**'], api: ['apps/api/**'] } }`;
+
+  return `# yaml-language-server: $schema=./${SCHEMA_FILE}
+queues:
+  # A queue is one repository and one target branch. Its requests are named after it.
+  ${yamlScalar(queueNameFor(target))}:
+    # A git URL, or a path from this file. landq fetches and pushes as the user who runs it.
+    repo: ${yamlScalar(remote?.url ?? '.')}
+    # The branch that changes land on; without this key, the remote's default branch.
+    ${target ? `target: ${yamlScalar(target)}` : '# target: main'}
+    # squash, rebase or merge
+    strategy: squash
+    # How many builds may run at once.
+    buildBudget: 4
+
+    build:
+      # Runs through sh in a clean checkout of what would land. Exit 0 passes. It is not sandboxed.
+      command: ${yamlScalar(tests?.command ?? NO_TESTS)}
+      timeout: 30m
+      # Reruns before a failure counts.
+      retries: 0
+
+${scopes}
+
+    # Slower checks that run on the target after landing, and keep track of its last green commit.
+    # verify:
+    #   command: ./slow-tests.sh
+`;
+}

@@ -1,0 +1,26 @@
+import type { QueueEvent, RequestView } from '@landq/contracts';
+import { colours, colourStatus } from './colours';
+import { firstLine, sanitize, timeOfDay } from './text';
+
+export const refsOf = ({ changes }: RequestView): string =>
+  sanitize(changes.map(({ ref }) => ref).join(', '));
+
+/** Returns one line that says what a request waits on, or why it ended. */
+export const summaryOf = (request: RequestView): string =>
+  firstLine(request.waitingOn ?? request.reason?.message ?? '');
+
+export function describeEvent(event: QueueEvent): string {
+  const time = colours.dim(timeOfDay(event.at));
+  switch (event.type) {
+    case 'request':
+      return `${time}  ${event.request} ${colourStatus(event.status)}${event.note ? `: ${firstLine(event.note)}` : ''}`;
+    case 'build':
+      return `${time}    build ${event.build} of ${event.request ?? 'the bare target'} ${colourStatus(event.status)}`;
+    case 'target':
+      return `${time}  the target is at ${event.sha.slice(0, 12)}`;
+    case 'verdict':
+      return `${time}  ${event.sha.slice(0, 12)} is ${colourStatus(event.verdict)}${event.note ? `: ${firstLine(event.note)}` : ''}`;
+    case 'queue':
+      return `${time}  the queue is ${event.paused ? 'paused' : 'resumed'}${event.reason ? `: ${firstLine(event.reason)}` : ''}`;
+  }
+}
