@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { finishedMark, prefixFor } from '@landq/servers';
+import { installedMarker, prefixFor } from '@landq/servers';
 import which from 'which';
 
 const prefix = prefixFor('gitea', 'conda-forge', process.env);
@@ -20,7 +20,7 @@ const INSTALL = [
 
 const onPath = (name: string): string | null => which.sync(name, { nothrow: true });
 const installed = (): string | null =>
-  onPath('gitea') ?? (existsSync(finishedMark(prefix)) ? join(prefix, 'bin/gitea') : null);
+  onPath('gitea') ?? (existsSync(installedMarker(prefix)) ? join(prefix, 'bin/gitea') : null);
 const installer = (): string | undefined =>
   ['micromamba', 'mamba', 'conda'].map(onPath).find(Boolean) ?? undefined;
 
@@ -38,6 +38,6 @@ export async function provideGitea(): Promise<string> {
   await rm(prefix, { recursive: true, force: true });
   await mkdir(dirname(prefix), { recursive: true });
   await promisify(execFile)(tool, INSTALL, { maxBuffer: Infinity });
-  await writeFile(finishedMark(prefix), '');
+  await writeFile(installedMarker(prefix), '');
   return join(prefix, 'bin/gitea');
 }

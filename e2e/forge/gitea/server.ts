@@ -5,7 +5,7 @@ import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { logTail, runTethered, type Tethered } from '@landq/servers';
+import { type Child, logTail, startChild } from '@landq/servers';
 import { waitFor } from '@landq/testing';
 import { provideGitea } from './program';
 
@@ -63,7 +63,7 @@ export class GiteaServer {
     readonly folder: string,
     readonly url: string,
     readonly adminToken: string,
-    private readonly running: Tethered,
+    private readonly running: Child,
   ) {}
 
   static async start(): Promise<GiteaServer> {
@@ -82,7 +82,7 @@ export class GiteaServer {
     const made = await run(
       `admin user create --username boss --password ${PASSWORD} --email boss@example.com --admin --access-token`,
     );
-    const running = await runTethered({ file, args: [...config, 'web'], env }, folder);
+    const running = await startChild({ file, args: [...config, 'web'], env }, folder);
     const server = new GiteaServer(folder, `http://127.0.0.1:${port}`, tokenIn(made), running);
     await waitFor('Gitea to start', async () => !running.isRunning() || server.call('GET', '/version'));
     if (!running.isRunning()) throw new Error(`Gitea did not start. ${logTail(folder)}`);

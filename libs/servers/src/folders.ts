@@ -4,8 +4,8 @@ import { chmod, lstat, mkdir, readdir, realpath, rm, symlink } from 'node:fs/pro
 import { join } from 'node:path';
 import { UserError } from '@landq/faults';
 
-// A socket's whole path may be 103 bytes on macOS and 107 on Linux; the rest is left for its name.
-const PLAIN = /^[\w./-]{1,80}$/;
+// A socket's path may be 103 bytes long on macOS and 107 on Linux. A folder of 80 leaves room for the file name.
+const SHORT_AND_SAFE = /^[\w./-]{1,80}$/;
 
 /** Makes a folder that only this user can enter, and returns its real path. */
 export async function privateFolder(path: string): Promise<string> {
@@ -19,11 +19,11 @@ export async function privateFolder(path: string): Promise<string> {
 }
 
 /**
- * A name for the folder that is short enough for sockets and safe in the servers' own shell scripts:
- * the path itself, or else a link to it that is the same on every call.
+ * Returns a path to the folder that is short enough for a socket and safe in the servers' own shell scripts.
+ * If the folder's own path is not, this returns a symbolic link to it, which is the same on every call.
  */
-export async function plainPath(folder: string): Promise<string> {
-  if (PLAIN.test(folder)) return folder;
+export async function shortSafePath(folder: string): Promise<string> {
+  if (SHORT_AND_SAFE.test(folder)) return folder;
 
   const links = await linksFolder();
   for (const name of await readdir(links)) {
@@ -37,7 +37,7 @@ export async function plainPath(folder: string): Promise<string> {
 }
 
 async function linksFolder(): Promise<string> {
-  // Not TMPDIR, which may itself be long and may differ from one start to the next.
+  // TMPDIR is not used, because it may be long and may differ from one start to the next.
   const folder = `/tmp/landq-links-${process.getuid?.()}`;
   await mkdir(folder, { recursive: true, mode: 0o700 });
   const stats = await lstat(folder);

@@ -1,4 +1,4 @@
 export { lockDataDir, type Lock } from './lock';
 export { startServers, type ServerControl, type ServerOptions, type Servers } from './servers';
-export { finishedMark, prefixFor } from './install/cache';
-export { logTail, runTethered, type Tethered } from './tethered';
+export { installedMarker, prefixFor } from './install/cache';
+export { logTail, startChild, type Child } from './child-process';

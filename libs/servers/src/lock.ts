@@ -5,7 +5,7 @@ import { connect, createServer } from 'node:net';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '@landq/faults';
-import { plainPath, privateFolder } from './folders';
+import { privateFolder, shortSafePath } from './folders';
 
 export interface Lock {
   release(): Promise<void>;
@@ -14,10 +14,10 @@ export interface Lock {
 const TRIES = 6;
 
 export function lockDataDir(dataDir: string): Promise<Lock> {
-  return lockOrRefuse(join(dataDir, 'lock'), `The data folder ${resolve(dataDir)}`);
+  return lockOrThrow(join(dataDir, 'lock'), `The data folder ${resolve(dataDir)}`);
 }
 
-export async function lockOrRefuse(folder: string, what: string): Promise<Lock> {
+export async function lockOrThrow(folder: string, what: string): Promise<Lock> {
   const result = await tryLock(folder);
   if ('release' in result) return result;
   throw new UserError(
@@ -27,27 +27,27 @@ export async function lockOrRefuse(folder: string, what: string): Promise<Lock> 
 }
 
 /**
- * Each contender listens on a socket of its own in the folder, and holds the lock if no other answers.
- * The kernel closes a dead holder's socket, so there is no time-out to wait for and no pid to trust.
+ * A process that wants the lock listens on its own socket in the folder. It has the lock if no other socket
+ * there accepts a connection. The kernel closes the socket when its process dies, which frees the lock at once.
  */
 export async function tryLock(path: string): Promise<Lock | { heldBy: number }> {
-  const folder = await plainPath(await privateFolder(path));
+  const folder = await shortSafePath(await privateFolder(path));
   for (let tries = 1; ; tries++) {
     const name = `${process.pid}-${randomBytes(4).toString('hex')}`;
     const claim = await listenAs(folder, name);
-    const rival = await liveRival(folder, name);
-    if (!rival) return claim;
+    const otherHolder = await findOtherHolder(folder, name);
+    if (!otherHolder) return claim;
 
     await claim.release();
-    if (tries === TRIES) return { heldBy: parseInt(rival, 10) };
-    // Two that arrive together both step back; the jitter lets one through.
+    if (tries === TRIES) return { heldBy: parseInt(otherHolder, 10) };
+    // Two processes that try at the same moment both give up. A random delay lets one of them win next time.
     await sleep(Math.random() * 40);
   }
 }
 
 async function listenAs(folder: string, name: string): Promise<Lock> {
   const server = createServer((socket) => socket.destroy()).unref();
-  // Hidden until it listens, or a rival could clear it away as dead.
+  // The socket has a hidden name until it listens. Otherwise another process could delete it as stale.
   await once(server.listen(join(folder, `.${name}`)), 'listening');
   await rename(join(folder, `.${name}`), join(folder, name));
   return {
@@ -58,7 +58,7 @@ async function listenAs(folder: string, name: string): Promise<Lock> {
   };
 }
 
-async function liveRival(folder: string, own: string): Promise<string | undefined> {
+async function findOtherHolder(folder: string, own: string): Promise<string | undefined> {
   for (const name of await readdir(folder)) {
     if (name === own || name.startsWith('.')) continue;
     if (await isListening(join(folder, name))) return name;
@@ -73,7 +73,7 @@ function isListening(socketPath: string): Promise<boolean> {
       socket.destroy();
       resolve(true);
     });
-    // EAGAIN is a full backlog: someone listens, but is not accepting just now.
+    // EAGAIN means that a process is listening, but its backlog of connections is full.
     socket.on('error', (error: NodeJS.ErrnoException) => resolve(error.code === 'EAGAIN'));
   });
 }

@@ -3,21 +3,21 @@ import { mkdir, readFile, realpath, rename, rm, writeFile } from 'node:fs/promis
 import { dirname, join } from 'node:path';
 import { UserError } from '@landq/faults';
 import { createConnection } from 'mysql2/promise';
-import { plainPath } from './folders';
+import { type Command, logTail, startChild, SUCCESS } from './child-process';
+import { shortSafePath } from './folders';
 import type { Program } from './programs';
-import type { Recipe } from './server';
-import { logTail, runTethered, SUCCESS, type Command } from './tethered';
+import type { ServerSpec } from './server';
 
 const MADE_BY = 'landq-made-by';
 
-/** MariaDB and MySQL cannot open each other's files, so a folder keeps to the one that made it. */
+/** MariaDB and MySQL cannot open each other's files, so a data folder records which of them made it. */
 export function productThatMade(folder: string): Promise<string | undefined> {
   return readFile(join(folder, 'data', MADE_BY), 'utf8').catch(() => undefined);
 }
 
-export async function mysqlRecipe(program: Program, realFolder: string): Promise<Recipe> {
-  const folder = await plainPath(realFolder);
-  const base = await plainPath(dirname(dirname(await realpath(program.file))));
+export async function mysqlSpec(program: Program, realFolder: string): Promise<ServerSpec> {
+  const folder = await shortSafePath(realFolder);
+  const base = await shortSafePath(dirname(dirname(await realpath(program.file))));
   const socket = join(folder, 'mysql.sock');
   const args = [
     ...storageFlags(program, base, folder, 'data'),
@@ -40,10 +40,10 @@ export async function mysqlRecipe(program: Program, realFolder: string): Promise
     async prepare() {
       await mkdir(join(folder, 'tmp'), { recursive: true });
       if (!existsSync(join(folder, 'data'))) await initialise(program, base, folder);
-      // MySQL trusts the pid in a stale lock file, which by now may be any process's.
+      // MySQL will not start if the pid in an old lock file is in use, even by an unrelated process.
       await Promise.all([socket, `${socket}.lock`].map((file) => rm(file, { force: true })));
     },
-    answers: () => answers(socket),
+    isReady: () => isReady(socket),
   };
 }
 
@@ -54,22 +54,22 @@ function storageFlags(program: Program, base: string, folder: string, data: stri
     '--no-defaults',
     `--basedir=${base}`,
     `--datadir=${join(folder, data)}`,
-    // A starting server deletes every temporary table it finds, other servers' included.
+    // Each server needs its own folder, because at start-up it deletes every temporary table that it finds there.
     `--tmpdir=${join(folder, 'tmp')}`,
     program.product === 'MySQL' ? '--loose-innodb-redo-log-capacity=32M' : '--innodb-log-file-size=32M',
   ];
 }
 
-/** Works beside `data` and renames at the end, so that `data` is either whole or absent. */
+/** Initialises `data.new` and then renames it, so that `data` is either complete or absent. */
 async function initialise(program: Program, base: string, folder: string): Promise<void> {
   const draft = join(folder, 'data.new');
   await rm(draft, { recursive: true, force: true, maxRetries: 5 });
   const command = initialiser(program, base, storageFlags(program, base, folder, 'data.new'));
-  const how = await (await runTethered(command, folder)).ended;
-  if (how !== SUCCESS) {
+  const exit = await (await startChild(command, folder)).ended;
+  if (exit !== SUCCESS) {
     throw new UserError(
       'server-failed',
-      `${program.product} could not set up its data folder (${how}). ${logTail(folder)}`,
+      `${program.product} could not set up its data folder (${exit}). ${logTail(folder)}`,
     );
   }
   await writeFile(join(draft, MADE_BY), program.product);
@@ -88,7 +88,7 @@ function initialiser({ product, file, env }: Program, base: string, flags: strin
   return { file: script, env, args };
 }
 
-async function answers(socketPath: string): Promise<boolean> {
+async function isReady(socketPath: string): Promise<boolean> {
   if (!existsSync(socketPath)) return false;
   try {
     await (await createConnection({ socketPath, user: 'root' })).end();

@@ -69,7 +69,7 @@ test('two starts at once install a missing server once, over an unfinished attem
   ]);
 });
 
-test('when every route fails, the error quotes each and gives the command to run', async () => {
+test('when every installer fails, the error quotes each and gives the command to run', async () => {
   script('conda', 'echo no such channel; exit 1');
   script('apt-get', 'echo no network; exit 100');
   await expect(providePrograms([REDIS], env, () => undefined)).rejects.toMatchObject({

@@ -1,17 +1,17 @@
 import { rm } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { join } from 'node:path';
-import { plainPath } from './folders';
+import { shortSafePath } from './folders';
 import type { Program } from './programs';
-import type { Recipe } from './server';
+import type { ServerSpec } from './server';
 
-export async function redisRecipe(program: Program, folder: string): Promise<Recipe> {
-  const socket = join(await plainPath(folder), 'redis.sock');
+export async function redisSpec(program: Program, folder: string): Promise<ServerSpec> {
+  const socket = join(await shortSafePath(folder), 'redis.sock');
   const settings = {
     port: '0',
     unixsocket: socket,
     unixsocketperm: '700',
-    // MySQL is the truth, and the sweep refills an empty Redis.
+    // Redis saves nothing to disk. All state is in MySQL, and the sweep adds lost jobs again.
     save: '',
     appendonly: 'no',
     // Delayed jobs wake on Redis's timer, which by default ticks only every 100 ms.
@@ -26,12 +26,12 @@ export async function redisRecipe(program: Program, folder: string): Promise<Rec
       env: program.env,
     },
     prepare: () => rm(socket, { force: true }),
-    answers: () => answers(socket),
+    isReady: () => isReady(socket),
   };
 }
 
-// Redis listens before it has finished starting, so a connection alone proves nothing.
-function answers(socketPath: string): Promise<boolean> {
+// Redis listens before it has finished starting, so only a reply to PING shows that it is ready.
+function isReady(socketPath: string): Promise<boolean> {
   return new Promise((resolve) => {
     const socket = connect(socketPath, () => socket.write('PING\r\n')).setTimeout(5_000);
     socket.once('data', (reply) => resolve(reply.toString().startsWith('+PONG')));

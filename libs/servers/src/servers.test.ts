@@ -5,9 +5,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { createConnection } from 'mysql2/promise';
-import { birthOf } from './birth';
+import { startTimeOf } from './process-start';
 import { startServers } from './servers';
-import { cameTrue } from './wait';
+import { waitUntil } from './wait';
 
 const root = mkdtempSync(join(tmpdir(), 'landq-servers-'));
 afterAll(() => rmSync(root, { recursive: true, force: true }));
@@ -38,7 +38,7 @@ async function redis({ redisUrl }, ...command) {
 }
 
 const pidOf = (dataDir, kind) => parseInt(readFileSync(join(dataDir, 'servers', kind, 'process'), 'utf8'));
-const eventually = async (condition) => expect(await cameTrue(condition, 60_000)).toBe(true);
+const eventually = async (condition) => expect(await waitUntil(condition, 60_000)).toBe(true);
 
 /** Another process that owns servers, as the leader of its own group. */
 async function startOwner(options) {
@@ -70,7 +70,10 @@ describe('on a deep data folder with awkward characters', () => {
     await expect(startServers({ dataDir })).rejects.toMatchObject({ code: 'data-dir-in-use' });
 
     await servers.stop();
-    expect(['mysql', 'redis'].map((kind) => birthOf(pidOf(dataDir, kind)))).toEqual([undefined, undefined]);
+    expect(['mysql', 'redis'].map((kind) => startTimeOf(pidOf(dataDir, kind)))).toEqual([
+      undefined,
+      undefined,
+    ]);
   });
 
   test('a commit survives a kill, and both come back at the same address', async () => {
@@ -96,7 +99,7 @@ describe('on a deep data folder with awkward characters', () => {
     await once(owner, 'exit');
 
     const servers = await start({ dataDir });
-    expect(birthOf(leftover)).toBeUndefined();
+    expect(startTimeOf(leftover)).toBeUndefined();
     expect(await sql(servers, 'SELECT 1 AS one')).toEqual([{ one: 1 }]);
   });
 });
@@ -110,7 +113,7 @@ test('a server outlives Ctrl-C, but not its owner', async () => {
   expect(await redis(address, 'INFO', 'server')).toContain(`process_id:${pidOf(dataDir, 'redis')}`);
 
   owner.kill('SIGKILL');
-  await eventually(() => birthOf(pidOf(dataDir, 'redis')) === undefined);
+  await eventually(() => startTimeOf(pidOf(dataDir, 'redis')) === undefined);
 });
 
 test('a server that dies unasked is started again', async () => {
@@ -128,10 +131,13 @@ test("a process that has inherited a dead server's pid is left alone", async () 
   const bystander = spawn('cat', { detached: true });
   cleanUps.push(() => bystander.kill());
   mkdirSync(join(dataDir, 'servers/redis'), { recursive: true });
-  writeFileSync(join(dataDir, 'servers/redis/process'), `${bystander.pid} ${birthOf(process.pid)}-earlier`);
+  writeFileSync(
+    join(dataDir, 'servers/redis/process'),
+    `${bystander.pid} ${startTimeOf(process.pid)}-earlier`,
+  );
 
   await start({ dataDir, mysql: false });
-  expect(birthOf(bystander.pid)).toBeDefined();
+  expect(startTimeOf(bystander.pid)).toBeDefined();
 });
 
 test('a server that will not start is reported with its log, and frees the folder', async () => {

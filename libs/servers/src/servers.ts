@@ -1,27 +1,27 @@
 import { join, resolve } from 'node:path';
+import { killOrphan } from './child-process';
 import { privateFolder } from './folders';
 import { providePrograms } from './install/provide';
-import { lockOrRefuse } from './lock';
-import { mysqlRecipe, productThatMade } from './mysql';
+import { lockOrThrow } from './lock';
+import { mysqlSpec, productThatMade } from './mysql';
 import type { Kind } from './programs';
-import { redisRecipe } from './redis';
-import { Server, type Say } from './server';
-import { endLeftover } from './tethered';
+import { redisSpec } from './redis';
+import { type Say, Server } from './server';
 
 export interface ServerOptions {
   dataDir: string;
   mysql?: boolean;
   redis?: boolean;
-  /** Hears of installs and restarts. */
+  /** This is called with a line of text for each install and restart. */
   say?: Say;
-  /** Where PATH and the LANDQ_ settings are read; the process's own by default. */
+  /** The environment from which PATH and the LANDQ_ settings are read. The default is `process.env`. */
   env?: NodeJS.ProcessEnv;
 }
 
 export interface ServerControl {
-  /** SIGKILL. The server stays down until `start`. */
+  /** Kills the server with SIGKILL. It stays down until `start` is called. */
   kill(): Promise<void>;
-  /** Resolves once it answers, at the same address and on the same data. */
+  /** Starts the server again, at the same address and on the same data, and resolves when it is ready. */
   start(): Promise<void>;
 }
 
@@ -33,7 +33,7 @@ export interface Servers {
   stop(): Promise<void>;
 }
 
-const RECIPES = { mysql: mysqlRecipe, redis: redisRecipe };
+const SPECS = { mysql: mysqlSpec, redis: redisSpec };
 
 /** Starts private servers on the data folder. They stop with `stop`, or when this process ends. */
 export async function startServers(options: ServerOptions): Promise<Servers> {
@@ -42,7 +42,7 @@ export async function startServers(options: ServerOptions): Promise<Servers> {
   if (kinds.length === 0) return { stop: () => Promise.resolve() };
 
   const root = await privateFolder(join(dataDir, 'servers'));
-  const lock = await lockOrRefuse(join(root, 'lock'), `The data folder ${resolve(dataDir)}`);
+  const lock = await lockOrThrow(join(root, 'lock'), `The data folder ${resolve(dataDir)}`);
   const running: Server[] = [];
   const servers: Servers = {
     async stop() {
@@ -52,16 +52,16 @@ export async function startServers(options: ServerOptions): Promise<Servers> {
   };
 
   try {
-    const needOf = async (kind: Kind) => ({ kind, product: await productThatMade(join(root, kind)) });
-    const programs = await providePrograms(await Promise.all(kinds.map(needOf)), env, say);
+    const requirementFor = async (kind: Kind) => ({ kind, product: await productThatMade(join(root, kind)) });
+    const programs = await providePrograms(await Promise.all(kinds.map(requirementFor)), env, say);
     for (const program of programs) {
       const folder = await privateFolder(join(root, program.kind));
-      await endLeftover(folder);
-      const recipe = await RECIPES[program.kind](program, folder);
-      const server = new Server(recipe, folder, say);
+      await killOrphan(folder);
+      const spec = await SPECS[program.kind](program, folder);
+      const server = new Server(spec, folder, say);
       running.push(server);
       servers[program.kind] = server;
-      servers[`${program.kind}Url`] = recipe.url;
+      servers[`${program.kind}Url`] = spec.url;
     }
     await Promise.all(running.map((server) => server.start()));
     return servers;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-/** Whether the condition came true within the time. */
-export async function cameTrue(condition: () => boolean | Promise<boolean>, ms: number): Promise<boolean> {
+/** Polls until the condition is true. Returns false if that takes longer than `ms`. */
+export async function waitUntil(condition: () => boolean | Promise<boolean>, ms: number): Promise<boolean> {
   const deadline = Date.now() + ms;
   while (!(await condition())) {
     if (Date.now() > deadline) return false;

@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 
 /** Where to look for programs, and the shared libraries that those programs need. */
-export interface Place {
+export interface SearchPath {
   folders: string[];
   libraries: string[];
 }
@@ -13,14 +13,19 @@ export function cacheFolder(env: NodeJS.ProcessEnv): string {
   return resolve(env.LANDQ_CACHE_DIR || join(env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'landq'));
 }
 
-export const prefixFor = (kind: string, route: string, env: NodeJS.ProcessEnv): string =>
-  join(cacheFolder(env), kind, route);
+export const prefixFor = (kind: string, installer: string, env: NodeJS.ProcessEnv): string =>
+  join(cacheFolder(env), kind, installer);
 
-/** Written last. A conda prefix cannot be moved, so it cannot be made aside and renamed. */
-export const finishedMark = (prefix: string): string => join(prefix, 'landq-installed');
+/**
+ * Returns the path of the file that marks an install as complete. A conda prefix cannot be moved,
+ * so installing into a temporary folder and renaming it would not work.
+ */
+export const installedMarker = (prefix: string): string => join(prefix, 'landq-installed');
 
-export async function cachedPlaces(kind: string, env: NodeJS.ProcessEnv): Promise<Place[]> {
-  const prefixes = (await entries(join(cacheFolder(env), kind))).filter((p) => existsSync(finishedMark(p)));
+export async function cachedSearchPaths(kind: string, env: NodeJS.ProcessEnv): Promise<SearchPath[]> {
+  const prefixes = (await entries(join(cacheFolder(env), kind))).filter((p) =>
+    existsSync(installedMarker(p)),
+  );
   return Promise.all(
     prefixes.map(async (prefix) => ({
       folders: ['bin', 'usr/sbin', 'usr/bin'].map((folder) => join(prefix, folder)),

@@ -3,37 +3,42 @@ import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '@landq/faults';
 import which from 'which';
-import { tryLock, type Lock } from '../lock';
-import { findProgram, KINDS, type Need, type Program } from '../programs';
+import { killOrphan, logTail, startChild, SUCCESS } from '../child-process';
+import { type Lock, tryLock } from '../lock';
+import { findProgram, KINDS, type Program, type Requirement } from '../programs';
 import type { Say } from '../server';
-import { endLeftover, logTail, runTethered, SUCCESS } from '../tethered';
-import { installCommand } from './advice';
-import { cacheFolder, finishedMark, prefixFor } from './cache';
-import { ROUTES, type Route } from './routes';
+import { cacheFolder, installedMarker, prefixFor } from './cache';
+import { type Installer, INSTALLERS } from './installers';
+import { installCommand } from './manual-command';
 
-/** A program for each need, in order, installing those that the machine lacks. */
-export async function providePrograms(needs: Need[], env: NodeJS.ProcessEnv, say: Say): Promise<Program[]> {
-  const programs = await Promise.all(needs.map((need) => findProgram(need, env)));
+/** Returns a program for each requirement, in the same order. It installs those that the machine lacks. */
+export async function providePrograms(
+  requirements: Requirement[],
+  env: NodeJS.ProcessEnv,
+  say: Say,
+): Promise<Program[]> {
+  const programs = await Promise.all(requirements.map((requirement) => findProgram(requirement, env)));
   if (programs.every((program) => program !== undefined)) return programs;
 
   const failures: string[] = [];
   const lock = await waitForCache(env, say);
   try {
-    await endLeftover(cacheFolder(env));
-    for (const [i, need] of needs.entries()) {
-      // Whoever held the lock may have installed it meanwhile.
-      programs[i] ??= (await findProgram(need, env)) ?? (await install(need, env, say, failures));
+    await killOrphan(cacheFolder(env));
+    for (const [i, requirement] of requirements.entries()) {
+      // The process that held the lock before us may have installed the program already.
+      programs[i] ??=
+        (await findProgram(requirement, env)) ?? (await install(requirement, env, say, failures));
     }
   } finally {
     await lock.release();
   }
   if (programs.every((program) => program !== undefined)) return programs;
 
-  const missing = needs.filter((_, i) => !programs[i]);
+  const missing = requirements.filter((_, i) => !programs[i]);
   throw new UserError('server-missing', [...failures, advice(missing, env)].join('\n'));
 }
 
-function advice(missing: Need[], env: NodeJS.ProcessEnv): string {
+function advice(missing: Requirement[], env: NodeJS.ProcessEnv): string {
   if (missing.some(({ product }) => product === 'MySQL')) {
     return `MySQL made this data folder, and is not installed. Set ${KINDS.mysql.setting} to its mysqld.`;
   }
@@ -52,51 +57,53 @@ async function waitForCache(env: NodeJS.ProcessEnv, say: Say): Promise<Lock> {
 }
 
 async function install(
-  need: Need,
+  requirement: Requirement,
   env: NodeJS.ProcessEnv,
   say: Say,
   failures: string[],
 ): Promise<Program | undefined> {
-  for (const route of ROUTES) {
-    const { product, packages } = route.offers[need.kind];
-    const tool = route.tools.map((name) => which.sync(name, { path: env.PATH, nothrow: true })).find(Boolean);
-    if (!tool || (need.product && need.product !== product)) continue;
+  for (const installer of INSTALLERS) {
+    const { product, packages } = installer.offers[requirement.kind];
+    const tool = installer.tools
+      .map((name) => which.sync(name, { path: env.PATH, nothrow: true }))
+      .find(Boolean);
+    if (!tool || (requirement.product && requirement.product !== product)) continue;
 
-    const prefix = prefixFor(need.kind, route.name, env);
-    const where = route.intoCache ? ` into ${prefix}` : '';
-    say(`Installing ${product} (${packages.join(', ')}) through ${route.name}${where}`);
+    const prefix = prefixFor(requirement.kind, installer.name, env);
+    const where = installer.intoCache ? ` into ${prefix}` : '';
+    say(`Installing ${product} (${packages.join(', ')}) through ${installer.name}${where}`);
     try {
-      await follow(route, { tool, packages, prefix }, env);
-      const program = await findProgram(need, env);
+      await runInstaller(installer, { tool, packages, prefix }, env);
+      const program = await findProgram(requirement, env);
       if (program) return program;
       throw new Error('what it installed does not run here, or is too old.');
     } catch (error) {
-      say(`${route.name} could not install ${product}`);
-      failures.push(`${route.name} could not install ${product}: ${(error as Error).message}`);
+      say(`${installer.name} could not install ${product}`);
+      failures.push(`${installer.name} could not install ${product}: ${(error as Error).message}`);
     }
   }
   return undefined;
 }
 
-async function follow(
-  route: Route,
+async function runInstaller(
+  installer: Installer,
   job: { tool: string; packages: string[]; prefix: string },
   env: NodeJS.ProcessEnv,
 ): Promise<void> {
   const cache = cacheFolder(env);
   const scratch = join(cache, 'scratch');
   const run = async (file: string, args: string[]): Promise<void> => {
-    const how = await (await runTethered({ file, args, env }, cache)).ended;
-    if (how !== SUCCESS) throw new Error(`${basename(file)} ended with ${how}. ${logTail(cache)}`);
+    const exit = await (await startChild({ file, args, env }, cache)).ended;
+    if (exit !== SUCCESS) throw new Error(`${basename(file)} ended with ${exit}. ${logTail(cache)}`);
   };
   const clear = (folder: string): Promise<void> => rm(folder, { recursive: true, force: true });
 
   await Promise.all([clear(job.prefix), clear(scratch)]);
   await mkdir(dirname(job.prefix), { recursive: true });
   try {
-    await route.install({ ...job, scratch, run });
+    await installer.install({ ...job, scratch, run });
   } finally {
     await clear(scratch);
   }
-  if (route.intoCache) await writeFile(finishedMark(job.prefix), '');
+  if (installer.intoCache) await writeFile(installedMarker(job.prefix), '');
 }

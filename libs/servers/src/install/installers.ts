@@ -2,25 +2,25 @@ import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Kind, Product } from '../programs';
 
-export interface Job {
+export interface InstallJob {
   tool: string;
   packages: string[];
   prefix: string;
-  /** Removed afterwards. */
+  /** A temporary folder, which is removed after the install. */
   scratch: string;
   run(file: string, args: string[]): Promise<void>;
 }
 
 /** One way to get a server without sudo. */
-export interface Route {
+export interface Installer {
   name: string;
   tools: string[];
   intoCache: boolean;
   offers: Record<Kind, { product: Product; packages: string[] }>;
-  install(job: Job): Promise<void>;
+  install(job: InstallJob): Promise<void>;
 }
 
-const condaForge: Route = {
+const condaForge: Installer = {
   name: 'conda-forge',
   tools: ['micromamba', 'mamba', 'conda'],
   intoCache: true,
@@ -41,7 +41,7 @@ const condaForge: Route = {
     ]),
 };
 
-const apt: Route = {
+const apt: Installer = {
   name: 'apt',
   tools: ['apt-get'],
   intoCache: true,
@@ -53,7 +53,7 @@ const apt: Route = {
   async install({ tool, packages, prefix, scratch, run }) {
     const [lists, archives, config] = [join(scratch, 'lists'), join(scratch, 'debs'), join(scratch, 'conf')];
     for (const folder of [lists, archives]) await mkdir(join(folder, 'partial'), { recursive: true });
-    // The machine's update hooks act on its own state, which is not ours to touch.
+    // The machine's update hooks would change system-wide state, so they are turned off.
     const hooks = ['Pre-Invoke', 'Post-Invoke', 'Post-Invoke-Success'];
     await writeFile(config, hooks.map((hook) => `#clear APT::Update::${hook};\n`).join(''));
     const options = [
@@ -69,7 +69,7 @@ const apt: Route = {
 
     // One broken source fails the update, though the others may have all that is needed.
     const updateFailure = await aptGet('update').catch((error: unknown) => error);
-    // apt reads what the machine has, so only the libraries that it lacks come along.
+    // apt knows which packages the machine has, so it downloads only the dependencies that are missing.
     const flags = ['--yes', '--download-only', '--reinstall', '--no-install-recommends'];
     await aptGet('install', ...flags, ...packages).catch((error: unknown) => {
       throw updateFailure ?? error;
@@ -80,7 +80,7 @@ const apt: Route = {
   },
 };
 
-const homebrew: Route = {
+const homebrew: Installer = {
   name: 'Homebrew',
   tools: ['brew'],
   intoCache: false,
@@ -91,5 +91,5 @@ const homebrew: Route = {
   install: ({ tool, packages, run }) => run(tool, ['install', ...packages]),
 };
 
-/** Those that touch only the cache folder come first. */
-export const ROUTES = [condaForge, apt, homebrew];
+/** Installers that write only to the cache folder are tried first. */
+export const INSTALLERS = [condaForge, apt, homebrew];

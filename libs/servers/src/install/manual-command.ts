@@ -10,7 +10,7 @@ const COMMANDS = [
 ] as const;
 const BREW = { install: 'brew install', mysql: 'mariadb', redis: 'redis' };
 
-/** The one command that installs these servers on this machine. */
+/** Returns the command that a user can run to install these servers on this machine. */
 export function installCommand(kinds: Kind[], env: NodeJS.ProcessEnv): string {
   const present = COMMANDS.find(({ tool }) => which.sync(tool, { path: env.PATH, nothrow: true }));
   const command = present ?? (process.platform === 'darwin' ? BREW : COMMANDS[0]);

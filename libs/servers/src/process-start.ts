@@ -1,8 +1,11 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 
-/** When a running process began, which tells it from a later one with its pid. Undefined once it has ended. */
-export function birthOf(pid: number): string | undefined {
+/**
+ * Returns when a process started, or undefined if it has ended.
+ * The start time tells the process apart from a later one that reuses its pid.
+ */
+export function startTimeOf(pid: number): string | undefined {
   try {
     return process.platform === 'linux' ? fromProc(pid) : fromPs(pid);
   } catch {
@@ -14,7 +17,7 @@ function fromProc(pid: number): string | undefined {
   const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
   const [state, threads, startTicks] = [fields[0], fields[17], fields[19]];
-  // A zombie's other threads hold its file locks until they have gone too.
+  // A zombie counts as ended only once its other threads have exited, because they still hold its file locks.
   if (state === 'Z' && Number(threads) <= 1) return undefined;
   return `${readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()}/${startTicks}`;
 }
