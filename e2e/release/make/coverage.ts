@@ -1,0 +1,46 @@
+import type { EmptyDatabase } from '../support/database';
+
+/** The values that the fixture must hold, by the query that lists them. */
+const WANTED: Record<string, string> = {
+  'status FROM requests': 'accepted speculating landing landed rejected cancelled error',
+  "JSON_VALUE(ending, '$.reason.kind') FROM requests":
+    'landed already-landed conflict build-failed build-timeout stale invalid cancelled internal',
+  'strategy FROM requests': 'squash rebase merge',
+  'status FROM requests WHERE hold IS NOT NULL': 'accepted',
+  'status FROM requests WHERE held_by IS NOT NULL': 'accepted',
+  'status FROM requests WHERE deferred_ending IS NOT NULL': 'landing',
+  'status FROM requests WHERE ending IS NOT NULL AND ended_at IS NULL': 'accepted',
+  'state FROM batches': 'waiting landing merged dropped',
+  'state FROM batches WHERE place IS NOT NULL': 'merged',
+  'status FROM builds WHERE ref IS NULL':
+    'queued running stopping passed failed timed-out conflict cancelled lost',
+  'status FROM builds WHERE ref IS NOT NULL': 'queued running stopping passed failed cancelled',
+  'state FROM landings': 'dispatched pushing finished recorded',
+  "JSON_VALUE(result, '$.kind') FROM landings": 'landed refused returned',
+  "state FROM landings WHERE JSON_CONTAINS_PATH(result, 'one', '$.untested')": 'recorded',
+  "state FROM landings WHERE JSON_CONTAINS_PATH(result, 'one', '$.ended')": 'recorded',
+  'status FROM validations WHERE deadline IS NULL':
+    'queued running stopping passed failed timed-out lost error',
+  'status FROM validations WHERE deadline IS NOT NULL': 'running passed failed cancelled',
+  'purpose FROM validations': 'head search scope',
+  'verdict FROM target_commits WHERE revert IS NOT NULL': 'red',
+  "JSON_VALUE(data, '$.type') FROM events": 'request build target queue verdict',
+  'state FROM messages': 'pending consumed dead',
+  "topic FROM messages WHERE state = 'pending'":
+    'batch speculate build runway merge-signal conclude webhook forge agent agent-turn validate promote dlq',
+  'topic FROM messages': 'stovepipe revert',
+  'role FROM tokens': 'read submit ci admin',
+  'signed_in FROM sessions': '0 1',
+  "JSON_EXTRACT(turn, '$.begun') FROM agents": 'true false',
+};
+
+/** Fails if the scenario has missed a state, as it may when the planner changes. */
+export async function checkCoverage(database: EmptyDatabase): Promise<void> {
+  const missing = [];
+  for (const [query, wanted] of Object.entries(WANTED)) {
+    const found = (await database.query(`SELECT DISTINCT ${query}`)).map((row) => String(Object.values(row)));
+    const absent = wanted.split(' ').filter((value) => !found.includes(value));
+    if (absent.length > 0) missing.push(`${query}: ${absent.join(', ')}`);
+  }
+  if (missing.length > 0) throw new Error(`The fixture lacks:\n${missing.join('\n')}`);
+}

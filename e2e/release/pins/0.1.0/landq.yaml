@@ -1,0 +1,40 @@
+# Stored builds count only under a hash of `build` and `scopes`, so those two hold no path or port.
+queues:
+  main:
+    repo: main/remote.git
+    pollInterval: 1s
+    buildBudget: 8
+    build: { command: 'sh "$CI_SCRIPT" build', retries: 1 }
+    scopes:
+      paths: { web: [web/**], api: [api/**], docs: [docs/**], cli: [cli/**] }
+    verify: { command: 'sh "$CI_SCRIPT" verify', promote: verified, onRed: revert, pollInterval: 1s }
+    webhooks: [{ url: '${RECEIVER}', secretEnv: RECEIVER_SECRET }]
+  signed:
+    repo: signed/remote.git
+    pollInterval: 1h
+    buildBudget: 2
+    build: { command: 'sh "$CI_SCRIPT" build' }
+    sign: { key: key }
+  outside:
+    repo: outside/remote.git
+    pollInterval: 1s
+    build: { external: true }
+    verify: { external: true, promote: verified, buildBudget: 2, pollInterval: 1s }
+  pulls:
+    repo: '${FORGE}/acme/shop.git'
+    pollInterval: 1s
+    build: { checks: [ci/test] }
+    forge: { type: github, url: '${FORGE}', repo: acme/shop, tokenEnv: FORGE_TOKEN, approvals: 1 }
+  timed:
+    repo: timed/remote.git
+    pollInterval: 1h
+    build: { command: 'sh "$CI_SCRIPT" build', timeout: '${TIMEOUT}' }
+    verify: { command: 'sh "$CI_SCRIPT" verify', timeout: '${TIMEOUT}', pollInterval: 1s }
+  paused:
+    repo: paused/remote.git
+    pollInterval: 1h
+    build: { command: 'sh "$CI_SCRIPT" build' }
+    verify: { command: 'sh "$CI_SCRIPT" verify', pollInterval: 1s }
+agents:
+  providers:
+    scripted: { command: ['${NODE}', '${AGENT}', ./gates] }

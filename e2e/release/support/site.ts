@@ -1,0 +1,120 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { type Connection, QueueClient } from '@landq/client';
+import { TestRepo } from '@landq/testing';
+import { parse } from 'yaml';
+import { GitHubStage } from '../../forge/github/stage';
+import { EmptyDatabase, type ServerUrls } from './database';
+import { Landq } from './landq';
+import { Receiver, RECEIVER_SECRET } from './receiver';
+
+const OWN_TOKEN = 'token-of-the-pin';
+
+/** The queue whose repository is on the forge. */
+export const FORGE_QUEUE = 'pulls';
+
+export interface SiteOptions {
+  /** A built checkout: the release, or this one. */
+  checkout: string;
+  servers: ServerUrls;
+  /** The text of landq.yaml, with `${NAME}` for what differs between runs. */
+  config: string;
+}
+
+/** All that the pinned queues need around landq: a database, repositories, a forge and a webhook receiver. */
+export class Site {
+  connection: Connection = { url: '', token: OWN_TOKEN };
+  private readonly started: Landq[] = [];
+
+  private constructor(
+    readonly options: SiteOptions,
+    readonly folder: string,
+    readonly database: EmptyDatabase,
+    readonly repos: Map<string, TestRepo>,
+    readonly forge: GitHubStage,
+    readonly receiver: Receiver,
+  ) {}
+
+  static async create(options: SiteOptions): Promise<Site> {
+    const folder = mkdtempSync(join(tmpdir(), 'landq-pin-'));
+    mkdirSync(join(folder, 'gates'));
+    execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', join(folder, 'key')]);
+
+    const repos = new Map<string, TestRepo>();
+    for (const queue of Object.keys((parse(options.config) as { queues: object }).queues)) {
+      repos.set(queue, await TestRepo.create(join(folder, queue)));
+    }
+    const forge = await GitHubStage.create(repos.get(FORGE_QUEUE) as TestRepo);
+    const database = await EmptyDatabase.create(options.servers.mysqlUrl);
+    const site = new Site(options, folder, database, repos, forge, await Receiver.listen());
+    site.writeConfig();
+    return site;
+  }
+
+  get queues(): string[] {
+    return [...this.repos.keys()];
+  }
+
+  api = (queue: string): QueueClient => new QueueClient(this.connection, queue);
+  repo = (queue: string): TestRepo => this.repos.get(queue) as TestRepo;
+
+  writeConfig(timeout = '30m'): void {
+    const values: Record<string, string> = {
+      RECEIVER: this.receiver.url,
+      FORGE: this.forge.url,
+      TIMEOUT: timeout,
+      NODE: process.execPath,
+      AGENT: join(__dirname, '../../agents/support/scripted-agent.mjs'),
+    };
+    const text = this.options.config.replace(/\$\{(\w+)\}/g, (_, name: string) => String(values[name]));
+    writeFileSync(join(this.folder, 'landq.yaml'), text);
+  }
+
+  /** Releases the commands and the agents that wait for this gate. */
+  openGate(gate: string): void {
+    writeFileSync(join(this.folder, 'gates', `open-${gate}`), '');
+  }
+
+  get cliFile(): string {
+    return join(this.options.checkout, 'dist/landq.js');
+  }
+
+  /** What a client command needs to reach this landq. */
+  get clientEnv(): Record<string, string> {
+    return { LANDQ_URL: this.connection.url, LANDQ_TOKEN: this.connection.token };
+  }
+
+  /** Runs `landq up`, with one app or with all. */
+  async start(app?: string): Promise<Landq> {
+    const landq = new Landq(this.cliFile, ['up', ...(app ? ['--only', app] : [])], this.folder, {
+      LANDQ_MYSQL_URL: this.database.url,
+      LANDQ_REDIS_URL: this.options.servers.redisUrl,
+      LANDQ_DATA_DIR: join('data', app ?? 'all'),
+      LANDQ_PORT: '0',
+      LANDQ_TOKEN: OWN_TOKEN,
+      LANDQ_SWEEP_MS: '500',
+      CI_SCRIPT: join(__dirname, 'ci.sh'),
+      GATES: join(this.folder, 'gates'),
+      FORGE_TOKEN: this.forge.token,
+      RECEIVER_SECRET,
+    });
+    this.started.push(landq);
+    const url = await landq.ready();
+    if (!app || app === 'gateway') this.connection = { url, token: OWN_TOKEN };
+    return landq;
+  }
+
+  get log(): string {
+    return this.started.map(({ log }) => log).join('');
+  }
+
+  async destroy(): Promise<void> {
+    await Promise.all(this.started.map((landq) => landq.stop()));
+    this.receiver.close();
+    await this.database.drop();
+    rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
+    await this.forge.end();
+  }
+}

@@ -1,0 +1,34 @@
+import { join } from 'node:path';
+import { upgrade } from './observe/upgrade';
+import { testServers } from './support/database';
+import { Pin, pinnedVersions } from './support/pin';
+
+describe.each(pinnedVersions())('on what release %s stored', (version) => {
+  const pin = Pin.of(version);
+  const observed = {};
+  let fault;
+
+  // One run serves every test. A fault in a late step leaves the facts of the earlier ones to be compared.
+  beforeAll(async () => {
+    const onFacts = (name, facts) => (observed[name] = facts);
+    await upgrade(pin, join(__dirname, '../..'), testServers(), onFacts).catch((error) => (fault = error));
+  }, 300_000);
+
+  test('landq starts, does its work and logs no error', () => {
+    if (fault) throw fault;
+    expect(Object.keys(observed)).not.toEqual([]);
+  });
+
+  test.each([
+    ['every stored row reads as it did', 'stored'],
+    ['the work in flight ends as it did, and passed builds still count', 'outcomes'],
+    ['routes keep their roles, parameters and replies', 'routes'],
+    ['commands keep their exit codes and output', 'exit-codes'],
+    ['new events keep their fields', 'events'],
+    ['new webhooks keep their bodies', 'webhooks'],
+    ["agents' methods, events and MCP tools keep their meaning", 'agent-protocol'],
+    ['metrics keep their names, types and labels', 'metrics'],
+  ])('%s', (_, name) => {
+    expect(observed[name]).toMatchObject(pin.facts(name));
+  });
+});
