@@ -1,59 +1,81 @@
+import type { BuildView } from './build-view';
 import type { Evidence } from './evidence';
-import { Frontier } from './line';
+import { MaxByScope } from './max-by-scope';
 import { coversAll, holdsAll, withScopes, type Scopes } from './scopes';
 import type { Batch, Decisions, Snapshot } from './snapshot';
-import type { Trial } from './trial';
 
+/** What follows from the failures and conflicts whose paths came true. Batches are given by ID. */
 export interface Blame {
   reject: Decisions['reject'];
-  /** The rejected batches, and those written on them. */
-  gone: Set<number>;
-  /** Batches that fail on a red target, with the build that shows it red. They hold nobody up. */
-  parked: Map<number, Trial>;
-  /** Batches that failed on a tip that nothing vouches for, with the scopes to check. */
-  doubted: Map<number, Scopes>;
+  /** The rejected batches, and the batches that were written on them. */
+  removed: Set<number>;
+  /**
+   * The batches that failed where the target alone fails too, and the batches that were written on them, each
+   * with the failed target check. They stay in the queue, but no other batch waits for them.
+   */
+  blockedByRedTarget: Map<number, BuildView>;
+  /** The batches that failed where the target is not known to be green, each with the scopes to check. */
+  needsTargetCheck: Map<number, Scopes>;
 }
 
-/** Judges the failures and conflicts whose paths came true. */
+/** Decides, for each failure or conflict whose path came true, whether the batch or the target is at fault. */
 export function assignBlame({ batches, target }: Snapshot, evidence: Evidence): Blame {
-  const blame: Blame = { reject: [], gone: new Set(), parked: new Map(), doubted: new Map() };
-  if (evidence.trials.every((trial) => trial.hopeful)) return blame;
+  const blame: Blame = {
+    reject: [],
+    removed: new Set(),
+    blockedByRedTarget: new Map(),
+    needsTargetCheck: new Map(),
+  };
+  if (!evidence.builds.some((build) => build.unsuccessful)) return blame;
 
-  const tipBuilds = evidence.trials.filter((trial) => trial.build.batches.length === 0 && trial.current);
-  const green = tipBuilds
-    .filter((trial) => trial.status === 'passed')
-    .reduce((set, trial) => withScopes(set, trial.covers), target.green);
+  const targetChecks = evidence.builds.filter((build) => build.isTargetCheck && build.upToDate);
+  const green = targetChecks
+    .filter((check) => check.status === 'passed')
+    .reduce((set, check) => withScopes(set, check.covers), target.green);
 
-  const judge = (batch: Batch, { build, covers }: Trial): void => {
-    const unproven = covers.filter((scope) => !holdsAll(green, [scope]));
-    if (build.status === 'conflict' || unproven.length === 0) {
-      blame.reject.push({ batch: batch.id, build: build.id });
-      blame.gone.add(batch.id);
+  const judge = (batch: Batch, build: BuildView): void => {
+    const notGreen = build.covers.filter((scope) => !holdsAll(green, [scope]));
+    if (build.status === 'conflict' || notGreen.length === 0) {
+      blame.reject.push({ batch: batch.id, build: build.record.id });
+      blame.removed.add(batch.id);
       return;
     }
-    const red = tipBuilds.find((tip) => tip.status === 'failed' && coversAll(unproven, tip.covers));
-    if (red) blame.parked.set(batch.id, red);
-    else blame.doubted.set(batch.id, unproven);
+    const failedCheck = targetChecks.find(
+      (check) => check.status === 'failed' && coversAll(notGreen, check.covers),
+    );
+    if (failedCheck) blame.blockedByRedTarget.set(batch.id, failedCheck);
+    else blame.needsTargetCheck.set(batch.id, notGreen);
   };
 
-  // What may yet land before a batch: the open landing, and whatever is still ahead of it.
-  const unsettled = new Frontier();
-  for (const batch of batches) if (batch.landing) unsettled.raise(batch.scopes, 0);
+  // A batch is judged only when nothing in its scopes can still land before it. This collects the scopes of
+  // the batches that can: those in the open landing, and then each batch that the loop below leaves in line.
+  const mayLandFirst = new MaxByScope();
+  for (const batch of batches) if (batch.landing) mayLandFirst.record(batch.scopes, batch.id);
 
-  const lastTried = evidence.trials.reduce((last, { open }) => Math.max(last, open.at(-1)?.id ?? 0), 0);
+  const lastBuiltId = evidence.builds.reduce((most, { last }) => Math.max(most, last?.id ?? 0), 0);
   for (const batch of batches) {
     if (batch.landing) continue;
     for (const id of batch.requires) {
-      const red = blame.parked.get(id);
-      if (red) blame.parked.set(batch.id, red);
-      if (blame.gone.has(id)) blame.gone.add(batch.id);
+      const failedCheck = blame.blockedByRedTarget.get(id);
+      if (failedCheck) blame.blockedByRedTarget.set(batch.id, failedCheck);
+      if (blame.removed.has(id)) blame.removed.add(batch.id);
     }
-    if (batch.id > lastTried) continue;
-    const settled = (): boolean => blame.gone.has(batch.id) || blame.parked.has(batch.id);
-    const own = evidence.setbacksOf(batch).filter((trial) => trial.open.length === 1);
-    for (const trial of own) if (!settled() && !unsettled.reaches(batch.scopes)) judge(batch, trial);
-    if (settled()) blame.doubted.delete(batch.id);
-    else unsettled.raise(batch.scopes, 0);
+    if (batch.id > lastBuiltId) continue;
+
+    // A path has come true when every other batch in it has landed.
+    const cameTrue = evidence.unsuccessfulEndingIn(batch).filter((build) => build.inFlight.length === 1);
+    for (const build of cameTrue) {
+      if (!isOutOfLine(batch, blame) && !mayLandFirst.hasAnyIn(batch.scopes)) judge(batch, build);
+    }
+    if (isOutOfLine(batch, blame)) blame.needsTargetCheck.delete(batch.id);
+    else mayLandFirst.record(batch.scopes, batch.id);
   }
   return blame;
 }
+
+/** Whether the batch is being removed or is blocked by a red target. In both cases no batch depends on it. */
+export const isOutOfLine = ({ id }: Batch, blame: Blame): boolean =>
+  blame.removed.has(id) || blame.blockedByRedTarget.has(id);
+
+export const containsBlockedBatch = (build: BuildView, blame: Blame): boolean =>
+  build.inFlight.some(({ id }) => blame.blockedByRedTarget.has(id));

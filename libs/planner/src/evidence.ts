@@ -1,104 +1,109 @@
+import type { BuildView } from './build-view';
+import { append, touching } from './lists';
 import { sharedScope } from './scopes';
 import type { Batch } from './snapshot';
-import { append, within, type Trial } from './trial';
 
-/** What the builds say about any path. A path is its batches in line order, with the head last. */
+/** Looks up what the builds show about a path. A path is given as its batches in line order, the head last. */
 export class Evidence {
-  private readonly byBatch = new Map<Batch, Trial[]>();
-  private readonly setbacks = new Map<Batch, Trial[]>();
-
+  private readonly byBatch = new Map<Batch, BuildView[]>();
+  private readonly unsuccessfulByLast = new Map<Batch, BuildView[]>();
   private readonly anyConflict: boolean;
 
-  constructor(readonly trials: readonly Trial[]) {
-    this.anyConflict = trials.some((trial) => trial.status === 'conflict');
-    for (const trial of trials) {
-      for (const batch of trial.open) append(this.byBatch, batch, trial);
-      const last = trial.open.at(-1);
-      if (last && !trial.hopeful && trial.current) append(this.setbacks, last, trial);
+  constructor(readonly builds: readonly BuildView[]) {
+    this.anyConflict = builds.some((build) => build.status === 'conflict');
+    for (const build of builds) {
+      for (const batch of build.inFlight) append(this.byBatch, batch, build);
+      const { last } = build;
+      if (last && build.unsuccessful && build.upToDate) append(this.unsuccessfulByLast, last, build);
     }
   }
 
-  holding(batch: Batch): readonly Trial[] {
+  containing(batch: Batch): readonly BuildView[] {
     return this.byBatch.get(batch) ?? [];
   }
 
-  /** The failures and conflicts in which `batch` came last. */
-  setbacksOf(batch: Batch): readonly Trial[] {
-    return this.setbacks.get(batch) ?? [];
+  /** Returns the up-to-date failures and conflicts in which `batch` came last. */
+  unsuccessfulEndingIn(batch: Batch): readonly BuildView[] {
+    return this.unsuccessfulByLast.get(batch) ?? [];
   }
 
-  /** A passed build, or else a running one, of the tip plus `batches` as far as `scope` can tell. */
-  testing(batches: readonly Batch[], scope: string): Trial | undefined {
-    const content = within(batches, scope);
+  /** Returns a passed build, or else a running one, whose tree in `scope` is the tip plus `batches`. */
+  buildOf(batches: readonly Batch[], scope: string): BuildView | undefined {
+    const content = touching(batches, scope);
     const last = content.at(-1);
-    return last && this.best(last, (trial) => trial.adds(content, scope));
+    return last && this.passedOrRunning(last, (build) => build.hasContent(content, scope));
   }
 
-  passed(batches: readonly Batch[], scope: string): boolean {
-    return this.testing(batches, scope)?.status === 'passed';
+  hasPassed(batches: readonly Batch[], scope: string): boolean {
+    return this.buildOf(batches, scope)?.status === 'passed';
   }
 
-  /** A passed build, or else a running one, with `batch` in its `base..head`. */
-  voucher(batch: Batch): Trial | undefined {
-    return this.best(batch, (trial) => trial.vouchesFor(batch));
+  /** Returns a passed build, or else a running one, with `batch` in its `base..head`. */
+  vouchingFor(batch: Batch): BuildView | undefined {
+    return this.passedOrRunning(batch, (build) => build.vouchesFor(batch));
   }
 
-  /** A failed build that holds `batch` and matches the tip plus `batches`. */
-  failure(batches: readonly Batch[], batch: Batch): Trial | undefined {
-    return this.holding(batch).find(
-      (trial) =>
-        trial.status === 'failed' && sharedScope(trial.covers, batch.scopes) && trial.matches(batches),
+  /** Returns a failed build of the tip plus `batches` that contains `batch` and covers one of its scopes. */
+  matchingFailure(batches: readonly Batch[], batch: Batch): BuildView | undefined {
+    return this.containing(batch).find(
+      (build) =>
+        build.status === 'failed' && sharedScope(build.covers, batch.scopes) && build.matches(batches),
     );
   }
 
-  /**
-   * A failure that the target has left behind, though only by overtaking it or in scopes where the same
-   * batches have since passed. It can reject nobody, but a rebuild will very likely fail again.
-   */
-  lingers(trial: Trial): boolean {
-    if (trial.status !== 'failed' || trial.current) return false;
-    const unproven = trial.covers.filter((scope) => !this.passed(trial.open, scope));
-    const stands = (scope: string): boolean =>
-      within(trial.open, scope).length > 0 && trial.onlyOvertakenIn(scope);
-    return unproven.length > 0 && unproven.every(stands);
-  }
-
-  /** A conflict that building `path` would only run into again. */
-  conflict(path: readonly Batch[]): Trial | undefined {
+  /** Returns an earlier conflict that a build of `path` would run into again. */
+  matchingConflict(path: readonly Batch[]): BuildView | undefined {
     if (!this.anyConflict) return undefined;
     for (const [index, batch] of path.entries()) {
-      const found = this.setbacks
+      const found = this.unsuccessfulByLast
         .get(batch)
-        ?.find((trial) => trial.status === 'conflict' && trial.matches(path.slice(0, index + 1)));
+        ?.find((build) => build.status === 'conflict' && build.matches(path.slice(0, index + 1)));
       if (found) return found;
     }
     return undefined;
   }
 
-  /** The builds that settle `path` for its head, or will; nothing if that takes a new one. */
-  answer(path: readonly Batch[], head: Batch): Trial[] | undefined {
-    if (!this.byBatch.has(head) && !this.anyConflict) return undefined;
-    const setback = this.failure(path, head) ?? this.conflict(path);
-    if (setback) return [setback];
-
-    const trials: Trial[] = [];
-    for (const scope of head.scopes) {
-      const trial = this.testing(path, scope);
-      if (!trial) return undefined;
-      trials.push(trial);
-    }
-    const voucher = this.voucher(head);
-    if (!voucher) return undefined;
-    const vouched = voucher.status === 'passed' || trials.some((trial) => trial.vouchesFor(head));
-    return vouched ? trials : [...trials, voucher];
+  /**
+   * Whether `build` is an out-of-date failure that will very likely happen again. That is so when, in each
+   * scope where its batches have not passed since, the target has only gained batches that overtook it.
+   * Such a failure guides the choice of builds, but it cannot get a batch rejected.
+   */
+  isLikelyToFailAgain(build: BuildView): boolean {
+    if (build.status !== 'failed' || build.upToDate) return false;
+    const notPassed = build.covers.filter((scope) => !this.hasPassed(build.inFlight, scope));
+    const onlyOvertaken = (scope: string): boolean =>
+      touching(build.inFlight, scope).length > 0 && build.onlyOvertakenIn(scope);
+    return notPassed.length > 0 && notPassed.every(onlyOvertaken);
   }
 
-  private best(batch: Batch, fits: (trial: Trial) => boolean): Trial | undefined {
-    let running: Trial | undefined;
-    for (const trial of this.holding(batch)) {
-      if (!trial.hopeful || !fits(trial)) continue;
-      if (trial.status === 'passed') return trial;
-      running ??= trial;
+  /**
+   * Returns the finished or running builds that decide whether `head` passes on `path`. Returns undefined if
+   * a new build is needed.
+   */
+  decidingBuilds(path: readonly Batch[], head: Batch): BuildView[] | undefined {
+    if (!this.byBatch.has(head) && !this.anyConflict) return undefined;
+    const unsuccessful = this.matchingFailure(path, head) ?? this.matchingConflict(path);
+    if (unsuccessful) return [unsuccessful];
+
+    // To pass, the head needs a build of this content in each of its scopes, and a build that vouches for it.
+    const builds: BuildView[] = [];
+    for (const scope of head.scopes) {
+      const build = this.buildOf(path, scope);
+      if (!build) return undefined;
+      builds.push(build);
+    }
+    const vouching = this.vouchingFor(head);
+    if (!vouching) return undefined;
+    const vouched = vouching.status === 'passed' || builds.some((build) => build.vouchesFor(head));
+    return vouched ? builds : [...builds, vouching];
+  }
+
+  private passedOrRunning(batch: Batch, fits: (build: BuildView) => boolean): BuildView | undefined {
+    let running: BuildView | undefined;
+    for (const build of this.containing(batch)) {
+      if (build.unsuccessful || !fits(build)) continue;
+      if (build.status === 'passed') return build;
+      running ??= build;
     }
     return running;
   }

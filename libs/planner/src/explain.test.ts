@@ -1,11 +1,11 @@
 import { explain } from './explain';
-import { Story } from './testing/story';
+import { ScriptedQueue } from './testing/scripted-queue';
 
 const outlooks = (queue) => [...explain(queue.snapshot()).values()];
 const waits = (queue) => outlooks(queue).map(({ wait }) => wait);
 
 test('a batch waits on its build, or on a slot and then the builds ahead of it', () => {
-  const queue = new Story(1).submitAll({}, {}, {});
+  const queue = new ScriptedQueue(1).submitAll({}, {}, {});
   queue.nowSec = 100;
   expect(outlooks(queue)).toEqual([
     { wait: { on: 'build', build: 1 }, landsInSec: 500 },
@@ -15,7 +15,7 @@ test('a batch waits on its build, or on a slot and then the builds ahead of it',
 });
 
 test('a built batch names the dependency that it waits on, and a scope that they share', () => {
-  const queue = new Story().submitAll(
+  const queue = new ScriptedQueue().submitAll(
     { scopes: ['api', 'web'] },
     { scopes: ['web'] },
     { scopes: ['api'], breaks: 'api' },
@@ -28,7 +28,7 @@ test('a built batch names the dependency that it waits on, and a scope that they
 });
 
 test('a ready batch waits on the open landing, or with no expected time on a person', () => {
-  const queue = new Story().submitAll({}, {});
+  const queue = new ScriptedQueue().submitAll({}, {});
   queue.finish(queue.build('1'));
   queue.finish(queue.build('1,2'));
   expect(waits(queue)).toEqual([{ on: 'landing' }, { on: 'runway' }]);
@@ -36,8 +36,8 @@ test('a ready batch waits on the open landing, or with no expected time on a per
   expect(outlooks(queue)).toEqual([{ wait: { on: 'landing' }, landsInSec: 0 }, { wait: { on: 'resume' } }]);
 });
 
-test('a failure on a doubtful target waits for its check, and then for a fix', () => {
-  const queue = new Story();
+test('a failure on a target that is not known to be green waits for its check, and then for a fix', () => {
+  const queue = new ScriptedQueue();
   queue.push({ scopes: ['*'], breaks: 'web' });
   queue.submit();
   queue.end('1');
@@ -47,7 +47,7 @@ test('a failure on a doubtful target waits for its check, and then for a fix', (
 });
 
 test('the far end of a long line has a time too', () => {
-  const queue = new Story(2).submitAll(...Array.from({ length: 40 }, () => ({})));
+  const queue = new ScriptedQueue(2).submitAll(...Array.from({ length: 40 }, () => ({})));
   expect(outlooks(queue).at(-1)).toEqual({
     wait: { on: 'dependency', batch: 39, scope: '*', own: 'unbuilt' },
     landsInSec: 40 * 300 + 300,

@@ -1,81 +1,93 @@
-import { factsOf, type Facts } from './facts';
-import { Forecast, type Prospect } from './forecast';
+import type { BatchPlan } from './batch-plan';
+import { isOutOfLine } from './blame';
+import type { BuildView } from './build-view';
+import { Forecast } from './forecast';
 import { readyToLand } from './landing';
-import { Frontier } from './line';
-import { placed } from './places';
+import { MaxByScope } from './max-by-scope';
+import { renumberByPlace } from './places';
+import { queueStateOf, type QueueState } from './queue-state';
 import { EVERY_SCOPE, sharedScope } from './scopes';
 import type { Batch, Outlook, Snapshot, Wait } from './snapshot';
 
-/** What each batch waits on, and when it should land. */
+type OwnResult = Extract<Wait, { on: 'dependency' }>['own'];
+
+/** Returns, for the ID of each batch, what it waits on and when it should land. */
 export function explain(given: Snapshot): Map<number, Outlook> {
-  const { snapshot, numberAt } = placed(given);
-  const facts = factsOf(snapshot);
+  const { snapshot, originalId } = renumberByPlace(given);
+  const state = queueStateOf(snapshot);
   const { nowSec, budget, maxChangesPerBuild, paused } = snapshot;
-  const ready = new Set(readyToLand(facts));
-  const forecast = new Forecast(facts, new Set(snapshot.batches.filter((b) => b.landing || ready.has(b))));
-  const prospects = new Map(forecast.prospects.map((prospect) => [prospect.batch, prospect]));
-  const numbered = new Map(snapshot.batches.map((batch) => [batch.id, batch]));
+  const ready = new Set(readyToLand(state));
+  const landing = new Set(snapshot.batches.filter((batch) => batch.landing || ready.has(batch)));
+  const forecast = new Forecast(state, landing);
+  const plans = new Map(forecast.plans.map((plan) => [plan.batch, plan]));
+  const batchesById = new Map(snapshot.batches.map((batch) => [batch.id, batch]));
 
   const outlooks = new Map<number, Outlook>();
-  const nearest = new Frontier();
-  const running = facts.evidence.trials.filter((trial) => trial.status === 'running');
+  const lastIdByScope = new MaxByScope();
+  const running = state.evidence.builds.filter((build) => build.status === 'running');
   let busySlots = running.length;
-  let backlogSec = running.reduce((sum, trial) => sum + forecast.endSec(trial) - nowSec, 0);
+  let backlogSec = running.reduce((sum, build) => sum + forecast.endSec(build) - nowSec, 0);
 
   for (const batch of snapshot.batches) {
-    const before = numbered.get(nearest.at(batch.scopes));
-    const wait = verdictWait(batch, facts, ready) ?? buildWait(batch, prospects.get(batch), before, facts);
-    const stuck = facts.blame.gone.has(batch.id) || facts.blame.parked.has(batch.id);
-    if (!stuck) nearest.raise(batch.scopes, batch.id);
+    const nearestDependency = batchesById.get(lastIdByScope.maxIn(batch.scopes));
+    const wait =
+      verdictWait(batch, state, ready) ?? buildWait(batch, plans.get(batch), nearestDependency, state);
+    const outOfLine = isOutOfLine(batch, state.blame);
+    if (!outOfLine) lastIdByScope.record(batch.scopes, batch.id);
 
+    // The forecast assumes that there are enough slots, so a batch with no build yet adds its wait for one.
     let landsInSec = forecast.verdictSec(batch) - nowSec;
     if (wait.on === 'slot' || (wait.on === 'dependency' && wait.own === 'unbuilt')) {
-      const slotSec = busySlots++ < budget ? 0 : backlogSec / Math.max(1, budget);
-      landsInSec = Math.max(landsInSec, slotSec + batch.estimateSec);
+      const slotWaitSec = busySlots < budget ? 0 : backlogSec / Math.max(1, budget);
+      landsInSec = Math.max(landsInSec, slotWaitSec + batch.estimateSec);
+      busySlots++;
       backlogSec += batch.estimateSec / maxChangesPerBuild;
     }
-    if (wait.on === 'dependency') wait.batch = numberAt(wait.batch);
-    outlooks.set(numberAt(batch.id), stuck || (paused && !batch.landing) ? { wait } : { wait, landsInSec });
+    if (wait.on === 'dependency') wait.batch = originalId(wait.batch);
+    const hasNoExpectedTime = outOfLine || (paused && !batch.landing);
+    outlooks.set(originalId(batch.id), hasNoExpectedTime ? { wait } : { wait, landsInSec });
   }
   return outlooks;
 }
 
-function verdictWait(batch: Batch, { blame, snapshot }: Facts, ready: Set<Batch>): Wait | undefined {
+/** Returns the wait of a batch whose path has come true and has a result, or undefined for any other batch. */
+function verdictWait(batch: Batch, { blame, snapshot }: QueueState, ready: Set<Batch>): Wait | undefined {
   if (batch.landing) return { on: 'landing' };
   if (ready.has(batch)) return { on: snapshot.paused ? 'resume' : 'runway' };
-  if (blame.doubted.has(batch.id)) return { on: 'target-check' };
-  const red = blame.parked.get(batch.id);
-  if (red) return { on: 'red-target', build: red.build.id };
-  const rejection = blame.gone.has(batch.id) && blame.reject.find((entry) => entry.batch === batch.id);
+  if (blame.needsTargetCheck.has(batch.id)) return { on: 'target-check' };
+  const failedCheck = blame.blockedByRedTarget.get(batch.id);
+  if (failedCheck) return { on: 'red-target', build: failedCheck.record.id };
+  const rejection = blame.removed.has(batch.id) && blame.reject.find((entry) => entry.batch === batch.id);
   return rejection ? { on: 'build', build: rejection.build } : undefined;
 }
 
+/** Returns the wait of a batch that still needs a slot, the end of a build, or the verdict on a dependency. */
 function buildWait(
   batch: Batch,
-  prospect: Prospect | undefined,
-  before: Batch | undefined,
-  facts: Facts,
+  plan: BatchPlan | undefined,
+  nearestDependency: Batch | undefined,
+  { evidence, graph, snapshot }: QueueState,
 ): Wait {
-  const { evidence, line, snapshot } = facts;
-  const answer = prospect?.likeliest.answer;
-  const running = (answer ?? evidence.holding(batch).filter((trial) => trial.vouchesFor(batch))).find(
-    (trial) => trial.status === 'running',
-  );
-  if (running) return { on: 'build', build: running.build.id };
+  const decidedBy = plan?.likeliest.decidedBy;
+  const builds = decidedBy ?? evidence.containing(batch).filter((build) => build.vouchesFor(batch));
+  const running = builds.find((build) => build.status === 'running');
+  if (running) return { on: 'build', build: running.record.id };
 
-  const behind = (own: 'passed' | 'failed' | 'conflict' | 'unbuilt'): Wait | undefined =>
-    before && {
-      on: 'dependency',
-      batch: before.id,
-      scope: sharedScope(batch.scopes, before.scopes) ?? EVERY_SCOPE,
-      own,
-    };
-  if (!answer) {
-    const held = !prospect && (batch.requires.length > 0 || !line.reachable(batch));
-    return (held ? behind('unbuilt') : undefined) ?? { on: 'slot' };
+  if (nearestDependency) {
+    const scope = sharedScope(batch.scopes, nearestDependency.scopes) ?? EVERY_SCOPE;
+    const onDependency = { on: 'dependency', batch: nearestDependency.id, scope } as const;
+    if (decidedBy) return { ...onDependency, own: ownResult(batch, decidedBy) };
+    const cannotBeBuiltYet = !plan && (batch.requires.length > 0 || !graph.isWithinDepth(batch));
+    if (cannotBeBuiltYet) return { ...onDependency, own: 'unbuilt' };
   }
-  const setback = answer.find((trial) => !trial.hopeful);
-  const clash = setback?.open.at(-1) === batch ? 'conflict' : 'unbuilt';
-  const own = !setback ? 'passed' : setback.status === 'failed' ? 'failed' : clash;
-  return behind(own) ?? { on: snapshot.paused ? 'resume' : 'runway' };
+  if (!decidedBy) return { on: 'slot' };
+  return { on: snapshot.paused ? 'resume' : 'runway' };
+}
+
+function ownResult(batch: Batch, finishedBuilds: readonly BuildView[]): OwnResult {
+  const unsuccessful = finishedBuilds.find((build) => build.unsuccessful);
+  if (!unsuccessful) return 'passed';
+  if (unsuccessful.status === 'failed') return 'failed';
+  // If the conflict was in an earlier batch of the path, this batch was never applied.
+  return unsuccessful.last === batch ? 'conflict' : 'unbuilt';
 }

@@ -1,130 +1,133 @@
-import type { Facts } from './facts';
-import { Frontier } from './line';
+import type { BatchPlan, WantedPath } from './batch-plan';
+import type { BuildView } from './build-view';
+import { includesRequired } from './lists';
+import { MaxByScope } from './max-by-scope';
 import { Odds } from './odds';
-import { overtaking } from './overtake';
+import { bestOvertaking, type OvertakingContext } from './overtake';
+import type { QueueState } from './queue-state';
 import { rankOf } from './rank';
-import type { Scopes } from './scopes';
 import type { Batch } from './snapshot';
-import type { Trial } from './trial';
 import { TUNING } from './tuning';
 
-/** A path that the policy would like settled. */
-export interface Want {
-  head: Batch;
-  /** In line order, with the head last. */
-  path: readonly Batch[];
-  covers: Scopes;
-  /** The builds that settle it, or will; none if it takes a new one. */
-  answer: readonly Trial[] | undefined;
-}
-
-export interface Prospect {
-  batch: Batch;
-  dependencies: readonly Batch[];
-  likeliest: Want;
-  /** The further paths that let it overtake. */
-  detours: Want[];
-  /** It overtakes by right of priority, whatever the cost. */
-  urgent: boolean;
-}
-
-/** The likeliest future of the line: who lands, on which path, and when. */
-export class Forecast {
+/** Works out the likeliest future of the line: which batches land, on which paths, and when. */
+export class Forecast implements OvertakingContext {
   readonly odds: Odds;
-  /** The geometric mean of the estimates in flight. */
-  readonly typicalSec: number;
-  /** For the batches that have a build or may get one now, first claim on a slot first. */
-  readonly prospects: Prospect[];
-  private readonly contending: Map<Batch, Prospect | undefined>;
-  private readonly settledSec = new Map<Batch, number>();
-  private readonly ahead = new Frontier();
+  readonly typicalBuildSec: number;
+  /** The plans of the batches that have a build or may get one now, in the order in which they get slots. */
+  readonly plans: BatchPlan[];
+  /** The keys are the batches that may need a plan. A value is set when `forecastUpTo` reaches its batch. */
+  private readonly planByBatch: Map<Batch, BatchPlan | undefined>;
+  private readonly verdictSecByBatch = new Map<Batch, number>();
+  private readonly latestVerdictSec = new MaxByScope();
 
   constructor(
-    readonly facts: Facts,
-    /** The batches in the open landing or in the one just decided. */
-    readonly leaving: ReadonlySet<Batch>,
+    readonly state: QueueState,
+    readonly landing: ReadonlySet<Batch>,
   ) {
-    this.odds = new Odds(facts, leaving);
-    const { batches } = facts.line;
-    const logs = batches.reduce((sum, batch) => sum + Math.log(Math.max(1, batch.estimateSec)), 0);
-    this.typicalSec = Math.exp(logs / Math.max(1, batches.length));
-    this.contending = new Map(this.contenders().map((batch) => [batch, undefined]));
+    this.odds = new Odds(state, landing);
+    const { batches } = state.graph;
+    const sumOfLogs = batches.reduce((sum, batch) => sum + Math.log(Math.max(1, batch.estimateSec)), 0);
+    this.typicalBuildSec = Math.exp(sumOfLogs / Math.max(1, batches.length));
+    this.planByBatch = new Map(this.batchesToPlan().map((batch) => [batch, undefined]));
 
-    for (const batch of this.contending.keys()) this.settleUpTo(batch);
-    this.prospects = [...this.contending.values()].filter((prospect) => prospect !== undefined);
+    for (const batch of this.planByBatch.keys()) this.forecastUpTo(batch);
+    this.plans = [...this.planByBatch.values()].filter((plan) => plan !== undefined);
   }
 
-  /** When it should land or be rejected, if slots were no object. */
   verdictSec(batch: Batch): number {
-    return this.settledSec.get(batch) ?? this.settleUpTo(batch) ?? this.facts.snapshot.nowSec;
+    return this.verdictSecByBatch.get(batch) ?? this.forecastUpTo(batch) ?? this.state.snapshot.nowSec;
   }
 
-  detoursOf(batch: Batch): readonly Want[] {
-    return this.contending.get(batch)?.detours ?? [];
+  overtakingPathsOf(batch: Batch): readonly WantedPath[] {
+    return this.planByBatch.get(batch)?.overtakingPaths ?? [];
   }
 
-  want(head: Batch, landed: readonly Batch[]): Want {
-    const path = this.facts.line.withRequired([...landed, head]);
-    return { head, path, covers: head.scopes, answer: this.facts.evidence.answer(path, head) };
+  pathOf(head: Batch, landed: readonly Batch[]): WantedPath {
+    const batches = this.state.graph.withRequired([...landed, head]);
+    return {
+      head,
+      batches,
+      covers: head.scopes,
+      decidedBy: this.state.evidence.decidingBuilds(batches, head),
+    };
   }
 
-  answeredSec({ head, answer }: Want): number {
-    const { nowSec } = this.facts.snapshot;
-    if (!answer) return nowSec + head.estimateSec;
-    return Math.max(nowSec, ...answer.map((trial) => this.endSec(trial)));
+  resultSec({ head, decidedBy }: WantedPath): number {
+    const { nowSec } = this.state.snapshot;
+    if (!decidedBy) return nowSec + head.estimateSec;
+    return Math.max(nowSec, ...decidedBy.map((build) => this.endSec(build)));
   }
 
-  endSec(trial: Trial): number {
-    const { nowSec } = this.facts.snapshot;
-    if (trial.status !== 'running') return nowSec;
-    const estimateSec = trial.open.at(-1)?.estimateSec ?? 0;
-    return Math.max(trial.build.startedSec + estimateSec, nowSec + (1 - TUNING.maxProgress) * estimateSec);
+  /** Returns when a build should end. One that has outrun its estimate is expected to need a little longer. */
+  endSec(build: BuildView): number {
+    const { nowSec } = this.state.snapshot;
+    if (build.status !== 'running') return nowSec;
+    const estimateSec = build.last?.estimateSec ?? 0;
+    return Math.max(build.record.startedSec + estimateSec, nowSec + (1 - TUNING.maxProgress) * estimateSec);
   }
 
-  /** Goes down the line no further than asked, since a replan has no use for the far end of a long one. */
-  private settleUpTo(last: Batch): number | undefined {
-    const { line, snapshot } = this.facts;
-    for (let batch; (batch = line.batches[this.settledSec.size]) && batch.id <= last.id;) {
-      const sec = this.leaving.has(batch) ? snapshot.nowSec : this.settle(batch, this.ahead.at(batch.scopes));
-      this.settledSec.set(batch, sec);
-      if (!this.facts.sidelined.has(batch)) this.ahead.raise(batch.scopes, sec);
+  /**
+   * Forecasts the batches in line order as far as `last`, and returns the time of its verdict. It goes no
+   * further, because a plan does not need the far end of a long line.
+   */
+  private forecastUpTo(last: Batch): number | undefined {
+    const { graph, snapshot, verdictFarOff } = this.state;
+    let batch = graph.batches[this.verdictSecByBatch.size];
+    while (batch && batch.id <= last.id) {
+      const verdictSec = this.landing.has(batch)
+        ? snapshot.nowSec
+        : this.forecastBatch(batch, this.latestVerdictSec.maxIn(batch.scopes));
+      this.verdictSecByBatch.set(batch, verdictSec);
+      if (!verdictFarOff.has(batch)) this.latestVerdictSec.record(batch.scopes, verdictSec);
+      batch = graph.batches[this.verdictSecByBatch.size];
     }
-    return this.settledSec.get(last);
+    return this.verdictSecByBatch.get(last);
   }
 
-  /** Chooses the paths of `batch`, given when its last dependency settles, and says when it settles itself. */
-  private settle(batch: Batch, turnSec: number): number {
-    const prospect = this.contending.has(batch) ? this.prospectOf(batch) : undefined;
-    if (!prospect) return Math.max(turnSec, this.facts.snapshot.nowSec + batch.estimateSec);
-    const inTurnSec = Math.max(turnSec, this.answeredSec(prospect.likeliest));
-    const shortcut = overtaking(prospect, inTurnSec, this);
-    if (shortcut) Object.assign(prospect, { detours: shortcut.detours, urgent: shortcut.urgent });
-    this.contending.set(batch, prospect);
-    return Math.min(inTurnSec, shortcut?.landsSec ?? Infinity);
+  /** Chooses the paths of `batch` and returns the time of its verdict, given that of its last dependency. */
+  private forecastBatch(batch: Batch, dependenciesDoneSec: number): number {
+    const plan = this.planByBatch.has(batch) ? this.inOrderPlan(batch) : undefined;
+    if (!plan) return Math.max(dependenciesDoneSec, this.state.snapshot.nowSec + batch.estimateSec);
+
+    const inOrderSec = Math.max(dependenciesDoneSec, this.resultSec(plan.likeliest));
+    const overtaking = bestOvertaking(plan, inOrderSec, this);
+    if (overtaking) {
+      plan.overtakingPaths = overtaking.paths;
+      plan.overtakesByPriority = overtaking.byPriority;
+    }
+    this.planByBatch.set(batch, plan);
+    return Math.min(inOrderSec, overtaking?.landsSec ?? Infinity);
   }
 
-  private prospectOf(batch: Batch): Prospect | undefined {
-    const dependencies = this.facts.line.dependencies(batch);
+  /** Returns the plan in which `batch` overtakes nothing, or undefined if it should not be built now. */
+  private inOrderPlan(batch: Batch): BatchPlan | undefined {
+    const dependencies = this.state.graph.dependenciesOf(batch);
     if (!dependencies) return undefined;
-    const landed = dependencies.filter(this.odds.likely);
-    // With what it was written on likely to fail, no build of it is likely to count.
-    if (!batch.requires.every((id) => landed.some((other) => other.id === id))) return undefined;
-    return { batch, dependencies, likeliest: this.want(batch, landed), detours: [], urgent: false };
+    const landed = dependencies.filter(this.odds.isLikely);
+    // If a batch that it was written on is likely to fail, a build of it would probably be wasted.
+    if (!includesRequired(landed, batch)) return undefined;
+    const likeliest = this.pathOf(batch, landed);
+    return { batch, dependencies, likeliest, overtakingPaths: [], overtakesByPriority: false };
   }
 
-  /** Working out a path costs time, so of the unbuilt batches only as many as could get a slot are looked at. */
-  private contenders(): Batch[] {
-    const { line, evidence, snapshot } = this.facts;
+  /**
+   * Returns the batches that have a build, and the best-ranked of those that have none. Working out a path takes
+   * time, so the latter are limited to twice as many as the slots could hold.
+   */
+  private batchesToPlan(): Batch[] {
+    const { graph, evidence, snapshot } = this.state;
     let room = 2 * snapshot.budget * snapshot.maxChangesPerBuild;
-    const ranked = line.batches.some((batch) => batch.priority !== 0)
-      ? line.batches.toSorted((a, b) => rankOf(a) - rankOf(b))
-      : line.batches;
+    const ranked = graph.batches.some((batch) => batch.priority !== 0)
+      ? graph.batches.toSorted((a, b) => rankOf(a) - rankOf(b))
+      : graph.batches;
     return ranked.filter((batch) => {
-      if (this.leaving.has(batch)) return false;
-      if (evidence.holding(batch).length > 0) return true;
-      // The front of the line can always be built, so it keeps the queue moving whatever the ranks say.
-      if (batch === line.batches[0]) return true;
-      return room > 0 && line.dependencies(batch) !== undefined && room-- > 0;
+      if (this.landing.has(batch)) return false;
+      if (evidence.containing(batch).length > 0) return true;
+      // The first batch in line can always be built. Including it keeps the queue moving, whatever the ranks.
+      if (batch === graph.batches[0]) return true;
+      if (room <= 0 || !graph.dependenciesOf(batch)) return false;
+      room--;
+      return true;
     });
   }
 }

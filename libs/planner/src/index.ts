@@ -1,6 +1,6 @@
 export { estimate, learn } from './estimates';
 export { explain } from './explain';
-export { depthFor } from './facts';
 export { plan } from './plan';
+export { depthFor } from './queue-state';
 export * from './scopes';
 export type * from './snapshot';

@@ -1,99 +1,109 @@
-import type { Facts } from './facts';
+import { byId, touching } from './lists';
+import type { QueueState } from './queue-state';
 import { EVERY_SCOPE, isEvery, type Scopes } from './scopes';
 import type { Batch } from './snapshot';
-import { byId, within } from './trial';
 
-const joined = (a: readonly Batch[], b: readonly Batch[]): Batch[] => [...a, ...b].sort(byId);
+const inLineOrder = (a: readonly Batch[], b: readonly Batch[]): Batch[] => [...a, ...b].sort(byId);
 
-/** The scopes in which overtaking `dependencies` changes what they have to pass on. */
-export const contested = (batch: Batch, dependencies: readonly Batch[]): Scopes =>
-  dependencies.some((other) => isEvery(other.scopes)) ? [EVERY_SCOPE] : batch.scopes;
+/** Returns the scopes whose content changes for the `overtaken` batches if `batch` lands ahead of them. */
+export const scopesAlteredByOvertaking = (batch: Batch, overtaken: readonly Batch[]): Scopes =>
+  overtaken.some((other) => isEvery(other.scopes)) ? [EVERY_SCOPE] : batch.scopes;
 
-/** The next push, in order, as if no landing were open and the queue not paused. */
-export function readyToLand(facts: Facts): Batch[] {
-  const push = new Push(facts);
-  const groups = candidates(facts);
-  // A batch that was overtaken may be ready straight after the one that overtook it.
-  for (let size = -1; size < push.batches.size;) {
-    size = push.batches.size;
+/** Returns the batches of the next push, in order. The caller checks for a pause or an open landing. */
+export function readyToLand(state: QueueState): Batch[] {
+  const push = new Push(state);
+  const groups = passedGroups(state);
+  // A batch may become ready once the batch that overtakes it is in the push, so repeat until nothing is added.
+  let sizeBefore: number;
+  do {
+    sizeBefore = push.batches.size;
     for (const group of groups) {
       const rest = group.filter((batch) => !push.batches.has(batch));
-      const alone = rest.some((batch) => batch.alone);
-      if (rest.length === 0 || (alone && push.batches.size + rest.length > 1) || !push.admits(rest)) continue;
-      if (alone) return rest;
+      if (rest.length === 0) continue;
+      const mustLandAlone = rest.some((batch) => batch.alone);
+      if (mustLandAlone && push.batches.size + rest.length > 1) continue;
+      if (!push.canAdd(rest)) continue;
+      if (mustLandAlone) return rest;
       for (const batch of rest) push.add(batch);
     }
-  }
+  } while (push.batches.size > sizeBefore);
   return [...push.batches];
 }
 
-/** Each batch with a pass, followed by the shared builds that end in it. */
-function candidates({ snapshot, line, evidence }: Facts): (readonly Batch[])[] {
+/**
+ * Returns the groups of batches that might join a push together. Each batch that a passed build vouches for is
+ * a group by itself, followed by one group for each passed shared build that ends in it.
+ */
+function passedGroups({ snapshot, graph, evidence }: QueueState): (readonly Batch[])[] {
   const groups: (readonly Batch[])[] = [];
   const vouched = new Set<Batch>();
-  for (const batch of line.batches) {
-    if (batch.landing || evidence.voucher(batch)?.status !== 'passed') continue;
+  for (const batch of graph.batches) {
+    if (batch.landing || evidence.vouchingFor(batch)?.status !== 'passed') continue;
     vouched.add(batch);
     groups.push([batch]);
     if (snapshot.maxChangesPerBuild === 1) continue;
-    for (const { status, open } of evidence.holding(batch)) {
-      if (status !== 'passed' || open.at(-1) !== batch) continue;
-      const group = open.filter((member) => !member.landing);
+    for (const build of evidence.containing(batch)) {
+      if (build.status !== 'passed' || build.last !== batch) continue;
+      const group = build.inFlight.filter((member) => !member.landing);
       if (group.length > 1 && group.every((member) => vouched.has(member))) groups.push(group);
     }
   }
   return groups;
 }
 
+/** The next push, as it is put together. It is assumed to follow the open landing, if there is one. */
 class Push {
   readonly batches = new Set<Batch>();
-  private readonly landing: Batch[];
-  private wide = false;
+  private readonly openLanding: Batch[];
+  private affectsEveryScope = false;
 
-  constructor(private readonly facts: Facts) {
-    this.landing = facts.line.batches.filter((batch) => batch.landing);
+  constructor(private readonly state: QueueState) {
+    this.openLanding = state.graph.batches.filter((batch) => batch.landing);
   }
 
   add(batch: Batch): void {
     this.batches.add(batch);
-    this.wide ||= isEvery(batch.scopes);
+    this.affectsEveryScope ||= isEvery(batch.scopes);
   }
 
-  admits(group: readonly Batch[]): boolean {
-    const { line, evidence } = this.facts;
-    const goes = (batch: Batch): boolean => batch.landing || this.batches.has(batch) || group.includes(batch);
+  canAdd(group: readonly Batch[]): boolean {
+    const { graph, evidence } = this.state;
+    const landsNow = (batch: Batch): boolean =>
+      batch.landing || this.batches.has(batch) || group.includes(batch);
     const overtakers: Batch[] = [];
     for (const batch of group) {
-      const open = line.dependencies(batch)?.filter((other) => !goes(other));
-      if (!open || open.some((other) => batch.requires.includes(other.id))) return false;
-      if (open.length > 0) overtakers.push(batch);
+      const overtaken = graph.dependenciesOf(batch)?.filter((other) => !landsNow(other));
+      if (!overtaken || overtaken.some((other) => batch.requires.includes(other.id))) return false;
+      if (overtaken.length > 0) overtakers.push(batch);
     }
+    // Only a single batch may overtake. The batches of a shared build wait for their dependencies.
     if (overtakers.length > 0 && group.length > 1) return false;
 
-    const tip = joined([...this.landing, ...this.batches], group);
-    // Anything added to a push changes the whole tree, which a batch that affects every scope needs tested.
-    if (this.wide && !evidence.passed(tip, EVERY_SCOPE)) return false;
+    const newTip = inLineOrder([...this.openLanding, ...this.batches], group);
+    // If the push has a batch that affects every scope, the whole tree must have passed with this group added.
+    if (this.affectsEveryScope && !evidence.hasPassed(newTip, EVERY_SCOPE)) return false;
     return (
-      group.every((batch) => batch.scopes.every((scope) => evidence.passed(tip, scope))) &&
-      !group.some((batch) => evidence.failure(tip, batch)) &&
-      overtakers.every((batch) => this.costsNobody(batch, tip, goes))
+      group.every((batch) => batch.scopes.every((scope) => evidence.hasPassed(newTip, scope))) &&
+      !group.some((batch) => evidence.matchingFailure(newTip, batch)) &&
+      overtakers.every((batch) => this.mayOvertake(batch, newTip, landsNow))
     );
   }
 
-  /** Overtaking must leave every tree that the open dependencies will land on already passed, and delay no verdict. */
-  private costsNobody(batch: Batch, tip: readonly Batch[], goes: (batch: Batch) => boolean): boolean {
-    const { line, evidence, sidelined, due } = this.facts;
-    const follows = (other: Batch): boolean => !goes(other) && !sidelined.has(other);
-    const scopes = contested(batch, line.dependencies(batch)?.filter(follows) ?? []);
-    const open = line.ahead(batch, scopes)?.filter(follows);
-    return (
-      open !== undefined &&
-      !open.some((other) => due.has(other)) &&
-      scopes.every((scope) =>
-        within(open, scope).every((_, index, lane) =>
-          evidence.passed(joined(tip, lane.slice(0, index + 1)), scope),
-        ),
-      )
-    );
+  /**
+   * A batch may overtake only if that costs the overtaken batches nothing. Every tree that the target will have
+   * as they land in order must have passed already, and none of them may be close to its rejection.
+   */
+  private mayOvertake(batch: Batch, newTip: readonly Batch[], landsNow: (batch: Batch) => boolean): boolean {
+    const { graph, evidence, verdictFarOff, verdictSoon } = this.state;
+    const landsLater = (other: Batch): boolean => !landsNow(other) && !verdictFarOff.has(other);
+    const scopes = scopesAlteredByOvertaking(batch, graph.dependenciesOf(batch)?.filter(landsLater) ?? []);
+    const overtaken = graph.aheadOf(batch, scopes)?.filter(landsLater);
+    if (!overtaken || overtaken.some((other) => verdictSoon.has(other))) return false;
+    return scopes.every((scope) => {
+      const lane = touching(overtaken, scope);
+      return lane.every((_, index) =>
+        evidence.hasPassed(inLineOrder(newTip, lane.slice(0, index + 1)), scope),
+      );
+    });
   }
 }

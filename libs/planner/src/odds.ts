@@ -1,143 +1,165 @@
-import type { Facts } from './facts';
+import { containsBlockedBatch } from './blame';
+import type { BuildView } from './build-view';
+import { append, touches } from './lists';
+import type { QueueState } from './queue-state';
 import { isEvery } from './scopes';
 import type { Batch } from './snapshot';
-import { append, touches, type Trial } from './trial';
 import { TUNING } from './tuning';
 
-/** Whether a batch is assumed to land. */
-export type Assumed = (batch: Batch) => boolean;
+/** Returns whether a batch is assumed to land. */
+export type Assumption = (batch: Batch) => boolean;
 
+/** One guess at which of a batch's dependencies land. */
 export interface Guess {
-  /** The dependencies assumed to land, in line order. */
+  /** The dependencies that are assumed to land, in line order. */
   landed: Batch[];
   chance: number;
 }
 
-/** How likely each batch is to land, from its pass rate and from what the builds have shown so far. */
+/** A failure or conflict that contains a given batch. */
+interface Failure {
+  build: BuildView;
+  /** The chance that this batch is the cause, given that no earlier batch in the build is. */
+  causeChance: number;
+}
+
+const MAX_PRIOR_RISK = 0.95;
+
+/** Returns the chance that a batch fails, before any of its builds has shown anything. */
+const priorRisk = (batch: Batch): number =>
+  Math.min(MAX_PRIOR_RISK, Math.max(TUNING.clashRisk, 1 - batch.passRate));
+
+/** Estimates how likely each batch is to land, from its pass rate and from what the builds have shown so far. */
 export class Odds {
-  private readonly risks = new Map<Batch, number>();
-  private readonly failures = new Map<Batch, { trial: Trial; guilt: number }[]>();
+  private readonly cachedRisks = new Map<Batch, number>();
+  private readonly failures = new Map<Batch, Failure[]>();
   private readonly unlikely = new Set<number>();
 
   constructor(
-    private readonly facts: Facts,
-    private readonly leaving: ReadonlySet<Batch>,
+    private readonly state: QueueState,
+    /** The batches that are being pushed, which count as certain to land. */
+    private readonly landing: ReadonlySet<Batch>,
   ) {
-    for (const trial of facts.evidence.trials) {
-      if (trial.hopeful || !(trial.current || facts.evidence.lingers(trial))) continue;
-      if (trial.open.some(({ id }) => facts.blame.parked.has(id))) continue;
-      for (const [batch, guilt] of this.guilts(trial)) append(this.failures, batch, { trial, guilt });
+    const { evidence, blame, graph } = state;
+    for (const build of evidence.builds) {
+      const counts = build.unsuccessful && (build.upToDate || evidence.isLikelyToFailAgain(build));
+      if (counts && !containsBlockedBatch(build, blame)) this.addFailure(build);
     }
-    for (const batch of facts.line.batches) {
-      const orphan = batch.requires.some((id) => this.unlikely.has(id));
-      if (orphan || this.chance(batch, this.likely) < 0.5) this.unlikely.add(batch.id);
+    for (const batch of graph.batches) {
+      const requiresUnlikely = batch.requires.some((id) => this.unlikely.has(id));
+      if (requiresUnlikely || this.chanceToLand(batch, this.isLikely) < 0.5) this.unlikely.add(batch.id);
     }
   }
 
-  readonly likely: Assumed = (batch) => !this.unlikely.has(batch.id);
+  /** Whether a batch is at least as likely to land as not. */
+  readonly isLikely: Assumption = (batch) => !this.unlikely.has(batch.id);
 
-  /** It lies in a failure that no other batch is thought to have caused. */
-  suspect(batch: Batch, assumed: Assumed = this.likely): boolean {
-    return this.failures.get(batch)?.some(({ trial }) => this.stands(trial, batch, assumed)) ?? false;
+  /** Whether it is in a failed build in which no earlier batch is thought to be the cause. */
+  isSuspect(batch: Batch): boolean {
+    return this.failures.get(batch)?.some(({ build }) => isUnexplained(build, batch, this.isLikely)) ?? false;
   }
 
-  /** The chance that `batch` lands, given what is assumed of the batches before it. */
-  chance(batch: Batch, assumed: Assumed): number {
-    if (this.leaving.has(batch)) return 1;
+  /** Returns the chance that `batch` lands, given what is assumed about the batches before it. */
+  chanceToLand(batch: Batch, assumed: Assumption): number {
+    if (this.landing.has(batch)) return 1;
     let risk = this.risk(batch);
-    for (const { trial, guilt } of this.failures.get(batch) ?? []) {
-      if (guilt > risk && this.stands(trial, batch, assumed)) risk = guilt;
+    for (const { build, causeChance } of this.failures.get(batch) ?? []) {
+      if (causeChance > risk && isUnexplained(build, batch, assumed)) risk = causeChance;
     }
     return 1 - risk;
   }
 
-  /** The chance that of `dependencies`, just the assumed ones land. */
-  chanceOf(dependencies: readonly Batch[], landed: readonly Batch[]): number {
-    const assumed = this.assuming(dependencies, landed);
+  /** Returns the chance that the `dependencies` that are in `landed` all land, and that the others do not. */
+  chanceOfGuess(dependencies: readonly Batch[], landed: readonly Batch[]): number {
+    const choices = new Map(dependencies.map((batch) => [batch, false]));
+    for (const batch of landed) choices.set(batch, true);
+    const assumed: Assumption = (batch) => choices.get(batch) ?? this.isLikely(batch);
     return dependencies.reduce((product, batch) => {
-      const chance = this.chance(batch, assumed);
+      const chance = this.chanceToLand(batch, assumed);
       return product * (assumed(batch) ? chance : 1 - chance);
     }, 1);
   }
 
-  /** The guesses about `dependencies` with a chance of at least `floor`; none if all are sure to be in them. */
-  guesses(dependencies: readonly Batch[], floor: number): Guess[] {
-    const clear = (batch: Batch): boolean => !this.failures.has(batch) && this.risk(batch) < floor;
-    if (dependencies.every(clear)) return [];
-    let guesses: (Guess & { out: Batch[] })[] = [{ landed: [], out: [], chance: 1 }];
+  /**
+   * Returns the guesses about `dependencies` that have a chance of at least `minChance`. If no dependency is
+   * that likely to fail, the only such guess is that they all land, and the list is left empty to save time.
+   */
+  guesses(dependencies: readonly Batch[], minChance: number): Guess[] {
+    const isSafe = (batch: Batch): boolean => !this.failures.has(batch) && this.risk(batch) < minChance;
+    if (dependencies.every(isSafe)) return [];
+
+    // Each dependency splits every guess so far in two, and a branch that is too unlikely is dropped.
+    let guesses: (Guess & { failed: Batch[] })[] = [{ landed: [], failed: [], chance: 1 }];
     for (const batch of dependencies) {
       const next: typeof guesses = [];
-      for (const guess of guesses) {
-        const { landed, out } = guess;
-        const orphan = out.some(({ id }) => batch.requires.includes(id));
-        const assumed: Assumed = (other) =>
-          !out.includes(other) && (this.likely(other) || landed.includes(other));
-        const lands = guess.chance * (orphan ? 0 : this.chance(batch, assumed));
-        const fails = guess.chance - lands;
-        if (fails >= floor) next.push({ landed: [...landed], out: [...out, batch], chance: fails });
-        if (lands < floor) continue;
+      for (const { landed, failed, chance } of guesses) {
+        const requiresFailed = failed.some(({ id }) => batch.requires.includes(id));
+        const assumed: Assumption = (other) =>
+          !failed.includes(other) && (this.isLikely(other) || landed.includes(other));
+        const lands = chance * (requiresFailed ? 0 : this.chanceToLand(batch, assumed));
+        const fails = chance - lands;
+        if (fails >= minChance) next.push({ landed: [...landed], failed: [...failed, batch], chance: fails });
+        if (lands < minChance) continue;
         landed.push(batch);
-        next.push({ landed, out, chance: lands });
+        next.push({ landed, failed, chance: lands });
       }
       guesses = next;
     }
     return guesses;
   }
 
-  private assuming(dependencies: readonly Batch[], landed: readonly Batch[]): Assumed {
-    const choices = new Map(dependencies.map((batch) => [batch, false]));
-    for (const batch of landed) choices.set(batch, true);
-    return (batch) => choices.get(batch) ?? this.likely(batch);
+  /** Records, for each batch in an unsuccessful build, the chance that it is the cause if no earlier one is. */
+  private addFailure(build: BuildView): void {
+    // This is the chance that the batches from the current one to the last would pass. It starts below 1,
+    // because batches that each pass alone can still fail together.
+    let restWouldPass = 1 - TUNING.clashRisk;
+    for (const batch of build.inFlight.toReversed()) {
+      const risk = build.status === 'conflict' ? 0 : this.untestedRisk(batch, build);
+      restWouldPass *= 1 - risk;
+      const causeChance = batch === build.last ? 1 : risk / (1 - restWouldPass);
+      append(this.failures, batch, { build, causeChance });
+    }
   }
 
-  /** A failure is explained away once an earlier batch in it is assumed not to land. */
-  private stands(trial: Trial, batch: Batch, assumed: Assumed): boolean {
-    return trial.open.every((other) => other.id >= batch.id || assumed(other));
-  }
-
-  /** For each batch in a failure, the chance that it is the cause, given that none before it is. */
-  private guilts(trial: Trial): [Batch, number][] {
-    // Even if each is sound alone, the last may fail in company.
-    let sound = 1 - TUNING.clashRisk;
-    return trial.open.toReversed().map((batch, fromLast) => {
-      const risk = trial.status === 'conflict' ? 0 : this.riskIn(batch, trial);
-      sound *= 1 - risk;
-      return [batch, fromLast === 0 ? 1 : risk / (1 - sound)];
-    });
-  }
-
+  /** Returns the chance that `batch` fails, leaving aside the builds that have already failed. */
   private risk(batch: Batch): number {
-    if (this.facts.evidence.holding(batch).length === 0) return priorRisk(batch);
-    let risk = this.risks.get(batch);
+    if (this.state.evidence.containing(batch).length === 0) return priorRisk(batch);
+    let risk = this.cachedRisks.get(batch);
     if (risk === undefined) {
-      risk = Math.max(this.riskIn(batch), TUNING.clashRisk);
-      this.risks.set(batch, risk);
+      risk = Math.max(this.untestedRisk(batch), TUNING.clashRisk);
+      this.cachedRisks.set(batch, risk);
     }
     return risk;
   }
 
-  /** The chance that it breaks one of its scopes (those that `failure` covered), unseen so far. */
-  private riskIn(batch: Batch, failure?: Trial): number {
-    if (this.leaving.has(batch)) return 0;
-    let unseen = 0;
+  /**
+   * Returns the chance that `batch` breaks one of its scopes in a way that no passed or running build has shown
+   * yet. If `failure` is given, only the scopes that it covered count.
+   */
+  private untestedRisk(batch: Batch, failure?: BuildView): number {
+    if (this.landing.has(batch)) return 0;
+    let untestedShare = 0;
     for (const scope of batch.scopes) {
       if (failure && !touches(failure.covers, scope)) continue;
-      let seen = 0;
-      for (const trial of this.facts.evidence.holding(batch)) {
-        if (trial.covers.includes(scope) || isEvery(trial.covers))
-          seen = Math.max(seen, this.progress(trial));
-        if (seen === 1) break;
+      let tested = 0;
+      for (const build of this.state.evidence.containing(batch)) {
+        const coversScope = build.covers.includes(scope) || isEvery(build.covers);
+        if (coversScope) tested = Math.max(tested, this.progress(build));
+        if (tested === 1) break;
       }
-      unseen += (1 - seen) / batch.scopes.length;
+      untestedShare += (1 - tested) / batch.scopes.length;
     }
-    return priorRisk(batch) * unseen;
+    return priorRisk(batch) * untestedShare;
   }
 
-  private progress({ status, build, open }: Trial): number {
+  /** Returns the share of a build, from 0 to 1, that has run without failing. */
+  private progress({ status, record, last }: BuildView): number {
     if (status !== 'running') return status === 'passed' ? 1 : 0;
-    const estimateSec = Math.max(open.at(-1)?.estimateSec ?? 0, TUNING.minGainSec);
-    return Math.min(TUNING.maxProgress, (this.facts.snapshot.nowSec - build.startedSec) / estimateSec);
+    const estimateSec = Math.max(last?.estimateSec ?? 0, TUNING.minGainSec);
+    return Math.min(TUNING.maxProgress, (this.state.snapshot.nowSec - record.startedSec) / estimateSec);
   }
 }
 
-const priorRisk = (batch: Batch): number => Math.min(0.95, Math.max(TUNING.clashRisk, 1 - batch.passRate));
+/** A failure counts against `batch` only while every earlier batch in that build is assumed to land. */
+const isUnexplained = (failure: BuildView, batch: Batch, assumed: Assumption): boolean =>
+  failure.inFlight.every((other) => other.id >= batch.id || assumed(other));

@@ -1,127 +1,175 @@
-import type { Forecast, Prospect, Want } from './forecast';
-import { contested } from './landing';
+import type { BatchPlan, WantedPath } from './batch-plan';
+import { scopesAlteredByOvertaking } from './landing';
+import { sameBatches, touches, touching } from './lists';
+import type { Odds } from './odds';
+import type { QueueState } from './queue-state';
 import { outranks } from './rank';
 import { EVERY_SCOPE, isEvery, type Scopes } from './scopes';
 import type { Batch } from './snapshot';
-import { sameBatches, touches, within } from './trial';
 import { TUNING } from './tuning';
 
-export interface Shortcut {
-  detours: Want[];
-  landsSec: number;
-  urgent: boolean;
+/** What the forecast knows about the batches ahead of the one that may overtake them. */
+export interface OvertakingContext {
+  readonly state: QueueState;
+  readonly odds: Odds;
+  /** The batches in the open landing, or in the one that this plan starts. */
+  readonly landing: ReadonlySet<Batch>;
+  /** The geometric mean of the build estimates in the line. */
+  readonly typicalBuildSec: number;
+  /** Returns when a batch should land or be rejected, if there were enough slots for every build. */
+  verdictSec(batch: Batch): number;
+  /** Returns when the result of a path should be known. A new build is assumed to start now. */
+  resultSec(path: WantedPath): number;
+  /** Returns the path of `head` on top of the dependencies in `landed`. */
+  pathOf(head: Batch, landed: readonly Batch[]): WantedPath;
+  overtakingPathsOf(batch: Batch): readonly WantedPath[];
 }
 
-/** The best way for a batch to land ahead of some of its dependencies, if one is worth its builds. */
-export function overtaking(prospect: Prospect, inTurnSec: number, forecast: Forecast): Shortcut | undefined {
-  const { batch, likeliest } = prospect;
-  const { odds, leaving, facts } = forecast;
-  const dependencies = prospect.dependencies.filter((other) => !facts.sidelined.has(other));
-  if (dependencies.length === 0 || !odds.likely(batch)) return undefined;
-  const passable = (other: Batch): boolean =>
-    !leaving.has(other) && odds.likely(other) && !batch.requires.includes(other.id);
+/** One way for a batch to land ahead of some of its dependencies. */
+export interface Overtaking {
+  /** The paths that must pass, besides the batch's likeliest path. */
+  paths: WantedPath[];
+  landsSec: number;
+  byPriority: boolean;
+}
 
-  const outranked = dependencies.filter((other) => outranks(batch, other) && passable(other));
+/**
+ * Returns the best way for a batch to overtake, or undefined if none is worth its extra builds.
+ * `inOrderSec` is when the batch would land if it overtook nothing.
+ */
+export function bestOvertaking(
+  plan: BatchPlan,
+  inOrderSec: number,
+  forecast: OvertakingContext,
+): Overtaking | undefined {
+  const { batch, likeliest } = plan;
+  const { odds, landing, state } = forecast;
+  const dependencies = plan.dependencies.filter((other) => !state.verdictFarOff.has(other));
+  if (dependencies.length === 0 || !odds.isLikely(batch)) return undefined;
+  const canOvertake = (other: Batch): boolean =>
+    !landing.has(other) && odds.isLikely(other) && !batch.requires.includes(other.id);
+
+  const outranked = dependencies.filter((other) => outranks(batch, other) && canOvertake(other));
   if (outranked.length > 0 && outranked.length <= TUNING.maxOvertaken) {
-    const shortcut = past(outranked, prospect, forecast);
-    if (shortcut) return { ...shortcut, urgent: true };
+    const overtaking = overtakingOf(outranked, plan, forecast);
+    if (overtaking) return { ...overtaking, byPriority: true };
   }
 
-  const ownSec = forecast.answeredSec(likeliest);
-  if (inTurnSec - ownSec <= TUNING.minGainSec) return undefined;
-  // The same CI time helps more batches when it goes to the short ones.
+  const ownResultSec = forecast.resultSec(likeliest);
+  if (inOrderSec - ownResultSec <= TUNING.minGainSec) return undefined;
+  // A long build pays a higher price for each second, because the same CI time could help several short ones.
   const price =
-    TUNING.overtakePrice * Math.min(TUNING.maxPriceFactor, batch.estimateSec / forecast.typicalSec);
-  const slowest = dependencies.toSorted((a, b) => forecast.verdictSec(b) - forecast.verdictSec(a));
-  let best: Shortcut | undefined;
-  let bestWorth = TUNING.minGainSec;
-  for (const [index, other] of slowest.slice(0, TUNING.maxOvertaken).entries()) {
-    if (!passable(other) || other.priority > batch.priority || forecast.verdictSec(other) <= ownSec) break;
-    if (isEvery(other.scopes) && !isEvery(batch.scopes)) break;
-    const next = slowest[index + 1];
-    if (next && inTurnSec - forecast.verdictSec(next) <= bestWorth) continue;
+    TUNING.overtakePrice * Math.min(TUNING.maxPriceFactor, batch.estimateSec / forecast.typicalBuildSec);
 
-    const shortcut = past(slowest.slice(0, index + 1), prospect, forecast);
-    if (!shortcut) continue;
-    const costSec = shortcut.detours.filter((want) => !want.answer).length * batch.estimateSec;
-    const worth = inTurnSec - shortcut.landsSec - price * costSec;
-    if (worth > bestWorth) [best, bestWorth] = [shortcut, worth];
+  // Try overtaking the slowest dependency, then the two slowest, and so on, and keep the best of these.
+  const slowestFirst = dependencies.toSorted((a, b) => forecast.verdictSec(b) - forecast.verdictSec(a));
+  let best: Overtaking | undefined;
+  let bestGainSec = TUNING.minGainSec;
+  for (const [index, other] of slowestFirst.slice(0, TUNING.maxOvertaken).entries()) {
+    if (!canOvertake(other) || other.priority > batch.priority) break;
+    if (forecast.verdictSec(other) <= ownResultSec) break;
+    if (isEvery(other.scopes) && !isEvery(batch.scopes)) break;
+    // The batch would still wait for the next slowest dependency, which limits what this choice can gain.
+    const next = slowestFirst[index + 1];
+    if (next && inOrderSec - forecast.verdictSec(next) <= bestGainSec) continue;
+
+    const overtaking = overtakingOf(slowestFirst.slice(0, index + 1), plan, forecast);
+    if (!overtaking) continue;
+    const extraBuildSec = overtaking.paths.filter((path) => !path.decidedBy).length * batch.estimateSec;
+    const gainSec = inOrderSec - overtaking.landsSec - price * extraBuildSec;
+    if (gainSec > bestGainSec) {
+      best = overtaking;
+      bestGainSec = gainSec;
+    }
   }
   return best;
 }
 
-/** The trees that occur if the batch lands first and `overtaken` follow in order: one build for each. */
-function past(overtaken: readonly Batch[], prospect: Prospect, forecast: Forecast): Shortcut | undefined {
-  const { batch, likeliest } = prospect;
-  const { line, evidence, sidelined } = forecast.facts;
-  const scopes = contested(batch, overtaken);
-  // A dependency that affects every scope needs the whole tree tested with this batch beneath it.
-  const widened = isEvery(scopes) && !isEvery(batch.scopes);
-  const ahead = widened ? line.ahead(batch, scopes) : prospect.dependencies;
+/**
+ * Works out one path for each tree that the target will have if the batch lands first and `overtaken` follow in
+ * order. For D to overtake A and B these are [D] and [A,D]; the last tree, [A,B,D], is D's likeliest path.
+ * Returns undefined if one of those trees has failed or cannot be built.
+ */
+function overtakingOf(
+  overtaken: readonly Batch[],
+  plan: BatchPlan,
+  forecast: OvertakingContext,
+): Overtaking | undefined {
+  const { batch, likeliest } = plan;
+  const { graph, evidence, verdictFarOff } = forecast.state;
+  const scopes = scopesAlteredByOvertaking(batch, overtaken);
+  // An overtaken batch that affects every scope needs the whole tree tested with this batch in it. The likeliest
+  // path covers only this batch's scopes, so the last tree then takes a build of its own too.
+  const needsWholeTree = isEvery(scopes) && !isEvery(batch.scopes);
+  const ahead = needsWholeTree ? graph.aheadOf(batch, scopes) : plan.dependencies;
   if (!ahead) return undefined;
 
-  const steps = stepsOf(
+  const steps = landingSteps(
     ahead.filter((other) => overtaken.includes(other)),
     scopes,
   );
-  const count = Math.max(...steps.values()) + (widened ? 1 : 0);
-  const likely = ahead.filter(forecast.odds.likely);
-  const detours: Want[] = [];
-  for (let step = 0; step < count; step++) {
-    const back = (other: Batch): boolean => (steps.get(other) ?? 0) <= step;
-    const want = forecast.want(batch, likely.filter(back));
-    if (!want.path.every(back) || want.answer?.some((trial) => !trial.hopeful)) return undefined;
-    if (widened && step > 0) {
-      const whole = evidence.testing(want.path, EVERY_SCOPE);
-      detours.push({ ...want, covers: scopes, answer: whole && [whole] });
-    } else detours.push(want);
+  const pathCount = Math.max(...steps.values()) + (needsWholeTree ? 1 : 0);
+  const likely = ahead.filter(forecast.odds.isLikely);
+  const paths: WantedPath[] = [];
+  for (let step = 0; step < pathCount; step++) {
+    const hasLanded = (other: Batch): boolean => (steps.get(other) ?? 0) <= step;
+    const path = forecast.pathOf(batch, likely.filter(hasLanded));
+    // A path also gets the batches that its batches were written on, and one of those may be overtaken.
+    if (!path.batches.every(hasLanded)) return undefined;
+    if (path.decidedBy?.some((build) => build.unsuccessful)) return undefined;
+    if (needsWholeTree && step > 0) {
+      const wholeTreeBuild = evidence.buildOf(path.batches, EVERY_SCOPE);
+      paths.push({ ...path, covers: scopes, decidedBy: wholeTreeBuild && [wholeTreeBuild] });
+    } else paths.push(path);
   }
-  if (!widened) keepTheirShortcuts(overtaken, prospect, detours, forecast);
+  if (!needsWholeTree) addPathsForNestedOvertaking(overtaken, plan, paths, forecast);
 
+  const stillWaitsFor = ahead.filter((other) => !steps.has(other) && !verdictFarOff.has(other));
   const landsSec = Math.max(
-    ...[likeliest, ...detours].map((want) => forecast.answeredSec(want)),
-    ...ahead
-      .filter((other) => !steps.has(other) && !sidelined.has(other))
-      .map((other) => forecast.verdictSec(other)),
+    ...[likeliest, ...paths].map((path) => forecast.resultSec(path)),
+    ...stillWaitsFor.map((other) => forecast.verdictSec(other)),
   );
-  return { detours, landsSec, urgent: false };
+  return { paths, landsSec, byPriority: false };
 }
 
-/** The first detour that holds each overtaken batch. Those in different scopes come back together. */
-function stepsOf(overtaken: readonly Batch[], scopes: Scopes): Map<Batch, number> {
+/**
+ * Numbers the overtaken batches from 1, in the order in which they land. Batches in different scopes can share
+ * a step, and so a build.
+ */
+function landingSteps(overtaken: readonly Batch[], scopes: Scopes): Map<Batch, number> {
   const steps = new Map<Batch, number>();
-  const reached = new Map<string, number>();
+  const lastStepByScope = new Map<string, number>();
   for (const other of overtaken) {
     const shared = scopes.filter((scope) => touches(other.scopes, scope));
-    const step = 1 + Math.max(...shared.map((scope) => reached.get(scope) ?? 0));
-    for (const scope of shared) reached.set(scope, step);
+    const step = 1 + Math.max(...shared.map((scope) => lastStepByScope.get(scope) ?? 0));
+    for (const scope of shared) lastStepByScope.set(scope, step);
     steps.set(other, step);
   }
   return steps;
 }
 
-/** An overtaken batch may be overtaking others itself, and then needs those trees with this batch in them. */
-function keepTheirShortcuts(
+/**
+ * An overtaken batch may itself be overtaking others. Its own overtaking paths go out of date when this batch
+ * lands, so the same trees with this batch in them are added to `paths`.
+ */
+function addPathsForNestedOvertaking(
   overtaken: readonly Batch[],
-  prospect: Prospect,
-  detours: Want[],
-  forecast: Forecast,
+  { batch, dependencies, likeliest }: BatchPlan,
+  paths: WantedPath[],
+  forecast: OvertakingContext,
 ): void {
-  const { batch, dependencies, likeliest } = prospect;
   for (const other of overtaken) {
-    for (const { path } of forecast.detoursOf(other)) {
+    for (const theirs of forecast.overtakingPathsOf(other)) {
       const shared = batch.scopes.filter((scope) => touches(other.scopes, scope));
-      const landed = dependencies.filter(
-        (third) =>
-          forecast.odds.likely(third) &&
-          (path.includes(third) ||
-            !shared.some((scope) => touches(third.scopes, scope)) ||
-            (third.id > other.id && !overtaken.includes(third))),
-      );
-      const want = forecast.want(batch, landed);
-      const repeats = (known: Want): boolean =>
-        shared.every((scope) => sameBatches(within(known.path, scope), within(want.path, scope)));
-      if (![likeliest, ...detours].some(repeats)) detours.push(want);
+      const belongsInPath = (dependency: Batch): boolean =>
+        theirs.batches.includes(dependency) ||
+        !shared.some((scope) => touches(dependency.scopes, scope)) ||
+        (dependency.id > other.id && !overtaken.includes(dependency));
+      const landed = dependencies.filter((each) => forecast.odds.isLikely(each) && belongsInPath(each));
+      const path = forecast.pathOf(batch, landed);
+      const hasSameContent = (known: WantedPath): boolean =>
+        shared.every((scope) => sameBatches(touching(known.batches, scope), touching(path.batches, scope)));
+      if (![likeliest, ...paths].some(hasSameContent)) paths.push(path);
     }
   }
 }

@@ -1,24 +1,30 @@
 import { outranks } from './rank';
 import type { Batch, Decisions, Snapshot } from './snapshot';
 
-/** A snapshot whose batches are numbered by their places, so that the order of numbers is that of the line. */
-export interface Placed {
+export interface Renumbered {
+  /** The snapshot, with each batch's ID replaced by its place. */
   snapshot: Snapshot;
-  numberAt: (place: number) => number;
+  /** Turns a place back into the batch's real ID. */
+  originalId: (place: number) => number;
   advance: Decisions['advance'];
 }
 
-interface Standing {
+interface PlacedBatch {
   batch: Batch;
   place: number;
 }
 
-/** A newcomer takes only this share of a gap, since most later ones go behind it. */
+/** A batch that moves into a gap uses only this share of it, since most later arrivals will go behind it. */
 const GAP_SHARE = 1 / 16;
 
-export function placed(snapshot: Snapshot): Placed {
+/**
+ * Moves batches up the line by priority, and then gives each batch its place as its ID. The rest of the planner
+ * can then compare IDs to tell which batch is ahead. A batch that has never moved has its ID as its place, and
+ * one that has moved has a fraction, such as 2.0625 between batches 2 and 3.
+ */
+export function renumberByPlace(snapshot: Snapshot): Renumbered {
   if (snapshot.batches.every(({ priority, place }) => priority === 0 && place === undefined)) {
-    return { snapshot, numberAt: (place) => place, advance: [] };
+    return { snapshot, originalId: (place) => place, advance: [] };
   }
   const line = snapshot.batches
     .map((batch) => ({ batch, place: batch.place ?? batch.id }))
@@ -26,9 +32,9 @@ export function placed(snapshot: Snapshot): Placed {
   const advance = advanceUnbuilt(line, new Set(snapshot.builds.flatMap((build) => build.batches)));
 
   const moved = line.filter(({ batch, place }) => place !== batch.id);
-  const places = new Map(moved.map(({ batch, place }) => [batch.id, place]));
-  const numbers = new Map(moved.map(({ batch, place }) => [place, batch.id]));
-  const placeOf = (id: number): number => places.get(id) ?? id;
+  const placeById = new Map(moved.map(({ batch, place }) => [batch.id, place]));
+  const idByPlace = new Map(moved.map(({ batch, place }) => [place, batch.id]));
+  const placeOf = (id: number): number => placeById.get(id) ?? id;
   const batches = line.map(({ batch, place }) =>
     place === batch.id && batch.requires.length === 0
       ? batch
@@ -41,33 +47,42 @@ export function placed(snapshot: Snapshot): Placed {
   }));
   return {
     snapshot: { ...snapshot, batches, builds },
-    numberAt: (place) => numbers.get(place) ?? place,
+    originalId: (place) => idByPlace.get(place) ?? place,
     advance,
   };
 }
 
-/** Moves each batch ahead of those that it outranks, as far as that spoils no build. */
-function advanceUnbuilt(line: Standing[], built: ReadonlySet<number>): Decisions['advance'] {
-  const movable = ({ id, landing }: Batch): boolean => !landing && !built.has(id);
+/**
+ * Moves each batch ahead of the batches that it outranks, by reordering `line`, and returns the new places.
+ * A batch that is in a build neither moves nor is passed, because that would make the build useless.
+ */
+function advanceUnbuilt(line: PlacedBatch[], built: ReadonlySet<number>): Decisions['advance'] {
+  const isMovable = ({ id, landing }: Batch): boolean => !landing && !built.has(id);
   const advance: Decisions['advance'] = [];
   for (const [from, { batch }] of line.entries()) {
-    if (!movable(batch)) continue;
-    const yields = (other: Batch | undefined): boolean =>
-      other !== undefined && outranks(batch, other) && movable(other) && !batch.requires.includes(other.id);
+    if (!isMovable(batch)) continue;
+    const canPass = (other: Batch | undefined): boolean =>
+      other !== undefined && outranks(batch, other) && isMovable(other) && !batch.requires.includes(other.id);
     let to = from;
-    while (yields(line[to - 1]?.batch)) to--;
+    while (canPass(line[to - 1]?.batch)) to--;
+    // If the gap there is used up, the batch takes the next gap behind it that has room.
     while (to < from && placeBefore(line, to) === undefined) to++;
     const place = to < from ? placeBefore(line, to) : undefined;
     if (place === undefined) continue;
-    line.copyWithin(to + 1, to, from)[to] = { batch, place };
+    line.copyWithin(to + 1, to, from);
+    line[to] = { batch, place };
     advance.push({ batch: batch.id, place });
   }
   return advance;
 }
 
-/** A place just ahead of the one at `index`, unless that gap is used up. It is no whole number, as those name batches. */
-function placeBefore(line: readonly Standing[], index: number): number | undefined {
-  const next = line[index]?.place ?? NaN;
+/**
+ * Returns a place just ahead of the batch at `index`, or undefined if the gap is too small for a floating-point
+ * number. The place is never a whole number, because those are the IDs of batches.
+ */
+function placeBefore(line: readonly PlacedBatch[], index: number): number | undefined {
+  const next = line[index]?.place;
+  if (next === undefined) return undefined;
   const previous = Math.max(line[index - 1]?.place ?? 0, Math.ceil(next) - 1);
   const place = previous + (next - previous) * GAP_SHARE;
   return place > previous ? place : undefined;

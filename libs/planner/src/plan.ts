@@ -1,24 +1,24 @@
-import { factsOf } from './facts';
 import { Forecast } from './forecast';
 import { readyToLand } from './landing';
-import { placed } from './places';
+import { renumberByPlace } from './places';
 import { chooseBuilds } from './policy';
-import { spentBuilds } from './retire';
+import { queueStateOf } from './queue-state';
+import { buildsToRetire } from './retire';
 import type { Decisions, Snapshot } from './snapshot';
 
-/** Everything that should happen now. The decisions are meant to be applied together. */
+/** Returns everything that should happen now. The caller must apply the decisions together. */
 export function plan(given: Snapshot): Decisions {
-  const { snapshot, numberAt, advance } = placed(given);
-  const facts = factsOf(snapshot);
-  const landing = snapshot.batches.filter((batch) => batch.landing);
-  const land = snapshot.paused || landing.length > 0 ? [] : readyToLand(facts);
-  const { start, cancel } = chooseBuilds(new Forecast(facts, new Set([...landing, ...land])));
+  const { snapshot, originalId, advance } = renumberByPlace(given);
+  const state = queueStateOf(snapshot);
+  const openLanding = snapshot.batches.filter((batch) => batch.landing);
+  const land = snapshot.paused || openLanding.length > 0 ? [] : readyToLand(state);
+  const { start, cancel } = chooseBuilds(new Forecast(state, new Set([...openLanding, ...land])));
   return {
     advance,
-    land: land.map((batch) => numberAt(batch.id)),
-    reject: facts.blame.reject.map(({ batch, build }) => ({ batch: numberAt(batch), build })),
-    start: start.map((path) => ({ ...path, batches: path.batches.map(numberAt) })),
+    land: land.map((batch) => originalId(batch.id)),
+    reject: state.blame.reject.map(({ batch, build }) => ({ batch: originalId(batch), build })),
+    start: start.map((path) => ({ ...path, batches: path.batches.map(originalId) })),
     cancel,
-    retire: spentBuilds(facts),
+    retire: buildsToRetire(state),
   };
 }

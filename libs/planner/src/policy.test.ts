@@ -1,20 +1,25 @@
-import { Story } from './testing/story';
+import { ScriptedQueue } from './testing/scripted-queue';
 
 const broken = { breaks: 'web' };
 const many = (count, fields = {}) => Array.from({ length: count }, () => fields);
 
 describe('likeliest paths', () => {
   test('batches that conflict are each built on all ahead, and on nothing else', () => {
-    expect(new Story(8).submitAll({}, {}, {}).paths).toEqual(['1', '1,2', '1,2,3']);
+    expect(new ScriptedQueue(8).submitAll({}, {}, {}).paths).toEqual(['1', '1,2', '1,2,3']);
   });
 
   test('a batch is built only on those that share a scope with it', () => {
-    const queue = new Story().submitAll({ scopes: ['web'] }, { scopes: ['api'] }, { scopes: ['web'] }, {});
+    const queue = new ScriptedQueue().submitAll(
+      { scopes: ['web'] },
+      { scopes: ['api'] },
+      { scopes: ['web'] },
+      {},
+    );
     expect(queue.paths).toEqual(['1', '2', '1,3', '1,2,3,4']);
   });
 
   test('a failure moves those behind off the batch that failed, before its verdict', () => {
-    const queue = new Story(8).submitAll({}, broken, {});
+    const queue = new ScriptedQueue(8).submitAll({}, broken, {});
     queue.nowSec = 590;
     queue.end('1,2');
     expect(queue.paths).toContain('1,3');
@@ -23,14 +28,14 @@ describe('likeliest paths', () => {
   });
 
   test('a dependency that is as likely to fail as to pass is hedged', () => {
-    expect(new Story().submitAll({ passRate: 0.52 }, {}).paths).toEqual(['1', '1,2', '2']);
+    expect(new ScriptedQueue().submitAll({ passRate: 0.52 }, {}).paths).toEqual(['1', '1,2', '2']);
   });
 
   test('a cancelled build holds its slot until it has stopped', () => {
-    const queue = new Story(1).submitAll({}, {});
+    const queue = new ScriptedQueue(1).submitAll({}, {});
     queue.cancel(1);
     expect(queue.paths).toEqual([]);
-    queue.vanish(queue.builds[0]);
+    queue.removeBuild(queue.builds[0]);
     expect(queue.paths).toEqual(['2']);
   });
 });
@@ -39,7 +44,7 @@ describe('overtaking', () => {
   const [slow, short] = [{ estimateSec: 6000 }, { estimateSec: 60 }];
 
   test('takes one more build for each batch overtaken, and they are not built again', () => {
-    const queue = new Story(12).submitAll(slow, slow, slow, short);
+    const queue = new ScriptedQueue(12).submitAll(slow, slow, slow, short);
     expect(queue.paths.slice(3)).toEqual(['1,2,3,4', '4', '1,4', '1,2,4']);
     queue.end('4', '1,4', '1,2,4');
     expect(queue.landed).toEqual([]);
@@ -50,18 +55,18 @@ describe('overtaking', () => {
   });
 
   test('does not happen where it would break the batch overtaken', () => {
-    const queue = new Story().submitAll(slow, { ...short, clash: { with: 1, scope: 'web' } });
+    const queue = new ScriptedQueue().submitAll(slow, { ...short, clash: { with: 1, scope: 'web' } });
     queue.end('2', '1,2');
     queue.drain();
     expect([queue.landed, queue.rejected]).toEqual([[1], [2]]);
   });
 
   test('does not pass the batch that it was written on', () => {
-    expect(new Story().submitAll(slow, { ...short, requires: [1] }).paths).toEqual(['1', '1,2']);
+    expect(new ScriptedQueue().submitAll(slow, { ...short, requires: [1] }).paths).toEqual(['1', '1,2']);
   });
 
   const behindFailure = () => {
-    const queue = new Story(8).submitAll(
+    const queue = new ScriptedQueue(8).submitAll(
       { scopes: ['api'], ...slow },
       { scopes: ['api', 'web'], ...broken, estimateSec: 5000 },
     );
@@ -91,7 +96,11 @@ describe('overtaking', () => {
 
   test('a second try is not spoilt by a batch that could overtake it', () => {
     const web = { scopes: ['web'], ...short };
-    const queue = new Story(12).submitAll({ scopes: ['api', 'web'], breaks: 'api', ...slow }, web, web);
+    const queue = new ScriptedQueue(12).submitAll(
+      { scopes: ['api', 'web'], breaks: 'api', ...slow },
+      web,
+      web,
+    );
     queue.end('2', '1,2', '1,2,3', '1');
     expect([queue.landed, queue.rejected]).toEqual([[2], []]);
     queue.end('2,3');
@@ -105,38 +114,43 @@ describe('priority', () => {
   const lanes = (...priorities) => priorities.map((priority, index) => ({ priority, scopes: [`s${index}`] }));
 
   test('orders who gets a free slot, and stops no running build', () => {
-    const queue = new Story(1).submitAll(...lanes(0, -1, 0, 5));
+    const queue = new ScriptedQueue(1).submitAll(...lanes(0, -1, 0, 5));
     queue.drain();
     expect(queue.landed).toEqual([1, 4, 3, 2]);
   });
 
   test('overtakes without being shorter', () => {
-    const queue = new Story().submitAll({}, { priority: 1 });
+    const queue = new ScriptedQueue().submitAll({}, { priority: 1 });
     queue.end('2', '1,2');
     expect(queue.landed).toEqual([2]);
   });
 
   test('goes ahead of all that are not built yet, however long the line', () => {
-    const queue = new Story(2).submitAll(...many(200), { priority: 1 }, { priority: 1 }, { priority: 9 });
+    const queue = new ScriptedQueue(2).submitAll(
+      ...many(200),
+      { priority: 1 },
+      { priority: 1 },
+      { priority: 9 },
+    );
     queue.drain();
     expect(queue.landed.slice(0, 7)).toEqual([1, 2, 203, 201, 202, 3, 4]);
     expect(queue.started.length).toBeLessThan(210);
   });
 
   test('stays behind what it was written on', () => {
-    const queue = new Story(1).submitAll(...many(20), { priority: 1, requires: [12] });
+    const queue = new ScriptedQueue(1).submitAll(...many(20), { priority: 1, requires: [12] });
     queue.drain();
     expect(queue.landed.slice(10, 14)).toEqual([11, 12, 21, 13]);
   });
 
-  test('keeps the order of more newcomers than one gap in the line can hold', () => {
-    const queue = new Story(1).submitAll(...many(9), ...many(700).map(() => ({ priority: 1 })));
+  test('keeps the order of more high-priority batches than one gap in the line can hold', () => {
+    const queue = new ScriptedQueue(1).submitAll(...many(9), ...many(700).map(() => ({ priority: 1 })));
     const line = queue.batches.filter(({ priority }) => priority > 0).map(({ place }) => place);
     expect(line.every((place, index) => place > (line[index - 1] ?? 1) && place < 9)).toBe(true);
   });
 
   test('starves nobody: under an endless stream of the highest, the lowest still lands', () => {
-    const queue = new Story(1).submitAll(...lanes(0, -1000));
+    const queue = new ScriptedQueue(1).submitAll(...lanes(0, -1000));
     while (!queue.landed.includes(2) && queue.nowSec < 86_400) {
       queue.submit({ priority: 1000, scopes: [`at${queue.nowSec}`] });
       queue.nowSec += 600;
@@ -148,18 +162,18 @@ describe('priority', () => {
 
 describe('shared builds', () => {
   test('are not used while slots are plenty', () => {
-    expect(new Story(8, 8).submitAll({}, {}, {}).paths).toEqual(['1', '1,2', '1,2,3']);
+    expect(new ScriptedQueue(8, 8).submitAll({}, {}, {}).paths).toEqual(['1', '1,2', '1,2,3']);
   });
 
   test.each([3, 8, 11, 16])('find the broken one, number %i of 16, in fewer than 16 builds', (culprit) => {
-    const queue = new Story(2, 8).submitAll(...many(16).with(culprit - 1, broken));
+    const queue = new ScriptedQueue(2, 8).submitAll(...many(16).with(culprit - 1, broken));
     queue.drain();
     expect([queue.landed.length, queue.rejected]).toEqual([15, [culprit]]);
     expect(queue.started.length).toBeLessThan(16);
   });
 
   test('never leave a batch waiting for one that waits for it, through another scope', () => {
-    const queue = new Story(1, 3);
+    const queue = new ScriptedQueue(1, 3);
     queue.pause();
     const lane = (scope, more = {}) => ({ scopes: [scope], estimateSec: 0, ...more });
     queue.submitAll(
@@ -181,7 +195,7 @@ describe('shared builds', () => {
   });
 
   test('never tie lanes together', () => {
-    const queue = new Story(1, 8).submitAll(
+    const queue = new ScriptedQueue(1, 8).submitAll(
       ...['a', 'a', 'b', 'a', 'b'].map((scope) => ({ scopes: [scope] })),
     );
     queue.drain();

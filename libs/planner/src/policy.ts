@@ -1,128 +1,146 @@
-import type { Forecast, Prospect, Want } from './forecast';
+import type { BatchPlan, WantedPath } from './batch-plan';
+import { containsBlockedBatch } from './blame';
+import type { BuildView } from './build-view';
+import type { Forecast } from './forecast';
+import { includesRequired, sameBatches } from './lists';
 import { coversAll, sharedScope, type Scopes } from './scopes';
-import { carrier, everyKth, vouchable } from './share';
+import { countVouchable, findSharedBuild, groupIntoSharedBuilds } from './shared-builds';
 import type { Decisions, Path } from './snapshot';
-import { sameBatches, type Trial } from './trial';
 import { TUNING } from './tuning';
 
-/** Chooses what to build and what to stop. A bad choice here costs time, never correctness. */
+/** Chooses which builds to start and which to stop. A bad choice here costs time, but never lands a bad change. */
 export function chooseBuilds(forecast: Forecast): Pick<Decisions, 'start' | 'cancel'> {
-  const { snapshot, evidence } = forecast.facts;
-  const holding = snapshot.builds.filter(({ status }) => status === 'running' || status === 'stopping');
-  const free = Math.max(0, snapshot.budget - holding.length);
-  const needed = new Set<Trial>();
+  const { snapshot, evidence } = forecast.state;
+  const inSlots = snapshot.builds.filter(({ status }) => status === 'running' || status === 'stopping');
+  const freeSlots = Math.max(0, snapshot.budget - inSlots.length);
 
-  const checks = tipChecks(forecast, needed);
-  const unbuilt = essentials(forecast, needed);
-  const extras = optionals(forecast, needed);
+  // Each of these three returns the paths that need a new build, and adds the builds that it relies on to `needed`.
+  const needed = new Set<BuildView>();
+  const checks = targetChecks(forecast, needed);
+  const essential = essentialPaths(forecast, needed);
+  const optional = optionalPaths(forecast, needed);
 
-  const spare = evidence.trials.filter((trial) => trial.status === 'running' && !needed.has(trial));
-  const chances = new Map(spare.map((trial) => [trial, chanceOf(trial, forecast)]));
-  const fallbacks = spare
-    .filter((trial) => (chances.get(trial) ?? 0) >= TUNING.cancelBelow)
-    .sort((a, b) => (chances.get(b) ?? 0) - (chances.get(a) ?? 0));
+  const running = evidence.builds.filter((build) => build.status === 'running');
+  const runningNeeded = running.filter((build) => needed.has(build));
+  // A running build that nothing relies on is kept as a fallback, if it may still be of use and there is room.
+  const fallbacks = running
+    .filter((build) => !needed.has(build))
+    .map((build) => ({ build, chance: chanceOfUse(build, forecast) }))
+    .filter(({ chance }) => chance >= TUNING.cancelBelow)
+    .sort((a, b) => b.chance - a.chance)
+    .map(({ build }) => build);
 
-  // Counting the slots about to come free keeps a slow stop from causing more cancels or larger groups.
-  const running = evidence.trials.filter((trial) => trial.status === 'running' && needed.has(trial));
-  const room = snapshot.budget - running.length - checks.length;
-  const wants = everyKth(unbuilt, room - fallbacks.length, forecast);
-  const kept = new Set(
-    [...running, ...fallbacks.slice(0, Math.max(0, room - wants.length))].map((t) => t.build),
-  );
+  // `room` includes the slots of builds that are stopping. Otherwise a build that is slow to stop would cause
+  // more cancels, or larger shared builds.
+  const room = snapshot.budget - runningNeeded.length - checks.length;
+  const wanted = groupIntoSharedBuilds(essential, room - fallbacks.length, forecast);
+  const keptFallbacks = fallbacks.slice(0, Math.max(0, room - wanted.length));
+  const kept = new Set([...runningNeeded, ...keptFallbacks].map((build) => build.record));
 
-  const reserve = Math.floor(snapshot.budget * TUNING.reserve);
-  for (const bundle of extras) {
-    const fresh = bundle.filter((want) => !wants.some((other) => sameBatches(other.path, want.path)));
-    if (checks.length + wants.length + fresh.length <= free - reserve) wants.push(...fresh);
+  const reservedSlots = Math.floor(snapshot.budget * TUNING.reservedShare);
+  for (const group of optional) {
+    const added = group.filter((path) => !wanted.some((other) => sameBatches(other.batches, path.batches)));
+    if (checks.length + wanted.length + added.length <= freeSlots - reservedSlots) wanted.push(...added);
   }
-  const paths = wants.slice(0, free).map((want) => pathOf(want, snapshot.maxChangesPerBuild));
+  const paths = wanted.slice(0, freeSlots).map((path) => toPath(path, snapshot.maxChangesPerBuild));
   return {
-    start: [...checks, ...paths].slice(0, free),
-    cancel: holding.filter((build) => build.status === 'running' && !kept.has(build)).map(({ id }) => id),
+    start: [...checks, ...paths].slice(0, freeSlots),
+    cancel: inSlots.filter((build) => build.status === 'running' && !kept.has(build)).map(({ id }) => id),
   };
 }
 
-const pathOf = (want: Want, maxChangesPerBuild: number): Path => ({
-  batches: want.path.map(({ id }) => id),
-  vouches: vouchable(want, maxChangesPerBuild),
-  covers: want.covers,
+const toPath = (wanted: WantedPath, maxChangesPerBuild: number): Path => ({
+  batches: wanted.batches.map(({ id }) => id),
+  vouches: countVouchable(wanted, maxChangesPerBuild),
+  covers: wanted.covers,
 });
 
-/** Notes the builds that answer `want`, and says whether it takes a new one. */
-function lacks(want: Want, needed: Set<Trial>): boolean {
-  for (const trial of want.answer ?? []) needed.add(trial);
-  return !want.answer;
+/** Adds the builds that decide `paths` to `needed`, and returns the paths that no build decides yet. */
+function claimBuilds(paths: readonly WantedPath[], needed: Set<BuildView>): WantedPath[] {
+  for (const { decidedBy } of paths) for (const build of decidedBy ?? []) needed.add(build);
+  return paths.filter((path) => !path.decidedBy);
 }
 
-/** Builds of the bare tip, for the failures that cannot be blamed on anyone without one. */
-function tipChecks({ facts }: Forecast, needed: Set<Trial>): Path[] {
+/** Returns the builds of the target alone that are needed before a failure can be blamed on its batch. */
+function targetChecks({ state }: Forecast, needed: Set<BuildView>): Path[] {
   const checks: Path[] = [];
-  const same = (a: Scopes, b: Scopes): boolean => coversAll(a, b) && coversAll(b, a);
-  const running = facts.evidence.trials.filter(
-    (trial) => trial.status === 'running' && trial.build.batches.length === 0 && trial.current,
+  const sameScopes = (a: Scopes, b: Scopes): boolean => coversAll(a, b) && coversAll(b, a);
+  const running = state.evidence.builds.filter(
+    (build) => build.status === 'running' && build.isTargetCheck && build.upToDate,
   );
-  for (const covers of facts.blame.doubted.values()) {
-    const check = running.find((trial) => sharedScope(trial.covers, covers));
+  for (const covers of state.blame.needsTargetCheck.values()) {
+    const check = running.find((build) => sharedScope(build.covers, covers));
     if (check) needed.add(check);
-    else if (!checks.some((path) => same(path.covers, covers)))
+    else if (!checks.some((path) => sameScopes(path.covers, covers))) {
       checks.push({ batches: [], vouches: 0, covers });
+    }
   }
   return checks;
 }
 
-/** The unbuilt likeliest paths, and the detours that priority demands, in the order of their claim. */
-function essentials(forecast: Forecast, needed: Set<Trial>): Want[] {
-  const shared = forecast.facts.snapshot.maxChangesPerBuild > 1;
-  const wants: Want[] = [];
-  for (const prospect of forecast.prospects) {
-    const { likeliest, detours, urgent } = prospect;
-    if (shared && pastUnexplainedFailure(prospect, forecast)) continue;
-    if (lacks(likeliest, needed)) {
-      const ride = shared && !urgent ? carrier(likeliest, forecast) : undefined;
-      if (ride) needed.add(ride);
-      else wants.push(likeliest);
+/** Returns the unbuilt likeliest paths and the overtaking paths that priority calls for, best-ranked first. */
+function essentialPaths(forecast: Forecast, needed: Set<BuildView>): WantedPath[] {
+  const sharesBuilds = forecast.state.snapshot.maxChangesPerBuild > 1;
+  const paths: WantedPath[] = [];
+  for (const plan of forecast.plans) {
+    const { likeliest, overtakingPaths, overtakesByPriority } = plan;
+    if (sharesBuilds && isBehindUnexplainedFailure(plan, forecast)) continue;
+    if (likeliest.decidedBy) {
+      for (const build of likeliest.decidedBy) needed.add(build);
+    } else {
+      const shared = sharesBuilds && !overtakesByPriority ? findSharedBuild(likeliest, forecast) : undefined;
+      if (shared) needed.add(shared);
+      else paths.push(likeliest);
     }
-    if (urgent) wants.push(...detours.filter((want) => lacks(want, needed)));
+    if (overtakesByPriority) paths.push(...claimBuilds(overtakingPaths, needed));
   }
-  return wants;
+  return paths;
 }
 
-/** Until the culprit is narrowed down, any path past it is a long shot, and slots are better spent searching. */
-function pastUnexplainedFailure({ dependencies }: Prospect, { odds }: Forecast): boolean {
-  if (dependencies.every(odds.likely)) return false;
-  const chance = dependencies
-    .filter((batch) => odds.suspect(batch))
-    .map((batch) => odds.chance(batch, odds.likely))
+/**
+ * Whether the batch is behind a failed shared build whose cause is still unclear. Any path for it is then
+ * unlikely to come true, so the slots are better spent on finding the cause.
+ */
+function isBehindUnexplainedFailure({ dependencies }: BatchPlan, { odds }: Forecast): boolean {
+  if (dependencies.every(odds.isLikely)) return false;
+  const chanceOfBestGuess = dependencies
+    .filter((batch) => odds.isSuspect(batch))
+    .map((batch) => odds.chanceToLand(batch, odds.isLikely))
     .reduce((product, lands) => product * Math.max(lands, 1 - lands), 1);
-  return chance < TUNING.onwardAbove;
+  return chanceOfBestGuess < TUNING.buildPastFailureAbove;
 }
 
-/** What idle slots can buy: overtaking, then hedges. Each bundle is of use only as a whole. */
-function optionals(forecast: Forecast, needed: Set<Trial>): Want[][] {
-  const detours: Want[][] = [];
-  const hedges: { want: Want; chance: number }[] = [];
-  for (const prospect of forecast.prospects) {
-    const { batch, dependencies, likeliest } = prospect;
-    if (!prospect.urgent) detours.push(prospect.detours.filter((want) => lacks(want, needed)));
+/**
+ * Returns the paths to build if slots are idle: first those for overtaking, then the hedges. They come in groups,
+ * and a group is of use only if all of its paths are built.
+ */
+function optionalPaths(forecast: Forecast, needed: Set<BuildView>): WantedPath[][] {
+  const overtaking: WantedPath[][] = [];
+  const hedges: { path: WantedPath; chance: number }[] = [];
+  for (const plan of forecast.plans) {
+    const { batch, dependencies, likeliest } = plan;
+    if (!plan.overtakesByPriority) overtaking.push(claimBuilds(plan.overtakingPaths, needed));
     for (const { landed, chance } of forecast.odds.guesses(dependencies, TUNING.hedgeAbove)) {
-      if (!batch.requires.every((id) => landed.some((other) => other.id === id))) continue;
-      if (sameBatches([...landed, batch], likeliest.path)) continue;
-      const want = forecast.want(batch, landed);
-      if (want.answer || sameBatches(want.path, likeliest.path)) continue;
-      // The path also holds what its batches were written on, which may get it cancelled as soon as it starts.
-      if (forecast.odds.chanceOf(dependencies, want.path) >= TUNING.cancelBelow)
-        hedges.push({ want, chance });
+      if (!includesRequired(landed, batch) || sameBatches([...landed, batch], likeliest.batches)) continue;
+      const path = forecast.pathOf(batch, landed);
+      if (path.decidedBy || sameBatches(path.batches, likeliest.batches)) continue;
+      // The path also contains the batches that its batches were written on. That can make it so much less
+      // likely than the guess that the next plan would cancel it.
+      if (forecast.odds.chanceOfGuess(dependencies, path.batches) >= TUNING.cancelBelow) {
+        hedges.push({ path, chance });
+      }
     }
   }
   hedges.sort((a, b) => b.chance - a.chance);
-  return [...detours.filter((bundle) => bundle.length > 0), ...hedges.map(({ want }) => [want])];
+  return [...overtaking.filter((group) => group.length > 0), ...hedges.map(({ path }) => [path])];
 }
 
-/** The chance that a running build that nothing counts on will be of use after all. */
-function chanceOf(trial: Trial, { facts, odds, leaving }: Forecast): number {
-  const head = trial.open.at(-1);
-  if (!head || head.id !== trial.build.batches.at(-1) || leaving.has(head) || !trial.current) return 0;
-  if (trial.open.some(({ id }) => facts.blame.parked.has(id))) return 0;
-  const dependencies = facts.line.dependencies(head);
-  return dependencies ? odds.chanceOf(dependencies, trial.open) : 0;
+/** Returns the chance that the path of a running build that nothing relies on comes true after all. */
+function chanceOfUse(build: BuildView, { state, odds, landing }: Forecast): number {
+  const { last } = build;
+  const headIsInFlight = last !== undefined && last.id === build.record.batches.at(-1);
+  if (!headIsInFlight || landing.has(last) || !build.upToDate) return 0;
+  if (containsBlockedBatch(build, state.blame)) return 0;
+  const dependencies = state.graph.dependenciesOf(last);
+  return dependencies ? odds.chanceOfGuess(dependencies, build.inFlight) : 0;
 }

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { explain } from './explain';
 import { unionOf } from './scopes';
-import { ModelQueue } from './testing/queue';
+import { ModelQueue } from './testing/model-queue';
 import { affects, holds, isBroken } from './testing/tree';
 
 const NAMES = ['a', 'b', 'c'];
@@ -63,11 +63,11 @@ function play(queue, step) {
   const some = (items, act) => items.length > 0 && act(pick(items, which));
   if (kind === 'submit') submit(queue, step);
   if (kind === 'finish') some(queue.running, (build) => queue.finish(build));
-  if (kind === 'lose') some(queue.running, (build) => queue.vanish(build));
+  if (kind === 'lose') some(queue.running, (build) => queue.removeBuild(build));
   if (kind === 'stop')
     some(
       queue.builds.filter((b) => b.status === 'stopping'),
-      (b) => queue.vanish(b),
+      (b) => queue.removeBuild(b),
     );
   if (kind === 'cancel')
     some(
@@ -80,7 +80,7 @@ function play(queue, step) {
   if (kind === 'push') queue.push({ scopes: step.scopes, breaks: step.red && named(step.scopes, which) });
 }
 
-/** Plays random histories to their end, with `audit` looking at every decision on the way. */
+/** Plays random histories to their end, and calls `audit` with every decision on the way. */
 function always(seed, audit, { atRest = () => undefined, examples = [] } = {}) {
   const histories = fc.array(event, { maxLength: 70, size: 'max' });
   const limits = [fc.constantFrom(1, 2, 4, 12), fc.constantFrom(1, 1, 3, 8)];
@@ -158,13 +158,13 @@ test('every request ends, unless it fails on a red target, and nothing is left o
   const atRest = (queue) => {
     const outlooks = explain(queue.snapshot());
     for (const batch of queue.batches) {
-      // A build for overtaking may cover more than the batch's scopes, and the gate heeds its failure too.
+      // A build for overtaking may cover more than the batch's scopes, and the gate counts its failure too.
       const failed = queue.builds.filter((b) => b.status === 'failed' && b.batches.includes(batch.id));
       const tested = unionOf(batch.scopes, ...failed.map(({ covers }) => covers));
       expect(isBroken(queue.tip, tested)).toBe(true);
       expect(outlooks.get(batch.id).wait.on).toBe('red-target');
-      const orphan = queue.batches.some((other) => batch.requires.includes(other.id));
-      expect(orphan || isBroken([...queue.tip, batch], tested)).toBe(true);
+      const isWrittenOnAnother = queue.batches.some((other) => batch.requires.includes(other.id));
+      expect(isWrittenOnAnother || isBroken([...queue.tip, batch], tested)).toBe(true);
     }
     if (queue.batches.length === 0) expect(queue.builds.filter((b) => b.batches.length > 0)).toEqual([]);
   };
@@ -201,7 +201,7 @@ const TWO_WAYS_TO_OVERTAKE = [
   ...[submitted('c', { priority: 1 }), finished(9), { kind: 'wait', sec: 5000 }, finished(), finished(9)],
 ];
 
-test('with no news, builds are not started and stopped for ever', () => {
+test('with no new event, builds are not started and stopped for ever', () => {
   const stopping = ({ status }) => status === 'stopping';
   const settles = (queue) => {
     const copy = Object.assign(new ModelQueue(), structuredClone({ ...queue, audit: undefined }));

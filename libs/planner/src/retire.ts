@@ -1,31 +1,40 @@
-import type { Facts } from './facts';
+import type { BuildView } from './build-view';
+import type { Evidence } from './evidence';
+import { sameBatches } from './lists';
+import type { QueueState } from './queue-state';
 import { coversAll } from './scopes';
-import { sameBatches, type Trial } from './trial';
 
-/** The finished builds that can never matter again. */
-export function spentBuilds(facts: Facts): number[] {
-  const kept = new Set(facts.evidence.trials.filter((trial) => matters(trial, facts)).map((t) => t.build));
-  return facts.snapshot.builds
+/** Returns the IDs of the finished builds that can never affect a decision again. */
+export function buildsToRetire({ snapshot, evidence }: QueueState): number[] {
+  const kept = new Set(
+    evidence.builds.filter((build) => stillMatters(build, evidence)).map((build) => build.record),
+  );
+  return snapshot.builds
     .filter((build) => build.status !== 'running' && build.status !== 'stopping' && !kept.has(build))
     .map((build) => build.id);
 }
 
-function matters(trial: Trial, { evidence }: Facts): boolean {
-  const [first] = trial.open;
-  if (!first) return trial.status === 'failed' && trial.build.batches.length === 0 && trial.current;
-  if (trial.current) return true;
-  if (trial.status !== 'passed') return evidence.lingers(trial);
+function stillMatters(build: BuildView, evidence: Evidence): boolean {
+  const [first] = build.inFlight;
+  // With no batch in flight, a build matters only if it shows that the target is red.
+  if (!first) return build.status === 'failed' && build.isTargetCheck && build.upToDate;
+  if (build.upToDate) return true;
+  if (build.status !== 'passed') return evidence.isLikelyToFailAgain(build);
 
-  if (trial.open.some((batch) => trial.vouchesFor(batch) && evidence.voucher(batch) === trial)) return true;
-  const rebuilt = evidence
-    .holding(first)
+  // An out-of-date pass matters if it is the build that vouches for one of its batches.
+  if (build.inFlight.some((batch) => build.vouchesFor(batch) && evidence.vouchingFor(batch) === build)) {
+    return true;
+  }
+  // It also matters while it is up to date in some scope, unless a newer pass has replaced it.
+  const replaced = evidence
+    .containing(first)
     .some(
       (other) =>
         other.status === 'passed' &&
-        other.current &&
-        sameBatches(other.open, trial.open) &&
-        coversAll(other.covers, trial.covers),
+        other.upToDate &&
+        sameBatches(other.inFlight, build.inFlight) &&
+        coversAll(other.covers, build.covers),
     );
-  const scopes = [...trial.covers, ...trial.open.flatMap((batch) => batch.scopes)];
-  return !rebuilt && scopes.some((scope) => trial.contentIn(scope)?.length);
+  const scopes = [...build.covers, ...build.inFlight.flatMap((batch) => batch.scopes)];
+  return !replaced && scopes.some((scope) => build.contentIn(scope)?.length);
 }

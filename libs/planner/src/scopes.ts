@@ -1,11 +1,11 @@
-/** Scope names, or `['*']` for every scope. */
+/** A list of scope names, or `['*']` for every scope. */
 export type Scopes = readonly string[];
 
 export const EVERY_SCOPE = '*';
 
 export const isEvery = (scopes: Scopes): boolean => scopes.includes(EVERY_SCOPE);
 
-/** A scope that both touch, which makes two batches conflict. */
+/** Returns a scope that is in both lists, if there is one. Two batches that share a scope conflict. */
 export function sharedScope(a: Scopes, b: Scopes): string | undefined {
   if (isEvery(a)) return b[0];
   if (isEvery(b)) return a[0];
@@ -21,7 +21,7 @@ export function unionOf(...lists: Scopes[]): string[] {
   return isEvery(scopes) ? [EVERY_SCOPE] : scopes;
 }
 
-/** Either just the listed scopes, or every scope but those. */
+/** A set of scopes. It holds the listed scopes, or, if `allBut` is true, every scope except those. */
 export interface ScopeSet {
   allBut: boolean;
   scopes: readonly string[];

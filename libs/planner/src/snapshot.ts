@@ -1,16 +1,16 @@
 import type { Scopes, ScopeSet } from './scopes';
 
-/** All that the planner knows about one queue at one moment. Batches and builds go by their numbers. */
+/** All that the planner knows about one queue at one moment. Batches and builds are identified by number. */
 export interface Snapshot {
   nowSec: number;
   budget: number;
   maxChangesPerBuild: number;
-  /** Paused, a queue keeps building and rejecting, and lands nothing. */
+  /** A paused queue keeps building and rejecting, but lands nothing. */
   paused: boolean;
   target: Target;
   /** The batches in flight, in the order of their numbers. */
   batches: readonly Batch[];
-  /** Every build that holds a slot, and every finished one that the planner has not retired. Oldest first. */
+  /** Every build that holds a slot, and every finished one that the planner has not retired, oldest first. */
   builds: readonly Build[];
 }
 
@@ -19,11 +19,11 @@ export interface Target {
   version: number;
   /** Every move after the oldest `baseVersion` among the builds, oldest first. */
   moves: readonly Move[];
-  /** The scopes in which a landing or a passed build of the bare tip vouches for the tip. */
+  /** The scopes in which the tip is known to pass, from a landing or from a build of the target alone. */
   green: ScopeSet;
 }
 
-/** One step of the target: a batch that landed, or a direct push, which has no `batch`. */
+/** One change of the target's tip. It is the landing of a batch, or a direct push, which has no `batch`. */
 export interface Move {
   version: number;
   batch?: number;
@@ -33,37 +33,40 @@ export interface Move {
 export interface Batch {
   id: number;
   scopes: Scopes;
-  /** Higher goes first; 0 is normal. */
+  /** A higher priority goes first, and 0 is normal. */
   priority: number;
-  /** Where it stands in the line, if priority has moved it. The others stand at their numbers. */
+  /** Its place in the line, if priority has moved it. Otherwise its place is its `id`. */
   place?: number;
   arrivedSec: number;
+  /** How long its build is expected to take. */
   estimateSec: number;
-  /** The chance that its own build passes, before any evidence. */
+  /** The chance that its own build passes, before any of its builds has shown anything. */
   passRate: number;
-  /** Earlier batches whose commits it was written on. It lands after them, and its scopes include theirs. */
+  /** The earlier batches that it was written on. It lands after them, and its scopes include theirs. */
   requires: readonly number[];
-  /** It is part of the open landing: no verdict is due, and paths may count on it. */
+  /** Whether it is part of the open landing. It then needs no verdict, and paths assume that it lands. */
   landing: boolean;
-  /** The remote refused a push that held it, so it lands in a push of its own. */
+  /** Whether it must land in a push of its own, because the remote refused a push that contained it. */
   alone: boolean;
 }
 
 /** What a build is made of. */
 export interface Path {
-  /** The batches applied to the target, in order; the last is the head. None: a build of the bare tip. */
+  /** The batches applied to the target, in order, with the head last. It is empty for a target check. */
   batches: readonly number[];
-  /** How many of the last batches lie in `base..head`. At most `maxChangesPerBuild`. */
+  /** How many of the last batches lie in `base..head`. This is at most `maxChangesPerBuild`. */
   vouches: number;
+  /** The scopes that the build tests. */
   covers: Scopes;
 }
 
 export interface Build extends Path {
   id: number;
+  /** The version of the target that the build started from. */
   baseVersion: number;
-  /** `stopping` was cancelled and still holds its slot. A timeout is `failed`. */
+  /** A `stopping` build was cancelled and still holds its slot. A build that timed out is `failed`. */
   status: 'running' | 'stopping' | 'passed' | 'failed' | 'conflict';
-  /** With `conflict`: the batch that would not apply on those before it in `batches`. */
+  /** If the status is `conflict`, this is the batch that would not apply on those before it in `batches`. */
   conflictBatch?: number;
   startedSec: number;
 }
@@ -71,43 +74,46 @@ export interface Build extends Path {
 export interface Decisions {
   /** New places in the line, which later snapshots must show. */
   advance: { batch: number; place: number }[];
-  /** One push, in order. Empty while paused, or while a landing is open. */
+  /** The batches of one push, in order. It is empty while the queue is paused or a landing is open. */
   land: number[];
-  /** Each with the failed or conflicting build whose path came true. */
+  /** The batches to reject, each with the failed or conflicting build whose path came true. */
   reject: { batch: number; build: number }[];
-  /** Running builds to stop. Their slots are not free until a later snapshot shows them gone. */
+  /** The running builds to stop. Their slots are not free until a later snapshot leaves them out. */
   cancel: number[];
   start: Path[];
-  /** Finished builds that can never matter again. Later snapshots, and the landing gate, leave them out. */
+  /** The finished builds that can never matter again. Later snapshots and the landing gate leave them out. */
   retire: number[];
 }
 
 /** What one batch waits on. */
 export type Wait =
   | { on: 'landing' }
-  /** It is ready, and the queue is paused or another landing is open. */
+  /** It is ready to land, but the queue is paused (`resume`) or another landing is open (`runway`). */
   | { on: 'resume' | 'runway' }
   | { on: 'slot' }
   | { on: 'build'; build: number }
-  /** Its result depends on whether `batch` lands. `scope` is one that they share. */
+  /** Its verdict depends on whether `batch` lands. They share `scope`, and `own` is its own result so far. */
   | { on: 'dependency'; batch: number; scope: string; own: 'passed' | 'failed' | 'conflict' | 'unbuilt' }
-  /** It failed, and nothing vouches for the tip yet. */
+  /** It failed, and a build of the target alone must show whether the target is at fault. */
   | { on: 'target-check' }
+  /** It failed, and so did `build`, a build of the target alone. */
   | { on: 'red-target'; build: number };
 
 export interface Outlook {
   wait: Wait;
-  /** Seconds from now until it is expected to land; absent where that takes a person. */
+  /** The seconds from now until it is expected to land. It is absent if it cannot land until a person acts. */
   landsInSec?: number;
 }
 
 /** What recent builds say about one scope. */
 export interface ScopeHistory {
   scope: string;
-  /** Moving average of the passed builds' lengths. */
+  /** The moving average of the lengths of passed builds. */
   meanSec: number;
+  /** How many builds have gone into `meanSec`. */
   timed: number;
-  /** Moving average of how many batches passed their own build. */
+  /** The moving average of the share of batches that passed their own build. */
   passRate: number;
+  /** How many verdicts have gone into `passRate`. */
   judged: number;
 }

@@ -1,29 +1,29 @@
-/** The policy's constants. None of them can change a verdict. */
+/** The constants of the policy. They affect how fast the queue is, and none can get a bad change landed. */
 export const TUNING = {
-  /** A path other than the likeliest is built above this chance. */
+  /** A path other than the likeliest is built if its chance is above this. */
   hedgeAbove: 0.45,
-  /** A running path is cancelled below this chance. */
+  /** A running build is cancelled if the chance of its path falls below this. */
   cancelBelow: 0.02,
-  /** Where builds are shared, nothing is built past an unexplained failure below this chance. */
-  onwardAbove: 0.4,
-  /** Where builds are shared, the part of the free slots that the batches now waiting may take. */
-  spendShare: 1 / 3,
-  /** The share of the slots that hedges and overtaking leave free for new arrivals. */
-  reserve: 0.1,
-  /** The chance that a batch fails only in company. */
+  /** With shared builds, a batch behind an unexplained failure is built only if its best guess has this chance. */
+  buildPastFailureAbove: 0.4,
+  /** With shared builds, the batches that are waiting now may take this share of the free slots. */
+  waitingBatchesShare: 1 / 3,
+  /** Hedges and overtaking leave this share of the slots free for new arrivals. */
+  reservedShare: 0.1,
+  /** The chance that a batch passes alone but fails together with others. */
   clashRisk: 0.01,
-  /** A running build never counts as further along than this, since its estimate may be far off. */
+  /** A running build never counts as further along than this, since its estimate may be far too low. */
   maxProgress: 0.9,
-  /** The seconds of waiting that one second of an extra build has to save, for a build of typical length. */
+  /** Each second of an extra build of typical length has to save this many seconds of waiting. */
   overtakePrice: 0.7,
-  /** The price grows with the length of the build, up to this factor. */
+  /** That price grows with the length of the build, up to this factor. */
   maxPriceFactor: 1.5,
-  /** A smaller gain is within the noise of any estimate. */
+  /** A gain of fewer seconds than this is ignored, because the estimates are not that accurate. */
   minGainSec: 30,
-  /** The most dependencies that one batch overtakes. */
+  /** One batch overtakes at most this many dependencies. */
   maxOvertaken: 8,
-  /** A failed batch may be overtaken for nothing while its turn is over this share of its build away. */
-  sidelineBeyond: 0.5,
-  /** Priority 1 counts as having arrived this much earlier; each doubling adds about as much again. */
+  /** A failed batch's verdict is far off if it must wait for longer than this share of its own build. */
+  farOffBuildShare: 0.5,
+  /** Priority 1 counts as having arrived this much earlier, and each doubling adds about as much again. */
   headStartSec: 1800,
 };

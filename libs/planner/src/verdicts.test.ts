@@ -1,9 +1,9 @@
-import { Story } from './testing/story';
+import { ScriptedQueue } from './testing/scripted-queue';
 
 const broken = { breaks: 'web' };
 
 test('a pass on top of another batch waits for it, and both go in one push', () => {
-  const queue = new Story().submitAll({}, {});
+  const queue = new ScriptedQueue().submitAll({}, {});
   queue.end('1,2');
   expect(queue.landed).toEqual([]);
   queue.finish(queue.build('1'));
@@ -11,7 +11,7 @@ test('a pass on top of another batch waits for it, and both go in one push', () 
 });
 
 test('a failure rejects a batch only once its path has come true', () => {
-  const queue = new Story().submitAll({}, broken);
+  const queue = new ScriptedQueue().submitAll({}, broken);
   queue.end('1,2');
   expect(queue.rejected).toEqual([]);
   queue.end('1');
@@ -19,7 +19,7 @@ test('a failure rejects a batch only once its path has come true', () => {
 });
 
 test('a batch that failed on top of a broken one is built again, and lands', () => {
-  const queue = new Story().submitAll(broken, {});
+  const queue = new ScriptedQueue().submitAll(broken, {});
   queue.end('1,2');
   queue.drain();
   expect([queue.landed, queue.rejected]).toEqual([[2], [1]]);
@@ -27,7 +27,7 @@ test('a batch that failed on top of a broken one is built again, and lands', () 
 
 test('a batch that would not apply is rejected only if what lay beneath it lands', () => {
   const rejectedAfter = (first) => {
-    const queue = new Story().submitAll(first, { conflictsWith: 1 });
+    const queue = new ScriptedQueue().submitAll(first, { conflictsWith: 1 });
     queue.end('1,2');
     queue.drain();
     return queue.rejected;
@@ -36,7 +36,7 @@ test('a batch that would not apply is rejected only if what lay beneath it lands
 });
 
 test('a red target blames nobody, and lets its fix through', () => {
-  const queue = new Story();
+  const queue = new ScriptedQueue();
   const red = queue.push({ scopes: ['*'], breaks: 'web' });
   queue.submit();
   queue.end('1', '');
@@ -48,7 +48,7 @@ test('a red target blames nobody, and lets its fix through', () => {
 });
 
 test('a direct push restarts only the builds in its scopes', () => {
-  const queue = new Story().submitAll({ scopes: ['web'] }, { scopes: ['api'] });
+  const queue = new ScriptedQueue().submitAll({ scopes: ['web'] }, { scopes: ['api'] });
   queue.push({ scopes: ['api'] });
   expect(queue.running.map(({ id, batches }) => [id, batches])).toEqual([
     [1, [1]],
@@ -57,7 +57,7 @@ test('a direct push restarts only the builds in its scopes', () => {
 });
 
 test('a paused queue builds and rejects, and lands once it is resumed', () => {
-  const queue = new Story().submitAll({ scopes: ['api'] }, { scopes: ['web'], ...broken });
+  const queue = new ScriptedQueue().submitAll({ scopes: ['api'] }, { scopes: ['web'], ...broken });
   queue.pause();
   queue.drain();
   expect([queue.landed, queue.rejected]).toEqual([[], [2]]);
@@ -67,7 +67,7 @@ test('a paused queue builds and rejects, and lands once it is resumed', () => {
 });
 
 test('a failure on top of a batch that waits for a fix in another scope still ends in a verdict', () => {
-  const queue = new Story(12).submitAll(
+  const queue = new ScriptedQueue(12).submitAll(
     { scopes: ['*'], ...broken },
     { scopes: ['api'] },
     { scopes: ['web'], priority: 1, ...broken },

@@ -1,19 +1,21 @@
-/** A batch or a direct push, with the truth about it that the planner never sees. */
+/** A batch or a direct push, with what it really breaks, which the planner never sees. */
 export interface Edit {
-  /** Direct pushes count down from -1. */
+  /** A direct push has a negative ID. */
   id: number;
   scopes: readonly string[];
+  /** The scope in which this edit makes a build fail. */
   breaks?: string;
-  /** Undoes what that edit breaks. */
+  /** The ID of an edit whose breakage this one repairs. */
   fixes?: number;
+  /** A build of `scope` fails if it contains both this edit and the edit `with`. */
   clash?: { with: number; scope: string };
-  /** Will not apply on top of that edit. */
+  /** The ID of an edit on top of which this one does not apply. */
   conflictsWith?: number;
 }
 
 export type Tree = readonly Edit[];
 
-export interface Tested {
+export interface TestedTree {
   tree: Tree;
   covers: readonly string[];
   vouched: readonly number[];
@@ -33,22 +35,25 @@ export function isBroken(tree: Tree, covers: readonly string[]): boolean {
   );
 }
 
-export function agreeIn(a: Tree, b: Tree, scope: string): boolean {
+export function sameContentIn(a: Tree, b: Tree, scope: string): boolean {
   const content = (tree: Tree): string =>
-    String(tree.flatMap((edit) => (affects(edit.scopes, scope) ? [edit.id] : [])).sort());
+    tree
+      .flatMap((edit) => (affects(edit.scopes, scope) ? [edit.id] : []))
+      .sort()
+      .join();
   return content(a) === content(b);
 }
 
-/** The landing gate on whole trees. It shares no code with the planner, so that it can judge it. */
-export function gateAdmits(tip: Tree, push: Tree, builds: readonly Tested[]): boolean {
+/** Models the landing gate on whole trees. It shares no code with the planner, so that it can check it. */
+export function gateAdmits(tip: Tree, push: Tree, builds: readonly TestedTree[]): boolean {
   const next = [...tip, ...push];
   const passed = builds.filter((build) => build.status === 'passed');
-  const covering = (build: Tested, scope: string): boolean =>
-    (build.covers.includes(scope) || build.covers.includes('*')) && agreeIn(build.tree, next, scope);
-  const cancels = (build: Tested, scope: string): boolean =>
+  const covering = (build: TestedTree, scope: string): boolean =>
+    (build.covers.includes(scope) || build.covers.includes('*')) && sameContentIn(build.tree, next, scope);
+  const cancels = (build: TestedTree, scope: string): boolean =>
     build.status === 'failed' &&
     affects(build.covers, scope) &&
-    build.covers.every((covered) => agreeIn(build.tree, next, covered));
+    build.covers.every((covered) => sameContentIn(build.tree, next, covered));
   return push.every(
     ({ id, scopes }) =>
       passed.some((build) => build.vouched.includes(id)) &&

@@ -1,7 +1,10 @@
-import { ModelQueue, type ModelBatch, type ModelBuild } from './queue';
+import { ModelQueue, type ModelBatch, type ModelBuild } from './model-queue';
 
-/** A model queue that a test drives by path: `'1,2'` is batch 2 on top of batch 1, and `''` the bare tip. */
-export class Story extends ModelQueue {
+/**
+ * A model queue in which a test names builds by their paths. `'1,2'` is batch 2 on top of batch 1, and `''`
+ * is the target alone.
+ */
+export class ScriptedQueue extends ModelQueue {
   get paths(): string[] {
     return this.running.map(({ batches }) => batches.join());
   }

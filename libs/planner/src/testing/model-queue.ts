@@ -1,12 +1,12 @@
 import { plan } from '../plan';
 import { NO_SCOPES, withoutScopes, withScopes } from '../scopes';
 import type { Batch, Build, Decisions, Move, Snapshot } from '../snapshot';
-import { agreeIn, gateAdmits, holds, isBroken, type Edit, type Tested, type Tree } from './tree';
+import { sameContentIn, gateAdmits, holds, isBroken, type Edit, type TestedTree, type Tree } from './tree';
 
 export type ModelBatch = Batch & Edit;
-export type ModelBuild = Build & Tested;
+export type ModelBuild = Build & TestedTree;
 
-/** A queue for tests. As in the pipeline, every event replans once, and landings and stops take time. */
+/** A queue for tests. As in the real workers, each event causes one plan, and landings and stops take time. */
 export class ModelQueue {
   nowSec = 0;
   paused = false;
@@ -18,7 +18,7 @@ export class ModelQueue {
   readonly rejected: number[] = [];
   /** Every build ever started. */
   readonly started: ModelBuild[] = [];
-  /** Sees each replan's decisions before they are applied. */
+  /** This is called with the decisions of each plan before they are applied. */
   audit: (decisions: Decisions) => void = () => undefined;
   private readonly moves: Move[] = [];
   private submitted = 0;
@@ -70,25 +70,25 @@ export class ModelQueue {
     return id;
   }
 
-  /** Ends a running build as its tree deserves, unless `status` says otherwise. */
+  /** Ends a running build with the result that its tree really has, unless `status` gives another. */
   finish(build: ModelBuild, status?: 'passed' | 'failed'): void {
     const { tree, covers, batches } = build;
     build.conflictBatch = tree.find(
       (edit, index) => batches.includes(edit.id) && holds(tree.slice(0, index), edit.conflictsWith),
     )?.id;
-    build.status =
-      status ?? (build.conflictBatch ? 'conflict' : isBroken(tree, covers) ? 'failed' : 'passed');
+    const testResult = isBroken(tree, covers) ? 'failed' : 'passed';
+    build.status = status ?? (build.conflictBatch ? 'conflict' : testResult);
     if (build.status === 'passed' && batches.length === 0) {
       this.green = withScopes(
         this.green,
-        covers.filter((scope) => agreeIn(tree, this.tip, scope)),
+        covers.filter((scope) => sameContentIn(tree, this.tip, scope)),
       );
     }
     this.replan();
   }
 
-  /** A cancelled build has stopped, or a running one was lost. */
-  vanish(build: ModelBuild): void {
+  /** Removes a cancelled build that has now stopped, or a running build that was lost. */
+  removeBuild(build: ModelBuild): void {
     this.builds = this.builds.filter((other) => other !== build);
     this.replan();
   }
@@ -120,14 +120,14 @@ export class ModelQueue {
     );
   }
 
-  /** Lets everything in progress end, oldest first, with no other event to nudge the queue. */
+  /** Ends every landing and build, oldest first, until the queue is idle. It causes no other event. */
   drain(): void {
     for (let step = 0; step < 2000; step++) {
       const build = this.builds.find(({ status }) => status === 'running' || status === 'stopping');
       if (this.landing.length > 0) this.settleLanding();
       else if (!build) return;
       else if (build.status === 'running') this.finish(build);
-      else this.vanish(build);
+      else this.removeBuild(build);
     }
     throw new Error('The queue never came to rest');
   }

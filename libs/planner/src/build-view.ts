@@ -1,0 +1,149 @@
+import { append, byId, sameBatches, touches, touching } from './lists';
+import { EVERY_SCOPE, isEvery, type Scopes } from './scopes';
+import type { Batch, Build, Move, Snapshot } from './snapshot';
+
+/** Returns the moves of the target that altered a scope. */
+type MovesIn = (scope: string) => readonly Move[];
+
+/**
+ * A build compared with the present tip of the target. Since the build started, some of its batches may have
+ * landed, and the target may have made moves that the build does not contain.
+ */
+export class BuildView {
+  /** The last of its batches that is still in flight. */
+  readonly last: Batch | undefined;
+  // These three fields cache results, since one plan asks the same questions many times.
+  private readonly scopesTouchedByAll: string[] = [];
+  private contentByScope: Map<string, Batch[] | undefined> | undefined;
+  private missedNothing: boolean | undefined;
+
+  constructor(
+    /** The build as the snapshot gives it. */
+    readonly record: Build,
+    /** Its batches that are still in flight, in line order. */
+    readonly inFlight: readonly Batch[],
+    readonly covers: Scopes,
+    private readonly movesIn: MovesIn,
+  ) {
+    this.last = inFlight.at(-1);
+  }
+
+  get status(): Build['status'] {
+    return this.record.status;
+  }
+
+  /** Whether it failed or ran into a conflict. Otherwise it has passed or is still running. */
+  get unsuccessful(): boolean {
+    return this.status !== 'passed' && this.status !== 'running';
+  }
+
+  /** Whether it is a build of the target alone, with no batch on top. */
+  get isTargetCheck(): boolean {
+    return this.record.batches.length === 0;
+  }
+
+  /** Whether it contains every move that the target has made in the scopes that it covers. */
+  get upToDate(): boolean {
+    return (this.missedNothing ??= !this.covers.some((scope) => this.missedMoveIn(scope)));
+  }
+
+  /**
+   * Returns the batches that it adds to the tip in `scope`. Returns undefined if it says nothing about that
+   * scope, because it does not cover it or lacks one of the target's moves there.
+   */
+  contentIn(scope: string): readonly Batch[] | undefined {
+    if (this.scopesTouchedByAll.includes(scope)) return this.inFlight;
+    if (!this.covers.includes(scope) && !isEvery(this.covers)) return undefined;
+    if (this.contentByScope?.has(scope)) return this.contentByScope.get(scope);
+    // Most builds cover one scope that all their batches touch, and that case needs no list of its own.
+    if (this.upToDate && this.inFlight.every((batch) => touches(batch.scopes, scope))) {
+      this.scopesTouchedByAll.push(scope);
+      return this.inFlight;
+    }
+    const content = this.upToDate || !this.missedMoveIn(scope) ? touching(this.inFlight, scope) : undefined;
+    this.contentByScope ??= new Map();
+    this.contentByScope.set(scope, content);
+    return content;
+  }
+
+  /** Whether it covers `scope`, and its tree in that scope is the tip plus exactly `content`. */
+  hasContent(content: readonly Batch[], scope: string): boolean {
+    if (this.inFlight.length < content.length) return false;
+    const own = this.contentIn(scope);
+    return own !== undefined && sameBatches(own, content);
+  }
+
+  /** Whether its tree is the tip plus `batches` in every scope that it covers. */
+  matches(batches: readonly Batch[]): boolean {
+    return this.covers.every((scope) => this.hasContent(touching(batches, scope), scope));
+  }
+
+  /** Whether `batch` lies in its `base..head`, which is the range that CI was asked to test. */
+  vouchesFor(batch: Batch): boolean {
+    const { batches, vouches } = this.record;
+    return vouches > 0 && batches.includes(batch.id, -vouches);
+  }
+
+  /** Whether every move that it lacks in `scope` is the landing of a later batch, which overtook it. */
+  onlyOvertakenIn(scope: string): boolean {
+    const lastId = this.last?.id ?? Infinity;
+    const overtook = ({ batch }: Move): boolean => batch !== undefined && batch > lastId;
+    return this.movesIn(scope).every((move) => !this.missed(move) || overtook(move));
+  }
+
+  private missedMoveIn(scope: string): boolean {
+    return this.movesIn(scope).some((move) => this.missed(move));
+  }
+
+  /** A build lacks a move that came after it started, unless the move landed one of its own batches. */
+  private missed({ version, batch }: Move): boolean {
+    return version > this.record.baseVersion && (batch === undefined || !this.record.batches.includes(batch));
+  }
+}
+
+/**
+ * Returns a view of each build whose result can still be used. That leaves out builds that are stopping, and
+ * builds that contain a batch that left the queue without landing.
+ */
+export function viewBuilds({ batches, builds, target }: Snapshot): BuildView[] {
+  const batchesById = new Map<number, Batch>();
+  const lastBuiltId = builds.reduce((last, build) => Math.max(last, ...build.batches), 0);
+  for (const batch of batches) if (batch.id <= lastBuiltId) batchesById.set(batch.id, batch);
+  const landed = new Set(target.moves.map((move) => move.batch));
+  const movesIn = indexMoves(target.moves);
+
+  const views: BuildView[] = [];
+  for (const build of builds) {
+    if (build.status === 'stopping') continue;
+    let { batches: ids, covers } = build;
+    if (build.status === 'conflict') {
+      // A conflict tells us only about the batch that would not apply and the batches before it.
+      const conflictingId = build.conflictBatch ?? ids.at(-1);
+      const conflicting = conflictingId === undefined ? undefined : batchesById.get(conflictingId);
+      if (!conflicting) continue;
+      ids = ids.slice(0, ids.indexOf(conflicting.id) + 1);
+      covers = conflicting.scopes;
+    }
+    const inFlight: Batch[] = [];
+    let hasDroppedBatch = false;
+    for (const id of ids) {
+      const batch = batchesById.get(id);
+      if (batch) inFlight.push(batch);
+      else if (!landed.has(id)) hasDroppedBatch = true;
+    }
+    if (!hasDroppedBatch) views.push(new BuildView(build, inFlight.sort(byId), covers, movesIn));
+  }
+  return views;
+}
+
+function indexMoves(moves: readonly Move[]): MovesIn {
+  const all = moves.filter((move) => move.scopes.length > 0);
+  const byScope = new Map<string, Move[]>();
+  for (const move of all) for (const scope of move.scopes) append(byScope, scope, move);
+  const inEveryScope = byScope.get(EVERY_SCOPE);
+  return (scope) => {
+    if (scope === EVERY_SCOPE) return all;
+    const own = byScope.get(scope) ?? [];
+    return inEveryScope ? [...own, ...inEveryScope] : own;
+  };
+}

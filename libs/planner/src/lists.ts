@@ -1,0 +1,25 @@
+import { EVERY_SCOPE, isEvery, type Scopes } from './scopes';
+import type { Batch } from './snapshot';
+
+/** Whether a change to `scopes` alters the content of `scope`. Any change alters `*`, the whole tree. */
+export const touches = (scopes: Scopes, scope: string): boolean =>
+  scope === EVERY_SCOPE ? scopes.length > 0 : scopes.includes(scope) || isEvery(scopes);
+
+/** Returns the batches that alter the content of `scope`. */
+export const touching = (batches: readonly Batch[], scope: string): Batch[] =>
+  batches.filter((batch) => touches(batch.scopes, scope));
+
+export const byId = (a: { id: number }, b: { id: number }): number => a.id - b.id;
+
+export const sameBatches = (a: readonly Batch[], b: readonly Batch[]): boolean =>
+  a.length === b.length && a.every((batch, index) => batch === b[index]);
+
+/** Whether `batches` includes every batch that `batch` was written on. */
+export const includesRequired = (batches: readonly Batch[], batch: Batch): boolean =>
+  batch.requires.every((id) => batches.some((other) => other.id === id));
+
+export function append<K, V>(lists: Map<K, V[]>, key: K, value: V): void {
+  const list = lists.get(key);
+  if (list) list.push(value);
+  else lists.set(key, [value]);
+}
