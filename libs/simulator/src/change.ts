@@ -7,13 +7,14 @@ export interface Arrival {
   priority?: number;
 }
 
-/** One line of a trace. Only the simulated CI sees the fields beyond `Arrival`. */
+/** One line of a trace. The fields that it adds to `Arrival` are hidden from the policies. */
 export interface Change extends Arrival {
   buildSec: number;
-  /** The share of `buildSec` after which a failing build with this head ends. */
+  /** A failing build in which this change comes last ends after this share of `buildSec`. */
   failAt: number;
+  /** The scope that this change breaks, if it is broken. */
   breaks?: string;
-  /** Each names a scope that breaks when both changes are present. */
+  /** Each entry names another change, and a scope that breaks when both changes are present. */
   clashes?: readonly { with: string; scope: string }[];
 }
 

@@ -2,7 +2,8 @@ import { UserError } from '@landq/contracts';
 import { tryGit } from '@landq/git';
 import { EVERY_SCOPE, unionOf } from '@landq/planner';
 import type { Change } from './change';
-import { Dice, drawBuild } from './generate';
+import { drawBuild } from './generate';
+import { SeededRandom } from './seeded-random';
 
 export interface HistoryOptions {
   ref: string;
@@ -11,13 +12,17 @@ export interface HistoryOptions {
   /** How many leading folders of a path name its scope. With 0, every change affects everything. */
   scopeDepth: number;
   medianBuildSec: number;
+  /** The share of the changes that are broken. */
   broken: number;
   seed: number;
 }
 
 const BUILD_SPREAD = 0.3;
 
-/** Arrivals and scopes come from the first-parent history. Git records no builds, so those are drawn. */
+/**
+ * Makes a trace whose arrivals and scopes come from a repository's first-parent history. Git records no
+ * builds, so their lengths and failures are drawn at random.
+ */
 export async function traceFromGit(repo: string, options: HistoryOptions): Promise<Change[]> {
   const { code, stdout, stderr } = await tryGit([
     ...['-C', repo, 'log', '--first-parent', '--diff-merges=first-parent', '--root', '--no-show-signature'],
@@ -37,14 +42,14 @@ export async function traceFromGit(repo: string, options: HistoryOptions): Promi
   const [first] = commits;
   if (!first) throw new UserError('bad-repo', `${options.ref} names no commits in ${repo}`);
 
-  const dice = new Dice(options.seed);
+  const random = new SeededRandom(options.seed);
   return commits.map(({ id, timeSec, scopes: touched }) => {
     const scopes = touched.size === 0 ? [EVERY_SCOPE] : unionOf([...touched]);
-    const build = drawBuild(dice, scopes, { ...options, spread: BUILD_SPREAD });
+    const build = drawBuild(random, scopes, { ...options, spread: BUILD_SPREAD });
     return { id, atSec: timeSec - first.timeSec, scopes, ...build };
   });
 }
 
-/** A file at the top, such as a lock file, may affect anything. */
+/** A file in the top folder, such as a lockfile, may affect every scope. */
 const scopeOf = (path: string, depth: number): string =>
   path.split('/').slice(0, -1).slice(0, depth).join('/') || EVERY_SCOPE;

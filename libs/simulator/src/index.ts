@@ -1,7 +1,7 @@
 export type * from './change';
 export { generate, WORKLOADS, type Workload, type WorkloadName } from './generate';
 export { POLICIES, simulate, type PolicyName, type Result } from './simulate';
-export { percentile } from './world';
+export { percentile } from './simulation';
 export { traceFromGit, type HistoryOptions } from './from-git';
 export { formatTrace, parseTrace } from './trace';
 export { tableOf } from './table';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { generate, WORKLOADS } from './generate';
 import { POLICIES, simulate } from './simulate';
 import { parseTrace } from './trace';
-import { World } from './world';
+import { Simulation } from './simulation';
 
 const traceOf = (name) =>
   parseTrace(readFileSync(join(__dirname, `../../../tools/bench/workloads/${name}.jsonl`), 'utf8'), name);
@@ -44,13 +44,13 @@ test('a policy sees no hidden field, and one that lands unbuilt changes is count
     { ...change, id: 'broken', breaks: 'web' },
     { ...change, id: 'clashing', clashes: [{ with: 'sound', scope: 'web' }] },
   ];
-  const world = new World(trace, { budget: 1, maxChangesPerBuild: 1 });
+  const simulation = new Simulation(trace, { budget: 1, maxChangesPerBuild: 1 });
   const seen = new Set();
   const arrive = (entry) => {
     for (const field of Object.keys(entry)) seen.add(field);
-    world.land(entry);
+    simulation.land(entry);
   };
-  expect(world.run({ arrive, react: () => undefined })).toMatchObject({ landed: 3, red: 2 });
+  expect(simulation.run({ arrive, decide: () => undefined })).toMatchObject({ landed: 3, red: 2 });
   expect([...seen].sort()).toEqual(['atSec', 'estimateSec', 'id', 'number', 'priority', 'scopes']);
 });
 

@@ -1,29 +1,30 @@
 import type { Change, Limits } from './change';
-import { Landq } from './landq';
+import { LandqPolicy } from './landq-policy';
 import { BestFirst } from './rivals/best-first';
 import { GroupedTrain } from './rivals/grouped-train';
 import { Oracle } from './rivals/oracle';
 import { Train } from './rivals/train';
-import { World, type Figures, type Policy } from './world';
+import { Simulation, type Measurements, type Policy } from './simulation';
 
 export const POLICIES = ['landq', 'serial', 'train', 'lanes', 'bestfirst', 'oracle'] as const;
 export type PolicyName = (typeof POLICIES)[number];
 
-export interface Result extends Figures {
+export interface Result extends Measurements {
   policy: PolicyName;
 }
 
-const policies: Record<PolicyName, (world: World) => Policy> = {
-  landq: (world) => new Landq(world),
-  serial: (world) => new Train(world, false),
-  train: (world) => (world.maxChangesPerBuild > 1 ? new GroupedTrain(world) : new Train(world, false)),
-  lanes: (world) => new Train(world, true),
-  bestfirst: (world) => new BestFirst(world),
-  oracle: (world) => new Oracle(world),
+const policies: Record<PolicyName, (simulation: Simulation) => Policy> = {
+  landq: (simulation) => new LandqPolicy(simulation),
+  serial: (simulation) => new Train(simulation, false),
+  train: (simulation) =>
+    simulation.maxChangesPerBuild > 1 ? new GroupedTrain(simulation) : new Train(simulation, false),
+  lanes: (simulation) => new Train(simulation, true),
+  bestfirst: (simulation) => new BestFirst(simulation),
+  oracle: (simulation) => new Oracle(simulation),
 };
 
 /** Plays `trace` to its end under one policy. */
 export function simulate(trace: readonly Change[], limits: Limits, policy: PolicyName = 'landq'): Result {
-  const world = new World(trace, policy === 'serial' ? { ...limits, budget: 1 } : limits);
-  return { policy, ...world.run(policies[policy](world)) };
+  const simulation = new Simulation(trace, policy === 'serial' ? { ...limits, budget: 1 } : limits);
+  return { policy, ...simulation.run(policies[policy](simulation)) };
 }

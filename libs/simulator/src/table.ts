@@ -2,7 +2,7 @@ import type { Result } from './simulate';
 
 const COLUMNS = ['landed', 'rejected', 'p50Sec', 'p95Sec', 'ciSec', 'builds', 'red'] as const;
 
-/** One row a policy, with the figures aligned on the right. */
+/** Formats the results as a table with one row for each policy, and the figures aligned on the right. */
 export function tableOf(results: readonly Result[]): string {
   const header = ['policy', ...COLUMNS];
   const rows = [

@@ -10,7 +10,7 @@ const asNumber = (value: unknown): unknown =>
 const numeric = (schema: z.ZodNumber) => z.preprocess(asNumber, schema);
 const Seconds = numeric(z.number().min(0).max(1e12));
 
-const Line = z.object({
+const TraceLine = z.object({
   id: Name,
   atSec: Seconds,
   scopes: z.array(Name),
@@ -22,12 +22,18 @@ const Line = z.object({
   clashes: z.array(z.object({ with: Name, scope: Name })).nullish(),
 });
 
-/** Misspelt, one of these would silently change the result. Other extra fields are the user's own. */
+/**
+ * A misspelling of one of these would silently change the result, so it is refused. Any other unknown field
+ * is ignored.
+ */
 const OPTIONAL_FIELDS = ['failAt', 'priority', 'breaks', 'clashes'];
 
 type Refuse = (problem: string) => never;
 
-/** Reads a trace: one JSON object a line, in any order. `source` names it in errors. */
+/**
+ * Parses a trace, which has one JSON object on each line, in any order. `source` is its name in error
+ * messages.
+ */
 export function parseTrace(text: string, source: string): Change[] {
   const read = new Map<string, { change: Change; line: number; refuse: Refuse }>();
   for (const [index, content] of text.split(/\r\n|\r|\n/).entries()) {
@@ -36,8 +42,8 @@ export function parseTrace(text: string, source: string): Change[] {
       throw new UserError('bad-trace', `${source}, line ${index + 1}: ${problem}`);
     };
     const change = parseLine(content.trim(), refuse);
-    const twin = read.get(change.id);
-    if (twin) refuse(`the id "${change.id}" is already used on line ${twin.line}`);
+    const earlier = read.get(change.id);
+    if (earlier) refuse(`the id "${change.id}" is already used on line ${earlier.line}`);
     read.set(change.id, { change, line: index + 1, refuse });
   }
   if (read.size === 0) throw new UserError('bad-trace', `${source} holds no changes`);
@@ -61,7 +67,7 @@ function parseLine(content: string, refuse: Refuse): Change {
   } catch (error) {
     refuse(`not JSON (${(error as Error).message}); a trace is UTF-8 text with one JSON object a line`);
   }
-  const parsed = Line.safeParse(json);
+  const parsed = TraceLine.safeParse(json);
   if (!parsed.success) {
     refuse(
       parsed.error.issues
@@ -69,7 +75,7 @@ function parseLine(content: string, refuse: Refuse): Change {
         .join('; '),
     );
   }
-  for (const key of Object.keys(json as object).filter((name) => !Object.hasOwn(Line.shape, name))) {
+  for (const key of Object.keys(json as object).filter((name) => !Object.hasOwn(TraceLine.shape, name))) {
     const meant = OPTIONAL_FIELDS.find(
       (field) => distance(field.toLowerCase(), key.trim().toLowerCase()) <= 2,
     );

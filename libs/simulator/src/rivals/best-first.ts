@@ -1,77 +1,85 @@
-import type { Controls, Entry, Job, Policy } from '../world';
+import type { SimulationControls, QueuedChange, SimulatedBuild, Policy } from '../simulation';
 import { Lanes } from './lanes';
 
 const PASS_RATE = 0.92;
 
-interface Head {
-  entry: Entry;
-  /** Its open dependencies. */
-  ahead: readonly Entry[];
-  jobs: Job[];
+interface WaitingChange {
+  entry: QueuedChange;
+  /** Its dependencies that have no verdict yet. */
+  ahead: readonly QueuedChange[];
+  builds: SimulatedBuild[];
 }
 
-/** Fills every slot with the likeliest unbuilt path, at a fixed pass rate, and cancels only disproved paths. */
+/**
+ * Fills every slot with the likeliest unbuilt path, assuming a fixed pass rate. It cancels a build only when
+ * its path can no longer come true.
+ */
 export class BestFirst implements Policy {
-  private readonly heads = new Set<Head>();
-  private readonly verdicts = new Map<Entry, boolean>();
+  private readonly waiting = new Set<WaitingChange>();
+  private readonly verdicts = new Map<QueuedChange, boolean>();
 
-  constructor(private readonly world: Controls) {}
+  constructor(private readonly simulation: SimulationControls) {}
 
-  arrive(entry: Entry): void {
+  arrive(entry: QueuedChange): void {
     const lanes = new Lanes();
-    for (const head of this.heads) lanes.add(head.entry);
-    this.heads.add({ entry, ahead: lanes.ahead(entry), jobs: [] });
+    for (const change of this.waiting) lanes.add(change.entry);
+    this.waiting.add({ entry, ahead: lanes.ahead(entry), builds: [] });
   }
 
-  react(): void {
-    for (const head of this.heads) this.settle(head);
-    while (this.world.freeSlots > 0) {
-      let best: { head: Head; path: Entry[]; chance: number } | undefined;
-      for (const head of this.heads) {
-        const next = likeliestUnbuilt(head, best?.chance ?? 0);
-        if (next) best = { head, ...next };
+  decide(): void {
+    for (const change of this.waiting) this.applyVerdicts(change);
+    while (this.simulation.freeSlots > 0) {
+      let best: { change: WaitingChange; path: QueuedChange[]; chance: number } | undefined;
+      for (const change of this.waiting) {
+        const next = likeliestUnbuilt(change, best?.chance ?? 0);
+        if (next) best = { change, ...next };
       }
       if (!best) return;
-      best.head.jobs.push(this.world.start(best.path));
+      best.change.builds.push(this.simulation.start(best.path));
     }
   }
 
-  private settle(head: Head): void {
-    for (const other of head.ahead) {
+  /**
+   * Cancels the builds that guessed wrong about a dependency, and ends the change if none is left to wait
+   * for.
+   */
+  private applyVerdicts(change: WaitingChange): void {
+    for (const other of change.ahead) {
       const landed = this.verdicts.get(other);
       if (landed === undefined) continue;
-      for (const job of head.jobs) if (job.entries.includes(other) !== landed) this.world.cancel(job);
-      head.jobs = head.jobs.filter((job) => job.entries.includes(other) === landed);
-      head.ahead = head.ahead.filter((entry) => entry !== other);
+      for (const build of change.builds)
+        if (build.entries.includes(other) !== landed) this.simulation.cancel(build);
+      change.builds = change.builds.filter((build) => build.entries.includes(other) === landed);
+      change.ahead = change.ahead.filter((entry) => entry !== other);
     }
-    const [job] = head.jobs;
-    if (head.ahead.length > 0 || !job || job.status === 'running') return;
-    this.heads.delete(head);
-    this.verdicts.set(head.entry, job.status === 'passed');
-    if (job.status === 'passed') this.world.land(head.entry);
-    else this.world.reject(head.entry);
+    const [build] = change.builds;
+    if (change.ahead.length > 0 || !build || build.status === 'running') return;
+    this.waiting.delete(change);
+    this.verdicts.set(change.entry, build.status === 'passed');
+    if (build.status === 'passed') this.simulation.land(change.entry);
+    else this.simulation.reject(change.entry);
   }
 }
 
 function likeliestUnbuilt(
-  { entry, ahead, jobs }: Head,
-  floor: number,
-): { path: Entry[]; chance: number } | undefined {
-  for (let out = 0; out <= ahead.length; out++) {
-    const chance = PASS_RATE ** (ahead.length - out) * (1 - PASS_RATE) ** out;
-    if (chance <= floor) break;
-    for (const omitted of choices(ahead, out)) {
-      const built = (job: Job): boolean =>
-        ahead.every((other) => job.entries.includes(other) !== omitted.includes(other));
-      if (!jobs.some(built)) return { path: [...ahead.filter((e) => !omitted.includes(e)), entry], chance };
+  { entry, ahead, builds }: WaitingChange,
+  minChance: number,
+): { path: QueuedChange[]; chance: number } | undefined {
+  for (let omittedCount = 0; omittedCount <= ahead.length; omittedCount++) {
+    const chance = PASS_RATE ** (ahead.length - omittedCount) * (1 - PASS_RATE) ** omittedCount;
+    if (chance <= minChance) break;
+    for (const omitted of combinations(ahead, omittedCount)) {
+      const built = (build: SimulatedBuild): boolean =>
+        ahead.every((other) => build.entries.includes(other) !== omitted.includes(other));
+      if (!builds.some(built)) return { path: [...ahead.filter((e) => !omitted.includes(e)), entry], chance };
     }
   }
   return undefined;
 }
 
-function* choices(entries: readonly Entry[], count: number): Generator<Entry[]> {
+function* combinations(entries: readonly QueuedChange[], count: number): Generator<QueuedChange[]> {
   if (count === 0) return yield [];
   for (const [index, first] of entries.entries()) {
-    for (const rest of choices(entries.slice(index + 1), count - 1)) yield [first, ...rest];
+    for (const rest of combinations(entries.slice(index + 1), count - 1)) yield [first, ...rest];
   }
 }

@@ -1,73 +1,77 @@
 import { coversAll } from '@landq/planner';
-import type { Controls, Entry, Job, Policy } from '../world';
+import type { SimulationControls, QueuedChange, SimulatedBuild, Policy } from '../simulation';
 
 interface Group {
-  entries: Entry[];
-  job?: Job;
+  entries: QueuedChange[];
+  build?: SimulatedBuild;
 }
 
 /**
- * A train whose waiting changes share a build when slots are short. A pass lands all before it, and a
- * group that fails at the front is halved.
+ * A train in which waiting changes share a build when slots are short. When a group passes, it lands with all
+ * the groups before it. When the group at the front fails, it is split in half.
  */
 export class GroupedTrain implements Policy {
-  private readonly waiting: Entry[] = [];
+  private readonly waiting: QueuedChange[] = [];
   private readonly groups: Group[] = [];
-  private readonly landed = new Set<Entry>();
+  private readonly landed = new Set<QueuedChange>();
 
-  constructor(private readonly world: Controls) {}
+  constructor(private readonly simulation: SimulationControls) {}
 
-  arrive(entry: Entry): void {
+  arrive(entry: QueuedChange): void {
     this.waiting.push(entry);
   }
 
-  react(): void {
-    do this.dropStaleJobs();
+  decide(): void {
+    do this.cancelOutdatedBuilds();
     while (this.landPassed() || this.splitFailed());
 
-    const ahead: Entry[] = [];
-    for (let index = 0; this.world.freeSlots > 0; index++) {
-      const group = this.groups[index] ?? this.board();
+    const ahead: QueuedChange[] = [];
+    for (let index = 0; this.simulation.freeSlots > 0; index++) {
+      const group = this.groups[index] ?? this.formNextGroup();
       if (!group) break;
-      group.job ??= this.world.start([...ahead, ...group.entries]);
-      if (group.job.status !== 'failed') ahead.push(...group.entries);
+      group.build ??= this.simulation.start([...ahead, ...group.entries]);
+      if (group.build.status !== 'failed') ahead.push(...group.entries);
     }
   }
 
-  private board(): Group | undefined {
-    let size = Math.min(this.world.maxChangesPerBuild, Math.ceil(this.waiting.length / this.world.freeSlots));
+  private formNextGroup(): Group | undefined {
+    let size = Math.min(
+      this.simulation.maxChangesPerBuild,
+      Math.ceil(this.waiting.length / this.simulation.freeSlots),
+    );
     while (size > 1 && !coveredByLast(this.waiting.slice(0, size))) size--;
     if (size === 0) return undefined;
     this.groups.push({ entries: this.waiting.splice(0, size) });
     return this.groups.at(-1);
   }
 
-  private dropStaleJobs(): void {
-    const ahead: Entry[] = [];
+  private cancelOutdatedBuilds(): void {
+    const ahead: QueuedChange[] = [];
     for (const group of this.groups) {
       const path = [...ahead, ...group.entries];
-      const built = group.job?.entries.filter((entry) => !this.landed.has(entry)) ?? [];
+      const built = group.build?.entries.filter((entry) => !this.landed.has(entry)) ?? [];
       if (
-        group.job &&
+        group.build &&
         (built.length !== path.length || built.some((entry, index) => entry !== path[index]))
       ) {
-        this.world.cancel(group.job);
-        group.job = undefined;
+        this.simulation.cancel(group.build);
+        group.build = undefined;
       }
-      if (group.job?.status !== 'failed') ahead.push(...group.entries);
+      if (group.build?.status !== 'failed') ahead.push(...group.entries);
     }
   }
 
   private landPassed(): boolean {
-    const entries: Entry[] = [];
-    for (const [index, { job, entries: own }] of this.groups.entries()) {
-      if (job?.status === 'failed') break;
+    const entries: QueuedChange[] = [];
+    for (const [index, { build, entries: own }] of this.groups.entries()) {
+      if (build?.status === 'failed') break;
       entries.push(...own);
-      if (job?.status !== 'passed' || !coveredByLast(entries)) continue;
-      for (const group of this.groups.splice(0, index + 1)) if (group.job) this.world.cancel(group.job);
+      if (build?.status !== 'passed' || !coveredByLast(entries)) continue;
+      for (const group of this.groups.splice(0, index + 1))
+        if (group.build) this.simulation.cancel(group.build);
       for (const entry of entries) {
         this.landed.add(entry);
-        this.world.land(entry);
+        this.simulation.land(entry);
       }
       return true;
     }
@@ -76,11 +80,11 @@ export class GroupedTrain implements Policy {
 
   private splitFailed(): boolean {
     const [front] = this.groups;
-    if (front?.job?.status !== 'failed') return false;
+    if (front?.build?.status !== 'failed') return false;
     const { entries } = front;
     if (entries.length === 1) {
       this.groups.shift();
-      for (const entry of entries) this.world.reject(entry);
+      for (const entry of entries) this.simulation.reject(entry);
       return true;
     }
     const half = Math.ceil(entries.length / 2);
@@ -91,6 +95,6 @@ export class GroupedTrain implements Policy {
   }
 }
 
-/** A build covers only its head's scopes, so it can speak only for changes within them. */
-const coveredByLast = (entries: readonly Entry[]): boolean =>
+/** A build covers only the scopes of its last change, so it can vouch only for changes within those scopes. */
+const coveredByLast = (entries: readonly QueuedChange[]): boolean =>
   entries.every((entry) => coversAll(entries.at(-1)?.scopes ?? [], entry.scopes));

@@ -1,27 +1,27 @@
 import { EVERY_SCOPE, isEvery } from '@landq/planner';
-import type { Entry } from '../world';
+import type { QueuedChange } from '../simulation';
 
-/** The entries seen so far in one walk down the line, by scope. */
+/** Collects changes in line order, and finds those that share a scope with a later change. */
 export class Lanes {
-  private readonly all: Entry[] = [];
-  private readonly named = new Map<string, Entry[]>();
+  private readonly all: QueuedChange[] = [];
+  private readonly byScope = new Map<string, QueuedChange[]>();
 
   constructor(private readonly scoped = true) {}
 
-  add(entry: Entry): void {
+  add(entry: QueuedChange): void {
     this.all.push(entry);
     if (!this.scoped) return;
     for (const scope of entry.scopes) {
-      const lane = this.named.get(scope);
+      const lane = this.byScope.get(scope);
       if (lane) lane.push(entry);
-      else this.named.set(scope, [entry]);
+      else this.byScope.set(scope, [entry]);
     }
   }
 
-  /** Those that share a scope with `entry`, oldest first. Valid until the next `add`. */
-  ahead(entry: Entry): readonly Entry[] {
+  /** Returns the changes that share a scope with `entry`, oldest first. The next `add` may alter the list. */
+  ahead(entry: QueuedChange): readonly QueuedChange[] {
     if (!this.scoped || isEvery(entry.scopes)) return this.all;
-    const found = [...entry.scopes, EVERY_SCOPE].flatMap((scope) => this.named.get(scope) ?? []);
+    const found = [...entry.scopes, EVERY_SCOPE].flatMap((scope) => this.byScope.get(scope) ?? []);
     return [...new Set(found)].sort((a, b) => a.number - b.number);
   }
 }

@@ -1,35 +1,38 @@
-import type { Entry, Job, Policy, World } from '../world';
+import type { QueuedChange, SimulatedBuild, Policy, Simulation } from '../simulation';
 import { Lanes } from './lanes';
 
-/** Knows every outcome, so it runs one build a change, oldest first, and lands each lane in order. */
+/**
+ * Knows every outcome in advance, so it runs one build for each change, oldest first, and lands each lane in
+ * order.
+ */
 export class Oracle implements Policy {
-  private readonly line = new Map<Entry, Job | undefined>();
-  private readonly doomed = new Set<Entry>();
+  private readonly line = new Map<QueuedChange, SimulatedBuild | undefined>();
+  private readonly willFail = new Set<QueuedChange>();
 
-  constructor(private readonly world: World) {}
+  constructor(private readonly simulation: Simulation) {}
 
-  arrive(entry: Entry): void {
-    if (this.world.brokenBy(entry, this.soundBefore(entry)).length > 0) this.doomed.add(entry);
+  arrive(entry: QueuedChange): void {
+    if (this.simulation.brokenBy(entry, this.passingBefore(entry)).length > 0) this.willFail.add(entry);
     this.line.set(entry, undefined);
   }
 
-  react(): void {
-    const open = new Lanes();
-    for (const [entry, job] of this.line) {
-      if (!job) {
-        if (this.world.freeSlots === 0) return;
-        this.line.set(entry, this.world.start([...this.soundBefore(entry), entry]));
-      } else if (job.status !== 'running' && open.ahead(entry).length === 0) {
+  decide(): void {
+    const undecided = new Lanes();
+    for (const [entry, build] of this.line) {
+      if (!build) {
+        if (this.simulation.freeSlots === 0) return;
+        this.line.set(entry, this.simulation.start([...this.passingBefore(entry), entry]));
+      } else if (build.status !== 'running' && undecided.ahead(entry).length === 0) {
         this.line.delete(entry);
-        if (job.status === 'passed') this.world.land(entry);
-        else this.world.reject(entry);
+        if (build.status === 'passed') this.simulation.land(entry);
+        else this.simulation.reject(entry);
         continue;
       }
-      open.add(entry);
+      undecided.add(entry);
     }
   }
 
-  private soundBefore({ number }: Entry): Entry[] {
-    return [...this.line.keys()].filter((other) => other.number < number && !this.doomed.has(other));
+  private passingBefore({ number }: QueuedChange): QueuedChange[] {
+    return [...this.line.keys()].filter((other) => other.number < number && !this.willFail.has(other));
   }
 }

@@ -1,55 +1,57 @@
-import type { Controls, Entry, Job, Policy } from '../world';
+import type { SimulationControls, QueuedChange, SimulatedBuild, Policy } from '../simulation';
 import { Lanes } from './lanes';
 
 /**
- * Builds each change on all ahead of it but those failing now, oldest first, and restarts it when that
- * set changes. With `scoped`, only changes that share a scope count as ahead.
+ * Builds each change, oldest first, on top of all the changes ahead of it whose builds have not failed, and
+ * starts again when that set changes. With `scoped`, only changes that share a scope count as ahead.
  */
 export class Train implements Policy {
-  private readonly line = new Map<Entry, Job | undefined>();
-  private readonly landed = new Set<Entry>();
+  private readonly line = new Map<QueuedChange, SimulatedBuild | undefined>();
+  private readonly landed = new Set<QueuedChange>();
 
   constructor(
-    private readonly world: Controls,
+    private readonly simulation: SimulationControls,
     private readonly scoped: boolean,
   ) {}
 
-  arrive(entry: Entry): void {
+  arrive(entry: QueuedChange): void {
     this.line.set(entry, undefined);
   }
 
-  react(): void {
-    const open = new Lanes(this.scoped);
-    const hopeful = new Lanes(this.scoped);
-    const unbuilt: [Entry, Entry[]][] = [];
+  decide(): void {
+    const undecided = new Lanes(this.scoped);
+    const notFailed = new Lanes(this.scoped);
+    const unbuilt: [QueuedChange, QueuedChange[]][] = [];
     for (const [entry, last] of this.line) {
-      let job = last;
-      if (job && !this.builtOn(job, hopeful.ahead(entry))) {
-        this.world.cancel(job);
-        this.line.set(entry, (job = undefined));
+      let build = last;
+      if (build && !this.builtOn(build, notFailed.ahead(entry))) {
+        this.simulation.cancel(build);
+        this.line.set(entry, undefined);
+        build = undefined;
       }
-      if (job && job.status !== 'running' && open.ahead(entry).length === 0) {
-        this.conclude(entry, job);
+      if (build && build.status !== 'running' && undecided.ahead(entry).length === 0) {
+        this.conclude(entry, build);
         continue;
       }
-      if (!job && unbuilt.length < this.world.budget) unbuilt.push([entry, [...hopeful.ahead(entry), entry]]);
-      open.add(entry);
-      if (job?.status !== 'failed') hopeful.add(entry);
+      if (!build && unbuilt.length < this.simulation.budget)
+        unbuilt.push([entry, [...notFailed.ahead(entry), entry]]);
+      undecided.add(entry);
+      if (build?.status !== 'failed') notFailed.add(entry);
     }
-    for (const [entry, path] of unbuilt.slice(0, this.world.freeSlots)) {
-      this.line.set(entry, this.world.start(path));
+    for (const [entry, path] of unbuilt.slice(0, this.simulation.freeSlots)) {
+      this.line.set(entry, this.simulation.start(path));
     }
   }
 
-  private builtOn(job: Job, ahead: readonly Entry[]): boolean {
-    const beneath = job.entries.filter((entry) => !this.landed.has(entry));
+  private builtOn(build: SimulatedBuild, ahead: readonly QueuedChange[]): boolean {
+    const beneath = build.entries.filter((entry) => !this.landed.has(entry));
     return beneath.length === ahead.length + 1 && ahead.every((entry, index) => entry === beneath[index]);
   }
 
-  private conclude(entry: Entry, job: Job): void {
+  private conclude(entry: QueuedChange, build: SimulatedBuild): void {
     this.line.delete(entry);
-    if (job.status === 'failed') return this.world.reject(entry);
+    if (build.status === 'failed') return this.simulation.reject(entry);
     this.landed.add(entry);
-    this.world.land(entry);
+    this.simulation.land(entry);
   }
 }

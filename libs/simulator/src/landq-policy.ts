@@ -11,23 +11,24 @@ import {
   type ScopeHistory,
   type Snapshot,
 } from '@landq/planner';
-import type { Controls, Entry, Job, Policy } from './world';
+import type { SimulationControls, QueuedChange, SimulatedBuild, Policy } from './simulation';
 
 /** Keeps the state that the `speculate` worker keeps, and applies the real planner's decisions. */
-export class Landq implements Policy {
-  private readonly inFlight = new Map<number, { entry: Entry; batch: Batch }>();
-  private readonly builds = new Map<number, { job: Job; build: Build }>();
+export class LandqPolicy implements Policy {
+  private readonly inFlight = new Map<number, { entry: QueuedChange; batch: Batch }>();
+  private readonly builds = new Map<number, { simulated: SimulatedBuild; build: Build }>();
   private readonly history = new Map<string, ScopeHistory>();
   private moves: Move[] = [];
   private version = 0;
 
-  constructor(private readonly world: Controls) {}
+  constructor(private readonly simulation: SimulationControls) {}
 
-  arrive(entry: Entry): void {
+  arrive(entry: QueuedChange): void {
     const { number: id, scopes, atSec: arrivedSec, estimateSec, priority = 0 } = entry;
     const rows = [...scopes, EVERY_SCOPE].flatMap((scope) => this.history.get(scope) ?? []);
     const { passRate } = estimate(rows, scopes);
-    // Here and for builds, a plain literal: V8 reads objects that were made by spreading several times slower.
+    // Batches and builds are written as plain literals, because V8 reads objects that were made by spreading
+    // several times more slowly.
     const batch = {
       id,
       scopes,
@@ -42,21 +43,22 @@ export class Landq implements Policy {
     this.inFlight.set(id, { entry, batch });
   }
 
-  react(): void {
-    // A finished landing and a stopped build are events too, and here they take no time.
+  decide(): void {
+    // A finished landing or a stopped build causes another plan. Here they take no time, so it follows at
+    // once.
     for (let again = true; again;) {
       const { advance, land, reject, cancel, start, retire } = plan(this.snapshot());
       for (const { batch, place } of advance) this.find(batch).batch.place = place;
       for (const path of start) this.start(path);
       for (const id of [...cancel, ...retire]) {
-        const job = this.builds.get(id)?.job;
-        if (job) this.world.cancel(job);
+        const simulated = this.builds.get(id)?.simulated;
+        if (simulated) this.simulation.cancel(simulated);
         this.builds.delete(id);
       }
-      for (const { batch } of reject) this.world.reject(this.conclude(batch, false));
+      for (const { batch } of reject) this.simulation.reject(this.conclude(batch, false));
       for (const batch of land) {
         const entry = this.conclude(batch, true);
-        this.world.land(entry);
+        this.simulation.land(entry);
         this.moves.push({ version: ++this.version, batch, scopes: entry.scopes });
       }
       again = land.length + cancel.length > 0;
@@ -64,23 +66,25 @@ export class Landq implements Policy {
   }
 
   private start({ batches, vouches, covers }: Path): void {
-    const job = this.world.start(batches.map((id) => this.find(id).entry));
-    const [id, baseVersion, startedSec] = [job.id, this.version, this.world.nowSec];
+    const simulated = this.simulation.start(batches.map((id) => this.find(id).entry));
+    const { id } = simulated;
+    const baseVersion = this.version;
+    const startedSec = this.simulation.nowSec;
     this.builds.set(id, {
-      job,
+      simulated,
       build: { id, batches, vouches, covers, baseVersion, startedSec, status: 'running' },
     });
   }
 
   private snapshot(): Snapshot {
     const builds: Build[] = [];
-    for (const { job, build } of this.builds.values()) {
-      if (job.status !== 'cancelled') build.status = job.status;
+    for (const { simulated, build } of this.builds.values()) {
+      if (simulated.status !== 'cancelled') build.status = simulated.status;
       builds.push(build);
     }
     const oldest = builds[0]?.baseVersion ?? this.version;
     this.moves = this.moves.filter((move) => move.version > oldest);
-    const { nowSec, budget, maxChangesPerBuild } = this.world;
+    const { nowSec, budget, maxChangesPerBuild } = this.simulation;
     return {
       nowSec,
       budget,
@@ -93,7 +97,7 @@ export class Landq implements Policy {
     };
   }
 
-  private conclude(id: number, passed: boolean): Entry {
+  private conclude(id: number, passed: boolean): QueuedChange {
     const { entry } = this.find(id);
     this.inFlight.delete(id);
     for (const scope of new Set([...entry.scopes, EVERY_SCOPE])) {
@@ -102,7 +106,7 @@ export class Landq implements Policy {
     return entry;
   }
 
-  private find(id: number): { entry: Entry; batch: Batch } {
+  private find(id: number): { entry: QueuedChange; batch: Batch } {
     const found = this.inFlight.get(id);
     if (!found) throw new Error(`The planner named batch ${id}, which is not in flight`);
     return found;

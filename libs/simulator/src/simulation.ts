@@ -1,34 +1,34 @@
 import type { Arrival, Change, Limits } from './change';
 
 /** A change in the simulation, numbered in order of arrival. */
-export interface Entry extends Arrival {
+export interface QueuedChange extends Arrival {
   number: number;
 }
 
-export interface Job {
+export interface SimulatedBuild {
   readonly id: number;
-  /** The head is last. */
-  readonly entries: readonly Entry[];
+  /** The changes that are built on top of the target, with the head last. */
+  readonly entries: readonly QueuedChange[];
   status: 'running' | 'passed' | 'failed' | 'cancelled';
 }
 
 /** All that a policy may do to the simulated CI and target. */
-export interface Controls extends Limits {
+export interface SimulationControls extends Limits {
   readonly nowSec: number;
   readonly freeSlots: number;
-  start(entries: readonly Entry[]): Job;
-  cancel(job: Job): void;
-  land(entry: Entry): void;
-  reject(entry: Entry): void;
+  start(entries: readonly QueuedChange[]): SimulatedBuild;
+  cancel(build: SimulatedBuild): void;
+  land(entry: QueuedChange): void;
+  reject(entry: QueuedChange): void;
 }
 
 export interface Policy {
-  arrive(entry: Entry): void;
-  /** Called after every arrival and every end of a build. */
-  react(): void;
+  arrive(entry: QueuedChange): void;
+  /** This is called after every arrival and after the end of every build. */
+  decide(): void;
 }
 
-export interface Figures {
+export interface Measurements {
   landed: number;
   rejected: number;
   p50Sec: number;
@@ -38,20 +38,23 @@ export interface Figures {
   red: number;
 }
 
-/** Nearest rank; 0 for no values. */
+/** Returns a percentile by the nearest-rank method, or 0 if there are no values. */
 export function percentile(values: readonly number[], share: number): number {
   return values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1] ?? 0;
 }
 
-/** The simulated CI and target. It alone holds the hidden fields, and it judges landings by them alone. */
-export class World implements Controls {
+/**
+ * The simulated CI and target. Only this class knows which changes are broken, and it uses that to count the
+ * landings that break the target, whatever the policy believes.
+ */
+export class Simulation implements SimulationControls {
   nowSec = 0;
   readonly budget: number;
   readonly maxChangesPerBuild: number;
   private readonly changes: Map<string, Change>;
   private readonly clashes = new Map<string, { with: string; scope: string }[]>();
-  private readonly running = new Map<Job, { startSec: number; endSec: number; passes: boolean }>();
-  private readonly open = new Set<Entry>();
+  private readonly running = new Map<SimulatedBuild, { startSec: number; endSec: number; passes: boolean }>();
+  private readonly inFlight = new Set<QueuedChange>();
   private readonly landed = new Set<string>();
   private readonly brokenOnTarget = new Set<string>();
   private readonly waits: number[] = [];
@@ -77,24 +80,26 @@ export class World implements Controls {
     return this.budget - this.running.size;
   }
 
-  run(policy: Policy): Figures {
+  run(policy: Policy): Measurements {
     const arrivals = this.trace.toSorted((a, b) => a.atSec - b.atSec);
-    for (let next = 0; next < arrivals.length || this.running.size > 0;) {
+    let next = 0;
+    while (next < arrivals.length || this.running.size > 0) {
       let nowSec = arrivals[next]?.atSec ?? Infinity;
       for (const { endSec } of this.running.values()) nowSec = Math.min(nowSec, endSec);
       this.nowSec = nowSec;
-      for (const [job, { endSec, passes }] of this.running) {
-        if (endSec === nowSec) this.end(job, passes ? 'passed' : 'failed');
+      for (const [build, { endSec, passes }] of this.running) {
+        if (endSec === nowSec) this.end(build, passes ? 'passed' : 'failed');
       }
       for (let change = arrivals[next]; change?.atSec === nowSec; change = arrivals[next]) {
         const { id, atSec, scopes, estimateSec, priority } = change;
         const entry = { id, atSec, scopes, estimateSec, priority, number: ++next };
-        this.open.add(entry);
+        this.inFlight.add(entry);
         policy.arrive(entry);
       }
-      policy.react();
+      policy.decide();
     }
-    if (this.open.size > 0) throw new Error(`The policy stalled with ${this.open.size} changes in flight`);
+    if (this.inFlight.size > 0)
+      throw new Error(`The policy stalled with ${this.inFlight.size} changes in flight`);
 
     const { rejected, ciSec, builds, red } = this.counts;
     const waitSec = (share: number): number => Math.round(percentile(this.waits, share));
@@ -102,8 +107,9 @@ export class World implements Controls {
     return { landed: this.landed.size, rejected, p50Sec, p95Sec, ciSec: Math.round(ciSec), builds, red };
   }
 
-  start(entries: readonly Entry[]): Job {
-    const head = this.changes.get(entries.at(-1)?.id ?? '');
+  start(entries: readonly QueuedChange[]): SimulatedBuild {
+    const last = entries.at(-1);
+    const head = last && this.changes.get(last.id);
     if (!head) throw new Error('A simulated build needs a head');
     if (this.freeSlots <= 0) throw new Error('The policy went over its budget');
     const covered = (scope: string): boolean =>
@@ -111,18 +117,18 @@ export class World implements Controls {
     const broken = [...this.brokenOnTarget, ...entries.flatMap((entry) => this.brokenBy(entry, entries))];
     const passes = !broken.some(covered);
 
-    const job: Job = { id: ++this.counts.builds, entries, status: 'running' };
+    const build: SimulatedBuild = { id: ++this.counts.builds, entries, status: 'running' };
     const endSec = this.nowSec + head.buildSec * (passes ? 1 : head.failAt);
-    this.running.set(job, { startSec: this.nowSec, endSec, passes });
-    return job;
+    this.running.set(build, { startSec: this.nowSec, endSec, passes });
+    return build;
   }
 
-  cancel(job: Job): void {
-    this.end(job, 'cancelled');
+  cancel(build: SimulatedBuild): void {
+    this.end(build, 'cancelled');
   }
 
-  land(entry: Entry): void {
-    this.close(entry);
+  land(entry: QueuedChange): void {
+    this.removeFromFlight(entry);
     const broken = this.brokenBy(entry, []);
     if (broken.length > 0) this.counts.red++;
     for (const scope of broken) this.brokenOnTarget.add(scope);
@@ -130,29 +136,32 @@ export class World implements Controls {
     this.waits.push(this.nowSec - entry.atSec);
   }
 
-  reject(entry: Entry): void {
-    this.close(entry);
+  reject(entry: QueuedChange): void {
+    this.removeFromFlight(entry);
     this.counts.rejected++;
   }
 
-  /** The scopes that `entry` breaks on the target plus `company`. Of the policies, only the oracle may ask. */
-  brokenBy({ id }: Entry, company: readonly Entry[]): string[] {
+  /**
+   * Returns the scopes that `entry` breaks on the target plus `alongside`. Only the oracle policy may call
+   * it.
+   */
+  brokenBy({ id }: QueuedChange, alongside: readonly QueuedChange[]): string[] {
     const own = this.changes.get(id)?.breaks;
-    const shared = (this.clashes.get(id) ?? [])
-      .filter((clash) => this.landed.has(clash.with) || company.some((other) => other.id === clash.with))
+    const clashing = (this.clashes.get(id) ?? [])
+      .filter((clash) => this.landed.has(clash.with) || alongside.some((other) => other.id === clash.with))
       .map((clash) => clash.scope);
-    return own === undefined ? shared : [own, ...shared];
+    return own === undefined ? clashing : [own, ...clashing];
   }
 
-  private close(entry: Entry): void {
-    if (!this.open.delete(entry)) throw new Error(`The policy gave ${entry.id} a second verdict`);
+  private removeFromFlight(entry: QueuedChange): void {
+    if (!this.inFlight.delete(entry)) throw new Error(`The policy gave ${entry.id} a second verdict`);
   }
 
-  private end(job: Job, status: Job['status']): void {
-    const run = this.running.get(job);
+  private end(build: SimulatedBuild, status: SimulatedBuild['status']): void {
+    const run = this.running.get(build);
     if (!run) return;
-    this.running.delete(job);
+    this.running.delete(build);
     this.counts.ciSec += this.nowSec - run.startSec;
-    job.status = status;
+    build.status = status;
   }
 }
