@@ -1,5 +1,5 @@
 import { tally } from './checks';
-import { Limits } from './http/limits';
+import { RateLimit } from './http/rate-limit';
 import { skipsCi, withoutSkipCi } from './skip-ci';
 
 const checks = (states) => Object.entries(states).map(([name, state]) => ({ name, state }));
@@ -40,23 +40,25 @@ test.each([
 });
 
 test('a rate limit is told from a refusal, and one with no stated end is waited out ever longer', () => {
-  const limits = new Limits();
+  const rateLimit = new RateLimit();
   const secondsOf = (...reply) =>
     Math.round(
       (Date.parse(
-        limits
-          .learnFrom(...reply)
+        rateLimit
+          .pauseIfLimited(...reply)
           .message.split(' ')
           .at(-1),
       ) -
         Date.now()) /
         10_000,
     ) * 10;
-  expect(limits.learnFrom(403, { 'x-ratelimit-remaining': '7' }, 'Resource not accessible')).toBeUndefined();
-  expect(() => limits.refuseWhilePaused()).not.toThrow();
+  expect(
+    rateLimit.pauseIfLimited(403, { 'x-ratelimit-remaining': '7' }, 'Resource not accessible'),
+  ).toBeUndefined();
+  expect(() => rateLimit.throwIfPaused()).not.toThrow();
 
   expect(secondsOf(429, { 'retry-after': '30' }, '')).toBe(30);
   const secondary = [403, {}, 'You have exceeded a secondary rate limit'];
   expect([secondsOf(...secondary), secondsOf(...secondary)]).toEqual([60, 120]);
-  expect(() => limits.refuseWhilePaused()).toThrow(/rate limit/);
+  expect(() => rateLimit.throwIfPaused()).toThrow(/rate limit/);
 });

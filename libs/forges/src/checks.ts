@@ -1,6 +1,7 @@
 import { OWN_CHECK } from '@landq/contracts';
 import type { Check } from './forge';
 
+/** Whether a check's name fits a pattern, in which `*` stands for any text and all else is literal. */
 export function matches(pattern: string, name: string): boolean {
   const parts = pattern.split('*').map((part) => part.replace(/[\\^$.+?()[\]{}|]/g, '\\$&'));
   return new RegExp(`^${parts.join('.*')}$`, 's').test(name);
@@ -9,21 +10,22 @@ export function matches(pattern: string, name: string): boolean {
 export interface Tally {
   failed: Check[];
   pending: Check[];
-  /** The names that nothing has reported under. */
+  /** The required names for which no check has been reported. */
   missing: string[];
   passed: Check[];
 }
 
-/** Sorts a commit's checks by what they say about the `required` ones. landq's own is never among them. */
+/** Groups the checks that match a `required` name by their result. landq's own check is always left out. */
 export function tally(checks: Check[], required: string[], allowSkipped: string[]): Tally {
   const others = checks.filter(({ name }) => name !== OWN_CHECK);
   const named = others.filter(({ name }) => required.some((pattern) => matches(pattern, name)));
-  // A job is also skipped when one that it needs has failed.
+  // A skipped check passes only if it is in `allowSkipped`, because CI also skips a job when one that it
+  // needs has failed.
   const passes = ({ name, state }: Check): boolean =>
     state === 'passed' || (state === 'skipped' && allowSkipped.some((pattern) => matches(pattern, name)));
   const failed = named.filter((check) => check.state !== 'pending' && !passes(check));
   return {
-    // A real failure says more than the skips and cancels that follow from it.
+    // Real failures come first, since they explain the skips and cancels that follow from them.
     failed: failed.sort((a, b) => Number(b.state === 'failed') - Number(a.state === 'failed')),
     pending: named.filter(({ state }) => state === 'pending'),
     missing: required.filter((pattern) => !named.some(({ name }) => matches(pattern, name))),

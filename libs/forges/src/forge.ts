@@ -6,20 +6,20 @@ export interface Pull extends PullView {
   sha: string;
   base: string;
   labels: string[];
-  /** When its repository was last pushed to, where the forge tells. */
+  /** When its repository was last pushed to, if the forge reports that. */
   pushedAt?: number;
 }
 
 /** What a branch's protection asks of a pull request. */
 export interface Rules {
   approvals: number;
-  /** Names, in which `*` stands for any text. */
+  /** The names of the required checks, in which `*` stands for any text. */
   checks: string[];
-  /** Some rule about reviews, such as one on code owners, can only be judged by the forge. */
+  /** Whether there is a rule about reviews that only the forge can evaluate, such as one about code owners. */
   forgeJudges: boolean;
 }
 
-/** Each reviewer's last word. Only those who may write count. */
+/** The reviewers, grouped by their latest review. Only those who may write to the repository count. */
 export interface Reviews {
   approvedBy: string[];
   blockedBy: string[];
@@ -31,9 +31,11 @@ export interface Check {
   state: 'pending' | 'passed' | 'failed' | 'skipped' | 'cancelled';
   url?: string;
   summary?: string;
-  /** Set where the forge keeps its log. */
+  /** The ID to pass to `jobLog`, if the forge keeps the check's log. */
   job?: number;
-  /** A later check run has the same name: a repeat of this one, or a job of another workflow. */
+  /**
+   * Whether a later check run has the same name. That is a repeat of this one, or a job of another workflow.
+   */
   superseded?: boolean;
 }
 
@@ -43,10 +45,10 @@ export interface Status {
   url?: string;
 }
 
-/** Times are in milliseconds, by the forge's clock. */
+/** A comment on an issue or pull request. Its times are in milliseconds, by the forge's clock. */
 export interface Comment {
   id: number;
-  /** Undefined on an issue. */
+  /** The number of the pull request. It is undefined for a comment on an issue. */
   pull?: number;
   author: string;
   body: string;
@@ -54,6 +56,7 @@ export interface Comment {
   updatedAt: number;
 }
 
+/** The event of someone adding a label to a pull request. */
 export interface Labelling {
   id: number;
   pull: number;
@@ -61,6 +64,7 @@ export interface Labelling {
   createdAt: number;
 }
 
+/** One line of the report of `landq doctor`. */
 export interface Finding {
   level: 'ok' | 'warning' | 'problem';
   check: string;
@@ -71,7 +75,7 @@ export interface Finding {
 /** What `diagnose` needs to know about the queue. */
 export interface Intent {
   target: string;
-  /** A branch like those that candidates go to. */
+  /** An example of the branch names that candidates are pushed to. */
   candidateBranch: string;
   signs: boolean;
   makesMerges: boolean;
@@ -82,15 +86,15 @@ export interface Webhook {
   url: string;
   active: boolean;
   json: boolean;
-  /** The events that landq could use and that it does not send. */
+  /** The events that landq could use but that this webhook does not send. */
   lacks: string[];
 }
 
 /** One repository on a forge. Every failure is a `ForgeFault`. */
 export interface Forge {
-  /** An Authorization header for git over HTTP. */
+  /** Returns the value of an Authorization header for git over HTTP. */
   gitAuthorization(): Promise<string>;
-  /** The account that landq acts as. */
+  /** Returns the name of the account that landq acts as. */
   login(): Promise<string>;
   mayWrite(user: string): Promise<boolean>;
 
@@ -99,34 +103,37 @@ export interface Forge {
   isProtected(branch: string): Promise<boolean>;
   rules(branch: string): Promise<Rules>;
   reviews(pull: number): Promise<Reviews>;
-  /** Only asked where `Rules.forgeJudges`. */
+  /** Asks the forge whether the reviews meet its rules. It is called only if `Rules.forgeJudges` is true. */
   reviewsSuffice(pull: number): Promise<boolean>;
   retarget(pull: number, base: string): Promise<void>;
-  /** Answers false where the forge cannot be told so. */
+  /** Marks a pull request as merged. It returns false if the forge does not allow that. */
   markMerged(pull: number, commit: string): Promise<boolean>;
   close(pull: number): Promise<void>;
-  /** Whether it marks a pull request as merged by itself, once its head is on its base. */
+  /** Whether the forge marks a pull request as merged by itself, once its head commit is on its base branch. */
   readonly noticesMerges: boolean;
 
-  /** Those written or edited since, on any issue or pull request. */
+  /** Returns the comments on any issue or pull request that were written or edited since `time`. */
   commentsSince(time: number): Promise<Comment[]>;
   commentsOn(pull: number): Promise<Comment[]>;
   addComment(pull: number, body: string): Promise<number>;
   editComment(id: number, body: string): Promise<void>;
-  /** How the label last came onto each open pull request that has it and has changed since. */
+  /**
+   * For each open pull request that has the label and has changed since `time`, returns the event that last
+   * added it.
+   */
   labellingsSince(label: string, time: number): Promise<Labelling[]>;
   removeLabel(pull: number, label: string): Promise<void>;
 
-  /** The latest result under each name. */
+  /** Returns the latest result of each check on a commit. */
   checks(sha: string): Promise<Check[]>;
   setStatus(sha: string, status: Status): Promise<void>;
   jobLog(job: number): Promise<string>;
-  /** The unfinished runs of the forge's own CI on a branch, where they can be cancelled. */
+  /** Returns the unfinished runs of the forge's own CI on a branch, or none if the forge cannot cancel runs. */
   activeRuns(branch: string): Promise<number[]>;
   cancelRun(run: number): Promise<void>;
 
-  /** Checks landq's rights and the repository's settings. */
+  /** Checks landq's permissions and the repository's settings. */
   diagnose(intent: Intent): Promise<Finding[]>;
-  /** Undefined where landq may not see them. */
+  /** Returns the repository's webhooks, or undefined if landq may not read them. */
   webhooks(): Promise<Webhook[] | undefined>;
 }

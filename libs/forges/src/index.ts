@@ -2,7 +2,7 @@ export * from './checks';
 export * from './fault';
 export * from './findings';
 export * from './forge';
-export { sameLabel } from './shapes';
+export { sameLabel } from './api-shapes';
 export * from './open';
 export * from './readiness';
 export * from './secret';

@@ -1,7 +1,7 @@
 import type { ForgeConfig } from '@landq/config';
 import type { Forge } from './forge';
 
-/** Loads the client only now, so that a queue without a forge never pays for it. */
+/** Imports the forge's client on demand, so that a queue without a forge spends no time or memory on it. */
 export async function openForge(
   config: ForgeConfig,
   env: NodeJS.ProcessEnv,
@@ -12,5 +12,5 @@ export async function openForge(
     : new (await import('./gitea/gitea')).Gitea(config, env, timeoutMs);
 }
 
-/** A URL that has its own credentials keeps them. */
+/** Whether git should send the forge's token. It does so for an HTTP URL that has no credentials of its own. */
 export const gitUsesToken = (remoteUrl: string): boolean => /^https?:\/\/[^/@]+(\/|$)/.test(remoteUrl);

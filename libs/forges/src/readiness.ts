@@ -5,15 +5,16 @@ import type { Forge, Pull, Rules } from './forge';
 
 export type Readiness =
   | { kind: 'ready' }
-  /** `on` completes "Waiting for". Checks end by themselves; a person may never come. */
+  /** `on` completes the sentence "Waiting for ...". Checks finish by themselves, but a person may never act. */
   | { kind: 'waiting'; for: 'checks' | 'person'; on: string }
   | { kind: 'ended'; ending: Ending };
 
+/** What a pull request is judged against. */
 export interface Terms {
   forge: Forge;
   config: ForgeConfig;
   target: string;
-  /** The target's, with what the config adds. They hold for the whole of a stack. */
+  /** The target branch's rules plus those in the config. They apply to every pull request of a stack. */
   rules: Rules;
 }
 
@@ -25,10 +26,10 @@ export interface Pin {
 }
 
 export async function readTerms(forge: Forge, config: ForgeConfig, target: string): Promise<Terms> {
-  const own = await forge.rules(target);
-  const approvals = Math.max(own.approvals, config.approvals);
-  const checks = [...new Set([...own.checks, ...config.requiredChecks])];
-  return { forge, config, target, rules: { ...own, approvals, checks } };
+  const protection = await forge.rules(target);
+  const approvals = Math.max(protection.approvals, config.approvals);
+  const checks = [...new Set([...protection.checks, ...config.requiredChecks])];
+  return { forge, config, target, rules: { ...protection, approvals, checks } };
 }
 
 export const requiresOwnCheck = ({ checks }: Rules): boolean =>
@@ -39,11 +40,15 @@ const cancelled = (message: string): Ending => ({
   reason: { kind: 'cancelled', message },
 });
 
-/** The verdict on a pull request that is no longer what was submitted. */
+/**
+ * Returns how the request ends if its pull request has changed since it was submitted, or undefined if it
+ * goes on.
+ */
 export function departure(pin: Pin, pull: Pull | undefined, target: string): Ending | undefined {
   const name = `#${pin.number}`;
   if (!pull) return rejection('stale', `${name} is no longer on the forge.`);
-  // Merged by other means, it goes on, and git says whether its content is on the target.
+  // If someone else merged it into the target, the request goes on, and git shows whether its content is
+  // there.
   if (pull.state === 'merged')
     return pull.base === target ? undefined : cancelled(`${name} was merged into ${pull.base}.`);
   if (pull.sha !== pin.sha)
@@ -53,7 +58,8 @@ export function departure(pin: Pin, pull: Pull | undefined, target: string): End
   return rejection('stale', `The base of ${name} was changed to ${pull.base} after it was submitted.`);
 }
 
-async function reviewAwaited({ forge, rules, target }: Terms, pull: Pull): Promise<string | undefined> {
+/** Returns the review that a pull request still needs, in words that complete "Waiting for ...". */
+async function missingReview({ forge, rules, target }: Terms, pull: Pull): Promise<string | undefined> {
   const name = `#${pull.number}`;
   if (pull.draft) return `${name} to be marked as ready for review`;
   const { approvedBy, blockedBy } = await forge.reviews(pull.number);
@@ -76,7 +82,8 @@ export async function readiness(terms: Terms, pin: Pin, pull: Pull | undefined):
   if (pull?.state !== 'open') return { kind: 'ready' };
 
   const reported = rules.checks.some((name) => name !== OWN_CHECK) ? await forge.checks(pin.sha) : [];
-  // An edit or a label starts a pull request's checks again, and the forge goes by the latest.
+  // An edit or a label can start a pull request's checks again, and the forge then counts only the latest
+  // run.
   const latest = reported.filter(({ superseded }) => !superseded);
   const { failed, pending, missing } = tally(latest, rules.checks, config.allowSkipped);
   if (failed[0]) {
@@ -85,7 +92,7 @@ export async function readiness(terms: Terms, pin: Pin, pull: Pull | undefined):
     return { kind: 'ended', ending: rejection('invalid', message) };
   }
 
-  const review = await reviewAwaited(terms, pull);
+  const review = await missingReview(terms, pull);
   if (review) return { kind: 'waiting', for: 'person', on: review };
   const awaited = [
     ...pending.map(({ name }) => name),

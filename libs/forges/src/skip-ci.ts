@@ -4,6 +4,6 @@ const MARKERS =
 /** Whether a commit message tells CI not to run. */
 export const skipsCi = (message: string): boolean => message.search(MARKERS) >= 0;
 
-/** Keeps each marker readable, in a form that no CI obeys. */
+/** Rewrites each marker so that people can still read it but CI ignores it: `[skip ci]` becomes `(skip.ci)`. */
 export const withoutSkipCi = (message: string): string =>
   message.replace(MARKERS, (marker) => `(${marker.match(/[a-z]+/gi)?.join('.')})`);

@@ -5,19 +5,25 @@ import { git } from './run';
 
 export interface Checkout {
   dir: string;
-  /** Gives it back, to be cleaned and used again. */
+  /** Gives the checkout back, to be cleaned and used again. */
   release(): void;
 }
 
 interface Folder {
   dir: string;
-  /** Its git config as first written. A build may change it, for one to install hooks. */
+  /**
+   * The folder's original git config. It is restored after each use, since a build may change it to install
+   * hooks.
+   */
   config: Buffer;
 }
 
-const QUIET = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.fsmonitor=false'];
+const NO_HOOKS = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.fsmonitor=false'];
 
-/** Clean work trees of a clone's commits. They are reused, so a checkout costs only what differs. */
+/**
+ * A pool of clean work trees for a clone's commits. They are reused, so a checkout writes only the files that
+ * differ.
+ */
 export class Checkouts {
   private readonly idle: Promise<Folder | undefined>[] = [];
 
@@ -40,7 +46,10 @@ export class Checkouts {
     await Promise.all(this.idle);
   }
 
-  /** A repository of its own that borrows the clone's objects, so a build's git commands cannot touch the clone. */
+  /**
+   * Creates a separate repository that borrows the clone's objects, so that a build's git commands cannot
+   * alter the clone.
+   */
   private async create(): Promise<Folder> {
     await mkdir(this.root, { recursive: true });
     const dir = await mkdtemp(join(this.root, 'checkout-'));
@@ -71,9 +80,12 @@ export class Checkouts {
     }
   }
 
-  /** Names the repository outright: were it gone, git would search upward and clean the user's own. */
+  /**
+   * Runs git with an explicit `--git-dir`. Without it, if a build had deleted `.git`, git would search the
+   * parent folders and might clean the user's own repository.
+   */
   private git({ dir }: Folder, args: string[]): Promise<string> {
-    return git([...QUIET, '--git-dir=.git', '--work-tree=.', ...args], { cwd: dir });
+    return git([...NO_HOOKS, '--git-dir=.git', '--work-tree=.', ...args], { cwd: dir });
   }
 }
 

@@ -8,14 +8,14 @@ import { git, gitFailure, type GitOptions, type GitResult, tryGit } from './run'
 
 export type Merged = { tree: string } | { conflicts: string[] };
 
-// Well under the age at which `tidy` prunes, so nothing remembered here can have left the disk.
-const MEMORY = { max: 20_000, ttl: 3_600_000 };
+// Entries expire long before `tidy` may prune an object, so the caches never name one that has left the disk.
+const CACHE_LIMITS = { max: 20_000, ttl: 3_600_000 };
 
-/** A bare repository that only caches: it may be deleted at any time. */
+/** A local bare repository. It is only a cache of the remote, and may be deleted at any time. */
 export class Clone {
-  /** Objects known to be here with all that they reach. */
-  readonly present = new LRUCache<string, true>(MEMORY);
-  private readonly answers = new LRUCache<string, Promise<unknown>>(MEMORY);
+  /** The objects that are known to be in the clone, along with every object that they refer to. */
+  readonly present = new LRUCache<string, true>(CACHE_LIMITS);
+  private readonly results = new LRUCache<string, Promise<unknown>>(CACHE_LIMITS);
   private creating?: Promise<void>;
 
   constructor(readonly dir: string) {}
@@ -26,15 +26,18 @@ export class Clone {
     await this.creating;
   }
 
-  /** Made aside and moved into place, so that neither a crash nor another process sees half of it. */
+  /**
+   * Creates the repository in a temporary folder and then renames it, so that no process ever sees it half
+   * made.
+   */
   private async create(): Promise<void> {
     this.present.clear();
-    this.answers.clear();
+    this.results.clear();
     await mkdir(dirname(this.dir), { recursive: true });
-    const aside = await mkdtemp(`${this.dir}-`);
-    await git(['init', '--quiet', '--bare', '--template=', aside]);
+    const temporary = await mkdtemp(`${this.dir}-`);
+    await git(['init', '--quiet', '--bare', '--template=', temporary]);
     if (!existsSync(join(this.dir, 'HEAD'))) await rm(this.dir, { recursive: true, force: true });
-    await rename(aside, this.dir).catch(() => rm(aside, { recursive: true }));
+    await rename(temporary, this.dir).catch(() => rm(temporary, { recursive: true }));
   }
 
   git(args: string[], options?: GitOptions): Promise<string> {
@@ -45,41 +48,43 @@ export class Clone {
     return tryGit([`--git-dir=${this.dir}`, ...args], options);
   }
 
-  /** Shares the answer to a question about objects, which never change. */
+  /** Caches the result of `work` under `key`. That is safe for facts about git objects, which never change. */
   remember<T>(key: string, work: () => Promise<T>): Promise<T> {
-    let answer = this.answers.get(key) as Promise<T> | undefined;
-    if (!answer) {
-      answer = work();
-      this.answers.set(key, answer);
-      answer.catch(() => this.answers.delete(key));
+    let result = this.results.get(key) as Promise<T> | undefined;
+    if (!result) {
+      result = work();
+      this.results.set(key, result);
+      result.catch(() => this.results.delete(key));
     }
-    return answer;
+    return result;
   }
 
   treeOf(commit: string): Promise<string> {
     return this.remember(`tree ${commit}`, () => this.git(['rev-parse', '--verify', `${commit}^{tree}`]));
   }
 
-  /** Writes a loose object itself, which saves starting git for every commit. */
+  /**
+   * Writes a commit as a loose object and returns its ID. This saves starting a git process for every commit.
+   */
   async storeCommit(text: string): Promise<string> {
     const object = Buffer.from(`commit ${Buffer.byteLength(text)}\0${text}`);
     const id = createHash('sha1').update(object).digest('hex');
     const folder = join(this.dir, 'objects', id.slice(0, 2));
-    // The prefix is one that `git gc` clears away after a crash.
-    const aside = join(folder, `tmp_obj_${randomUUID()}`);
+    // `git gc` deletes files with this prefix, so a crash leaves nothing behind for good.
+    const temporary = join(folder, `tmp_obj_${randomUUID()}`);
     await mkdir(folder, { recursive: true });
-    await writeFile(aside, deflateSync(object), { mode: 0o444 });
-    await rename(aside, join(folder, id.slice(2)));
+    await writeFile(temporary, deflateSync(object), { mode: 0o444 });
+    await rename(temporary, join(folder, id.slice(2)));
     return id;
   }
 
-  /** Notes a commit that was made here, which saves asking git about it. */
+  /** Records the tree of a commit that was just written, which saves asking git for it. */
   made(commit: string, tree: string): void {
     this.present.set(commit, true);
-    this.answers.set(`tree ${commit}`, Promise.resolve(tree));
+    this.results.set(`tree ${commit}`, Promise.resolve(tree));
   }
 
-  /** The commit that a whole or shortened ID names here. */
+  /** Returns the full ID of the commit that a full or shortened ID names, if the clone has it. */
   async commitNamed(id: string): Promise<string | undefined> {
     const { code, stdout } = await this.tryGit(['rev-parse', '--verify', '--quiet', `${id}^{commit}`]);
     return code === 0 ? stdout.trim() : undefined;
@@ -89,7 +94,7 @@ export class Clone {
     return ancestor === commit || (await this.mergeBase(ancestor, [commit])) === ancestor;
   }
 
-  /** The merge base of `commit` and a merge of all the `others`. */
+  /** Returns the merge base of `commit` and an imagined merge of all the `others`. */
   mergeBase(commit: string, others: string[]): Promise<string | undefined> {
     const args = ['merge-base', commit, ...others];
     return this.remember(args.join(' '), async () => {
@@ -99,24 +104,24 @@ export class Clone {
     });
   }
 
-  /** A rename counts as both of its paths. */
+  /** Returns the paths that differ between two commits or trees. A rename counts as both of its paths. */
   async changedPaths(from: string, to: string): Promise<string[]> {
     const listed = await this.git(['diff-tree', '-r', '-z', '--name-only', '--no-renames', from, to]);
     return listed.split('\0').slice(0, -1);
   }
 
-  /** Merges two commits with no work tree. Unrelated histories conflict, with no paths. */
+  /** Merges two commits without a work tree. Unrelated histories are reported as a conflict with no paths. */
   async merge(ours: string, theirs: string): Promise<Merged> {
     const args = ['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z', ours, theirs];
     const result = await this.tryGit(args);
     const [tree, ...paths] = result.stdout.split('\0').filter(Boolean);
-    // Exit 1 also means a bad commit; only a real merge prints a tree.
+    // Git exits with 1 both for a conflict and for a bad commit, but it prints a tree only if it did merge.
     if (tree) return result.code === 0 ? { tree } : { conflicts: paths };
     if (result.stderr.includes('unrelated histories')) return { conflicts: [] };
     throw gitFailure(args, result);
   }
 
-  /** Packs what has piled up, and drops the candidates and changes of days past. */
+  /** Packs loose objects once there are many, and prunes unreferenced ones that are over two days old. */
   async tidy(): Promise<void> {
     if (!existsSync(this.dir)) return;
     await this.git([

@@ -4,7 +4,7 @@ import type { Clone } from './clone';
 export interface Ident {
   name: string;
   email: string;
-  /** Seconds and zone, as in `1700000000 +0100`. */
+  /** The Unix time and the time zone, as in `1700000000 +0100`. */
   date: string;
 }
 
@@ -16,21 +16,25 @@ export interface CommitSpec {
   committer: Ident;
 }
 
-/** A signature cannot be made the same twice, so the first one is stored, and every host uses that. */
+/**
+ * Signs commits. Signing a commit twice gives two different commits, so the first is stored and every host
+ * uses it.
+ */
 export interface Signer {
   format: 'ssh' | 'openpgp' | 'x509';
   key: string;
+  /** Returns the signed commit object that is stored for the ID of an unsigned commit, if there is one. */
   recall(unsigned: string): Promise<string | undefined>;
-  /** Stores the signed commit object unless one is stored already, and answers the one that is. */
+  /** Stores the signed commit object unless one is stored already, and returns whichever is stored. */
   keep(unsigned: string, signed: string): Promise<string>;
 }
 
-/** Old histories hold names and dates that a remote would now refuse. */
-function sound({ name, email, date }: Ident, fallbackDate: string): Ident {
-  const bare = (text: string): string => text.replace(/[<>\n]/g, '').trim();
+/** Repairs a name, email or date that a remote would refuse. Old histories sometimes contain them. */
+function sanitised({ name, email, date }: Ident, fallbackDate: string): Ident {
+  const stripped = (text: string): string => text.replace(/[<>\n]/g, '').trim();
   return {
-    name: /[\p{L}\p{N}]/u.test(name) ? bare(name) : 'unknown',
-    email: bare(email),
+    name: /[\p{L}\p{N}]/u.test(name) ? stripped(name) : 'unknown',
+    email: stripped(email),
     date: /^\d+ [+-]\d{4}$/.test(date) ? date : fallbackDate,
   };
 }
@@ -67,25 +71,34 @@ async function sign(clone: Clone, spec: CommitSpec, unsigned: string, signer: Si
   return clone.storeCommit(object);
 }
 
-/** The same spec gives the same commit on any host. */
+/** Writes a commit and returns its ID. The same spec gives the same commit on any host. */
 export async function writeCommit(clone: Clone, spec: CommitSpec, signer?: Signer): Promise<string> {
-  const whole = {
+  const normalised = {
     ...spec,
     parents: [...new Set(spec.parents)],
-    author: sound(spec.author, spec.committer.date),
-    committer: sound(spec.committer, spec.committer.date),
+    author: sanitised(spec.author, spec.committer.date),
+    committer: sanitised(spec.committer, spec.committer.date),
     message: `${spec.message.trimEnd()}\n`,
   };
-  const unsigned = await clone.storeCommit(commitObject(whole));
-  const commit = signer ? await sign(clone, whole, unsigned, signer) : unsigned;
+  const unsigned = await clone.storeCommit(commitObject(normalised));
+  const commit = signer ? await sign(clone, normalised, unsigned, signer) : unsigned;
   clone.made(commit, spec.tree);
   return commit;
 }
 
-const NOBODY: Ident = { name: 'landq', email: 'landq@localhost', date: '1000000000 +0000' };
+const PLACEHOLDER_IDENT: Ident = { name: 'landq', email: 'landq@localhost', date: '1000000000 +0000' };
 
-/** A commit with `commit`'s content and other parents. Older git has no other way to choose a merge's base. */
+/**
+ * Writes a temporary commit that has the tree of `commit` and the given parents. Merging with it sets the
+ * merge base, which older versions of git have no option for.
+ */
 export async function standIn(clone: Clone, commit: string, parents: string[]): Promise<string> {
   const tree = await clone.treeOf(commit);
-  return writeCommit(clone, { tree, parents, message: 'stand-in', author: NOBODY, committer: NOBODY });
+  return writeCommit(clone, {
+    tree,
+    parents,
+    message: 'stand-in',
+    author: PLACEHOLDER_IDENT,
+    committer: PLACEHOLDER_IDENT,
+  });
 }

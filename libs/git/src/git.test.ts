@@ -30,7 +30,7 @@ function open(name) {
 }
 const fetch = (from, ...shas) => from.fetch(shas.map((sha) => ({ sha })));
 
-test('a commit is the very one that git would write', async () => {
+test('a commit is identical to the one that git would write', async () => {
   await fetch(remote, start);
   const [tree, message] = [await clone.treeOf(start), 'Größe 🚂\n\nBody\n'];
   const env = Object.fromEntries(
@@ -46,7 +46,7 @@ test('a commit is the very one that git would write', async () => {
   );
 });
 
-test('a broken name or date still makes a sound commit', async () => {
+test('a broken name or date still makes a valid commit', async () => {
   await fetch(remote, start);
   const author = { name: '...', email: 'a>b\nparent x', date: '' };
   const spec = {

@@ -6,7 +6,7 @@ export interface Commit {
   parents: string[];
   author: Ident;
   message: string;
-  /** The message's closing block of trailers, as written. */
+  /** The block of trailers at the end of the message, exactly as it was written. */
   trailers: string;
 }
 
@@ -33,12 +33,15 @@ async function listCommits(clone: Clone, flags: string[], revisions: string[]): 
   return commits;
 }
 
-/** The commits that `heads` reach and `excluded` do not, parents first. */
+/** Returns the commits that are reachable from `heads` and not from `excluded`, parents first. */
 export function commitsBetween(clone: Clone, excluded: string[], heads: string[]): Promise<Commit[]> {
   return listCommits(clone, ['--topo-order', '--reverse'], [...heads, ...excluded.map((sha) => `^${sha}`)]);
 }
 
-/** The newest `limit` commits along `head`'s first parents that `excluded` does not reach, oldest first. */
+/**
+ * Returns the newest `limit` first-parent commits of `head` that are not reachable from `excluded`, oldest
+ * first.
+ */
 export function firstParentsBetween(
   clone: Clone,
   excluded: string,
@@ -48,7 +51,7 @@ export function firstParentsBetween(
   return listCommits(clone, ['--first-parent', '--reverse', `--max-count=${limit}`], [head, `^${excluded}`]);
 }
 
-/** As `commitsBetween` for each of many heads, from one call of git. */
+/** Returns what `commitsBetween` would return for each head alone, but calls git only once. */
 export async function commitsOfEach(
   clone: Clone,
   excluded: string,
@@ -72,19 +75,24 @@ export function readCommits(clone: Clone, shas: string[]): Promise<Commit[]> {
   return listCommits(clone, ['--no-walk=unsorted'], shas);
 }
 
-/** Whether `base..head` changed something, and nothing of it is left in `tip`. */
+/** Whether `base..head` changed something, and none of that change remains in `tip`. */
 export async function isUndone(clone: Clone, base: string, head: string, tip: string): Promise<boolean> {
   if ((await clone.treeOf(base)) === (await clone.treeOf(head))) return false;
+  // This reverts `base..head` on top of `tip`. If that alters nothing, the change was already gone.
   const undone = await clone.merge(await standIn(clone, tip, [head]), await standIn(clone, base, [head]));
   return 'tree' in undone && undone.tree === (await clone.treeOf(tip));
 }
 
-/** Whether what `sha`, an ancestor of `tip`, brought to the target has since been taken out again. */
+/**
+ * Whether the change that `sha` brought to the target has since been reverted. `sha` must be an ancestor of
+ * `tip`.
+ */
 export async function wasReverted(clone: Clone, sha: string, tip: string): Promise<boolean> {
-  const mainLine = await clone.git(['rev-list', '--first-parent', '--parents', tip, `^${sha}`]);
+  const firstParentLog = await clone.git(['rev-list', '--first-parent', '--parents', tip, `^${sha}`]);
   const descendants = new Set((await clone.git(['rev-list', '--ancestry-path', tip, `^${sha}`])).split('\n'));
-  const lines = mainLine.split('\n').map((line) => line.split(' '));
-  // The oldest commit of the main line that holds it is the merge that brought it, or else its own child.
+  const lines = firstParentLog.split('\n').map((line) => line.split(' '));
+  // The oldest first-parent commit that descends from `sha` is either the merge that brought it in or its
+  // direct child. `before` is that commit's first parent.
   const before = lines.findLast(([commit]) => commit && descendants.has(commit))?.[1] ?? sha;
   const base = before === sha ? await clone.commitNamed(`${sha}^`) : await clone.mergeBase(sha, [before]);
   return base !== undefined && isUndone(clone, base, sha, tip);

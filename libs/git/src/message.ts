@@ -5,7 +5,10 @@ const withoutTrailers = ({ message, trailers }: Commit): string => {
   return (at > 0 ? message.slice(0, at) : message).trim();
 };
 
-/** One message for several commits: the first one's, then the others as a list, then every trailer and author. */
+/**
+ * Combines the messages of several commits. The first message is followed by the others as a list, and then
+ * by all their trailers and co-authors.
+ */
 export function squashMessage([first, ...others]: [Commit, ...Commit[]]): string {
   if (others.length === 0) return first.message;
 

@@ -7,16 +7,20 @@ import { type GitResult, withoutCredentials } from './run';
 
 export interface RemoteOptions {
   timeoutMs: number;
-  /** The value of an HTTP Authorization header, asked for at each call since tokens expire. */
+  /**
+   * Returns the value of an HTTP Authorization header. It is called for each command, because tokens expire.
+   */
   authorization?: () => Promise<string | undefined>;
 }
 
+/** A commit to fetch. */
 export interface Want {
   sha: string;
-  /** Where it was seen, for a server that only hands out what its refs reach. */
+  /** The ref on which the commit was seen. It is fetched instead if the server refuses a fetch by commit ID. */
   ref?: string | null;
 }
 
+/** An update of `ref` to `sha`, which is made only if the ref still points at `lease`. */
 export interface LeasedMove {
   ref: string;
   sha: string;
@@ -28,17 +32,17 @@ export type PushResult =
   /** The ref was not where the lease said. */
   | { kind: 'moved' }
   | { kind: 'refused'; message: string }
-  /** Nobody knows: it may have taken effect, or still be under way. */
+  /** The outcome is unknown. The push may have failed, may have taken effect, or may still be under way. */
   | { kind: 'unanswered'; message: string };
 
-const NOT_THERE = /not our ref|unadvertised object|couldn't find remote ref|no such remote ref/;
+const MISSING_ON_REMOTE = /not our ref|unadvertised object|couldn't find remote ref|no such remote ref/;
 const DENIED = /error: 40[13]|permission to .* denied|not allowed to push|authentication failed|read.only/i;
-const FETCH_PATIENCE = 10;
+const FETCH_TIMEOUT_FACTOR = 10;
 const MARK_EVERY_MS = 10_000;
 const TIP_REF = 'refs/landq/target';
 
-/** What the remote or git said, on one line. */
-function quote(stderr: string): string {
+/** Returns git's error output as one line, without its boilerplate. */
+function summarise(stderr: string): string {
   const lines = stderr.split(/[\r\n]+/).map((line) => line.replace(/^(remote|fatal|error): ?/, '').trim());
   const noise = /^(failed to push some refs|hint:|Please make sure you have|and the repository exists|$)/;
   return lines
@@ -61,10 +65,10 @@ export class Remote {
     private readonly options: RemoteOptions,
   ) {}
 
-  private async call(args: string[], input?: string, patience = 1): Promise<GitResult> {
+  private async call(args: string[], input?: string, timeoutFactor = 1): Promise<GitResult> {
     await this.clone.open();
     const header = await this.options.authorization?.();
-    // Through the environment, since a command line is visible to every user of the machine.
+    // The header is passed in the environment, because every user of the machine can see a command line.
     const env = header
       ? {
           GIT_CONFIG_COUNT: '1',
@@ -72,14 +76,16 @@ export class Remote {
           GIT_CONFIG_VALUE_0: `Authorization: ${header}`,
         }
       : undefined;
-    return this.clone.tryGit(args, { input, env, timeoutMs: this.options.timeoutMs * patience });
+    return this.clone.tryGit(args, { input, env, timeoutMs: this.options.timeoutMs * timeoutFactor });
   }
 
   private unreachable({ stderr }: GitResult): TransientFault {
-    return new TransientFault(`the remote ${withoutCredentials(this.url)} cannot be read: ${quote(stderr)}`);
+    return new TransientFault(
+      `the remote ${withoutCredentials(this.url)} cannot be read: ${summarise(stderr)}`,
+    );
   }
 
-  /** The branch that the remote's HEAD names, as a full ref. */
+  /** Returns the full ref of the branch that the remote's HEAD names. */
   async defaultBranch(): Promise<string | undefined> {
     const result = await this.call(['ls-remote', '--symref', '--', this.url, 'HEAD']);
     if (result.code !== 0) throw this.unreachable(result);
@@ -87,19 +93,25 @@ export class Remote {
   }
 
   /**
-   * Where refs stand now, tags peeled; it holds at least those of the full refs `names` that exist. Callers that
-   * arrive during a read share the next one, so none gets an answer from before it asked.
+   * Returns a map from ref to commit, with tags peeled. It has each of the full refs in `names` that exists,
+   * and may have others. Callers that arrive during one `ls-remote` share the next one, so that no caller
+   * gets a result that is older than its call.
    */
   refs(names: string[]): Promise<Map<string, string>> {
-    const spaces = new Set(names.map((name) => /^refs\/(heads|tags)\//.exec(name)?.[1]));
-    const flags = spaces.has(undefined) ? [] : [...spaces].sort().map((space) => `--${space}`);
+    const namespaces = new Set(names.map((name) => /^refs\/(heads|tags)\//.exec(name)?.[1]));
+    const flags = namespaces.has(undefined)
+      ? []
+      : [...namespaces].sort().map((namespace) => `--${namespace}`);
     const listing = this.listings.get(flags.join()) ?? {};
     this.listings.set(flags.join(), listing);
 
-    return (listing.next ??= Promise.allSettled([listing.running]).then(() => {
+    listing.next ??= Promise.allSettled([listing.running]).then(() => {
       listing.next = undefined;
-      return (listing.running = this.list(flags));
-    }));
+      const running = this.list(flags);
+      listing.running = running;
+      return running;
+    });
+    return listing.next;
   }
 
   private async list(flags: string[]): Promise<Map<string, string>> {
@@ -113,7 +125,7 @@ export class Remote {
     return refs;
   }
 
-  /** Brings commits into the clone, in one call where it can, and answers those that the remote no longer has. */
+  /** Fetches commits into the clone, in one call if it can, and returns those that the remote no longer has. */
   async fetch(wants: Want[]): Promise<Set<string>> {
     await this.clone.open();
     const absent = (): Want[] => wants.filter(({ sha }) => !this.clone.present.has(sha));
@@ -127,8 +139,10 @@ export class Remote {
     if (await this.fetchSpecs([...new Set(wants.map(({ sha }) => sha))])) {
       for (const { sha } of wants) this.clone.present.set(sha, true);
     } else if (wants.length > 1) {
-      await this.fetchAbsent(wants.slice(0, wants.length >> 1));
-      await this.fetchAbsent(wants.slice(wants.length >> 1));
+      // One missing commit fails the whole fetch, so the list is halved until that commit is alone.
+      const half = Math.floor(wants.length / 2);
+      await this.fetchAbsent(wants.slice(0, half));
+      await this.fetchAbsent(wants.slice(half));
     } else if (
       first.ref &&
       (await this.fetchSpecs([first.ref])) &&
@@ -138,7 +152,7 @@ export class Remote {
     }
   }
 
-  /** Answers false when the remote lacks one of them. */
+  /** Fetches commits or refs, and returns false if the remote lacks one of them. */
   private async fetchSpecs(specs: string[]): Promise<boolean> {
     const flags = [
       '--quiet',
@@ -148,55 +162,63 @@ export class Remote {
       '--no-recurse-submodules',
     ];
     const input = `${specs.join('\n')}\n`;
-    const result = await this.call(['fetch', ...flags, '--stdin', '--', this.url], input, FETCH_PATIENCE);
-    if (result.code !== 0 && !NOT_THERE.test(result.stderr)) throw this.unreachable(result);
+    const result = await this.call(
+      ['fetch', ...flags, '--stdin', '--', this.url],
+      input,
+      FETCH_TIMEOUT_FACTOR,
+    );
+    if (result.code !== 0 && !MISSING_ON_REMOTE.test(result.stderr)) throw this.unreachable(result);
     return result.code === 0;
   }
 
-  /** The commit that a whole or shortened ID names on the remote. */
+  /** Returns the full ID of the commit that a full or shortened ID names on the remote. */
   async findCommit(id: string): Promise<string | undefined> {
     if (id.length === 40) await this.fetch([{ sha: id }]);
     else await this.fetch([...(await this.refs(['refs/heads/']))].map(([ref, sha]) => ({ ref, sha })));
     return this.clone.commitNamed(id);
   }
 
-  /** Keeps a ref near the tip, so that later fetches bring only what is new. Failing to costs only time. */
+  /**
+   * Keeps a local ref near the target's tip, so that later fetches transfer only what is new. A failure only
+   * makes them slower, so it is not reported.
+   */
   async markTip(tip: string): Promise<void> {
     if (performance.now() - this.markedAt < MARK_EVERY_MS) return;
     this.markedAt = performance.now();
     const { code } = await this.clone.tryGit(['update-ref', TIP_REF, tip]);
+    // The usual cause of a failure is a lock file that a killed git left behind.
     if (code !== 0) await rm(join(this.clone.dir, `${TIP_REF}.lock`), { force: true });
   }
 
   /**
-   * Moves `ref` to `sha`, or with `sha` null deletes it, only if it stands at `lease` (`''`: it does not exist).
-   * A lease also allows a rewind, so ancestry is the caller's to check. With no lease the push is forced.
-   * The refs in `along` move with it, or none does.
+   * Moves `ref` to `sha`, or deletes it if `sha` is null, provided that it now points at `lease`. A lease of
+   * `''` means that the ref must not exist, and without a lease the push is forced. A lease also permits a
+   * rewind, so the caller must check ancestry. The refs in `along` move in the same atomic push.
    */
   async push(ref: string, sha: string | null, lease?: string, along: LeasedMove[] = []): Promise<PushResult> {
     const force = lease === undefined ? '--force' : `--force-with-lease=${ref}:${lease}`;
-    const { code, stdout, stderr } = await this.send(
+    const { code, stdout, stderr } = await this.gitPush(
       [force, ...along.flatMap((move) => ['--atomic', `--force-with-lease=${move.ref}:${move.lease}`])],
       [`${sha ?? ''}:${ref}`, ...along.map((move) => `${move.sha}:${move.ref}`)],
     );
     if (code === 0) return { kind: 'pushed' };
 
-    const verdict = /^!\t[^\t]*\t\[(rejected|remote rejected)\] ?(.*)$/m.exec(stdout);
-    const message = [quote(stderr), verdict?.[2]].filter(Boolean).join(' ');
-    if (verdict?.[1] === 'rejected') return { kind: 'moved' };
-    return { kind: verdict || DENIED.test(stderr) ? 'refused' : 'unanswered', message };
+    const rejection = /^!\t[^\t]*\t\[(rejected|remote rejected)\] ?(.*)$/m.exec(stdout);
+    const message = [summarise(stderr), rejection?.[2]].filter(Boolean).join(' ');
+    if (rejection?.[1] === 'rejected') return { kind: 'moved' };
+    return { kind: rejection || DENIED.test(stderr) ? 'refused' : 'unanswered', message };
   }
 
   async deleteRefs(refs: string[]): Promise<void> {
-    const result = await this.send(
+    const result = await this.gitPush(
       ['--force'],
       refs.map((ref) => `:${ref}`),
     );
     if (result.code !== 0)
-      throw new TransientFault(`the remote did not delete a ref: ${quote(result.stderr)}`);
+      throw new TransientFault(`the remote did not delete a ref: ${summarise(result.stderr)}`);
   }
 
-  private send(flags: string[], specs: string[]): Promise<GitResult> {
+  private gitPush(flags: string[], specs: string[]): Promise<GitResult> {
     const plain = ['--porcelain', '--no-verify', '--no-follow-tags', '--recurse-submodules=no'];
     return this.call(['push', ...plain, ...flags, '--', this.url, ...specs]);
   }

@@ -3,30 +3,34 @@ import { spawn } from 'node:child_process';
 export interface GitOptions {
   cwd?: string;
   input?: string | Buffer;
-  /** Added to the process's environment. */
+  /** These variables are added to the process's own environment. */
   env?: NodeJS.ProcessEnv;
   timeoutMs?: number;
 }
 
 export interface GitResult {
-  /** Null when git was killed, for one by its time limit. */
+  /** The exit code, or null if git was killed, for example at its time limit. */
   code: number | null;
   stdout: string;
   stderr: string;
 }
 
-// Set when landq is started from a git hook; they would point every call at that repository.
+// Git sets these when it starts landq from a hook. If they were passed on, every call would use that
+// repository.
 const REPOSITORY_VARIABLES = /^GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|COMMON_DIR|NAMESPACE|PREFIX)$/;
 
 export const withoutRepositoryVariables = (env: NodeJS.ProcessEnv): NodeJS.ProcessEnv =>
   Object.fromEntries(Object.entries(env).filter(([name]) => !REPOSITORY_VARIABLES.test(name)));
 
-/** landq reads git's messages, so they must be in English; and nobody is there to answer a prompt. */
+/** landq parses git's messages, so they must be in English. Prompts are off, since nobody could answer them. */
 const BASE_ENV = { ...withoutRepositoryVariables(process.env), LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0' };
 
 export const withoutCredentials = (text: string): string => text.replace(/(\w:\/\/)[^/\s]*@/g, '$1');
 
-/** Runs git in its own process group, so a time limit also ends ssh, and Ctrl-C does not cut a push short. */
+/**
+ * Runs git and returns its result, whatever the exit code. Git gets its own process group, so that a time
+ * limit also ends ssh, and Ctrl-C does not cut a push short.
+ */
 export function tryGit(args: string[], { cwd, input, env, timeoutMs }: GitOptions = {}): Promise<GitResult> {
   return new Promise((resolve, reject) => {
     const child = spawn('git', args, {
@@ -39,18 +43,19 @@ export function tryGit(args: string[], { cwd, input, env, timeoutMs }: GitOption
     const stderr: Buffer[] = [];
     child.stdout?.on('data', (chunk: Buffer) => stdout.push(chunk));
     child.stderr?.on('data', (chunk: Buffer) => stderr.push(chunk));
-    // git may exit before it has read everything; its exit code tells.
+    // Git may exit before it has read all of its input. The write error is ignored, since the exit code
+    // reports any failure.
     child.stdin?.on('error', () => undefined).end(input);
 
-    const giveUp = (): void => {
+    const giveUp = (afterMs: number): void => {
       try {
-        process.kill(-Number(child.pid), 'SIGTERM');
+        if (child.pid !== undefined) process.kill(-child.pid, 'SIGTERM');
       } catch {
-        // It ended in the same moment.
+        // Git has just exited by itself.
       }
-      resolve({ code: null, stdout: '', stderr: `no answer within ${Number(timeoutMs) / 1000} s` });
+      resolve({ code: null, stdout: '', stderr: `no answer within ${afterMs / 1000} s` });
     };
-    const timer = timeoutMs === undefined ? undefined : setTimeout(giveUp, timeoutMs);
+    const timer = timeoutMs === undefined ? undefined : setTimeout(() => giveUp(timeoutMs), timeoutMs);
     child.on('error', reject).on('close', (code) => {
       clearTimeout(timer);
       resolve({
@@ -67,7 +72,7 @@ export const gitFailure = (args: string[], { code, stderr }: GitResult): Error =
     `git ${args.find((arg) => /^[a-z][a-z-]+$/.test(arg))} failed: ${stderr.trim() || `exit ${code}`}`,
   );
 
-/** Answers git's output less its last newline, and throws unless it succeeds. */
+/** Runs git and returns its output without the last newline. It throws if git fails. */
 export async function git(args: string[], options?: GitOptions): Promise<string> {
   const result = await tryGit(args, options);
   if (result.code !== 0) throw gitFailure(args, result);

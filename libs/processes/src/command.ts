@@ -8,13 +8,16 @@ import { DIE_WITH_OWNER, signalGroup } from './group';
 export interface Command {
   command: string;
   cwd: string;
-  /** The whole environment: nothing is inherited. */
+  /** The command's whole environment. It inherits nothing from this process. */
   env: NodeJS.ProcessEnv;
   input?: string;
   timeoutMs: number;
   signal?: AbortSignal;
   onOutput(chunk: Buffer): void;
-  /** Without it, both streams go to `onOutput`, in the order written. */
+  /**
+   * Receives standard error. If it is absent, both streams go to `onOutput` in the order in which they were
+   * written.
+   */
   onErrorOutput?: (chunk: Buffer) => void;
 }
 
@@ -22,27 +25,35 @@ export type CommandResult =
   | { outcome: 'exited'; code: number | null; signal: NodeJS.Signals | null }
   | { outcome: 'timed-out' | 'aborted' };
 
+/** How long a command has to exit after SIGTERM, before it is killed. */
 const STOP_GRACE_MS = 3_000;
-/** A daemon that left the process group can hold the output open for ever. */
+/** How long to wait for the last output. A daemon that left the process group could hold it open for ever. */
 const OUTPUT_GRACE_MS = 1_000;
 
-const TETHER = `${DIE_WITH_OWNER} exec sh -c "$1" 3<&-`;
+const WRAPPER_SCRIPT = `${DIE_WITH_OWNER} exec sh -c "$1" 3<&-`;
 
-async function within(ms: number, work: Promise<unknown>): Promise<void> {
+async function waitAtMost(ms: number, work: Promise<unknown>): Promise<void> {
   await Promise.race([work, delay(ms, undefined, { ref: false })]);
 }
 
-/** Runs a command through `sh` in its own process group. When this returns, none of that group is running. */
+/**
+ * Runs a command through `sh` in its own process group. When this returns, no process of that group is
+ * running.
+ */
 export async function runCommand(options: Command): Promise<CommandResult> {
   const { command, cwd, env, input, timeoutMs, signal, onOutput, onErrorOutput } = options;
   if (signal?.aborted) return { outcome: 'aborted' };
 
-  const child = spawn('/bin/sh', ['-c', onErrorOutput ? TETHER : `${TETHER} 2>&1`, 'sh', command], {
-    cwd,
-    env,
-    detached: true,
-    stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', onErrorOutput ? 'pipe' : 'ignore', 'pipe'],
-  });
+  const child = spawn(
+    '/bin/sh',
+    ['-c', onErrorOutput ? WRAPPER_SCRIPT : `${WRAPPER_SCRIPT} 2>&1`, 'sh', command],
+    {
+      cwd,
+      env,
+      detached: true,
+      stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', onErrorOutput ? 'pipe' : 'ignore', 'pipe'],
+    },
+  );
   const exited = once(child, 'exit') as Promise<[number | null, NodeJS.Signals | null]>;
   child.stdin?.on('error', () => undefined).end(input);
   child.stdout?.on('data', onOutput);
@@ -60,14 +71,14 @@ export async function runCommand(options: Command): Promise<CommandResult> {
     const first = await Promise.race([exited, interrupted]);
     if (typeof first !== 'string') return { outcome: 'exited', code: first[0], signal: first[1] };
     signalGroup(child, 'SIGTERM');
-    await within(STOP_GRACE_MS, Promise.all([exited, drained]));
+    await waitAtMost(STOP_GRACE_MS, Promise.all([exited, drained]));
     return { outcome: first };
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener('abort', onAbort);
     signalGroup(child, 'SIGKILL');
     await exited.catch(() => undefined);
-    await within(OUTPUT_GRACE_MS, drained);
+    await waitAtMost(OUTPUT_GRACE_MS, drained);
     for (const stream of child.stdio) stream?.destroy();
   }
 }

@@ -4,8 +4,8 @@ import { LRUCache } from 'lru-cache';
 import { byCommand } from './command';
 import { editsBetween } from './edits';
 import {
-  everything,
-  faultInName,
+  everyScope,
+  problemWithName,
   type Affected,
   type AnalyserOptions,
   type Diff,
@@ -17,16 +17,19 @@ import { byPaths } from './paths';
 export type ScopeSettings = 'all' | 'nx' | { paths: Record<string, string[]> } | { command: string };
 
 export interface Analyser {
-  /** Never throws: when in doubt the answer is every scope, with the cause in `why`. */
+  /**
+   * Returns the scopes that a diff affects. It never throws: if it cannot tell, it returns every scope and
+   * says why.
+   */
   affected(diff: Diff): Promise<Affected>;
   close(): Promise<void>;
 }
 
-const LONGEST_WHY = 300;
+const MAX_WHY_LENGTH = 300;
 
 export function createAnalyser(settings: ScopeSettings, options: AnalyserOptions): Analyser {
   const method = methodFor(settings, options);
-  const answers = new LRUCache<string, Promise<Affected>>({ max: 5_000 });
+  const results = new LRUCache<string, Promise<Affected>>({ max: 5_000 });
 
   async function analyse(diff: Diff): Promise<Affected> {
     const { clone } = options;
@@ -35,23 +38,23 @@ export function createAnalyser(settings: ScopeSettings, options: AnalyserOptions
       return { scopes: from === to ? [] : [EVERY_SCOPE] };
     }
     const edits = await editsBetween(clone, diff.from, diff.to);
-    return edits.length === 0 ? { scopes: [] } : checked(await method.affected(diff, edits));
+    return edits.length === 0 ? { scopes: [] } : validated(await method.affected(diff, edits));
   }
 
   return {
     async affected(diff) {
       if (diff.from === diff.to) return { scopes: [] };
-      const key = [method?.readsTarget && diff.target, diff.from, diff.to].join(' ');
-      let answer = answers.get(key);
-      if (!answer) {
-        answer = analyse(diff);
-        answers.set(key, answer);
-        answer.catch(() => answers.delete(key));
+      const key = [method?.dependsOnTarget && diff.target, diff.from, diff.to].join(' ');
+      let result = results.get(key);
+      if (!result) {
+        result = analyse(diff);
+        results.set(key, result);
+        result.catch(() => results.delete(key));
       }
-      const { scopes, why } = await answer.catch((error: unknown) =>
-        everything(`the scope analysis failed: ${messageOf(error)}`),
+      const { scopes, why } = await result.catch((error: unknown) =>
+        everyScope(`the scope analysis failed: ${messageOf(error)}`),
       );
-      return { scopes: [...scopes], ...(why && { why: asPhrase(why) }) };
+      return { scopes: [...scopes], ...(why && { why: asShortLine(why) }) };
     },
     close: async () => method?.close?.(),
   };
@@ -63,14 +66,14 @@ function methodFor(settings: ScopeSettings, options: AnalyserOptions): Method | 
   return 'paths' in settings ? byPaths(settings.paths) : byCommand(settings.command, options);
 }
 
-function checked({ scopes, why }: Affected): Affected {
-  if (scopes.length === 0) return everything('the diff has no scopes');
-  const fault = scopes.map(faultInName).find(Boolean);
-  if (fault) throw new Error(fault);
+function validated({ scopes, why }: Affected): Affected {
+  if (scopes.length === 0) return everyScope('the diff has no scopes');
+  const problem = scopes.map(problemWithName).find(Boolean);
+  if (problem) throw new Error(problem);
   return { scopes: unionOf(scopes), why };
 }
 
-function asPhrase(text: string): string {
+function asShortLine(text: string): string {
   const line = text.replace(/[\s\p{Cc}]+/gu, ' ').trim();
-  return line.length > LONGEST_WHY ? `${line.slice(0, LONGEST_WHY - 3)}...` : line;
+  return line.length > MAX_WHY_LENGTH ? `${line.slice(0, MAX_WHY_LENGTH - 3)}...` : line;
 }

@@ -17,8 +17,8 @@ const runs = () => readFileSync(join(repo.root, 'runs'), 'utf8').trim().split('\
 
 test('the command maps changed paths to scopes, once for each diff and target', async () => {
   const analyser = repo.analyser({ command: 'sh tools/affected.sh' });
-  const answers = await Promise.all([analyser.affected(diff), analyser.affected(diff)]);
-  expect([...answers, await analyser.affected(diff)]).toEqual(Array(3).fill({ scopes: ['api', 'web'] }));
+  const results = await Promise.all([analyser.affected(diff), analyser.affected(diff)]);
+  expect([...results, await analyser.affected(diff)]).toEqual(Array(3).fill({ scopes: ['api', 'web'] }));
   expect(runs()).toBe(1);
 
   const moved = await repo.commit({ 'tools/affected.sh': 'echo newer' }, target);
@@ -72,7 +72,7 @@ test('a command that hangs is stopped', async () => {
   });
 });
 
-test('a failure is not remembered', async () => {
+test('a failure is not cached', async () => {
   const analyser = repo.analyser({ command: 'cat "$SCRATCH/answer"' });
   expect((await analyser.affected(diff)).scopes).toEqual(['*']);
   writeFileSync(join(repo.root, 'answer'), 'web\n');

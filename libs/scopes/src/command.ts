@@ -1,36 +1,41 @@
 import { posix } from 'node:path';
 import { standIn, type Clone } from '@landq/git';
 import { EVERY_SCOPE } from '@landq/planner';
-import { everything, type AnalyserOptions, type Method } from './method';
-import { Workshop } from './workshop';
+import { everyScope, type AnalyserOptions, type Method } from './method';
+import { TargetCheckout } from './target-checkout';
 
+/**
+ * Finds scopes by running the user's command, which reads the changed paths and prints one scope on each
+ * line.
+ */
 export function byCommand(command: string, options: AnalyserOptions): Method {
-  const workshop = new Workshop(options);
+  const checkout = new TargetCheckout(options);
   const named = pathsNamedIn(command);
 
   return {
-    readsTarget: true,
+    dependsOnTarget: true,
     async affected({ target, from, to }, edits) {
       const paths = edits.map(({ path }) => path);
+      // The command runs as it is on the target, so it cannot judge a change to its own script.
       const script = paths.find((path) => named.has(path));
-      if (script) return everything(`${script} is part of the scope command`);
+      if (script) return everyScope(`${script} is part of the scope command`);
       const unlistable = paths.find((path) => path.includes('\n'));
-      if (unlistable) return everything(`the path ${JSON.stringify(unlistable)} has a line break`);
+      if (unlistable) return everyScope(`the path ${JSON.stringify(unlistable)} has a line break`);
 
       const base = await asCommit(options.clone, from, target);
       const env = { LANDQ_BASE_SHA: base, LANDQ_HEAD_SHA: await asCommit(options.clone, to, base) };
-      const output = await workshop.at(target, (cwd) =>
-        workshop.run({ name: 'the scope command', command, cwd, env, input: `${paths.join('\n')}\n` }),
+      const output = await checkout.use(target, (cwd) =>
+        checkout.run({ name: 'the scope command', command, cwd, env, input: `${paths.join('\n')}\n` }),
       );
       const lines = output.split('\n').map((line) => line.trim());
-      if (lines.includes(EVERY_SCOPE)) return everything('the scope command says so');
+      if (lines.includes(EVERY_SCOPE)) return everyScope('the scope command says so');
       return { scopes: lines.filter(Boolean) };
     },
-    close: () => workshop.close(),
+    close: () => checkout.close(),
   };
 }
 
-/** Every word of the command, read as a path in the repository. */
+/** Returns every path in the repository that a word of the command might name. */
 function pathsNamedIn(command: string): Set<string> {
   const quoted = Array.from(command.matchAll(/(["'])(.*?)\1/g), (match) => match[2] ?? '');
   const words = [...quoted, ...command.replace(/["']/g, '').split(/[\s;&|<>()=`]+/)];
@@ -39,7 +44,7 @@ function pathsNamedIn(command: string): Set<string> {
   return new Set(folders.flatMap((folder) => relative.map((word) => posix.join(folder, word))));
 }
 
-/** Scripts expect commits, and tools such as `git merge-base` take nothing else. */
+/** Wraps a tree in a commit, because scripts use tools such as `git merge-base` that accept only commits. */
 async function asCommit(clone: Clone, id: string, parent: string): Promise<string> {
   return (await clone.treeOf(id)) === id ? standIn(clone, id, [parent]) : id;
 }

@@ -1,13 +1,14 @@
 import type { Clone } from '@landq/git';
 
-/** One path that a diff touches. A rename is two of them. */
+/** One path that a diff touches. A rename is two edits. */
 export interface Edit {
   path: string;
-  /** Blob ids; absent on a side that has no file there. */
+  /** The blob IDs before and after the edit. Each is absent if there is no file at the path on that side. */
   before?: string;
   after?: string;
 }
 
+/** Returns `id` if the mode is that of a file (100...) or a symbolic link (120...), and not of a submodule. */
 const blob = (mode = '', id?: string): string | undefined => (/^:?1[02]/.test(mode) ? id : undefined);
 
 export async function editsBetween(clone: Clone, from: string, to: string): Promise<Edit[]> {

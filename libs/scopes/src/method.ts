@@ -4,9 +4,9 @@ import type { Edit } from './edits';
 
 export interface AnalyserOptions {
   clone: Clone;
-  /** Where checkouts of the target go. */
+  /** The folder in which the target is checked out. */
   workDir: string;
-  /** The whole environment for Nx or the scope command, so it must hold no secret. */
+  /** The whole environment of Nx or the scope command. It must contain no secret. */
   env: NodeJS.ProcessEnv;
   /** How long Nx or the scope command may take. */
   timeoutMs?: number;
@@ -21,27 +21,30 @@ export interface Diff {
 
 export interface Affected {
   scopes: string[];
-  /** Why the answer is every scope. */
+  /** The reason, if `scopes` is every scope. */
   why?: string;
 }
 
-/** One way to tell a diff's scopes. It is given at least one edit, and throws when it cannot tell. */
+/** One way to find the scopes of a diff. It is given at least one edit, and throws if it cannot find them. */
 export interface Method {
-  /** Whether the answer may differ from one target to the next. */
-  readsTarget: boolean;
+  /** Whether the same diff may have different scopes when the target has moved. */
+  dependsOnTarget: boolean;
   affected(diff: Diff, edits: Edit[]): Promise<Affected>;
   close?(): Promise<void>;
 }
 
-export const everything = (why: string): Affected => ({ scopes: [EVERY_SCOPE], why });
+export const everyScope = (why: string): Affected => ({ scopes: [EVERY_SCOPE], why });
 
-const LONGEST_NAME = 200;
+const MAX_NAME_LENGTH = 200;
 
-/** Names travel in LANDQ_SCOPES, which scripts split on commas or white space. */
-export function faultInName(name: string): string | undefined {
+/**
+ * Returns what is wrong with a scope name, if anything. Builds get the names in LANDQ_SCOPES, which scripts
+ * split on commas or white space.
+ */
+export function problemWithName(name: string): string | undefined {
   const quoted = JSON.stringify(name.length > 40 ? `${name.slice(0, 40)}...` : name);
   if (name === '') return 'a scope name is empty';
-  if (name.length > LONGEST_NAME) return `the scope name ${quoted} is over ${LONGEST_NAME} characters`;
+  if (name.length > MAX_NAME_LENGTH) return `the scope name ${quoted} is over ${MAX_NAME_LENGTH} characters`;
   if (/[,\s\p{Cc}]/u.test(name)) return `the scope name ${quoted} has a comma, space or control character`;
   return undefined;
 }

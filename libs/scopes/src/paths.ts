@@ -1,22 +1,24 @@
 import { UserError } from '@landq/faults';
 import picomatch from 'picomatch';
-import { everything, faultInName, type Method } from './method';
+import { everyScope, problemWithName, type Method } from './method';
 
+/** Finds scopes by matching the changed paths against each scope's globs. */
 export function byPaths(settings: Record<string, string[]>): Method {
   const scopes = Object.entries(settings).map(([name, globs]) => {
-    const fault = faultInName(name) ?? (globs.some(isEmpty) ? `${name} has an empty pattern` : undefined);
-    if (fault) throw new UserError('bad-scopes', `In scopes.paths, ${fault}.`);
-    return { name, holds: matcherFor(globs) };
+    const problem =
+      problemWithName(name) ?? (globs.some(isEmpty) ? `${name} has an empty pattern` : undefined);
+    if (problem) throw new UserError('bad-scopes', `In scopes.paths, ${problem}.`);
+    return { name, matches: matcherFor(globs) };
   });
 
   return {
-    readsTarget: false,
+    dependsOnTarget: false,
     async affected(_diff, edits) {
       const names = new Set<string>();
       for (const { path } of edits) {
-        const holders = scopes.filter(({ holds }) => holds(path));
-        if (holders.length === 0) return everything(`${path} is in no scope`);
-        for (const { name } of holders) names.add(name);
+        const matching = scopes.filter(({ matches }) => matches(path));
+        if (matching.length === 0) return everyScope(`${path} is in no scope`);
+        for (const { name } of matching) names.add(name);
       }
       return { scopes: [...names] };
     },
@@ -25,7 +27,10 @@ export function byPaths(settings: Record<string, string[]>): Method {
 
 const isEmpty = (glob: string): boolean => glob === '' || glob === '!';
 
-/** A leading `!` takes paths out. Left to picomatch, it would bring every other path in. */
+/**
+ * A glob that starts with `!` excludes paths. It is handled here, because picomatch would take it to include
+ * every other path.
+ */
 function matcherFor(globs: string[]): (path: string) => boolean {
   const isExclusion = (glob: string): boolean => glob.startsWith('!') && !glob.startsWith('!(');
   const ignore = globs.filter(isExclusion).map((glob) => glob.slice(1));

@@ -5,7 +5,7 @@ import { Clone, git } from '@landq/git';
 import { createAnalyser, type Analyser, type ScopeSettings } from './analyser';
 import type { AnalyserOptions } from './method';
 
-/** Contents by path; null deletes. */
+/** The content of each file by its path. A value of null deletes the file. */
 type Files = Record<string, string | Buffer | null>;
 
 /** A real repository for this library's tests. */

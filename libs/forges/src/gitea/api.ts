@@ -13,7 +13,10 @@ export interface RawBranch {
   effective_branch_protection_name: string;
 }
 
-/** Gitea's API, which is near enough to GitHub's to share a client. A path is under the repository unless it starts with `//`. */
+/**
+ * Calls Gitea's API, which is similar enough to GitHub's to use the same client. A path is relative to the
+ * repository, or to the root of the API if it starts with `//`.
+ */
 export class GiteaApi {
   private readonly client: Client;
 
@@ -30,7 +33,10 @@ export class GiteaApi {
     return (await this.client.request(`${method} ${url}`, params)).data as Reply;
   }
 
-  /** Reads until a page is empty: a server sets its own page size, and not every list has a Link header. */
+  /**
+   * Reads pages until one is empty, because the server chooses the page size and some lists have no Link
+   * header.
+   */
   async list<Item>(path: string, params: Params = {}): Promise<Item[]> {
     const items: Item[] = [];
     for (let page = 1; ; page++) {

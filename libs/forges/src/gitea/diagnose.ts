@@ -9,7 +9,7 @@ interface RawRepository {
   permissions: { admin: boolean; push: boolean };
 }
 
-async function rights(
+async function checkPermissions(
   api: GiteaApi,
   login: string,
   { full_name, permissions }: RawRepository,
@@ -23,12 +23,13 @@ async function rights(
       fix,
     );
   }
-  // No comment has the ID 0, so this changes nothing: it is 404 with the scope, and 403 without.
-  const scoped = await api
+  // No comment has the ID 0, so this changes nothing. Gitea returns 404 if the token may write comments, and
+  // 403 if not.
+  const mayWriteComments = await api
     .call('PATCH', '/issues/comments/0', { body: '-' })
     .catch(expecting(404))
     .then(() => true, expecting(403));
-  return scoped
+  return mayWriteComments
     ? ok('token', `${login} administers ${full_name}.`)
     : problem(
         'token',
@@ -37,7 +38,7 @@ async function rights(
       );
 }
 
-async function protection(api: GiteaApi, login: string, { target, signs }: Intent): Promise<Finding[]> {
+async function checkProtection(api: GiteaApi, login: string, { target, signs }: Intent): Promise<Finding[]> {
   const branch = await api.call<RawBranch>('GET', '/branches/{target}', { target });
   const findings = [
     branch.user_can_push
@@ -71,8 +72,8 @@ async function protection(api: GiteaApi, login: string, { target, signs }: Inten
 export async function diagnose(api: GiteaApi, login: string, intent: Intent): Promise<Finding[]> {
   const repository = await api.call<RawRepository>('GET', '');
   return [
-    await rights(api, login, repository),
-    ...(await protection(api, login, intent)),
+    await checkPermissions(api, login, repository),
+    ...(await checkProtection(api, login, intent)),
     repository.allow_manual_merge
       ? ok('merged', 'Landed pull requests will read as merged.')
       : warning(

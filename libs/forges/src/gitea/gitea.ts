@@ -13,18 +13,18 @@ import type {
   Status,
   Webhook,
 } from '../forge';
-import { tokenIn } from '../secret';
+import { configuredToken } from '../secret';
 import {
   commentOf,
   isoSeconds,
-  lastWords,
+  latestReviews,
   pullOf,
   type RawComment,
   type RawPull,
   sameLabel,
   stateOf,
   statusBody,
-} from '../shapes';
+} from '../api-shapes';
 import { GiteaApi, type RawBranch } from './api';
 import { diagnose } from './diagnose';
 
@@ -71,7 +71,7 @@ export class Gitea implements Forge {
   }
 
   async gitAuthorization(): Promise<string> {
-    return `token ${tokenIn(this.env, String(this.config.tokenEnv))}`;
+    return `token ${configuredToken(this.config, this.env)}`;
   }
 
   async login(): Promise<string> {
@@ -87,7 +87,8 @@ export class Gitea implements Forge {
 
   async pull(number: number): Promise<Pull | undefined> {
     const raw = await this.api.call<RawPull>('GET', `/pulls/${number}`).catch(expecting(404));
-    // A repository that the token can no longer see is also a 404, and that is no pull request's fault.
+    // A 404 may also mean that the token can no longer see the repository. This call throws in that case, so
+    // that the pull request is not taken to be gone.
     if (!raw) await this.api.call('GET', '/pulls', { limit: 1 });
     return raw && pullOf(raw);
   }
@@ -107,7 +108,7 @@ export class Gitea implements Forge {
 
   async rules(branch: string): Promise<Rules> {
     const raw = await this.api.call<RawBranch>('GET', '/branches/{branch}', { branch });
-    // With no names, every status must pass.
+    // If the protection names no checks, Gitea requires every status to pass.
     const named = raw.status_check_contexts?.length ? raw.status_check_contexts : ['*'];
     return {
       approvals: raw.required_approvals,
@@ -118,13 +119,14 @@ export class Gitea implements Forge {
 
   async reviews(pull: number): Promise<Reviews> {
     const all = await this.api.list<RawReview>(`/pulls/${pull}/reviews`);
-    return lastWords(
+    return latestReviews(
       all
         .filter(({ state }) => state === 'APPROVED' || state === 'REQUEST_CHANGES')
         .sort((a, b) => a.id - b.id)
         .map(({ user, state, official, stale, dismissed }) => {
           const approves = state === 'APPROVED';
-          return [user?.login ?? '', !official || dismissed || (approves && stale) ? null : approves];
+          const counts = official && !dismissed && !(approves && stale);
+          return [user?.login ?? '', counts ? approves : null];
         }),
     );
   }
@@ -177,7 +179,7 @@ export class Gitea implements Forge {
       labels.some(({ name }) => sameLabel(name, label)),
     )) {
       const events = await this.api.list<RawEvent>(`/issues/${number}/timeline`, { since });
-      // A body of "1" is a label put on; an empty one, a label taken off.
+      // The event's body is "1" if the label was added, and empty if it was removed.
       const last = events.findLast(
         (event) => event.type === 'label' && event.body === '1' && sameLabel(event.label?.name ?? '', label),
       );
@@ -214,7 +216,7 @@ export class Gitea implements Forge {
     await this.api.call('POST', `/statuses/${sha}`, statusBody(status));
   }
 
-  // A status names no job, and the API cannot cancel a run.
+  // Gitea's statuses do not identify a job, and its API cannot cancel a run, so these three do nothing.
   jobLog = (): Promise<string> => Promise.resolve('');
   activeRuns = (): Promise<number[]> => Promise.resolve([]);
   cancelRun = (): Promise<void> => Promise.resolve();

@@ -5,13 +5,19 @@ import type { Client } from '../http/client';
 import type { Identity } from './identity';
 import { type Protection, readProtection, type Repo } from './protection';
 
-const NEEDED = { contents: 'write', pull_requests: 'write', statuses: 'write', checks: 'read' };
-/** The rules that stop a push by anyone who is not excused from them. */
-const STOP_PUSHES = ['pull_request', 'update', 'merge_queue', 'required_deployments', 'workflows'];
+const REQUIRED_PERMISSIONS = { contents: 'write', pull_requests: 'write', statuses: 'write', checks: 'read' };
+/** These rules block a push by anyone who is not on the ruleset's bypass list. */
+const RULES_THAT_BLOCK_PUSHES = [
+  'pull_request',
+  'update',
+  'merge_queue',
+  'required_deployments',
+  'workflows',
+];
 
-async function rights(
+async function checkPermissions(
   api: Client,
-  at: Repo,
+  repo: Repo,
   identity: Identity,
   { target, readsChecks }: Intent,
 ): Promise<Finding[]> {
@@ -19,14 +25,14 @@ async function rights(
   const granted = await identity.permissions?.();
   if (granted) {
     const wanted = Object.entries({
-      ...NEEDED,
+      ...REQUIRED_PERMISSIONS,
       workflows: 'write',
       ...(readsChecks && { actions: 'write' }),
     });
     const lacking = wanted.filter(([name, level]) => granted[name] !== 'write' && granted[name] !== level);
     if (lacking.length === 0) return [ok('token', `${login} has the permissions that it needs.`)];
     const list = lacking.map(([name, level]) => `${name}: ${level}`).join(', ');
-    const report = lacking.some(([name]) => name in NEEDED) ? problem : warning;
+    const report = lacking.some(([name]) => name in REQUIRED_PERMISSIONS) ? problem : warning;
     return [
       report(
         'token',
@@ -36,14 +42,14 @@ async function rights(
     ];
   }
 
-  const { data, headers } = await api.request('GET /repos/{owner}/{repo}', at);
+  const { data, headers } = await api.request('GET /repos/{owner}/{repo}', repo);
   if (!data.permissions?.push) {
     return [
       problem('token', `${login} may not write to ${data.full_name}.`, `Give ${login} the Write role there.`),
     ];
   }
   const readable = await api
-    .request('GET /repos/{owner}/{repo}/commits/{ref}/check-runs', { ...at, ref: target, per_page: 1 })
+    .request('GET /repos/{owner}/{repo}/commits/{ref}/check-runs', { ...repo, ref: target, per_page: 1 })
     .catch(expecting(403));
   if (!readable)
     return [
@@ -61,20 +67,20 @@ async function rights(
     : [warning('token', `The token lacks the scope ${lacking.join(' and ')}.`, 'Add it to the token.')];
 }
 
-/** The rules that landq is not excused from, each with its ruleset's name. */
-async function binding(api: Client, at: Repo, { rules }: Protection): Promise<Map<string, string>> {
-  const bound = new Map<string, string>();
+/** Returns the types of the rules that landq may not bypass, each with the name of its ruleset. */
+async function enforcedRules(api: Client, repo: Repo, { rules }: Protection): Promise<Map<string, string>> {
+  const enforced = new Map<string, string>();
   for (const ruleset_id of new Set(rules.flatMap((rule) => rule.ruleset_id ?? []))) {
     const ruleset = (
       await api
-        .request('GET /repos/{owner}/{repo}/rulesets/{ruleset_id}', { ...at, ruleset_id })
+        .request('GET /repos/{owner}/{repo}/rulesets/{ruleset_id}', { ...repo, ruleset_id })
         .catch(expecting(403, 404))
     )?.data;
     if (['always', 'exempt'].includes(ruleset?.current_user_can_bypass ?? '')) continue;
     for (const { type } of rules.filter((rule) => rule.ruleset_id === ruleset_id))
-      bound.set(type, ruleset?.name ?? String(ruleset_id));
+      enforced.set(type, ruleset?.name ?? String(ruleset_id));
   }
-  return bound;
+  return enforced;
 }
 
 function classicFindings({ classic, hidden }: Protection, login: string, { target }: Intent): Finding[] {
@@ -85,22 +91,24 @@ function classicFindings({ classic, hidden }: Protection, login: string, { targe
     !actors.users?.some((user) => user.login === login) &&
     !actors.apps?.some((app) => `${app?.slug}[bot]` === login);
   const { restrictions, required_pull_request_reviews: reviews } = classic ?? {};
-  const stopped =
+  const blocked =
     (restrictions && lacks(restrictions)) || (reviews && lacks(reviews.bypass_pull_request_allowances));
-  // A team, or the admin role, may still let it through.
-  return stopped
+  // This is only a warning, because landq may still be allowed to push through a team or as an admin.
+  return blocked
     ? [warning('protection', `The protection of ${target} does not name ${login} as one who may push.`, fix)]
     : [];
 }
 
-async function protection(api: Client, at: Repo, login: string, intent: Intent): Promise<Finding[]> {
+async function checkProtection(api: Client, repo: Repo, login: string, intent: Intent): Promise<Finding[]> {
   const { target, candidateBranch, signs, makesMerges, readsChecks } = intent;
-  const onTarget = await readProtection(api, at, target);
-  const bound = await binding(api, at, onTarget);
+  const onTarget = await readProtection(api, repo, target);
+  const enforced = await enforcedRules(api, repo, onTarget);
   const findings = classicFindings(onTarget, login, intent);
 
-  const stoppers = readsChecks ? STOP_PUSHES : [...STOP_PUSHES, 'required_status_checks'];
-  for (const name of new Set(stoppers.flatMap((type) => bound.get(type) ?? []))) {
+  const blockingRules = readsChecks
+    ? RULES_THAT_BLOCK_PUSHES
+    : [...RULES_THAT_BLOCK_PUSHES, 'required_status_checks'];
+  for (const name of new Set(blockingRules.flatMap((type) => enforced.get(type) ?? []))) {
     findings.push(
       problem(
         'protection',
@@ -111,13 +119,13 @@ async function protection(api: Client, at: Repo, login: string, intent: Intent):
   }
   if (
     makesMerges &&
-    (bound.has('required_linear_history') || onTarget.classic?.required_linear_history?.enabled)
+    (enforced.has('required_linear_history') || onTarget.classic?.required_linear_history?.enabled)
   ) {
     findings.push(
       problem('protection', `${target} takes no merge commits.`, 'Set "strategy" to squash or rebase.'),
     );
   }
-  const undeletable = (await binding(api, at, await readProtection(api, at, candidateBranch))).get(
+  const undeletable = (await enforcedRules(api, repo, await readProtection(api, repo, candidateBranch))).get(
     'deletion',
   );
   if (undeletable) {
@@ -130,7 +138,7 @@ async function protection(api: Client, at: Repo, login: string, intent: Intent):
     );
   }
   if (findings.length === 0) findings.push(ok('protection', `No rule stops landq's pushes to ${target}.`));
-  if (!signs && (bound.has('required_signatures') || onTarget.classic?.required_signatures?.enabled)) {
+  if (!signs && (enforced.has('required_signatures') || onTarget.classic?.required_signatures?.enabled)) {
     findings.push(needsSigning(`${target} takes only signed commits.`));
   }
   return findings;
@@ -138,12 +146,12 @@ async function protection(api: Client, at: Repo, login: string, intent: Intent):
 
 export async function diagnose(
   api: Client,
-  at: Repo,
+  repo: Repo,
   identity: Identity,
   intent: Intent,
 ): Promise<Finding[]> {
   return [
-    ...(await rights(api, at, identity, intent)),
-    ...(await protection(api, at, await identity.login(api), intent)),
+    ...(await checkPermissions(api, repo, identity, intent)),
+    ...(await checkProtection(api, repo, await identity.login(api), intent)),
   ];
 }

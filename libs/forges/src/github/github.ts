@@ -14,14 +14,14 @@ import type {
   Webhook,
 } from '../forge';
 import { type Client, createClient } from '../http/client';
-import { commentOf, isoSeconds, lastWords, pullOf, sameLabel, stateOf, statusBody } from '../shapes';
+import { commentOf, isoSeconds, latestReviews, pullOf, sameLabel, stateOf, statusBody } from '../api-shapes';
 import { diagnose } from './diagnose';
 import { apiUrlOf, type Identity, identityOf } from './identity';
-import { PAGE_SIZE, readConditionally, spaceWrites } from './manners';
+import { PAGE_SIZE, cacheByEtag, throttleWrites } from './throttling';
 import { readProtection, type Repo, rulesOf } from './protection';
 
 const EVENTS = ['push', 'pull_request', 'pull_request_review', 'issue_comment', 'status', 'check_run'];
-const VERDICTS: Record<string, boolean | null> = {
+const APPROVAL_BY_STATE: Record<string, boolean | null> = {
   APPROVED: true,
   CHANGES_REQUESTED: false,
   DISMISSED: null,
@@ -33,18 +33,19 @@ export class GitHub implements Forge {
   readonly noticesMerges = true;
   private readonly identity: Identity;
   private readonly api: Client;
-  private readonly at: Repo;
+  private readonly repo: Repo;
   private readonly paged: Repo & { per_page: number };
 
   constructor(config: ForgeConfig, env: NodeJS.ProcessEnv, timeoutMs: number) {
     const [owner = '', repo = ''] = config.repo.split('/');
-    this.at = { owner, repo };
+    this.repo = { owner, repo };
     this.paged = { owner, repo, per_page: PAGE_SIZE };
-    const identity = (this.identity = identityOf(config, env, timeoutMs));
+    const identity = identityOf(config, env, timeoutMs);
+    this.identity = identity;
     const header = async (): Promise<string> => `Bearer ${await identity.token()}`;
     this.api = createClient(apiUrlOf(config.url), { header, refused: () => identity.forget() }, timeoutMs);
-    readConditionally(this.api);
-    spaceWrites(this.api);
+    cacheByEtag(this.api);
+    throttleWrites(this.api);
   }
 
   async gitAuthorization(): Promise<string> {
@@ -57,17 +58,18 @@ export class GitHub implements Forge {
 
   async mayWrite(username: string): Promise<boolean> {
     const reply = await this.api
-      .request('GET /repos/{owner}/{repo}/collaborators/{username}/permission', { ...this.at, username })
+      .request('GET /repos/{owner}/{repo}/collaborators/{username}/permission', { ...this.repo, username })
       .catch(expecting(404));
     return ['admin', 'write'].includes(reply?.data.permission ?? '');
   }
 
   async pull(pull_number: number): Promise<Pull | undefined> {
     const reply = await this.api
-      .request('GET /repos/{owner}/{repo}/pulls/{pull_number}', { ...this.at, pull_number })
+      .request('GET /repos/{owner}/{repo}/pulls/{pull_number}', { ...this.repo, pull_number })
       .catch(expecting(404));
-    // A repository that the token can no longer see is also a 404, and that is no pull request's fault.
-    if (!reply) await this.api.request('GET /repos/{owner}/{repo}/pulls', { ...this.at, per_page: 1 });
+    // A 404 may also mean that the token can no longer see the repository. This call throws in that case, so
+    // that the pull request is not taken to be gone.
+    if (!reply) await this.api.request('GET /repos/{owner}/{repo}/pulls', { ...this.repo, per_page: 1 });
     return reply && pullOf(reply.data);
   }
 
@@ -79,13 +81,13 @@ export class GitHub implements Forge {
 
   async isProtected(branch: string): Promise<boolean> {
     const reply = await this.api
-      .request('GET /repos/{owner}/{repo}/branches/{branch}', { ...this.at, branch })
+      .request('GET /repos/{owner}/{repo}/branches/{branch}', { ...this.repo, branch })
       .catch(expecting(404));
     return Boolean(reply?.data.protected);
   }
 
   async rules(branch: string): Promise<Rules> {
-    return rulesOf(await readProtection(this.api, this.at, branch));
+    return rulesOf(await readProtection(this.api, this.repo, branch));
   }
 
   async reviews(pull_number: number): Promise<Reviews> {
@@ -93,12 +95,12 @@ export class GitHub implements Forge {
       ...this.paged,
       pull_number,
     });
-    const { approvedBy, blockedBy } = lastWords(
+    const { approvedBy, blockedBy } = latestReviews(
       all.flatMap(({ user, state }) =>
-        user && state in VERDICTS ? [[user.login, VERDICTS[state] ?? null]] : [],
+        user && state in APPROVAL_BY_STATE ? [[user.login, APPROVAL_BY_STATE[state] ?? null]] : [],
       ),
     );
-    // Anyone who can read a repository can review in it.
+    // Anyone who can read a repository can review in it, so reviews by those who may not write are dropped.
     const writers = new Set<string>();
     for (const user of [...approvedBy, ...blockedBy]) if (await this.mayWrite(user)) writers.add(user);
     const counts = (user: string): boolean => writers.has(user);
@@ -108,7 +110,7 @@ export class GitHub implements Forge {
   async reviewsSuffice(pull: number): Promise<boolean> {
     type Reply = { repository: { pullRequest: { reviewDecision: string | null } } };
     const { repository } = await this.api
-      .graphql<Reply>(REVIEW_DECISION, { ...this.at, pull })
+      .graphql<Reply>(REVIEW_DECISION, { ...this.repo, pull })
       .catch((error: Error) => {
         throw error instanceof ForgeFault
           ? error
@@ -119,7 +121,7 @@ export class GitHub implements Forge {
 
   async retarget(pull_number: number, base: string): Promise<void> {
     await this.api.request('PATCH /repos/{owner}/{repo}/pulls/{pull_number}', {
-      ...this.at,
+      ...this.repo,
       pull_number,
       base,
     });
@@ -131,7 +133,7 @@ export class GitHub implements Forge {
 
   async close(pull_number: number): Promise<void> {
     await this.api.request('PATCH /repos/{owner}/{repo}/pulls/{pull_number}', {
-      ...this.at,
+      ...this.repo,
       pull_number,
       state: 'closed',
     });
@@ -157,7 +159,7 @@ export class GitHub implements Forge {
 
   async addComment(issue_number: number, body: string): Promise<number> {
     const { data } = await this.api.request('POST /repos/{owner}/{repo}/issues/{issue_number}/comments', {
-      ...this.at,
+      ...this.repo,
       issue_number,
       body,
     });
@@ -166,7 +168,7 @@ export class GitHub implements Forge {
 
   async editComment(comment_id: number, body: string): Promise<void> {
     await this.api.request('PATCH /repos/{owner}/{repo}/issues/comments/{comment_id}', {
-      ...this.at,
+      ...this.repo,
       comment_id,
       body,
     });
@@ -202,7 +204,7 @@ export class GitHub implements Forge {
   async removeLabel(issue_number: number, name: string): Promise<void> {
     await this.api
       .request('DELETE /repos/{owner}/{repo}/issues/{issue_number}/labels/{name}', {
-        ...this.at,
+        ...this.repo,
         issue_number,
         name,
       })
@@ -241,7 +243,7 @@ export class GitHub implements Forge {
 
   async setStatus(sha: string, status: Status): Promise<void> {
     await this.api.request('POST /repos/{owner}/{repo}/statuses/{sha}', {
-      ...this.at,
+      ...this.repo,
       sha,
       ...statusBody(status),
     });
@@ -249,17 +251,17 @@ export class GitHub implements Forge {
 
   async jobLog(job_id: number): Promise<string> {
     const { data } = await this.api.request('GET /repos/{owner}/{repo}/actions/jobs/{job_id}/logs', {
-      ...this.at,
+      ...this.repo,
       job_id,
     });
     const log = (await new Response(data as string | ArrayBuffer).text()).replace(/^\S+Z /gm, '');
-    // What follows the last error is the runner tidying up.
+    // The log is cut after its last error, since the rest is only the runner's clean-up.
     const error = log.lastIndexOf('##[error]');
     return error < 0 ? log : log.slice(0, log.indexOf('\n', error) + 1 || undefined);
   }
 
   async activeRuns(branch: string): Promise<number[]> {
-    // Actions may be turned off, or closed to the token.
+    // Actions may be turned off, or the token may have no access to it.
     const runs = await this.api
       .paginate('GET /repos/{owner}/{repo}/actions/runs', { ...this.paged, branch })
       .catch(expecting(403, 404));
@@ -268,16 +270,16 @@ export class GitHub implements Forge {
 
   async cancelRun(run_id: number): Promise<void> {
     await this.api
-      .request('POST /repos/{owner}/{repo}/actions/runs/{run_id}/cancel', { ...this.at, run_id })
+      .request('POST /repos/{owner}/{repo}/actions/runs/{run_id}/cancel', { ...this.repo, run_id })
       .catch(expecting(409));
   }
 
   diagnose(intent: Intent): Promise<Finding[]> {
-    return diagnose(this.api, this.at, this.identity, intent);
+    return diagnose(this.api, this.repo, this.identity, intent);
   }
 
   async webhooks(): Promise<Webhook[] | undefined> {
-    // An App's webhook is its own, and not among the repository's.
+    // An App's webhook is set in the App, and is not listed among the repository's webhooks.
     if (this.identity.permissions) return undefined;
     const hooks = await this.api
       .paginate('GET /repos/{owner}/{repo}/hooks', this.paged)

@@ -3,9 +3,9 @@ import { messageOf } from '@landq/faults';
 import { createAppAuth } from '@octokit/auth-app';
 import { expecting, ForgeFault } from '../fault';
 import { type Client, createClient } from '../http/client';
-import { secretIn, tokenIn } from '../secret';
+import { configuredToken, secretIn } from '../secret';
 
-/** Long enough for a slow push that begins with the old token. */
+/** A token is renewed this long before it expires, so that a slow push that began with it can finish. */
 const RENEW_EARLY_MS = 5 * 60_000;
 
 export interface Identity {
@@ -13,7 +13,7 @@ export interface Identity {
   /** Drops a token that GitHub no longer accepts. */
   forget(): void;
   login(client: Client): Promise<string>;
-  /** An App's permissions. A token does not tell its own. */
+  /** Returns an App's permissions. It is absent for a plain token, whose permissions GitHub does not list. */
   permissions?(): Promise<Record<string, string | undefined>>;
 }
 
@@ -49,16 +49,19 @@ function appIdentity(
     return (await asApp.request('POST /app/installations/{installation_id}/access_tokens', scope)).data;
   }
 
-  let held: Grant | undefined;
+  let current: Grant | undefined;
   let minting: Promise<Grant> | undefined;
   async function grant(): Promise<Grant> {
-    if (held && Date.parse(held.expires_at) - Date.now() > RENEW_EARLY_MS) return held;
-    return (held = await (minting ??= mint().finally(() => (minting = undefined))));
+    if (current && Date.parse(current.expires_at) - Date.now() > RENEW_EARLY_MS) return current;
+    // Callers that arrive while a token is being made share it.
+    minting ??= mint().finally(() => (minting = undefined));
+    current = await minting;
+    return current;
   }
 
   return {
     token: async () => (await grant()).token,
-    forget: () => (held = undefined),
+    forget: () => (current = undefined),
     login: async () => `${(await asApp.request('GET /app')).data?.slug}[bot]`,
     permissions: async () => ({ ...(await grant()).permissions }),
   };
@@ -67,7 +70,7 @@ function appIdentity(
 export function identityOf(config: ForgeConfig, env: NodeJS.ProcessEnv, timeoutMs: number): Identity {
   if (config.app) return appIdentity(config, config.app, env, timeoutMs);
   return {
-    token: async () => tokenIn(env, String(config.tokenEnv)),
+    token: async () => configuredToken(config, env),
     forget: () => undefined,
     login: async (client) => (await client.request('GET /user')).data.login,
   };

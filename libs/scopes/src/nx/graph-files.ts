@@ -5,7 +5,7 @@ const anyOf = (globs: string[]): ((path: string) => boolean) => {
   return (path) => matches(path);
 };
 
-/** Files that say which projects there are, and which depends on which. */
+/** Whether a file declares projects or the dependencies between them. */
 export const definesGraph = anyOf([
   '{nx,lerna}.json',
   'pnpm-workspace.yaml',
@@ -15,8 +15,11 @@ export const definesGraph = anyOf([
   '**/*.{gradle,gradle.kts,csproj,fsproj,vbproj}',
 ]);
 
-/** Lockfiles, which pick Nx's version, and tools' settings, from which plugins infer targets and inputs. */
-export const mayFeedPlugins = anyOf([
+/**
+ * Whether a file may change what Nx's plugins report. A lockfile sets the version of Nx, and plugins infer
+ * targets and inputs from the settings of tools.
+ */
+export const mayAffectPlugins = anyOf([
   '*.{lock,lockb,json,yaml}',
   '**/{.*,*.config.*,tsconfig*.json,Dockerfile*}',
 ]);

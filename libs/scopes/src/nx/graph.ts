@@ -6,7 +6,7 @@ export interface Project {
   /** The folder whose files are this project's. */
   folder?: string;
   packageName?: string;
-  /** Globs for files anywhere in the workspace that its targets read. */
+  /** Globs for the files, anywhere in the workspace, that its Nx targets have as inputs. */
   inputs: string[];
   dependsOn: string[];
 }
@@ -23,16 +23,16 @@ export class Graph {
   private readonly byPackage = new Map<string, string>();
   private readonly dependents = new Map<string, Set<string>>();
   private readonly readers: { matches: (path: string) => boolean; projects: Set<string> }[];
-  /** The workspace's own Nx plugins: projects whose code decides what the graph is. */
+  /** The projects that are Nx plugins of this workspace. Their code decides what the graph is. */
   readonly pluginProjects: string[];
-  /** Whether a plugin may find dependencies elsewhere than in manifests and JavaScript imports. */
+  /** Whether a plugin may find dependencies in other places than manifests and JavaScript imports. */
   readonly hasUnknownPlugins: boolean;
 
   constructor(
     projects: Project[],
     plugins: string[],
-    /** The paths in the workspace that a tsconfig alias may stand for. */
-    private readonly aliased: (specifier: string) => string[],
+    /** Returns the paths in the workspace that a tsconfig alias may stand for. */
+    private readonly resolveAlias: (specifier: string) => string[],
   ) {
     const byInput = new Map<string, Set<string>>();
     for (const { name, folder, packageName, inputs, dependsOn } of projects) {
@@ -49,18 +49,19 @@ export class Graph {
     this.hasUnknownPlugins = plugins.some((plugin) => !/^(@nx\/(?!gradle|maven|dotnet)|nx\/)/.test(plugin));
   }
 
-  /** The innermost project that holds the path. */
+  /** Returns the innermost project that contains the path. */
   ownerOf(path: string): string | undefined {
-    return ancestry(path)
+    return prefixesOf(path)
       .map((folder) => this.byFolder.get(folder))
       .find(Boolean);
   }
 
+  /** Returns the projects that have the path as an input. */
   readersOf(path: string): string[] {
     return this.readers.flatMap(({ matches, projects }) => (matches(path) ? [...projects] : []));
   }
 
-  /** The edges that a file's imports make. */
+  /** Returns the edges from the project that owns `path` to the projects that `specifiers` import. */
   edgesOf(path: string, specifiers: string[]): Edge[] {
     const project = this.ownerOf(path);
     if (!project) return [];
@@ -73,7 +74,9 @@ export class Graph {
     return this.dependents.get(dependency)?.has(project) ?? false;
   }
 
-  /** The projects and all that depend on them, through the graph's edges and the extra ones. */
+  /**
+   * Returns `projects` and every project that depends on them, through the graph's edges or the `extra` ones.
+   */
   withDependents(projects: string[], extra: Edge[]): string[] {
     const extraDependents = new Map<string, Set<string>>();
     for (const { project, dependency } of extra) addTo(extraDependents, dependency, project);
@@ -91,15 +94,15 @@ export class Graph {
     const found = specifier.startsWith('.')
       ? [this.ownerOf(posix.join(posix.dirname(importer), specifier))]
       : [
-          ...this.aliased(specifier).map((path) => this.ownerOf(path)),
-          ...ancestry(specifier).map((name) => this.byPackage.get(name)),
+          ...this.resolveAlias(specifier).map((path) => this.ownerOf(path)),
+          ...prefixesOf(specifier).map((name) => this.byPackage.get(name)),
         ];
     return found.filter((project) => project !== undefined);
   }
 }
 
-/** `a/b/c`, `a/b`, `a`. */
-function ancestry(path: string): string[] {
+/** For `a/b/c`, returns `a/b/c`, `a/b` and `a`. */
+function prefixesOf(path: string): string[] {
   const parts = path.split('/');
   return parts.map((_, dropped) => parts.slice(0, parts.length - dropped).join('/'));
 }

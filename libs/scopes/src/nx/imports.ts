@@ -6,7 +6,8 @@ import type { Edge, Graph } from './graph';
 
 const SOURCE = /\.([cm]?[jt]sx?|vue|svelte|astro|mdx)$/;
 
-// Errs towards too many, as in a comment: a needless conflict costs time, and a missed one breaks the target.
+// This pattern matches too much on purpose, such as an import inside a comment. A false dependency only costs
+// time, while a missed one can break the target.
 const IMPORT =
   /\b(?:from|import|require(?:\.resolve)?|loadChildren\s*:)\s*(?:\(\s*)?(?:\/\*[^]{0,200}?\*\/\s*|\/\/.*\n\s*){0,4}(['"`])([^'"`\n]{1,300})(?=\1)/g;
 
@@ -17,13 +18,16 @@ export interface EdgeChanges {
   removed: Edge[];
 }
 
-/** Reads the imports of JavaScript and TypeScript files as text: a change's code is never run. */
-export class Imports {
+/**
+ * Finds the imports of JavaScript and TypeScript files by reading their text, so a change's code is never
+ * run.
+ */
+export class ImportScanner {
   private readonly byBlob = new LRUCache<string, string[]>({ max: 20_000 });
 
   constructor(private readonly clone: Clone) {}
 
-  /** The imports of other projects that the edited files gained and lost. */
+  /** Returns the imports of other projects that the edited files gained and lost. */
   async changesIn(edits: Edit[], graph: Graph): Promise<EdgeChanges> {
     const sources = edits.filter(({ path }) => SOURCE.test(path));
     const imports = await this.read(sources.flatMap(({ before, after }) => [before, after]));
@@ -42,10 +46,13 @@ export class Imports {
     const unread = [...imports.keys()].filter((id) => !imports.get(id));
     while (unread.length > 0) {
       const ids = unread.splice(0, BLOBS_AT_ONCE);
-      // git's sizes count bytes, which decoding does not keep, so the files are parted by a mark instead.
-      const mark = randomUUID();
-      const listed = await this.clone.git(['cat-file', `--batch=${mark}`], { input: `${ids.join('\n')}\n` });
-      const texts = listed.split(mark).slice(1);
+      // Git gives each file's size in bytes, which does not match the decoded text, so a random separator is
+      // used instead.
+      const separator = randomUUID();
+      const listed = await this.clone.git(['cat-file', `--batch=${separator}`], {
+        input: `${ids.join('\n')}\n`,
+      });
+      const texts = listed.split(separator).slice(1);
       if (texts.length !== ids.length) throw new Error('the clone lacks a changed file');
       for (const [i, id] of ids.entries()) {
         const found = importsIn(texts[i] ?? '');
@@ -58,7 +65,8 @@ export class Imports {
 }
 
 function importsIn(text: string): string[] {
-  // Cloned, since a slice would keep the whole text alive in the cache.
+  // The strings are copied, because V8 would otherwise keep the whole file in memory for as long as they are
+  // cached.
   return structuredClone([...new Set(Array.from(text.matchAll(IMPORT), (match) => match[2] ?? ''))]);
 }
 

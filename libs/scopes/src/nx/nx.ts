@@ -1,42 +1,47 @@
 import type { Clone } from '@landq/git';
 import { editsBetween, type Edit } from '../edits';
-import { everything, type AnalyserOptions, type Diff, type Method } from '../method';
-import { Workshop } from '../workshop';
+import { everyScope, type AnalyserOptions, type Diff, type Method } from '../method';
+import { TargetCheckout } from '../target-checkout';
 import { definesGraph } from './graph-files';
-import { Graphs } from './graphs';
-import { Imports } from './imports';
+import { GraphCache } from './graph-cache';
+import { ImportScanner } from './imports';
 
+/** Finds scopes from the Nx project graph of the target. Each project is a scope. */
 export function byNx(options: AnalyserOptions): Method {
-  const workshop = new Workshop(options, ['node_modules', '.nx']);
-  const imports = new Imports(options.clone);
-  const graphs = new Graphs(options.clone, workshop, imports);
+  const checkout = new TargetCheckout(options, ['node_modules', '.nx']);
+  const imports = new ImportScanner(options.clone);
+  const graphs = new GraphCache(options.clone, checkout, imports);
 
   return {
-    readsTarget: true,
+    dependsOnTarget: true,
     async affected(diff, edits) {
-      // What lies beneath the diff but is not on the target yet may have changed the graph too.
-      const ahead = diff.from === diff.target ? [] : await aheadOfTarget(options.clone, diff);
-      const manifest = [...edits, ...ahead].find(({ path }) => definesGraph(path));
-      if (manifest) return everything(`${manifest.path} defines the project graph`);
+      // The diff may be on top of changes that have not landed yet, and those may have changed the graph too.
+      const notLanded = diff.from === diff.target ? [] : await editsNotOnTarget(options.clone, diff);
+      const manifest = [...edits, ...notLanded].find(({ path }) => definesGraph(path));
+      if (manifest) return everyScope(`${manifest.path} defines the project graph`);
 
       const graph = await graphs.at(diff.target);
-      const loose = edits.find(({ path }) => !graph.ownerOf(path));
-      if (loose) return everything(`${loose.path} is in no project`);
+      const touched: string[] = [];
+      for (const { path } of edits) {
+        const owner = graph.ownerOf(path);
+        if (!owner) return everyScope(`${path} is in no project`);
+        touched.push(owner, ...graph.readersOf(path));
+      }
 
-      const touched = edits.flatMap(({ path }) => [graph.ownerOf(path) as string, ...graph.readersOf(path)]);
       const gained = (await imports.changesIn(edits, graph)).added.filter((edge) => !graph.has(edge));
-      const pending = (await imports.changesIn(ahead, graph)).added;
+      const pending = (await imports.changesIn(notLanded, graph)).added;
       const affected = graph.withDependents(touched, [...gained, ...pending]);
       const plugin = graph.pluginProjects.find((project) => affected.includes(project));
-      if (plugin) return everything(`the Nx plugin ${plugin} defines the project graph`);
+      if (plugin) return everyScope(`the Nx plugin ${plugin} defines the project graph`);
 
+      // A newly imported project is a scope too, so that this change conflicts with a change to that project.
       return { scopes: [...affected, ...gained.map(({ dependency }) => dependency)] };
     },
-    close: () => workshop.close(),
+    close: () => checkout.close(),
   };
 }
 
-async function aheadOfTarget(clone: Clone, { target, to }: Diff): Promise<Edit[]> {
+async function editsNotOnTarget(clone: Clone, { target, to }: Diff): Promise<Edit[]> {
   if (to === target) return [];
   const isTree = (await clone.treeOf(to)) === to;
   const base = isTree ? undefined : await clone.mergeBase(target, [to]);

@@ -3,12 +3,13 @@ import { readFile } from 'node:fs/promises';
 import { join, posix, relative } from 'node:path';
 import { createPathsMatcher, parseTsconfig } from 'get-tsconfig';
 import { z } from 'zod';
-import type { Workshop } from '../workshop';
+import type { TargetCheckout } from '../target-checkout';
 import { Graph, type Project } from './graph';
 
-const MARK = 'landq-graph:';
+const GRAPH_PREFIX = 'landq-graph:';
 
-// Asks the workspace's own Nx, through the module behind @nx/devkit. Plugins print too, hence the mark.
+// This script asks the workspace's own Nx for the graph, through the module that @nx/devkit re-exports.
+// Plugins may print to standard output too, so the line with the graph has a prefix.
 const SCRIPT = `
 let nx;
 try {
@@ -21,7 +22,7 @@ nx.createProjectGraphAsync().then(
   ({ nodes, dependencies }) => {
     const nxJson = require('nx/src/config/configuration').readNxJson();
     const json = JSON.stringify({ nodes, dependencies, nxJson });
-    process.stdout.write('\\n${MARK}' + json + '\\n', () => process.exit(0));
+    process.stdout.write('\\n${GRAPH_PREFIX}' + json + '\\n', () => process.exit(0));
   },
   (error) => {
     const causes = error.getErrors ? error.getErrors() : [error];
@@ -54,40 +55,43 @@ const Report = z.object({
 type Report = z.infer<typeof Report>;
 type Node = z.infer<typeof Node>;
 
-export async function readGraph(checkout: string, workshop: Workshop): Promise<Graph> {
-  if (!existsSync(join(checkout, 'nx.json'))) throw new Error('the target has no nx.json');
-  const output = await workshop.run({
+export async function readGraph(dir: string, checkout: TargetCheckout): Promise<Graph> {
+  if (!existsSync(join(dir, 'nx.json'))) throw new Error('the target has no nx.json');
+  const output = await checkout.run({
     name: 'Nx',
     command: '"$LANDQ_NODE" -e "$LANDQ_SCRIPT"',
-    cwd: checkout,
+    cwd: dir,
     env: {
       LANDQ_NODE: process.execPath,
       LANDQ_SCRIPT: SCRIPT,
       NX_DAEMON: 'false',
       NX_NO_CLOUD: 'true',
       // landq may itself have been started by Nx, in another workspace.
-      NX_WORKSPACE_ROOT_PATH: checkout,
-      NX_WORKSPACE_DATA_DIRECTORY: join(checkout, '.nx/workspace-data'),
+      NX_WORKSPACE_ROOT_PATH: dir,
+      NX_WORKSPACE_DATA_DIRECTORY: join(dir, '.nx/workspace-data'),
     },
   });
-  const line = output.split('\n').findLast((line) => line.startsWith(MARK));
+  const line = output.split('\n').findLast((line) => line.startsWith(GRAPH_PREFIX));
   if (!line) throw new Error('Nx printed no graph');
-  const report = Report.parse(JSON.parse(line.slice(MARK.length)));
+  const report = Report.parse(JSON.parse(line.slice(GRAPH_PREFIX.length)));
 
   const projects: Project[] = [];
   for (const node of Object.values(report.nodes)) {
     projects.push({
       name: node.name,
       folder: folderOf(node),
-      packageName: await packageNameIn(join(checkout, node.data.root)),
+      packageName: await packageNameIn(join(dir, node.data.root)),
       inputs: workspaceInputsOf(node, report),
       dependsOn: (report.dependencies[node.name] ?? []).map(({ target }) => target),
     });
   }
-  return new Graph(projects, report.nxJson.plugins, aliasesIn(checkout));
+  return new Graph(projects, report.nxJson.plugins, aliasesIn(dir));
 }
 
-/** A project at the top would own every loose file, shared settings among them, so it gets only its source. */
+/**
+ * Returns the folder that a project owns. A project in the top folder owns only its source root, since it
+ * would otherwise own every file that is in no other project, including shared settings.
+ */
 function folderOf({ data: { root, sourceRoot } }: Node): string | undefined {
   const folders = [root, sourceRoot ?? '.'].map((folder) => posix.normalize(folder).replace(/\/$/, ''));
   return folders.find((folder) => folder !== '.');
@@ -98,6 +102,10 @@ async function packageNameIn(folder: string): Promise<string | undefined> {
   return existsSync(file) ? (JSON.parse(await readFile(file, 'utf8')) as { name?: string }).name : undefined;
 }
 
+/**
+ * Returns the `{workspaceRoot}/...` globs among the inputs of a project's targets, with named inputs
+ * expanded.
+ */
 function workspaceInputsOf({ data }: Node, { nxJson }: Report): string[] {
   const named = new Map(Object.entries({ ...nxJson.namedInputs, ...data.namedInputs }));
   const inputs = new Set(Object.values(data.targets).flatMap(({ inputs }) => inputs ?? ['default']));
@@ -111,8 +119,8 @@ function workspaceInputsOf({ data }: Node, { nxJson }: Report): string[] {
   return globs;
 }
 
-function aliasesIn(checkout: string): (specifier: string) => string[] {
-  const path = ['tsconfig.base.json', 'tsconfig.json'].map((name) => join(checkout, name)).find(existsSync);
+function aliasesIn(dir: string): (specifier: string) => string[] {
+  const path = ['tsconfig.base.json', 'tsconfig.json'].map((name) => join(dir, name)).find(existsSync);
   const match = path ? createPathsMatcher({ path, config: parseTsconfig(path) }) : null;
-  return (specifier) => match?.(specifier).map((file) => relative(checkout, file)) ?? [];
+  return (specifier) => match?.(specifier).map((file) => relative(dir, file)) ?? [];
 }

@@ -6,8 +6,8 @@ import { type Checkout, Checkouts, git } from '@landq/git';
 import { runCommand } from '@landq/processes';
 import type { AnalyserOptions } from './method';
 
-export interface Job {
-  /** What to call it in an error. */
+export interface ToolCommand {
+  /** The name of the command in error messages. */
   name: string;
   command: string;
   cwd: string;
@@ -17,40 +17,50 @@ export interface Job {
 }
 
 const TIMEOUT_MS = 5 * 60_000;
-const MOST_OUTPUT = 256 * 1024 * 1024;
+const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
 const PLAIN_GIT = ['-c', 'core.hooksPath=/dev/null', '--git-dir=.git', '--work-tree=.'];
 
-/** One checkout of the target, used by one analysis at a time, and the commands that run in it. */
-export class Workshop {
+/** A checkout of the target in which Nx or the scope command runs. One analysis uses it at a time. */
+export class TargetCheckout {
   private readonly root: string;
   private readonly closing = new AbortController();
   private checkout?: Checkout;
-  private turn: Promise<unknown> = Promise.resolve();
+  private lastUse: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly options: AnalyserOptions,
-    /** Names of untracked folders that last from one use to the next. */
-    private readonly kept: string[] = [],
+    /** The names of untracked folders that are not cleaned away between uses. */
+    private readonly keptFolders: string[] = [],
   ) {
     this.root = resolve(options.workDir, `scopes-${randomUUID().slice(0, 8)}`);
   }
 
-  at<T>(target: string, work: (dir: string) => Promise<T>): Promise<T> {
-    const done = this.turn.then(async () => work(await this.moveTo(target)));
-    this.turn = done.catch(() => undefined);
+  /** Checks out `target` and calls `work`, once every earlier use has ended. */
+  use<T>(target: string, work: (dir: string) => Promise<T>): Promise<T> {
+    const done = this.lastUse.then(async () => work(await this.moveTo(target)));
+    this.lastUse = done.catch(() => undefined);
     return done;
   }
 
-  /** Answers the command's output, and throws with its last words unless it succeeds. */
-  async run({ name, env, timeoutMs = this.options.timeoutMs ?? TIMEOUT_MS, ...job }: Job): Promise<string> {
+  /** Runs a command and returns its output. If it fails, the error quotes its standard error. */
+  async run({
+    name,
+    env,
+    timeoutMs = this.options.timeoutMs ?? TIMEOUT_MS,
+    ...command
+  }: ToolCommand): Promise<string> {
     const output: Buffer[] = [];
-    let [size, errors] = [0, ''];
+    let size = 0;
+    let errors = '';
     const result = await runCommand({
-      ...job,
+      ...command,
       env: { ...this.options.env, ...env },
       timeoutMs,
       signal: this.closing.signal,
-      onOutput: (chunk) => (size += chunk.length) <= MOST_OUTPUT && output.push(chunk),
+      onOutput: (chunk) => {
+        size += chunk.length;
+        if (size <= MAX_OUTPUT_BYTES) output.push(chunk);
+      },
       onErrorOutput: (chunk) => (errors = (errors + chunk.toString()).slice(-8192)),
     });
     if (result.outcome !== 'exited') {
@@ -60,25 +70,28 @@ export class Workshop {
     if (result.code !== 0) {
       throw new Error(`${name} ended with ${result.signal ?? `exit code ${result.code}`}${causeIn(errors)}`);
     }
-    if (size > MOST_OUTPUT) throw new Error(`${name} printed over 256 MiB`);
+    if (size > MAX_OUTPUT_BYTES) throw new Error(`${name} printed over 256 MiB`);
     return Buffer.concat(output).toString();
   }
 
   async close(): Promise<void> {
     this.closing.abort();
-    await this.turn;
+    await this.lastUse;
     await this.discard();
   }
 
-  /** Not through `release`, which would clean the installed packages away. */
+  /**
+   * Reuses the checkout if it can. It does not call `Checkout.release`, which would delete the installed
+   * packages.
+   */
   private async moveTo(target: string): Promise<string> {
     this.closing.signal.throwIfAborted();
     if (this.checkout) {
       const cwd = this.checkout.dir;
       try {
         await git([...PLAIN_GIT, 'checkout', '--quiet', '--force', '--detach', target], { cwd });
-        const spared = this.kept.map((name) => `--exclude=${name}`);
-        await git([...PLAIN_GIT, 'clean', '--quiet', '-ffdx', ...spared], { cwd });
+        const exclusions = this.keptFolders.map((name) => `--exclude=${name}`);
+        await git([...PLAIN_GIT, 'clean', '--quiet', '-ffdx', ...exclusions], { cwd });
         return cwd;
       } catch {
         await this.discard();
@@ -94,11 +107,14 @@ export class Workshop {
   }
 }
 
-/** The first lines that speak of an error, since tools end with advice; or else the last line. */
+/**
+ * Picks the first lines that mention an error, or else the last line. Many tools end with advice, not with
+ * the cause.
+ */
 function causeIn(errors: string): string {
   const lines = stripVTControlCharacters(errors)
     .split('\n')
     .filter((line) => line.trim());
-  const blamed = lines.filter((line) => /[eE]rror\b|ERR|\bfatal\b/.test(line)).slice(0, 3);
-  return lines.length === 0 ? '' : `: ${(blamed.length > 0 ? blamed : lines.slice(-1)).join(' ')}`;
+  const errorLines = lines.filter((line) => /[eE]rror\b|ERR|\bfatal\b/.test(line)).slice(0, 3);
+  return lines.length === 0 ? '' : `: ${(errorLines.length > 0 ? errorLines : lines.slice(-1)).join(' ')}`;
 }

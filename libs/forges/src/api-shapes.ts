@@ -64,8 +64,8 @@ const STATES: Record<string, Check['state']> = {
   cancelled: 'cancelled',
 };
 
-/** A word that is new to landq is never a pass. */
-export const stateOf = (word: string): Check['state'] => STATES[word] ?? 'failed';
+/** Translates a forge's name for a check's state. A name that landq does not know counts as a failure. */
+export const stateOf = (state: string): Check['state'] => STATES[state] ?? 'failed';
 
 export const statusBody = ({
   state,
@@ -74,16 +74,20 @@ export const statusBody = ({
 }: Status): Omit<Status, 'url'> & { context: string; target_url?: string } => ({
   context: OWN_CHECK,
   state,
-  // GitHub refuses more than 140 characters, and any outside the basic plane.
+  // GitHub refuses more than 140 characters, and characters above U+FFFF, such as most emoji.
   description: description.replace(/[\u{10000}-\u{10ffff}]/gu, '').slice(0, 140),
   target_url: url,
 });
 
-/** `verdicts` are oldest first; a dismissed one is null, and voids those before it. */
-export function lastWords(verdicts: [user: string, approves: boolean | null][]): Reviews {
-  const last = [...new Map(verdicts)];
-  const whoSaid = (word: boolean): string[] => last.filter(([, said]) => said === word).map(([user]) => user);
-  return { approvedBy: whoSaid(true), blockedBy: whoSaid(false) };
+/**
+ * Keeps each user's latest review. `reviews` must be oldest first. A dismissed review is given as null, and
+ * cancels that user's earlier reviews.
+ */
+export function latestReviews(reviews: [user: string, approves: boolean | null][]): Reviews {
+  const last = [...new Map(reviews)];
+  const usersWith = (approval: boolean): string[] =>
+    last.filter(([, approves]) => approves === approval).map(([user]) => user);
+  return { approvedBy: usersWith(true), blockedBy: usersWith(false) };
 }
 
 export const sameLabel = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();

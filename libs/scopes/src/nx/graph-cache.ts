@@ -1,22 +1,25 @@
 import type { Clone } from '@landq/git';
 import { LRUCache } from 'lru-cache';
 import { editsBetween } from '../edits';
-import type { Workshop } from '../workshop';
+import type { TargetCheckout } from '../target-checkout';
 import type { Graph } from './graph';
-import { definesGraph, mayFeedPlugins } from './graph-files';
-import type { Imports } from './imports';
+import { definesGraph, mayAffectPlugins } from './graph-files';
+import type { ImportScanner } from './imports';
 import { installPackages } from './packages';
 import { readGraph } from './read-graph';
 
-/** The graph of each target. Nx takes seconds, so it is asked only when the graph can have changed. */
-export class Graphs {
+/**
+ * Caches the project graph of each target commit. Nx takes seconds, so it runs only if the graph may have
+ * changed.
+ */
+export class GraphCache {
   private readonly byTarget = new LRUCache<string, Promise<Graph>>({ max: 16 });
   private latest?: { target: string; graph: Graph };
 
   constructor(
     private readonly clone: Clone,
-    private readonly workshop: Workshop,
-    private readonly imports: Imports,
+    private readonly checkout: TargetCheckout,
+    private readonly imports: ImportScanner,
   ) {}
 
   at(target: string): Promise<Graph> {
@@ -31,21 +34,21 @@ export class Graphs {
 
   private async load(target: string): Promise<Graph> {
     const graph =
-      (await this.carriedOverTo(target).catch(() => undefined)) ??
-      (await this.workshop.at(target, async (checkout) => {
-        await installPackages(checkout, this.workshop);
-        return readGraph(checkout, this.workshop);
+      (await this.reuseLatestFor(target).catch(() => undefined)) ??
+      (await this.checkout.use(target, async (dir) => {
+        await installPackages(dir, this.checkout);
+        return readGraph(dir, this.checkout);
       }));
     this.latest = { target, graph };
     return graph;
   }
 
-  /** The latest graph, if nothing between its commit and this one bears on it. */
-  private async carriedOverTo(target: string): Promise<Graph | undefined> {
+  /** Returns the graph that was loaded last, if no edit between its commit and `target` can have changed it. */
+  private async reuseLatestFor(target: string): Promise<Graph | undefined> {
     if (!this.latest || this.latest.graph.hasUnknownPlugins) return undefined;
     const { graph, target: known } = this.latest;
     const edits = await editsBetween(this.clone, known, target);
-    if (edits.some(({ path }) => definesGraph(path) || mayFeedPlugins(path))) return undefined;
+    if (edits.some(({ path }) => definesGraph(path) || mayAffectPlugins(path))) return undefined;
 
     const { added, removed } = await this.imports.changesIn(edits, graph);
     return removed.length === 0 && added.every((edge) => graph.has(edge)) ? graph : undefined;
