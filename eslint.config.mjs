@@ -3,7 +3,7 @@ import nx from '@nx/eslint-plugin';
 import hooks from 'eslint-plugin-react-hooks';
 import globals from 'globals';
 import ts from 'typescript-eslint';
-import onlyDoor from './tools/lint/only-door.js';
+import landq from './tools/lint/plugin.js';
 
 /** Lowest first. A lib may import its own layer and those below it; docs/architecture.md says what each holds. */
 const LIBS = ['layer:model', 'layer:adapter', 'layer:runtime', 'layer:domain'];
@@ -35,11 +35,12 @@ export default ts.config(
   js.configs.recommended,
   ts.configs.recommended,
   {
-    plugins: { '@nx': nx, landq: { rules: { 'only-door': onlyDoor } } },
+    plugins: { '@nx': nx, landq },
     languageOptions: { globals: globals.node },
     rules: {
-      '@nx/enforce-module-boundaries': boundaries(['./tools/lint/only-door.js']),
-      'landq/only-door': 'error',
+      '@nx/enforce-module-boundaries': boundaries(['./tools/lint/plugin.js']),
+      'landq/no-cycle': 'error',
+      'landq/publish-only': 'error',
       eqeqeq: 'error',
     },
   },
@@ -104,9 +105,31 @@ export default ts.config(
     files: ['libs/host/src/apps.ts'],
     rules: { '@nx/enforce-module-boundaries': boundaries(['@landq/apps/*']) },
   },
+  {
+    files: ['{apps,libs}/**/*.{ts,tsx}'],
+    ignores: [
+      'libs/{database,platform-publish,platform-consume,storage,servers,testing}/**',
+      'libs/**/*.test.ts',
+    ],
+    rules: { 'landq/no-sql': 'error' },
+  },
+  {
+    files: ['{apps,libs}/**/*.ts'],
+    ignores: ['libs/config/**', 'libs/runs/src/runners/**'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: `MemberExpression[property.name=/^(command|checks|external)$/]:matches(
+            [object.property.name=/^(build|verify|ci)$/], [object.name=/^(build|verify|ci)$/])`,
+          message: 'Only the runners know which kind of CI a queue has. Ask runnerFor() from @landq/runs.',
+        },
+      ],
+    },
+  },
   { files: ['**/*.js'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
   {
     files: ['libs/platform-publish/**', 'libs/platform-consume/**', 'tools/lint/**'],
-    rules: { 'landq/only-door': 'off' },
+    rules: { 'landq/publish-only': 'off' },
   },
 );

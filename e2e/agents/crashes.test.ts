@@ -30,7 +30,7 @@ function killBefore(table, app, provoke) {
       const blocked = 'SELECT 1 FROM information_schema.processlist WHERE db = ? AND info LIKE ?';
       await waitFor(
         `a write to ${table}`,
-        async () => (await db.rows(blocked, [db.name, `INSERT INTO ${table} %`]))[0],
+        async () => (await db.rows(blocked, [db.name, `insert into \`${table}\` %`]))[0],
       );
       await world.processes.get(app).stop('SIGKILL');
     } finally {

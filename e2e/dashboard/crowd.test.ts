@@ -1,4 +1,4 @@
-import { batches, hashOf, requests } from '@landq/storage';
+import { getBatch, getRequest, hashOf, insertBatches, insertRequests } from '@landq/storage';
 import { World } from '../support';
 import { browserTest, button, inBrowser, region, shows } from './suite';
 
@@ -9,13 +9,19 @@ const SIZE = 1_000;
 async function fillLine(world) {
   const { db } = world.store;
   await world.ci.running(await world.land('first', { 'b/file': '' }));
-  const [request, batch] = [await requests.get(db, 'main', 1), await batches.get(db, 'main', 1)];
+  const [request, batch] = [await getRequest(db, 'main', 1), await getBatch(db, 'main', 1)];
   const copies = Array.from({ length: SIZE - 1 }, (_, at) => ({ n: at + 2, scopes: [SCOPES[(at + 2) % 4]] }));
   const own = (n) => ({ shasHash: hashOf(n), changes: [{ ...request.changes[0], ref: `change-${n}` }] });
   await db.transaction(async (tx) => {
     await tx.run("UPDATE queues SET in_flight = ?, last_request = ? WHERE name = 'main'", [SIZE, SIZE]);
-    await requests.insert(tx, ...copies.map((copy) => ({ ...request, ...copy, ...own(copy.n) })));
-    await batches.insert(tx, ...copies.map((copy) => ({ ...batch, ...copy })));
+    await insertRequests(
+      tx,
+      copies.map((copy) => ({ ...request, ...copy, ...own(copy.n) })),
+    );
+    await insertBatches(
+      tx,
+      copies.map((copy) => ({ ...batch, ...copy })),
+    );
   });
   await world.api.pause();
 }

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import type { World } from '@landq/e2e';
-import { hashOf, requestChanges, type RequestRow, requests } from '@landq/storage';
+import { getRequest, hashOf, insertRequestChanges, insertRequests } from '@landq/storage';
 import type { Files } from '@landq/testing';
 import { median, report, timed } from './measure';
 import { onTrack, type Track } from './track';
@@ -70,20 +70,16 @@ export async function benchCrowd(): Promise<void> {
 
 /** Copies of one request that really landed, each with its own SHA and ref. */
 async function storePastRequests({ store: { db } }: World): Promise<void> {
-  const first = await requests.get(db, 'main', 1);
+  const first = await getRequest(db, 'main', 1);
   for (let from = 2; from <= PAST_REQUESTS; from += 1_000) {
-    const numbers = Array.from({ length: 1_000 }, (_, n) => from + n);
-    await requests.insert(db, ...numbers.map((n): RequestRow => ({ ...first, n, shasHash: hashOf([n]) })));
-    await requestChanges.insert(
-      db,
-      ...numbers.map((n) => ({
-        queue: 'main',
-        request: n,
-        position: 0,
-        sha: hashOf(n),
-        refHash: hashOf(`${n}`),
-      })),
-    );
+    const copies = Array.from({ length: 1_000 }, (_, at) => from + at).map((n) => ({
+      ...first,
+      n,
+      shasHash: hashOf([n]),
+      changes: [{ ref: `past-${n}`, fullRef: `refs/heads/past-${n}`, sha: hashOf(n) }],
+    }));
+    await insertRequests(db, copies);
+    await insertRequestChanges(db, copies);
   }
   await db.run(
     "UPDATE queues SET last_request = (SELECT MAX(n) FROM requests WHERE queue = 'main') WHERE name = 'main'",

@@ -1,17 +1,9 @@
-import {
-  type AgentKey,
-  type AgentRow,
-  keyOf,
-  onInbox,
-  queueView,
-  readAgent,
-  removeQueued,
-  sendMessage,
-} from '@landq/agents';
+import { keyOf, onInbox, queueView, readAgent, removeQueued, sendMessage } from '@landq/agents';
 import { type Actor, type Question, requestId, UserError } from '@landq/contracts';
 import type { Backend } from '@landq/mcp';
 import { fullRequestView } from '@landq/queue';
-import { buildRun, builds, readLog, requests } from '@landq/storage';
+import { readLog } from '@landq/runs';
+import { type AgentKey, type AgentRow, findBuild, findRequest } from '@landq/storage';
 import type { Context } from '@landq/worker';
 import pLimit from 'p-limit';
 import { landCommit } from './land';
@@ -43,14 +35,14 @@ export function backendFor(
     remove: (id, messageId) => onInbox(context, neighbour(id), (inbox) => removeQueued(inbox, messageId)),
     land: (ref) => oneLandAtATime(() => landCommit(context, keyOf(actor.id), workspace, ref)),
     async request(n) {
-      const request = await requests.find(db, queue, n);
+      const request = await findRequest(db, queue, n);
       if (!request) throw new UserError('not-found', `There is no request ${requestId(queue, n)}.`);
       return fullRequestView(context.repository(queue), request);
     },
     async logTail(build, bytes) {
-      if (!(await builds.find(db, queue, build)))
+      if (!(await findBuild(db, queue, build)))
         throw new UserError('not-found', `There is no build ${build}.`);
-      return (await readLog(db, queue, buildRun(build), -bytes)).text;
+      return (await readLog(db, { kind: 'build', queue, n: build }, -bytes)).text;
     },
   };
 }

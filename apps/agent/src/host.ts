@@ -1,9 +1,9 @@
-import { type AgentKey, agents } from '@landq/agents';
 import type { AgentsConfig } from '@landq/config';
 import { agentId } from '@landq/contracts';
 import { messageOf } from '@landq/faults';
+import { type AgentKey, claimAgent, listClaimableAgents } from '@landq/storage';
 import type { Context } from '@landq/worker';
-import { type Lease, OURS_OR_FREE, takeLease } from './lease';
+import { type Lease, takeLease } from './lease';
 import { Seat } from './seat';
 import { ToolServer } from './tool-server';
 
@@ -37,12 +37,8 @@ export class Host {
 
   private async fillSeats(): Promise<void> {
     const { db, repositories } = this.context;
-    const open = await agents.pick(
-      db,
-      ['queue', 'n'],
-      `WHERE queue IN (?) AND turn_opened_at IS NOT NULL AND ${OURS_OR_FREE} ORDER BY turn_opened_at LIMIT ?`,
-      [repositories.map(({ queue }) => queue), this.lease.owner, this.settings.maxProcesses * 2],
-    );
+    const queues = repositories.map(({ queue }) => queue);
+    const open = await listClaimableAgents(db, queues, this.lease.owner, this.settings.maxProcesses * 2);
     for (const key of open) await this.attend(key);
   }
 
@@ -63,13 +59,10 @@ export class Host {
     seat.poke();
   }
 
-  private async claim({ queue, n }: AgentKey): Promise<boolean> {
-    const { owner } = this.lease;
-    const { affectedRows } = await this.context.db.run(
-      `UPDATE agents SET owner = ? WHERE queue = ? AND n = ? AND turn_opened_at IS NOT NULL AND ${OURS_OR_FREE}`,
-      [owner, this.context.repository(queue).queue, n, owner],
-    );
-    return affectedRows > 0;
+  private claim({ queue, n }: AgentKey): Promise<boolean> {
+    // Looking up the repository throws if this replica's config lacks the queue.
+    const repository = this.context.repository(queue);
+    return claimAgent(repository.db, { queue, n }, this.lease.owner);
   }
 
   private addSeat(key: AgentKey): Seat | undefined {

@@ -2,13 +2,13 @@ import { deliverLandResult, keyOf } from '@landq/agents';
 import { landResult } from '@landq/contracts';
 import { messageOf } from '@landq/faults';
 import { fullRefsOf } from '@landq/queue';
-import { requests } from '@landq/storage';
+import { getRequest } from '@landq/storage';
 import { defineEffect } from '@landq/worker';
 import { branchPrefix } from './workspace';
 
 export const tellLandResult = defineEffect(landResult, async ({ queue, request: n, status }, context) => {
   const { db, config, log } = context;
-  const request = await requests.get(db, queue, n);
+  const request = await getRequest(db, queue, n);
   await db.transaction((tx) => deliverLandResult(tx, config, request));
   if (status !== 'landed' || !request.agentId) return;
 

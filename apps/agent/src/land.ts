@@ -1,8 +1,8 @@
-import { type AgentKey, readAgent } from '@landq/agents';
+import { readAgent } from '@landq/agents';
 import { NO_AGENTS } from '@landq/config';
 import { agentId, type RequestView, shortSha, UserError } from '@landq/contracts';
-import { fetchTip, fullRefsOf, fullRequestView, IN_FLIGHT, readRemote, submit } from '@landq/queue';
-import { requests } from '@landq/storage';
+import { fetchTip, fullRefsOf, fullRequestView, readRemote, submit } from '@landq/queue';
+import { type AgentKey, listAgentChanges } from '@landq/storage';
 import type { Context, Repository } from '@landq/worker';
 import { branchPrefix, type Workspace } from './workspace';
 
@@ -11,12 +11,7 @@ async function removeEndedBranches(
   key: AgentKey,
   refs: string[],
 ): Promise<void> {
-  const open = await requests.pick(
-    db,
-    ['changes'],
-    `WHERE queue = ? AND status IN ${IN_FLIGHT} AND agent_id = ?`,
-    [queue, agentId(queue, key.n)],
-  );
+  const open = await listAgentChanges(db, queue, agentId(queue, key.n));
   const inUse = fullRefsOf(open.flatMap(({ changes }) => changes));
   const spent = refs.filter((ref) => ref.startsWith(branchPrefix(key)) && !inUse.includes(ref));
   if (spent.length > 0) await remote.deleteRefs(spent);
@@ -38,10 +33,10 @@ export async function landCommit(
     );
   }
 
-  const sighting = await readRemote(repository);
-  await fetchTip(repository, sighting);
+  const seen = await readRemote(repository);
+  await fetchTip(repository, seen);
   const sha = await workspace.handOver(ref);
-  if (await repository.clone.isAncestor(sha, sighting.tip)) {
+  if (await repository.clone.isAncestor(sha, seen.tip)) {
     throw new UserError('invalid', `${ref} holds nothing that the target lacks. Commit your work first.`);
   }
 
@@ -60,6 +55,6 @@ export async function landCommit(
     id,
   );
   // The next `land` tries again.
-  await removeEndedBranches(repository, key, [...sighting.refs.keys()]).catch(() => undefined);
+  await removeEndedBranches(repository, key, [...seen.refs.keys()]).catch(() => undefined);
   return fullRequestView(repository, request);
 }

@@ -1,6 +1,7 @@
-import { type AgentRow, readConversation, type Turn } from '@landq/agents';
+import { readConversation } from '@landq/agents';
 import { agentId, textOf, type TranscriptRow } from '@landq/contracts';
 import type { Sql } from '@landq/database';
+import type { AgentRow, Turn } from '@landq/storage';
 import type { Workspace } from './workspace';
 
 const RECAP_ROWS = 20;
@@ -24,8 +25,8 @@ function recapOf(row: TranscriptRow): string {
 }
 
 /** What a new process must know. It remembers nothing, so it is also given the end of the transcript. */
-export async function briefing(sql: Sql, agent: AgentRow, turn: Turn, workspace: Workspace): Promise<string> {
-  const { messages } = await readConversation(sql, agent, { limit: RECAP_ROWS + turn.entries.length });
+export async function briefing(db: Sql, agent: AgentRow, turn: Turn, workspace: Workspace): Promise<string> {
+  const { messages } = await readConversation(db, agent, { limit: RECAP_ROWS + turn.entries.length });
   const earlier = messages.filter(({ id }) => !turn.entries.some(({ rowId }) => rowId === id));
   const lines = [
     `You are ${JSON.stringify(agent.name)}, the agent ${agentId(agent.queue, agent.n)} of the landq merge queue.`,

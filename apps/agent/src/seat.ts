@@ -1,8 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import {
-  type AgentKey,
-  type AgentRow,
-  agents,
   askQuestion,
   failTurn,
   finishTurn,
@@ -10,11 +7,11 @@ import {
   onInbox,
   readAgent,
   streamReply,
-  type Turn,
 } from '@landq/agents';
 import { formatDuration, type ProviderConfig } from '@landq/config';
 import { type Actor, agentId, type Question, UserError } from '@landq/contracts';
 import { isTransient, messageOf } from '@landq/faults';
+import { type AgentKey, type AgentRow, isTurnOpen, type Turn } from '@landq/storage';
 import type { Context } from '@landq/worker';
 import { backendFor } from './backend';
 import type { Lease } from './lease';
@@ -87,9 +84,7 @@ export class Seat {
   private async noticeCancel(): Promise<void> {
     const { current, context, key } = this;
     if (!current) return;
-    const stillOpen = 'WHERE queue = ? AND n = ? AND last_turn = ? AND turn_opened_at IS NOT NULL';
-    const found = await agents.pick(context.db, ['n'], stillOpen, [key.queue, key.n, current.n]);
-    if (found.length === 0) current.callOff();
+    if (!(await isTurnOpen(context.db, key, current.n))) current.callOff();
   }
 
   /** Does `work` if turn `n` is still open and still ours, through any transient fault. */

@@ -2,10 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { type AgentKey, type AgentRow, agents } from '@landq/agents';
 import { UserError } from '@landq/contracts';
 import { git, type GitOptions, tryGit } from '@landq/git';
 import { fetchTip, readRemote } from '@landq/queue';
+import { type AgentKey, type AgentRow, updateAgent } from '@landq/storage';
 import type { Context, Repository } from '@landq/worker';
 
 const FETCH = [
@@ -57,7 +57,7 @@ export class Workspace {
     const workspace = at(cloneId);
     await workspace.create(agent);
     // Only now, so that half a clone is never taken for one.
-    await agents.update(context.db, agent, { cloneId });
+    await updateAgent(context.db, agent, { cloneId });
     return workspace;
   }
 
@@ -99,9 +99,9 @@ export class Workspace {
   /** Brings the target up to date. If the remote is away, the agent can still work on what it has. */
   async refresh(): Promise<void> {
     try {
-      const sighting = await readRemote(this.repository);
-      await fetchTip(this.repository, sighting);
-      await this.bringTip(sighting.target, sighting.tip);
+      const seen = await readRemote(this.repository);
+      await fetchTip(this.repository, seen);
+      await this.bringTip(seen.target, seen.tip);
     } catch {
       // The next turn tries again.
     }

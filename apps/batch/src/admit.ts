@@ -4,56 +4,60 @@ import { commitsOfEach } from '@landq/git';
 import { unionOf } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
 import {
-  batchesNumbered,
   builtOnUnlanded,
   endRequest,
   estimateFor,
   moveRequest,
   observeTarget,
-  releaseThoseOn,
-  requestsNumbered,
+  releaseRequestsHeldBy,
   targetRef,
 } from '@landq/queue';
-import { batches, type LockedQueue, queues, type RequestRow, requests, withQueueLock } from '@landq/storage';
+import {
+  findBatches,
+  findRequests,
+  getQueue,
+  getRequest,
+  insertBatches,
+  listRequestsToAdmit,
+  type LockedQueue,
+  type RequestRow,
+  updateRequest,
+  withQueueLock,
+} from '@landq/storage';
 import { defineEffect, type Repository } from '@landq/worker';
-import { examine, type Examined, type Ground } from './examine';
+import { examine, type Examined, type Fetched } from './examine';
 
 const AT_A_TIME = 64;
 
-/** Gives every accepted request its place, oldest first, so that a stack finds its lower part already there. */
+/** Gives every accepted request its place in the line. The oldest goes first, so that a stack's lower part is there. */
 export const admitRequests = defineEffect(
   requestAccepted,
   async ({ queue }, { db, repository: repositoryOf }) => {
     const repository = repositoryOf(queue);
     for (;;) {
-      const accepted = await requests.select(
-        db,
-        `FORCE INDEX (by_status) WHERE queue = ? AND status = 'accepted' AND ending IS NULL
-         AND hold IS NULL AND held_by IS NULL ORDER BY n LIMIT ?`,
-        [queue, AT_A_TIME],
-      );
+      const accepted = await listRequestsToAdmit(db, queue, AT_A_TIME);
       if (accepted.length === 0) return;
 
-      const ground = await fetchGround(repository, accepted);
+      const fetched = await fetchChanges(repository, accepted);
       for (const request of accepted) {
         await onBehalfOf(requestId(queue, request.n), async () => {
-          const examined = await examine(repository, ground, request);
+          const examined = await examine(repository, fetched, request);
           await withQueueLock(db, queue, async (locked) => {
             await place(locked, request.n, examined);
-            if (repository.config.forge) await releaseThoseOn(locked, request.n);
+            if (repository.config.forge) await releaseRequestsHeldBy(locked, request.n);
           });
         });
       }
-      await repository.remote.markTip(ground.tip);
+      await repository.remote.markTip(fetched.tip);
     }
   },
   { collapse: true },
 );
 
 /** One fetch brings the tip and all the requests' changes. */
-async function fetchGround(repository: Repository, accepted: RequestRow[]): Promise<Ground> {
-  const state = await queues.get(repository.db, repository.queue);
-  // The gateway has just read the remote. Where it saw what is stored, there is no need to ask again.
+async function fetchChanges(repository: Repository, accepted: RequestRow[]): Promise<Fetched> {
+  const state = await getQueue(repository.db, repository.queue);
+  // The gateway has just read the remote. If it saw the stored tip, there is no need to read it again.
   const { target, tip } =
     state.tip !== null && accepted.every(({ tipSeen }) => tipSeen === state.tip)
       ? { target: await targetRef(repository), tip: state.tip }
@@ -76,13 +80,13 @@ async function fetchGround(repository: Repository, accepted: RequestRow[]): Prom
 
 async function place(locked: LockedQueue, n: number, examined: Examined): Promise<void> {
   const { tx, queue, now } = locked;
-  const request = await requests.get(tx, queue, n);
+  const request = await getRequest(tx, queue, n);
   if (request.status !== 'accepted' || request.ending) return;
   if ('ending' in examined) return endRequest(locked, n, examined.ending, ['conclude', 'batch']);
 
-  const beneath = await batchesNumbered(tx, queue, examined.requires);
-  // One beneath it may have ended before it got a place, or still be held for its approvals.
-  const placeless = await requestsNumbered(
+  const beneath = await findBatches(tx, queue, examined.requires);
+  // A request beneath it has no batch if it ended before it got a place, or may still be held for its approvals.
+  const placeless = await findRequests(
     tx,
     queue,
     examined.requires.filter((other) => !beneath.some((batch) => batch.n === other)),
@@ -92,21 +96,23 @@ async function place(locked: LockedQueue, n: number, examined: Examined): Promis
     placeless.find(({ ending }) => ending && ending.status !== 'landed');
   if (dropped) return endRequest(locked, n, builtOnUnlanded(queue, dropped.n), ['conclude', 'batch']);
   const held = placeless.find(({ ending }) => !ending);
-  if (held) return requests.update(tx, request, { heldBy: held.n });
+  if (held) return updateRequest(tx, request, { heldBy: held.n });
 
   const open = beneath.filter(({ state }) => state !== 'merged');
   const scopes = unionOf(examined.scopes, ...open.map((batch) => batch.scopes));
-  await batches.insert(tx, {
-    queue,
-    n,
-    state: 'waiting',
-    scopes,
-    requires: [...new Set(open.flatMap((batch) => [...batch.requires, batch.n]))].sort((a, b) => a - b),
-    priority: request.priority,
-    ...(await estimateFor(tx, queue, scopes)),
-    recipes: examined.recipes,
-    createdAt: now,
-  });
+  await insertBatches(tx, [
+    {
+      queue,
+      n,
+      state: 'waiting',
+      scopes,
+      requires: [...new Set(open.flatMap((batch) => [...batch.requires, batch.n]))].sort((a, b) => a - b),
+      priority: request.priority,
+      ...(await estimateFor(tx, queue, scopes)),
+      recipes: examined.recipes,
+      createdAt: now,
+    },
+  ]);
   await moveRequest(locked, request, 'speculating', {
     scopes,
     scopeNote: examined.scopeNote ?? null,

@@ -1,29 +1,30 @@
-import { type Ending, requestId } from '@landq/contracts';
+import { type Ending, landingOf, requestId } from '@landq/contracts';
 import { TransientFault } from '@landq/faults';
 import { type Commit, isUndone } from '@landq/git';
-import { builtOnUnlanded, requestsNumbered } from '@landq/queue';
-import { type PinnedChange, requestChanges, type RequestRow } from '@landq/storage';
+import { builtOnUnlanded } from '@landq/queue';
+import { findChangesBySha, findRequests, type PinnedChange, type RequestRow } from '@landq/storage';
 import type { Repository } from '@landq/worker';
-import type { Ground } from './examine';
+import type { Fetched } from './examine';
 
+/** `absorbed` are the commits that land through other requests, and `requires` those of the requests still in flight. */
 type Beneath = { ending: Ending } | { absorbed: string[]; requires: number[] };
 
-/** A landed commit that was then reverted is the change's own again: leaving it out would land half the work. */
+/** A commit that landed and was reverted counts as part of the change again. Leaving it out would land half the work. */
 async function stillLanded(
   { clone }: Repository,
-  ground: Ground,
+  fetched: Fetched,
   { ending }: RequestRow,
   sha: string,
 ): Promise<boolean> {
-  if ((ending?.landing ?? 0) >= ground.firstUnseenLanding) return true;
-  const base = await clone.mergeBase(sha, [ground.tip]);
-  return base !== undefined && !(await isUndone(clone, base, sha, ground.tip));
+  if ((landingOf(ending) ?? 0) >= fetched.firstUnseenLanding) return true;
+  const base = await clone.mergeBase(sha, [fetched.tip]);
+  return base !== undefined && !(await isUndone(clone, base, sha, fetched.tip));
 }
 
 /** Finds the earlier requests whose commits a change was written on top of. */
 export async function requestsBeneath(
   repository: Repository,
-  ground: Ground,
+  fetched: Fetched,
   request: RequestRow,
   change: PinnedChange,
   commits: Commit[],
@@ -32,19 +33,15 @@ export async function requestsBeneath(
   const own = commits.map(({ sha }) => sha).filter((sha) => sha !== change.sha);
   // A stacked pull request's base may have grown since it branched off.
   const base = change.pull?.baseSha;
-  const shas = base && !ground.gone.has(base) ? [...own, base] : own;
+  const shas = base && !fetched.gone.has(base) ? [...own, base] : own;
   const forkPoint = async (sha: string): Promise<string[]> =>
     own.includes(sha) ? [sha] : [(await clone.mergeBase(sha, [change.sha])) ?? []].flat();
   const absorbed: string[] = [];
   const requires: number[] = [];
   if (shas.length === 0) return { absorbed, requires };
 
-  const pins = await requestChanges.select(
-    db,
-    'FORCE INDEX (by_sha) WHERE queue = ? AND sha IN (?) AND request < ?',
-    [queue, shas, request.n],
-  );
-  const earlier = await requestsNumbered(
+  const pins = (await findChangesBySha(db, queue, shas)).filter((pin) => pin.request < request.n);
+  const earlier = await findRequests(
     db,
     queue,
     pins.map((pin) => pin.request),
@@ -58,12 +55,12 @@ export async function requestsBeneath(
       );
     const landed = holders.findLast(({ ending }) => ending?.status === 'landed');
     const open = holders.findLast(({ ending }) => !ending);
-    // One that had ended before this was submitted is no dependency: its commits were taken over knowingly.
+    // A request that ended before this one was submitted is no dependency, since the author kept its commits knowingly.
     const failed = holders.findLast(
       (other) => !onSameRef(other) && (other.endedAt ?? Infinity) > request.createdAt,
     );
 
-    if (landed && (await stillLanded(repository, ground, landed, sha))) {
+    if (landed && (await stillLanded(repository, fetched, landed, sha))) {
       absorbed.push(...(await forkPoint(sha)));
     } else if (open?.deferredEnding && onSameRef(open)) {
       throw new TransientFault(

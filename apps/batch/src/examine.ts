@@ -7,8 +7,8 @@ import type { Repository } from '@landq/worker';
 import { requestsBeneath } from './beneath';
 import { recipeFor } from './recipe';
 
-/** The target as it stood when a group of requests was fetched. */
-export interface Ground {
+/** The result of fetching the target and a group of requests together. */
+export interface Fetched {
   tip: string;
   /** The pinned commits that the remote no longer has. */
   gone: Set<string>;
@@ -21,7 +21,7 @@ export interface Ground {
 export type Examined =
   { ending: Ending } | { recipes: Recipe[]; requires: number[]; scopes: string[]; scopeNote?: string };
 
-/** A change with no commits of its own adds nothing. That is fine unless it is there only in name. */
+/** A change with no commits of its own counts as landed, unless it is no commit at all or has been reverted. */
 async function flawOfMerged(
   { clone }: Repository,
   tip: string,
@@ -61,21 +61,21 @@ async function scopesOf(
 /** Works out, from git and the requests before it, what a request would add to the target. */
 export async function examine(
   repository: Repository,
-  ground: Ground,
+  fetched: Fetched,
   request: RequestRow,
 ): Promise<Examined> {
   const { clone } = repository;
-  const { tip } = ground;
+  const { tip } = fetched;
   const recipes: Recipe[] = [];
   const requires = new Set<number>();
 
   for (const change of request.changes) {
-    if (ground.gone.has(change.sha)) return { ending: vanished(change) };
+    if (fetched.gone.has(change.sha)) return { ending: vanished(change) };
     const stack = recipes.map(({ sha }) => sha);
     const commits =
       stack.length > 0
         ? await commitsBetween(clone, [tip, ...stack], [change.sha])
-        : (ground.commits.get(change.sha) ?? []);
+        : (fetched.commits.get(change.sha) ?? []);
     if (commits.length === 0) {
       const flaw = await flawOfMerged(repository, tip, change);
       if (flaw) return { ending: rejection('invalid', flaw) };
@@ -84,7 +84,7 @@ export async function examine(
     if (isUnrelated(commits))
       return { ending: rejection('invalid', `${change.ref} shares no history with the target.`) };
 
-    const beneath = await requestsBeneath(repository, ground, request, change, commits);
+    const beneath = await requestsBeneath(repository, fetched, request, change, commits);
     if ('ending' in beneath) return beneath;
     for (const n of beneath.requires) requires.add(n);
     const absorbed = [

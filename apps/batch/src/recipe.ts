@@ -2,16 +2,17 @@ import type { QueueConfig } from '@landq/config';
 import { type PullView, requestId } from '@landq/contracts';
 import { withoutSkipCi } from '@landq/forges';
 import { type Commit, type Recipe, squashMessage } from '@landq/git';
+import { runnerFor } from '@landq/runs';
 import type { PinnedChange, RequestRow } from '@landq/storage';
 
-/** As the forges write it: under the title where there are several commits, and with the number. */
+/** Writes a squash message as the forges do: it has the number, and the title if there are several commits. */
 function squashedPull({ number, title }: PullView, commits: [Commit, ...Commit[]]): string {
   const titled: Commit = { ...commits[0], message: title.replace(/\s+/g, ' '), trailers: '' };
   const message = squashMessage(commits.length > 1 ? [titled, ...commits] : commits);
   return message.replace(/^.*/, (subject) => `${subject} (#${number})`);
 }
 
-/** Fixes all that decides a change's commits, the time included, so that every host makes the same ones. */
+/** Records everything that decides a change's commits, including the time, so that every host makes the same ones. */
 export function recipeFor(
   config: QueueConfig,
   { queue, n, strategy, createdAt }: RequestRow,
@@ -25,7 +26,8 @@ export function recipeFor(
   if (!first) throw new Error(`${ref} has no commits of its own`);
 
   const common = { sha, strategy, absorbed, committer };
-  const forCi = (message: string): string => (config.build.command ? message : withoutSkipCi(message));
+  const { usesBranches } = runnerFor(config.build);
+  const forCi = (message: string): string => (usesBranches ? withoutSkipCi(message) : message);
   if (strategy === 'merge') {
     const [name, subject] = pull ? [`#${pull.number}`, pull.title] : [ref, first.message.split('\n')[0]];
     return {

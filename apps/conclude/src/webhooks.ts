@@ -2,11 +2,11 @@ import type { WebhookConfig } from '@landq/config';
 import { webhookDue } from '@landq/contracts';
 import { messageOf, TransientFault, UserError } from '@landq/faults';
 import { receiverKey } from '@landq/queue';
-import { defineEffect, type Service } from '@landq/worker';
+import { defineEffect, onStart } from '@landq/worker';
 import { Webhook } from 'standardwebhooks';
 
 const ANSWER_MS = 10_000;
-/** So that a slow receiver cannot fill the slots that the others need. */
+/** This keeps a slow receiver from filling the slots that the others need. */
 const AT_ONCE_PER_RECEIVER = 4;
 
 const underWay = new Map<string, number>();
@@ -22,10 +22,9 @@ function signerFor({ secretEnv }: WebhookConfig): Webhook {
   }
 }
 
-export const checkWebhookSecrets: Service = ({ repositories }) => {
+export const checkWebhookSecrets = onStart(({ repositories }) => {
   for (const { config } of repositories) config.webhooks?.forEach(signerFor);
-  return () => Promise.resolve();
-};
+});
 
 async function post(hook: WebhookConfig, id: string, body: string): Promise<void> {
   const sentAt = new Date();
@@ -50,7 +49,7 @@ export const deliverWebhook = defineEffect(
   async (payload, { repository }) => {
     const { queue, receiver, at, body } = payload;
     const hook = repository(queue).config.webhooks?.find((known) => receiverKey(known) === receiver);
-    // It has been taken out of the config.
+    // The receiver has been removed from the config.
     if (!hook) return;
     const who = `the webhook receiver at ${new URL(hook.url).origin}`;
     const count = (step: number): unknown => underWay.set(receiver, (underWay.get(receiver) ?? 0) + step);

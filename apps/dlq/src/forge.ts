@@ -1,10 +1,6 @@
 import { forgeDue } from '@landq/contracts';
-import type { Remedy } from './remedy';
+import { noRemedy } from './remedy';
 
-/** The message holds no facts, and the poll does the same work from stored state. */
-export const forgeRemedies: [string, Remedy][] = [
-  [
-    forgeDue.name,
-    (): Promise<string> => Promise.resolve('Nothing is lost: the next poll of the forge does the same work.'),
-  ],
+export const forgeRemedies = [
+  noRemedy(forgeDue, 'Nothing is lost: the next poll of the forge does the same work.'),
 ];

@@ -9,7 +9,7 @@ import {
 import type { DeadLetter } from '@landq/platform-consume';
 import { publish } from '@landq/platform-publish';
 import { concludeRequest, endBuild } from '@landq/queue';
-import { builds, landings, requests } from '@landq/storage';
+import { findLanding } from '@landq/storage';
 import { causeOf, endAsError, pauseUntilResumed, remedyFor } from './remedy';
 
 const REPEAT_PUSH_MS = 9_000;
@@ -18,39 +18,38 @@ const namedRequest = ({ entity }: DeadLetter): number | undefined => requestNumb
 
 /** `speculate` and `merge-signal` work on the whole queue, so their dead letters pause it. */
 export const pipelineRemedies = [
-  remedyFor(requestAccepted, async (line, letter) => {
+  remedyFor(requestAccepted, async (locked, letter) => {
     const request = namedRequest(letter);
-    if (request === undefined) return pauseUntilResumed(line, letter);
-    // The dead message may have been the only one left for the requests around this one.
-    await publish(line.tx, requestAccepted, { queue: line.queue, request, cause: [...causeOf(letter)] });
-    return endAsError(line, letter, request);
+    if (request === undefined) return pauseUntilResumed(locked, letter);
+    // One message admits many requests, so the others may have been relying on the one that died.
+    await publish(locked.tx, requestAccepted, { queue: locked.queue, request, cause: [...causeOf(letter)] });
+    return endAsError(locked, letter, request);
   }),
 
-  remedyFor(buildPlanned, async (line, letter, payload) => {
+  remedyFor(buildPlanned, async (locked, letter, payload) => {
     const request = namedRequest(letter);
-    if (request === undefined) return pauseUntilResumed(line, letter);
-    const build = await builds.get(line.tx, line.queue, payload.build);
-    await endBuild(line, build, { status: 'lost', detail: `dead letter ${letter.n}` });
-    return endAsError(line, letter, request);
+    if (request === undefined) return pauseUntilResumed(locked, letter);
+    await endBuild(locked, payload.build, { status: 'lost', detail: `dead letter ${letter.n}` });
+    return endAsError(locked, letter, request);
   }),
 
-  remedyFor(landingDispatched, async (line, letter, payload) => {
-    const landing = await landings.find(line.tx, line.queue, payload.landing);
+  remedyFor(landingDispatched, async (locked, letter, payload) => {
+    const landing = await findLanding(locked.tx, locked.queue, payload.landing);
     if (landing?.state === 'pushing') {
       const again = { ...payload, cause: [...causeOf(letter)] };
-      await publish(line.tx, landingDispatched, again, { delayMs: REPEAT_PUSH_MS });
+      await publish(locked.tx, landingDispatched, again, { delayMs: REPEAT_PUSH_MS });
       return 'Its push is not settled, so there is no verdict: runway was asked again.';
     }
     if (landing?.state !== 'dispatched') return 'The landing had ended already.';
     const request = namedRequest(letter);
     return request === undefined || !landing.batches.includes(request)
-      ? pauseUntilResumed(line, letter)
-      : endAsError(line, letter, request);
+      ? pauseUntilResumed(locked, letter)
+      : endAsError(locked, letter, request);
   }),
 
-  remedyFor(conclude, async (line, _, { request }, { config }) => {
-    // The verdict is stored, and may be `landed`. An `error` in its place would be a lie about git.
-    await concludeRequest(line, await requests.get(line.tx, line.queue, request), config);
-    return `${requestId(line.queue, request)} was given the status that had been decided.`;
+  remedyFor(conclude, async (locked, _, { request }, { config }) => {
+    // The ending is already stored and may be `landed`, so ending the request as an error could contradict git.
+    await concludeRequest(locked, request, config);
+    return `${requestId(locked.queue, request)} was given the status that had been decided.`;
   }),
 ];

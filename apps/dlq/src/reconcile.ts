@@ -1,4 +1,4 @@
-import { deadLettered, deadLetters } from '@landq/platform-consume';
+import { deadLettered, findDeadLetter, updateDeadLetter } from '@landq/platform-consume';
 import { withQueueLockIn } from '@landq/storage';
 import { defineController } from '@landq/worker';
 import { agentRemedies } from './agent';
@@ -11,13 +11,13 @@ const REMEDIES = new Map([...pipelineRemedies, ...forgeRemedies, ...stovepipeRem
 
 export const reconcileDeadLetter = defineController(deadLettered, (tx, { queue, letter: n }, context) =>
   withQueueLockIn(tx, queue, async (locked) => {
-    const letter = await deadLetters.find(tx, queue, n);
+    const letter = await findDeadLetter(tx, queue, n);
     if (!letter || letter.resolution !== null) return;
 
     const remedy = letter.redrivenAt === null ? (REMEDIES.get(letter.topic) ?? pauseUntilResumed) : undefined;
     const resolution =
       (await remedy?.(locked, letter, context)) ?? 'It was redriven before anything was done about it.';
-    await deadLetters.update(tx, letter, { resolution });
+    await updateDeadLetter(tx, letter, { resolution });
     context.log.warn({ letter: n, of: letter.id, resolution }, 'a dead letter was reconciled');
   }),
 );

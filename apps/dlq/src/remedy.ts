@@ -1,5 +1,5 @@
 import { requestId } from '@landq/contracts';
-import { type DeadLetter, deadLetters } from '@landq/platform-consume';
+import { type DeadLetter, updateDeadLetter } from '@landq/platform-consume';
 import type { Cause, Partitioned, Topic } from '@landq/platform-publish';
 import { endRequest, pauseQueue } from '@landq/queue';
 import type { LockedQueue } from '@landq/storage';
@@ -8,13 +8,13 @@ import type { Context } from '@landq/worker';
 /** Does what a dead letter calls for, and says in a sentence what that was. */
 export type Remedy = (locked: LockedQueue, letter: DeadLetter, context: Context) => Promise<string>;
 
-/** dlq's own cause. Under the live handler's ID its answer could be dropped as a repeat. */
+/** The cause for what `dlq` publishes. With the original handler's cause, its message could be dropped as a duplicate. */
 export const causeOf = (letter: DeadLetter): Cause => ['dlq', letter.n];
 
-/** For a fault of the whole queue. Nobody is blamed, and resuming delivers the message again. */
+/** The remedy for a fault of the whole queue. Nobody is blamed, and resuming delivers the message again. */
 export async function pauseUntilResumed(locked: LockedQueue, letter: DeadLetter): Promise<string> {
   await pauseQueue(locked, `dead letter ${letter.n} on ${letter.topic}: ${letter.error}`, 'dlq');
-  await deadLetters.update(locked.tx, letter, { awaitsResume: true });
+  await updateDeadLetter(locked.tx, letter, { awaitsResume: true });
   return 'The queue was paused. Resuming it delivers the message again.';
 }
 
@@ -40,7 +40,13 @@ function payloadOf<Payload extends Partitioned>(
   }
 }
 
-/** A payload that cannot be read names nobody, so it counts as a fault of the queue. */
+/** For a topic whose dead letters need nothing done. `resolution` says why. */
+export const noRemedy = (topic: { name: string }, resolution: string): [string, Remedy] => [
+  topic.name,
+  async () => resolution,
+];
+
+/** Pairs a topic with its remedy. A payload that cannot be parsed names no request, so it pauses the queue. */
 export function remedyFor<Payload extends Partitioned>(
   topic: Topic<Payload>,
   remedy: (locked: LockedQueue, letter: DeadLetter, payload: Payload, context: Context) => Promise<string>,

@@ -1,23 +1,18 @@
 import { bookmarkMoved, headMoved, revertDue, validationPlanned, webhookDue } from '@landq/contracts';
-import { endValidation, isVerified, openPipe } from '@landq/stovepipe';
-import { type Remedy, remedyFor } from './remedy';
-
-const harmless = (topic: { name: string }, resolution: string): [string, Remedy] => [
-  topic.name,
-  async () => resolution,
-];
+import { endValidation, isVerified, loadStovepipe } from '@landq/stovepipe';
+import { noRemedy, remedyFor } from './remedy';
 
 /** These come after landing, so they are no reason to stop the queue. */
 export const stovepipeRemedies = [
-  harmless(headMoved, 'Nothing was needed: the next poll reads the target again.'),
-  harmless(bookmarkMoved, 'Nothing was needed: the next poll tries the push again.'),
-  harmless(revertDue, 'No revert was submitted. Redrive it to try again.'),
-  harmless(webhookDue, 'The webhook was not delivered. Redrive it to try again.'),
+  noRemedy(headMoved, 'Nothing was needed: the next poll reads the target again.'),
+  noRemedy(bookmarkMoved, 'Nothing was needed: the next poll tries the push again.'),
+  noRemedy(revertDue, 'No revert was submitted. Redrive it to try again.'),
+  noRemedy(webhookDue, 'The webhook was not delivered. Redrive it to try again.'),
 
-  remedyFor(validationPlanned, async (line, letter, { validation }, context) => {
-    const config = context.config.queues[line.queue];
+  remedyFor(validationPlanned, async (locked, letter, { validation }, context) => {
+    const config = context.config.queues[locked.queue];
     if (!isVerified(config)) return 'Nothing was done: the queue has no "verify".';
-    await endValidation(await openPipe(line, config), validation, {
+    await endValidation(await loadStovepipe(locked, config), validation, {
       status: 'error',
       detail: `dead letter ${letter.n}`,
     });

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
-import { NOW_MS } from '@landq/database';
+import { claimForgeLease, releaseForgeLease } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 import pLimit, { type Limit } from 'p-limit';
 
@@ -8,23 +8,17 @@ const LEASE_MS = 6_000;
 const RENEW_MS = 1_000;
 const RETRY_MS = 100;
 
-const turns = new WeakMap<Repository, Limit>();
+const limiters = new WeakMap<Repository, Limit>();
 
 /** One replica at a time talks to a queue's forge, so that commands keep their order and no comment is made twice. */
-export function holdingLease<T>(repository: Repository, work: () => Promise<T>): Promise<T> {
+export function withForgeLease<T>(repository: Repository, work: () => Promise<T>): Promise<T> {
   const { db, queue } = repository;
   const owner = randomUUID();
-  async function claim(): Promise<boolean> {
-    const { affectedRows } = await db.run(
-      `UPDATE forge_states SET owner = ?, lease_until = ${NOW_MS} + ? WHERE queue = ? AND (owner = ? OR lease_until < ${NOW_MS})`,
-      [owner, LEASE_MS, queue, owner],
-    );
-    return affectedRows > 0;
-  }
+  const claim = (): Promise<boolean> => claimForgeLease(db, queue, owner, LEASE_MS);
 
-  const inTurn = turns.get(repository) ?? pLimit(1);
-  turns.set(repository, inTurn);
-  return inTurn(async () => {
+  const oneAtATime = limiters.get(repository) ?? pLimit(1);
+  limiters.set(repository, oneAtATime);
+  return oneAtATime(async () => {
     while (!(await claim())) await delay(RETRY_MS);
     let renewal: Promise<unknown> | undefined;
     const renewing = setInterval(() => void (renewal = claim().catch(() => undefined)), RENEW_MS);
@@ -33,7 +27,7 @@ export function holdingLease<T>(repository: Repository, work: () => Promise<T>):
     } finally {
       clearInterval(renewing);
       await renewal;
-      await db.run('UPDATE forge_states SET lease_until = 0 WHERE queue = ? AND owner = ?', [queue, owner]);
+      await releaseForgeLease(db, queue, owner);
     }
   });
 }

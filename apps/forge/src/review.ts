@@ -1,9 +1,17 @@
 import { requestAccepted } from '@landq/contracts';
+import { attemptEach } from '@landq/faults';
 import { departure, type Pull, type Readiness, readiness, sameLabel, type Terms } from '@landq/forges';
 import { publish } from '@landq/platform-publish';
-import { endRequest, type ForgeRepository, pinsOf, requestsNumbered, termsOf } from '@landq/queue';
-import { type LockedQueue, requestPulls, type RequestRow, requests, withQueueLock } from '@landq/storage';
-import { attemptEach } from './attempt';
+import { endRequest, type ForgeRepository, pinsOf, termsOf } from '@landq/queue';
+import {
+  findRequests,
+  getRequest,
+  listUnsettledRequestPulls,
+  type LockedQueue,
+  type RequestRow,
+  updateRequest,
+  withQueueLock,
+} from '@landq/storage';
 
 const READY: Readiness = { kind: 'ready' };
 
@@ -30,18 +38,18 @@ async function judge(terms: Terms, request: RequestRow, labelled: number[]): Pro
 async function record(locked: LockedQueue, n: number, state: Readiness): Promise<void> {
   const { tx, queue } = locked;
   if (state.kind === 'ended') return endRequest(locked, n, state.ending, ['conclude', 'forge']);
-  const request = await requests.get(tx, queue, n);
+  const request = await getRequest(tx, queue, n);
   if (!request.hold || request.ending) return;
-  await requests.update(tx, request, { hold: state.kind === 'waiting' ? state.on : null });
+  await updateRequest(tx, request, { hold: state.kind === 'waiting' ? state.on : null });
   if (state.kind === 'ready') await publish(tx, requestAccepted, { queue, request: n, cause: [] });
 }
 
 /** Lets held requests into the line once they are ready, and ends those whose pull request has left. */
 export async function reviewPulls(repository: ForgeRepository): Promise<void> {
   const { db, queue } = repository;
-  const links = await requestPulls.select(db, 'WHERE queue = ? AND settled_at IS NULL', [queue]);
+  const links = await listUnsettledRequestPulls(db, queue);
   const open = (
-    await requestsNumbered(
+    await findRequests(
       db,
       queue,
       links.map(({ request }) => request),
@@ -50,7 +58,7 @@ export async function reviewPulls(repository: ForgeRepository): Promise<void> {
   if (open.length === 0) return;
 
   const terms = await termsOf(repository);
-  // Those that wait to enter come first, since the others only rarely change.
+  // Requests that wait to enter the line come first, since the others only rarely change.
   await attemptEach(
     [...open.filter(({ hold }) => hold), ...open.filter(({ hold }) => !hold)],
     async (request) => {

@@ -1,36 +1,44 @@
-import { messageOf } from '@landq/faults';
+import { attemptEach, messageOf } from '@landq/faults';
 import { ForgeFault } from '@landq/forges';
-import type { ForgeRepository } from '@landq/queue';
-import type { Context } from '@landq/worker';
-import { attemptEach } from './attempt';
-import { stopBuilds, watchChecks } from './checks';
-import { takeCommands } from './commands/take';
+import { buildsOf, type ForgeRepository } from '@landq/queue';
+import { superviseRuns } from '@landq/runs';
+import { type StartedRun, updateForgeState } from '@landq/storage';
+import { hasVerify, validationsOf } from '@landq/stovepipe';
+import type { Context, Repository } from '@landq/worker';
+import type { Logger } from 'pino';
+import { readCommands } from './commands/read';
 import { reportOnPulls } from './report/report';
 import { reviewPulls } from './review';
 
 const attemptAll = (steps: (() => Promise<void>)[]): Promise<void> => attemptEach(steps, (step) => step());
 
-/** Reads all that may have changed on the forge. A webhook only asks for this, so it can be lost, late or repeated. */
-async function read(repository: ForgeRepository, context: Context): Promise<void> {
+/** Looks at the builds and validations whose results are checks on the forge. */
+function superviseOnForge(repository: Repository, log: Logger, status: StartedRun['status']): Promise<void> {
+  const owners = [buildsOf(repository), ...(hasVerify(repository) ? [validationsOf(repository)] : [])];
+  return attemptEach(owners, (owner) => superviseRuns(owner, log, { onForge: true, statuses: [status] }));
+}
+
+/** Reads everything that may have changed on the forge. A webhook only triggers this, so it may be lost or repeated. */
+async function readRound(repository: ForgeRepository, context: Context): Promise<void> {
   const { db, queue } = repository;
-  const note = (fault: string | null): Promise<unknown> =>
-    db.run('UPDATE forge_states SET polled_at = ?, fault = ? WHERE queue = ?', [Date.now(), fault, queue]);
+  const recordPoll = (fault: string | null): Promise<void> =>
+    updateForgeState(db, queue, { polledAt: Date.now(), fault });
   try {
     await attemptAll([
-      () => watchChecks(repository),
-      () => takeCommands(repository, context),
+      () => superviseOnForge(repository, context.log, 'running'),
+      () => readCommands(repository, context),
       () => reviewPulls(repository),
     ]);
-    await note(null);
+    await recordPoll(null);
   } catch (error) {
-    await note(error instanceof ForgeFault ? messageOf(error) : null);
+    await recordPoll(error instanceof ForgeFault ? messageOf(error) : null);
     throw error;
   }
 }
 
 /** Brings the forge up to date with the queue. */
-export const tellingRound = (repository: ForgeRepository, context: Context): Promise<void> =>
-  attemptAll([() => stopBuilds(repository), () => reportOnPulls(repository, context.log)]);
+export const writeRound = (repository: ForgeRepository, { log }: Context): Promise<void> =>
+  attemptAll([() => superviseOnForge(repository, log, 'stopping'), () => reportOnPulls(repository, log)]);
 
 export const fullRound = (repository: ForgeRepository, context: Context): Promise<void> =>
-  attemptAll([() => read(repository, context), () => tellingRound(repository, context)]);
+  attemptAll([() => readRound(repository, context), () => writeRound(repository, context)]);

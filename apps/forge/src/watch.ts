@@ -2,17 +2,17 @@ import { messageOf, UserError } from '@landq/faults';
 import { secretIn } from '@landq/forges';
 import { every, type Stop } from '@landq/platform-consume';
 import { type ForgeRepository, hasForge } from '@landq/queue';
-import { forgeStates, queues } from '@landq/storage';
+import { createForgeState, getForgeState, getQueue } from '@landq/storage';
 import type { Context, Service } from '@landq/worker';
-import { holdingLease } from './lease';
-import { fullRound, tellingRound } from './round';
+import { withForgeLease } from './lease';
+import { fullRound, writeRound } from './round';
 
 /** The least time between two updates of a comment, so that a burst of events costs one write. */
-const TELL_MS = 500;
+const WRITE_MS = 500;
 
 function requireSecret({ queue, config: { forge } }: ForgeRepository): void {
   try {
-    secretIn(process.env, String(forge.app?.privateKeyEnv ?? forge.tokenEnv));
+    for (const name of [forge.app?.privateKeyEnv, forge.tokenEnv]) if (name) secretIn(process.env, name);
   } catch (error) {
     throw new UserError('bad-setting', `The queue ${queue} cannot reach its forge: ${messageOf(error)}.`);
   }
@@ -21,32 +21,30 @@ function requireSecret({ queue, config: { forge } }: ForgeRepository): void {
 async function watch(repository: ForgeRepository, context: Context): Promise<Stop[]> {
   const { db, queue, config } = repository;
   const log = context.log.child({ queue });
-  // Forges tell time in whole seconds.
+  // The forges' timestamps are in whole seconds.
   const now = Math.floor(Date.now() / 1000) * 1000;
-  await db.insertOnce('INSERT INTO forge_states (queue, began_at, read_up_to) VALUES (?)', [
-    [queue, now, now],
-  ]);
+  await createForgeState(db, queue, now);
 
   let first = true;
   async function poll(): Promise<void> {
-    const { polledAt } = await forgeStates.get(db, queue);
+    const { polledAt } = await getForgeState(db, queue);
     // Another replica, or a webhook, may just have done it.
     if (!first && Date.now() - polledAt < config.pollInterval / 2) return;
     first = false;
-    await holdingLease(repository, () => fullRound(repository, { ...context, log }));
+    await withForgeLease(repository, () => fullRound(repository, { ...context, log }));
   }
 
-  let told: number | undefined;
-  async function tell(): Promise<void> {
-    const { lastEvent } = await queues.get(db, queue);
-    if (lastEvent === told) return;
+  let reportedEvent: number | undefined;
+  async function write(): Promise<void> {
+    const { lastEvent } = await getQueue(db, queue);
+    if (lastEvent === reportedEvent) return;
     // What fails here is left to the next poll.
-    told = lastEvent;
-    await holdingLease(repository, () => tellingRound(repository, { ...context, log }));
+    reportedEvent = lastEvent;
+    await withForgeLease(repository, () => writeRound(repository, { ...context, log }));
   }
   return [
     every(config.pollInterval, 'reading the forge', log, poll),
-    every(TELL_MS, 'telling the forge', log, tell),
+    every(WRITE_MS, 'writing to the forge', log, write),
   ];
 }
 

@@ -1,4 +1,4 @@
-import { createAuthenticator, type Caller, type Role } from '@landq/access';
+import { type Caller, createAuthenticator, type Role } from '@landq/access';
 import { UserError } from '@landq/contracts';
 import type { Context } from '@landq/worker';
 import type { FastifyRequest } from 'fastify';
@@ -8,7 +8,7 @@ const RECHECK_MS = 5_000;
 
 declare module 'fastify' {
   interface FastifyContextConfig {
-    /** The least that a caller must be allowed. A route that names none is for admins. */
+    /** The role that a caller needs. A route that names none is for admins. */
     role?: 'public' | Role;
   }
   interface FastifyRequest {

@@ -1,5 +1,6 @@
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import { LIMITS, type Page, UserError } from '@landq/contracts';
+import type { PageRange } from '@landq/storage';
 import type { Context, Repository } from '@landq/worker';
 import type { FastifyBaseLogger, FastifyInstance } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
@@ -36,13 +37,14 @@ export const wordsOf = <Word extends string>(
 export const pageSchema = <Item>(item: z.ZodType<Item, Item>): z.ZodType<Page<Item>, Page<Item>> =>
   z.object({ items: z.array(item), nextCursor: z.string().nullable() });
 
-/** Reads one page, newest first. `read` gives up to `count` rows whose keys are below `before`. */
+/** Reads one page, newest first. The cursor is the key of the last row that the page before showed. */
 export async function readPage<Row>(
   { limit, cursor }: z.infer<typeof Paging>,
+  read: (range: PageRange) => Promise<Row[]>,
   keyOf: (row: Row) => number,
-  read: (before: number, count: number) => Promise<Row[]>,
 ): Promise<Page<Row>> {
-  const rows = await read(cursor || Number.MAX_SAFE_INTEGER, limit + 1);
+  // One extra row shows whether there is a next page.
+  const rows = await read({ before: cursor || Number.MAX_SAFE_INTEGER, limit: limit + 1 });
   const last = rows.length > limit ? rows[limit - 1] : undefined;
   return { items: rows.slice(0, limit), nextCursor: last ? String(keyOf(last)) : null };
 }

@@ -46,17 +46,17 @@ function readBodiesAsJson(api: Api): void {
   );
 }
 
-/** Closing cuts every connection, since a silent one would hold it up for ever. Calls in hand are answered first. */
+/** Closing cuts every connection, since an idle one would block it for ever. Calls in progress are answered first. */
 function answerBeforeClosing(api: Api): void {
-  const inHand = new Set<Promise<unknown>>();
+  const inProgress = new Set<Promise<unknown>>();
   api.server.on('request', (_, response) => {
     const answered: Promise<unknown> = new Promise((resolve) => response.on('close', resolve)).then(() =>
-      inHand.delete(answered),
+      inProgress.delete(answered),
     );
-    inHand.add(answered);
+    inProgress.add(answered);
   });
   api.addHook('preClose', async () => {
-    await Promise.race([Promise.all(inHand), delay(ANSWER_MS, undefined, { ref: false })]);
+    await Promise.race([Promise.all(inProgress), delay(ANSWER_MS, undefined, { ref: false })]);
   });
 }
 

@@ -1,5 +1,5 @@
 import { isoTime, RejectionKind, type StatsPeriod, type StatsView, type Tally } from '@landq/contracts';
-import { builds, requests } from '@landq/storage';
+import { listBuildsRunBetween, listLandedBetween, listRejectedBetween } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 import ms from 'ms';
 
@@ -15,12 +15,12 @@ interface Span {
   seconds: number;
 }
 
-const spanOf = (startedAt: number | null, endedAt: number | null): Span => ({
-  endedAt: Number(endedAt),
-  seconds: (Number(endedAt) - Number(startedAt)) / 1000,
+const spanOf = (startedAt: number, endedAt: number): Span => ({
+  endedAt,
+  seconds: (endedAt - startedAt) / 1000,
 });
 
-/** By nearest rank, so it is always a time that some request really took. */
+/** It uses the nearest rank, so the result is always a time that some request really took. */
 const percentile = (sorted: number[], share: number): number | null =>
   sorted[Math.ceil(sorted.length * share) - 1] ?? null;
 
@@ -47,17 +47,10 @@ export async function readStats({ db, queue }: Repository, period: StatsPeriod):
   const to = (Math.floor(Date.now() / step) + 1) * step;
   const from = to - ms(period);
 
-  const ended = 'WHERE queue = ? AND ended_at >= ? AND ended_at < ? AND';
-  const key = [queue, from, to];
   const [landed, rejected, ran] = await Promise.all([
-    requests.pick(db, ['createdAt', 'endedAt'], `${ended} status = 'landed'`, key),
-    requests.pick(db, ['createdAt', 'endedAt', 'ending'], `${ended} status = 'rejected'`, key),
-    builds.pick(
-      db,
-      ['startedAt', 'endedAt'],
-      `${ended} started_at IS NOT NULL AND status <> 'conflict'`,
-      key,
-    ),
+    listLandedBetween(db, queue, from, to),
+    listRejectedBetween(db, queue, from, to),
+    listBuildsRunBetween(db, queue, from, to),
   ]);
   const spans = {
     landed: landed.map(({ createdAt, endedAt }) => spanOf(createdAt, endedAt)),
@@ -71,7 +64,7 @@ export async function readStats({ db, queue }: Repository, period: StatsPeriod):
     ),
     rejections: RejectionKind.options.map((kind) => ({
       kind,
-      count: rejected.filter(({ ending }) => ending?.reason.kind === kind).length,
+      count: rejected.filter(({ ending }) => ending.reason.kind === kind).length,
     })),
   };
 }

@@ -1,39 +1,39 @@
-import { type LandingResult, replan } from '@landq/contracts';
+import { replan } from '@landq/contracts';
 import { EVERY_SCOPE, unionOf } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
+import { endRequest, moveRequest } from '@landq/queue';
 import {
-  batchesBuiltOn,
-  batchesNumbered,
-  endRequest,
-  liveBuilds,
-  moveRequest,
-  requestsNumbered,
+  type FailedLanding,
+  findBatches,
+  findRequests,
+  getBatch,
+  listBatchesBuiltOn,
+  listLiveBuilds,
+  type LockedQueue,
   retireBuilds,
-} from '@landq/queue';
-import { batches, type LandingRow, type LockedQueue, requests } from '@landq/storage';
+  updateBatch,
+  updateRequest,
+} from '@landq/storage';
 
 /** Puts a landing's batches back in the line, in their order. */
-export async function handBack(
-  locked: LockedQueue,
-  landing: LandingRow,
-  result: Exclude<LandingResult, { kind: 'landed' }>,
-): Promise<void> {
+export async function handBack(locked: LockedQueue, landing: FailedLanding): Promise<void> {
   const { tx, queue } = locked;
-  for (const batch of await batchesNumbered(tx, queue, landing.batches)) {
+  const { result } = landing;
+  for (const batch of await findBatches(tx, queue, landing.batches)) {
     const refusal = result.kind === 'refused' ? result.message : batch.refusal;
-    if (batch.state === 'landing') await batches.update(tx, batch, { state: 'waiting', refusal });
+    if (batch.state === 'landing') await updateBatch(tx, batch, { state: 'waiting', refusal });
     await publish(tx, replan, { queue, batch: batch.n, cause: ['merge-returned', batch.attempts] });
   }
 
   const { ended = [], untested = [] } = result.kind === 'returned' ? result : {};
   for (const { batch, missing } of untested) await sendToRebuild(locked, batch, missing);
-  for (const { n, deferredEnding } of await requestsNumbered(tx, queue, landing.batches)) {
+  for (const { n, deferredEnding } of await findRequests(tx, queue, landing.batches)) {
     const ending = deferredEnding ?? ended.find(({ batch }) => batch === n)?.ending;
     if (ending) await endRequest(locked, n, ending, ['conclude', 'returned']);
   }
 
   if (result.kind === 'refused') return;
-  for (const request of await requestsNumbered(tx, queue, landing.batches)) {
+  for (const request of await findRequests(tx, queue, landing.batches)) {
     if (request.ending) continue;
     await moveRequest(locked, request, 'speculating', {
       note: `Its landing was handed back: ${result.message}.`,
@@ -41,22 +41,24 @@ export async function handBack(
   }
 }
 
-/** The planner took builds for proof that the gate does not, so they are set aside and the batch claims more. */
+/** The gate did not accept the batch's builds. They are retired, and the batch is built again with more scopes. */
 async function sendToRebuild(locked: LockedQueue, n: number, missing: string[]): Promise<void> {
   const { tx, queue } = locked;
-  const batch = await batches.get(tx, queue, n);
-  await batches.update(tx, batch, { returns: batch.returns + 1 });
+  const batch = await getBatch(tx, queue, n);
+  const returns = batch.returns + 1;
+  await updateBatch(tx, batch, { returns });
 
-  const gained = batch.returns >= 2 ? [EVERY_SCOPE] : missing;
-  for (const widened of [batch, ...(await batchesBuiltOn(locked, n))]) {
+  const gained = returns >= 2 ? [EVERY_SCOPE] : missing;
+  for (const widened of [batch, ...(await listBatchesBuiltOn(tx, queue, n))]) {
     const scopes = unionOf(widened.scopes, gained);
-    await batches.update(tx, widened, { scopes });
-    await requests.update(tx, await requests.get(tx, queue, widened.n), { scopes });
+    await updateBatch(tx, widened, { scopes });
+    await updateRequest(tx, widened, { scopes });
   }
 
-  const holding = (await liveBuilds(tx, queue)).filter((build) => build.batches.includes(n));
+  const holding = (await listLiveBuilds(tx, queue)).filter((build) => build.batches.includes(n));
   await retireBuilds(
-    locked,
+    tx,
+    queue,
     holding.map((build) => build.n),
   );
 }

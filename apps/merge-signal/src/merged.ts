@@ -1,10 +1,16 @@
 import { conclude, type Ending, replan } from '@landq/contracts';
 import { withScopes } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
-import { batchesNumbered, learnFrom, moveTarget } from '@landq/queue';
-import { batches, type LandingRow, type LockedQueue, requests } from '@landq/storage';
+import { commitsOfBatch, learnFrom, moveTarget } from '@landq/queue';
+import {
+  findBatches,
+  type LandedLanding,
+  type LockedQueue,
+  updateBatch,
+  updateRequest,
+} from '@landq/storage';
 
-function endingOf(landing: LandingRow, commit: string, before: string): Ending {
+function endingOf(landing: LandedLanding, commit: string, before: string): Ending {
   const reason: Ending['reason'] =
     commit === before
       ? { kind: 'already-landed', message: 'Its content was on the target already.' }
@@ -12,23 +18,22 @@ function endingOf(landing: LandingRow, commit: string, before: string): Ending {
   return { status: 'landed', reason, landedSha: commit, landing: landing.n };
 }
 
-export async function recordMerged(locked: LockedQueue, landing: LandingRow): Promise<void> {
+/** Marks a landing's batches as merged, moves the stored target, and tells `conclude` and `speculate`. */
+export async function recordMerged(locked: LockedQueue, landing: LandedLanding): Promise<void> {
   const { tx, queue, state } = locked;
-  const tips = [String(landing.oldTip), ...(landing.commits ?? [])];
+  const batches = await findBatches(tx, queue, landing.batches);
   const steps = [];
 
-  for (const [index, batch] of (await batchesNumbered(tx, queue, landing.batches)).entries()) {
-    const [before = '', commit = ''] = tips.slice(index, index + 2);
-    await batches.update(tx, batch, { state: 'merged' });
-    await requests.update(tx, await requests.get(tx, queue, batch.n), {
-      ending: endingOf(landing, commit, before),
-    });
+  for (const batch of batches) {
+    const { before, after } = commitsOfBatch(landing, batch.n);
+    await updateBatch(tx, batch, { state: 'merged' });
+    await updateRequest(tx, batch, { ending: endingOf(landing, after, before) });
     await learnFrom(locked, batch.scopes, { passed: true });
-    steps.push({ batch: batch.n, sha: commit, scopes: batch.scopes });
+    steps.push({ batch: batch.n, sha: after, scopes: batch.scopes });
 
     await publish(tx, conclude, { queue, request: batch.n, cause: ['conclude', 'merged'] });
     await publish(tx, replan, { queue, batch: batch.n, cause: ['merged'] });
   }
   await moveTarget(locked, ...steps);
-  state.green = withScopes(state.green, landing.scopes ?? []);
+  state.green = withScopes(state.green, landing.scopes);
 }

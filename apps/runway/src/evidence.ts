@@ -1,7 +1,7 @@
 import { isFailure } from '@landq/contracts';
 import { EVERY_SCOPE, type Scopes } from '@landq/planner';
-import { liveBuilds, makeCandidate, vouchedBy } from '@landq/queue';
-import type { BuildRow } from '@landq/storage';
+import { makeCandidate } from '@landq/queue';
+import { type BuildRow, listLiveBuilds, vouchedBy } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 import { checkGate, type Evidence, type GateVerdict, type Trees } from './gate';
 
@@ -28,7 +28,7 @@ function realTrees(repository: Repository, target: string): Trees<Tested> {
   };
 }
 
-/** Holds the gate against the stored builds and the real trees. `commits` has each batch's last commit. */
+/** Checks the gate against the stored builds and the real trees. `commits` has each batch's last commit. */
 export async function passGate(
   repository: Repository,
   oldTip: string,
@@ -36,7 +36,7 @@ export async function passGate(
   commits: string[],
 ): Promise<GateVerdict> {
   const { db, queue, config, settings } = repository;
-  const evidence = (await liveBuilds(db, queue))
+  const evidence = (await listLiveBuilds(db, queue))
     .filter((build) => build.settings === settings && (build.status === 'passed' || isFailure(build.status)))
     .map((build) => ({ ...build, passed: build.status === 'passed', vouched: vouchedBy(build) }));
 

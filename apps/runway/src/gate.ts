@@ -76,7 +76,7 @@ async function checkStep<Build extends Evidence>(
   return { open: true, scopes, builds: [...vouching].map(({ n }) => n) };
 }
 
-/** The landing gate. It takes no stage's word: scopes are worked out afresh, from the very commits to be pushed. */
+/** The landing gate. It trusts no earlier stage, and works the scopes out again from the commits to be pushed. */
 export async function checkGate<Build extends Evidence>(
   oldTip: string,
   steps: Step[],

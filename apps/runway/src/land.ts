@@ -1,22 +1,31 @@
-import { landingDispatched, type LandingResult, requestId } from '@landq/contracts';
+import { landingDispatched, type LandingFailure, requestId } from '@landq/contracts';
 import { TransientFault } from '@landq/faults';
 import {
-  finishLanding,
+  completeLanding,
+  failLanding,
   fullRefsOf,
   makeCandidate,
   moveRequest,
-  noteSighting,
   readRemote,
-  requestsNumbered,
+  recordTipIfMoved,
   staleness,
 } from '@landq/queue';
-import { type LandingRow, landings, type LockedQueue, queues, withQueueLock } from '@landq/storage';
+import {
+  type DispatchedLanding,
+  findLanding,
+  findRequests,
+  getLanding,
+  getQueue,
+  type LandingPush,
+  type LockedQueue,
+  markLandingPushing,
+  type PushingLanding,
+  withQueueLock,
+} from '@landq/storage';
 import { defineEffect, type Repository } from '@landq/worker';
 import { passGate } from './evidence';
-import { clearPulls } from './pulls';
+import { recheckPulls } from './pulls';
 import { push, repeatPush } from './push';
-
-type Cleared = Pick<LandingRow, 'oldTip' | 'newTip' | 'commits' | 'scopes' | 'builds'>;
 
 const MAX_ROUNDS = 5;
 
@@ -25,37 +34,37 @@ export const land = defineEffect(
   async ({ queue, landing: n }, { db, repository: repositoryOf }) => {
     const repository = repositoryOf(queue);
     for (let round = 0; round < MAX_ROUNDS; round++) {
-      const landing = await landings.find(db, queue, n);
+      const landing = await findLanding(db, queue, n);
       if (landing?.state === 'pushing') return repeatPush(repository, landing);
       if (landing?.state !== 'dispatched') return;
 
-      const verdict = await clear(repository, landing);
-      if (verdict === 'target-moved') continue;
-      const pushing = await withQueueLock(db, queue, (locked) => record(locked, n, verdict));
+      const prepared = await prepare(repository, landing);
+      if (prepared === 'target-moved') continue;
+      const pushing = await withQueueLock(db, queue, (locked) => record(locked, n, prepared));
       if (pushing) return push(repository, pushing);
     }
     throw new TransientFault('the target keeps moving');
   },
 );
 
-/** Makes the new tip and holds the gate to it. The remote is read last, so that its word is fresh at the push. */
-async function clear(
+/** Makes the new tip and checks that it may be pushed. The remote is read last, just before the push. */
+async function prepare(
   repository: Repository,
-  landing: LandingRow,
-): Promise<Cleared | LandingResult | 'target-moved'> {
+  landing: DispatchedLanding,
+): Promise<LandingPush | LandingFailure | 'target-moved'> {
   const { db, queue } = repository;
-  const state = await queues.get(db, queue);
-  const gated = await gate(repository, String(state.tip), landing.batches);
+  const state = await getQueue(db, queue);
+  if (state.tip === null) throw new Error(`landing ${landing.n} was dispatched before the target was read`);
+  const gated = await gate(repository, state.tip, landing.batches);
 
-  const requests = await requestsNumbered(db, queue, landing.batches);
-  const unready =
-    'kind' in gated ? [] : await clearPulls(repository, landing, requests, String(gated.newTip));
-  const sighting = await readRemote(repository, fullRefsOf(requests.flatMap(({ changes }) => changes)));
-  await noteSighting(repository, state, sighting);
-  if (sighting.tip !== state.tip) return 'target-moved';
+  const requests = await findRequests(db, queue, landing.batches);
+  const unready = 'kind' in gated ? [] : await recheckPulls(repository, landing, requests, gated.newTip);
+  const seen = await readRemote(repository, fullRefsOf(requests.flatMap(({ changes }) => changes)));
+  await recordTipIfMoved(repository, state, seen);
+  if (seen.tip !== state.tip) return 'target-moved';
 
   const ended = requests.flatMap(({ n, changes }) => {
-    const ending = staleness(changes, sighting.refs);
+    const ending = staleness(changes, seen.refs);
     return ending ? [{ batch: n, ending }] : [];
   });
   if (ended.length > 0) return { kind: 'returned', message: 'a change in the same push had moved', ended };
@@ -68,7 +77,7 @@ async function gate(
   repository: Repository,
   oldTip: string,
   batches: number[],
-): Promise<Cleared | LandingResult> {
+): Promise<LandingPush | LandingFailure> {
   const candidate = await makeCandidate(repository, oldTip, batches);
   if (candidate.kind === 'target-gone') return { kind: 'returned', message: 'the target was rewritten' };
   if (candidate.kind === 'change-gone') {
@@ -76,7 +85,7 @@ async function gate(
     return { kind: 'returned', message: 'a change in the same push had vanished', ended };
   }
   if (candidate.kind === 'conflict') {
-    // Only a build's conflict is a verdict, since only that knows whether its path came true.
+    // The batch is built again and not rejected here, since only the planner knows whether what it conflicts with lands.
     const message = `${requestId(repository.queue, candidate.batch)} does not apply on the present tip`;
     return { kind: 'returned', message, untested: [{ batch: candidate.batch, missing: [] }] };
   }
@@ -88,24 +97,24 @@ async function gate(
   return { kind: 'returned', message: verdict.why, untested };
 }
 
-/** Stores the commit before it is pushed. It answers the landing if there is now a push to make. */
+/** Stores the commit before it is pushed, or else the failure. Returns the landing if there is a push to make. */
 async function record(
   locked: LockedQueue,
   n: number,
-  verdict: Cleared | LandingResult,
-): Promise<LandingRow | undefined> {
+  prepared: LandingPush | LandingFailure,
+): Promise<PushingLanding | undefined> {
   const { tx, queue, state } = locked;
-  const landing = await landings.get(tx, queue, n);
-  // It may have been called off meanwhile, or taken up by a second delivery.
+  const landing = await getLanding(tx, queue, n);
+  // It may have been called off meanwhile, or started by a second delivery.
   if (landing.state !== 'dispatched') return undefined;
-  if ('kind' in verdict) return void (await finishLanding(locked, landing, verdict));
-  if (verdict.oldTip !== state.tip) return undefined;
+  if ('kind' in prepared) return void (await failLanding(locked, landing, prepared));
+  if (prepared.oldTip !== state.tip) return undefined;
 
-  await landings.update(tx, landing, { ...verdict, state: 'pushing', pushes: 1 });
-  for (const request of await requestsNumbered(tx, queue, landing.batches)) {
+  const pushing = await markLandingPushing(tx, landing, prepared);
+  for (const request of await findRequests(tx, queue, landing.batches)) {
     if (request.status !== 'landing') await moveRequest(locked, request, 'landing');
   }
-  if (verdict.newTip !== verdict.oldTip) return landing;
-  await finishLanding(locked, landing, { kind: 'landed' });
+  if (pushing.newTip !== pushing.oldTip) return pushing;
+  await completeLanding(locked, pushing);
   return undefined;
 }

@@ -2,12 +2,13 @@ import { type Ending, rejection } from '@landq/contracts';
 import { TransientFault } from '@landq/faults';
 import { expecting, type Pin, type Readiness, readiness, requiresOwnCheck, type Terms } from '@landq/forges';
 import { hasForge, pinsOf, termsOf } from '@landq/queue';
-import type { LandingRow, RequestRow } from '@landq/storage';
+import { runnerFor } from '@landq/runs';
+import type { DispatchedLanding, RequestRow } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 
 type Ended = { batch: number; ending: Ending };
 
-/** Checks that run again are waited for, since they end by themselves. The line cannot wait for a person. */
+/** The landing waits for checks that are running again, since they end by themselves. It does not wait for a person. */
 function endingOf(state: Readiness, mayWait: boolean): Ending | undefined {
   if (state.kind === 'ready') return undefined;
   if (state.kind === 'ended') return state.ending;
@@ -15,8 +16,12 @@ function endingOf(state: Readiness, mayWait: boolean): Ending | undefined {
   return rejection('invalid', `When its turn came it was no longer ready: it needs ${state.on}.`);
 }
 
-async function prepare({ forge, rules, target }: Terms, stacked: Pin[], shas: string[]): Promise<void> {
-  // Once its commits are on the target, both forges refuse the new base. Failing here only makes it read as closed.
+async function prepareForPush(
+  { forge, rules, target }: Terms,
+  stacked: Pin[],
+  shas: string[],
+): Promise<void> {
+  // Both forges refuse the new base once the commits are on it. If this fails, the pull request only reads as closed.
   for (const { number } of stacked) await forge.retarget(number, target).catch(() => undefined);
   if (!requiresOwnCheck(rules)) return;
   for (const sha of new Set(shas)) {
@@ -26,17 +31,17 @@ async function prepare({ forge, rules, target }: Terms, stacked: Pin[], shas: st
   }
 }
 
-/** Reads each pull request's approvals and checks again, and answers the requests that may no longer land. */
-export async function clearPulls(
+/** Reads each pull request's approvals and checks again, and returns the requests that may no longer land. */
+export async function recheckPulls(
   repository: Repository,
-  landing: LandingRow,
+  landing: DispatchedLanding,
   requests: RequestRow[],
   newTip: string,
 ): Promise<Ended[]> {
   if (!hasForge(repository)) return [];
   const pins = requests.flatMap(({ n, changes }) => pinsOf(changes).map((pin) => ({ ...pin, batch: n })));
-  // Where outside CI has built it, the new tip is on the remote already and can carry landq's status.
-  const built = repository.config.build.checks ? [newTip] : [];
+  // If the forge's CI built the new tip, that commit is on the forge already and can carry landq's status.
+  const built = runnerFor(repository.config.build).usesForge ? [newTip] : [];
   if (pins.length + built.length === 0) return [];
 
   const terms = await termsOf(repository);
@@ -50,7 +55,7 @@ export async function clearPulls(
     if (pull?.base !== terms.target) stacked.push(pin);
   }
   if (ended.length === 0)
-    await prepare(terms, stacked, [
+    await prepareForPush(terms, stacked, [
       ...pins.map(({ sha }) => sha),
       ...(terms.forge.noticesMerges ? built : []),
     ]);

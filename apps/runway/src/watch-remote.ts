@@ -1,5 +1,5 @@
-import { endRequest, fullRefsOf, IN_FLIGHT, observeTarget, staleness } from '@landq/queue';
-import { requests, withQueueLock } from '@landq/storage';
+import { endRequest, fullRefsOf, observeTarget, staleness } from '@landq/queue';
+import { listOpenChanges, withQueueLock } from '@landq/storage';
 import { queueTimer } from '@landq/worker';
 
 /** Notices direct pushes and moved branches early. A line held by a red target has nothing else to wake it. */
@@ -8,12 +8,7 @@ export const watchRemote = queueTimer(
   ({ config }) => config.pollInterval,
   async (repository) => {
     const { db, queue } = repository;
-    const open = await requests.pick(
-      db,
-      ['n', 'changes'],
-      `FORCE INDEX (by_status) WHERE queue = ? AND status IN ${IN_FLIGHT} AND ending IS NULL`,
-      [queue],
-    );
+    const open = await listOpenChanges(db, queue);
     if (open.length === 0) return;
 
     const { refs } = await observeTarget(repository, fullRefsOf(open.flatMap(({ changes }) => changes)));

@@ -3,17 +3,18 @@ import { landingDispatched, replan } from '@landq/contracts';
 import { plan } from '@landq/planner';
 import { backoffMs } from '@landq/platform-consume';
 import { publish } from '@landq/platform-publish';
+import { cancelBuild, endRequest, learnFrom, loadSnapshot, moveRequest, queueBuilds } from '@landq/queue';
 import {
-  batchesNumbered,
-  cancelBuild,
-  endRequest,
-  learnFrom,
-  loadSnapshot,
-  moveRequest,
-  queueBuilds,
+  type BuildRow,
+  findBatches,
+  insertLanding,
+  listLandingRequests,
+  type LockedQueue,
+  markBatchesLanding,
   retireBuilds,
-} from '@landq/queue';
-import { type BuildRow, landings, type LockedQueue, requests, withQueueLockIn } from '@landq/storage';
+  updateBatch,
+  withQueueLockIn,
+} from '@landq/storage';
 import { defineController } from '@landq/worker';
 import { rejectionFor } from './rejection';
 
@@ -27,23 +28,19 @@ export const planQueue = defineController(
 async function decide(locked: LockedQueue, config: QueueConfig): Promise<void> {
   const { state } = locked;
   if (state.tip === null) return;
-  const { snapshot, rows } = await loadSnapshot(locked.tx, state, config, 'within reach');
+  const { snapshot, builds: rows } = await loadSnapshot(locked.tx, state, config, 'within reach');
   const { advance, land, reject, cancel, start, retire } = plan(snapshot);
 
   if (reject.length > 0) {
     for (const { batch, build } of reject) await rejectBatch(locked, batch, rowOf(rows, build));
-    // Those written on top of them went too, which the other decisions did not know.
+    // The batches written on top of those were rejected too, so the rest of this plan is out of date.
     return decide(locked, config);
   }
 
   for (const { batch, place } of advance) {
-    await locked.tx.run('UPDATE batches SET place = ? WHERE queue = ? AND n = ?', [
-      place,
-      locked.queue,
-      batch,
-    ]);
+    await updateBatch(locked.tx, { queue: locked.queue, n: batch }, { place });
   }
-  await retireBuilds(locked, retire);
+  await retireBuilds(locked.tx, locked.queue, retire);
   for (const build of cancel) await cancelBuild(locked, rowOf(rows, build));
   const base = { targetVersion: state.version, targetSha: state.tip, rerun: 0 };
   await queueBuilds(
@@ -72,22 +69,15 @@ async function rejectBatch(locked: LockedQueue, batch: number, build: BuildRow):
 async function dispatch(locked: LockedQueue, land: number[]): Promise<void> {
   const { tx, queue, state, now } = locked;
   // A refused batch that goes straight back to the runway stays `landing`, so that its status does not flicker.
-  for (const request of await requests.select(
-    tx,
-    "WHERE queue = ? AND status = 'landing' AND ending IS NULL",
-    [queue],
-  )) {
+  for (const request of await listLandingRequests(tx, queue)) {
     if (!land.includes(request.n)) await moveRequest(locked, request, 'speculating');
   }
 
-  const [first] = await batchesNumbered(tx, queue, land.slice(0, 1));
+  const [first] = await findBatches(tx, queue, land.slice(0, 1));
   if (!first) return;
   const landing = (state.openLanding = ++state.lastLanding);
-  await landings.insert(tx, { queue, n: landing, state: 'dispatched', batches: land, createdAt: now });
-  await tx.run("UPDATE batches SET state = 'landing', attempts = attempts + 1 WHERE queue = ? AND n IN (?)", [
-    queue,
-    land,
-  ]);
+  await insertLanding(tx, { queue, n: landing, batches: land, createdAt: now });
+  await markBatchesLanding(tx, queue, land);
 
   const cause = first.attempts === 0 ? ['merge-dispatch'] : ['merge-dispatch', first.attempts + 1];
   const delayMs = first.refusal === null ? 0 : backoffMs(first.attempts);

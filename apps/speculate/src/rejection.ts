@@ -1,5 +1,6 @@
 import { type Ending, rejection, requestId, shortSha } from '@landq/contracts';
-import { type BuildRow, buildRun, type LockedQueue, logTail } from '@landq/storage';
+import { logTail } from '@landq/runs';
+import type { BuildRow, LockedQueue } from '@landq/storage';
 
 const MAX_NAMED = 10;
 const MAX_PATHS = 100;
@@ -16,19 +17,19 @@ export async function rejectionFor(
   build: BuildRow,
 ): Promise<Ending> {
   const beneath = build.batches.slice(0, build.batches.indexOf(batch)).map((n) => requestId(queue, n));
-  const ground = `the target at ${shortSha(build.targetSha)}${beneath.length > 0 ? ` with ${listOf(beneath)}` : ''}`;
+  const base = `the target at ${shortSha(build.targetSha)}${beneath.length > 0 ? ` with ${listOf(beneath)}` : ''}`;
 
-  if (build.conflict) {
+  if (build.status === 'conflict') {
     const { paths } = build.conflict;
     const where = paths.length > 0 ? `it conflicts in ${listOf(paths)}` : 'the two share no history';
-    const message = `It does not apply on ${ground}: ${where}.`;
+    const message = `It does not apply on ${base}: ${where}.`;
     return rejection('conflict', message, { build: build.n, paths: paths.slice(0, MAX_PATHS) });
   }
 
   const timedOut = build.status === 'timed-out';
   const how = [build.detail, build.url].filter(Boolean).join(', ');
-  const summary = `Build ${build.n} ${timedOut ? 'timed out' : 'failed'} on ${ground}${how ? ` (${how})` : ''}.`;
-  const tail = await logTail(tx, queue, buildRun(build.n));
+  const summary = `Build ${build.n} ${timedOut ? 'timed out' : 'failed'} on ${base}${how ? ` (${how})` : ''}.`;
+  const tail = await logTail(tx, { ...build, kind: 'build' });
   return rejection(timedOut ? 'build-timeout' : 'build-failed', tail ? `${summary}\n${tail}` : summary, {
     build: build.n,
   });

@@ -1,21 +1,34 @@
-import { stopLeasedCommands } from '@landq/runs';
-import type { App } from '@landq/worker';
-import { forgetOldValidations } from './clean-up';
-import { noticeMovedHead, pollTarget, resumePipes } from './notice';
+import { removeSpentBranches, stopCommands, SUPERVISE_MS, superviseRuns } from '@landq/runs';
+import { validationsOf } from '@landq/stovepipe';
+import { type App, onShutdown } from '@landq/worker';
+import { cleanUpValidations } from './clean-up';
+import { noticeMovedHead, pollTarget, startStovepipes } from './notice';
 import { keepPromoting, promoteBookmark } from './promote';
 import { removeRevertBranches, submitRevert } from './revert';
-import { freeAbandonedSlots, startValidation } from './validate';
+import { startValidation } from './validate';
+import { stovepipeTimer } from './verified';
+
+const superviseValidations = stovepipeTimer(
+  'supervising validations',
+  (repository, { log }) => superviseRuns(validationsOf(repository), log, { onForge: false }),
+  SUPERVISE_MS,
+);
+
+const removeValidationBranches = stovepipeTimer('removing validation branches', (repository) =>
+  removeSpentBranches(validationsOf(repository)),
+);
 
 export const app: App = {
   name: 'stovepipe',
   controllers: [noticeMovedHead, startValidation, promoteBookmark, submitRevert],
   services: [
-    resumePipes,
-    stopLeasedCommands,
+    startStovepipes,
+    onShutdown(stopCommands),
     pollTarget,
-    freeAbandonedSlots,
+    superviseValidations,
+    removeValidationBranches,
     keepPromoting,
     removeRevertBranches,
-    forgetOldValidations,
+    cleanUpValidations,
   ],
 };

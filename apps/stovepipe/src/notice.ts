@@ -1,34 +1,35 @@
 import { headMoved } from '@landq/contracts';
 import { fetchTip, readRemote } from '@landq/queue';
-import { queues } from '@landq/storage';
-import { advance, recordHead, stovepipes } from '@landq/stovepipe';
-import { defineEffect, type Service } from '@landq/worker';
+import { createOrResetStovepipe, getQueue, getStovepipe } from '@landq/storage';
+import { advance, hasVerify, recordHead, type VerifiedRepository, withStovepipe } from '@landq/stovepipe';
+import { defineEffect, onStart } from '@landq/worker';
 import { stepsTo } from './steps';
-import { hasVerify, onPipe, pipeTimer, verified, type VerifiedRepository } from './verified';
+import { stovepipeTimer, verified } from './verified';
 
 /** Reads the target, and records its head if that is new. */
 export async function noticeHead(repository: VerifiedRepository): Promise<void> {
   const { db, queue, remote } = repository;
   for (let recorded = false; !recorded;) {
     const [before, { openLanding, lastLanding }] = await Promise.all([
-      stovepipes.get(db, queue),
-      queues.get(db, queue),
+      getStovepipe(db, queue),
+      getQueue(db, queue),
     ]);
-    const sighting = await readRemote(repository);
-    if (sighting.tip === before.head) return;
+    const seen = await readRemote(repository);
+    if (seen.tip === before.head) return;
 
-    await fetchTip(repository, sighting);
+    await fetchTip(repository, seen);
     const head = {
-      ...(await stepsTo(repository, before, sighting.tip)),
+      ...(await stepsTo(repository, before, seen.tip)),
       unseenLanding: openLanding ?? lastLanding + 1,
     };
-    recorded = await onPipe(repository, async (pipe) => {
-      // What was seen may be older than what another replica has stored since.
-      if (pipe.state.lastCommit !== before.lastCommit || pipe.state.green !== before.green) return false;
-      await recordHead(pipe, head);
+    recorded = await withStovepipe(repository, async (stovepipe) => {
+      // Another replica may have stored a newer head since the remote was read.
+      if (stovepipe.state.lastCommit !== before.lastCommit || stovepipe.state.green !== before.green)
+        return false;
+      await recordHead(stovepipe, head);
       return true;
     });
-    await remote.markTip(sighting.tip);
+    await remote.markTip(seen.tip);
   }
 }
 
@@ -40,15 +41,12 @@ export const noticeMovedHead = defineEffect(
   },
 );
 
-export const pollTarget = pipeTimer('polling the target', noticeHead);
+export const pollTarget = stovepipeTimer('polling the target', noticeHead);
 
 /** The config may have changed since the last run, with more slots or another `promote` branch. */
-export const resumePipes: Service = async ({ db, repositories }) => {
+export const startStovepipes = onStart(async ({ db, repositories }) => {
   for (const repository of repositories.filter(hasVerify)) {
-    await db.run('INSERT INTO stovepipes (queue) VALUES (?) ON DUPLICATE KEY UPDATE promoted = NULL', [
-      repository.queue,
-    ]);
-    await onPipe(repository, advance);
+    await createOrResetStovepipe(db, repository.queue);
+    await withStovepipe(repository, advance);
   }
-  return () => Promise.resolve();
-};
+});

@@ -1,9 +1,10 @@
 import { bookmarkMoved, shortSha } from '@landq/contracts';
-import { stovepipes } from '@landq/stovepipe';
+import { getStovepipe, recordPromotion } from '@landq/storage';
+import type { VerifiedRepository } from '@landq/stovepipe';
 import { defineEffect } from '@landq/worker';
-import { pipeTimer, verified, type VerifiedRepository } from './verified';
+import { stovepipeTimer, verified } from './verified';
 
-/** Answers what stands in the way, if anything does. */
+/** Moves the branch to the green commit. Returns null if it is there, or else what it waits for. */
 async function fastForward(
   { remote, clone }: VerifiedRepository,
   branch: string,
@@ -25,16 +26,11 @@ async function fastForward(
 
 async function promote(repository: VerifiedRepository): Promise<void> {
   const { db, queue, config } = repository;
-  const { green, promoted } = await stovepipes.get(db, queue);
+  const { green, promoted } = await getStovepipe(db, queue);
   if (!config.verify.promote || green === null || green === promoted) return;
 
   const note = await fastForward(repository, config.verify.promote, green);
-  await db.run('UPDATE stovepipes SET promoted = ?, promote_note = ? WHERE queue = ? AND green = ?', [
-    note ? null : green,
-    note,
-    queue,
-    green,
-  ]);
+  await recordPromotion(db, queue, green, note);
 }
 
 export const promoteBookmark = defineEffect(
@@ -45,5 +41,5 @@ export const promoteBookmark = defineEffect(
   },
 );
 
-/** A branch that is in the way is moved by a person, and no message says when. */
-export const keepPromoting = pipeTimer('promoting', promote);
+/** It polls, because no message tells landq when a person has reset a branch that was in the way. */
+export const keepPromoting = stovepipeTimer('promoting', promote);

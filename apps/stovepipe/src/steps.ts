@@ -1,24 +1,29 @@
 import { type Commit, firstParentsBetween, readCommits } from '@landq/git';
-import { type LandingRow, landings } from '@landq/storage';
-import type { NewHead, Step, StovepipeRow } from '@landq/stovepipe';
+import { commitsOfBatch } from '@landq/queue';
+import { listPushedLandings, type NewCommit, type PushedLanding, type StovepipeRow } from '@landq/storage';
+import type { NewHead } from '@landq/stovepipe';
 import type { Repository } from '@landq/worker';
 
 /** A push of more commits than this is validated in full, like a rewrite, and not searched. */
 const MAX_COMMITS = 10_000;
 const MAX_TEXT = 500;
 
-/** A request's inner commits are left out: it landed whole, and they may never have worked alone. */
-function stepsOf(commits: Commit[], pushes: LandingRow[], from: string | null, behind: boolean): Step[] {
+/** Only a request's last commit is a step, since the request landed whole and its other commits may never have worked. */
+function stepsOf(
+  commits: Commit[],
+  pushes: PushedLanding[],
+  from: string | null,
+  behind: boolean,
+): NewCommit[] {
   const position = new Map(commits.map(({ sha }, index) => [sha, index]));
   const requestAt = new Map<string, number>();
   const inner = new Set<Commit>();
-  for (const { oldTip, newTip, commits: ends, batches } of pushes) {
-    if (!position.has(String(newTip))) continue;
-    for (const [index, end] of (ends ?? []).entries()) {
-      const start = String(ends?.[index - 1] ?? oldTip);
-      if (end === start || !position.has(end)) continue;
-      requestAt.set(end, Number(batches[index]));
-      for (const commit of commits.slice((position.get(start) ?? -1) + 1, position.get(end)))
+  for (const landing of pushes.filter(({ newTip }) => position.has(newTip))) {
+    for (const batch of landing.batches) {
+      const { before, after } = commitsOfBatch(landing, batch);
+      if (after === before || !position.has(after)) continue;
+      requestAt.set(after, batch);
+      for (const commit of commits.slice((position.get(before) ?? -1) + 1, position.get(after)))
         inner.add(commit);
     }
   }
@@ -28,14 +33,14 @@ function stepsOf(commits: Commit[], pushes: LandingRow[], from: string | null, b
     .map(({ sha, message, author }, index, kept) => ({
       sha,
       parent: kept[index - 1]?.sha ?? from,
-      subject: String(message.split('\n')[0]).slice(0, MAX_TEXT),
+      subject: (message.split('\n')[0] ?? '').slice(0, MAX_TEXT),
       author: `${author.name} <${author.email}>`.slice(0, MAX_TEXT),
       request: requestAt.get(sha) ?? null,
       behind,
     }));
 }
 
-/** What lies between the head as last seen and `tip`, which is in the clone. */
+/** The steps from the head as last seen to `tip`, which must be in the clone. */
 export async function stepsTo(
   { db, queue, clone, remote }: Repository,
   { head, green, unseenLanding }: StovepipeRow,
@@ -45,18 +50,15 @@ export async function stepsTo(
   const isBeneath = async (low: string | null, high: string | null): Promise<boolean> =>
     low !== null && high !== null && !gone.has(low) && !gone.has(high) && clone.isAncestor(low, high);
 
-  const chain = (await isBeneath(head, tip))
-    ? await firstParentsBetween(clone, String(head), tip, MAX_COMMITS + 1)
-    : [];
+  const chain =
+    head !== null && (await isBeneath(head, tip))
+      ? await firstParentsBetween(clone, head, tip, MAX_COMMITS + 1)
+      : [];
   const rewritten = chain.length === 0 || chain.length > MAX_COMMITS;
-  const pushes = await landings.select(
-    db,
-    'WHERE queue = ? AND n >= ? AND new_tip IS NOT NULL ORDER BY n DESC LIMIT ?',
-    [queue, unseenLanding, MAX_COMMITS],
-  );
+  const pushes = await listPushedLandings(db, queue, unseenLanding, MAX_COMMITS);
   const commits = rewritten ? await readCommits(clone, [tip]) : chain;
   return {
     rewritten,
-    steps: stepsOf(commits, pushes.reverse(), rewritten ? null : head, await isBeneath(tip, green)),
+    steps: stepsOf(commits, pushes, rewritten ? null : head, await isBeneath(tip, green)),
   };
 }

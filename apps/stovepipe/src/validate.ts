@@ -1,95 +1,98 @@
-import { formatDuration } from '@landq/config';
 import { validationPlanned } from '@landq/contracts';
 import { TransientFault } from '@landq/faults';
 import { EVERY_SCOPE } from '@landq/planner';
-import { LAPSED, startLeasedCommand } from '@landq/runs';
-import { type LockedQueue, withQueueLock } from '@landq/storage';
-import { advance, endValidation, type ValidationRow, validations } from '@landq/stovepipe';
+import { type RunJob, runnerFor, settleUnpushedBranch } from '@landq/runs';
+import {
+  findChangesBySha,
+  findValidation,
+  getCommit,
+  getValidation,
+  listBuildsOfTree,
+  listValidationsOf,
+  updateValidation,
+  type ValidationRow,
+} from '@landq/storage';
+import { advance, validationsOf, type VerifiedRepository, withStovepipe } from '@landq/stovepipe';
 import { defineEffect } from '@landq/worker';
 import { noticeHead } from './notice';
-import { onPipe, pipeTimer, verified, type VerifiedRepository } from './verified';
+import { verified } from './verified';
 
+/** The scopes that have changed since the last green commit, unless the validation names its own. */
 async function scopesOf(
   { analyser }: VerifiedRepository,
-  { covers, baseSha, headSha }: ValidationRow,
+  { covers, baseSha }: ValidationRow,
+  sha: string,
 ): Promise<string[]> {
   if (covers) return covers;
-  const affected = baseSha
-    ? (await analyser.affected({ target: headSha, from: baseSha, to: headSha })).scopes
-    : [];
+  const affected = baseSha ? (await analyser.affected({ target: sha, from: baseSha, to: sha })).scopes : [];
   return affected.length > 0 ? affected : [EVERY_SCOPE];
 }
 
 async function fetchCommits(
   repository: VerifiedRepository,
-  { headSha, baseSha }: ValidationRow,
+  { baseSha }: ValidationRow,
+  sha: string,
 ): Promise<void> {
-  const gone = await repository.remote.fetch([{ sha: headSha }, { sha: baseSha ?? headSha }]);
+  const gone = await repository.remote.fetch([{ sha }, { sha: baseSha ?? sha }]);
   if (gone.size === 0) return;
   // Noticing the rewrite cancels this validation.
   await noticeHead(repository);
   throw new TransientFault('the commit to validate has left the remote');
 }
 
-/** Its dead letter has been redriven, so the commit is tried afresh. */
-const forgive = (repository: VerifiedRepository, run: ValidationRow): Promise<void> =>
-  onPipe(repository, async (pipe) => {
-    await validations.update(pipe.locked.tx, run, { status: 'lost' });
-    await advance(pipe);
+/** Whether CI has seen the commit in another validation, as a candidate or on its author's branch. */
+async function wasSeenByCi(
+  { db, queue, clone }: VerifiedRepository,
+  run: ValidationRow,
+  sha: string,
+): Promise<boolean> {
+  if ((await listValidationsOf(db, queue, run.commitN)).some(({ n }) => n !== run.n)) return true;
+  const builds = await listBuildsOfTree(db, queue, await clone.treeOf(sha));
+  if (builds.some(({ ref, headSha }) => ref !== null && headSha === sha)) return true;
+  return (await findChangesBySha(db, queue, [sha])).length > 0;
+}
+
+/** Describes a validation for its runner. */
+async function jobOf(repository: VerifiedRepository, run: ValidationRow, settings: string): Promise<RunJob> {
+  const { queue, n, baseSha, createdAt } = run;
+  // An earlier delivery may have put a stand-in commit in the validation's `headSha`.
+  const { sha } = await getCommit(repository.db, queue, run.commitN);
+  await fetchCommits(repository, run, sha);
+  const covers = await scopesOf(repository, run, sha);
+  return {
+    n,
+    name: `verify-${n}`,
+    headSha: sha,
+    baseSha,
+    targetSha: sha,
+    scopes: covers,
+    createdAt,
+    announcedByBranch: false,
+    mayHaveOtherChecks: () => wasSeenByCi(repository, run, sha),
+    async updateIfQueued({ tx, now }, changes) {
+      if ((await getValidation(tx, queue, n)).status !== 'queued') return false;
+      const startedAt = changes.status === 'running' ? now : null;
+      await updateValidation(tx, run, { headSha: sha, covers, settings, startedAt, ...changes });
+      return true;
+    },
+  };
+}
+
+/** A validation that ended as an error is delivered again when its dead letter is redriven. Its commit gets a new one. */
+const validateAgain = (repository: VerifiedRepository, run: ValidationRow): Promise<void> =>
+  withStovepipe(repository, async (stovepipe) => {
+    await updateValidation(stovepipe.locked.tx, run, { status: 'lost' });
+    await advance(stovepipe);
   });
 
+/** Hands a planned validation to the runner that `verify` names. */
 export const startValidation = defineEffect(validationPlanned, async ({ queue, validation: n }, context) => {
   const repository = verified(context, queue);
-  const run = await validations.find(context.db, queue, n);
-  if (run?.status === 'error') return forgive(repository, run);
+  const owner = validationsOf(repository);
+  const run = await findValidation(context.db, queue, n);
+  if (run?.status === 'error') return validateAgain(repository, run);
+  if (run?.status === 'stopping') return settleUnpushedBranch(owner, run);
   if (run?.status !== 'queued') return;
 
-  await fetchCommits(repository, run);
-  const covers = await scopesOf(repository, run);
-  const { command, timeout } = repository.config.verify;
-  async function claim({ tx, now }: LockedQueue): Promise<boolean> {
-    const stored = await validations.get(tx, queue, n);
-    if (stored.status !== 'queued') return false;
-    await validations.update(tx, stored, {
-      status: 'running',
-      covers,
-      deadline: command ? null : now + timeout,
-    });
-    return true;
-  }
-  if (!command) return void (await withQueueLock(context.db, queue, claim));
-
-  await startLeasedCommand(context, {
-    kind: 'validation',
-    queue,
-    n,
-    command,
-    timeoutMs: timeout,
-    subject: { name: `verify-${n}`, headSha: run.headSha, baseSha: run.baseSha ?? '', scopes: covers },
-    claim,
-    record: (result) => onPipe(repository, (pipe) => endValidation(pipe, n, { ...result, covers })),
-  });
+  await runnerFor(owner.ci).start(owner, await jobOf(repository, run, owner.settings), context);
 });
-
-const ABANDONED = `WHERE queue = ? AND ended_at IS NULL AND (${LAPSED} OR deadline < ?)`;
-
-/** Silence is no verdict, whether a worker died or outside CI never answered: the commit is tried again. */
-export const freeAbandonedSlots = pipeTimer(
-  'freeing validation slots',
-  async (repository) => {
-    const { db, queue, config } = repository;
-    if ((await validations.pick(db, ['n'], ABANDONED, [queue, Date.now()])).length === 0) return;
-    await onPipe(repository, async (pipe) => {
-      for (const { n, deadline } of await validations.select(pipe.locked.tx, `${ABANDONED} FOR UPDATE`, [
-        queue,
-        Date.now(),
-      ])) {
-        const detail = deadline
-          ? `CI reported no result within ${formatDuration(config.verify.timeout)}`
-          : 'its worker stopped answering';
-        await endValidation(pipe, n, { status: 'lost', detail });
-      }
-    });
-  },
-  500,
-);

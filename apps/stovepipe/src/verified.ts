@@ -1,14 +1,8 @@
 import { TransientFault } from '@landq/faults';
-import { withQueueLock } from '@landq/storage';
-import { isVerified, openPipe, type Pipe, type Verified } from '@landq/stovepipe';
-import { type Context, queueTimer, type Repository, type Service } from '@landq/worker';
+import { hasVerify, type VerifiedRepository } from '@landq/stovepipe';
+import { type Context, type Service, timerForQueues } from '@landq/worker';
 
-export type VerifiedRepository = Repository & { config: Verified };
-
-export const hasVerify = (repository: Repository): repository is VerifiedRepository =>
-  isVerified(repository.config);
-
-/** Another replica may have the newer config, so the message waits. */
+/** The fault is transient, since another replica may have a newer config. */
 export function verified({ repository }: Context, queue: string): VerifiedRepository {
   const found = repository(queue);
   if (!hasVerify(found))
@@ -16,21 +10,9 @@ export function verified({ repository }: Context, queue: string): VerifiedReposi
   return found;
 }
 
-export const onPipe = <T>(
-  { db, queue, config }: VerifiedRepository,
-  work: (pipe: Pipe) => Promise<T>,
-): Promise<T> => withQueueLock(db, queue, async (locked) => work(await openPipe(locked, config)));
-
-/** A timer for each queue that has `verify`. By default it ticks as often as the target is polled. */
-export function pipeTimer(
+/** Starts a timer for each queue that has `verify`. By default it ticks as often as the target is polled. */
+export const stovepipeTimer = (
   name: string,
   work: (repository: VerifiedRepository, context: Context) => Promise<unknown>,
   intervalMs?: number,
-): Service {
-  const timer = queueTimer(
-    name,
-    ({ config }) => intervalMs ?? Number(config.verify?.pollInterval),
-    (repository, context) => work(repository as VerifiedRepository, context),
-  );
-  return (context) => timer({ ...context, repositories: context.repositories.filter(hasVerify) });
-}
+): Service => timerForQueues(hasVerify, name, ({ config }) => intervalMs ?? config.verify.pollInterval, work);

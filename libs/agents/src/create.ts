@@ -1,9 +1,15 @@
 import { agentId, type RpcParams, UserError } from '@landq/contracts';
 import type { Tx } from '@landq/database';
-import { hashOf } from '@landq/storage';
+import {
+  advanceAgentCounter,
+  type AgentRow,
+  findAgentByKeyHash,
+  hashOf,
+  insertAgent,
+  lockAgentCounters,
+} from '@landq/storage';
 import { appendEvents } from './event-log';
 import { type Access, LANDQ, readAgent } from './inbox';
-import { type AgentRow, agents } from './tables';
 
 function checkProvider({ config }: Access, provider: string): void {
   const known = Object.keys(config.agents?.providers ?? {});
@@ -19,23 +25,15 @@ export async function createAgent(
   access: Access,
   { workspaceId: queue, provider, name, idempotencyKey }: RpcParams<'agent.create'>,
 ): Promise<AgentRow> {
-  // Makes the queue's counters if need be, and locks them either way.
-  await tx.run('INSERT INTO agent_counters (queue) VALUES (?) ON DUPLICATE KEY UPDATE queue = queue', [
-    queue,
-  ]);
+  await lockAgentCounters(tx, queue);
   const keyHash = idempotencyKey === undefined ? null : hashOf(idempotencyKey);
-  const [first] = keyHash
-    ? await agents.select(tx, 'WHERE queue = ? AND key_hash = ?', [queue, keyHash])
-    : [];
+  const first = keyHash && (await findAgentByKeyHash(tx, queue, keyHash));
   if (first) return first;
 
   checkProvider(access, provider);
-  const { insertId: n } = await tx.run(
-    'UPDATE agent_counters SET last_agent = LAST_INSERT_ID(last_agent + 1) WHERE queue = ?',
-    [queue],
-  );
+  const n = await advanceAgentCounter(tx, queue, 'lastAgent', 1);
   name ??= `${provider}-${n}`;
-  await agents.insert(tx, { queue, n, name, provider, keyHash, entries: [], reply: '', markers: {} });
+  await insertAgent(tx, { queue, n, name, provider, keyHash });
   await appendEvents(tx, queue, access.actor ?? LANDQ, [
     { type: 'agent:created', data: { agentId: agentId(queue, n), name } },
   ]);

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { isoTime, type MessageMetadata } from '@landq/contracts';
+import type { Entry } from '@landq/storage';
 import { emit, type Inbox, setEntries, setMarkers } from './inbox';
-import type { Entry } from './tables';
 import { RowRefused, storeRows } from './transcript';
 
 const LONG_WAIT_MS = 5_000;

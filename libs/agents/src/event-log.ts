@@ -1,7 +1,7 @@
 import { type Actor, AGENT_CHANNELS, type AgentEvent, type AgentEventBody, isoTime } from '@landq/contracts';
 import type { Sql, Tx } from '@landq/database';
 import { notify } from '@landq/platform-publish';
-import { agentEvents } from './tables';
+import { advanceAgentCounter, insertAgentEvents, listAgentEvents } from '@landq/storage';
 
 /** The counter stays locked until the commit, so the log has no gaps and is in commit order. Call it last. */
 export async function appendEvents(
@@ -11,43 +11,19 @@ export async function appendEvents(
   bodies: AgentEventBody[],
 ): Promise<void> {
   if (bodies.length === 0) return;
-  const { insertId: last } = await tx.run(
-    'UPDATE agent_counters SET last_event = LAST_INSERT_ID(last_event + ?) WHERE queue = ?',
-    [bodies.length, queue],
-  );
+  const last = await advanceAgentCounter(tx, queue, 'lastEvent', bodies.length);
   const first = last - bodies.length + 1;
   const createdAt = Date.now();
-  await agentEvents.insert(
+  await insertAgentEvents(
     tx,
-    ...bodies.map((body, at) => ({ queue, seq: first + at, body, actor, createdAt })),
+    bodies.map((body, at) => ({ queue, seq: first + at, body, actor, createdAt })),
   );
   notify(tx, AGENT_CHANNELS.events, queue);
 }
 
-/** The number of each queue's latest event. */
-export async function logHeads(sql: Sql, queues: string[]): Promise<Map<string, number>> {
-  const heads = new Map(queues.map((queue) => [queue, 0]));
-  if (queues.length === 0) return heads;
-  const rows = await sql.rows<{ queue: string; head: number }>(
-    'SELECT queue, last_event AS head FROM agent_counters WHERE queue IN (?)',
-    [queues],
-  );
-  for (const { queue, head } of rows) heads.set(queue, head);
-  return heads;
-}
-
 /** The events with numbers in `after + 1 .. upTo`. An event's ID is its number. */
-export async function readEvents(
-  sql: Sql,
-  queue: string,
-  after: number,
-  upTo: number,
-): Promise<AgentEvent[]> {
-  const rows = await agentEvents.select(sql, 'WHERE queue = ? AND seq > ? AND seq <= ? ORDER BY seq', [
-    queue,
-    after,
-    upTo,
-  ]);
+export async function readEvents(db: Sql, queue: string, after: number, upTo: number): Promise<AgentEvent[]> {
+  const rows = await listAgentEvents(db, queue, after, upTo);
   return rows.map(({ seq, body, actor, createdAt }) => ({
     ...body,
     workspaceId: queue,

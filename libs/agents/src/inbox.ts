@@ -12,8 +12,20 @@ import {
 } from '@landq/contracts';
 import type { Database, Sql, Tx } from '@landq/database';
 import { notify, publish } from '@landq/platform-publish';
+import {
+  type AgentKey,
+  type AgentReceiptRow,
+  type AgentRow,
+  changedFields,
+  type Entry,
+  findAgent,
+  findAgentReceipt,
+  insertAgentReceipt,
+  lockAgentRow,
+  updateAgent,
+} from '@landq/storage';
+import type { z } from 'zod';
 import { appendEvents } from './event-log';
-import { type AgentKey, agentReceipts, type AgentRow, agents, type Entry } from './tables';
 import { queueView } from './views';
 
 export const LANDQ: Actor = { type: 'system', id: 'landq' };
@@ -46,11 +58,13 @@ export function keyOf(id: string): AgentKey {
   return key;
 }
 
-export async function readAgent(sql: Sql, { queue, n }: AgentKey, lock = ''): Promise<AgentRow> {
-  const [agent] = await agents.select(sql, `WHERE queue = ? AND n = ? ${lock}`, [queue, n]);
+function found(agent: AgentRow | undefined, { queue, n }: AgentKey): AgentRow {
   if (!agent) throw noSuchAgent(agentId(queue, n));
   return agent;
 }
+
+export const readAgent = async (db: Sql, key: AgentKey): Promise<AgentRow> =>
+  found(await findAgent(db, key), key);
 
 export async function withInbox<T>(
   tx: Tx,
@@ -58,7 +72,7 @@ export async function withInbox<T>(
   key: AgentKey,
   work: (inbox: Inbox) => T | Promise<T>,
 ): Promise<T> {
-  const stored = await readAgent(tx, key, 'FOR UPDATE');
+  const stored = found(await lockAgentRow(tx, key), key);
   const agent = { ...stored };
   const inbox: Inbox = {
     tx,
@@ -76,8 +90,8 @@ export async function withInbox<T>(
     if (turn) await publish(tx, turnOpened, { queue, agent: n, turn: turn.n });
     notify(tx, AGENT_CHANNELS.turn, agentId(queue, n));
   }
-  const changed = Object.entries(agent).filter(([field, value]) => stored[field as keyof AgentRow] !== value);
-  if (changed.length > 0) await agents.update(tx, stored, Object.fromEntries(changed));
+  const changes = changedFields(stored, agent);
+  if (changes) await updateAgent(tx, key, changes);
   await appendEvents(tx, queue, actor, inbox.events);
   return result;
 }
@@ -108,15 +122,16 @@ export function setMarkers(inbox: Inbox, markers: AgentRow['markers']): void {
   emit(inbox, 'agent:updated', markers);
 }
 
-/** Does `work` the first time that `occasion` comes up, and gives its first answer ever after. */
-export async function once<Result extends object>(
-  { tx, agent: { queue, n }, now }: Inbox,
+/** Does `work` the first time that `occasion` comes up. Every repeat returns the stored result, parsed by `schema`. */
+export async function once<Result extends AgentReceiptRow['result']>(
+  { tx, agent, now }: Inbox,
   occasion: string,
+  schema: z.ZodType<Result>,
   work: () => Promise<Result>,
 ): Promise<Result> {
-  const receipt = await agentReceipts.find(tx, queue, n, occasion);
-  if (receipt) return receipt.result as Result;
+  const receipt = await findAgentReceipt(tx, agent, occasion);
+  if (receipt) return schema.parse(receipt.result);
   const result = await work();
-  await agentReceipts.insert(tx, { queue, agent: n, occasion, result, createdAt: now });
+  await insertAgentReceipt(tx, { queue: agent.queue, agent: agent.n, occasion, result, createdAt: now });
   return result;
 }

@@ -5,7 +5,7 @@ export * from './inbox';
 export * from './land-result';
 export * from './messages';
 export * from './questions';
-export * from './tables';
+
 export * from './transcript';
 export * from './turns';
 export * from './views';

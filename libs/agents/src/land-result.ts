@@ -1,5 +1,5 @@
 import type { Config } from '@landq/config';
-import { type Ending, requestId, shortSha, UserError } from '@landq/contracts';
+import { type Ending, Enqueued, requestId, shortSha, UserError } from '@landq/contracts';
 import type { Tx } from '@landq/database';
 import { TransientFault } from '@landq/faults';
 import type { RequestRow } from '@landq/storage';
@@ -35,7 +35,7 @@ function adviceFor({ agent, settings }: Inbox, { status, reason }: Ending): stri
 function wordingOf(inbox: Inbox, id: string, ending: Ending): string {
   switch (ending.status) {
     case 'landed':
-      return `Your request ${id} landed as ${shortSha(ending.landedSha ?? '')}.`;
+      return `Your request ${id} landed as ${shortSha(ending.landedSha)}.`;
     case 'cancelled':
       return `Your request ${id} was cancelled. Do not land it again unless you are asked to.`;
     case 'rejected':
@@ -52,16 +52,16 @@ export async function deliverLandResult(tx: Tx, config: Config, request: Request
   const id = requestId(request.queue, request.n);
   const { status } = ending;
 
-  function tell(inbox: Inbox): Promise<object> {
+  const tell = (inbox: Inbox): Promise<Enqueued> => {
     if (status === 'landed') inbox.agent.rounds = 0;
     else if (status !== 'cancelled') inbox.agent.rounds++;
     const messageMetadata = { type: 'land_result', requestId: id, status };
-    return queueMessage(inbox, { content: wordingOf(inbox, id, ending as Ending), messageMetadata });
-  }
+    return queueMessage(inbox, { content: wordingOf(inbox, id, ending), messageMetadata });
+  };
 
   try {
     await withInbox(tx, { config }, keyOf(agentId), (inbox) =>
-      once(inbox, `result ${id}`, () => tell(inbox)),
+      once(inbox, `result ${id}`, Enqueued, () => tell(inbox)),
     );
   } catch (error) {
     // It waits in the ledger until there is room.

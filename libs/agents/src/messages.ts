@@ -7,11 +7,12 @@ import {
   type MessageMetadata,
   type QueuedMessage,
   type RpcResults,
+  SendResult,
   UserError,
 } from '@landq/contracts';
+import type { Entry } from '@landq/storage';
 import { drain, openTurn } from './drain';
 import { type Inbox, once, setEntries } from './inbox';
-import type { Entry } from './tables';
 import { findRow } from './transcript';
 import { closeTurn, resume } from './turns';
 import { entryView } from './views';
@@ -93,7 +94,7 @@ async function send(inbox: Inbox, message: NewMessage): Promise<RpcResults['agen
 export function sendMessage(inbox: Inbox, message: NewMessage): Promise<RpcResults['agent.sendMessage']> {
   const { messageId } = message;
   if (messageId === undefined) return send(inbox, message);
-  return once(inbox, `message ${messageId}`, async () => {
+  return once(inbox, `message ${messageId}`, SendResult, async () => {
     if (inbox.agent.entries.some(({ id }) => id === messageId) || (await findRow(inbox, messageId))) {
       throw new UserError('invalid-params', 'messageId is the ID of another message');
     }

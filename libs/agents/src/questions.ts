@@ -1,7 +1,7 @@
-import { AGENT_LIMITS, type Question, UserError } from '@landq/contracts';
+import { AGENT_LIMITS, Enqueued, type Question, UserError } from '@landq/contracts';
+import type { Turn } from '@landq/storage';
 import { type Inbox, once, setMarkers } from './inbox';
 import { queueMessage } from './messages';
-import type { Turn } from './tables';
 import { findRow } from './transcript';
 
 const DISMISSED =
@@ -23,7 +23,7 @@ export async function dismissQuestions(inbox: Inbox, messageId: string): Promise
   if (!row?.blocks.some(({ type }) => type === 'question')) {
     throw new UserError('not-found', `There is no message ${JSON.stringify(messageId)} with questions.`);
   }
-  await once(inbox, `dismissal ${row.id}`, async () => {
+  await once(inbox, `dismissal ${row.id}`, Enqueued, async () => {
     const wasPending = inbox.agent.markers.pendingQuestionsMessageId === row.id;
     setMarkers(inbox, {
       dismissedQuestionsMessageId: row.id,

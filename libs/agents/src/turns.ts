@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { AGENT_LIMITS, type ContentBlock } from '@landq/contracts';
+import type { Turn } from '@landq/storage';
 import { drain, markFailed } from './drain';
 import { emit, type Inbox, setEntries, setMarkers } from './inbox';
-import type { Turn } from './tables';
 import { RowRefused, storeRows } from './transcript';
 
 const CUT = '\n[The rest is left out: the reply is over its limit.]';

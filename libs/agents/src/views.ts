@@ -1,10 +1,8 @@
 import { agentId, type AgentView, isoTime, type QueuedMessage } from '@landq/contracts';
 import type { Sql } from '@landq/database';
-import { type AgentRow, agents, type Entry } from './tables';
+import { type AgentSummary, type Entry, listAgentSummaries } from '@landq/storage';
 
-const SHOWN = ['queue', 'n', 'name', 'provider', 'turnOpenedAt', 'markers', 'error'] as const;
-
-export function agentView(agent: Pick<AgentRow, (typeof SHOWN)[number]>): AgentView {
+export function agentView(agent: AgentSummary): AgentView {
   const turnInFlight = agent.turnOpenedAt !== null;
   const atRest = agent.error === null ? 'idle' : 'failed';
   return {
@@ -18,8 +16,8 @@ export function agentView(agent: Pick<AgentRow, (typeof SHOWN)[number]>): AgentV
   };
 }
 
-export const listAgents = async (sql: Sql, queue: string): Promise<AgentView[]> =>
-  (await agents.pick(sql, [...SHOWN], 'WHERE queue = ? ORDER BY n', [queue])).map(agentView);
+export const listAgents = async (db: Sql, queue: string): Promise<AgentView[]> =>
+  (await listAgentSummaries(db, queue)).map(agentView);
 
 export const entryView = (entry: Entry, position: number): QueuedMessage => ({
   id: entry.id,

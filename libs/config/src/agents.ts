@@ -57,5 +57,5 @@ export const Agents = section({
 export type AgentsConfig = z.infer<typeof Agents>;
 export type ProviderConfig = z.infer<typeof Provider>;
 
-/** Stored agents outlive their section of the config. */
+/** The defaults for a config with no `agents` section, which stored agents still need. */
 export const NO_AGENTS: AgentsConfig = Agents.parse({ providers: {} });

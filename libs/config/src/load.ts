@@ -61,7 +61,7 @@ function resolvePaths(config: Config, folder: string): Config {
   return config;
 }
 
-/** What comes along when text is copied from a web page. YAML would misread it, or blame something else. */
+/** Characters that get pasted along with text from a web page. YAML would misread them, or report another error. */
 const PASTED: [RegExp, string][] = [
   [/^[^#\n]*\u00a0/m, 'has a no-break space; type a plain space instead'],
   [/^```/m, 'is a Markdown code fence; delete it'],

@@ -1,39 +1,10 @@
-import { OWN_CHECK, QueueName, Strategy } from '@landq/contracts';
+import { QueueName, Strategy } from '@landq/contracts';
 import { z } from 'zod';
 import { Agents } from './agents';
-import { checkNames, Forge } from './forge';
-import {
-  branchName,
-  duration,
-  exactlyOneOf,
-  flag,
-  list,
-  named,
-  oneOf,
-  section,
-  text,
-  wholeNumber,
-} from './values';
-import { Verify } from './verify';
+import { Build, Verify } from './ci';
+import { Forge } from './forge';
+import { branchName, duration, exactlyOneOf, list, named, oneOf, section, text, wholeNumber } from './values';
 import { Webhooks } from './webhooks';
-
-const Build = section({
-  command: text('a shell command').optional().describe('Runs in a clean checkout; exit 0 passes'),
-  checks: checkNames()
-    .refine((names) => !names.includes(OWN_CHECK), `cannot hold "${OWN_CHECK}", which is landq's own status`)
-    .optional()
-    .describe("The forge's statuses or check runs that must pass on the candidate branch"),
-  external: flag().optional().describe('Any CI builds the candidate branch and reports through the API'),
-  timeout: duration().prefault('30m'),
-  startTimeout: duration().prefault('5m').describe('How long each of `checks` may take to appear'),
-  retries: wholeNumber(0, 10).default(0).describe('Reruns before a failure counts'),
-}).refine(
-  ...exactlyOneOf<{ command?: string; checks?: string[]; external?: boolean }>(
-    'command',
-    'checks',
-    'external',
-  ),
-);
 
 const ScopeName = z
   .string()
@@ -77,6 +48,10 @@ const Queue = section({
 })
   .refine(({ build, forge }) => forge || !build.checks, {
     path: ['build', 'checks'],
+    error: 'needs a "forge" to read them from',
+  })
+  .refine(({ verify, forge }) => forge || !verify?.checks, {
+    path: ['verify', 'checks'],
     error: 'needs a "forge" to read them from',
   })
   .refine(({ forge, verify }) => !forge?.pullsOnly || verify?.onRed !== 'revert', {

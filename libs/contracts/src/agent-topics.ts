@@ -20,5 +20,5 @@ export const landResult = defineTopic({
   intent: ({ queue, request, status }) => intentId(requestId(queue, request), 'agent', status),
 });
 
-/** `events` is rung with a queue's name, and `turn` with the ID of an agent whose turn opened or ended. */
+/** The key of a notification is a queue's name on `events`, and on `turn` the ID of an agent whose turn opened or ended. */
 export const AGENT_CHANNELS = { events: 'agent-events', turn: 'agent-turn' } as const;

@@ -30,7 +30,15 @@ export function parseAgentId(id: string): { queue: string; n: number } | undefin
   return queue ? { queue, n: Number(n) } : undefined;
 }
 
-export type MessageMetadata = Record<string, unknown>;
+export const MessageMetadata = z.record(z.string(), z.unknown());
+export type MessageMetadata = z.infer<typeof MessageMetadata>;
+
+export const QuestionMarkers = z.object({
+  /** It is `""` once the questions are answered or dismissed. */
+  pendingQuestionsMessageId: z.string().optional(),
+  dismissedQuestionsMessageId: z.string().optional(),
+});
+export type QuestionMarkers = z.infer<typeof QuestionMarkers>;
 
 export interface AgentView {
   id: string;
@@ -39,23 +47,23 @@ export interface AgentView {
   status: 'idle' | 'running' | 'failed';
   provider: string;
   turnInFlight: boolean;
-  /** `pendingQuestionsMessageId` is `""` once the questions are answered or dismissed. */
-  metadata: { pendingQuestionsMessageId?: string; dismissedQuestionsMessageId?: string };
+  metadata: QuestionMarkers;
   /** Why it failed. */
   error?: string;
 }
 
-export interface QueuedMessage {
-  id: string;
-  content: string;
-  queuedAt: string;
-  /** From 0. */
-  position: number;
-  turnId: string;
-  messageMetadata?: MessageMetadata;
-  editing?: true;
-  requeuedAfterFailure?: true;
-}
+export const QueuedMessage = z.object({
+  id: z.string(),
+  content: z.string(),
+  queuedAt: z.string(),
+  /** The first message has position 0. */
+  position: z.number(),
+  turnId: z.string(),
+  messageMetadata: MessageMetadata.optional(),
+  editing: z.literal(true).optional(),
+  requeuedAfterFailure: z.literal(true).optional(),
+});
+export type QueuedMessage = z.infer<typeof QueuedMessage>;
 
 export const Question = z.object({
   header: z.string().min(1).max(200).describe('A short title'),
@@ -67,7 +75,11 @@ export const Question = z.object({
 });
 export type Question = z.infer<typeof Question>;
 
-export type ContentBlock = { type: 'text'; text: string } | ({ type: 'question' } & Question);
+export const ContentBlock = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('text'), text: z.string() }),
+  z.object({ type: z.literal('question'), ...Question.shape }),
+]);
+export type ContentBlock = z.infer<typeof ContentBlock>;
 
 export interface TranscriptRow {
   id: string;
@@ -112,7 +124,7 @@ const NewMessage = OfAgent.extend({
   messageMetadata: optional(AnyObject.pipe(Metadata)),
 });
 
-/** Each method's params. A message reads on from the name of its field, as in "content is empty". */
+/** Each method's params. An error message is appended to its field's name, as in "content is empty". */
 export const RPC_PARAMS = {
   'events.subscribe': z.object({
     eventTypes: z
@@ -161,18 +173,23 @@ export const RPC_PARAMS = {
 export type RpcMethod = keyof typeof RPC_PARAMS;
 export type RpcParams<Method extends RpcMethod> = z.output<(typeof RPC_PARAMS)[Method]>;
 
-export interface Delivered {
-  success: true;
-  queued: false;
-  messageId: string;
-  turnId: string;
-}
+export const Delivered = z.object({
+  success: z.literal(true),
+  queued: z.literal(false),
+  messageId: z.string(),
+  turnId: z.string(),
+});
+export type Delivered = z.infer<typeof Delivered>;
 
-export interface Enqueued {
-  success: true;
-  queuedMessage: QueuedMessage;
-  turnId: string;
-}
+export const Enqueued = z.object({
+  success: z.literal(true),
+  queuedMessage: QueuedMessage,
+  turnId: z.string(),
+});
+export type Enqueued = z.infer<typeof Enqueued>;
+
+export const SendResult = z.union([Delivered, Enqueued.extend({ queued: z.literal(true) })]);
+export type SendResult = z.infer<typeof SendResult>;
 
 export interface RpcResults {
   'events.subscribe': { subscriptionId: string };
@@ -181,7 +198,7 @@ export interface RpcResults {
   'agent.create': { agent: AgentView };
   'agent.get': { agent: AgentView };
   'agent.list': { agents: AgentView[] };
-  'agent.sendMessage': Delivered | (Enqueued & { queued: true });
+  'agent.sendMessage': SendResult;
   'agent.queueMessage': Enqueued;
   'agent.getQueue': { success: true; queue: QueuedMessage[] };
   'agent.editQueuedMessage': { success: true; queuedMessage: QueuedMessage };
@@ -198,37 +215,3 @@ export interface RpcResults {
   'agent.retry': { success: true };
   'agent.dismissQuestions': { success: true; dismissedQuestionsMessageId: string };
 }
-
-interface EventFields {
-  'agent:created': { name: string };
-  'agent:queue:processing': { messageId: string; content: string; turnId: string };
-  /** A user row is stored, and its turn is open. */
-  'agent:message': { messageId: string; role: 'user'; turnId: string; queuedMessageId?: string };
-  'agent:updated': AgentView['metadata'];
-  'agent:queue:updated': { queue: QueuedMessage[] };
-  /** `content` is the next piece of the assistant row `messageId`. */
-  'chat:stream:delta': { messageId: string; content: string };
-  /** The assistant row is stored, if the agent said or asked anything. A failed turn has no `stopReason`. */
-  'agent:stream:end': { turnId: string; stopReason?: string };
-  'agent:idle': unknown;
-  'agent:failed': { turnId: string; error: string };
-}
-
-export type AgentEventType = keyof EventFields;
-export type AgentEventData<Type extends AgentEventType> = EventFields[Type];
-export type AgentEventBody = {
-  [Type in AgentEventType]: { type: Type; data: { agentId: string } & EventFields[Type] };
-}[AgentEventType];
-
-export interface Actor {
-  type: 'user' | 'agent' | 'system';
-  /** A token's name, an agent's ID, or `landq`. */
-  id: string;
-}
-
-export type AgentEvent = AgentEventBody & {
-  workspaceId: string;
-  id: string;
-  timestamp: string;
-  actor: Actor;
-};

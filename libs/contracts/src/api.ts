@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { BuildStatus, Reason, RequestStatus, Strategy } from './entities';
 import { PullView } from './forge';
 import { LIMITS } from './limits';
-import type { VerdictEvent } from './stovepipe';
+import { VerdictEvent } from './stovepipe';
 
 function nestsDeeper(value: unknown, levels: number): boolean {
   if (typeof value !== 'object' || value === null) return false;
@@ -155,12 +155,29 @@ export const DeadLetterView = z.object({
 });
 export type DeadLetterView = z.infer<typeof DeadLetterView>;
 
-export type QueueEventData =
-  | { type: 'request'; request: string; status: RequestStatus; note?: string }
-  | { type: 'build'; build: number; status: BuildStatus; request?: string }
-  | { type: 'target'; sha: string; direct: boolean }
-  | { type: 'queue'; paused: boolean; reason?: string; actor?: string }
-  | VerdictEvent;
+export const QueueEventData = z.discriminatedUnion('type', [
+  z.object({
+    type: z.literal('request'),
+    request: z.string(),
+    status: RequestStatus,
+    note: z.string().optional(),
+  }),
+  z.object({
+    type: z.literal('build'),
+    build: z.number(),
+    status: BuildStatus,
+    request: z.string().optional(),
+  }),
+  z.object({ type: z.literal('target'), sha: z.string(), direct: z.boolean() }),
+  z.object({
+    type: z.literal('queue'),
+    paused: z.boolean(),
+    reason: z.string().optional(),
+    actor: z.string().optional(),
+  }),
+  VerdictEvent,
+]);
+export type QueueEventData = z.infer<typeof QueueEventData>;
 export type QueueEvent = QueueEventData & { id: number; at: string };
 
 export interface Page<Item> {

@@ -9,10 +9,12 @@ export type FinalStatus = z.infer<typeof FinalStatus>;
 export const RequestStatus = z.enum(['accepted', 'speculating', 'landing', ...FinalStatus.options]);
 export type RequestStatus = z.infer<typeof RequestStatus>;
 
+export const IN_FLIGHT_STATUSES = ['accepted', 'speculating', 'landing'] as const;
+
 export const isFinal = (status: string): status is FinalStatus =>
   (FinalStatus.options as string[]).includes(status);
 
-/** A landing that is handed back is the only step back to `speculating`, and a final status never changes. */
+/** A request goes back to `speculating` only when its landing is handed back. A final status never changes. */
 export function requestMayMove(from: RequestStatus, to: RequestStatus): boolean {
   if (isFinal(from)) return false;
   return isFinal(to) || to === 'speculating' || (to === 'landing' && from === 'speculating');
@@ -29,21 +31,30 @@ export const Reason = z.object({
 });
 export type Reason = z.infer<typeof Reason>;
 
-/** The verdict on a request, stored when it is reached. `conclude` makes it the request's status. */
-export interface Ending {
-  status: FinalStatus;
-  reason: Reason;
-  landedSha?: string;
-  landing?: number;
-  actor?: string;
-}
+/** How a request ends. It is stored as soon as it is decided, and `conclude` then makes it the request's status. */
+export const Ending = z.discriminatedUnion('status', [
+  z.object({
+    status: z.literal('landed'),
+    reason: Reason,
+    landedSha: z.string(),
+    /** Absent if the change was on the target before it was submitted. */
+    landing: z.number().optional(),
+  }),
+  z.object({ status: FinalStatus.exclude(['landed']), reason: Reason, actor: z.string().optional() }),
+]);
+export type Ending = z.infer<typeof Ending>;
+
+/** The number of the landing that pushed a request, if one did. */
+export const landingOf = (ending: Ending | null): number | undefined =>
+  ending?.status === 'landed' ? ending.landing : undefined;
 
 export const rejection = (kind: RejectionKind, message: string, more: Partial<Reason> = {}): Ending => ({
   status: 'rejected',
   reason: { kind, message, ...more },
 });
 
-export type BatchState = 'waiting' | 'landing' | 'merged' | 'dropped';
+export const BatchState = z.enum(['waiting', 'landing', 'merged', 'dropped']);
+export type BatchState = z.infer<typeof BatchState>;
 
 export const BuildStatus = z.enum([
   'queued',
@@ -58,23 +69,23 @@ export const BuildStatus = z.enum([
 ]);
 export type BuildStatus = z.infer<typeof BuildStatus>;
 
-/** The statuses that count against the build budget. */
-export const SLOT_STATUSES: readonly BuildStatus[] = ['queued', 'running', 'stopping'];
-export const holdsSlot = (status: BuildStatus): boolean => SLOT_STATUSES.includes(status);
-export const isFailure = (status: BuildStatus): boolean => status === 'failed' || status === 'timed-out';
+/** The statuses in which a build or a validation counts against its budget. */
+export const SLOT_STATUSES = ['queued', 'running', 'stopping'] as const;
+export const holdsSlot = (status: string): boolean => SLOT_STATUSES.some((held) => held === status);
+export const isFailure = (status: string): boolean => status === 'failed' || status === 'timed-out';
 
-/** `dispatched` may still be called off. From `pushing` on, only the remote decides. */
-export type LandingState = 'dispatched' | 'pushing' | 'finished' | 'recorded';
-
-export type LandingResult =
-  | { kind: 'landed' }
-  /** The remote said no to the push. */
-  | { kind: 'refused'; message: string }
-  | {
-      kind: 'returned';
-      message: string;
-      /** Batches that the gate found untested, with the scopes that no build covered. */
-      untested?: { batch: number; missing: string[] }[];
-      /** Batches that turned out to be at fault themselves. */
-      ended?: { batch: number; ending: Ending }[];
-    };
+/** Why a landing did not reach the target. */
+export const LandingFailure = z.discriminatedUnion('kind', [
+  /** The remote refused the push. */
+  z.object({ kind: z.literal('refused'), message: z.string() }),
+  /** landq handed the landing back itself. */
+  z.object({
+    kind: z.literal('returned'),
+    message: z.string(),
+    /** Batches that the gate found untested, with the scopes that no build covered. */
+    untested: z.array(z.object({ batch: z.number(), missing: z.array(z.string()) })).optional(),
+    /** Batches that must leave the line, such as one whose branch has moved. */
+    ended: z.array(z.object({ batch: z.number(), ending: Ending })).optional(),
+  }),
+]);
+export type LandingFailure = z.infer<typeof LandingFailure>;

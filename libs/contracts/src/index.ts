@@ -1,4 +1,5 @@
 export { UserError } from '@landq/faults';
+export * from './agent-events';
 export * from './agent-topics';
 export * from './agents';
 export * from './api';

@@ -6,7 +6,7 @@ import { QueueName } from './ids';
 const N = z.number().int().positive();
 
 export const validationId = (queue: string, n: number): string => `${queue}/validation/${n}`;
-/** A commit of the target, by its place in the order that stovepipe saw them. */
+/** A commit of the target. Stovepipe numbers commits in the order in which it sees them. */
 export const commitId = (queue: string, n: number): string => `${queue}/commit/${n}`;
 
 /** merge-signal, a forge's webhook → stovepipe: the target may have a new head. */
@@ -74,6 +74,7 @@ export const ValidationView = z.object({
   headSha: z.string(),
   baseSha: z.string().nullable().describe('The last green commit; null for a run in full'),
   scopes: z.array(z.string()).nullable(),
+  ref: z.string().nullable().describe('The branch on the remote that holds `headSha`, where CI needs one'),
   detail: z.string().nullable(),
   url: z.string().nullable(),
   createdAt: z.string(),
@@ -89,9 +90,10 @@ export const VerifyView = z.object({
 });
 export type VerifyView = z.infer<typeof VerifyView>;
 
-export interface VerdictEvent {
-  type: 'verdict';
-  sha: string;
-  verdict: Verdict;
-  note?: string;
-}
+export const VerdictEvent = z.object({
+  type: z.literal('verdict'),
+  sha: z.string(),
+  verdict: Verdict,
+  note: z.string().optional(),
+});
+export type VerdictEvent = z.infer<typeof VerdictEvent>;

@@ -40,7 +40,7 @@ export const landingFinished = defineTopic({
   intent: ({ queue, landing }) => intentId(landingId(queue, landing), 'finished'),
 });
 
-/** whoever reached the verdict → conclude */
+/** whoever decided how a request ends → conclude */
 export const conclude = defineTopic({
   name: 'conclude',
   payload: z.object({ queue: QueueName, request: N, cause: Cause }),
@@ -50,5 +50,5 @@ export const conclude = defineTopic({
 /** The topics on which a fault holds up requests. */
 export const PIPELINE = [requestAccepted, replan, buildPlanned, landingDispatched, landingFinished, conclude];
 
-/** `events` is rung with a queue's name, and `buildStopping` with a build's ID. */
-export const CHANNELS = { events: 'events', buildStopping: 'build-stopping' } as const;
+/** The key of a notification is a queue's name on `events`, and a run's ID on `runStopping`. */
+export const CHANNELS = { events: 'events', runStopping: 'build-stopping' } as const;

@@ -1,6 +1,7 @@
 import { TransientFault } from '@landq/faults';
 import { freshDatabase } from '@landq/testing';
-import { createTable, migrate, openDatabase, table } from './index';
+import { z } from 'zod';
+import { createTable, encoderOf, flag, json, migrate, openDatabase, queryOn } from './index';
 
 let store, db;
 beforeEach(async () => ({ db } = store = await freshDatabase()));
@@ -32,10 +33,34 @@ test("a newer landq's schema is refused", async () => {
 
 test('any text and any JSON come back as they were stored', async () => {
   await migrate(db, [first]);
-  const notes = table<{ n: number; body: unknown }>('notes', { key: ['n'], json: ['body'] });
-  const body = { z: "'; DROP TABLE notes; -- ? \\ \0 🚂", a: [null, { toSqlString: 1 }] };
-  await notes.insert(db, { n: 1, body });
-  expect(JSON.stringify((await notes.get(db, 1)).body)).toBe(JSON.stringify(body));
+  const Note = z.object({ n: z.number(), body: json(z.unknown()) });
+  const body = { z: "'; DROP TABLE notes; -- ? \\ \0 🚂", a_b: [null, { toSqlString: 1 }] };
+  await queryOn(db)
+    .insertInto('notes')
+    .values(encoderOf(Note)({ n: 1, body }))
+    .execute();
+  const stored = Note.parse(await queryOn(db).selectFrom('notes').selectAll().executeTakeFirst());
+  expect(JSON.stringify(stored.body)).toBe(JSON.stringify(body));
+});
+
+test('a JSON column of the wrong shape is refused, in both directions, with its name', () => {
+  const Note = z.object({ done: flag, tags: json(z.array(z.string())) });
+  expect(Note.parse({ done: 1, tags: '["a"]' })).toEqual({ done: true, tags: ['a'] });
+  expect(() => Note.parse({ done: 0, tags: '[1]' })).toThrow('tags');
+  expect(() => Note.parse({ done: 0, tags: '["cut sh' })).toThrow('tags');
+  expect(() => encoderOf(Note)({ tags: [1] })).toThrow('tags');
+});
+
+test('a migration that adds a column or an index can be repeated, and other errors still stop it', async () => {
+  const statements = [
+    'ALTER TABLE notes ADD COLUMN done BOOLEAN',
+    'ALTER TABLE notes ADD KEY by_done (done)',
+  ];
+  await migrate(db, [first, { version: 2, name: 'done', statements: [...statements, ...statements] }]);
+  expect(await db.rows('SELECT done FROM notes FORCE INDEX (by_done)')).toEqual([]);
+
+  const wrong = { version: 3, name: 'wrong', statements: ['ALTER TABLE notes ADD KEY by_none (none)'] };
+  await expect(migrate(db, [first, second, wrong])).rejects.toThrow('none');
 });
 
 test('a deadlock is retried', async () => {
@@ -58,12 +83,12 @@ test('a deadlock is retried', async () => {
   expect(await db.rows('SELECT body FROM notes')).toEqual([{ body: 'xx' }, { body: 'xx' }]);
 });
 
-test('a wrong statement lasts, and a lost connection passes', async () => {
+test('a wrong statement is a permanent fault, and a lost connection a transient one', async () => {
   await expect(db.run('SELEC 1')).rejects.not.toBeInstanceOf(TransientFault);
   await expect(db.session((sql) => sql.run('KILL CONNECTION_ID()'))).rejects.toBeInstanceOf(TransientFault);
 });
 
-test('a broken constraint lasts', async () => {
+test('a broken constraint is a permanent fault', async () => {
   await db.run('CREATE TABLE positive (n INT CHECK (n > 0))');
   await expect(db.run('INSERT INTO positive VALUES (0)')).rejects.not.toBeInstanceOf(TransientFault);
 });

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { messageOf, TransientFault, UserError } from '@landq/faults';
+import { TransientFault, UserError } from '@landq/faults';
 import {
   createPool,
   type Pool,
@@ -7,11 +7,13 @@ import {
   type PoolOptions,
   type ResultSetHeader,
 } from 'mysql2/promise';
+import { driverCode, throwAsFault } from './errors';
 
+/** Somewhere to run statements: the database or one transaction. Queries are built on it with `queryOn`. */
 export interface Sql {
   rows<Row>(sql: string, params?: unknown[]): Promise<Row[]>;
   run(sql: string, params?: unknown[]): Promise<ResultSetHeader>;
-  /** Runs an INSERT, and answers null where a unique key already holds the row. */
+  /** Runs an INSERT, and returns null if a unique key already holds the row. */
   insertOnce(sql: string, params?: unknown[]): Promise<ResultSetHeader | null>;
 }
 
@@ -27,47 +29,27 @@ export interface Database extends Sql {
   transaction<T>(work: (tx: Tx) => Promise<T>): Promise<T>;
   /** Reads one consistent state, taking no locks. */
   consistently<T>(work: (sql: Sql) => Promise<T>): Promise<T>;
-  /** Lends one connection, for session state such as a named lock. */
+  /** Runs `work` on one connection, for session state such as a named lock. */
   session<T>(work: (sql: Sql) => Promise<T>): Promise<T>;
+  /** Throws if the server does not respond. */
+  ping(): Promise<void>;
   close(): Promise<void>;
 }
-
-/** The server's clock in milliseconds. Leases use it, since the workers' clocks may differ. */
-export const NOW_MS = 'ROUND(UNIX_TIMESTAMP(NOW(3)) * 1000)';
 
 // READ COMMITTED, because under the default a read that follows a row lock can still be stale.
 const SESSION_SETTINGS = [
   'SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED',
   "SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', time_zone = '+00:00'",
 ];
-// A worker that freezes, or whose machine vanishes, would hold its queue's lock for hours. The server cuts it off.
+// A worker that freezes or loses its machine would hold its queue's lock for hours, so the server disconnects it.
 const TRANSACTION_SETTINGS = [...SESSION_SETTINGS, 'SET SESSION autocommit = 0, wait_timeout = 8'];
-/** So that the pool lets go of an idle connection before the server does. It only looks when `maxIdle` is lower. */
+/** The pool must close an idle connection before the server does. mysql2 does so only if `maxIdle` is below the limit. */
 const TRANSACTION_POOL = { connectionLimit: 8, maxIdle: 7, idleTimeout: 4_000, gracefulEnd: true };
 const DEADLOCK_TRIES = 8;
-const WRONG_STATEMENT =
-  /^ER_(PARSE_ERROR|BAD_FIELD|NO_DEFAULT|NET_PACKET_TOO_LARGE|TRUNCATED_WRONG|CHECK_CONSTRAINT)/;
-
-interface DriverError extends Error {
-  code?: string;
-  sqlState?: string;
-}
-
-const driverCode = (error: unknown): string | undefined =>
-  ((error as Error).cause as DriverError | undefined)?.code;
-
-/** Only a wrong statement or wrong data lasts; all else is the server's state. The SQL text is left out of logs. */
-function classify(error: DriverError): never {
-  const lasting = /^(2[123]|45)/.test(error.sqlState ?? '') || WRONG_STATEMENT.test(error.code ?? '');
-  const cause = { code: error.code };
-  throw lasting
-    ? new Error(`MySQL refused a statement: ${error.message}`, { cause })
-    : new TransientFault(`MySQL is not available: ${messageOf(error)}`, { cause });
-}
 
 function sqlOn(connection: Pool | PoolConnection): Sql {
   const query = async <T>(sql: string, params?: unknown[]): Promise<T> =>
-    (await connection.query(sql, params).catch(classify))[0] as T;
+    (await connection.query(sql, params).catch(throwAsFault))[0] as T;
   return {
     rows: query,
     run: query,
@@ -107,20 +89,25 @@ async function createIfMissing(url: string, name: string): Promise<void> {
 function openPool(url: string, options: PoolOptions, settings: string[]): Pool {
   const pool = createPool({ uri: url, charset: 'utf8mb4', trace: false, ...options });
   pool.pool.on('connection', (connection) => {
-    // Its first real query then fails, which reports it.
+    // If a setting fails, the connection's first real query fails too and reports the fault.
     for (const statement of settings) connection.query(statement, (error) => error && connection.destroy());
   });
   return pool;
 }
 
-async function lend<T>(pool: Pool, work: (sql: Sql) => Promise<T>): Promise<T> {
-  const connection = await pool.getConnection().catch(classify);
+/** The pool wraps a connection anew for each use. Keeping its `Sql` also keeps its query builder. */
+const sqlOfConnection = new WeakMap<object, Sql>();
+
+async function withConnection<T>(pool: Pool, work: (sql: Sql) => Promise<T>): Promise<T> {
+  const connection = await pool.getConnection().catch(throwAsFault);
+  const sql = sqlOfConnection.get(connection.connection) ?? sqlOn(connection);
+  sqlOfConnection.set(connection.connection, sql);
   try {
-    const result = await work(sqlOn(connection));
+    const result = await work(sql);
     connection.release();
     return result;
   } catch (error) {
-    // It may be dead, or still inside a transaction, and the pool would lend it out again.
+    // The connection may be dead or still inside a transaction, so it must not go back to the pool.
     if (error instanceof TransientFault) connection.destroy();
     else connection.release();
     throw error;
@@ -131,7 +118,7 @@ export async function openDatabase(url: string): Promise<Database> {
   const name = databaseName(url);
   await createIfMissing(url, name);
   const plain = openPool(url, { connectionLimit: 6 }, SESSION_SETTINGS);
-  // A pool of their own saves each its BEGIN, and those that wait for a lock keep no reader waiting.
+  // With a pool of their own, transactions need no BEGIN, and those that wait for a lock do not block readers.
   const transactions = openPool(url, TRANSACTION_POOL, TRANSACTION_SETTINGS);
   const committed = new EventEmitter();
 
@@ -152,7 +139,7 @@ export async function openDatabase(url: string): Promise<Database> {
   async function transaction<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
     for (let tries = 1; ; tries++) {
       try {
-        return await lend(transactions, (sql) => tryTransaction(sql, work));
+        return await withConnection(transactions, (sql) => tryTransaction(sql, work));
       } catch (error) {
         if (driverCode(error) !== 'ER_LOCK_DEADLOCK' || tries === DEADLOCK_TRIES) throw error;
       }
@@ -160,7 +147,7 @@ export async function openDatabase(url: string): Promise<Database> {
   }
 
   const consistently = <T>(work: (sql: Sql) => Promise<T>): Promise<T> =>
-    lend(transactions, async (sql) => {
+    withConnection(transactions, async (sql) => {
       await sql.run('SET TRANSACTION ISOLATION LEVEL REPEATABLE READ');
       return tryTransaction(sql, work);
     });
@@ -171,7 +158,8 @@ export async function openDatabase(url: string): Promise<Database> {
     committed,
     transaction,
     consistently,
-    session: (work) => lend(plain, work),
+    session: (work) => withConnection(plain, work),
+    ping: async () => void (await plain.query('SELECT 1').catch(throwAsFault)),
     close: async () => void (await Promise.allSettled([plain.end(), transactions.end()])),
   };
 }

@@ -1,3 +1,4 @@
+export * from './columns';
 export * from './database';
 export * from './migrate';
-export * from './table';
+export * from './query';

@@ -1,20 +1,36 @@
-import { TransientFault, UserError } from '@landq/faults';
-import type { Database } from './database';
+import { UserError } from '@landq/contracts';
+import { TransientFault } from '@landq/faults';
+import type { Database, Sql } from './database';
+import { driverCode } from './errors';
 
 export interface Migration {
   version: number;
   name: string;
-  /** MySQL commits each schema change by itself, so after a crash they all run again: each must be repeatable. */
+  /**
+   * MySQL commits each schema change by itself, so after a crash they all run again and each must be repeatable.
+   * An ALTER TABLE that adds columns or indexes counts as done if they exist.
+   */
   statements: string[];
 }
 
 const LOCK = "CONCAT('landq-migrate-', SHA1(DATABASE()))";
+/** MySQL has no IF NOT EXISTS for a column or an index. */
+const ALREADY_ADDED = ['ER_DUP_FIELDNAME', 'ER_DUP_KEYNAME'];
 
 /** Names the character set, since the servers' defaults differ and refs are case-sensitive. */
 export const createTable = (name: string, columns: string): string =>
   `CREATE TABLE IF NOT EXISTS ${name} (${columns}) ENGINE=InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin`;
 
-/** Applies what is missing, one replica at a time, and answers the versions that it applied. */
+async function apply(sql: Sql, statement: string): Promise<void> {
+  try {
+    await sql.run(statement);
+  } catch (error) {
+    const isRepeat = statement.startsWith('ALTER TABLE') && ALREADY_ADDED.includes(driverCode(error) ?? '');
+    if (!isRepeat) throw error;
+  }
+}
+
+/** Applies the missing migrations, one replica at a time, and returns their versions. */
 export function migrate(db: Database, migrations: readonly Migration[]): Promise<number[]> {
   return db.session(async (sql) => {
     const [lock] = await sql.rows<{ held: number }>(`SELECT GET_LOCK(${LOCK}, 120) AS held`);
@@ -33,7 +49,7 @@ export function migrate(db: Database, migrations: readonly Migration[]): Promise
 
       const missing = migrations.filter(({ version }) => !applied.includes(version));
       for (const { version, name, statements } of missing) {
-        for (const statement of statements) await sql.run(statement);
+        for (const statement of statements) await apply(sql, statement);
         await sql.run('INSERT INTO migrations (version, name) VALUES (?, ?)', [version, name]);
       }
       return missing.map(({ version }) => version);

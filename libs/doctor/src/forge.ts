@@ -1,4 +1,5 @@
 import { type Finding, ok, problem, quoted, readTerms, warning, webhookPath } from '@landq/forges';
+import { runnerFor } from '@landq/runs';
 import type { QueueAccess, Target } from './queue-access';
 
 export function checkSecrets({ config: { forge } }: QueueAccess): Finding[] {
@@ -19,7 +20,7 @@ export async function checkForge(
     candidateBranch: `landq/${queue}/1`,
     signs: config.sign !== undefined,
     makesMerges: config.strategy === 'merge',
-    readsChecks: config.build.checks !== undefined,
+    readsChecks: [config.build, config.verify].some((ci) => ci && runnerFor(ci).usesForge),
   });
   const { approvals, checks } = (await readTerms(forge, config.forge, branch)).rules;
   const needs = `${approvals} ${approvals === 1 ? 'approval' : 'approvals'} and ${checks.length > 0 ? quoted(checks) : 'no checks'}`;

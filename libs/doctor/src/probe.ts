@@ -1,22 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { setTimeout as delay } from 'node:timers/promises';
-import { formatDuration } from '@landq/config';
 import { messageOf, TransientFault } from '@landq/faults';
-import {
-  expecting,
-  type Finding,
-  type Forge,
-  needsSigning,
-  ok,
-  problem,
-  quoted,
-  tally,
-  warning,
-} from '@landq/forges';
+import { type Finding, needsSigning, ok, problem, warning } from '@landq/forges';
 import { type Signer, writeCommit } from '@landq/git';
+import { runnerFor } from '@landq/runs';
 import type { QueueAccess, Target } from './queue-access';
-
-const POLL_MS = 1_000;
 
 /** Makes an empty commit with the same committer and signature as landq's real commits. */
 async function probeCommit({ config, clone }: QueueAccess, tip: string, branch: string): Promise<string> {
@@ -26,7 +13,7 @@ async function probeCommit({ config, clone }: QueueAccess, tip: string, branch: 
     recall: async () => undefined,
     keep: async (_, signed) => signed,
   };
-  const message = `Probe ${branch}${config.build.checks ? '' : ' [skip ci]'}`;
+  const message = `Probe ${branch}${runnerFor(config.build).probe ? '' : ' [skip ci]'}`;
   return writeCommit(
     clone,
     { tree: await clone.treeOf(tip), parents: [tip], message, author: committer, committer },
@@ -45,34 +32,10 @@ function explainRefusal({ config }: QueueAccess, branch: string, refusal: string
         )
       : needsSigning(message);
   }
-  // A build command needs no branch on the remote, so for it the refusal is only a warning.
-  return config.build.command
+  // If builds need no branch on the remote, the refusal is only a warning.
+  return !runnerFor(config.build).usesBranches
     ? warning('probe', message, 'If that rule also holds for the target, meet it or excuse landq from it.')
     : problem('probe', message, 'Let landq create and delete branches under landq/.');
-}
-
-async function awaitChecks(
-  { config }: QueueAccess,
-  forge: Forge,
-  branch: string,
-  sha: string,
-): Promise<Finding> {
-  const { checks = [], startTimeout, timeout } = config.build;
-  console.error(`Waiting up to ${formatDuration(startTimeout)} for ${quoted(checks)} to start on ${branch}.`);
-  for (const startedAt = Date.now(); ; await delay(POLL_MS)) {
-    // Read the runs before the checks. A job that depends on other jobs has no check until they finish.
-    const ciIsRunning = (await forge.activeRuns(branch)).length > 0;
-    const seen = await forge.checks(sha);
-    const { missing } = tally(seen, checks, []);
-    if (missing.length === 0) return ok('ci', `${quoted(checks)} started on ${branch}.`);
-    if (Date.now() - startedAt < (ciIsRunning ? timeout : startTimeout)) continue;
-
-    const fix =
-      seen.length > 0
-        ? `What did report there: ${quoted(seen.map(({ name }) => name))}. Put the right names in build.checks.`
-        : 'Make CI run on pushes to landq/**, with no filter on paths, and report a status.';
-    return problem('ci', `${quoted(missing)} did not start on ${branch}.`, fix);
-  }
 }
 
 /** Pushes a commit to a branch under `landq/`, reports how the remote and CI respond, and deletes the branch. */
@@ -98,10 +61,8 @@ export async function probe(access: QueueAccess, { tip }: Target): Promise<Findi
     ok('probe', `The remote took ${config.sign ? 'a signed' : 'an unsigned'} commit on ${branch}.`),
   ];
   try {
-    if (forge && config.build.checks) {
-      findings.push(await awaitChecks(access, forge, branch, sha));
-      for (const run of await forge.activeRuns(branch)) await forge.cancelRun(run).catch(expecting(403));
-    }
+    const ci = forge && (await runnerFor(config.build).probe?.(config.build, forge, branch, sha));
+    if (ci) findings.push(ci);
   } finally {
     const deleted = await remote.push(ref, null, sha);
     if (deleted.kind !== 'pushed')

@@ -3,13 +3,13 @@ import { defineTopic, intentId, notify, publish } from '@landq/platform-publish'
 import { freshDatabase, waitFor } from '@landq/testing';
 import { pino } from 'pino';
 import { z } from 'zod';
+import { findDeadLetter } from './dead-letters';
 import {
   backoffMs,
   consume,
   currentFault,
-  deadLetters,
+  deleteEndedMessages,
   effectful,
-  forgetConsumed,
   ledgerTables,
   listMessages,
   openBus,
@@ -84,21 +84,21 @@ describe('publishing', () => {
     expect(answers.filter((answer) => answer === 'published')).toHaveLength(1);
   });
 
-  test('a transaction that rolls back publishes and rings nothing', async () => {
+  test('a transaction that rolls back publishes and notifies nothing', async () => {
     start(effectful(news, record));
-    const rings = [];
-    bus.listen('bell', (key) => rings.push(key));
+    const keys = [];
+    bus.listen('channel', (key) => keys.push(key));
     const failing = db.transaction(async (tx) => {
       await publish(tx, news, { queue: 'main', cause: 'undone' });
-      notify(tx, 'bell', 'undone');
+      notify(tx, 'channel', 'undone');
       throw new Error('no');
     });
     await expect(failing).rejects.toThrow('no');
 
     await send('kept');
-    await db.transaction(async (tx) => notify(tx, 'bell', 'kept'));
-    await waitFor('both', () => seen.length > 0 && rings.length > 0);
-    expect([seen, rings]).toEqual([['kept'], ['kept']]);
+    await db.transaction(async (tx) => notify(tx, 'channel', 'kept'));
+    await waitFor('both', () => seen.length > 0 && keys.length > 0);
+    expect([seen, keys]).toEqual([['kept'], ['kept']]);
   });
 });
 
@@ -183,7 +183,7 @@ describe('delivery', () => {
     );
     await send('created');
     await settled();
-    const letter = await deadLetters.get(db, 'main', 1);
+    const letter = await findDeadLetter(db, 'main', 1);
     expect(letter).toMatchObject({ id: 'main/batch/1/created', error: 'a bug', entity: 'main/batch/1' });
     expect((await listMessages(db, 'main', 1e9, 1))[0]).toMatchObject({
       topic: 'dlq',
@@ -206,7 +206,7 @@ test('clean-up frees old IDs while the partition is busy, and never touches a pe
   await waitFor('old to be consumed', async () => (await ledger())[0].state === 'consumed');
 
   const traffic = Promise.all(Array.from({ length: 30 }, (_, n) => send(`busy-${n}`)));
-  await forgetConsumed(db, Date.now() + 1);
+  await deleteEndedMessages(db, Date.now() + 1);
   await traffic;
 
   expect([await send('old'), await send('held')]).toEqual(['published', 'duplicate']);

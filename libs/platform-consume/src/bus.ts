@@ -1,12 +1,12 @@
 import { EventEmitter } from 'node:events';
 import type { Database } from '@landq/database';
 import { messageOf, TransientFault, UserError } from '@landq/faults';
-import type { Published, Rung } from '@landq/platform-publish';
+import type { Notification, Published } from '@landq/platform-publish';
 import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
 import type { Logger } from 'pino';
 
-/** A job points at its ledger row. A small row's first job also has a copy, which can save reading it. */
+/** A job points at its ledger row. The first job of a small row also carries a copy, which can save a read. */
 export type JobData = Pick<Published, 'queue' | 'seq' | 'copy'>;
 
 const MAX_COPY_LENGTH = 500;
@@ -14,10 +14,10 @@ const MAX_COPY_LENGTH = 500;
 export interface Bus {
   redis: Redis;
   prefix: string;
-  /** Hands ledger rows of one topic to BullMQ. It never fails: the sweep makes up for a loss. */
+  /** Hands ledger rows of one topic to BullMQ. It never throws, since the sweep delivers lost rows again. */
   deliver(topic: string, rows: (JobData & { delayMs?: number })[]): Promise<void>;
-  /** Calls `listener` with the key of each ring of `bell`, until the function that it answers is called. */
-  listen(bell: string, listener: (key: string) => void): () => void;
+  /** Calls `listener` with the key of each notification on `channel`. Returns a function that unsubscribes. */
+  listen(channel: string, listener: (key: string) => void): () => void;
   close(): Promise<void>;
 }
 
@@ -50,11 +50,11 @@ async function connectRedis(url: string, log: Logger): Promise<Redis> {
   return redis;
 }
 
-/** From here on, what `db`'s transactions publish or ring goes out as they commit. */
+/** From now on, the messages and notifications of `db`'s transactions are sent as they commit. */
 export async function openBus(db: Database, redisUrl: string, log: Logger): Promise<Bus> {
   const redis = await connectRedis(redisUrl, log);
   const prefix = `landq-${encodeURIComponent(db.name)}`;
-  const channel = `${prefix}:bells`;
+  const redisChannel = `${prefix}:bells`;
   const lost = (error: unknown): void =>
     log.debug({ fault: messageOf(error) }, 'Redis did not take a command');
   const queues = new Map<string, Queue<JobData>>();
@@ -91,24 +91,24 @@ export async function openBus(db: Database, redisUrl: string, log: Logger): Prom
     });
   });
 
-  const bells = new EventEmitter().setMaxListeners(0);
+  const listeners = new EventEmitter().setMaxListeners(0);
   const subscriber = redis.duplicate().on('error', lost);
   subscriber.on('message', (_, text) => {
-    const { bell, key } = JSON.parse(text) as Rung;
-    bells.emit(bell, key);
+    const { bell: channel, key } = JSON.parse(text) as Notification;
+    listeners.emit(channel, key);
   });
-  await subscriber.subscribe(channel);
-  db.committed.on('rung', (rung: Rung) => {
-    if (redis.status === 'ready') redis.publish(channel, JSON.stringify(rung)).catch(lost);
+  await subscriber.subscribe(redisChannel);
+  db.committed.on('rung', (notification: Notification) => {
+    if (redis.status === 'ready') redis.publish(redisChannel, JSON.stringify(notification)).catch(lost);
   });
 
   return {
     redis,
     prefix,
     deliver,
-    listen(bell, listener) {
-      bells.on(bell, listener);
-      return () => void bells.off(bell, listener);
+    listen(channel, listener) {
+      listeners.on(channel, listener);
+      return () => void listeners.off(channel, listener);
     },
     async close() {
       subscriber.disconnect();

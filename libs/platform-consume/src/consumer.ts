@@ -2,8 +2,8 @@ import { isTransient, messageOf } from '@landq/faults';
 import { DelayedError, type Job, Worker } from 'bullmq';
 import type { Bus, JobData } from './bus';
 import type { Controller, Platform } from './controller';
-import { recordFailure } from './dead-letters';
-import { markConsumed, messages, overdue, pendingSeqs } from './ledger';
+import { recordFailure } from './failures';
+import { findPendingMessage, listOverdueMessages, markConsumed, pendingSeqs } from './ledger';
 import { every, type Stop } from './timer';
 
 export interface ConsumerOptions {
@@ -32,11 +32,11 @@ export function consume<Context extends Platform>(
   const topic = controller.topic.name;
   const log = context.log.child({ topic });
 
-  /** Answers how long to wait before trying again, or null when the first of `seqs` needs no more. */
+  /** Handles the first of `seqs`. Returns how long to wait before a retry, or null if none is needed. */
   async function attempt(queue: string, seqs: number[], copy?: JobData['copy']): Promise<number | null> {
-    const seq = Number(seqs[0]);
-    const pending = "WHERE queue = ? AND seq = ? AND state = 'pending'";
-    const message = copy ?? (await messages.pick(db, ['id', 'payload'], pending, [queue, seq]))[0];
+    const [seq] = seqs;
+    if (seq === undefined) return null;
+    const message = copy ?? (await findPendingMessage(db, queue, seq));
     if (!message) return null;
 
     const began = performance.now();
@@ -60,7 +60,8 @@ export function consume<Context extends Platform>(
     }
   }
 
-  // A queue's collapsing runs never overlap here. Later jobs leave a mark and free their slots for other queues.
+  // A collapsing controller handles one job of a queue at a time. A later job only asks for another pass and returns,
+  // which frees its slot for other queues.
   const runAgain = new Map<string, boolean>();
   async function attemptAll(queue: string): Promise<number | null> {
     const running = runAgain.has(queue);
@@ -69,8 +70,7 @@ export function consume<Context extends Platform>(
     try {
       while (runAgain.get(queue)) {
         runAgain.set(queue, false);
-        const seqs = await pendingSeqs(db, topic, queue);
-        const retryMs = seqs.length > 0 ? await attempt(queue, seqs) : null;
+        const retryMs = await attempt(queue, await pendingSeqs(db, topic, queue));
         if (retryMs !== null) return retryMs;
       }
       return null;
@@ -106,7 +106,7 @@ export function consume<Context extends Platform>(
   }).on('error', (error) => log.debug({ fault: messageOf(error) }, 'BullMQ reported a fault'));
 
   async function sweep(): Promise<void> {
-    const rows = await overdue(db, topic, Date.now() - sweepMs);
+    const rows = await listOverdueMessages(db, topic, Date.now() - sweepMs);
     const onePerQueue = new Map(rows.toReversed().map((row) => [row.queue, row]));
     await bus.deliver(topic, controller.collapse ? [...onePerQueue.values()] : rows);
   }
@@ -114,7 +114,7 @@ export function consume<Context extends Platform>(
 
   return async () => {
     await stopSweep?.();
-    // Without Redis a graceful close would wait for it, so only the controllers are waited for.
+    // A graceful close would wait for Redis to come back, so without Redis only the controllers are awaited.
     await worker.close(bus.redis.status !== 'ready');
     await Promise.all(active);
   };

@@ -9,7 +9,7 @@ export interface Platform {
 
 export interface ControllerOptions {
   /**
-   * For a controller that works from a queue's whole stored state and not from the payload: one run answers
+   * For a controller that works from a queue's whole stored state and not from the payload: one call handles
    * every message that was waiting when it began.
    */
   collapse?: boolean;
@@ -18,7 +18,7 @@ export interface ControllerOptions {
 
 export interface Controller<Context extends Platform> extends ControllerOptions {
   topic: Topic<Partitioned>;
-  /** It does nothing unless `mark` finds the message pending, so nobody need look first. */
+  /** It marks the message before it acts and skips one that is not pending, so the row need not be read first. */
   marksFirst: boolean;
   consume(payload: Partitioned, mark: (sql: Sql) => Promise<boolean>, context: Context): Promise<void>;
 }

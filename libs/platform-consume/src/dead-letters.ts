@@ -1,73 +1,86 @@
-import { type Database, table, type Tx } from '@landq/database';
-import { EntityFault, isTransient, messageOf } from '@landq/faults';
-import { defineTopic, intentId, publish, type Published } from '@landq/platform-publish';
+import { deleteInSteps, flag, queryOn, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
-import { backoffMs, type Message, messages } from './ledger';
 
-export interface DeadLetter extends Pick<Message, 'queue' | 'topic' | 'id' | 'payload' | 'createdAt'> {
-  n: number;
-  error: string;
+const Columns = z.object({
+  n: z.number(),
+  queue: z.string(),
+  topic: z.string(),
+  id: z.string(),
+  /** The message's payload as text. It may be the very thing that could not be parsed. */
+  payload: z.string(),
+  error: z.string(),
   /** The entity that the failure named, if it named one. */
-  entity: string | null;
+  entity: z.string().nullable(),
   /** What `dlq` did about it. */
-  resolution: string | null;
+  resolution: z.string().nullable(),
   /** It paused its queue, and resuming the queue delivers it again. */
-  awaitsResume: boolean;
-  redrivenAt: number | null;
-}
-
-export const deadLetters = table<DeadLetter>('dead_letters', {
-  key: ['queue', 'n'],
-  flags: ['awaitsResume'],
+  awaitsResume: flag,
+  createdAt: z.number(),
+  redrivenAt: z.number().nullable(),
 });
+export type DeadLetter = z.output<typeof Columns>;
 
-export const deadLettered = defineTopic({
-  name: 'dlq',
-  payload: z.object({ queue: z.string(), letter: z.number() }),
-  intent: ({ queue, letter }) => intentId(`${queue}/dead-letter/${letter}`),
-});
+const query = queryOn<{ deadLetters: TableOf<typeof Columns, 'n' | 'awaitsResume'> }>;
 
-const MAX_FAILURES = 3;
-const MAX_FAULT_LENGTH = 2_000;
+const select = (db: Sql, queue: string) =>
+  query(db).selectFrom('deadLetters').selectAll().where('queue', '=', queue);
 
-/** Counts a failed delivery. It answers the wait before the next, or null when there is to be none. */
-export function recordFailure(db: Database, seq: number, error: unknown): Promise<number | null> {
-  return db.transaction(async (tx) => {
-    const [message] = await messages.select(tx, 'WHERE seq = ? FOR UPDATE', [seq]);
-    if (message?.state !== 'pending') return null;
+const parseAll = (rows: unknown[]): DeadLetter[] => rows.map((row) => Columns.parse(row));
 
-    const attempts = message.attempts + 1;
-    const failures = message.failures + (isTransient(error) ? 0 : 1);
-    const fault = messageOf(error).slice(0, MAX_FAULT_LENGTH);
-    const delayMs = backoffMs(attempts);
-    await messages.update(tx, message, { attempts, failures, fault, dueAt: Date.now() + delayMs });
-    // There is nobody behind dlq, so its own messages are retried for ever.
-    if (failures < MAX_FAILURES || message.topic === deadLettered.name) return delayMs;
-
-    await bury(tx, message, error instanceof EntityFault ? error.entity : null);
-    return null;
-  });
+/** Returns the new dead letter's number. */
+export async function insertDeadLetter(
+  db: Sql,
+  letter: Pick<DeadLetter, 'queue' | 'topic' | 'id' | 'payload' | 'error' | 'entity'>,
+): Promise<number> {
+  const { insertId } = await query(db)
+    .insertInto('deadLetters')
+    .values({ ...letter, createdAt: Date.now() })
+    .executeTakeFirstOrThrow();
+  return Number(insertId);
 }
 
-async function bury(tx: Tx, message: Message, entity: string | null): Promise<void> {
-  const { queue, topic, id, payload, fault } = message;
-  await messages.update(tx, message, { state: 'dead', endedAt: Date.now() });
-  const { insertId } = await tx.run(
-    'INSERT INTO dead_letters (queue, topic, id, payload, error, entity, created_at) VALUES (?)',
-    [[queue, topic, id, payload, fault, entity, Date.now()]],
+export const findDeadLetter = async (db: Sql, queue: string, n: number): Promise<DeadLetter | undefined> =>
+  parseAll(await select(db, queue).where('n', '=', n).execute())[0];
+
+export const listDeadLetters = async (
+  db: Sql,
+  queue: string,
+  before: number,
+  limit: number,
+): Promise<DeadLetter[]> =>
+  parseAll(await select(db, queue).where('n', '<', before).orderBy('n', 'desc').limit(limit).execute());
+
+export const listDeadLettersAwaitingResume = async (db: Sql, queue: string): Promise<DeadLetter[]> =>
+  parseAll(await select(db, queue).where('awaitsResume', '=', true).orderBy('n').execute());
+
+/** Counts those that have not been redriven. */
+export async function countDeadLetters(db: Sql, queue: string): Promise<number> {
+  const { count } = await query(db)
+    .selectFrom('deadLetters')
+    .select(({ fn }) => fn.countAll<number>().as('count'))
+    .where('queue', '=', queue)
+    .where('redrivenAt', 'is', null)
+    .executeTakeFirstOrThrow();
+  return count;
+}
+
+export async function updateDeadLetter(
+  db: Sql,
+  { queue, n }: DeadLetter,
+  changes: Partial<Pick<DeadLetter, 'resolution' | 'awaitsResume' | 'redrivenAt'>>,
+): Promise<void> {
+  await query(db)
+    .updateTable('deadLetters')
+    .set(changes)
+    .where((eb) => eb.and({ queue, n }))
+    .execute();
+}
+
+export const deleteResolvedDeadLetters = (db: Sql, queue: string, before: number): Promise<void> =>
+  deleteInSteps(
+    query(db)
+      .deleteFrom('deadLetters')
+      .where((eb) => eb.and({ queue, awaitsResume: false }))
+      .where('createdAt', '<', before)
+      .where('resolution', 'is not', null),
   );
-  await publish(tx, deadLettered, { queue, letter: insertId });
-}
-
-/** Delivers a dead letter's message again, under its own ID, even if the ledger has since forgotten it. */
-export async function redrive(tx: Tx, letter: DeadLetter): Promise<void> {
-  const { topic, queue, id, payload } = letter;
-  const now = Date.now();
-  await tx.run('DELETE FROM messages WHERE topic = ? AND queue = ? AND id = ?', [topic, queue, id]);
-  const { insertId } = await tx.run(
-    'INSERT INTO messages (topic, queue, id, payload, created_at, due_at) VALUES (?)',
-    [[topic, queue, id, payload, now, now]],
-  );
-  tx.afterCommit('published', { topic, queue, seq: insertId, delayMs: 0 } satisfies Published);
-  await deadLetters.update(tx, letter, { redrivenAt: now, awaitsResume: false });
-}

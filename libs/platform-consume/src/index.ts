@@ -2,6 +2,14 @@ export * from './bus';
 export * from './consumer';
 export * from './controller';
 export * from './dead-letters';
-export { backoffMs, currentFault, forgetConsumed, listMessages, type Message } from './ledger';
+export * from './failures';
+export {
+  backoffMs,
+  currentFault,
+  deleteEndedMessages,
+  listMessages,
+  type Message,
+  summarizePendingMessages,
+} from './ledger';
 export * from './schema';
 export * from './timer';

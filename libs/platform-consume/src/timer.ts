@@ -4,8 +4,8 @@ import type { Logger } from 'pino';
 export type Stop = () => Promise<void>;
 
 /**
- * Runs `work` now and then `intervalMs` after each run ends, whatever it throws. In-process, because a timer
- * kept in Redis would vanish with it.
+ * Runs `work` now and then `intervalMs` after each run ends, even if it throws. The timer is in this process,
+ * because one kept in Redis would be lost if Redis were emptied.
  */
 export function every(intervalMs: number, name: string, log: Logger, work: () => Promise<unknown>): Stop {
   let stopped = false;

@@ -2,3 +2,4 @@ export * from './intent-id';
 export * from './notify';
 export * from './publish';
 export * from './topic';
+export * from './transaction';

@@ -5,12 +5,12 @@ export type Cause = readonly (string | number)[];
 
 const MAX_LENGTH = 400;
 
-// An entity is `<queue>`, `<queue>/<n>` or `<queue>/<kind>/<n>`. With the kinds known, an ID splits one way only.
+// An entity is `<queue>`, `<queue>/<n>` or `<queue>/<kind>/<n>`. Listing the kinds keeps an ID unambiguous.
 const KIND = 'batch|build|landing|agent|validation|commit|dead-letter';
 const ENTITY = new RegExp(`^[^/]+(/\\d+|/(${KIND})/[^/]+)?$`);
 const READS_AS_ENTITY = new RegExp(`^(\\d+|${KIND})$`);
 
-/** Names an occasion: the same for each redelivery of one cause, and different between causes. */
+/** Makes an ID for one event in an entity's life. It is the same each time that cause is published, and differs between causes. */
 export function intentId(entity: string, ...cause: Cause): IntentId {
   const segments = cause.map(String);
   if (!ENTITY.test(entity)) throw new Error(`"${entity}" is not an entity's ID`);
@@ -26,5 +26,5 @@ export function intentId(entity: string, ...cause: Cause): IntentId {
   return id as IntentId;
 }
 
-/** Never deduplicates. Only for a nudge that repeats until it takes effect; say why at each use. */
+/** Makes an ID that is never deduplicated. Use it only for a reminder that repeats until it takes effect, and say why. */
 export const uniqueId = (entity: string): IntentId => intentId(entity, 'nudge', randomUUID());

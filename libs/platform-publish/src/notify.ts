@@ -1,4 +1,4 @@
-import type { Tx } from '@landq/database';
+import type { Transaction } from './transaction';
 
 /** A notification as it is emitted and sent. The field names are released: `bell` is the channel. */
 export interface Notification {
@@ -10,7 +10,7 @@ export interface Notification {
  * Tells every replica, after the commit, to read stored state again. A notification carries no data and may be
  * lost, so each listener also polls.
  */
-export function notify(tx: Tx, channel: string, key: string): void {
+export function notify(tx: Transaction, channel: string, key: string): void {
   tx.afterCommit('rung', { bell: channel, key } satisfies Notification);
 }
 

@@ -1,5 +1,6 @@
-import type { Tx } from '@landq/database';
+import { insertMessage, storedPayload } from './ledger';
 import type { Partitioned, Topic } from './topic';
+import type { Transaction } from './transaction';
 
 /** A ledger row that is ready for delivery. */
 export interface Published {
@@ -12,7 +13,7 @@ export interface Published {
 
 /** Writes the message to the ledger in the caller's transaction. It is delivered once that commits. */
 export async function publish<Payload extends Partitioned>(
-  tx: Tx,
+  tx: Transaction,
   topic: Topic<Payload>,
   input: Payload,
   { delayMs = 0 }: { delayMs?: number } = {},
@@ -21,30 +22,19 @@ export async function publish<Payload extends Partitioned>(
   const payload = topic.payload.parse(input);
   const text = JSON.stringify(payload);
   const id = topic.intent(payload);
-  const key = [topic.name, payload.queue, id];
+  const key = { topic: topic.name, queue: payload.queue, id };
   const now = Date.now();
 
-  const inserted = await tx.insertOnce(
-    'INSERT INTO messages (topic, queue, id, payload, created_at, due_at) VALUES (?)',
-    [[...key, text, now, now + delayMs]],
-  );
-  if (inserted) {
-    const published: Published = {
-      topic: topic.name,
-      queue: payload.queue,
-      seq: inserted.insertId,
-      delayMs,
-      copy: { id, payload: text },
-    };
+  const seq = await insertMessage(tx, { ...key, payload: text, created_at: now, due_at: now + delayMs });
+  if (seq !== undefined) {
+    const copy = { id, payload: text };
+    const published: Published = { topic: topic.name, queue: payload.queue, seq, delayMs, copy };
     tx.afterCommit('published', published);
     return 'published';
   }
 
-  const [first] = await tx.rows<{ payload: string }>(
-    'SELECT payload FROM messages WHERE topic = ? AND queue = ? AND id = ?',
-    key,
-  );
-  if (first && first.payload !== text) {
+  const first = await storedPayload(tx, key);
+  if (first !== undefined && first !== text) {
     throw new Error(`${id} was already published on ${topic.name} with another payload`);
   }
   return 'duplicate';

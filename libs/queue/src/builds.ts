@@ -1,139 +1,116 @@
-import {
-  buildId,
-  buildPlanned,
-  type BuildStatus,
-  CHANNELS,
-  holdsSlot,
-  isFailure,
-  replan,
-  requestId,
-} from '@landq/contracts';
+import { buildPlanned, holdsSlot, isFailure, replan, requestId } from '@landq/contracts';
 import type { Tx } from '@landq/database';
 import { sharedScope, withScopes } from '@landq/planner';
-import { notify, publish } from '@landq/platform-publish';
-import { buildRequests, type BuildRow, builds, type LockedQueue, moves } from '@landq/storage';
+import { publish } from '@landq/platform-publish';
+import { canCancelAtOnce, notifyStopping, type RunResult, type StartChanges } from '@landq/runs';
+import {
+  type BuildPlan,
+  type BuildRow,
+  type BuildSubject,
+  getBuild,
+  insertBuilds,
+  listMovesAfter,
+  type LockedQueue,
+  updateBuild,
+} from '@landq/storage';
 import { learnFrom } from './estimates';
 
-type Plan = Pick<BuildRow, 'batches' | 'vouches' | 'covers' | 'targetVersion' | 'targetSha' | 'rerun'>;
+export type BuildResult =
+  | RunResult
+  /** The same tree has passed before. */
+  | (RunResult & BuildSubject & { status: 'passed' })
+  | (Pick<BuildRow & { status: 'conflict' }, 'status' | 'conflict'> & { settings: string });
 
-export type BuildResult = Partial<BuildRow> & {
-  status: Exclude<BuildStatus, 'queued' | 'running' | 'stopping'>;
-};
+type BuildState = Pick<BuildRow, 'queue' | 'n' | 'status' | 'batches'>;
 
-/** The batches in a build's `base..head`. */
-export const vouchedBy = ({ batches, vouches }: Pick<BuildRow, 'batches' | 'vouches'>): number[] =>
-  batches.slice(batches.length - vouches);
-
-function announce(
-  locked: LockedQueue,
-  { n, status, batches }: Pick<BuildRow, 'n' | 'status' | 'batches'>,
-): void {
+function emitBuildEvent(locked: LockedQueue, { queue, n, status, batches }: BuildState): void {
   const head = batches.at(-1);
-  locked.events.push({
-    type: 'build',
-    build: n,
-    status,
-    request: head ? requestId(locked.queue, head) : undefined,
-  });
-}
-
-/** Takes a slot for each plan, and hands it to `build`. */
-export async function queueBuilds(locked: LockedQueue, plans: Plan[]): Promise<void> {
-  const { tx, queue, state, now } = locked;
-  const rows = plans.map((plan) => ({
-    ...plan,
-    queue,
-    n: ++state.lastBuild,
-    status: 'queued' as const,
-    live: true,
-    createdAt: now,
-  }));
-  await builds.insert(tx, ...rows);
-  await buildRequests.insert(
-    tx,
-    ...rows.flatMap((row) => vouchedBy(row).map((request) => ({ queue, request, build: row.n }))),
-  );
-  for (const row of rows) {
-    announce(locked, row);
-    await publish(tx, buildPlanned, { queue, build: row.n });
-  }
+  locked.events.push({ type: 'build', build: n, status, request: head ? requestId(queue, head) : undefined });
 }
 
 /** Tells `speculate` of a build's status. Repeats of one status collapse into one message. */
-export async function signalBuild(tx: Tx, { queue, n, status, batches }: BuildRow): Promise<void> {
+export async function signalBuild(tx: Tx, { queue, n, status, batches }: BuildState): Promise<void> {
   await publish(tx, replan, { queue, batch: batches.at(-1), cause: ['build-signal', n, status] });
 }
 
-export async function startBuild(
-  locked: LockedQueue,
-  build: BuildRow,
-  patch: Partial<BuildRow>,
-): Promise<void> {
-  await builds.update(locked.tx, build, { ...patch, status: 'running', startedAt: locked.now });
-  announce(locked, build);
+/** Takes a slot for each plan, and hands it to the `build` worker. */
+export async function queueBuilds(locked: LockedQueue, plans: BuildPlan[]): Promise<void> {
+  const { tx, queue, state, now } = locked;
+  const builds = plans.map((plan) => ({ ...plan, queue, n: ++state.lastBuild, createdAt: now }));
+  await insertBuilds(tx, builds);
+  for (const build of builds) {
+    emitBuildEvent(locked, { ...build, status: 'queued' });
+    await publish(tx, buildPlanned, { queue, build: build.n });
+  }
 }
 
-/** One that has not begun ends at once. One that runs keeps its slot until whoever runs it says that it stopped. */
+/** Stores what a runner has done to start a build. Returns false if the build is no longer queued. */
+export async function updateQueuedBuild(
+  locked: LockedQueue,
+  n: number,
+  changes: BuildSubject & StartChanges,
+): Promise<boolean> {
+  const { tx, queue, now } = locked;
+  const build = await getBuild(tx, queue, n);
+  if (build.status !== 'queued') return false;
+  const starts = changes.status === 'running';
+  await updateBuild(tx, build, { ...changes, startedAt: starts ? now : null });
+  if (starts) emitBuildEvent(locked, { ...build, status: 'running' });
+  return true;
+}
+
 export async function cancelBuild(locked: LockedQueue, build: BuildRow): Promise<void> {
   if (build.status !== 'queued' && build.status !== 'running') return;
-  // Once its branch may be on the remote, CI may be at work on it.
-  if (build.status === 'queued' && !build.refOnRemote)
-    return endBuild(locked, build, { status: 'cancelled' });
-  await builds.update(locked.tx, build, { status: 'stopping' });
-  announce(locked, build);
-  notify(locked.tx, CHANNELS.buildStopping, buildId(locked.queue, build.n));
+  if (canCancelAtOnce(build)) return endBuild(locked, build.n, { status: 'cancelled' });
+  await updateBuild(locked.tx, build, { status: 'stopping' });
+  emitBuildEvent(locked, { ...build, status: 'stopping' });
+  notifyStopping(locked.tx, { ...build, kind: 'build' });
 }
 
 /** Frees a build's slot and records its result, unless it has one. A failure is rerun up to `retries` times. */
 export async function endBuild(
   locked: LockedQueue,
-  build: BuildRow,
+  n: number,
   result: BuildResult,
   retries = 0,
 ): Promise<void> {
+  const { tx, queue, state, now } = locked;
+  const build = await getBuild(tx, queue, n);
   if (!holdsSlot(build.status)) return;
-  // What a build says after it was told to stop may only be the stop's doing.
+  // A failure after the build was told to stop may have been caused by the stop.
   const status = build.status === 'stopping' ? 'cancelled' : result.status;
-  const rerun = isFailure(status) && build.rerun < retries;
-  const counts = !rerun && status !== 'cancelled' && status !== 'lost';
+  const willRerun = isFailure(status) && build.rerun < retries;
+  const counts = !willRerun && status !== 'cancelled' && status !== 'lost';
 
-  await builds.update(locked.tx, build, {
-    ...result,
-    status,
-    live: counts,
-    leaseUntil: null,
-    endedAt: locked.now,
-  });
-  announce(locked, build);
-  if (counts) locked.state.progressAt = locked.now;
-  if (status === 'passed') await notePass(locked, build);
-  if (rerun) {
+  const changes = { ...result, status, live: counts, leaseUntil: null, endedAt: now };
+  await updateBuild(tx, build, changes);
+  const ended = { ...build, ...changes };
+  emitBuildEvent(locked, ended);
+  if (counts) state.progressAt = now;
+  if (status === 'passed') await learnFromPass(locked, ended);
+  if (willRerun) {
     const { batches, vouches, covers, targetVersion, targetSha } = build;
     await queueBuilds(locked, [
       { batches, vouches, covers, targetVersion, targetSha, rerun: build.rerun + 1 },
     ]);
   }
-  await signalBuild(locked.tx, build);
+  await signalBuild(tx, ended);
 }
 
-async function notePass(locked: LockedQueue, build: BuildRow): Promise<void> {
-  const { tx, queue, state } = locked;
-  if (build.startedAt !== null)
-    await learnFrom(locked, build.covers, { buildSec: (locked.now - build.startedAt) / 1000 });
+/** Learns how long the scopes take. A pass of the bare target also shows that the target is green in them. */
+async function learnFromPass(
+  locked: LockedQueue,
+  build: Pick<BuildRow, 'startedAt' | 'covers' | 'batches' | 'settings' | 'targetVersion'>,
+): Promise<void> {
+  const { tx, queue, state, now } = locked;
+  if (build.startedAt !== null) {
+    await learnFrom(locked, build.covers, { buildSec: (now - build.startedAt) / 1000 });
+  }
   if (build.batches.length > 0 || build.settings !== state.settings) return;
 
-  const since = 'WHERE queue = ? AND version > ? AND batch IS NULL';
-  const pushes = await moves.select(tx, since, [queue, build.targetVersion]);
-  if (pushes.every(({ scopes }) => !sharedScope(scopes, build.covers))) {
-    state.green = withScopes(state.green, build.covers);
-  }
-}
-
-/** Takes finished builds out of the planner's and the gate's sight. */
-export async function retireBuilds({ tx, queue }: LockedQueue, numbers: readonly number[]): Promise<void> {
-  if (numbers.length === 0) return;
-  await tx.run('UPDATE builds SET live = FALSE WHERE queue = ? AND n IN (?) AND ended_at IS NOT NULL', [
-    queue,
-    numbers,
-  ]);
+  const moves = await listMovesAfter(tx, queue, build.targetVersion);
+  const changedByDirectPush = moves.some(
+    ({ batch, scopes }) => batch === null && sharedScope(scopes, build.covers),
+  );
+  if (!changedByDirectPush) state.green = withScopes(state.green, build.covers);
 }

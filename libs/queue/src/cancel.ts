@@ -3,7 +3,7 @@ import { withQueueLock } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 import { endRequest } from './endings';
 
-/** Does nothing to a request that has its verdict. During its push, it holds only if the push does not land. */
+/** It does nothing to a request that has an ending. During a push, it applies only if the push does not land. */
 export function cancel({ db, queue }: Repository, n: number, actor: string): Promise<void> {
   const ending: Ending = {
     status: 'cancelled',

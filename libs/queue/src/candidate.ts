@@ -1,10 +1,9 @@
 import { batchId, type Ending } from '@landq/contracts';
 import { onBehalfOf } from '@landq/faults';
 import { applyChange, type Recipe } from '@landq/git';
-import { requests } from '@landq/storage';
+import { findBatches, getRequest } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 import { LRUCache } from 'lru-cache';
-import { batchesNumbered } from './requests';
 import { vanished } from './stale';
 
 export type Candidate =
@@ -15,7 +14,7 @@ export type Candidate =
   | { kind: 'change-gone'; batch: number; ending: Ending }
   | { kind: 'target-gone' };
 
-// Recipes never change, and neighbouring paths share nearly all of theirs.
+// Recipes are cached because they never change, and consecutive builds share most of their batches.
 const knownRecipes = new WeakMap<Repository, LRUCache<number, Recipe[]>>();
 
 async function recipesOf(repository: Repository, numbers: readonly number[]): Promise<Recipe[][]> {
@@ -23,7 +22,7 @@ async function recipesOf(repository: Repository, numbers: readonly number[]): Pr
   knownRecipes.set(repository, known);
   const found = new Map(numbers.map((n) => [n, known.get(n)]));
   const missing = numbers.filter((n) => !found.get(n));
-  for (const { n, recipes } of await batchesNumbered(repository.db, repository.queue, missing)) {
+  for (const { n, recipes } of await findBatches(repository.db, repository.queue, missing)) {
     known.set(n, recipes);
     found.set(n, recipes);
   }
@@ -35,7 +34,7 @@ async function recipesOf(repository: Repository, numbers: readonly number[]): Pr
 }
 
 async function changeGone({ db, queue }: Repository, batch: number, sha: string): Promise<Candidate> {
-  const { changes } = await requests.get(db, queue, batch);
+  const { changes } = await getRequest(db, queue, batch);
   const change = changes.find((pinned) => pinned.sha === sha) ?? { ref: sha, sha };
   return { kind: 'change-gone', batch, ending: vanished(change) };
 }

@@ -1,17 +1,38 @@
 import type { Config } from '@landq/config';
-import type { LockedQueue, RequestRow } from '@landq/storage';
-import { finishRequest } from './endings';
-import { tellAgent } from './tell/agent';
-import { tellForge } from './tell/forge';
-import { tellWebhooks } from './tell/webhooks';
+import { forgeDue, landResult, requestId } from '@landq/contracts';
+import { publish } from '@landq/platform-publish';
+import { type EndedRequest, getRequest, type LockedQueue } from '@landq/storage';
+import { releaseRequestsHeldBy } from './holds';
+import { finishRequest } from './requests';
+import { landingsOf, requestView } from './views';
+import { publishWebhooks } from './webhooks';
 
-/** Makes a request's verdict its final status, and tells all who wait for it. False if that was done before. */
+/**
+ * Makes a request's ending its final status, and tells the forge, its agent and the webhooks in the same
+ * transaction. Returns nothing if that was done before.
+ */
 export async function concludeRequest(
   locked: LockedQueue,
-  request: RequestRow,
+  n: number,
   config: Config,
-): Promise<boolean> {
-  if (!(await finishRequest(locked, request))) return false;
-  for (const tell of [tellForge, tellAgent, tellWebhooks]) await tell(locked, request, config);
-  return true;
+): Promise<EndedRequest | undefined> {
+  const { tx, queue } = locked;
+  const request = await finishRequest(locked, await getRequest(tx, queue, n));
+  if (!request) return undefined;
+  const { status, changes, agentId } = request;
+  const queueConfig = config.queues[queue];
+
+  if (queueConfig?.forge) {
+    await releaseRequestsHeldBy(locked, n);
+    if (changes.some(({ pull }) => pull))
+      await publish(tx, forgeDue, { queue, request: n, cause: ['ended'] });
+  }
+  if (agentId) await publish(tx, landResult, { queue, request: n, status });
+  if (status === 'landed' || status === 'rejected') {
+    await publishWebhooks(locked, queueConfig, requestId(queue, n), status, async () => {
+      const [landing] = await landingsOf(tx, queue, [request]);
+      return requestView(request, undefined, landing);
+    });
+  }
+  return request;
 }

@@ -1,19 +1,16 @@
 import type { Sql } from '@landq/database';
-import { estimate, EVERY_SCOPE, learn, type ScopeHistory, type Scopes } from '@landq/planner';
-import { type LockedQueue, scopeHistory } from '@landq/storage';
+import { estimate, EVERY_SCOPE, learn, type Scopes } from '@landq/planner';
+import { findScopeHistory, type LockedQueue, storeScopeHistory } from '@landq/storage';
 
-/** The queue as a whole has its history under `*`. */
+/** The history of the queue as a whole is stored under `*`. */
 const withQueueWide = (scopes: Scopes): string[] => [...new Set([...scopes, EVERY_SCOPE])];
 
-const historyOf = (sql: Sql, queue: string, scopes: Scopes): Promise<ScopeHistory[]> =>
-  scopeHistory.select(sql, 'WHERE queue = ? AND scope IN (?)', [queue, withQueueWide(scopes)]);
-
 export async function estimateFor(
-  sql: Sql,
+  db: Sql,
   queue: string,
   scopes: Scopes,
 ): Promise<ReturnType<typeof estimate>> {
-  return estimate(await historyOf(sql, queue, scopes), scopes);
+  return estimate(await findScopeHistory(db, queue, withQueueWide(scopes)), scopes);
 }
 
 export async function learnFrom(
@@ -21,12 +18,11 @@ export async function learnFrom(
   scopes: Scopes,
   seen: { buildSec?: number; passed?: boolean },
 ): Promise<void> {
-  const before = new Map((await historyOf(tx, queue, scopes)).map((row) => [row.scope, row]));
-  const rows = withQueueWide(scopes).map((scope) => {
-    const { meanSec, timed, passRate, judged } = learn(before.get(scope), scope, seen);
-    return [queue, scope, meanSec, timed, passRate, judged];
-  });
-  await tx.run('REPLACE INTO scope_history (queue, scope, mean_sec, timed, pass_rate, judged) VALUES ?', [
-    rows,
-  ]);
+  const names = withQueueWide(scopes);
+  const before = new Map((await findScopeHistory(tx, queue, names)).map((row) => [row.scope, row]));
+  await storeScopeHistory(
+    tx,
+    queue,
+    names.map((scope) => learn(before.get(scope), scope, seen)),
+  );
 }

@@ -1,23 +1,52 @@
-import { landingFinished, type LandingResult } from '@landq/contracts';
+import { type LandingFailure, landingFinished } from '@landq/contracts';
 import { publish } from '@landq/platform-publish';
-import { type LandingRow, landings, type LockedQueue } from '@landq/storage';
+import {
+  type DispatchedLanding,
+  getLanding,
+  type LandingRow,
+  type LockedQueue,
+  markLandingFailed,
+  markLandingLanded,
+  type PushingLanding,
+} from '@landq/storage';
 
 export async function openLanding({ tx, queue, state }: LockedQueue): Promise<LandingRow | undefined> {
-  return state.openLanding === null ? undefined : landings.get(tx, queue, state.openLanding);
+  return state.openLanding === null ? undefined : getLanding(tx, queue, state.openLanding);
 }
 
-/** Stores how a landing went, and hands it to `merge-signal`. */
-export async function finishLanding(
-  locked: LockedQueue,
-  landing: LandingRow,
-  result: LandingResult,
+/** Its push is under way or has succeeded, so the target may already hold it. */
+export const mayHaveLanded = (landing: LandingRow | undefined): boolean =>
+  landing !== undefined && (landing.state === 'pushing' || landing.landed);
+
+/** Records that the push reached the target, and hands the landing to `merge-signal`. */
+export async function completeLanding({ tx, queue }: LockedQueue, landing: PushingLanding): Promise<void> {
+  await markLandingLanded(tx, landing);
+  await publish(tx, landingFinished, { queue, landing: landing.n });
+}
+
+/** Records why a landing did not reach the target, and hands it to `merge-signal`. */
+export async function failLanding(
+  { tx, queue }: LockedQueue,
+  landing: DispatchedLanding | PushingLanding,
+  failure: LandingFailure,
 ): Promise<void> {
-  await landings.update(locked.tx, landing, { state: 'finished', result, landed: result.kind === 'landed' });
-  await publish(locked.tx, landingFinished, { queue: locked.queue, landing: landing.n });
+  await markLandingFailed(tx, landing, failure);
+  await publish(tx, landingFinished, { queue, landing: landing.n });
 }
 
 /** Hands the open landing back, unless its push has begun. */
 export async function callOffLanding(locked: LockedQueue, message: string): Promise<void> {
   const landing = await openLanding(locked);
-  if (landing?.state === 'dispatched') await finishLanding(locked, landing, { kind: 'returned', message });
+  if (landing?.state === 'dispatched') await failLanding(locked, landing, { kind: 'returned', message });
+}
+
+/** The target's commit just before and just after one batch of a push. They are equal if the batch added nothing. */
+export function commitsOfBatch(
+  { n, batches, oldTip, commits }: Pick<PushingLanding, 'n' | 'batches' | 'oldTip' | 'commits'>,
+  batch: number,
+): { before: string; after: string } {
+  const index = batches.indexOf(batch);
+  const after = commits[index];
+  if (after === undefined) throw new Error(`landing ${n} has no commit for batch ${batch}`);
+  return { before: commits[index - 1] ?? oldTip, after };
 }

@@ -1,14 +1,14 @@
 import { TransientFault } from '@landq/faults';
 import { EVERY_SCOPE } from '@landq/planner';
-import { type QueueRow, queues, withQueueLock } from '@landq/storage';
+import { getQueue, type QueueRow, withQueueLock } from '@landq/storage';
 import type { Repository } from '@landq/worker';
-import { openLanding } from './landings';
+import { mayHaveLanded, openLanding } from './landings';
 import { recordDirectPush } from './target';
 
 /** The target's full ref. */
 export async function targetRef({ queue, config, db, remote }: Repository): Promise<string> {
   if (config.target) return `refs/heads/${config.target}`;
-  const stored = (await queues.get(db, queue)).defaultBranch;
+  const stored = (await getQueue(db, queue)).defaultBranch;
   if (stored) return stored;
 
   const found = await remote.defaultBranch();
@@ -17,14 +17,15 @@ export async function targetRef({ queue, config, db, remote }: Repository): Prom
   return withQueueLock(db, queue, async ({ state }) => (state.defaultBranch ??= found));
 }
 
-export interface Sighting {
+/** What one read of the remote showed. `target` is the target's full ref, and `tip` its commit. */
+export interface RemoteRefs {
   target: string;
   tip: string;
   refs: Map<string, string>;
 }
 
 /** Where the target, and the full refs `others`, stand on the remote now. */
-export async function readRemote(repository: Repository, others: string[] = []): Promise<Sighting> {
+export async function readRemote(repository: Repository, others: string[] = []): Promise<RemoteRefs> {
   const target = await targetRef(repository);
   const refs = await repository.remote.refs([target, ...others]);
   const tip = refs.get(target);
@@ -37,7 +38,7 @@ export async function readRemote(repository: Repository, others: string[] = []):
 
 export async function fetchTip(
   { remote }: Repository,
-  { target, tip }: Omit<Sighting, 'refs'>,
+  { target, tip }: Omit<RemoteRefs, 'refs'>,
 ): Promise<void> {
   const gone = await remote.fetch([{ sha: tip, ref: target }]);
   if (gone.size > 0) throw new TransientFault('the target was rewritten while it was being fetched');
@@ -48,28 +49,27 @@ async function scopesOfPush(repository: Repository, from: string | null, to: str
   return (await repository.analyser.affected({ target: to, from, to })).scopes;
 }
 
-/** Records the direct push that a sighting shows. `before` is the queue as it was stored before the remote was read. */
-export async function noteSighting(
+/** Records a direct push if the tip has moved. `before` is the queue as it was stored before the remote was read. */
+export async function recordTipIfMoved(
   repository: Repository,
   before: QueueRow,
-  sighting: Sighting,
+  seen: RemoteRefs,
 ): Promise<void> {
-  if (sighting.tip === before.tip) return;
-  await fetchTip(repository, sighting);
-  const scopes = await scopesOfPush(repository, before.tip, sighting.tip);
+  if (seen.tip === before.tip) return;
+  await fetchTip(repository, seen);
+  const scopes = await scopesOfPush(repository, before.tip, seen.tip);
 
   await withQueueLock(repository.db, repository.queue, async (locked) => {
-    const landing = await openLanding(locked);
-    // What was seen may be older than what is now stored, or be landq's own push, not yet recorded.
-    if (locked.state.version !== before.version || landing?.state === 'pushing' || landing?.landed) return;
-    await recordDirectPush(locked, sighting.tip, scopes);
+    // The read may be older than what is stored by now, or may show landq's own push before it is recorded.
+    if (locked.state.version !== before.version || mayHaveLanded(await openLanding(locked))) return;
+    await recordDirectPush(locked, seen.tip, scopes);
   });
 }
 
 /** Reads the remote, and records a direct push if there was one. */
-export async function observeTarget(repository: Repository, others: string[] = []): Promise<Sighting> {
-  const before = await queues.get(repository.db, repository.queue);
-  const sighting = await readRemote(repository, others);
-  await noteSighting(repository, before, sighting);
-  return sighting;
+export async function observeTarget(repository: Repository, others: string[] = []): Promise<RemoteRefs> {
+  const before = await getQueue(repository.db, repository.queue);
+  const seen = await readRemote(repository, others);
+  await recordTipIfMoved(repository, before, seen);
+  return seen;
 }

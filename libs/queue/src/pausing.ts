@@ -1,7 +1,7 @@
-import { replan } from '@landq/contracts';
-import { deadLetters, redrive } from '@landq/platform-consume';
+import { isFailure, replan } from '@landq/contracts';
+import { listDeadLettersAwaitingResume, redrive } from '@landq/platform-consume';
 import { publish } from '@landq/platform-publish';
-import { builds, type LockedQueue } from '@landq/storage';
+import { listLiveBuilds, type LockedQueue, retireFailedBuilds } from '@landq/storage';
 import { callOffLanding } from './landings';
 
 export async function pauseQueue(
@@ -15,7 +15,7 @@ export async function pauseQueue(
   await callOffLanding(locked, 'the queue was paused');
 }
 
-/** Says that a person has seen to whatever stopped the queue, so all that was given up on is tried again. */
+/** A resume means that a person has fixed whatever stopped the queue, so work that was given up is tried again. */
 export async function resumeQueue(
   locked: LockedQueue,
   reason: string | undefined,
@@ -26,18 +26,14 @@ export async function resumeQueue(
   state.paused = false;
   state.pauseReason = null;
 
-  for (const letter of await deadLetters.select(tx, 'WHERE queue = ? AND awaits_resume ORDER BY n', [
-    queue,
-  ])) {
-    await redrive(tx, letter);
-  }
+  for (const letter of await listDeadLettersAwaitingResume(tx, queue)) await redrive(tx, letter);
   await forgetRedTarget(locked);
   await publish(tx, replan, { queue, cause: ['resumed', ++state.lastOccasion] });
 }
 
-/** The target may have failed for a cause outside git, and then so did every build on it. */
+/** If the bare target failed, the cause may have been outside git and so have failed every other build too. */
 async function forgetRedTarget({ tx, queue }: LockedQueue): Promise<void> {
-  const failed = "WHERE queue = ? AND live AND status IN ('failed', 'timed-out')";
-  const ofTip = await builds.pick(tx, ['n'], `${failed} AND vouches = 0`, [queue]);
-  if (ofTip.length > 0) await tx.run(`UPDATE builds SET live = FALSE ${failed}`, [queue]);
+  const builds = await listLiveBuilds(tx, queue);
+  if (builds.some(({ status, vouches }) => isFailure(status) && vouches === 0))
+    await retireFailedBuilds(tx, queue);
 }

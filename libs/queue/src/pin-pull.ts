@@ -2,9 +2,9 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { ForgeConfig } from '@landq/config';
 import { UserError } from '@landq/contracts';
 import type { Pull } from '@landq/forges';
-import { type PinnedChange, requestChanges } from '@landq/storage';
-import { type ForgeRepository, targetBranch } from './forge';
-import { requestsNumbered } from './requests';
+import { runnerFor } from '@landq/runs';
+import { findChangesBySha, findRequests, type PinnedChange } from '@landq/storage';
+import { type ForgeRepository, targetBranch } from './pulls';
 
 const CATCH_UP_MS = 15_000;
 const RETRY_MS = 300;
@@ -15,7 +15,7 @@ export function pullNamed({ url, repo }: ForgeConfig, name: string): number | un
   if (short) return Number(short[1] ?? short[2]);
   if (!/^https?:\/\//i.test(name)) return undefined;
 
-  // As it is copied from a browser, on any of the pull request's tabs.
+  // The URL may have been copied from any of the pull request's tabs.
   const [, home = '', number] =
     /^https?:\/\/(?:www\.)?(.+?)\/pulls?\/(\d{1,9})(?:[/?#].*)?$/i.exec(name) ?? [];
   const own = `${url.replace(/^https?:\/\/(www\.)?/, '')}/${repo}`;
@@ -26,7 +26,7 @@ export function pullNamed({ url, repo }: ForgeConfig, name: string): number | un
 function refuseUnfit({ config }: ForgeRepository, number: number, pull: Pull | undefined): asserts pull {
   if (!pull) throw new UserError('unknown-change', `${config.forge.repo} has no pull request #${number}.`);
   if (pull.state !== 'open') throw new UserError('wrong-state', `#${number} is ${pull.state} already.`);
-  if (pull.fork && config.build.command && !config.forge.allowForks) {
+  if (pull.fork && runnerFor(config.build).runsLocally && !config.forge.allowForks) {
     throw new UserError(
       'invalid',
       `#${number} comes from a fork, and build.command would run its code on landq's own machine. Set forge.allowForks to allow that.`,
@@ -57,7 +57,7 @@ async function readHead(
   }
 }
 
-/** Whether a branch, as it stands, has landed or is on its way to. */
+/** Whether this commit of a branch has landed or is in flight. */
 async function isSubmitted(
   { db, queue }: ForgeRepository,
   earlier: PinnedChange[],
@@ -67,11 +67,8 @@ async function isSubmitted(
   const isIt = (change: PinnedChange): boolean =>
     change.sha === sha && change.fullRef === `refs/heads/${branch}`;
   if (earlier.some(isIt)) return true;
-  const pins = await requestChanges.select(db, 'FORCE INDEX (by_sha) WHERE queue = ? AND sha = ?', [
-    queue,
-    sha,
-  ]);
-  const holders = await requestsNumbered(
+  const pins = await findChangesBySha(db, queue, [sha]);
+  const holders = await findRequests(
     db,
     queue,
     pins.map(({ request }) => request),
@@ -90,7 +87,7 @@ export async function pinPull(
   const { url, title, author, branch, fork, base, sha } = pull;
   const target = await targetBranch(repository);
   const stacked = base !== target;
-  // It would bring along commits that its reviewers never saw.
+  // Landing it without its base would bring along commits that its reviewers never saw.
   if (stacked && !(baseSha && (await isSubmitted(repository, earlier, base, baseSha)))) {
     throw new UserError(
       'invalid',

@@ -1,10 +1,11 @@
 import { UserError } from '@landq/contracts';
 import type { PinnedChange } from '@landq/storage';
 import type { Repository } from '@landq/worker';
-import { hasForge } from './forge';
 import { readRemote } from './observe-target';
 import { pinPull, pullNamed } from './pin-pull';
+import { hasForge } from './pulls';
 
+/** A request's changes, each fixed to a commit. */
 export interface Pinned {
   changes: PinnedChange[];
   /** Where the target stood at that moment. */

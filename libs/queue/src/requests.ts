@@ -1,46 +1,59 @@
-import { type HistoryEntry, requestId, requestMayMove, type RequestStatus } from '@landq/contracts';
-import type { Sql } from '@landq/database';
-import { batches, type BatchRow, type LockedQueue, type RequestRow, requests } from '@landq/storage';
+import { type HistoryEntry, isoTime, requestId, requestMayMove, type RequestStatus } from '@landq/contracts';
+import {
+  type EndedRequest,
+  hasEnded,
+  type LockedQueue,
+  type RequestRow,
+  updateRequest,
+} from '@landq/storage';
 
 const MAX_HISTORY = 100;
 
-export const IN_FLIGHT = "('accepted', 'speculating', 'landing')";
+type Details = Pick<HistoryEntry, 'note' | 'actor'>;
 
-export async function requestsNumbered(
-  sql: Sql,
-  queue: string,
-  numbers: readonly number[],
-): Promise<RequestRow[]> {
-  if (numbers.length === 0) return [];
-  return requests.select(sql, 'WHERE queue = ? AND n IN (?) ORDER BY n', [queue, numbers]);
-}
-
-/** In the order asked for. */
-export async function batchesNumbered(
-  sql: Sql,
-  queue: string,
-  numbers: readonly number[],
-): Promise<BatchRow[]> {
-  if (numbers.length === 0) return [];
-  const rows = await batches.select(sql, 'WHERE queue = ? AND n IN (?)', [queue, numbers]);
-  const byNumber = new Map(rows.map((row) => [row.n, row]));
-  return numbers.flatMap((n) => byNumber.get(n) ?? []);
-}
-
-/** Sets a request's status, with an entry in its history and an event. */
-export async function moveRequest(
+function recordStatus(
   locked: LockedQueue,
   request: RequestRow,
   status: RequestStatus,
-  { note, actor, ...patch }: Pick<HistoryEntry, 'note' | 'actor'> & Partial<RequestRow> = {},
-): Promise<void> {
+  { note, actor }: Details,
+): HistoryEntry[] {
   const id = requestId(locked.queue, request.n);
-  if (!requestMayMove(request.status, status))
+  if (!requestMayMove(request.status, status)) {
     throw new Error(`${id} cannot go from ${request.status} to ${status}`);
-
-  const history = [...request.history, { at: new Date(locked.now).toISOString(), status, note, actor }];
-  // The first entry stays, since it says who submitted it.
-  history.splice(1, history.length - MAX_HISTORY);
-  await requests.update(locked.tx, request, { ...patch, status, history });
+  }
   locked.events.push({ type: 'request', request: id, status, note });
+
+  const history = [...request.history, { at: isoTime(locked.now), status, note, actor }];
+  // The oldest entries are dropped, except the first, which says who submitted the request.
+  history.splice(1, history.length - MAX_HISTORY);
+  return history;
+}
+
+/** Changes the status of a request in flight, with an entry in its history and an event. */
+export async function moveRequest(
+  locked: LockedQueue,
+  request: RequestRow,
+  status: 'speculating' | 'landing',
+  { note, ...changes }: Pick<Details, 'note'> & Partial<Pick<RequestRow, 'scopes' | 'scopeNote'>> = {},
+): Promise<void> {
+  const history = recordStatus(locked, request, status, { note });
+  await updateRequest(locked.tx, request, { ...changes, status, history });
+}
+
+/** Makes a request's ending its final status. Returns nothing if it has no ending, or if that was done before. */
+export async function finishRequest(
+  locked: LockedQueue,
+  request: RequestRow,
+): Promise<EndedRequest | undefined> {
+  const { ending } = request;
+  if (!ending || hasEnded(request)) return undefined;
+  const { status, reason } = ending;
+  const actor = ending.status === 'landed' ? undefined : ending.actor;
+  const history = recordStatus(locked, request, status, { note: reason.message.split('\n')[0], actor });
+
+  const changes = { status, history, endedAt: locked.now };
+  await updateRequest(locked.tx, request, changes);
+  locked.state.inFlight--;
+  locked.state.progressAt = locked.now;
+  return { ...request, ...changes, ending };
 }

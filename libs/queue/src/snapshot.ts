@@ -2,70 +2,61 @@ import type { QueueConfig } from '@landq/config';
 import { type BuildStatus, holdsSlot } from '@landq/contracts';
 import type { Sql } from '@landq/database';
 import { type Batch, type Build, depthFor, type Snapshot } from '@landq/planner';
-import { batches, type BuildRow, builds, moves, type QueueRow, settingsOf } from '@landq/storage';
+import {
+  type BuildRow,
+  lastWaitingBatchWithPriority,
+  listBatchesInLine,
+  listLiveBuilds,
+  listMovesAfter,
+  nthWaitingBatch,
+  type QueueRow,
+} from '@landq/storage';
+import { settingsOf } from '@landq/worker';
 
-const AS_PLANNED: Partial<Record<BuildStatus, Build['status']>> = {
+/** The planner tells fewer statuses apart. It never sees a cancelled or lost build, since those are not live. */
+const PLANNER_STATUS: Record<BuildStatus, Build['status'] | undefined> = {
   queued: 'running',
+  running: 'running',
+  stopping: 'stopping',
+  passed: 'passed',
+  failed: 'failed',
   'timed-out': 'failed',
+  conflict: 'conflict',
+  cancelled: undefined,
+  lost: undefined,
 };
 
 function plannedBuild(row: BuildRow): Build {
+  const status = PLANNER_STATUS[row.status];
+  if (!status) throw new Error(`build ${row.n} is live, although it is ${row.status}`);
   return {
     id: row.n,
     batches: row.batches,
     vouches: row.vouches,
     covers: row.covers,
     baseVersion: row.targetVersion,
-    status: AS_PLANNED[row.status] ?? (row.status as Build['status']),
+    status,
     conflictBatch: row.conflict?.batch,
     startedSec: (row.startedAt ?? row.createdAt) / 1000,
   };
 }
 
 /**
- * The last batch that a plan can concern. With one scope, the planner builds nothing far behind the newest build
- * unless it has priority, and reading all of a long line on each event would make it quadratic.
+ * The number of the last batch that a plan can concern. With one scope, the planner builds only a limited depth
+ * past the newest build, except for batches with priority. Reading a whole long line on each event would be quadratic.
  */
-async function horizon(sql: Sql, state: QueueRow, config: QueueConfig, live: BuildRow[]): Promise<number> {
+async function horizon(db: Sql, state: QueueRow, config: QueueConfig, live: BuildRow[]): Promise<number> {
   const depth = depthFor(config.buildBudget, config.maxChangesPerBuild);
   if (config.scopes !== 'all' || state.inFlight <= depth) return state.lastRequest;
 
   const built = live.reduce((newest, build) => Math.max(newest, ...build.batches), 0);
-  // A batch that was written on another may be set aside with that one, and so does not count.
-  const [last] = await batches.pick(
-    sql,
-    ['n'],
-    "FORCE INDEX (by_state) WHERE queue = ? AND state = 'waiting' AND n > ? AND requires = '[]' ORDER BY n LIMIT 1 OFFSET ?",
-    [state.name, built, depth],
-  );
-  if (!last) return state.lastRequest;
-  const [urgent] = await batches.pick(
-    sql,
-    ['n'],
-    "FORCE INDEX (by_priority) WHERE queue = ? AND state = 'waiting' AND priority > 0 ORDER BY n DESC LIMIT 1",
-    [state.name],
-  );
-  return Math.max(last.n, urgent?.n ?? 0);
+  const last = await nthWaitingBatch(db, state.name, built, depth);
+  if (last === undefined) return state.lastRequest;
+  return Math.max(last, (await lastWaitingBatchWithPriority(db, state.name)) ?? 0);
 }
 
-async function batchesInFlight(sql: Sql, queue: string, upTo: number): Promise<Batch[]> {
-  const rows = await batches.pick(
-    sql,
-    [
-      'n',
-      'state',
-      'scopes',
-      'requires',
-      'priority',
-      'place',
-      'estimateSec',
-      'passRate',
-      'refusal',
-      'createdAt',
-    ],
-    "FORCE INDEX (by_state) WHERE queue = ? AND state IN ('waiting', 'landing') AND n <= ?",
-    [queue, upTo],
-  );
+async function batchesInFlight(db: Sql, queue: string, upTo: number): Promise<Batch[]> {
+  const rows = await listBatchesInLine(db, queue, upTo);
   const inFlight = new Set(rows.map(({ n }) => n));
   return rows
     .sort((a, b) => a.n - b.n)
@@ -83,26 +74,20 @@ async function batchesInFlight(sql: Sql, queue: string, upTo: number): Promise<B
     }));
 }
 
-export const liveBuilds = (sql: Sql, queue: string): Promise<BuildRow[]> =>
-  builds.select(sql, 'FORCE INDEX (in_play) WHERE queue = ? AND live = TRUE ORDER BY n', [queue]);
-
 /** The planner's view of a queue, and the live builds that it was drawn from. */
 export async function loadSnapshot(
-  sql: Sql,
+  db: Sql,
   state: QueueRow,
   config: QueueConfig,
   extent: 'whole line' | 'within reach' = 'whole line',
-): Promise<{ snapshot: Snapshot; rows: BuildRow[] }> {
+): Promise<{ snapshot: Snapshot; builds: BuildRow[] }> {
   const settings = settingsOf(config);
-  const live = await liveBuilds(sql, state.name);
+  const live = await listLiveBuilds(db, state.name);
   const rows = live.filter((row) => holdsSlot(row.status) || row.settings === settings);
   const oldest = rows.reduce((version, row) => Math.min(version, row.targetVersion), state.version);
-  const since =
-    oldest < state.version
-      ? await moves.select(sql, 'WHERE queue = ? AND version > ? ORDER BY version', [state.name, oldest])
-      : [];
+  const since = oldest < state.version ? await listMovesAfter(db, state.name, oldest) : [];
 
-  const upTo = extent === 'whole line' ? state.lastRequest : await horizon(sql, state, config, live);
+  const upTo = extent === 'whole line' ? state.lastRequest : await horizon(db, state, config, live);
 
   const snapshot: Snapshot = {
     nowSec: Date.now() / 1000,
@@ -114,8 +99,8 @@ export async function loadSnapshot(
       moves: since.map(({ version, batch, scopes }) => ({ version, batch: batch ?? undefined, scopes })),
       green: state.green,
     },
-    batches: await batchesInFlight(sql, state.name, upTo),
+    batches: await batchesInFlight(db, state.name, upTo),
     builds: rows.map(plannedBuild),
   };
-  return { snapshot, rows };
+  return { snapshot, builds: rows };
 }

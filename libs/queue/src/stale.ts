@@ -10,7 +10,7 @@ export const movedTo = ({ ref, sha }: PinnedChange, now: string): Ending =>
 export const vanished = ({ ref, sha }: Pick<PinnedChange, 'ref' | 'sha'>): Ending =>
   rejection('stale', `${ref === sha ? sha : `${ref} (${sha})`} is no longer on the remote.`);
 
-/** The verdict on a request whose refs no longer stand where they were pinned. */
+/** The ending for a request if one of its refs has moved or vanished since it was pinned. */
 export function staleness(changes: PinnedChange[], refs: Map<string, string>): Ending | undefined {
   const change = changes.find(({ fullRef, sha }) => fullRef !== null && refs.get(fullRef) !== sha);
   if (!change?.fullRef) return undefined;

@@ -1,7 +1,7 @@
 import { replan } from '@landq/contracts';
 import { withoutScopes } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
-import { type LockedQueue, type MoveRow, moves } from '@landq/storage';
+import { insertMoves, type LockedQueue, type MoveRow } from '@landq/storage';
 
 export async function moveTarget(
   locked: LockedQueue,
@@ -10,19 +10,19 @@ export async function moveTarget(
   const { tx, queue, state, now } = locked;
   const last = steps.at(-1);
   if (!last) return;
-  await moves.insert(
+  await insertMoves(
     tx,
-    ...steps.map((step) => ({ ...step, queue, version: ++state.version, createdAt: now })),
+    steps.map((step) => ({ ...step, queue, version: ++state.version, createdAt: now })),
   );
   state.tip = last.sha;
   locked.events.push({ type: 'target', sha: last.sha, direct: last.batch === null });
 }
 
-/** The target moved without the queue, so nothing vouches for it in `scopes` any more. */
+/** The target moved without the queue, so it is no longer known to be green in `scopes`. */
 export async function recordDirectPush(locked: LockedQueue, sha: string, scopes: string[]): Promise<void> {
   const { tx, queue, state } = locked;
   await moveTarget(locked, { batch: null, sha, scopes });
   state.green = withoutScopes(state.green, scopes);
-  // By version, not SHA: a force push can bring a SHA back.
+  // The cause is the version and not the SHA, because a force push can bring a SHA back.
   await publish(tx, replan, { queue, cause: ['target-moved', state.version] });
 }

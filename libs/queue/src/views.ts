@@ -1,29 +1,41 @@
 import {
   type BuildView,
-  isFinal,
   isoTime,
   isoTimeOrNull,
+  landingOf,
   PullView,
   type Receipt,
   requestId,
   type RequestView,
 } from '@landq/contracts';
-import { type BuildRow, type LandingRow, landings, type RequestRow } from '@landq/storage';
+import type { Sql } from '@landq/database';
+import {
+  type BuildRow,
+  findLandedLandings,
+  hasEnded,
+  type LandedLanding,
+  type RequestRow,
+  vouchedBy,
+} from '@landq/storage';
 import type { Repository } from '@landq/worker';
-import { vouchedBy } from './builds';
-import { type Standing, standingOf, waitingOn } from './waiting';
+import { outlookOf, type QueueOutlook } from './queue-outlook';
+import { waitingOn } from './waiting-on';
 
-const receiptOf = ({ queue, n, oldTip, newTip, builds, batches }: LandingRow): Receipt => ({
+const receiptOf = ({ queue, n, oldTip, newTip, builds, batches }: LandedLanding): Receipt => ({
   landing: n,
-  oldTip: String(oldTip),
-  newTip: String(newTip),
-  builds: builds ?? [],
+  oldTip,
+  newTip,
+  builds,
   requests: batches.map((batch) => requestId(queue, batch)),
 });
 
-export function requestView(request: RequestRow, standing?: Standing, landing?: LandingRow): RequestView {
-  const ending = isFinal(request.status) ? request.ending : null;
-  const landsInSec = ending || standing?.fault ? undefined : standing?.outlooks.get(request.n)?.landsInSec;
+export function requestView(
+  request: RequestRow,
+  outlook?: QueueOutlook,
+  landing?: LandedLanding,
+): RequestView {
+  const ending = hasEnded(request) ? request.ending : null;
+  const landsInSec = ending || outlook?.fault ? undefined : outlook?.batches.get(request.n)?.landsInSec;
   return {
     id: requestId(request.queue, request.n),
     status: request.status,
@@ -32,9 +44,9 @@ export function requestView(request: RequestRow, standing?: Standing, landing?: 
       sha,
       ...(pull && { pull: PullView.parse(pull) }),
     })),
-    waitingOn: ending ? null : waitingOn(request, standing),
+    waitingOn: ending ? null : waitingOn(request, outlook),
     reason: ending?.reason ?? null,
-    landedSha: ending?.landedSha ?? null,
+    landedSha: ending?.status === 'landed' ? ending.landedSha : null,
     metadata: request.metadata,
     history: request.history,
     strategy: request.strategy,
@@ -42,30 +54,42 @@ export function requestView(request: RequestRow, standing?: Standing, landing?: 
     agentId: request.agentId,
     createdAt: isoTime(request.createdAt),
     endedAt: isoTimeOrNull(request.endedAt),
-    expectedAt: standing && landsInSec !== undefined ? isoTime(standing.at + landsInSec * 1000) : null,
+    expectedAt: outlook && landsInSec !== undefined ? isoTime(outlook.at + landsInSec * 1000) : null,
     scopes: request.scopes,
     scopeNote: request.scopeNote,
     receipt: ending && landing ? receiptOf(landing) : null,
   };
 }
 
-export async function requestViews(repository: Repository, rows: RequestRow[]): Promise<RequestView[]> {
-  const { db, queue } = repository;
-  const standing = rows.some(({ ending }) => !ending) ? await standingOf(repository) : undefined;
-  const numbers = rows.flatMap(({ ending }) => ending?.landing ?? []);
-  const pushes =
-    numbers.length > 0 ? await landings.select(db, 'WHERE queue = ? AND n IN (?)', [queue, numbers]) : [];
-  return rows.map((row) =>
-    requestView(
-      row,
-      standing,
-      pushes.find(({ n }) => n === row.ending?.landing),
-    ),
+/** The landings that pushed these requests. */
+export const landingsOf = (db: Sql, queue: string, requests: RequestRow[]): Promise<LandedLanding[]> =>
+  findLandedLandings(
+    db,
+    queue,
+    requests.flatMap(({ ending }) => landingOf(ending) ?? []),
   );
+
+/** Loads what the requests' views need, once for all of them, and returns a function that makes a view. */
+async function loadViewer(
+  repository: Repository,
+  requests: RequestRow[],
+): Promise<(request: RequestRow) => RequestView> {
+  const outlook = requests.some(({ ending }) => !ending) ? await outlookOf(repository) : undefined;
+  const landings = await landingsOf(repository.db, repository.queue, requests);
+  return (request) =>
+    requestView(
+      request,
+      outlook,
+      landings.find(({ n }) => n === landingOf(request.ending)),
+    );
 }
 
-export async function fullRequestView(repository: Repository, row: RequestRow): Promise<RequestView> {
-  return (await requestViews(repository, [row]))[0] as RequestView;
+export async function requestViews(repository: Repository, requests: RequestRow[]): Promise<RequestView[]> {
+  return requests.map(await loadViewer(repository, requests));
+}
+
+export async function fullRequestView(repository: Repository, request: RequestRow): Promise<RequestView> {
+  return (await loadViewer(repository, [request]))(request);
 }
 
 export function buildView(build: BuildRow): BuildView {

@@ -5,7 +5,7 @@ import { hashOf, type LockedQueue } from '@landq/storage';
 
 export const receiverKey = ({ url }: WebhookConfig): string => hashOf(url).slice(0, 12);
 
-/** One message for each receiver, so that each is retried by itself. */
+/** Publishes one message for each receiver, so that each delivery is retried separately. */
 export async function publishWebhooks(
   { tx, queue, now }: LockedQueue,
   config: QueueConfig | undefined,

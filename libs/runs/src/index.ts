@@ -1,2 +1,7 @@
-export { LAPSED } from './lease';
-export * from './leased-command';
+export { removeSpentBranches, settleUnpushedBranch } from './branch';
+export * from './logs';
+export * from './run';
+export * from './runner';
+export * from './runners';
+export { stopCommands } from './runners/command';
+export * from './supervise';

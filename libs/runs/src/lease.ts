@@ -1,70 +1,68 @@
+import { hostname } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import { CHANNELS } from '@landq/contracts';
-import { NOW_MS, type Sql } from '@landq/database';
+import type { Database } from '@landq/database';
 import { isTransient } from '@landq/faults';
-import type { Context } from '@landq/worker';
-
-/** A row of `builds` or `validations`, which holds a slot for as long as its lease is renewed. */
-export interface Leased {
-  kind: 'build' | 'validation';
-  queue: string;
-  n: number;
-}
-
-export const idOf = ({ queue, kind, n }: Leased): string => `${queue}/${kind}/${n}`;
-
-export const LAPSED = `lease_until < ${NOW_MS}`;
+import type { Bus } from '@landq/platform-consume';
+import { extendRunLease, isRunRunning, lockRunIfLapsed, type RunKey, type StartedRun } from '@landq/storage';
+import type { Logger } from 'pino';
+import { endIfOverdue } from './deadline';
+import { runId, type RunJob, runKey, type RunOwner, withOwnerLock } from './run';
+import type { Watcher } from './runner';
 
 const LEASE_MS = 8_000;
 const RENEW_MS = 1_000;
-/** Leaves time to stop the command before the lease lapses and its slot goes to another build. */
+/** Leaves time to stop the command before the lease lapses and its slot goes to another run. */
 const GIVE_UP_MS = 4_800;
 const RETRY_MS = 200;
 
+/** A worker's hold on a run that it executes itself. */
 export interface Lease {
-  /** Fires when the build is cancelled, or can no longer be sure that it holds its slot. */
+  /** Fires when the run is cancelled, or when the worker can no longer be sure that it holds the lease. */
   signal: AbortSignal;
   abort(): void;
-  /** Tries `work` through a transient fault, for as long as the lease may still be held. */
-  persist(work: () => Promise<void>): Promise<void>;
+  /** Retries `work` after a transient fault, for as long as the lease may still be held. */
+  retryWhileHeld(work: () => Promise<void>): Promise<void>;
   release(): void;
 }
 
-export async function takeLease(sql: Sql, { kind, queue, n }: Leased): Promise<void> {
-  await sql.run(
-    `UPDATE ${kind}s SET lease_until = ${NOW_MS} + ? WHERE queue = ? AND n = ? AND ended_at IS NULL`,
-    [LEASE_MS, queue, n],
-  );
+/** Marks a run as running on this worker, and keeps renewing its lease. Returns nothing if it is no longer queued. */
+export async function claimWithLease(owner: RunOwner, job: RunJob, bus: Bus): Promise<Lease | undefined> {
+  const run = runKey(owner, job.n);
+  const worker = `${hostname()}:${process.pid}`.slice(-100);
+  const claimedAt = performance.now();
+  const claimed = await withOwnerLock(owner, async (locked) => {
+    if (!(await job.updateIfQueued(locked, { status: 'running', owner: worker }))) return false;
+    await extendRunLease(locked.tx, run, LEASE_MS);
+    return true;
+  });
+  return claimed ? holdLease(owner.repository.db, bus, run, claimedAt) : undefined;
 }
 
-export function holdLease({ db, bus }: Context, leased: Leased, claimedAt: number): Lease {
-  const { kind, queue, n } = leased;
+function holdLease(db: Database, bus: Bus, run: RunKey, claimedAt: number): Lease {
   const controller = new AbortController();
   const abort = (): void => controller.abort();
   let renewedAt = claimedAt;
-  let fence = setTimeout(abort, GIVE_UP_MS - (performance.now() - claimedAt));
+  let giveUpTimer = setTimeout(abort, GIVE_UP_MS - (performance.now() - claimedAt));
 
   async function renew(): Promise<void> {
     const askedAt = performance.now();
-    await takeLease(db, leased);
-    const [stored] = await db.rows<{ status: string }>(
-      `SELECT status FROM ${kind}s WHERE queue = ? AND n = ?`,
-      [queue, n],
-    );
-    if (stored?.status !== 'running') return abort();
+    await extendRunLease(db, run, LEASE_MS);
+    if (!(await isRunRunning(db, run))) return abort();
     renewedAt = Math.max(renewedAt, askedAt);
-    clearTimeout(fence);
-    fence = setTimeout(abort, GIVE_UP_MS - (performance.now() - renewedAt)).unref();
+    clearTimeout(giveUpTimer);
+    giveUpTimer = setTimeout(abort, GIVE_UP_MS - (performance.now() - renewedAt)).unref();
   }
-  // A renewal that fails needs no handling: the fence stands for it.
+  // If renewals keep failing, `giveUpTimer` stops the command before the lease lapses.
   const tryRenew = (): void => void renew().catch(() => undefined);
   const renewing = setInterval(tryRenew, RENEW_MS);
-  const unlisten = bus.listen(CHANNELS.buildStopping, (id) => id === idOf(leased) && tryRenew());
+  // A renewal also reads the status, so it notices a cancel.
+  const unlisten = bus.listen(CHANNELS.runStopping, (id) => id === runId(run) && tryRenew());
 
   return {
     signal: controller.signal,
     abort,
-    async persist(work) {
+    async retryWhileHeld(work) {
       for (; ; await delay(RETRY_MS)) {
         try {
           return await work();
@@ -75,8 +73,24 @@ export function holdLease({ db, bus }: Context, leased: Leased, claimedAt: numbe
     },
     release() {
       clearInterval(renewing);
-      clearTimeout(fence);
+      clearTimeout(giveUpTimer);
       unlisten();
     },
   };
 }
+
+async function endIfAbandoned(owner: RunOwner, run: StartedRun, log: Logger): Promise<void> {
+  // A run with no lease was given to another system's CI before the config changed.
+  if (run.leaseUntil === null) return endIfOverdue(owner, run);
+  if (!run.leaseLapsed) return;
+
+  const detail = `${run.owner ?? 'its worker'} stopped answering`;
+  await withOwnerLock(owner, async (locked) => {
+    if (await lockRunIfLapsed(locked.tx, runKey(owner, run.n)))
+      await owner.end(locked, run.n, { status: 'lost', detail });
+  });
+  log.warn({ [owner.kind]: run.n, owner: run.owner }, 'a lease lapsed');
+}
+
+/** The worker that holds a lease reports the result and obeys a cancel itself, so others only notice if it dies. */
+export const leaseWatcher: Watcher = { usesForge: false, watch: endIfAbandoned, stop: endIfAbandoned };

@@ -1,59 +1,49 @@
 import { CHANNELS, type QueueEventData } from '@landq/contracts';
-import type { Database, Sql, Tx } from '@landq/database';
-import { NO_SCOPES } from '@landq/planner';
+import type { Database, Tx } from '@landq/database';
 import { notify } from '@landq/platform-publish';
-import { events, type QueueRow, queues } from './tables';
+import { changedFields } from './changes';
+import { insertEvents } from './tables/events';
+import { lockQueueRow, type QueueRow, updateQueue } from './tables/queues';
 
-/** One queue under its row lock. Every change to a queue's state happens on a line, so they happen one by one. */
+/** A queue whose row is locked. Every change to a queue happens under this lock, so changes happen one at a time. */
 export interface LockedQueue {
   tx: Tx;
   queue: string;
-  /** Changes to it are stored when the work on the line ends. */
+  /** Fields that are assigned new values are stored before the lock is released. */
   state: QueueRow;
   now: number;
-  /** Pushed here, they join the queue's event log in commit order. */
+  /** Events that are pushed here join the queue's event log, in commit order. */
   events: QueueEventData[];
 }
 
+/** Locks a queue for the rest of the caller's transaction, and runs `work`. */
 export async function withQueueLockIn<T>(
   tx: Tx,
   queue: string,
   work: (locked: LockedQueue) => Promise<T>,
 ): Promise<T> {
-  const [stored] = await queues.select(tx, 'WHERE name = ? FOR UPDATE', [queue]);
+  const stored = await lockQueueRow(tx, queue);
   if (!stored) throw new Error(`there is no queue named ${queue}`);
   const locked: LockedQueue = { tx, queue, state: { ...stored }, now: Date.now(), events: [] };
 
   const result = await work(locked);
 
-  if (locked.events.length > 0) {
-    const rows = locked.events.map((data) => ({
-      queue,
-      seq: ++locked.state.lastEvent,
-      data,
-      createdAt: locked.now,
-    }));
-    await events.insert(tx, ...rows);
+  const { state, events, now } = locked;
+  if (events.length > 0) {
+    await insertEvents(
+      tx,
+      events.map((data) => ({ queue, seq: ++state.lastEvent, data, createdAt: now })),
+    );
     notify(tx, CHANNELS.events, queue);
   }
-  const changed = Object.entries(locked.state).filter(
-    ([field, value]) => stored[field as keyof QueueRow] !== value,
-  );
-  if (changed.length > 0) await queues.update(tx, stored, Object.fromEntries(changed));
+  const changes = changedFields(stored, state);
+  if (changes) await updateQueue(tx, queue, changes);
   return result;
 }
 
-/** As `withQueueLockIn`, in a transaction of its own. */
+/** Runs `work` under a queue's lock, in a transaction of its own. */
 export const withQueueLock = <T>(
   db: Database,
   queue: string,
   work: (locked: LockedQueue) => Promise<T>,
 ): Promise<T> => db.transaction((tx) => withQueueLockIn(tx, queue, work));
-
-export async function createQueues(sql: Sql, names: string[]): Promise<void> {
-  const rows = names.map((name) => [name, JSON.stringify(NO_SCOPES), Date.now()]);
-  await sql.run(
-    'INSERT INTO queues (name, green, progress_at) VALUES ? ON DUPLICATE KEY UPDATE name = name',
-    [rows],
-  );
-}

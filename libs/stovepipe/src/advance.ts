@@ -2,17 +2,26 @@ import type { QueueConfig } from '@landq/config';
 import { commitId, revertDue, shortSha } from '@landq/contracts';
 import { publish } from '@landq/platform-publish';
 import { publishWebhooks } from '@landq/queue';
-import { choose, type Stretch, suspects } from './choose';
-import { type Pipe, planValidation } from './pipe';
-import { type CommitRow, targetCommits, validations } from './tables';
+import {
+  type CommitRow,
+  countSlotsInUse,
+  getCommit,
+  listCommitsFrom,
+  listValidationsFrom,
+  updateCommit,
+} from '@landq/storage';
+import { choose, suspects, type Unverified } from './choose';
+import type { LockedStovepipe } from './locked';
+import { queueValidation } from './validations';
 import { culpritOf } from './views';
 
+/** The scopes that the config lists by name. Other kinds of scopes have no fixed list. */
 export const scopeNames = ({ scopes }: QueueConfig): string[] =>
   typeof scopes === 'object' && 'paths' in scopes ? Object.keys(scopes.paths ?? {}) : [];
 
-async function nameCulprit({ locked, config }: Pipe, commit: CommitRow): Promise<void> {
+async function nameCulprit({ locked, config }: LockedStovepipe, commit: CommitRow): Promise<void> {
   const { tx, queue } = locked;
-  await targetCommits.update(tx, commit, { culprit: commit.n });
+  await updateCommit(tx, commit, { culprit: commit.n });
   const culprit = await culpritOf(tx, commit);
   const source = culprit.request ?? `a direct push by ${culprit.author}`;
   const note = `${shortSha(commit.sha)} is the first bad commit, from ${source}.`;
@@ -21,33 +30,38 @@ async function nameCulprit({ locked, config }: Pipe, commit: CommitRow): Promise
   if (config.verify.onRed === 'revert') await publish(tx, revertDue, { queue, commit: commit.n });
 }
 
-/** The oldest red commit is the culprit once a green one lies right beneath it. The red ones above it point there. */
-async function settleBlame(pipe: Pipe, stretch: Stretch, commits: CommitRow[]): Promise<void> {
-  const [first] = commits;
-  if (!first || suspects(stretch)?.length !== 0) return;
-  if (first.culprit === null) await nameCulprit(pipe, first);
-  for (const commit of commits) {
-    if (commit.verdict === 'red' && commit.culprit === null)
-      await targetCommits.update(pipe.locked.tx, commit, { culprit: first.n });
+/** The oldest red commit is the culprit once its parent is green. The red commits after it name the same culprit. */
+async function assignBlame(
+  stovepipe: LockedStovepipe,
+  unverified: Unverified,
+  commits: CommitRow[],
+): Promise<void> {
+  const [first, ...later] = commits;
+  if (!first || suspects(unverified)?.length !== 0) return;
+  if (first.culprit === null) await nameCulprit(stovepipe, first);
+  for (const commit of later) {
+    if (commit.verdict === 'red' && commit.culprit === null) {
+      await updateCommit(stovepipe.locked.tx, commit, { culprit: first.n });
+    }
   }
 }
 
-/** Does what the stored verdicts call for: names a culprit, and fills the free slots. */
-export async function advance(pipe: Pipe): Promise<void> {
-  const { locked, state, config } = pipe;
+/** Acts on the stored verdicts: names a culprit if one is known, and fills the free slots. */
+export async function advance(stovepipe: LockedStovepipe): Promise<void> {
+  const { locked, state, config } = stovepipe;
   const { tx, queue } = locked;
   const from = Math.max(state.floor + 1, state.since);
-  const commits = await targetCommits.select(tx, 'WHERE queue = ? AND n >= ? ORDER BY n', [queue, from]);
-  const runs = await validations.select(tx, 'WHERE queue = ? AND commit_n >= ? ORDER BY n', [queue, from]);
-  const stretch = { commits, runs, onGreen: state.floor > 0, allScopes: scopeNames(config) };
-  await settleBlame(pipe, stretch, commits);
+  const commits = await listCommitsFrom(tx, queue, from);
+  const runs = await listValidationsFrom(tx, queue, from);
+  const unverified = { commits, runs, onGreen: state.floor > 0, allScopes: scopeNames(config) };
+  await assignBlame(stovepipe, unverified, commits);
 
-  const inUse = await validations.pick(tx, ['n'], 'WHERE queue = ? AND ended_at IS NULL', [queue]);
-  const baseSha = state.floor > 0 ? (await targetCommits.get(tx, queue, state.floor)).sha : null;
-  for (const { commit, purpose, scope } of choose(stretch, config.verify.buildBudget - inUse.length)) {
-    const headSha = String(commits.find(({ n }) => n === commit)?.sha);
-    await planValidation(pipe, {
-      commitN: commit,
+  const freeSlots = config.verify.buildBudget - (await countSlotsInUse(tx, 'validation', queue));
+  const baseSha = state.floor > 0 ? (await getCommit(tx, queue, state.floor)).sha : null;
+  for (const { commit: commitN, purpose, scope } of choose(unverified, freeSlots)) {
+    const { sha: headSha } = await getCommit(tx, queue, commitN);
+    await queueValidation(stovepipe, {
+      commitN,
       purpose,
       headSha,
       baseSha,

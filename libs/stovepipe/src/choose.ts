@@ -1,11 +1,12 @@
 import type { Purpose } from '@landq/contracts';
 import { isEvery } from '@landq/planner';
-import type { CommitRow, ValidationRow } from './tables';
+import type { CommitRow, ValidationRow } from '@landq/storage';
 
 type Commit = Pick<CommitRow, 'n' | 'verdict' | 'covers' | 'redScopes'>;
 type Run = Pick<ValidationRow, 'n' | 'commitN' | 'purpose' | 'status' | 'covers' | 'endedAt'>;
 
-export interface Stretch {
+/** The part of the target's history that is not known to be green. */
+export interface Unverified {
   /** The commits above the newest green one, oldest first. */
   commits: Commit[];
   /** False where no commit of this history has been green. */
@@ -22,62 +23,65 @@ export interface Choice {
   scope?: string;
 }
 
-/** Beyond this many, trying each scope alone costs more than it tells. */
-const MAX_SCOPES_APART = 16;
+/** With more scopes than this, testing each one alone costs too much CI time. */
+const MAX_SCOPES_ALONE = 16;
 
-/** The scopes that a red commit is tried in, one by one. */
-export function scopesApart({ covers }: Commit, allScopes: string[]): string[] {
+/** The scopes to test one by one, after a commit has failed in all of `covers` together. */
+export function scopesToTestAlone(covers: string[] | null, allScopes: string[]): string[] {
   const scopes = isEvery(covers ?? []) ? allScopes : (covers ?? []);
-  return scopes.length > 1 && scopes.length <= MAX_SCOPES_APART ? scopes : [];
+  return scopes.length > 1 && scopes.length <= MAX_SCOPES_ALONE ? scopes : [];
 }
 
 const counts = ({ status }: Run): boolean => status !== 'lost' && status !== 'cancelled';
-const isTried = ({ runs }: Stretch, commit: Commit): boolean =>
+const isTried = ({ runs }: Unverified, commit: Commit): boolean =>
   commit.verdict !== null || runs.some((run) => run.commitN === commit.n && counts(run));
 
-/** The commits that may be the first bad one, less the oldest red one. Undefined where there is nothing to find. */
-export function suspects({ commits, onGreen }: Stretch): Commit[] | undefined {
+/** The commits between the newest green one and the oldest red one. Undefined if either of those is missing. */
+export function suspects({ commits, onGreen }: Unverified): Commit[] | undefined {
   const red = commits.findIndex(({ verdict }) => verdict === 'red');
   return onGreen && red >= 0 ? commits.slice(0, red) : undefined;
 }
 
-function newestHead(stretch: Stretch): Choice[] {
-  const head = stretch.commits.at(-1);
-  return head && !isTried(stretch, head) ? [{ commit: head.n, purpose: 'head' }] : [];
+function newestHead(unverified: Unverified): Choice[] {
+  const head = unverified.commits.at(-1);
+  return head && !isTried(unverified, head) ? [{ commit: head.n, purpose: 'head' }] : [];
 }
 
-/** One round of the search cuts the suspects into equal parts, with every free slot. */
-function probes(stretch: Stretch, slots: number): Choice[] {
-  const all = suspects(stretch) ?? [];
-  if (stretch.runs.some((run) => run.endedAt === null && all.some(({ n }) => n === run.commitN))) return [];
-  const untried = all.filter((commit) => !isTried(stretch, commit));
+/** Picks evenly spaced suspects, one for each free slot. A new round starts only when the last has finished. */
+function searchRound(unverified: Unverified, slots: number): Choice[] {
+  const all = suspects(unverified) ?? [];
+  if (unverified.runs.some((run) => run.endedAt === null && all.some(({ n }) => n === run.commitN)))
+    return [];
+  const untried = all.filter((commit) => !isTried(unverified, commit));
   const count = Math.min(slots, untried.length);
-  return Array.from({ length: count }, (_, index) => ({
-    commit: Number(untried[Math.floor(((index + 1) * (untried.length + 1)) / (count + 1)) - 1]?.n),
-    purpose: 'search',
-  }));
+  const positions = Array.from(
+    { length: count },
+    (_, index) => Math.floor(((index + 1) * (untried.length + 1)) / (count + 1)) - 1,
+  );
+  return untried.filter((_, at) => positions.includes(at)).map(({ n }) => ({ commit: n, purpose: 'search' }));
 }
 
-/** A commit whose scopes have begun is finished before the newest red one is taken up. */
-function loneScopes({ commits, runs, allScopes }: Stretch): Choice[] {
-  const apart = runs.filter(({ purpose }) => purpose === 'scope');
+/** Picks scopes to test alone. It finishes a commit that it has begun before it moves to the newest red one. */
+function singleScopes({ commits, runs, allScopes }: Unverified): Choice[] {
+  const scopeRuns = runs.filter(({ purpose }) => purpose === 'scope');
   const red = commits.filter(({ verdict }) => verdict === 'red');
   const commit =
-    red.find(({ n, redScopes }) => !redScopes && apart.some((run) => run.commitN === n)) ?? red.at(-1);
+    red.find(({ n, redScopes }) => !redScopes && scopeRuns.some((run) => run.commitN === n)) ?? red.at(-1);
   if (!commit || commit.redScopes) return [];
-  return scopesApart(commit, allScopes)
+  return scopesToTestAlone(commit.covers, allScopes)
     .filter(
-      (scope) => !apart.some((run) => run.commitN === commit.n && run.covers?.[0] === scope && counts(run)),
+      (scope) =>
+        !scopeRuns.some((run) => run.commitN === commit.n && run.covers?.[0] === scope && counts(run)),
     )
     .map((scope) => ({ commit: commit.n, purpose: 'scope', scope }));
 }
 
 /** What to validate next. The three purposes take turns, so that a stream of heads cannot starve the search. */
-export function choose(stretch: Stretch, slots: number): Choice[] {
+export function choose(unverified: Unverified, slots: number): Choice[] {
   const lastTurn = ([first]: Choice[]): number =>
-    stretch.runs.findLast((run) => run.purpose === first?.purpose)?.n ?? 0;
-  const head = newestHead(stretch);
-  return [head, probes(stretch, Math.max(1, slots - head.length)), loneScopes(stretch)]
+    unverified.runs.findLast((run) => run.purpose === first?.purpose)?.n ?? 0;
+  const head = newestHead(unverified);
+  return [head, searchRound(unverified, Math.max(1, slots - head.length)), singleScopes(unverified)]
     .sort((a, b) => lastTurn(a) - lastTurn(b))
     .flat()
     .slice(0, Math.max(0, slots));

@@ -1,75 +1,58 @@
-import { CHANNELS, validationId } from '@landq/contracts';
-import { notify } from '@landq/platform-publish';
+import {
+  decideCommit,
+  findEarlierVerdicts,
+  getCommit,
+  getDecidedCommit,
+  insertCommits,
+  type NewCommit,
+} from '@landq/storage';
 import { advance } from './advance';
-import type { Pipe } from './pipe';
-import { noteGreen } from './results';
-import { type CommitRow, stovepipes, targetCommits, validations } from './tables';
-
-export type Step = Pick<CommitRow, 'sha' | 'parent' | 'subject' | 'author' | 'request' | 'behind'>;
+import { type LockedStovepipe, setState } from './locked';
+import { cancelOpenValidations } from './validations';
+import { recordGreen } from './verdicts';
 
 export interface NewHead {
-  /** Oldest first; the last is the head. */
-  steps: Step[];
-  /** The old head is not beneath it. */
+  /** The commits since the old head, oldest first. The last is the new head. */
+  steps: NewCommit[];
+  /** The old head is not an ancestor of the new one. */
   rewritten: boolean;
   unseenLanding: number;
 }
 
-/** What has left the target must not become its last green commit. */
-async function stopValidations({ locked: { tx, queue, now } }: Pipe): Promise<void> {
-  for (const run of await validations.select(tx, 'WHERE queue = ? AND ended_at IS NULL', [queue])) {
-    await validations.update(
-      tx,
-      run,
-      run.status === 'queued' ? { status: 'cancelled', endedAt: now } : { status: 'stopping' },
-    );
-    notify(tx, CHANNELS.buildStopping, validationId(queue, run.n));
-  }
-}
-
-/** A force push can bring a commit back, and it keeps the verdict that it had. */
-async function recallVerdicts(pipe: Pipe, from: number): Promise<void> {
-  const { tx, queue } = pipe.locked;
-  const known = await tx.rows<{ n: number; first: number }>(
-    `SELECT fresh.n, MIN(seen.n) AS first FROM target_commits fresh
-     JOIN target_commits seen ON seen.queue = fresh.queue AND seen.sha = fresh.sha AND seen.verdict IS NOT NULL
-     WHERE fresh.queue = ? AND fresh.n >= ? GROUP BY fresh.n ORDER BY fresh.n`,
-    [queue, from],
-  );
-  for (const { n, first } of known) {
-    const { verdict, validation, covers, redScopes, culprit, decidedAt } = await targetCommits.get(
+/** A force push can bring a commit back, and it then keeps the verdict that it had. */
+async function copyEarlierVerdicts(stovepipe: LockedStovepipe, from: number): Promise<void> {
+  const { tx, queue } = stovepipe.locked;
+  for (const { n, earlier } of await findEarlierVerdicts(tx, queue, from)) {
+    const { verdict, validation, covers, redScopes, culprit, decidedAt } = await getDecidedCommit(
       tx,
       queue,
-      first,
+      earlier,
     );
-    const commit = await targetCommits.get(tx, queue, n);
-    await targetCommits.update(tx, commit, {
-      verdict,
-      validation,
-      covers,
-      redScopes: redScopes ?? covers,
-      culprit,
-      decidedAt,
-    });
-    if (verdict === 'green') await noteGreen(pipe, commit);
+    const decision = { verdict, validation, covers, redScopes: redScopes ?? covers, culprit, decidedAt };
+    const commit = await decideCommit(tx, await getCommit(tx, queue, n), decision);
+    if (verdict === 'green') await recordGreen(stovepipe, commit);
   }
 }
 
-export async function recordHead(pipe: Pipe, { steps, rewritten, unseenLanding }: NewHead): Promise<void> {
-  const { locked, state } = pipe;
+export async function recordHead(
+  stovepipe: LockedStovepipe,
+  { steps, rewritten, unseenLanding }: NewHead,
+): Promise<void> {
+  const { locked, state } = stovepipe;
   const { tx, queue, now } = locked;
   const from = state.lastCommit + 1;
-  await targetCommits.insert(
+  await insertCommits(
     tx,
-    ...steps.map((step, index) => ({ ...step, queue, n: from + index, createdAt: now })),
+    steps.map((step, index) => ({ ...step, queue, n: from + index, createdAt: now })),
   );
-  await stovepipes.update(tx, state, {
-    head: steps.at(-1)?.sha,
+  await setState(stovepipe, {
+    head: steps.at(-1)?.sha ?? null,
     lastCommit: state.lastCommit + steps.length,
     unseenLanding,
     ...(rewritten && { since: from, floor: 0 }),
   });
-  if (rewritten) await stopValidations(pipe);
-  await recallVerdicts(pipe, from);
-  await advance(pipe);
+  // A commit that has left the target must not become its last green commit.
+  if (rewritten) await cancelOpenValidations(locked);
+  await copyEarlierVerdicts(stovepipe, from);
+  await advance(stovepipe);
 }

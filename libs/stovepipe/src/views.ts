@@ -8,16 +8,23 @@ import {
 } from '@landq/contracts';
 import type { Sql } from '@landq/database';
 import { sharedScope } from '@landq/planner';
-import { requests } from '@landq/storage';
-import { type CommitRow, type StovepipeRow, targetCommits, type ValidationRow } from './tables';
+import {
+  type CommitRow,
+  type DecidedCommit,
+  getCommit,
+  getRequest,
+  listVerdictsFrom,
+  type StovepipeRow,
+  type ValidationRow,
+} from '@landq/storage';
 
-const notKnownGreen = ({ redScopes, covers }: CommitRow): string[] => redScopes ?? covers ?? [];
+const notKnownGreen = ({ redScopes, covers }: DecidedCommit): string[] => redScopes ?? covers;
 
 export async function culpritOf(
-  sql: Sql,
+  db: Sql,
   { queue, sha, subject, author, request: n, revert }: CommitRow,
 ): Promise<Culprit> {
-  const request = n === null ? undefined : await requests.get(sql, queue, n);
+  const request = n === null ? undefined : await getRequest(db, queue, n);
   const pull = request?.changes.findLast((change) => change.pull)?.pull;
   return {
     sha,
@@ -31,18 +38,17 @@ export async function culpritOf(
   };
 }
 
-/** For a commit that has its verdict. */
-export async function verdictView(sql: Sql, commit: CommitRow): Promise<VerdictView> {
+export async function verdictView(db: Sql, commit: DecidedCommit): Promise<VerdictView> {
   const { queue, sha, subject, verdict, covers, culprit } = commit;
   return {
     sha,
     subject,
-    verdict: verdict ?? 'red',
-    scopes: covers ?? [],
+    verdict,
+    scopes: covers,
     redScopes: notKnownGreen(commit),
-    validation: Number(commit.validation),
-    culprit: culprit === null ? null : await culpritOf(sql, await targetCommits.get(sql, queue, culprit)),
-    at: isoTime(Number(commit.decidedAt)),
+    validation: commit.validation,
+    culprit: culprit === null ? null : await culpritOf(db, await getCommit(db, queue, culprit)),
+    at: isoTime(commit.decidedAt),
   };
 }
 
@@ -53,18 +59,17 @@ export const validationView = (run: ValidationRow): ValidationView => ({
   headSha: run.headSha,
   baseSha: run.baseSha,
   scopes: run.covers,
+  ref: run.ref,
   detail: run.detail,
   url: run.url,
   createdAt: isoTime(run.createdAt),
   endedAt: isoTimeOrNull(run.endedAt),
 });
 
-/** Above the bookmark, a red commit is still green in the scopes that did not fail. */
-export async function lastGreenIn(sql: Sql, state: StovepipeRow, scope: string): Promise<string | null> {
-  const above = await targetCommits.select(
-    sql,
-    'WHERE queue = ? AND n > ? AND verdict IS NOT NULL AND NOT behind ORDER BY n DESC',
-    [state.queue, state.greenCommit],
+/** The last commit that is green in one scope. A red commit after the bookmark counts if that scope did not fail. */
+export async function lastGreenIn(db: Sql, state: StovepipeRow, scope: string): Promise<string | null> {
+  const later = await listVerdictsFrom(db, state.queue, state.greenCommit + 1);
+  return (
+    later.find((commit) => !commit.behind && !sharedScope(notKnownGreen(commit), [scope]))?.sha ?? state.green
   );
-  return above.find((commit) => !sharedScope(notKnownGreen(commit), [scope]))?.sha ?? state.green;
 }

@@ -22,7 +22,7 @@ export interface Context extends Platform {
   metrics: Registry;
   /** One for each queue in the config. */
   repositories: Repository[];
-  /** A queue that is missing from this replica's config is a transient fault, since another may have it. */
+  /** It throws a transient fault for a queue that this replica's config lacks, since another replica may have it. */
   repository(queue: string): Repository;
   /** This process's own folder, removed when it ends. */
   scratchDir: string;
@@ -54,14 +54,32 @@ export const defineEffect = <Payload extends Partitioned>(
   options?: ControllerOptions,
 ): Controller<Context> => effectful(topic, handle, options);
 
-/** A timer for each queue, so that one queue's slow remote holds up no other. */
-export function queueTimer(
+/** A service that has nothing to start, and calls `stop` when the worker shuts down. */
+export const onShutdown =
+  (stop: Stop): Service =>
+  () =>
+    stop;
+
+/** A service that does `work` once, before the controllers start. */
+export const onStart =
+  (work: (context: Context) => void | Promise<void>): Service =>
+  async (context) => {
+    await work(context);
+    return async () => undefined;
+  };
+
+/** How often to delete what is kept for `keepMs`. */
+export const cleanUpInterval = (keepMs: number): number => Math.min(60_000, keepMs / 2);
+
+/** Starts a timer for each queue that `applies` accepts. With one each, a queue's slow remote holds up no other. */
+export function timerForQueues<Chosen extends Repository>(
+  applies: (repository: Repository) => repository is Chosen,
   name: string,
-  intervalMs: number | ((repository: Repository) => number),
-  work: (repository: Repository, context: Context) => Promise<unknown>,
+  intervalMs: number | ((repository: Chosen) => number),
+  work: (repository: Chosen, context: Context) => Promise<unknown>,
 ): Service {
   return (context) => {
-    const stops = context.repositories.map((repository) => {
+    const stops = context.repositories.filter(applies).map((repository) => {
       const log = context.log.child({ queue: repository.queue });
       const interval = typeof intervalMs === 'number' ? intervalMs : intervalMs(repository);
       return every(interval, name, log, () => work(repository, { ...context, log }));
@@ -69,3 +87,10 @@ export function queueTimer(
     return async () => void (await Promise.all(stops.map((stop) => stop())));
   };
 }
+
+/** Starts a timer for every queue. */
+export const queueTimer = (
+  name: string,
+  intervalMs: number | ((repository: Repository) => number),
+  work: (repository: Repository, context: Context) => Promise<unknown>,
+): Service => timerForQueues((_): _ is Repository => true, name, intervalMs, work);

@@ -1,22 +1,22 @@
 import { CHANNELS } from '@landq/contracts';
 import type { Context } from './app';
 
-/** A ring may be lost with Redis, so a follower also looks by itself. */
-const LOOK_AGAIN_MS = 1_000;
+/** A notification may be lost if Redis fails, so a follower also polls. */
+const POLL_MS = 1_000;
 
 /** Yields at once, and then whenever the queue may have new events, until `signal` fires. */
 export async function* follow({ bus }: Context, queue: string, signal: AbortSignal): AsyncGenerator<void> {
-  let ring = (): void => undefined;
-  const wake = (): void => ring();
+  let resume = (): void => undefined;
+  const wake = (): void => resume();
   const unlisten = bus.listen(CHANNELS.events, (key) => key === queue && wake());
-  const timer = setInterval(wake, LOOK_AGAIN_MS);
+  const timer = setInterval(wake, POLL_MS);
   signal.addEventListener('abort', wake);
   try {
     while (!signal.aborted) {
-      // Armed before the follower reads, so that a ring during its read is not missed.
-      const rung = new Promise<void>((resolve) => (ring = resolve));
+      // The promise is made before the follower reads, so that a notification during the read is not missed.
+      const woken = new Promise<void>((resolve) => (resume = resolve));
       yield;
-      await rung;
+      await woken;
     }
   } finally {
     clearInterval(timer);

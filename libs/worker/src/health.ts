@@ -5,9 +5,9 @@ import { messageOf, UserError } from '@landq/faults';
 import type { Context, Service } from './app';
 
 /** Why the worker cannot do its work now, if it cannot. */
-export async function unreadiness({ db, bus }: Context): Promise<string | undefined> {
+export async function whyNotReady({ db, bus }: Context): Promise<string | undefined> {
   if (bus.redis.status !== 'ready') return 'Redis is not available';
-  return db.rows('SELECT 1').then(() => undefined, messageOf);
+  return db.ping().then(() => undefined, messageOf);
 }
 
 export function cannotListen(error: unknown, host: string, port: number): UserError {
@@ -23,16 +23,16 @@ export const urlOf = ({ address, family, port }: AddressInfo): string =>
 export const healthServer =
   (port: number): Service =>
   async (context) => {
-    async function answer(path?: string): Promise<[number, string]> {
+    async function respondTo(path?: string): Promise<[number, string]> {
       if (path === '/healthz') return [200, 'ok'];
       if (path === '/metrics') return [200, await context.metrics.metrics()];
       if (path !== '/readyz') return [404, 'not found'];
-      const fault = await unreadiness(context);
+      const fault = await whyNotReady(context);
       return fault ? [503, fault] : [200, 'ready'];
     }
 
     const server = createServer((request, response) => {
-      void answer(request.url)
+      void respondTo(request.url)
         .catch((error: unknown): [number, string] => [500, messageOf(error)])
         .then(([status, text]) => response.writeHead(status, { 'content-type': 'text/plain' }).end(text));
     });

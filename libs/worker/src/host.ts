@@ -16,7 +16,7 @@ import type { Settings } from './settings';
 
 export interface Hosted {
   context: Context;
-  /** Lets the work in hand end, then closes everything. */
+  /** Lets the work in progress finish, then closes everything. */
   stop: Stop;
 }
 

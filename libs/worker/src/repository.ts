@@ -4,13 +4,13 @@ import type { Database } from '@landq/database';
 import { type Forge, gitUsesToken, openForge } from '@landq/forges';
 import { Checkouts, Clone, Remote, type Signer } from '@landq/git';
 import { type Analyser, createAnalyser } from '@landq/scopes';
-import { settingsOf } from '@landq/storage';
+import { findSignedCommit, hashOf, storeSignedCommit } from '@landq/storage';
 
-/** A queue's repository as one host reaches it. All that it keeps on disk is a cache. */
+/** A queue's repository as one worker sees it. Everything that it keeps on disk is a cache. */
 export interface Repository {
   queue: string;
   config: QueueConfig;
-  /** The present build settings. */
+  /** The hash of the present build settings. */
   settings: string;
   db: Database;
   clone: Clone;
@@ -18,7 +18,7 @@ export interface Repository {
   checkouts: Checkouts;
   analyser: Analyser;
   signer?: Signer;
-  /** Only for a queue that has one. */
+  /** It throws for a queue that has no forge. */
   forge(): Promise<Forge>;
   /** The environment for the repository's own commands, free of landq's secrets. */
   env: NodeJS.ProcessEnv;
@@ -26,30 +26,21 @@ export interface Repository {
 
 export interface Host {
   db: Database;
-  /** Outlives the process. */
+  /** A folder that outlives the process. */
   cacheDir: string;
-  /** The process's own, removed when it ends. */
+  /** A folder that is removed when the process ends. */
   scratchDir: string;
   env: NodeJS.ProcessEnv;
 }
 
+/** Hashes what a build's result depends on besides its tree. Results under other settings do not count. */
+export const settingsOf = ({ build, scopes }: QueueConfig): string => hashOf([build, scopes]);
+
 function storedSigner(db: Database, queue: string, sign: NonNullable<QueueConfig['sign']>): Signer {
-  async function recall(unsigned: string): Promise<string | undefined> {
-    const [row] = await db.rows<{ object: string }>(
-      'SELECT object FROM signed_commits WHERE queue = ? AND unsigned_sha = ?',
-      [queue, unsigned],
-    );
-    return row?.object;
-  }
   return {
     ...sign,
-    recall,
-    async keep(unsigned, signed) {
-      await db.insertOnce('INSERT INTO signed_commits (queue, unsigned_sha, object, created_at) VALUES (?)', [
-        [queue, unsigned, signed, Date.now()],
-      ]);
-      return (await recall(unsigned)) ?? signed;
-    },
+    recall: (unsigned) => findSignedCommit(db, queue, unsigned),
+    keep: (unsigned, signed) => storeSignedCommit(db, queue, unsigned, signed),
   };
 }
 

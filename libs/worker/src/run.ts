@@ -16,7 +16,7 @@ export function stopSignal(): Promise<void> {
   });
 }
 
-/** Stops hosted apps, and gives up on work that hangs: it is stored, so the next worker takes it up. */
+/** Stops hosted apps. Work that hangs is abandoned, since it is stored and the next worker will resume it. */
 export async function drain({ stop, context }: Hosted): Promise<void> {
   context.log.info('draining');
   const late = delay(DRAIN_MS, 'late', { ref: false });

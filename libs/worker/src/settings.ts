@@ -23,7 +23,7 @@ export interface Settings {
   dataDir: string;
   host: string;
   port: number;
-  /** Where a worker that has no gateway beside it answers for its health and metrics. */
+  /** The port on which a worker with no gateway in its process serves its health and metrics. */
   healthPort?: number;
   token?: string;
   logLevel: string;

@@ -1,4 +1,4 @@
-import { orderIn } from './parse';
+import { parseCommand } from './parse';
 
 test.each([
   ['/land', { kind: 'land' }],
@@ -11,7 +11,7 @@ test.each([
   ['```\ncode\n```\n/land', { kind: 'land' }],
   ['/land priority 1001', { kind: 'unclear' }],
   ['/land it tomorrow', { kind: 'unclear' }],
-])('%j is a command', (body, order) => expect(orderIn(body)).toEqual(order));
+])('%j is a command', (body, order) => expect(parseCommand(body)).toEqual(order));
 
 test.each([
   'Use /land for that.',
@@ -23,4 +23,4 @@ test.each([
   '~~~\n/land',
   '<!--\n/land\n-->',
   '<!-- landq main -->\n/land',
-])('%j is none', (body) => expect(orderIn(body)).toBeUndefined());
+])('%j is none', (body) => expect(parseCommand(body)).toBeUndefined());

@@ -14,14 +14,14 @@ async function rootOf(
     (await forge.openPulls()).filter(({ fork }) => !fork).map((pull) => [pull.branch, pull.base]),
   );
   for (let next = bases.get(base); next && !targets.includes(base); next = bases.get(base)) {
-    // So that a ring of pull requests ends.
+    // Each branch is visited once, in case the pull requests form a cycle.
     bases.delete(base);
     base = next;
   }
   return base;
 }
 
-/** Queues on one repository all see every command. It goes to the queue of its target, or else to the first. */
+/** Every queue on a repository sees every command. A command belongs to the queue of its target, or else the first. */
 export async function isOurs(repository: ForgeRepository, all: Repository[], pull: number): Promise<boolean> {
   const homeOf = ({ config: { forge } }: Repository): string => `${forge?.url}/${forge?.repo}`.toLowerCase();
   const siblings = all.filter((other) => homeOf(other) === homeOf(repository));

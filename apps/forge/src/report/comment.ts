@@ -1,14 +1,17 @@
 import { expecting, type Forge } from '@landq/forges';
 import { commentMark } from './text';
 
-/** A crash may have come between making the comment and storing its ID. Anyone can copy the mark, so the author counts too. */
+/**
+ * Finds landq's comment when its ID is not stored, as after a crash just after writing it. Anyone can copy the
+ * marker, so the author must match too.
+ */
 async function findOwn(forge: Forge, queue: string, pull: number): Promise<number | undefined> {
   const marked = (await forge.commentsOn(pull)).filter(({ body }) => body.startsWith(commentMark(queue)));
   const login = marked.length > 0 && (await forge.login());
   return marked.find(({ author }) => author === login)?.id;
 }
 
-/** Writes the pull request's one comment, anew if someone has deleted it, and answers its ID. */
+/** Edits landq's one comment on the pull request, or adds it if there is none, and returns its ID. */
 export async function writeComment(
   forge: Forge,
   queue: string,

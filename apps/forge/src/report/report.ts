@@ -1,63 +1,68 @@
-import { isFinal } from '@landq/contracts';
+import { attemptEach } from '@landq/faults';
 import { isRefusal } from '@landq/forges';
-import { type ForgeRepository, type Standing, standingOf } from '@landq/queue';
-import { hashOf, type PullReportRow, pullReports, requestPulls } from '@landq/storage';
+import { type ForgeRepository, outlookOf, type QueueOutlook } from '@landq/queue';
+import { hasEnded, hashOf, type PullReportRow, updatePullReport, updateRequestPull } from '@landq/storage';
 import type { Logger } from 'pino';
-import { attemptEach } from '../attempt';
+import { closeLanded, keepCandidate } from './close';
 import { writeComment } from './comment';
 import { type Due, loadDue } from './due';
-import { closeLanded, keepCandidate } from './settle';
-import { type Stay, storyOf } from './story';
-import { commentText, statusOf, type Story } from './text';
+import { type PullEntry, summaryOf } from './summary';
+import { commentText, statusOf, type Summary } from './text';
 
-/** Past this, news of requests in flight waits for the next round, so that reading the forge is not held up. */
+/** After this long, updates about requests in flight wait for the next round, so that reads are not held up. */
 const ROUND_MS = 3_000;
 const DRIFT_MS = 2 * 60_000;
 
 interface Round {
   repository: ForgeRepository;
-  standing?: Standing;
-  /** Goes on when the forge refuses a write, as it does on a locked or deleted pull request. */
+  outlook?: QueueOutlook;
+  /** Returns nothing if the forge refuses the write, as it does on a locked or deleted pull request. */
   orSkip<T>(write: Promise<T>): Promise<T | undefined>;
 }
 
-const hasEnded = ({ request }: Stay): boolean => isFinal(request.status);
-const isNews = (stay: Stay): boolean => hasEnded(stay) && stay.link.settledAt === null;
+const entryHasEnded = ({ request }: PullEntry): boolean => hasEnded(request);
+const isUnreportedEnd = (entry: PullEntry): boolean => entryHasEnded(entry) && entry.link.settledAt === null;
 
 /** An estimate moves all the time, and only a large move is worth a write. */
-function expectedFor(report: PullReportRow, story?: Story): number | null {
-  const now = story?.request.expectedAt ? Date.parse(story.request.expectedAt) : null;
+function expectedFor(report: PullReportRow, summary?: Summary): number | null {
+  const now = summary?.request.expectedAt ? Date.parse(summary.request.expectedAt) : null;
   const before = report.expectedAt;
   return now && before && Math.abs(now - before) < Math.max(DRIFT_MS, (now - Date.now()) / 4) ? before : now;
 }
 
-async function showStatus({ repository, orSkip }: Round, report: PullReportRow, story: Story): Promise<void> {
-  const status = statusOf(story);
-  const statusHash = hashOf([story.sha, status]);
-  // Runway may have just made it a success, for the push. If that is handed back, it is set again.
-  if (story.request.status === 'landing')
-    return pullReports.update(repository.db, report, { statusHash: null });
-  if (statusHash === report.statusHash) return;
-  await orSkip((await repository.forge()).setStatus(story.sha, status));
-  await pullReports.update(repository.db, report, { statusHash, updatedAt: Date.now() });
+/** Changes the stored report, and the copy that the rest of the round reads. */
+async function save(
+  { repository }: Round,
+  report: PullReportRow,
+  changes: Partial<PullReportRow>,
+): Promise<void> {
+  await updatePullReport(repository.db, report, changes);
+  Object.assign(report, changes);
 }
 
-async function showComment(
-  { repository, orSkip }: Round,
-  report: PullReportRow,
-  story?: Story,
-): Promise<void> {
-  const { db, queue } = repository;
-  const superseded = story && Date.parse(story.request.createdAt) > Number(report.repliedAt);
+async function showStatus(round: Round, report: PullReportRow, summary: Summary): Promise<void> {
+  const status = statusOf(summary);
+  const statusHash = hashOf([summary.sha, status]);
+  // `runway` may just have set the status to success for the push. Clearing the hash resets it if the push fails.
+  if (summary.request.status === 'landing') return save(round, report, { statusHash: null });
+  if (statusHash === report.statusHash) return;
+  await round.orSkip((await round.repository.forge()).setStatus(summary.sha, status));
+  await save(round, report, { statusHash, updatedAt: Date.now() });
+}
+
+async function showComment(round: Round, report: PullReportRow, summary?: Summary): Promise<void> {
+  const { repository, orSkip } = round;
+  const { queue } = repository;
+  const superseded = summary && Date.parse(summary.request.createdAt) > (report.repliedAt ?? 0);
   const reply = superseded ? null : report.reply;
-  const expectedAt = expectedFor(report, story);
-  const body = commentText(queue, story, reply, expectedAt);
+  const expectedAt = expectedFor(report, summary);
+  const body = commentText(queue, summary, reply, expectedAt);
   const commentHash = hashOf(body);
-  if (commentHash === report.commentHash || !(story || reply)) return;
+  if (commentHash === report.commentHash || !(summary || reply)) return;
   const commentId = await orSkip(
     writeComment(await repository.forge(), queue, report.pull, report.commentId, body),
   );
-  await pullReports.update(db, report, {
+  await save(round, report, {
     commentId: commentId ?? report.commentId,
     commentHash,
     expectedAt,
@@ -65,51 +70,53 @@ async function showComment(
   });
 }
 
-/** What must be true on the forge before the comment says that the request has ended. */
-async function windUp(
+/** Removes the label and keeps a failed candidate. Both come before the comment says that the request has ended. */
+async function cleanUpEnded(
   { repository, orSkip }: Round,
-  { link, request }: Stay,
+  { link, request }: PullEntry,
   othersWait: boolean,
 ): Promise<void> {
   const { db, config } = repository;
   if (link.byLabel) {
     if (!othersWait) await orSkip((await repository.forge()).removeLabel(link.pull, config.forge.label));
-    await requestPulls.update(db, link, { byLabel: false });
+    await updateRequestPull(db, link, { byLabel: false });
   }
   if (!link.keptRef && request.status === 'rejected') {
-    await requestPulls.update(db, link, { keptRef: await keepCandidate(repository, request) });
+    link.keptRef = await keepCandidate(repository, request);
+    await updateRequestPull(db, link, { keptRef: link.keptRef });
   }
 }
 
-async function reportOn(round: Round, { report, stays }: Due): Promise<void> {
-  const { repository, standing, orSkip } = round;
-  const open = stays.filter((stay) => !hasEnded(stay));
-  const news = stays.filter(isNews);
-  const shown = news.find(({ request }) => request.status === 'landed') ?? open.at(-1) ?? stays.at(-1);
-  for (const stay of news)
-    await windUp(
+async function reportOn(round: Round, { report, entries }: Due): Promise<void> {
+  const { repository, outlook, orSkip } = round;
+  const open = entries.filter((entry) => !entryHasEnded(entry));
+  const justEnded = entries.filter(isUnreportedEnd);
+  const shown = justEnded.find(({ request }) => request.status === 'landed') ?? open.at(-1) ?? entries.at(-1);
+  for (const entry of justEnded)
+    await cleanUpEnded(
       round,
-      stay,
+      entry,
       open.some(({ link }) => link.byLabel),
     );
 
-  const story = shown && (await storyOf(repository, shown, standing));
-  for (const stay of news) {
+  const summary = shown && (await summaryOf(repository, shown, outlook));
+  for (const entry of justEnded) {
     // A commit that was replaced must not stay pending.
-    const other = await storyOf(repository, stay);
-    if (other.sha !== story?.sha) await showStatus(round, report, other);
+    const other = await summaryOf(repository, entry);
+    if (other.sha !== summary?.sha) await showStatus(round, report, other);
   }
-  if (story) await showStatus(round, report, story);
-  await showComment(round, report, story);
-  if (report.replyDue) await pullReports.update(repository.db, report, { replyDue: false });
+  if (summary) await showStatus(round, report, summary);
+  await showComment(round, report, summary);
+  if (report.replyDue) await save(round, report, { replyDue: false });
 
-  for (const { link, request } of news) {
+  for (const { link, request } of justEnded) {
     const change = request.changes.find(({ pull }) => pull?.number === link.pull);
     const waits =
-      request.status === 'landed' &&
+      request.ending?.status === 'landed' &&
+      hasEnded(request) &&
       change &&
-      (await orSkip(closeLanded(repository, request, change))) === false;
-    if (!waits) await requestPulls.update(repository.db, link, { settledAt: Date.now() });
+      (await orSkip(closeLanded(repository, { ...request.ending, at: request.endedAt }, change))) === false;
+    if (!waits) await updateRequestPull(repository.db, link, { settledAt: Date.now() });
   }
 }
 
@@ -119,7 +126,7 @@ export async function reportOnPulls(repository: ForgeRepository, log: Logger): P
   if (due.length === 0) return;
   const round: Round = {
     repository,
-    standing: await standingOf(repository),
+    outlook: await outlookOf(repository),
     orSkip: (write) =>
       write.catch((error: unknown) => {
         if (!isRefusal(error)) throw error;
@@ -127,9 +134,10 @@ export async function reportOnPulls(repository: ForgeRepository, log: Logger): P
       }),
   };
 
-  const isUrgent = ({ report, stays }: Due): boolean => report.replyDue || stays.some(isNews);
-  // One that is about to end would only be written twice.
-  const isEnding = ({ stays }: Due): boolean => stays.some((stay) => stay.request.ending && !hasEnded(stay));
+  const isUrgent = ({ report, entries }: Due): boolean => report.replyDue || entries.some(isUnreportedEnd);
+  // A request that is about to get its final status is skipped, since it would be written again at once.
+  const isEnding = ({ entries }: Due): boolean =>
+    entries.some((entry) => entry.request.ending && !entryHasEnded(entry));
   let stopAt: number | undefined;
   await attemptEach(
     [...due.filter(isUrgent), ...due.filter((item) => !isUrgent(item) && !isEnding(item))],
@@ -137,7 +145,7 @@ export async function reportOnPulls(repository: ForgeRepository, log: Logger): P
       if (!isUrgent(item) && Date.now() > (stopAt ??= Date.now() + ROUND_MS)) return;
       await reportOn(round, item).catch(async (error: unknown) => {
         // It goes to the back of the next round.
-        await pullReports.update(repository.db, item.report, { updatedAt: Date.now() });
+        await save(round, item.report, { updatedAt: Date.now() });
         throw error;
       });
     },

@@ -1,10 +1,11 @@
 import { type FinalStatus, isFinal, type RequestView, shortSha } from '@landq/contracts';
 import type { Status } from '@landq/forges';
-import { MARK } from '../commands/parse';
+import { COMMENT_MARKER } from '../commands/parse';
 
 const MAX_TEXT = 4_000;
 
-export interface Story {
+/** What a pull request's comment and status are written from. */
+export interface Summary {
   request: RequestView;
   /** This pull request's commit. */
   sha: string;
@@ -17,7 +18,7 @@ export interface Story {
 const longestRun = (text: string): number =>
   Math.max(0, ...(text.match(/`+/g) ?? []).map(({ length }) => length));
 
-/** Only code is safe from mentions, links, references and HTML, so all that others wrote goes into it. */
+/** Text that others wrote goes in a code block, since only there can it make no mention, link or HTML. */
 function block(text: string): string {
   const shown = text.slice(0, MAX_TEXT).replace(/[^\P{Cc}\n\t]/gu, '');
   const fence = '`'.repeat(Math.max(3, longestRun(shown) + 1));
@@ -28,7 +29,7 @@ function link(label: string, url: string | null): string {
   return url && /^https?:\/\/[^\s<>\\]+$/.test(url) ? `[${label}](<${url}>)` : label;
 }
 
-export const commentMark = (queue: string): string => `${MARK} ${queue} -->`;
+export const commentMark = (queue: string): string => `${COMMENT_MARKER} ${queue} -->`;
 
 const HEADLINES: Record<FinalStatus, string> = {
   landed: 'Landed',
@@ -37,7 +38,7 @@ const HEADLINES: Record<FinalStatus, string> = {
   error: 'Stopped by a fault of landq',
 };
 
-function groundOf({ build }: Story): string[] {
+function buildSentences({ build }: Summary): string[] {
   if (!build) return [];
   const beneath = build.beneath.map((id) => `\`${id}\``);
   const named = beneath.length > 5 ? [`${beneath.length - 5} others`, ...beneath.slice(-5)] : beneath;
@@ -46,8 +47,8 @@ function groundOf({ build }: Story): string[] {
   ];
 }
 
-function paragraphsOf(story: Story, expectedAt: number | null): string[] {
-  const { request, sha, keptRef } = story;
+function paragraphsOf(summary: Summary, expectedAt: number | null): string[] {
+  const { request, sha, keptRef } = summary;
   const { id, status, waitingOn, reason, landedSha } = request;
   const head = `**${isFinal(status) ? HEADLINES[status] : 'In the queue'}**: \`${id}\`, at ${sha}.`;
   if (status === 'landed') return [head, `It is on the target as ${landedSha}.`];
@@ -55,8 +56,8 @@ function paragraphsOf(story: Story, expectedAt: number | null): string[] {
     const time = expectedAt && new Date(expectedAt).toISOString().slice(0, 16).replace('T', ' ');
     return [
       head,
-      block(String(waitingOn)),
-      ...groundOf(story),
+      block(waitingOn ?? ''),
+      ...buildSentences(summary),
       ...(time ? [`It is expected to land at about ${time} UTC.`] : []),
     ];
   }
@@ -69,7 +70,7 @@ function paragraphsOf(story: Story, expectedAt: number | null): string[] {
   return [
     head,
     block(reason.message),
-    ...groundOf(story),
+    ...buildSentences(summary),
     ...checkOut,
     'Comment `/land` to submit it again.',
   ];
@@ -77,18 +78,18 @@ function paragraphsOf(story: Story, expectedAt: number | null): string[] {
 
 export function commentText(
   queue: string,
-  story: Story | undefined,
+  summary: Summary | undefined,
   reply: string | null,
   expectedAt: number | null,
 ): string {
   const answer = reply ? ['**The last command was not carried out.**', block(reply)] : [];
-  return [commentMark(queue), ...(story ? paragraphsOf(story, expectedAt) : []), ...answer].join('\n\n');
+  return [commentMark(queue), ...(summary ? paragraphsOf(summary, expectedAt) : []), ...answer].join('\n\n');
 }
 
 const STATES = { landed: 'success', rejected: 'failure', cancelled: 'error', error: 'error' } as const;
 
 /** It changes less often than the comment, since GitHub keeps every status and limits how many are made. */
-export function statusOf({ request: { id, status, reason, waitingOn } }: Story): Status {
+export function statusOf({ request: { id, status, reason, waitingOn } }: Summary): Status {
   if (isFinal(status))
     return { state: STATES[status], description: `${id} ${status}: ${reason?.message.split('\n')[0]}` };
   return {

@@ -1,5 +1,4 @@
 import {
-  type AgentKey,
   agentView,
   createAgent,
   dismissQuestions,
@@ -20,6 +19,7 @@ import {
 } from '@landq/agents';
 import type { Actor, RpcMethod, RpcParams, RpcResults } from '@landq/contracts';
 import type { Sql } from '@landq/database';
+import type { AgentKey } from '@landq/storage';
 import type { Context } from '@landq/worker';
 import { repositoryNamed } from '../route';
 import type { Subscriptions } from './subscriptions';

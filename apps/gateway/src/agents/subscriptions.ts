@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { logHeads, readEvents } from '@landq/agents';
+import { readEvents } from '@landq/agents';
 import { AGENT_LIMITS, type AgentEvent, UserError } from '@landq/contracts';
 import type { Database, Sql } from '@landq/database';
+import { lastAgentEvents } from '@landq/storage';
 
 /** Small enough that a page of the largest snapshots stays under the backlog's limit. */
 const AT_A_TIME = 25;
@@ -43,7 +44,7 @@ export class Subscriptions {
       );
     }
     const id = randomUUID();
-    const since = await logHeads(this.db, queues);
+    const since = await lastAgentEvents(this.db, queues);
     this.byId.set(id, { types, since });
     for (const [queue, head] of since) if (!this.follows(queue)) this.cursors.set(queue, head);
     return id;
@@ -74,7 +75,7 @@ export class Subscriptions {
     return result;
   }
 
-  private heads = (sql: Sql): Promise<Map<string, number>> => logHeads(sql, [...this.cursors.keys()]);
+  private heads = (sql: Sql): Promise<Map<string, number>> => lastAgentEvents(sql, [...this.cursors.keys()]);
 
   private async pushUpTo(heads: Map<string, number>): Promise<void> {
     for (const [queue, head] of heads) {

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
 import { isoTime, type QueueEvent } from '@landq/contracts';
 import { messageOf } from '@landq/faults';
-import { events, queues } from '@landq/storage';
+import { getQueue, listEventsAfter } from '@landq/storage';
 import { type Context, follow } from '@landq/worker';
 import { z } from 'zod';
 import { InQueue, repositoryNamed, type Routes, Whole } from '../route';
@@ -25,16 +25,12 @@ async function stream(
     if (!response.write(text)) await once(response, 'drain', { signal });
   }
 
-  // An ID with no event, so that a client that has seen none yet can still resume from here.
+  // It sends an ID with no event, so that a client that has seen none yet can still resume from here.
   await write(`retry: 1000\nid: ${last}\n\n`);
   const changes = follow(context, queue, signal);
   try {
     for (let more = false; more || !(await changes.next()).done;) {
-      const rows = await events.select(context.db, 'WHERE queue = ? AND seq > ? ORDER BY seq LIMIT ?', [
-        queue,
-        last,
-        AT_A_TIME,
-      ]);
+      const rows = await listEventsAfter(context.db, queue, last, AT_A_TIME);
       const frames = rows.map(({ seq, data, createdAt }) => {
         const event: QueueEvent = { ...data, id: seq, at: isoTime(createdAt) };
         return `id: ${seq}\ndata: ${JSON.stringify(event)}\n\n`;
@@ -66,7 +62,7 @@ export const eventRoutes: Routes = (api, context) => {
     },
     async ({ params, query, headers }, reply) => {
       const { db, queue } = repositoryNamed(context, params.queue);
-      const after = headers['last-event-id'] ?? query.after ?? (await queues.get(db, queue)).lastEvent;
+      const after = headers['last-event-id'] ?? query.after ?? (await getQueue(db, queue)).lastEvent;
 
       const response = reply.hijack().raw;
       const client = new AbortController();

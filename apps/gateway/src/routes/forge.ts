@@ -18,7 +18,7 @@ function pushedRef(body: string): unknown {
   }
 }
 
-/** A delivery only says that the forge is worth reading now. Nothing in it is taken as a command or a result. */
+/** A delivery only triggers a read of the forge. Nothing in it is trusted as a command or a result. */
 async function takeDelivery(
   repository: Repository,
   event: unknown,
@@ -56,7 +56,7 @@ export const forgeRoutes: Routes = async (root, { repositories }) => {
         const repository = repositories.find(({ queue }) => queue === params.queue);
         const secretEnv = repository?.config.forge?.webhookSecretEnv;
         const text = typeof body === 'string' ? body : '';
-        // One answer for all, so that a stranger learns no queue's name.
+        // An unknown queue gets the same error as a bad signature, so that a stranger cannot discover queues' names.
         if (
           !secretEnv ||
           !(await isSigned(secretIn(process.env, secretEnv), text, headers['x-hub-signature-256']))

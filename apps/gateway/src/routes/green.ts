@@ -1,14 +1,6 @@
 import { UserError, VerdictView, VerifyView } from '@landq/contracts';
-import { scopeHistory } from '@landq/storage';
-import {
-  type CommitRow,
-  isVerified,
-  lastGreenIn,
-  scopeNames,
-  stovepipes,
-  targetCommits,
-  verdictView,
-} from '@landq/stovepipe';
+import { findScopeHistory, findStovepipe, listVerdicts } from '@landq/storage';
+import { isVerified, lastGreenIn, scopeNames, verdictView } from '@landq/stovepipe';
 import type { Repository } from '@landq/worker';
 import { z } from 'zod';
 import { InQueue, pageSchema, Paging, readPage, repositoryNamed, type Routes } from '../route';
@@ -19,7 +11,7 @@ const QUEUE = '/v1/queues/:queue';
 /** A misspelt scope has never failed, so it would read as green at a red commit. */
 async function isKnownScope({ db, queue, config }: Repository, scope: string): Promise<boolean> {
   const names = scopeNames(config);
-  if (names.length === 0) return (await scopeHistory.find(db, queue, scope)) !== undefined;
+  if (names.length === 0) return (await findScopeHistory(db, queue, [scope])).length > 0;
   if (names.includes(scope)) return true;
   throw new UserError(
     'not-found',
@@ -29,7 +21,7 @@ async function isKnownScope({ db, queue, config }: Repository, scope: string): P
 
 async function lastGreen(repository: Repository, scope?: string): Promise<string | null> {
   const { db, queue } = repository;
-  const state = await stovepipes.find(db, queue);
+  const state = await findStovepipe(db, queue);
   if (!state) return null;
   return scope && scope !== '*' && (await isKnownScope(repository, scope))
     ? lastGreenIn(db, state, scope)
@@ -37,7 +29,7 @@ async function lastGreen(repository: Repository, scope?: string): Promise<string
 }
 
 async function verifyView({ db, queue, config }: Repository): Promise<VerifyView> {
-  const state = await stovepipes.find(db, queue);
+  const state = await findStovepipe(db, queue);
   const ref = config.verify?.promote;
   return {
     enabled: isVerified(config),
@@ -90,11 +82,10 @@ export const greenRoutes: Routes = async (api, context) => {
     },
     async ({ params, query }) => {
       const { queue } = repositoryNamed(context, params.queue);
-      const decided = 'WHERE queue = ? AND n < ? AND verdict IS NOT NULL ORDER BY n DESC LIMIT ?';
-      const page = await readPage<CommitRow>(
+      const page = await readPage(
         query,
+        (range) => listVerdicts(db, queue, range),
         ({ n }) => n,
-        (before, count) => targetCommits.select(db, decided, [queue, before, count]),
       );
       return { ...page, items: await Promise.all(page.items.map((commit) => verdictView(db, commit))) };
     },

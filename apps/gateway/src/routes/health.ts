@@ -1,5 +1,5 @@
 import { TransientFault } from '@landq/faults';
-import { unreadiness } from '@landq/worker';
+import { whyNotReady } from '@landq/worker';
 import { addQueueMetrics } from '../metrics';
 import type { Routes } from '../route';
 
@@ -11,7 +11,7 @@ export const healthRoutes: Routes = (api, context) => {
   api.get('/healthz', open('Whether the process is up'), () => ({ status: 'ok' }));
 
   api.get('/readyz', open('Whether MySQL and Redis answer'), async () => {
-    const fault = await unreadiness(context);
+    const fault = await whyNotReady(context);
     if (fault) throw new TransientFault(fault);
     return { status: 'ready' };
   });

@@ -1,5 +1,12 @@
 import { DeadLetterView, isoTime, isoTimeOrNull, MessageView, UserError } from '@landq/contracts';
-import { type DeadLetter, deadLetters, listMessages, type Message, redrive } from '@landq/platform-consume';
+import {
+  type DeadLetter,
+  findDeadLetter,
+  listDeadLetters,
+  listMessages,
+  type Message,
+  redrive,
+} from '@landq/platform-consume';
 import { withQueueLock } from '@landq/storage';
 import {
   found,
@@ -59,10 +66,10 @@ export const messageRoutes: Routes = (api, context) => {
     },
     async ({ params, query }) => {
       const { db, queue } = repositoryNamed(context, params.queue);
-      const page = await readPage<Message>(
+      const page = await readPage(
         query,
+        ({ before, limit }) => listMessages(db, queue, before, limit),
         ({ seq }) => seq,
-        (before, count) => listMessages(db, queue, before, count),
       );
       return { ...page, items: page.items.map(messageView) };
     },
@@ -81,11 +88,10 @@ export const messageRoutes: Routes = (api, context) => {
     },
     async ({ params, query }) => {
       const { db, queue } = repositoryNamed(context, params.queue);
-      const page = await readPage<DeadLetter>(
+      const page = await readPage(
         query,
+        ({ before, limit }) => listDeadLetters(db, queue, before, limit),
         ({ n }) => n,
-        (before, count) =>
-          deadLetters.select(db, 'WHERE queue = ? AND n < ? ORDER BY n DESC LIMIT ?', [queue, before, count]),
       );
       return { ...page, items: page.items.map(letterView) };
     },
@@ -99,7 +105,7 @@ export const messageRoutes: Routes = (api, context) => {
     },
     async ({ params: { queue, n } }) => {
       const { db } = repositoryNamed(context, queue);
-      return letterView(found(await deadLetters.find(db, queue, n), `dead letter ${n} in ${queue}`));
+      return letterView(found(await findDeadLetter(db, queue, n), `dead letter ${n} in ${queue}`));
     },
   );
 
@@ -111,11 +117,10 @@ export const messageRoutes: Routes = (api, context) => {
     },
     ({ params: { queue, n } }) =>
       withQueueLock(repositoryNamed(context, queue).db, queue, async ({ tx }) => {
-        const letter = found(await deadLetters.find(tx, queue, n), `dead letter ${n} in ${queue}`);
+        const letter = found(await findDeadLetter(tx, queue, n), `dead letter ${n} in ${queue}`);
         if (letter.redrivenAt !== null)
           throw new UserError('wrong-state', `Dead letter ${n} has been redriven already.`);
-        await redrive(tx, letter);
-        return letterView(letter);
+        return letterView(await redrive(tx, letter));
       }),
   );
 };

@@ -1,15 +1,14 @@
 import { LIMITS, QueueView } from '@landq/contracts';
 import { pauseQueue, resumeQueue } from '@landq/queue';
-import { queues, withQueueLock } from '@landq/storage';
+import { countSlotsInUse, getQueue, withQueueLock } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 import { z } from 'zod';
-import { slotsInUse } from '../metrics';
 import { InQueue, pageSchema, repositoryNamed, type Routes } from '../route';
 
 const WithReason = z.strictObject({ reason: z.string().max(LIMITS.pauseReasonLength).optional() }).nullish();
 
 async function queueView({ db, queue, config }: Repository): Promise<QueueView> {
-  const { tip, paused, pauseReason, inFlight, lastEvent, defaultBranch } = await queues.get(db, queue);
+  const { tip, paused, pauseReason, inFlight, lastEvent, defaultBranch } = await getQueue(db, queue);
   return {
     name: queue,
     target: config.target ?? defaultBranch?.replace('refs/heads/', '') ?? null,
@@ -17,7 +16,7 @@ async function queueView({ db, queue, config }: Repository): Promise<QueueView> 
     paused,
     pauseReason,
     inFlight,
-    slotsInUse: await slotsInUse(db, queue),
+    slotsInUse: await countSlotsInUse(db, 'build', queue),
     buildBudget: config.buildBudget,
     lastEventId: lastEvent,
   };

@@ -1,6 +1,6 @@
 import { isFinal, requestId, RequestStatus, RequestView, Submission, UserError } from '@landq/contracts';
 import { cancel, fullRequestView, requestView, requestViews, submit } from '@landq/queue';
-import { type RequestRow, requests } from '@landq/storage';
+import { findRequest, listRequests, type RequestRow } from '@landq/storage';
 import { type Context, follow } from '@landq/worker';
 import {
   found,
@@ -18,10 +18,10 @@ const CONCLUDE_WAIT_MS = 2_000;
 const REQUESTS = '/v1/queues/:queue/requests';
 
 async function requestAt({ db }: Context, { queue, n }: { queue: string; n: number }): Promise<RequestRow> {
-  return found(await requests.find(db, queue, n), `request ${requestId(queue, n)}`);
+  return found(await findRequest(db, queue, n), `request ${requestId(queue, n)}`);
 }
 
-/** A verdict becomes a status one hop later. Waiting a moment for that lets the caller see it in the answer. */
+/** `conclude` sets the final status a moment after the cancel. Waiting for it lets the caller see it in the reply. */
 async function onceConcluded(context: Context, key: { queue: string; n: number }): Promise<RequestRow> {
   const changes = follow(context, key.queue, AbortSignal.timeout(CONCLUDE_WAIT_MS));
   try {
@@ -64,17 +64,10 @@ export const requestRoutes: Routes = (api, context) => {
     },
     async ({ params: { queue }, query }) => {
       const repository = repositoryNamed(context, queue);
-      const [filter, values] = query.status.length > 0 ? ['AND status IN (?)', [query.status]] : ['', []];
-      const page = await readPage<RequestRow>(
+      const page = await readPage(
         query,
+        (range) => listRequests(context.db, queue, query.status, range),
         ({ n }) => n,
-        (before, count) =>
-          requests.select(context.db, `WHERE queue = ? ${filter} AND n < ? ORDER BY n DESC LIMIT ?`, [
-            queue,
-            ...values,
-            before,
-            count,
-          ]),
       );
       return { ...page, items: await requestViews(repository, page.items) };
     },

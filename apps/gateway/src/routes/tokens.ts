@@ -21,7 +21,7 @@ import { z } from 'zod';
 import { bearerOf } from '../auth';
 import { pageSchema, type Routes } from '../route';
 
-/** Otherwise a sign-in link, which is meant to lapse, could be turned into lasting access. */
+/** A session may not make tokens, or a sign-in link that is meant to expire could be turned into lasting access. */
 async function refuseSessions(request: FastifyRequest): Promise<void> {
   if (isSession(bearerOf(request))) {
     throw new UserError('forbidden', "This needs a token, not a browser's session.");

@@ -1,16 +1,8 @@
 import { BuildReport, LogView, UserError, ValidationStatus, ValidationView } from '@landq/contracts';
-import { readLog, withQueueLock } from '@landq/storage';
-import {
-  endValidation,
-  isVerified,
-  openPipe,
-  type ValidationRow,
-  validationRun,
-  validations,
-  validationView,
-} from '@landq/stovepipe';
-import type { Repository } from '@landq/worker';
-import { z } from 'zod';
+import { takeReport } from '@landq/runs';
+import { findValidation, listValidations, type ValidationRow } from '@landq/storage';
+import { hasVerify, validationsOf, validationView } from '@landq/stovepipe';
+import type { z } from 'zod';
 import {
   found,
   InQueue,
@@ -22,32 +14,15 @@ import {
   type Routes,
   wordsOf,
 } from '../route';
+import { LogQuery, readRunLog } from '../run-log';
 
 const VALIDATIONS = '/v1/queues/:queue/validations';
-
-async function takeReport(
-  { db, queue, config }: Repository,
-  run: ValidationRow,
-  { status, url }: BuildReport,
-): Promise<void> {
-  if (!isVerified(config) || run.deadline === null) {
-    throw new UserError('wrong-state', `Validation ${run.n} is not one that outside CI reports on.`);
-  }
-  const link = url ? { url } : {};
-  if (status !== 'running') {
-    await withQueueLock(db, queue, async (locked) =>
-      endValidation(await openPipe(locked, config), run.n, { status, ...link }),
-    );
-  } else if (url && run.endedAt === null) {
-    await validations.update(db, run, link);
-  }
-}
 
 export const validationRoutes: Routes = (api, context) => {
   const { db } = context;
   async function validationAt({ queue, n }: z.infer<typeof Numbered>): Promise<ValidationRow> {
     repositoryNamed(context, queue);
-    return found(await validations.find(db, queue, n), `validation ${n} in ${queue}`);
+    return found(await findValidation(db, queue, n), `validation ${n} in ${queue}`);
   }
 
   api.get(
@@ -63,15 +38,22 @@ export const validationRoutes: Routes = (api, context) => {
     },
     async ({ params, query }) => {
       const { queue } = repositoryNamed(context, params.queue);
-      const statuses = query.status.length > 0 ? query.status : ValidationStatus.options;
-      const clause = 'WHERE queue = ? AND status IN (?) AND n < ? ORDER BY n DESC LIMIT ?';
-      const page = await readPage<ValidationRow>(
+      const page = await readPage(
         query,
+        (range) => listValidations(db, queue, query.status, range),
         ({ n }) => n,
-        (before, count) => validations.select(db, clause, [queue, statuses, before, count]),
       );
       return { ...page, items: page.items.map(validationView) };
     },
+  );
+
+  api.get(
+    `${VALIDATIONS}/:n`,
+    {
+      config: { role: 'read' },
+      schema: { summary: 'Read a validation', params: Numbered, response: { 200: ValidationView } },
+    },
+    async ({ params }) => validationView(await validationAt(params)),
   );
 
   api.get(
@@ -81,15 +63,11 @@ export const validationRoutes: Routes = (api, context) => {
       schema: {
         summary: "Read part of a validation's log",
         params: Numbered,
-        querystring: z.object({ offset: z.coerce.number().int().default(0) }),
+        querystring: LogQuery,
         response: { 200: LogView },
       },
     },
-    async ({ params, query }) => {
-      const { queue, n, endedAt } = await validationAt(params);
-      const { atEnd, ...part } = await readLog(db, queue, validationRun(n), query.offset);
-      return { ...part, finished: atEnd && endedAt !== null };
-    },
+    async ({ params, query }) => readRunLog(db, 'validation', await validationAt(params), query.offset),
   );
 
   api.post(
@@ -104,7 +82,11 @@ export const validationRoutes: Routes = (api, context) => {
       },
     },
     async ({ params, body }) => {
-      await takeReport(repositoryNamed(context, params.queue), await validationAt(params), body);
+      const repository = repositoryNamed(context, params.queue);
+      const run = await validationAt(params);
+      if (!hasVerify(repository) || !(await takeReport(validationsOf(repository), run, body))) {
+        throw new UserError('wrong-state', `Validation ${run.n} is not one that outside CI reports on.`);
+      }
       return validationView(await validationAt(params));
     },
   );

@@ -4,5 +4,6 @@ import { forge } from './002-forge';
 import { agents } from './003-agents';
 import { stovepipe } from './004-stovepipe';
 import { tokens } from './005-tokens';
+import { runs } from './006-runs';
 
-export const migrations: Migration[] = [pipeline, forge, agents, stovepipe, tokens];
+export const migrations: Migration[] = [pipeline, forge, agents, stovepipe, tokens, runs];

@@ -1,6 +1,6 @@
 import { migrate } from '@landq/database';
 import { freshDatabase } from '@landq/testing';
-import { createQueues, migrations, queues } from '../index';
+import { createQueues, migrations } from '../index';
 
 let store;
 beforeEach(async () => (store = await freshDatabase()));
@@ -15,7 +15,7 @@ test('each migration applies on stored data, also when a crash left it unrecorde
 
     await db.run('DELETE FROM migrations WHERE version = ?', [version]);
     expect(await migrate(db, known)).toEqual([version]);
-    expect(await queues.select(db, '')).toHaveLength(index + 1);
+    expect(await db.rows('SELECT name FROM queues')).toHaveLength(index + 1);
   }
 });
 

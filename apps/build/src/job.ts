@@ -1,0 +1,57 @@
+import { type Candidate, updateQueuedBuild } from '@landq/queue';
+import type { RunJob } from '@landq/runs';
+import {
+  type BuildRow,
+  type BuildSubject,
+  findChangesBySha,
+  findLastLandedMove,
+  listBuildsOfTree,
+} from '@landq/storage';
+import type { Repository } from '@landq/worker';
+
+/** A build of the bare target vouches for no batch, so its base is where the queue last left the target. */
+async function baseOfTip({ db, queue, clone }: Repository, tip: string): Promise<string> {
+  const landed = await findLastLandedMove(db, queue);
+  const known = landed && landed.sha !== tip && (await clone.commitNamed(landed.sha));
+  if (known && (await clone.isAncestor(known, tip))) return known;
+  return (await clone.commitNamed(`${tip}^`)) ?? tip;
+}
+
+/** Works out what a build tests, from its candidate. */
+export async function subjectOf(
+  repository: Repository,
+  { vouches, targetSha }: BuildRow,
+  { commits, head }: Extract<Candidate, { kind: 'made' }>,
+): Promise<BuildSubject> {
+  const { clone, settings } = repository;
+  const baseSha = vouches === 0 ? await baseOfTip(repository, head) : (commits.at(-vouches - 1) ?? targetSha);
+  return {
+    settings,
+    headSha: head,
+    baseSha,
+    tree: await clone.treeOf(head),
+    baseTree: await clone.treeOf(baseSha),
+  };
+}
+
+/** Describes a build for its runner. */
+export function jobOf({ db, queue }: Repository, build: BuildRow, subject: BuildSubject): RunJob {
+  const { n, targetSha, covers, createdAt } = build;
+  const { headSha, baseSha, tree } = subject;
+  return {
+    n,
+    name: String(n),
+    headSha,
+    baseSha,
+    targetSha,
+    scopes: covers,
+    createdAt,
+    announcedByBranch: true,
+    // CI may have seen the commit on the target, in another build, or on its author's branch.
+    mayHaveOtherChecks: async () =>
+      headSha === targetSha ||
+      (await listBuildsOfTree(db, queue, tree)).some((other) => other.n !== n && other.headSha === headSha) ||
+      (await findChangesBySha(db, queue, [headSha])).length > 0,
+    updateIfQueued: (locked, changes) => updateQueuedBuild(locked, n, { ...subject, ...changes }),
+  };
+}

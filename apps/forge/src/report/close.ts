@@ -1,0 +1,93 @@
+import type { Ending } from '@landq/contracts';
+import { TransientFault } from '@landq/faults';
+import { expecting, type Forge, type Pull } from '@landq/forges';
+import { type ForgeRepository, isLongLived, makeCandidate, targetBranch } from '@landq/queue';
+import { findBuild, type PinnedChange, type RequestRow } from '@landq/storage';
+
+/** How long GitHub is given to notice a merge by itself, before the pull request is closed for it. */
+const NOTICE_MS = 60_000;
+
+/** How and when a request landed. */
+type Landed = Extract<Ending, { status: 'landed' }> & { at: number };
+
+/** Pushes a failed candidate to a ref that its author can fetch. The ref is no branch, so it starts no CI. */
+export async function keepCandidate(
+  repository: ForgeRepository,
+  { n, ending }: RequestRow,
+): Promise<string | null> {
+  const { db, queue, remote } = repository;
+  const build = ending?.reason.build ? await findBuild(db, queue, ending.reason.build) : undefined;
+  if (!build?.headSha) return null;
+  const candidate = await makeCandidate(repository, build.targetSha, build.batches);
+  const ref = `refs/landq/${queue}/rejected/${n}`;
+  return candidate.kind === 'made' && (await remote.push(ref, candidate.head)).kind === 'pushed' ? ref : null;
+}
+
+/** Whether the forge will see the pull request's own head on the target. */
+async function headLanded(
+  { remote, clone }: ForgeRepository,
+  head: string,
+  landedSha: string,
+): Promise<boolean> {
+  const gone = await remote.fetch([{ sha: head }, { sha: landedSha }]);
+  return gone.size === 0 && clone.isAncestor(head, landedSha);
+}
+
+/** Returns false while the forge is still expected to notice by itself. */
+async function markLanded(
+  repository: ForgeRepository,
+  forge: Forge,
+  { landedSha, reason, at }: Landed,
+  pull: Pull,
+  head: string,
+): Promise<boolean> {
+  // `runway` has changed a stacked pull request's base to the target, unless the forge refused.
+  if (pull.base === (await targetBranch(repository))) {
+    if (await forge.markMerged(pull.number, landedSha)) return true;
+    const recent = Date.now() - at < NOTICE_MS && reason.kind === 'landed';
+    if (forge.noticesMerges && recent && (await headLanded(repository, head, landedSha))) return false;
+  }
+  await forge.close(pull.number);
+  return true;
+}
+
+/** Retargets the pull requests on a landed branch before deleting it, since a forge would close them otherwise. */
+async function clearBranch(
+  repository: ForgeRepository,
+  forge: Forge,
+  branch: string,
+  tip: string,
+): Promise<void> {
+  if (await isLongLived(repository, branch)) return;
+  const target = await targetBranch(repository);
+  let stranded = false;
+  for (const above of await forge.openPulls(branch)) {
+    const moved = await forge.retarget(above.number, target).then(() => true, expecting(409, 422));
+    stranded ||= !moved;
+  }
+  if (!repository.config.forge.deleteBranches || stranded) return;
+  // The lease on `tip` keeps the branch if someone has just pushed to it.
+  const deleted = await repository.remote.push(`refs/heads/${branch}`, null, tip);
+  if (deleted.kind === 'unanswered')
+    throw new TransientFault(`${branch} could not be deleted: ${deleted.message}`);
+}
+
+/** Makes a landed pull request read as merged, or else closes it. Returns false if it must be looked at again. */
+export async function closeLanded(
+  repository: ForgeRepository,
+  landed: Landed,
+  change: PinnedChange,
+): Promise<boolean> {
+  const { pull: pinned, sha, fullRef } = change;
+  const forge = await repository.forge();
+  const pull = pinned && (await forge.pull(pinned.number));
+  if (!pinned || !pull || !fullRef) return true;
+  // Git is asked, since the forge's API may not know of a push yet.
+  const tip = pinned.fork ? pull.sha : (await repository.remote.refs([fullRef])).get(fullRef);
+  // The branch has newer commits that have not landed, or its name has been reused.
+  if (tip && tip !== sha && tip !== landed.landedSha) return true;
+
+  if (pull.state === 'open' && !(await markLanded(repository, forge, landed, pull, tip ?? sha))) return false;
+  if (tip && !pinned.fork) await clearBranch(repository, forge, pinned.branch, tip);
+  return true;
+}

@@ -1,0 +1,41 @@
+import { OWN_CHECK } from '@landq/contracts';
+import type { z } from 'zod';
+import { checkNames } from './forge';
+import { branchName, duration, exactlyOneOf, flag, oneOf, section, text, wholeNumber } from './values';
+
+/** The kinds of CI. A `build` or `verify` section sets exactly one of these keys, and each has a runner in libs/runs. */
+const KINDS = {
+  command: text('a shell command').optional().describe('Runs in a clean checkout; exit 0 passes'),
+  checks: checkNames()
+    .refine((names) => !names.includes(OWN_CHECK), `cannot hold "${OWN_CHECK}", which is landq's own status`)
+    .optional()
+    .describe("The forge's statuses or check runs that must pass on the tested commit"),
+  external: flag().optional().describe('Any CI tests the commit and reports through the API'),
+};
+
+export type CiKind = keyof typeof KINDS;
+export const CI_KINDS = Object.keys(KINDS) as CiKind[];
+
+// The stored hash of a queue's build settings depends on the order of these keys, so new ones must be optional.
+const keysWith = (defaultTimeout: string) => ({
+  ...KINDS,
+  timeout: duration().prefault(defaultTimeout),
+  startTimeout: duration().prefault('5m').describe('How long each of `checks` may take to appear'),
+  retries: wholeNumber(0, 10).default(0).describe('Reruns before a failure counts'),
+});
+
+const exactlyOneKind = exactlyOneOf<Partial<Record<CiKind, unknown>>>(...CI_KINDS);
+
+export const Build = section(keysWith('30m')).refine(...exactlyOneKind);
+
+export const Verify = section({
+  ...keysWith('2h'),
+  promote: branchName().optional().describe('A branch that follows the last green commit'),
+  onRed: oneOf(['report', 'pause', 'revert']).default('report'),
+  buildBudget: wholeNumber(1, 100).default(1).describe("Validations at once, apart from the queue's builds"),
+  pollInterval: duration().prefault('5s').describe('How often the target is read'),
+}).refine(...exactlyOneKind);
+
+/** The keys that `build` and `verify` share. */
+export type CiConfig = z.infer<typeof Build>;
+export type VerifyConfig = z.infer<typeof Verify>;

@@ -1,0 +1,85 @@
+import {
+  CamelCasePlugin,
+  type Compilable,
+  type CompiledQuery,
+  type DatabaseConnection,
+  type DeleteResult,
+  type Dialect,
+  DummyDriver,
+  Kysely,
+  MysqlAdapter,
+  MysqlIntrospector,
+  MysqlQueryCompiler,
+  type QueryResult,
+  type RawBuilder,
+  sql,
+} from 'kysely';
+import type { Sql } from './database';
+
+/** The server's clock in milliseconds. Leases use it, since the workers' clocks may differ. */
+export const serverNow = sql<number>`ROUND(UNIX_TIMESTAMP(NOW(3)) * 1000)`;
+
+export const serverNowPlus = (ms: number): RawBuilder<number> => sql<number>`${serverNow} + ${ms}`;
+
+const DELETE_STEP = 1_000;
+
+/** Sends Kysely's queries through an `Sql`, which keeps the pools, the transactions and the kinds of fault. */
+class SqlDriver extends DummyDriver {
+  constructor(private readonly run: Sql['run']) {
+    super();
+  }
+
+  override async acquireConnection(): Promise<DatabaseConnection> {
+    return {
+      executeQuery: async <Row>(query: CompiledQuery): Promise<QueryResult<Row>> => {
+        const result = await this.run(query.sql, [...query.parameters]);
+        if (Array.isArray(result)) return { rows: result };
+        return { rows: [], insertId: BigInt(result.insertId), numAffectedRows: BigInt(result.affectedRows) };
+      },
+      streamQuery() {
+        throw new Error('queries cannot be streamed');
+      },
+    };
+  }
+}
+
+const camelCase = new CamelCasePlugin({ maintainNestedObjectKeys: true });
+const builders = new WeakMap<Sql['run'], unknown>();
+
+/** The query builder for a database or a transaction. Names are camelCase in code and snake_case in MySQL. */
+export function queryOn<Tables>({ run }: Sql): Kysely<Tables> {
+  if (!builders.has(run)) {
+    const dialect: Dialect = {
+      createDriver: () => new SqlDriver(run),
+      createAdapter: () => new MysqlAdapter(),
+      createQueryCompiler: () => new MysqlQueryCompiler(),
+      createIntrospector: (db) => new MysqlIntrospector(db),
+    };
+    builders.set(run, new Kysely({ dialect, plugins: [camelCase] }));
+  }
+  return builders.get(run) as Kysely<Tables>;
+}
+
+/** A table with an index hint. Kysely has no syntax for hints, so the result is typed as the table's name. */
+export const forceIndex = <Table extends string>(table: Table, index: string): Table =>
+  sql`${sql.table(table)} FORCE INDEX (${sql.id(index)})` as unknown as Table;
+
+/** Runs an INSERT, and returns false if a unique key already holds the row. */
+export async function insertOnce(db: Sql, insert: Compilable): Promise<boolean> {
+  const query = insert.compile();
+  return (await db.insertOnce(query.sql, [...query.parameters])) !== null;
+}
+
+/** Repeats a DELETE with a limit until no row is left, so that it never holds many locks at once. */
+export async function deleteInSteps(deletion: {
+  limit(rows: number): { executeTakeFirstOrThrow(): Promise<DeleteResult> };
+}): Promise<void> {
+  const step = deletion.limit(DELETE_STEP);
+  while ((await step.executeTakeFirstOrThrow()).numDeletedRows === BigInt(DELETE_STEP));
+}
+
+/** For a row that must exist, since another row or a message names it. */
+export function mustExist<Row>(row: Row | undefined, table: string, ...key: (string | number)[]): Row {
+  if (row === undefined) throw new Error(`${table} has no row ${key.join('/')}`);
+  return row;
+}

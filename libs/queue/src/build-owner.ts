@@ -1,0 +1,43 @@
+import { isFailure } from '@landq/contracts';
+import type { RunOwner } from '@landq/runs';
+import { getBuild, listSpentBuildBranches, updateBuild, withQueueLock } from '@landq/storage';
+import type { Repository } from '@landq/worker';
+import { type BuildResult, endBuild, signalBuild } from './builds';
+import { observeTarget } from './observe-target';
+
+/** The line as the owner of runs: they are its builds. */
+export function buildsOf(repository: Repository): RunOwner {
+  const { db, queue, config, settings } = repository;
+  return {
+    kind: 'build',
+    repository,
+    ci: config.build,
+    settings,
+    beforeEnd: (result) => refreshTargetBeforeBlame(repository, result),
+    end: (locked, n, result) => endBuild(locked, n, result, config.build.retries),
+    async noteProgress({ tx }, n, url) {
+      const build = await getBuild(tx, queue, n);
+      if (build.status !== 'running') return;
+      if (url) await updateBuild(tx, build, { url });
+      await signalBuild(tx, build);
+    },
+    listSpentBranches: () => listSpentBuildBranches(db, queue),
+  };
+}
+
+/** Reads the remote before a result that could blame a change, since nobody may be blamed on an outdated target. */
+async function refreshTargetBeforeBlame(repository: Repository, { status }: BuildResult): Promise<void> {
+  if (!isFailure(status) && status !== 'conflict') return;
+  // If the remote is down, the result is still worth recording.
+  await observeTarget(repository).catch(() => undefined);
+}
+
+/** Ends a build that never reached a runner, such as one whose candidate conflicts or has passed before. */
+export async function endBuildWithoutRun(
+  repository: Repository,
+  n: number,
+  result: BuildResult,
+): Promise<void> {
+  await refreshTargetBeforeBlame(repository, result);
+  await withQueueLock(repository.db, repository.queue, (locked) => endBuild(locked, n, result));
+}

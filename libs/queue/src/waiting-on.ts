@@ -1,0 +1,99 @@
+import { requestId } from '@landq/contracts';
+import { EVERY_SCOPE, type Wait } from '@landq/planner';
+import type { QueueRow, RequestRow } from '@landq/storage';
+import type { QueueOutlook } from './queue-outlook';
+
+const oneLine = (text: string): string => text.replace(/\s+/g, ' ').trim().replace(/\.$/, '');
+
+const pausedSentence = ({ pauseReason }: QueueRow): string =>
+  `Waiting for the queue to be resumed${pauseReason ? `, which was paused for: ${oneLine(pauseReason)}` : ''}.`;
+
+function buildSentence({ state, builds }: QueueOutlook, n: number, build: number): string {
+  const path = builds.get(build)?.batches ?? [];
+  const name = (batch: number): string => requestId(state.name, batch);
+  const head = path.at(-1) ?? n;
+  if (head !== n) return `Waiting for build ${build}, which it shares with ${name(head)}.`;
+  const beneath = path.slice(0, -1).map(name);
+  const named =
+    beneath.length > 3 ? `${beneath.at(-1)} and ${beneath.length - 1} others` : beneath.join(', ');
+  return `Waiting for build ${build}, on top of ${named || 'the target'}.`;
+}
+
+function slotSentence({ budget, slotsInUse }: QueueOutlook): string {
+  if (slotsInUse < budget) return 'Waiting for its build to be planned.';
+  return `Waiting for ${budget === 1 ? "the queue's only build slot" : `one of the queue's ${budget} build slots`}.`;
+}
+
+function dependencySentence(
+  queue: string,
+  { batch, scope, own }: Extract<Wait, { on: 'dependency' }>,
+): string {
+  const shared = scope === EVERY_SCOPE ? 'both affect every scope' : `both affect ${scope}`;
+  const result = {
+    passed: 'Its build passed; waiting',
+    failed: 'Its build failed; waiting',
+    conflict: 'It does not apply as guessed; waiting',
+    unbuilt: 'Waiting',
+  };
+  return `${result[own]} to learn whether ${requestId(queue, batch)} lands, since ${shared}.`;
+}
+
+/** Puts one of the planner's reasons into words. */
+function plannerSentence(outlook: QueueOutlook, n: number, wait: Wait): string {
+  const { state, refusal } = outlook;
+  switch (wait.on) {
+    case 'resume':
+      return pausedSentence(state);
+    case 'landing':
+    case 'runway':
+      if (refusal) {
+        const whose =
+          refusal.batch === n ? 'its push' : `the push of ${requestId(state.name, refusal.batch)}`;
+        return `Waiting for the remote to accept ${whose}, which it refused: "${oneLine(refusal.message)}".`;
+      }
+      return wait.on === 'landing' || state.openLanding === null
+        ? 'Waiting for its push to the target.'
+        : 'Waiting for the push ahead of it.';
+    case 'slot':
+      return slotSentence(outlook);
+    case 'build':
+      return buildSentence(outlook, n, wait.build);
+    case 'dependency':
+      return dependencySentence(state.name, wait);
+    case 'target-check':
+      return 'Its build failed; waiting for a build of the bare target, to learn whose fault that is.';
+    case 'red-target': {
+      // With outside CI the cause may be its set-up, such as a check that never starts.
+      const { ref, detail } = outlook.builds.get(wait.build) ?? {};
+      const cause = ref && detail ? ` (${oneLine(detail)})` : '';
+      return `Waiting for a fix to the target, which is red: it failed build ${wait.build} by itself${cause}.`;
+    }
+  }
+}
+
+const ENDING = 'Waiting for its final status to be recorded.';
+
+const faultSentence = (fault: string): string => `Waiting for a fault to pass: ${oneLine(fault)}.`;
+
+/**
+ * The one sentence on what a request in flight waits for. The reasons are tried in order, and the first that
+ * applies is given: those outside the planner come first, since they hold a request whatever is planned.
+ */
+export function waitingOn(request: RequestRow, outlook?: QueueOutlook): string {
+  const wait = outlook?.batches.get(request.n)?.wait;
+  const needsForge = request.hold || (wait?.on === 'build' && outlook?.builds.get(wait.build)?.ref);
+
+  if (request.ending) return ENDING;
+  if (outlook?.fault) return faultSentence(outlook.fault);
+  if (outlook?.forgeFault && needsForge) return faultSentence(outlook.forgeFault);
+  if (request.hold) return `Waiting for ${oneLine(request.hold)}.`;
+  if (request.heldBy) {
+    return `Waiting for ${requestId(request.queue, request.heldBy)}, which it was written on top of, to enter the line.`;
+  }
+  // If a dead letter paused the queue, its message may be the one that this request needs.
+  if (outlook?.state.paused && (!wait || outlook.state.pauseReason?.startsWith('dead letter'))) {
+    return pausedSentence(outlook.state);
+  }
+  if (outlook && wait) return plannerSentence(outlook, request.n, wait);
+  return request.status === 'accepted' ? 'Waiting to be fetched and given its place in the line.' : ENDING;
+}

@@ -1,0 +1,107 @@
+import type { CiConfig, QueueConfig } from '@landq/config';
+import { CHANNELS } from '@landq/contracts';
+import type { Database, Tx } from '@landq/database';
+import type { Forge } from '@landq/forges';
+import type { Checkouts, Clone, Remote, Signer } from '@landq/git';
+import { notify } from '@landq/platform-publish';
+import { type LockedQueue, type RunKey, type RunKind, type RunValues, withQueueLock } from '@landq/storage';
+
+/** The parts of a queue's repository that runners use. */
+export interface RunRepository {
+  queue: string;
+  config: QueueConfig;
+  db: Database;
+  clone: Clone;
+  remote: Remote;
+  checkouts: Checkouts;
+  signer?: Signer;
+  /** It throws for a queue that has no forge. */
+  forge(): Promise<Forge>;
+  /** The environment for the repository's own commands, without landq's secrets. */
+  env: NodeJS.ProcessEnv;
+}
+
+export interface RunResult {
+  status: 'passed' | 'failed' | 'timed-out' | 'cancelled' | 'lost';
+  detail?: string;
+  url?: string | null;
+  /** CI never said that the commit is bad: it stayed silent, or it skipped or cancelled a check. */
+  inconclusive?: boolean;
+}
+
+/** Who wants a queue's runs of one kind, and acts on their results: the line for builds, stovepipe for validations. */
+export interface RunOwner {
+  kind: RunKind;
+  repository: RunRepository;
+  /** The `build` or `verify` section of the config. */
+  ci: CiConfig;
+  /** The hash of the settings that a result depends on. */
+  settings: string;
+  /** Does any slow work that must come before a result is recorded. The queue is not locked yet. */
+  beforeEnd?(result: RunResult): Promise<void>;
+  /** Records a result and frees the run's slot, unless the run has ended. */
+  end(locked: LockedQueue, n: number, result: RunResult): Promise<void>;
+  /** CI has reported that it is working on the run. */
+  noteProgress(locked: LockedQueue, n: number, url: string | undefined): Promise<void>;
+  /** The runs whose branches can be deleted from the remote. */
+  listSpentBranches(): Promise<{ n: number; ref: string | null }[]>;
+}
+
+/** What a runner may store about a run while it starts it. */
+export type StartChanges = Partial<Pick<RunValues, 'owner' | 'ref' | 'refOnRemote' | 'deadline'>> & {
+  status?: 'running';
+  /** Set if CI gets other commits, with the same content, in place of the job's. */
+  headSha?: string;
+  baseSha?: string;
+};
+
+/** A queued run, as its owner hands it to a runner. Its commits are in the clone. */
+export interface RunJob {
+  n: number;
+  /** What CI knows it by: `LANDQ_BUILD`, and the end of its branch's name. */
+  name: string;
+  headSha: string;
+  /** Null if everything is to be tested, with nothing to compare with. */
+  baseSha: string | null;
+  /** The target's commit that `headSha` was made on. It equals `headSha` for a run on the target itself. */
+  targetSha: string;
+  scopes: string[];
+  createdAt: number;
+  /** Outside CI expects a branch for this run, rather than looking for it in the API. */
+  announcedByBranch: boolean;
+  /** Whether the forge may hold checks on `headSha` that must not count for this run. */
+  mayHaveOtherChecks(): Promise<boolean>;
+  /** Stores what the run tests, along with `changes`. Returns false and stores nothing if it is no longer queued. */
+  updateIfQueued(locked: LockedQueue, changes: StartChanges): Promise<boolean>;
+}
+
+export const runKey = ({ kind, repository }: RunOwner, n: number): RunKey => ({
+  kind,
+  queue: repository.queue,
+  n,
+});
+
+export const runId = ({ queue, kind, n }: RunKey): string => `${queue}/${kind}/${n}`;
+
+export const withOwnerLock = <T>(
+  { repository }: RunOwner,
+  work: (locked: LockedQueue) => Promise<T>,
+): Promise<T> => withQueueLock(repository.db, repository.queue, work);
+
+/** Gives a result to the run's owner. The first result stands. */
+export async function endRun(owner: RunOwner, n: number, result: RunResult): Promise<void> {
+  await owner.beforeEnd?.(result);
+  await withOwnerLock(owner, (locked) => owner.end(locked, n, result));
+}
+
+/**
+ * Whether a run that is no longer wanted can end at once. Otherwise it becomes `stopping`, and keeps its slot until
+ * its runner has seen it stop. CI may start as soon as the branch is pushed, even while the run is still queued.
+ */
+export const canCancelAtOnce = ({ status, refOnRemote }: { status: string; refOnRemote: boolean }): boolean =>
+  status === 'queued' && !refOnRemote;
+
+/** Tells the worker that runs it, if there is one, that a run has become `stopping`. */
+export function notifyStopping(tx: Tx, run: RunKey): void {
+  notify(tx, CHANNELS.runStopping, runId(run));
+}

@@ -1,0 +1,149 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { type CiConfig, formatDuration } from '@landq/config';
+import {
+  type Check,
+  expecting,
+  failureOf,
+  type Finding,
+  type Forge,
+  ok,
+  problem,
+  quoted,
+  type Tally,
+  tally,
+} from '@landq/forges';
+import { type StartedRun, updateRun } from '@landq/storage';
+import { startOnBranch } from '../branch';
+import { isOverdue } from '../deadline';
+import { LogWriter } from '../logs';
+import { endRun, runKey, type RunOwner, type RunResult } from '../run';
+import type { Runner } from '../runner';
+
+const PROBE_POLL_MS = 1_000;
+
+/** Pushes the commit to a branch, and reads the named statuses and check runs from the forge. */
+export const checksRunner = (names: string[]): Runner => ({
+  runsLocally: false,
+  usesBranches: true,
+  usesForge: true,
+
+  async start(owner, job) {
+    // Checks belong to a commit and not to a branch, so earlier ones would be taken for this run's.
+    await startOnBranch(owner, job, { useStandIn: await job.mayHaveOtherChecks() });
+  },
+
+  // Only a successful read can time a run out, so nobody is blamed while the forge is down.
+  async watch(owner, run) {
+    const result = await resultOf(names, owner, run);
+    if (!result) return;
+    if (result.status !== 'passed') await cancelWorkflows(await owner.repository.forge(), branchOf(run));
+    await endRun(owner, run.n, result);
+  },
+
+  async stop(owner, run) {
+    const stillWorking =
+      (await cancelWorkflows(await owner.repository.forge(), branchOf(run))) ||
+      (await readChecks(names, owner, run)).pending.length > 0;
+    if (!stillWorking || isOverdue(run)) await endRun(owner, run.n, { status: 'cancelled' });
+  },
+
+  async probe(ci, forge, branch, sha) {
+    const finding = await awaitFirstReports(names, ci, forge, branch, sha);
+    await cancelWorkflows(forge, branch);
+    return finding;
+  },
+});
+
+/** A run has no branch only if another kind of runner started it, before the config changed. */
+const branchOf = ({ ref }: StartedRun): string | undefined => ref?.replace('refs/heads/', '');
+
+async function readChecks(
+  names: string[],
+  { repository }: RunOwner,
+  { headSha }: StartedRun,
+): Promise<Tally> {
+  // If the run was cancelled during its push, the forge may never have seen the commit.
+  const checks = await (await repository.forge()).checks(headSha).catch(expecting(422));
+  // Jobs of two workflows may share a name, and each must pass. A cancelled job is ignored once it has been repeated.
+  const current = (checks ?? []).filter(({ superseded, state }) => !superseded || state !== 'cancelled');
+  return tally(current, names, repository.config.forge?.allowSkipped ?? []);
+}
+
+const activeWorkflows = async (forge: Forge, branch: string | undefined): Promise<number[]> =>
+  branch === undefined ? [] : forge.activeRuns(branch);
+
+/** Returns whether any workflow was still running on the branch. */
+async function cancelWorkflows(forge: Forge, branch: string | undefined): Promise<boolean> {
+  const workflows = await activeWorkflows(forge, branch);
+  for (const workflow of workflows) await forge.cancelRun(workflow).catch(expecting(403));
+  return workflows.length > 0;
+}
+
+async function storeLogOf(check: Check, owner: RunOwner, n: number): Promise<void> {
+  const forge = await owner.repository.forge();
+  // The job's log is optional, since it may have expired or be on a host that landq cannot reach.
+  const text = (check.job && (await forge.jobLog(check.job).catch(() => ''))) || check.summary;
+  const log = new LogWriter(owner.repository.db, runKey(owner, n));
+  if (text) log.write(Buffer.from(`${text.trimEnd()}\n`));
+  await log.flush();
+}
+
+/** Returns nothing while the checks are still worth waiting for. */
+async function resultOf(names: string[], owner: RunOwner, run: StartedRun): Promise<RunResult | undefined> {
+  const { repository, ci } = owner;
+  if (run.settings !== owner.settings) return { status: 'lost', detail: 'the build settings changed' };
+
+  const { failed, pending, missing, passed } = await readChecks(names, owner, run);
+  const [failure] = failed;
+  if (failure) {
+    await storeLogOf(failure, owner, run.n);
+    const inconclusive = failure.state !== 'failed';
+    return { status: 'failed', detail: failureOf(failure), url: failure.url ?? null, inconclusive };
+  }
+  const url = [...pending, ...passed][0]?.url ?? null;
+  if (pending.length + missing.length === 0) return { status: 'passed', url };
+  if (url !== run.url) await updateRun(repository.db, runKey(owner, run.n), { url });
+
+  const age = Date.now() - (run.startedAt ?? run.createdAt);
+  const late = (checks: string[], verb: string, limitMs: number): RunResult => ({
+    status: 'timed-out',
+    detail: `the check ${quoted(checks)} did not ${verb} on ${branchOf(run)} within ${formatDuration(limitMs)}`,
+    inconclusive: true,
+  });
+  if (missing.length > 0 && age > ci.startTimeout && (await willNeverStart(names, owner, run))) {
+    return late(missing, 'start', ci.startTimeout);
+  }
+  if (age > ci.timeout) return late([...pending.map(({ name }) => name), ...missing], 'finish', ci.timeout);
+  return undefined;
+}
+
+async function willNeverStart(names: string[], owner: RunOwner, run: StartedRun): Promise<boolean> {
+  // GitHub Actions creates a job's check only once the jobs that it needs are done.
+  if ((await activeWorkflows(await owner.repository.forge(), branchOf(run))).length > 0) return false;
+  // The last job may have started and finished since the checks were read.
+  return (await readChecks(names, owner, run)).missing.length > 0;
+}
+
+async function awaitFirstReports(
+  names: string[],
+  { startTimeout, timeout }: CiConfig,
+  forge: Forge,
+  branch: string,
+  sha: string,
+): Promise<Finding> {
+  console.error(`Waiting up to ${formatDuration(startTimeout)} for ${quoted(names)} to start on ${branch}.`);
+  for (const began = Date.now(); ; await delay(PROBE_POLL_MS)) {
+    // The workflows are read first, because a job that needs others has no check until they are done.
+    const stillWorking = (await forge.activeRuns(branch)).length > 0;
+    const seen = await forge.checks(sha);
+    const { missing } = tally(seen, names, []);
+    if (missing.length === 0) return ok('ci', `${quoted(names)} started on ${branch}.`);
+    if (Date.now() - began < (stillWorking ? timeout : startTimeout)) continue;
+
+    const fix =
+      seen.length > 0
+        ? `What did report there: ${quoted(seen.map(({ name }) => name))}. Put the right names in build.checks.`
+        : 'Make CI run on pushes to landq/**, with no filter on paths, and report a status.';
+    return problem('ci', `${quoted(missing)} did not start on ${branch}.`, fix);
+  }
+}

@@ -1,0 +1,29 @@
+import { startOnBranch } from '../branch';
+import { endIfOverdue } from '../deadline';
+import { endRun, withOwnerLock } from '../run';
+import type { Runner } from '../runner';
+
+/** Leaves the work to any CI, which posts its result to the API. */
+export const externalRunner = (): Runner => ({
+  runsLocally: false,
+  usesBranches: true,
+  usesForge: false,
+
+  async start(owner, job) {
+    if (job.announcedByBranch) return startOnBranch(owner, job, { useStandIn: false });
+    await withOwnerLock(owner, (locked) =>
+      job.updateIfQueued(locked, { status: 'running', deadline: locked.now + owner.ci.timeout }),
+    );
+  },
+
+  // landq cannot call this CI, so a run that is no longer wanted also waits for a report or its deadline.
+  watch: endIfOverdue,
+  stop: endIfOverdue,
+
+  async report(owner, { n, deadline }, { status, url }) {
+    if (deadline === null) return false;
+    if (status === 'running') await withOwnerLock(owner, (locked) => owner.noteProgress(locked, n, url));
+    else await endRun(owner, n, { status, ...(url && { url }) });
+    return true;
+  },
+});

@@ -1,0 +1,25 @@
+import { CI_KINDS, type CiConfig, type CiKind } from '@landq/config';
+import type { Runner } from '../runner';
+import { checksRunner } from './checks';
+import { commandRunner } from './command';
+import { externalRunner } from './external';
+
+type Options = { [Kind in CiKind]: NonNullable<CiConfig[Kind]> };
+
+/** Makes each kind's runner from the value of its config key. The compiler requires an entry for every key. */
+const RUNNERS: { [Kind in CiKind]: (option: Options[Kind]) => Runner } = {
+  command: commandRunner,
+  checks: checksRunner,
+  external: externalRunner,
+};
+
+const create = <Kind extends CiKind>(kind: Kind, option: Options[Kind]): Runner => RUNNERS[kind](option);
+
+/** The runner that a `build` or `verify` section asks for. */
+export function runnerFor(ci: CiConfig): Runner {
+  for (const kind of CI_KINDS) {
+    const option = ci[kind];
+    if (option) return create(kind, option);
+  }
+  throw new Error(`the config sets none of ${CI_KINDS.join(', ')}`);
+}

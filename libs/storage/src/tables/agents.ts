@@ -1,0 +1,179 @@
+import { MessageMetadata, Question, QuestionMarkers } from '@landq/contracts';
+import { encoderOf, json, serverNow, type Sql, type TableOf, type Tx } from '@landq/database';
+import type { ExpressionBuilder } from 'kysely';
+import { z } from 'zod';
+import { type Key, query, readAll, readOne, type Tables } from '../query';
+
+export type AgentKey = Key;
+
+/** A message that has not been fully delivered to an agent. */
+const Entry = z.object({
+  id: z.string(),
+  content: z.string(),
+  queuedAt: z.number(),
+  turnId: z.string(),
+  metadata: MessageMetadata.optional(),
+  editing: z.literal(true).optional(),
+  requeued: z.literal(true).optional(),
+  /** The ID of its row in the transcript, once it has one. */
+  rowId: z.string().optional(),
+});
+export type Entry = z.output<typeof Entry>;
+
+const Turn = z.object({
+  id: z.string(),
+  /** A redelivered turn keeps its ID and gets a new number, so late writers are recognised by the number. */
+  n: z.number(),
+  entries: z.array(Entry),
+  /** The ID that the assistant's row will have. */
+  replyId: z.string(),
+  questions: z.array(Question),
+  /** An agent process has received it. */
+  begun: z.boolean(),
+});
+export type Turn = z.output<typeof Turn>;
+
+const Columns = z.object({
+  queue: z.string(),
+  n: z.number(),
+  name: z.string(),
+  provider: z.string(),
+  /** The hash of the idempotency key that created it. */
+  keyHash: z.string().nullable(),
+  /** Its message queue. It is one value because it is bounded, and every change sends all of it to clients. */
+  entries: json(z.array(Entry)),
+  turn: json(Turn).nullable(),
+  turnOpenedAt: z.number().nullable(),
+  /** What the open turn has streamed so far. It is stored so that any replica can end the turn and keep the text. */
+  reply: json(z.string()),
+  lastTurn: z.number(),
+  lastRow: z.number(),
+  markers: json(QuestionMarkers),
+  /** Why its message queue is held. */
+  error: z.string().nullable(),
+  /** How many turns have failed in a row. */
+  failures: z.number(),
+  /** How many of its requests have failed since one landed or a person wrote to it. */
+  rounds: z.number(),
+  /** The replica that runs it; see `agent_owners`. */
+  owner: z.string().nullable(),
+  /** Distinguishes its present clone from one that it left on another host. */
+  cloneId: z.string().nullable(),
+});
+export type AgentRow = z.output<typeof Columns>;
+
+declare module '../query' {
+  interface Tables {
+    agents: TableOf<typeof Columns, 'lastTurn' | 'lastRow' | 'failures' | 'rounds'>;
+  }
+}
+
+const encode = encoderOf(Columns);
+const select = (db: Sql, queue: string) => query(db).selectFrom('agents').where('queue', '=', queue);
+
+/** The agent belongs to `owner`, or to no replica with a valid lease. */
+const isOursOrFree = (owner: string) => (eb: ExpressionBuilder<Tables, 'agents'>) => {
+  const validLease = eb
+    .selectFrom('agentOwners')
+    .select('agentOwners.id')
+    .whereRef('agentOwners.id', '=', 'agents.owner')
+    .where('agentOwners.leaseUntil', '>', serverNow);
+  return eb('owner', '=', owner).or(eb.not(eb.exists(validLease)));
+};
+
+export async function insertAgent(
+  db: Sql,
+  agent: Pick<AgentRow, 'queue' | 'n' | 'name' | 'provider' | 'keyHash'>,
+): Promise<void> {
+  await query(db)
+    .insertInto('agents')
+    .values(encode({ ...agent, entries: [], reply: '', markers: {} }))
+    .execute();
+}
+
+export async function updateAgent(
+  db: Sql,
+  { queue, n }: AgentKey,
+  changes: Partial<AgentRow>,
+): Promise<void> {
+  await query(db)
+    .updateTable('agents')
+    .set(encode(changes))
+    .where((eb) => eb.and({ queue, n }))
+    .execute();
+}
+
+export const findAgent = (db: Sql, { queue, n }: AgentKey): Promise<AgentRow | undefined> =>
+  readOne(Columns, select(db, queue).selectAll().where('n', '=', n));
+
+export const lockAgentRow = (tx: Tx, { queue, n }: AgentKey): Promise<AgentRow | undefined> =>
+  readOne(Columns, select(tx, queue).selectAll().where('n', '=', n).forUpdate());
+
+export const findAgentByKeyHash = (db: Sql, queue: string, keyHash: string): Promise<AgentRow | undefined> =>
+  readOne(Columns, select(db, queue).selectAll().where('keyHash', '=', keyHash));
+
+const Summary = Columns.pick({
+  queue: true,
+  n: true,
+  name: true,
+  provider: true,
+  turnOpenedAt: true,
+  markers: true,
+  error: true,
+});
+export type AgentSummary = z.output<typeof Summary>;
+
+export const listAgentSummaries = (db: Sql, queue: string): Promise<AgentSummary[]> =>
+  readAll(Summary, select(db, queue).select(Summary.keyof().options).orderBy('n'));
+
+export async function isTurnOpen(db: Sql, { queue, n }: AgentKey, turn: number): Promise<boolean> {
+  const row = await select(db, queue)
+    .select('n')
+    .where((eb) => eb.and({ n, lastTurn: turn }))
+    .where('turnOpenedAt', 'is not', null)
+    .executeTakeFirst();
+  return row !== undefined;
+}
+
+/** The agents with an open turn that `owner` may run, longest waiting first. */
+export const listClaimableAgents = (
+  db: Sql,
+  queues: string[],
+  owner: string,
+  limit: number,
+): Promise<AgentKey[]> =>
+  query(db)
+    .selectFrom('agents')
+    .select(['queue', 'n'])
+    .where('queue', 'in', queues)
+    .where('turnOpenedAt', 'is not', null)
+    .where(isOursOrFree(owner))
+    .orderBy('turnOpenedAt')
+    .limit(limit)
+    .execute();
+
+/** Makes `owner` the agent's replica. Returns false if it has no open turn, or another replica holds it. */
+export async function claimAgent(db: Sql, { queue, n }: AgentKey, owner: string): Promise<boolean> {
+  const { numUpdatedRows } = await query(db)
+    .updateTable('agents')
+    .set({ owner })
+    .where((eb) => eb.and({ queue, n }))
+    .where('turnOpenedAt', 'is not', null)
+    .where(isOursOrFree(owner))
+    .executeTakeFirstOrThrow();
+  return numUpdatedRows > 0;
+}
+
+/** The clones of the agents that have an open turn or a transcript. */
+export const listClonesInUse = (db: Sql, queue: string): Promise<Pick<AgentRow, 'n' | 'cloneId'>[]> =>
+  select(db, queue)
+    .select(['n', 'cloneId'])
+    .where((eb) => {
+      const transcript = eb
+        .selectFrom('agentRows')
+        .select('agentRows.seq')
+        .whereRef('agentRows.queue', '=', 'agents.queue')
+        .whereRef('agentRows.agent', '=', 'agents.n');
+      return eb('turnOpenedAt', 'is not', null).or(eb.exists(transcript));
+    })
+    .execute();

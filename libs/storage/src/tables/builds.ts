@@ -1,0 +1,201 @@
+import { BuildStatus } from '@landq/contracts';
+import {
+  deleteInSteps,
+  encoderOf,
+  flag,
+  forceIndex,
+  json,
+  mustExist,
+  type Sql,
+  type TableOf,
+} from '@landq/database';
+import { z } from 'zod';
+import { type Key, type PageRange, query, readAll, readOne } from '../query';
+import { deleteLogs } from './log-chunks';
+import { RunColumns } from './runs';
+
+/** What a build tests. It is known once the candidate has been made. */
+const Subject = z.object({
+  settings: z.string(),
+  headSha: z.string(),
+  baseSha: z.string(),
+  tree: z.string(),
+  baseTree: z.string(),
+});
+export type BuildSubject = z.output<typeof Subject>;
+
+/** The first batch that does not apply, and the files that conflict. */
+const Conflict = z.object({ batch: z.number(), paths: z.array(z.string()) });
+
+const Columns = RunColumns.extend({
+  status: BuildStatus,
+  /** The planner and the gate see it, because it holds a slot or its result can still matter. */
+  live: flag,
+  /** The batches that the candidate puts on the target, in order. Empty for a build of the bare target. */
+  batches: json(z.array(z.number())),
+  /** How many of those, counted from the last, lie in `baseSha..headSha`. */
+  vouches: z.number(),
+  /** The scopes that it tests. */
+  covers: json(z.array(z.string())),
+  targetVersion: z.number(),
+  targetSha: z.string(),
+  tree: z.string().nullable(),
+  baseTree: z.string().nullable(),
+  conflict: json(Conflict).nullable(),
+});
+type Values = z.output<typeof Columns>;
+
+const Row = z.discriminatedUnion('status', [
+  Columns.extend({ status: z.literal('queued'), endedAt: z.null() }),
+  Columns.extend({ status: z.enum(['running', 'stopping']), ...Subject.shape, endedAt: z.null() }),
+  Columns.extend({
+    status: z.enum(['passed', 'failed', 'timed-out']),
+    ...Subject.shape,
+    endedAt: z.number(),
+  }),
+  Columns.extend({ status: z.literal('conflict'), conflict: json(Conflict), endedAt: z.number() }),
+  Columns.extend({ status: z.enum(['cancelled', 'lost']), endedAt: z.number() }),
+]);
+export type BuildRow = z.output<typeof Row>;
+
+export type BuildPlan = Pick<
+  Values,
+  'batches' | 'vouches' | 'covers' | 'targetVersion' | 'targetSha' | 'rerun'
+>;
+
+declare module '../query' {
+  interface Tables {
+    builds: TableOf<typeof Columns, 'refOnRemote'>;
+    /** An index of builds by the requests that they vouch for. */
+    buildRequests: { queue: string; request: number; build: number };
+  }
+}
+
+const FAILED = ['failed', 'timed-out'] as const;
+
+const encode = encoderOf(Columns);
+const select = (db: Sql, queue: string, index?: string) =>
+  query(db)
+    .selectFrom(index ? forceIndex('builds', index) : 'builds')
+    .where('queue', '=', queue);
+const retire = (db: Sql, queue: string) =>
+  query(db)
+    .updateTable('builds')
+    .set({ live: false })
+    .where((eb) => eb.and({ queue, live: true }))
+    .where('endedAt', 'is not', null);
+
+/** The batches in a build's `baseSha..headSha`. */
+export const vouchedBy = ({ batches, vouches }: Pick<Values, 'batches' | 'vouches'>): number[] =>
+  batches.slice(batches.length - vouches);
+
+export async function insertBuilds(
+  db: Sql,
+  builds: (BuildPlan & Key & { createdAt: number })[],
+): Promise<void> {
+  if (builds.length === 0) return;
+  await query(db)
+    .insertInto('builds')
+    .values(builds.map((build) => encode({ ...build, status: 'queued', live: true })))
+    .execute();
+  const links = builds.flatMap((build) =>
+    vouchedBy(build).map((request) => ({ queue: build.queue, request, build: build.n })),
+  );
+  if (links.length > 0) await query(db).insertInto('buildRequests').values(links).execute();
+}
+
+export async function updateBuild(db: Sql, { queue, n }: Key, changes: Partial<Values>): Promise<void> {
+  await query(db)
+    .updateTable('builds')
+    .set(encode(changes))
+    .where((eb) => eb.and({ queue, n }))
+    .execute();
+}
+
+export const findBuild = (db: Sql, queue: string, n: number): Promise<BuildRow | undefined> =>
+  readOne(Row, select(db, queue).selectAll().where('n', '=', n));
+
+export const getBuild = async (db: Sql, queue: string, n: number): Promise<BuildRow> =>
+  mustExist(await findBuild(db, queue, n), 'builds', queue, n);
+
+export const listLiveBuilds = (db: Sql, queue: string): Promise<BuildRow[]> =>
+  readAll(Row, select(db, queue, 'in_play').selectAll().where('live', '=', true).orderBy('n'));
+
+export const listBuildsOfTree = (db: Sql, queue: string, tree: string): Promise<BuildRow[]> =>
+  readAll(Row, select(db, queue).selectAll().where('tree', '=', tree).orderBy('n'));
+
+/** With no statuses it lists builds of any status. With `request`, it lists those that vouch for that request. */
+export function listBuilds(
+  db: Sql,
+  queue: string,
+  { status, request }: { status: BuildStatus[]; request?: number },
+  { before, limit }: PageRange,
+): Promise<BuildRow[]> {
+  let builds = select(db, queue).selectAll().where('n', '<', before);
+  if (status.length > 0) builds = builds.where('status', 'in', status);
+  if (request !== undefined) {
+    const vouching = query(db)
+      .selectFrom('buildRequests')
+      .select('build')
+      .where((eb) => eb.and({ queue, request }));
+    builds = builds.where('n', 'in', vouching);
+  }
+  return readAll(Row, builds.orderBy('n', 'desc').limit(limit));
+}
+
+const Duration = z.object({ startedAt: z.number(), endedAt: z.number() });
+
+/** The builds that used CI time and ended in the period. */
+export const listBuildsRunBetween = (
+  db: Sql,
+  queue: string,
+  from: number,
+  to: number,
+): Promise<z.output<typeof Duration>[]> =>
+  readAll(
+    Duration,
+    select(db, queue)
+      .select(['startedAt', 'endedAt'])
+      .where('endedAt', '>=', from)
+      .where('endedAt', '<', to)
+      .where('startedAt', 'is not', null)
+      .where('status', '<>', 'conflict'),
+  );
+
+/** The builds whose branch may be on the remote and is no longer needed. */
+export const listSpentBuildBranches = (db: Sql, queue: string): Promise<Pick<Values, 'n' | 'ref'>[]> =>
+  select(db, queue)
+    .select(['n', 'ref'])
+    .where((eb) => eb.and({ refOnRemote: true, live: false }))
+    .limit(200)
+    .execute();
+
+/** Hides ended builds from the planner and the gate. */
+export async function retireBuilds(db: Sql, queue: string, numbers: readonly number[]): Promise<void> {
+  if (numbers.length > 0) await retire(db, queue).where('n', 'in', numbers).execute();
+}
+
+export async function retireFailedBuilds(db: Sql, queue: string): Promise<void> {
+  await retire(db, queue).where('status', 'in', FAILED).execute();
+}
+
+export async function retireBuildsOfOtherSettings(db: Sql, queue: string, settings: string): Promise<void> {
+  await retire(db, queue).where('settings', '<>', settings).execute();
+}
+
+/** Deletes the retired builds that ended before `before`, with their logs. */
+export async function deleteOldBuilds(db: Sql, queue: string, before: number): Promise<void> {
+  const old = select(db, queue)
+    .select('n')
+    .where((eb) => eb.and({ live: false, refOnRemote: false }))
+    .where('endedAt', '<', before)
+    .limit(500);
+  for (let rows = await old.execute(); rows.length > 0; rows = await old.execute()) {
+    const numbers = rows.map(({ n }) => n);
+    await deleteLogs(db, 'build', queue, numbers);
+    await deleteInSteps(
+      query(db).deleteFrom('buildRequests').where('queue', '=', queue).where('build', 'in', numbers),
+    );
+    await deleteInSteps(query(db).deleteFrom('builds').where('queue', '=', queue).where('n', 'in', numbers));
+  }
+}

@@ -1,0 +1,40 @@
+import { QueueEventData } from '@landq/contracts';
+import { deleteInSteps, json, type Sql, type TableOf } from '@landq/database';
+import { z } from 'zod';
+import { query, readAll } from '../query';
+
+const Columns = z.object({
+  queue: z.string(),
+  seq: z.number(),
+  data: json(QueueEventData),
+  createdAt: z.number(),
+});
+export type EventRow = z.output<typeof Columns>;
+
+declare module '../query' {
+  interface Tables {
+    events: TableOf<typeof Columns>;
+  }
+}
+
+export async function insertEvents(db: Sql, events: EventRow[]): Promise<void> {
+  await query(db)
+    .insertInto('events')
+    .values(events.map((event) => Columns.encode(event)))
+    .execute();
+}
+
+export const listEventsAfter = (db: Sql, queue: string, after: number, limit: number): Promise<EventRow[]> =>
+  readAll(
+    Columns,
+    query(db)
+      .selectFrom('events')
+      .selectAll()
+      .where('queue', '=', queue)
+      .where('seq', '>', after)
+      .orderBy('seq')
+      .limit(limit),
+  );
+
+export const deleteOldEvents = (db: Sql, queue: string, before: number): Promise<void> =>
+  deleteInSteps(query(db).deleteFrom('events').where('queue', '=', queue).where('createdAt', '<', before));

@@ -1,0 +1,58 @@
+import { insertOnce, mustExist, serverNow, serverNowPlus, type Sql, type TableOf } from '@landq/database';
+import { z } from 'zod';
+import { query, readOne } from '../query';
+
+const Columns = z.object({
+  queue: z.string(),
+  /** When landq first watched the repository. Older commands are ignored. */
+  beganAt: z.number(),
+  /** The time of the latest comment or label seen, by the forge's clock. */
+  readUpTo: z.number(),
+  polledAt: z.number(),
+  /** Why the last read of the forge failed. */
+  fault: z.string().nullable(),
+  /** The replica that holds the lease, and so may talk to the forge. */
+  owner: z.string().nullable(),
+  leaseUntil: z.number(),
+});
+export type ForgeStateRow = z.output<typeof Columns>;
+
+declare module '../query' {
+  interface Tables {
+    forgeStates: TableOf<typeof Columns, 'polledAt' | 'leaseUntil'>;
+  }
+}
+
+const update = (db: Sql, queue: string) => query(db).updateTable('forgeStates').where('queue', '=', queue);
+
+/** Adds the queue's row, unless it has one. */
+export async function createForgeState(db: Sql, queue: string, now: number): Promise<void> {
+  await insertOnce(db, query(db).insertInto('forgeStates').values({ queue, beganAt: now, readUpTo: now }));
+}
+
+export const findForgeState = (db: Sql, queue: string): Promise<ForgeStateRow | undefined> =>
+  readOne(Columns, query(db).selectFrom('forgeStates').selectAll().where('queue', '=', queue));
+
+export const getForgeState = async (db: Sql, queue: string): Promise<ForgeStateRow> =>
+  mustExist(await findForgeState(db, queue), 'forge_states', queue);
+
+export async function updateForgeState(
+  db: Sql,
+  queue: string,
+  changes: Partial<Pick<ForgeStateRow, 'readUpTo' | 'polledAt' | 'fault'>>,
+): Promise<void> {
+  await update(db, queue).set(changes).execute();
+}
+
+/** Takes or renews the lease. Returns false if another owner holds it. */
+export async function claimForgeLease(db: Sql, queue: string, owner: string, ms: number): Promise<boolean> {
+  const { numUpdatedRows } = await update(db, queue)
+    .set({ owner, leaseUntil: serverNowPlus(ms) })
+    .where((eb) => eb('owner', '=', owner).or('leaseUntil', '<', serverNow))
+    .executeTakeFirstOrThrow();
+  return numUpdatedRows > 0;
+}
+
+export async function releaseForgeLease(db: Sql, queue: string, owner: string): Promise<void> {
+  await update(db, queue).set({ leaseUntil: 0 }).where('owner', '=', owner).execute();
+}

@@ -1,0 +1,46 @@
+import { deleteInSteps, json, type Sql, type TableOf } from '@landq/database';
+import { z } from 'zod';
+import { query, readAll, readOne } from '../query';
+
+/** One step of the target: a batch that landed, or a direct push. */
+const Columns = z.object({
+  queue: z.string(),
+  version: z.number(),
+  /** Null for a direct push. */
+  batch: z.number().nullable(),
+  sha: z.string(),
+  scopes: json(z.array(z.string())),
+  createdAt: z.number(),
+});
+export type MoveRow = z.output<typeof Columns>;
+
+declare module '../query' {
+  interface Tables {
+    moves: TableOf<typeof Columns>;
+  }
+}
+
+const select = (db: Sql, queue: string) =>
+  query(db).selectFrom('moves').selectAll().where('queue', '=', queue);
+
+export async function insertMoves(db: Sql, moves: MoveRow[]): Promise<void> {
+  await query(db)
+    .insertInto('moves')
+    .values(moves.map((move) => Columns.encode(move)))
+    .execute();
+}
+
+export const listMovesAfter = (db: Sql, queue: string, version: number): Promise<MoveRow[]> =>
+  readAll(Columns, select(db, queue).where('version', '>', version).orderBy('version'));
+
+export const findLastLandedMove = (db: Sql, queue: string): Promise<MoveRow | undefined> =>
+  readOne(Columns, select(db, queue).where('batch', 'is not', null).orderBy('version', 'desc').limit(1));
+
+export const deleteOldMoves = (db: Sql, queue: string, before: number, belowVersion: number): Promise<void> =>
+  deleteInSteps(
+    query(db)
+      .deleteFrom('moves')
+      .where('queue', '=', queue)
+      .where('createdAt', '<', before)
+      .where('version', '<', belowVersion),
+  );

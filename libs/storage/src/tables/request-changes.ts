@@ -1,0 +1,69 @@
+import { forceIndex, type Sql } from '@landq/database';
+import { sql } from 'kysely';
+import { hashOf } from '../hash';
+import { query } from '../query';
+import type { RequestRow } from './requests';
+
+/** An index of requests by the SHAs and refs of their changes. */
+interface RequestChange {
+  queue: string;
+  request: number;
+  position: number;
+  sha: string;
+  refHash: string | null;
+}
+
+declare module '../query' {
+  interface Tables {
+    requestChanges: RequestChange;
+  }
+}
+
+export async function insertRequestChanges(
+  db: Sql,
+  requests: Pick<RequestRow, 'queue' | 'n' | 'changes'>[],
+): Promise<void> {
+  const rows = requests.flatMap(({ queue, n, changes }) =>
+    changes.map(({ sha, fullRef }, position) => ({
+      queue,
+      request: n,
+      position,
+      sha,
+      refHash: fullRef && hashOf(fullRef),
+    })),
+  );
+  await query(db).insertInto('requestChanges').values(rows).execute();
+}
+
+/** Finds which requests were submitted with any of these commits as a change. */
+export const findChangesBySha = (
+  db: Sql,
+  queue: string,
+  shas: string[],
+): Promise<Pick<RequestChange, 'request' | 'sha'>[]> =>
+  query(db)
+    .selectFrom(forceIndex('requestChanges', 'by_sha'))
+    .select(['request', 'sha'])
+    .where('queue', '=', queue)
+    .where('sha', 'in', shas)
+    .execute();
+
+/** The numbers of the requests that have a change on one of these refs and no ending yet. */
+export async function findOpenRequestsOnRefs(db: Sql, queue: string, fullRefs: string[]): Promise<number[]> {
+  if (fullRefs.length === 0) return [];
+  const rows = await query(db)
+    .selectFrom(forceIndex('requestChanges', 'by_ref'))
+    // Left to itself, MySQL may start from `requests` and read all of the queue's.
+    .modifyFront(sql`STRAIGHT_JOIN`)
+    .innerJoin('requests', (join) =>
+      join
+        .onRef('requests.queue', '=', 'requestChanges.queue')
+        .onRef('requests.n', '=', 'requestChanges.request'),
+    )
+    .select('requests.n')
+    .where('requestChanges.queue', '=', queue)
+    .where('refHash', 'in', fullRefs.map(hashOf))
+    .where('ending', 'is', null)
+    .execute();
+  return rows.map(({ n }) => n);
+}

@@ -1,0 +1,233 @@
+import {
+  Ending,
+  FinalStatus,
+  HistoryEntry,
+  IN_FLIGHT_STATUSES,
+  isFinal,
+  PullView,
+  RequestStatus,
+  Strategy,
+} from '@landq/contracts';
+import { encoderOf, forceIndex, json, mustExist, type Sql, type TableOf } from '@landq/database';
+import { z } from 'zod';
+import { hashOf } from '../hash';
+import { type Key, type PageRange, query, readAll, readOne } from '../query';
+
+const PinnedChange = z.object({
+  /** The name as the submitter wrote it. */
+  ref: z.string(),
+  /** The remote's ref, which must still point at `sha` when the change lands. Null for a bare commit. */
+  fullRef: z.string().nullable(),
+  sha: z.string(),
+  /** `baseSha` is the tip of the pull request's base branch, if that branch is not the target. */
+  pull: PullView.extend({ base: z.string(), baseSha: z.string().optional() }).optional(),
+});
+export type PinnedChange = z.output<typeof PinnedChange>;
+
+const Columns = z.object({
+  queue: z.string(),
+  n: z.number(),
+  status: RequestStatus,
+  changes: json(z.array(PinnedChange)),
+  strategy: Strategy,
+  priority: z.number(),
+  /** The hash of its idempotency key. */
+  keyHash: z.string().nullable(),
+  shasHash: z.string(),
+  /** The target's commit at the moment when the changes were pinned. */
+  tipSeen: z.string(),
+  metadata: json(z.record(z.string(), z.unknown())).nullable(),
+  agentId: z.string().nullable(),
+  history: json(z.array(HistoryEntry)),
+  scopes: json(z.array(z.string())).nullable(),
+  scopeNote: z.string().nullable(),
+  /** What its pull requests still need before it may have a place in the line. */
+  hold: z.string().nullable(),
+  /** A request that it was written on top of, and that has no place in the line yet. */
+  heldBy: z.number().nullable(),
+  /** It is set one step before the status becomes final. */
+  ending: json(Ending).nullable(),
+  /** An ending that was decided during its push. It applies only if the push does not land. */
+  deferredEnding: json(Ending).nullable(),
+  createdAt: z.number(),
+  endedAt: z.number().nullable(),
+});
+type Values = z.output<typeof Columns>;
+
+const InFlight = Columns.extend({ status: z.enum(IN_FLIGHT_STATUSES), endedAt: z.null() });
+const Ended = Columns.extend({ status: FinalStatus, ending: json(Ending), endedAt: z.number() });
+const Row = z.discriminatedUnion('status', [InFlight, Ended]);
+
+export type RequestRow = z.output<typeof Row>;
+export type EndedRequest = z.output<typeof Ended>;
+export const hasEnded = (request: RequestRow): request is EndedRequest => isFinal(request.status);
+
+declare module '../query' {
+  interface Tables {
+    requests: TableOf<typeof Columns>;
+  }
+}
+
+const encode = encoderOf(Columns);
+const select = (db: Sql, queue: string, index?: string) =>
+  query(db)
+    .selectFrom(index ? forceIndex('requests', index) : 'requests')
+    .where('queue', '=', queue);
+
+export async function insertRequests(db: Sql, requests: RequestRow[]): Promise<void> {
+  await query(db)
+    .insertInto('requests')
+    .values(requests.map((request) => Columns.encode(request)))
+    .execute();
+}
+
+/** A final status comes with its time, so that the row stays one of the states above. */
+type StatusChange =
+  | { status?: z.output<typeof InFlight>['status']; endedAt?: never }
+  | Pick<EndedRequest, 'status' | 'endedAt'>;
+
+export async function updateRequest(
+  db: Sql,
+  { queue, n }: Key,
+  changes: Partial<Omit<Values, 'status' | 'endedAt'>> & StatusChange,
+): Promise<void> {
+  await query(db)
+    .updateTable('requests')
+    .set(encode<Partial<Values>>(changes))
+    .where((eb) => eb.and({ queue, n }))
+    .execute();
+}
+
+export const findRequest = (db: Sql, queue: string, n: number): Promise<RequestRow | undefined> =>
+  readOne(Row, select(db, queue).selectAll().where('n', '=', n));
+
+export const getRequest = async (db: Sql, queue: string, n: number): Promise<RequestRow> =>
+  mustExist(await findRequest(db, queue, n), 'requests', queue, n);
+
+/** Returns those that exist, oldest first. */
+export const findRequests = async (
+  db: Sql,
+  queue: string,
+  numbers: readonly number[],
+): Promise<RequestRow[]> =>
+  numbers.length === 0
+    ? []
+    : readAll(Row, select(db, queue).selectAll().where('n', 'in', numbers).orderBy('n'));
+
+export const findRequestByKey = (db: Sql, queue: string, key: string): Promise<RequestRow | undefined> =>
+  readOne(Row, select(db, queue).selectAll().where('keyHash', '=', hashOf(key)));
+
+/** A request for the same commits that may still land. */
+export const findOpenRequestByShas = (
+  db: Sql,
+  queue: string,
+  shasHash: string,
+): Promise<RequestRow | undefined> =>
+  readOne(
+    Row,
+    select(db, queue, 'by_shas')
+      .selectAll()
+      .where('shasHash', '=', shasHash)
+      .where('ending', 'is', null)
+      .where('deferredEnding', 'is', null),
+  );
+
+/** With no `statuses`, it lists requests of any status. */
+export const listRequests = (
+  db: Sql,
+  queue: string,
+  statuses: RequestStatus[],
+  { before, limit }: PageRange,
+): Promise<RequestRow[]> =>
+  readAll(
+    Row,
+    select(db, queue)
+      .selectAll()
+      .$if(statuses.length > 0, (rows) => rows.where('status', 'in', statuses))
+      .where('n', '<', before)
+      .orderBy('n', 'desc')
+      .limit(limit),
+  );
+
+/** The oldest accepted requests that nothing keeps out of the line. */
+export const listRequestsToAdmit = (db: Sql, queue: string, limit: number): Promise<RequestRow[]> =>
+  readAll(
+    Row,
+    select(db, queue, 'by_status')
+      .selectAll()
+      .where('status', '=', 'accepted')
+      .where('ending', 'is', null)
+      .where('hold', 'is', null)
+      .where('heldBy', 'is', null)
+      .orderBy('n')
+      .limit(limit),
+  );
+
+export const listRequestsHeldBy = (db: Sql, queue: string, heldBy: number): Promise<RequestRow[]> =>
+  readAll(
+    Row,
+    select(db, queue, 'by_status')
+      .selectAll()
+      .where((eb) => eb.and({ status: 'accepted', heldBy })),
+  );
+
+export const listLandingRequests = (db: Sql, queue: string): Promise<RequestRow[]> =>
+  readAll(Row, select(db, queue).selectAll().where('status', '=', 'landing').where('ending', 'is', null));
+
+const Changes = Columns.pick({ n: true, changes: true });
+const selectChangesInFlight = (db: Sql, queue: string) =>
+  select(db, queue, 'by_status').select(['n', 'changes']).where('status', 'in', IN_FLIGHT_STATUSES);
+
+/** The changes of each request that may still land. */
+export const listOpenChanges = (db: Sql, queue: string): Promise<z.output<typeof Changes>[]> =>
+  readAll(Changes, selectChangesInFlight(db, queue).where('ending', 'is', null));
+
+/** The changes of each of an agent's requests in flight. */
+export const listAgentChanges = (
+  db: Sql,
+  queue: string,
+  agentId: string,
+): Promise<z.output<typeof Changes>[]> =>
+  readAll(Changes, selectChangesInFlight(db, queue).where('agentId', '=', agentId));
+
+const Duration = Ended.pick({ createdAt: true, endedAt: true });
+const Rejection = Ended.pick({ createdAt: true, endedAt: true, ending: true });
+const selectEnded = (db: Sql, queue: string, status: FinalStatus, from: number, to: number) =>
+  select(db, queue)
+    .select(['createdAt', 'endedAt'])
+    .where('endedAt', '>=', from)
+    .where('endedAt', '<', to)
+    .where('status', '=', status);
+
+export const listLandedBetween = (
+  db: Sql,
+  queue: string,
+  from: number,
+  to: number,
+): Promise<z.output<typeof Duration>[]> => readAll(Duration, selectEnded(db, queue, 'landed', from, to));
+
+export const listRejectedBetween = (
+  db: Sql,
+  queue: string,
+  from: number,
+  to: number,
+): Promise<z.output<typeof Rejection>[]> =>
+  readAll(Rejection, selectEnded(db, queue, 'rejected', from, to).select('ending'));
+
+/** When the oldest request in flight was accepted. */
+export async function oldestInFlightAt(db: Sql, queue: string): Promise<number | null> {
+  const { at } = await select(db, queue)
+    .select(({ fn }) => fn.min<number | null>('createdAt').as('at'))
+    .where('status', 'in', IN_FLIGHT_STATUSES)
+    .executeTakeFirstOrThrow();
+  return at;
+}
+
+export const countRequestsByStatus = (
+  db: Sql,
+  queue: string,
+): Promise<{ status: RequestStatus; count: number }[]> =>
+  select(db, queue)
+    .select(({ fn }) => ['status', fn.countAll<number>().as('count')])
+    .groupBy('status')
+    .execute();

@@ -1,0 +1,49 @@
+import { flag, type Sql, type TableOf } from '@landq/database';
+import { z } from 'zod';
+import { query, readOne } from '../query';
+
+/** A browser's session. It has the rights of the token that it was made from, and ends when that token does. */
+const Columns = z.object({
+  /** The hash of the sign-in code at first, and of the session's secret once the code has been used. */
+  hash: z.string(),
+  tokenHash: z.string(),
+  signedIn: flag,
+  expiresAt: z.number(),
+});
+export type SessionRow = z.output<typeof Columns>;
+
+declare module '../query' {
+  interface Tables {
+    sessions: TableOf<typeof Columns>;
+  }
+}
+
+export async function insertSession(db: Sql, session: SessionRow): Promise<void> {
+  await query(db).insertInto('sessions').values(session).execute();
+}
+
+export const findSession = (db: Sql, hash: string): Promise<SessionRow | undefined> =>
+  readOne(Columns, query(db).selectFrom('sessions').selectAll().where('hash', '=', hash));
+
+/** Turns a sign-in code into a session. Returns false if the code is unknown, used or expired. */
+export async function redeemSignInCode(
+  db: Sql,
+  codeHash: string,
+  session: Pick<SessionRow, 'hash' | 'expiresAt'>,
+): Promise<boolean> {
+  const { numUpdatedRows } = await query(db)
+    .updateTable('sessions')
+    .set({ ...session, signedIn: true })
+    .where((eb) => eb.and({ hash: codeHash, signedIn: false }))
+    .where('expiresAt', '>', Date.now())
+    .executeTakeFirstOrThrow();
+  return numUpdatedRows > 0;
+}
+
+export async function deleteSession(db: Sql, hash: string): Promise<void> {
+  await query(db).deleteFrom('sessions').where('hash', '=', hash).execute();
+}
+
+export async function deleteExpiredSessions(db: Sql): Promise<void> {
+  await query(db).deleteFrom('sessions').where('expiresAt', '<', Date.now()).execute();
+}

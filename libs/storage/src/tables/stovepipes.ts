@@ -1,0 +1,66 @@
+import { mustExist, type Sql, type TableOf } from '@landq/database';
+import { z } from 'zod';
+import { query, readOne } from '../query';
+
+/** Where stovepipe stands on one queue. Commit numbers refer to `target_commits`. */
+const Columns = z.object({
+  queue: z.string(),
+  /** The target's commit as last seen. Its number is `lastCommit`. */
+  head: z.string().nullable(),
+  lastCommit: z.number(),
+  /** The number of the first commit since the history was last rewritten. */
+  since: z.number(),
+  /** The number of the newest green commit from `since` on, or 0 if there is none. */
+  floor: z.number(),
+  /** The bookmark. After a rewrite it stays in the old history until the new one has a green commit. */
+  green: z.string().nullable(),
+  greenCommit: z.number(),
+  lastValidation: z.number(),
+  /** Landings from this number on may not be part of `head` yet. */
+  unseenLanding: z.number(),
+  /** The commit that the `promote` branch was last moved to. */
+  promoted: z.string().nullable(),
+  /** Why the `promote` branch is not at the bookmark. */
+  promoteNote: z.string().nullable(),
+});
+export type StovepipeRow = z.output<typeof Columns>;
+
+declare module '../query' {
+  interface Tables {
+    stovepipes: TableOf<typeof Columns, Exclude<keyof StovepipeRow, 'queue'>>;
+  }
+}
+
+const update = (db: Sql, queue: string) => query(db).updateTable('stovepipes').where('queue', '=', queue);
+
+/** Adds the queue's row. If it has one, the promotion is forgotten, since the config may now name another branch. */
+export async function createOrResetStovepipe(db: Sql, queue: string): Promise<void> {
+  await query(db)
+    .insertInto('stovepipes')
+    .values({ queue })
+    .onDuplicateKeyUpdate({ promoted: null })
+    .execute();
+}
+
+export const findStovepipe = (db: Sql, queue: string): Promise<StovepipeRow | undefined> =>
+  readOne(Columns, query(db).selectFrom('stovepipes').selectAll().where('queue', '=', queue));
+
+export const getStovepipe = async (db: Sql, queue: string): Promise<StovepipeRow> =>
+  mustExist(await findStovepipe(db, queue), 'stovepipes', queue);
+
+export async function updateStovepipe(db: Sql, queue: string, changes: Partial<StovepipeRow>): Promise<void> {
+  await update(db, queue).set(changes).execute();
+}
+
+/** Records how promoting `green` went, unless the bookmark has moved on. `note` is null if it succeeded. */
+export async function recordPromotion(
+  db: Sql,
+  queue: string,
+  green: string,
+  note: string | null,
+): Promise<void> {
+  await update(db, queue)
+    .set({ promoted: note ? null : green, promoteNote: note })
+    .where('green', '=', green)
+    .execute();
+}

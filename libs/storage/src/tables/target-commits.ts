@@ -1,0 +1,155 @@
+import { Verdict } from '@landq/contracts';
+import { deleteInSteps, encoderOf, flag, json, mustExist, type Sql, type TableOf } from '@landq/database';
+import { z } from 'zod';
+import { type Key, type PageRange, query, readAll, readOne } from '../query';
+
+const Scopes = json(z.array(z.string()));
+
+/** One step along the target's first parents: a directly pushed commit, or all the commits of one request. */
+const Columns = z.object({
+  queue: z.string(),
+  n: z.number(),
+  sha: z.string(),
+  /** The step before it, if that is known. */
+  parent: z.string().nullable(),
+  subject: z.string(),
+  author: z.string(),
+  request: z.number().nullable(),
+  /** The target was rewound to it, so moving the bookmark here would move it backward. */
+  behind: flag,
+  /** It never changes once it is set, and nor does `redScopes`. */
+  verdict: Verdict.nullable(),
+  /** The validation that gave the verdict, and the scopes that it tested. */
+  validation: z.number().nullable(),
+  covers: Scopes.nullable(),
+  /** For a red commit, null until each covered scope has been tested alone. */
+  redScopes: Scopes.nullable(),
+  /** The number of the first bad commit, which may be this one. */
+  culprit: z.number().nullable(),
+  /** The number of the request that reverts it. */
+  revert: z.number().nullable(),
+  /** The revert's branch may still be on the remote. */
+  revertOnRemote: flag,
+  createdAt: z.number(),
+  decidedAt: z.number().nullable(),
+});
+type Values = z.output<typeof Columns>;
+
+const Decided = Columns.extend({
+  verdict: Verdict,
+  validation: z.number(),
+  covers: Scopes,
+  decidedAt: z.number(),
+});
+const Row = z.discriminatedUnion('verdict', [Columns.extend({ verdict: z.null() }), Decided]);
+
+export type CommitRow = z.output<typeof Row>;
+export type DecidedCommit = z.output<typeof Decided>;
+export type NewCommit = Pick<Values, 'sha' | 'parent' | 'subject' | 'author' | 'request' | 'behind'>;
+
+declare module '../query' {
+  interface Tables {
+    targetCommits: TableOf<typeof Columns, 'revertOnRemote'>;
+  }
+}
+
+const encode = encoderOf(Columns);
+const select = (db: Sql, queue: string) =>
+  query(db).selectFrom('targetCommits').selectAll().where('queue', '=', queue);
+const selectDecided = (db: Sql, queue: string) => select(db, queue).where('verdict', 'is not', null);
+
+async function update(db: Sql, { queue, n }: Key, changes: Partial<Values>): Promise<void> {
+  await query(db)
+    .updateTable('targetCommits')
+    .set(encode(changes))
+    .where((eb) => eb.and({ queue, n }))
+    .execute();
+}
+
+export async function insertCommits(
+  db: Sql,
+  commits: (NewCommit & Key & { createdAt: number })[],
+): Promise<void> {
+  if (commits.length > 0) await query(db).insertInto('targetCommits').values(commits).execute();
+}
+
+export const updateCommit: (
+  db: Sql,
+  commit: Key,
+  changes: Partial<Pick<Values, 'redScopes' | 'culprit' | 'revert' | 'revertOnRemote'>>,
+) => Promise<void> = update;
+
+export async function decideCommit(
+  db: Sql,
+  commit: CommitRow,
+  decision: Pick<DecidedCommit, 'verdict' | 'validation' | 'covers' | 'redScopes' | 'culprit' | 'decidedAt'>,
+): Promise<DecidedCommit> {
+  await update(db, commit, decision);
+  return { ...commit, ...decision };
+}
+
+export const getCommit = async (db: Sql, queue: string, n: number): Promise<CommitRow> =>
+  mustExist(await readOne(Row, select(db, queue).where('n', '=', n)), 'target_commits', queue, n);
+
+export const getDecidedCommit = async (db: Sql, queue: string, n: number): Promise<DecidedCommit> =>
+  mustExist(await readOne(Decided, selectDecided(db, queue).where('n', '=', n)), 'target_commits', queue, n);
+
+/** The commits from number `from` on, oldest first. */
+export const listCommitsFrom = (db: Sql, queue: string, from: number): Promise<CommitRow[]> =>
+  readAll(Row, select(db, queue).where('n', '>=', from).orderBy('n'));
+
+/** The commits from number `from` on that have a verdict, newest first. */
+export const listVerdictsFrom = (db: Sql, queue: string, from: number): Promise<DecidedCommit[]> =>
+  readAll(Decided, selectDecided(db, queue).where('n', '>=', from).orderBy('n', 'desc'));
+
+export const listVerdicts = (
+  db: Sql,
+  queue: string,
+  { before, limit }: PageRange,
+): Promise<DecidedCommit[]> =>
+  readAll(Decided, selectDecided(db, queue).where('n', '<', before).orderBy('n', 'desc').limit(limit));
+
+export const listCommitsWithRevertBranch = (db: Sql, queue: string): Promise<CommitRow[]> =>
+  readAll(Row, select(db, queue).where('revertOnRemote', '=', true));
+
+/** Pairs each commit from number `from` on with the first row of the same SHA that has a verdict, if there is one. */
+export const findEarlierVerdicts = (
+  db: Sql,
+  queue: string,
+  from: number,
+): Promise<{ n: number; earlier: number }[]> =>
+  query(db)
+    .selectFrom('targetCommits as fresh')
+    .innerJoin('targetCommits as seen', (join) =>
+      join
+        .onRef('seen.queue', '=', 'fresh.queue')
+        .onRef('seen.sha', '=', 'fresh.sha')
+        .on('seen.verdict', 'is not', null),
+    )
+    .select(({ fn }) => ['fresh.n', fn.min<number>('seen.n').as('earlier')])
+    .where('fresh.queue', '=', queue)
+    .where('fresh.n', '>=', from)
+    .groupBy('fresh.n')
+    .orderBy('fresh.n')
+    .execute();
+
+/** Deletes old commits below number `below` that have neither a verdict nor a validation. */
+export const deleteSkippedCommits = (db: Sql, queue: string, before: number, below: number): Promise<void> =>
+  deleteInSteps(
+    query(db)
+      .deleteFrom('targetCommits')
+      .where('queue', '=', queue)
+      .where('n', '<', below)
+      .where('verdict', 'is', null)
+      .where('createdAt', '<', before)
+      .where(({ not, exists, selectFrom }) =>
+        not(
+          exists(
+            selectFrom('validations')
+              .select('validations.n')
+              .whereRef('validations.queue', '=', 'targetCommits.queue')
+              .whereRef('validations.commitN', '=', 'targetCommits.n'),
+          ),
+        ),
+      ),
+  );

@@ -1,0 +1,31 @@
+import { validationPlanned } from '@landq/contracts';
+import { publish } from '@landq/platform-publish';
+import { canCancelAtOnce, notifyStopping } from '@landq/runs';
+import {
+  insertValidation,
+  listOpenValidations,
+  type LockedQueue,
+  updateValidation,
+  type ValidationPlan,
+} from '@landq/storage';
+import { type LockedStovepipe, setState } from './locked';
+
+/** Takes a slot, and hands the validation to a `stovepipe` worker. */
+export async function queueValidation(stovepipe: LockedStovepipe, plan: ValidationPlan): Promise<void> {
+  const { tx, queue, now } = stovepipe.locked;
+  const n = stovepipe.state.lastValidation + 1;
+  await setState(stovepipe, { lastValidation: n });
+  await insertValidation(tx, { ...plan, queue, n, createdAt: now });
+  await publish(tx, validationPlanned, { queue, validation: n });
+}
+
+export async function cancelOpenValidations({ tx, queue, now }: LockedQueue): Promise<void> {
+  for (const run of await listOpenValidations(tx, queue)) {
+    await updateValidation(
+      tx,
+      run,
+      canCancelAtOnce(run) ? { status: 'cancelled', endedAt: now } : { status: 'stopping' },
+    );
+    notifyStopping(tx, { ...run, kind: 'validation' });
+  }
+}
