@@ -5,12 +5,12 @@ import { type ReactNode, useMemo } from 'react';
 import { Redirect, Route, Switch } from 'wouter';
 import { AgentsPage } from './agents/agents-page';
 import { DeadLettersPage } from './dead-letters/dead-letters-page';
-import { PlaceContext } from './data/place';
+import { QueueContext } from './data/queue-context';
 import { connectionWith, useSession } from './data/session';
 import { HistoryPage } from './history/history-page';
 import { InsightsPage } from './insights/insights-page';
-import { Empty, Loaded } from './parts/states';
-import { Toasts } from './parts/toasts';
+import { Empty, Loaded } from './components/states';
+import { Toasts } from './components/toasts';
 import { QueuePage } from './queue/queue-page';
 import { BuildPage } from './request/build-log';
 import { RequestPage } from './request/request-page';
@@ -24,12 +24,12 @@ interface Account {
 }
 
 function QueuePages({ queue, token, caller, queues }: Account & { queue: string }): ReactNode {
-  const place = useMemo(
+  const currentQueue = useMemo(
     () => ({ api: new QueueClient(connectionWith(token), queue), queue, caller }),
     [token, queue, caller],
   );
   return (
-    <PlaceContext value={place}>
+    <QueueContext value={currentQueue}>
       <Shell queues={queues}>
         <Switch>
           <Route path="/" component={QueuePage} />
@@ -44,7 +44,7 @@ function QueuePages({ queue, token, caller, queues }: Account & { queue: string 
           </Route>
         </Switch>
       </Shell>
-    </PlaceContext>
+    </QueueContext>
   );
 }
 
@@ -64,12 +64,12 @@ function SignedIn({ token }: { token: string }): ReactNode {
   });
   return (
     <Loaded query={account}>
-      {(known) => (
+      {(loaded) => (
         <Switch>
           <Route path="/queues/:queue" nest>
-            {({ queue }) => <QueuePages key={queue} queue={queue} {...known} />}
+            {({ queue }) => <QueuePages key={queue} queue={queue} {...loaded} />}
           </Route>
-          <Redirect to={`/queues/${known.queues[0]}`} replace />
+          <Redirect to={`/queues/${loaded.queues[0]}`} replace />
         </Switch>
       )}
     </Loaded>

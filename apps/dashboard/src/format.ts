@@ -5,9 +5,10 @@ export const refsOf = ({ changes }: RequestView): string =>
   changes.map(({ ref, pull }) => (pull ? `#${pull.number} ${pull.title}` : ref)).join(', ');
 export const submitterOf = ({ history }: RequestView): string | undefined => history[0]?.actor;
 
-export const figure = (value: number): string => value.toLocaleString('en', { maximumFractionDigits: 1 });
-export const counted = (count: number, noun: string): string =>
-  `${figure(count)} ${noun}${count === 1 ? '' : 's'}`;
+export const formatNumber = (value: number): string =>
+  value.toLocaleString('en', { maximumFractionDigits: 1 });
+export const pluralize = (count: number, noun: string): string =>
+  `${formatNumber(count)} ${noun}${count === 1 ? '' : 's'}`;
 
 export const secondsBetween = (from: string, to: string | number): number =>
   (new Date(to).getTime() - Date.parse(from)) / 1000;
@@ -19,14 +20,14 @@ const UNITS = [
   ['s', 1],
 ] as const;
 
-/** In its two largest units, as in `4m 10s`; or with `rough`, in one. */
+/** Formats a duration in its two largest units, as in `4m 10s`. With `rough`, it uses only the largest. */
 export function duration(seconds: number, rough = false): string {
-  const whole = Math.max(0, Math.round(seconds));
-  const at = UNITS.findIndex(([, size]) => whole >= size);
-  const [unit, size] = UNITS[at] ?? ['s', 1];
-  const [lesser, lesserSize] = UNITS[at + 1] ?? ['', Infinity];
-  const rest = Math.floor((whole % size) / lesserSize);
-  return `${Math.floor(whole / size)}${unit}${rest > 0 && !rough ? ` ${rest}${lesser}` : ''}`;
+  const rounded = Math.max(0, Math.round(seconds));
+  const unitIndex = UNITS.findIndex(([, size]) => rounded >= size);
+  const [unit, size] = UNITS[unitIndex] ?? ['s', 1];
+  const [nextUnit, nextSize] = UNITS[unitIndex + 1] ?? ['', Infinity];
+  const rest = Math.floor((rounded % size) / nextSize);
+  return `${Math.floor(rounded / size)}${unit}${rest > 0 && !rough ? ` ${rest}${nextUnit}` : ''}`;
 }
 
 const FULL = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' });

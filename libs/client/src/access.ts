@@ -10,7 +10,7 @@ import type {
 import { call, type Connection } from './http';
 
 export const signInLink = (url: string, { code }: SignInCode): string =>
-  // A fragment is never sent, so no proxy's log and no referrer holds the code.
+  // A browser never sends a URL's fragment, so the code cannot reach a proxy's log or a Referer header.
   `${url.replace(/\/+$/, '')}/#code=${code}`;
 
 /** The part of the HTTP API that is about tokens and sessions. */

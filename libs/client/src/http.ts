@@ -3,7 +3,7 @@ export interface Connection {
   token: string;
 }
 
-/** `status` is 0 when landq did not answer at all. */
+/** An error from the API. `status` is the HTTP status, or 0 if landq could not be reached. */
 export class ApiError extends Error {
   constructor(
     readonly status: number,
@@ -21,7 +21,7 @@ export class ApiError extends Error {
 
 export type Query = Record<string, string | number | undefined | null>;
 
-export interface Call {
+export interface CallOptions {
   method?: 'GET' | 'POST' | 'DELETE';
   query?: Query;
   body?: unknown;
@@ -31,7 +31,7 @@ export interface Call {
 export async function send(
   { url, token }: Connection,
   path: string,
-  { method = 'GET', query = {}, body, signal }: Call = {},
+  { method = 'GET', query = {}, body, signal }: CallOptions = {},
 ): Promise<Response> {
   const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== null);
   const search = new URLSearchParams(
@@ -55,14 +55,18 @@ export async function send(
   });
   if (response.ok) return response;
 
-  const answer = (await response.json().catch(() => ({}))) as { error?: { code?: string; message?: string } };
-  const message = answer.error?.message ?? `${url} answered ${response.status}, and not as landq does.`;
-  throw new ApiError(response.status, answer.error?.code ?? 'unexpected', message);
+  const reply = (await response.json().catch(() => ({}))) as { error?: { code?: string; message?: string } };
+  const message = reply.error?.message ?? `${url} answered ${response.status}, and not as landq does.`;
+  throw new ApiError(response.status, reply.error?.code ?? 'unexpected', message);
 }
 
-export async function call<Answer>(connection: Connection, path: string, options?: Call): Promise<Answer> {
+export async function call<Result>(
+  connection: Connection,
+  path: string,
+  options?: CallOptions,
+): Promise<Result> {
   const response = await send(connection, path, options);
   return (await response.json().catch(() => {
     throw new ApiError(0, 'unreachable', `${connection.url} gave no whole JSON answer.`);
-  })) as Answer;
+  })) as Result;
 }

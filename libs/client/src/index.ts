@@ -1,4 +1,4 @@
 export * from './access';
-export * from './client';
 export * from './http';
+export * from './queue';
 export * from './rpc';

@@ -17,20 +17,20 @@ interface Frame {
   params?: { subscriptionId: string; event: AgentEvent };
 }
 
-const OUR_FAULTS = ['internal', 'unavailable'];
+const SERVER_ERROR_CODES = ['internal', 'unavailable'];
 
-/** `rpcCode` is the JSON-RPC number, and `code` the word in `error.data`. */
+/** `rpcCode` is the numeric JSON-RPC code, and `code` is the string in `error.data.code`. */
 export class RpcError extends ApiError {
   constructor(
     readonly rpcCode: number,
     code: string,
     message: string,
   ) {
-    super(OUR_FAULTS.includes(code) ? 500 : 400, code, message);
+    super(SERVER_ERROR_CODES.includes(code) ? 500 : 400, code, message);
   }
 }
 
-/** One connection to the agent protocol. After `closed`, open another, subscribe, and read the state again. */
+/** One connection to the agent protocol. Once it has closed, open another, subscribe, and read the state again. */
 export class RpcClient {
   /** Resolves with the cause when the connection has ended, however it ends. */
   readonly closed: Promise<ApiError>;
@@ -44,7 +44,7 @@ export class RpcClient {
     url: string,
   ) {
     socket.addEventListener('message', ({ data }) => this.receive(JSON.parse(String(data)) as Frame));
-    // A close follows every error.
+    // Errors are ignored here, because each is followed by a close event.
     socket.addEventListener('error', () => undefined);
     this.closed = new Promise((resolve) =>
       socket.addEventListener('close', ({ code, reason }) => {
@@ -68,13 +68,13 @@ export class RpcClient {
     return new Promise((resolve, reject) => this.send(method, params, resolve, reject));
   }
 
-  /** Answers the function that unsubscribes. */
+  /** Returns a function that unsubscribes. */
   subscribe(
     params: RpcParams<'events.subscribe'>,
     listener: (event: AgentEvent) => void,
   ): Promise<() => Promise<void>> {
     return new Promise((resolve, reject) => {
-      // Not after an await: the first event may come in the same tick as the answer.
+      // The listener is added synchronously, because the first event may arrive in the same tick as the reply.
       const listen = ({ subscriptionId }: RpcResults['events.subscribe']): void => {
         this.listeners.set(subscriptionId, listener);
         resolve(async () => {

@@ -1,1 +1,2 @@
-export * from './tools';
+export * from './backend';
+export * from './server';

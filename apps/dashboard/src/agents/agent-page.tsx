@@ -1,66 +1,73 @@
 import type { RpcClient } from '@landq/client';
 import { type ReactNode, useEffect, useState } from 'react';
-import { usePlace } from '../data/place';
+import { useQueueContext } from '../data/queue-context';
 import { useStore } from '../data/store';
-import { Action } from '../parts/action';
-import { useFollowEnd } from '../parts/follow-end';
-import { Card, Notice, PageHead } from '../parts/layout';
-import { Empty, Loaded } from '../parts/states';
-import { Badge } from '../parts/status';
+import { Action } from '../components/action';
+import { useAutoScroll } from '../components/auto-scroll';
+import { Card, Notice, PageHead } from '../components/layout';
+import { Empty, Loaded } from '../components/states';
+import { Badge } from '../components/status';
 import { Composer } from './composer';
-import { Feed } from './feed';
+import { LiveAgent } from './live-agent';
 import { Questions } from './questions';
-import { Queued } from './queued';
+import { QueuedMessages } from './queued-messages';
 import { type Snapshot, textOf } from './snapshot';
 import { Reply, Row } from './transcript';
 
 interface ConversationProps {
-  feed: Feed;
+  liveAgent: LiveAgent;
   snapshot: Snapshot;
   replies: Record<string, string>;
 }
 
 function Conversation({
-  feed,
-  snapshot: { agent, rows, earlier, asking },
+  liveAgent,
+  snapshot: { agent, rows, earlier, pendingQuestions },
   replies,
 }: ConversationProps): ReactNode {
-  const following = useFollowEnd<HTMLDivElement>();
-  const unstored = Object.entries(replies).filter(([id]) => !rows.some((row) => row.id === id));
+  const autoScroll = useAutoScroll<HTMLDivElement>();
+  const streamingReplies = Object.entries(replies).filter(([id]) => !rows.some((row) => row.id === id));
   return (
     <Card title="Conversation" aside={<Badge status={agent.status} />}>
-      <div className="transcript" role="log" aria-label="Transcript" tabIndex={0} {...following}>
+      <div className="transcript" role="log" aria-label="Transcript" tabIndex={0} {...autoScroll}>
         {earlier && (
-          <button className="more" onClick={() => void feed.readEarlier()}>
+          <button className="more" onClick={() => void liveAgent.readEarlier()}>
             Show earlier messages
           </button>
         )}
         {rows.length === 0 && <Empty icon="agent" title="Nothing has been said yet" />}
         <ol>
           {rows.map((row) => (
-            <Row key={row.id} row={row} agentName={agent.name} isAsking={row.id === asking?.id} />
+            <Row
+              key={row.id}
+              row={row}
+              agentName={agent.name}
+              hasPendingQuestions={row.id === pendingQuestions?.id}
+            />
           ))}
-          {unstored.map(([id, text]) => (
+          {streamingReplies.map(([id, text]) => (
             <Reply key={id} agentName={agent.name} text={text} />
           ))}
         </ol>
-        {asking && <Questions key={asking.id} feed={feed} row={asking} />}
+        {pendingQuestions && (
+          <Questions key={pendingQuestions.id} liveAgent={liveAgent} row={pendingQuestions} />
+        )}
       </div>
-      <Composer feed={feed} isBusy={agent.status !== 'idle'} />
+      <Composer liveAgent={liveAgent} isBusy={agent.status !== 'idle'} />
     </Card>
   );
 }
 
 export function AgentPage({ rpc, n }: { rpc: RpcClient; n: string }): ReactNode {
-  const { queue } = usePlace();
-  const [feed] = useState(() => new Feed(rpc, queue, `${queue}/agent/${n}`));
-  useEffect(() => feed.connect(rpc), [feed, rpc]);
-  const state = useStore(feed.state);
+  const { queue } = useQueueContext();
+  const [liveAgent] = useState(() => new LiveAgent(rpc, queue, `${queue}/agent/${n}`));
+  useEffect(() => liveAgent.connect(rpc), [liveAgent, rpc]);
+  const state = useStore(liveAgent.state);
   return (
     <Loaded query={state}>
       {(snapshot) => {
         const { id, name, provider, status, error, turnInFlight } = snapshot.agent;
-        const said = (text: string): boolean => snapshot.rows.some((row) => textOf(row) === text);
+        const isInTranscript = (text: string): boolean => snapshot.rows.some((row) => textOf(row) === text);
         return (
           <>
             <PageHead
@@ -77,7 +84,7 @@ export function AgentPage({ rpc, n }: { rpc: RpcClient; n: string }): ReactNode 
                   icon="barred"
                   look="danger"
                   needs="submit"
-                  run={() => feed.call('agent.stop', {})}
+                  run={() => liveAgent.call('agent.stop', {})}
                 />
               )}
               {status === 'failed' && (
@@ -86,7 +93,7 @@ export function AgentPage({ rpc, n }: { rpc: RpcClient; n: string }): ReactNode 
                   icon="retry"
                   look="primary"
                   needs="submit"
-                  run={() => feed.call('agent.retry', {})}
+                  run={() => liveAgent.call('agent.retry', {})}
                 />
               )}
             </PageHead>
@@ -96,9 +103,13 @@ export function AgentPage({ rpc, n }: { rpc: RpcClient; n: string }): ReactNode 
               </Notice>
             )}
             <div className="columns">
-              <Conversation feed={feed} snapshot={snapshot} replies={state.replies} />
+              <Conversation liveAgent={liveAgent} snapshot={snapshot} replies={state.replies} />
               <div className="stack">
-                <Queued feed={feed} queue={snapshot.queue} said={said} />
+                <QueuedMessages
+                  liveAgent={liveAgent}
+                  queue={snapshot.queue}
+                  isInTranscript={isInTranscript}
+                />
               </div>
             </div>
           </>

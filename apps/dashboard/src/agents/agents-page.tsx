@@ -4,18 +4,18 @@ import { type ReactNode, useEffect } from 'react';
 import { Link, useLocation } from 'wouter';
 import { coalesced } from '../data/coalesced';
 import { refresh } from '../data/live';
-import { usePlace } from '../data/place';
+import { useQueueContext } from '../data/queue-context';
 import { useLiveQuery } from '../data/queries';
 import { numberOf } from '../format';
-import { Action } from '../parts/action';
-import { PageHead } from '../parts/layout';
-import { Empty, Loaded, Loading } from '../parts/states';
-import { Badge } from '../parts/status';
+import { Action } from '../components/action';
+import { PageHead } from '../components/layout';
+import { Empty, Loaded, Loading } from '../components/states';
+import { Badge } from '../components/status';
 import { AgentPage } from './agent-page';
 import { useSocket } from './socket';
 
 function NewAgent({ rpc, providers }: { rpc: RpcClient; providers: string[] }): ReactNode {
-  const { queue } = usePlace();
+  const { queue } = useQueueContext();
   const [, navigate] = useLocation();
 
   async function create(fields: FormData): Promise<void> {
@@ -71,7 +71,7 @@ const AgentRow = ({
 );
 
 function AgentList({ rpc }: { rpc: RpcClient }): ReactNode {
-  const { queue } = usePlace();
+  const { queue } = useQueueContext();
   const query = useLiveQuery(['agents'], async () => ({
     ...(await rpc.call('agent.list', { workspaceId: queue })),
     ...(await rpc.call('agent.listProviders', {})),

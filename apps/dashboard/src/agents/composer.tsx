@@ -1,14 +1,14 @@
 import { useMutation } from '@tanstack/react-query';
 import { type KeyboardEvent, type ReactNode, useState } from 'react';
-import { useMay } from '../parts/action';
-import { toast } from '../parts/toasts';
-import type { Feed } from './feed';
+import { useHasRole } from '../components/action';
+import { toast } from '../components/toasts';
+import type { LiveAgent } from './live-agent';
 
-export function Composer({ feed, isBusy }: { feed: Feed; isBusy: boolean }): ReactNode {
-  const may = useMay('submit');
+export function Composer({ liveAgent, isBusy }: { liveAgent: LiveAgent; isBusy: boolean }): ReactNode {
+  const allowed = useHasRole('submit');
   const [text, setText] = useState('');
   const { mutate } = useMutation({
-    mutationFn: (content: string) => feed.call('agent.sendMessage', { content }),
+    mutationFn: (content: string) => liveAgent.call('agent.sendMessage', { content }),
     onError({ message }, content) {
       toast(message, true);
       setText((typedSince) => `${content}\n${typedSince}`.trim());
@@ -30,14 +30,14 @@ export function Composer({ feed, isBusy }: { feed: Feed; isBusy: boolean }): Rea
     <div className="composer">
       <textarea
         aria-label="Message"
-        placeholder={may ? 'Enter sends; Shift+Enter adds a line' : 'Sending needs the submit role'}
+        placeholder={allowed ? 'Enter sends; Shift+Enter adds a line' : 'Sending needs the submit role'}
         rows={2}
-        disabled={!may}
+        disabled={!allowed}
         value={text}
         onChange={({ target }) => setText(target.value)}
         onKeyDown={onKeyDown}
       />
-      <button className="button primary" disabled={!may} onClick={send}>
+      <button className="button primary" disabled={!allowed} onClick={send}>
         {isBusy ? 'Queue' : 'Send'}
       </button>
     </div>

@@ -1,8 +1,8 @@
 import type { Question, TranscriptRow } from '@landq/contracts';
 import { type ReactNode, useState } from 'react';
-import { Action, useMay } from '../parts/action';
-import { toast } from '../parts/toasts';
-import type { Feed } from './feed';
+import { Action, useHasRole } from '../components/action';
+import { toast } from '../components/toasts';
+import type { LiveAgent } from './live-agent';
 
 function Fields({ question, name }: { question: Question; name: string }): ReactNode {
   return (
@@ -28,10 +28,10 @@ function Fields({ question, name }: { question: Question; name: string }): React
   );
 }
 
-export function Questions({ feed, row }: { feed: Feed; row: TranscriptRow }): ReactNode {
+export function Questions({ liveAgent, row }: { liveAgent: LiveAgent; row: TranscriptRow }): ReactNode {
   const questions = row.contentBlocks.filter((block) => block.type === 'question');
-  const may = useMay('submit');
-  // Hidden, not gone, so that the choices are still there if the answer cannot be sent.
+  const allowed = useHasRole('submit');
+  // The form is hidden and not unmounted while it sends, so that it keeps the choices if sending fails.
   const [isSending, setSending] = useState(false);
 
   function answer(fields: FormData): void {
@@ -48,9 +48,9 @@ export function Questions({ feed, row }: { feed: Feed; row: TranscriptRow }): Re
     const messageMetadata = { type: 'question_answers', answeredQuestionsMessageId: row.id };
     setSending(true);
     document.querySelector<HTMLElement>('.composer textarea')?.focus();
-    feed.call('agent.sendMessage', { content: lines.join('\n'), messageMetadata }).then(
-      // If the answer could not be read back, the form stays away until it can.
-      () => setSending(feed.state.get().error !== null),
+    liveAgent.call('agent.sendMessage', { content: lines.join('\n'), messageMetadata }).then(
+      // If the answer was sent but the refresh failed, the form stays hidden so that it is not sent twice.
+      () => setSending(liveAgent.state.get().error !== null),
       ({ message }: Error) => {
         toast(message, true);
         setSending(false);
@@ -76,9 +76,9 @@ export function Questions({ feed, row }: { feed: Feed; row: TranscriptRow }): Re
           label="Dismiss"
           look="plain"
           needs="submit"
-          run={() => feed.call('agent.dismissQuestions', { messageId: row.id })}
+          run={() => liveAgent.call('agent.dismissQuestions', { messageId: row.id })}
         />
-        <button className="button primary" disabled={!may}>
+        <button className="button primary" disabled={!allowed}>
           Answer
         </button>
       </div>

@@ -27,10 +27,10 @@ describe.each([
   ['sent now', row(2, 'entry', ANSWER)],
 ])('an answer that is %s', (_, delivered) => {
   test.each([0, 1, 2, 3])('before read %i shows once, and its question stays hidden', async (drainsAt) => {
-    const { queue, rows, asking } = await readSnapshot(agentThatDrains(drainsAt, delivered), 'a');
+    const { queue, rows, pendingQuestions } = await readSnapshot(agentThatDrains(drainsAt, delivered), 'a');
 
     expect(queue.length + rows.slice(1).length).toBe(1);
-    expect(asking).toBeUndefined();
+    expect(pendingQuestions).toBeUndefined();
   });
 });
 

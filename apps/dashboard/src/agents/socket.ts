@@ -1,29 +1,30 @@
 import { RpcClient } from '@landq/client';
 import { useEffect, useState } from 'react';
-import { pause } from '../data/coalesced';
-import { usePlace } from '../data/place';
+import { sleep } from '../data/coalesced';
+import { useQueueContext } from '../data/queue-context';
 
 const RECONNECT_MS = 1_000;
 
-/** The latest connection to the agent protocol. While that is down, calls on it fail with the cause. */
+/** Returns the latest WebSocket connection, and reconnects when it closes. Calls on a closed one fail. */
 export function useSocket(): RpcClient | undefined {
-  const { connection } = usePlace().api;
+  const { connection } = useQueueContext().api;
   const [rpc, setRpc] = useState<RpcClient>();
   useEffect(() => {
-    let open: RpcClient | undefined;
-    let wanted = true;
+    let client: RpcClient | undefined;
+    let mounted = true;
     async function stayConnected(): Promise<void> {
-      for (; wanted; await pause(RECONNECT_MS)) {
-        open = await RpcClient.open(connection, WebSocket).catch(() => undefined);
-        if (!wanted) open?.close();
-        else if (open) setRpc(open);
-        await open?.closed;
+      while (mounted) {
+        client = await RpcClient.open(connection, WebSocket).catch(() => undefined);
+        if (!mounted) client?.close();
+        else if (client) setRpc(client);
+        await client?.closed;
+        await sleep(RECONNECT_MS);
       }
     }
     void stayConnected();
     return () => {
-      wanted = false;
-      open?.close();
+      mounted = false;
+      client?.close();
     };
   }, [connection]);
   return rpc;

@@ -1,7 +1,7 @@
 import type { MessageMetadata, TranscriptRow } from '@landq/contracts';
 import { memo, type ReactNode } from 'react';
-import { RequestLink } from '../parts/names';
-import { Ago } from '../parts/time';
+import { RequestLink } from '../components/links';
+import { Ago } from '../components/time';
 import { textOf } from './snapshot';
 
 export function Sender({ metadata = {} }: { metadata?: MessageMetadata }): ReactNode {
@@ -20,12 +20,12 @@ export function Sender({ metadata = {} }: { metadata?: MessageMetadata }): React
 interface RowProps {
   row: TranscriptRow;
   agentName: string;
-  /** Its questions are in the form below. */
-  isAsking: boolean;
+  /** If true, the row's questions are left out, because the form below shows them. */
+  hasPendingQuestions: boolean;
 }
 
-export const Row = memo(function Row({ row, agentName, isAsking }: RowProps) {
-  const questions = isAsking ? [] : row.contentBlocks.filter((block) => block.type === 'question');
+export const Row = memo(function Row({ row, agentName, hasPendingQuestions }: RowProps) {
+  const questions = hasPendingQuestions ? [] : row.contentBlocks.filter((block) => block.type === 'question');
   const text = textOf(row).trim();
   return (
     <li className={`said ${row.role}`}>

@@ -11,7 +11,8 @@ export function endSessionIfRefused(error: unknown): void {
 export const cache = new QueryClient({
   queryCache: new QueryCache({ onError: endSessionIfRefused }),
   defaultOptions: {
-    // A failed read is repeated by the next refresh. landq may be on this machine, so "offline" says nothing.
+    // A failed read is not retried, because the next refresh repeats it. The browser's offline state is
+    // ignored, because landq may be on the same machine.
     queries: { retry: false, networkMode: 'always' },
     mutations: { networkMode: 'always' },
   },

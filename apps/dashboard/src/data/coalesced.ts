@@ -1,14 +1,21 @@
-/** Runs `work` one at a time. Each call is answered by a run that began after it, which calls may share. */
+/**
+ * Wraps `work` so that only one run is in progress at a time. A call resolves when a run that began after the
+ * call has finished. All the calls that are made during one run share the next run.
+ */
 export function coalesced(work: () => Promise<void>): () => Promise<void> {
-  let running: Promise<unknown> = Promise.resolve();
+  let current: Promise<unknown> = Promise.resolve();
   let next: Promise<void> | undefined;
-  return () =>
-    (next ??= running.then(() => {
-      next = undefined;
-      const run = work();
-      running = run.catch(() => undefined);
-      return run;
-    }));
+
+  function startNext(): Promise<void> {
+    next = undefined;
+    const run = work();
+    current = run.catch(() => undefined);
+    return run;
+  }
+  return () => {
+    next ??= current.then(startNext);
+    return next;
+  };
 }
 
-export const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
+export const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));

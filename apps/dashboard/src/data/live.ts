@@ -1,18 +1,18 @@
 import type { QueueClient } from '@landq/client';
 import { useEffect, useState, useSyncExternalStore } from 'react';
 import { cache, endSessionIfRefused } from './cache';
-import { coalesced, pause } from './coalesced';
+import { coalesced, sleep } from './coalesced';
 
-/** Expected times and faults change with no event. */
+/** Expected times and faults can change without an event, so the page also polls. */
 const POLL_MS = 10_000;
-const REST_MS = 250;
+const MIN_PAUSE_MS = 250;
 
 export const liveKey = (queue: string, ...more: unknown[]): unknown[] => ['live', queue, ...more];
 
-/** Reads again all that is on show, and resolves once the page is as new as the moment of the call. */
+/** Reads again everything that the page shows, and resolves once none of it is older than this call. */
 export async function refresh(queue: string): Promise<void> {
   const filter = { queryKey: liveKey(queue) };
-  // A first read cannot be cancelled, and may have begun before the change.
+  // A query's first read cannot be cancelled and may have begun before the change, so wait for it first.
   if (cache.isFetching(filter)) await cache.invalidateQueries(filter, { cancelRefetch: false });
   await cache.invalidateQueries(filter);
 }
@@ -23,10 +23,10 @@ async function follow(
   setLive: (live: boolean) => void,
 ): Promise<void> {
   const changed = coalesced(async () => {
-    const began = performance.now();
+    const startedAt = performance.now();
     await refresh(api.queue);
-    // The longer the line, the longer the rest, so that watching a busy queue never slows it much.
-    await pause(Math.min(POLL_MS, REST_MS + 2 * (performance.now() - began)));
+    // A slow refresh is followed by a long pause, so that watching a busy queue adds little load.
+    await sleep(Math.min(POLL_MS, MIN_PAUSE_MS + 2 * (performance.now() - startedAt)));
   });
   const poll = setInterval(() => void changed(), POLL_MS);
   signal.addEventListener('abort', () => clearInterval(poll));
@@ -44,10 +44,10 @@ function onVisibility(listener: () => void): () => void {
   return () => document.removeEventListener('visibilitychange', listener);
 }
 
-/** Keeps the page up to date from the queue's event stream, and answers whether that is connected. */
+/** Keeps the page up to date from the queue's event stream, and returns whether the stream is connected. */
 export function useLive(api: QueueClient): boolean {
   const [live, setLive] = useState(true);
-  // A browser allows six connections to a host, so tabs in the background give theirs up.
+  // A browser allows only six connections to a host, so a hidden tab closes its stream.
   const hidden = useSyncExternalStore(onVisibility, () => document.hidden);
   useEffect(() => {
     if (hidden) return undefined;

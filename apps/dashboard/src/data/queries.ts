@@ -2,34 +2,34 @@ import { allOf, type QueueClient } from '@landq/client';
 import type { BuildView, QueueView, RequestView, StatsPeriod, StatsView } from '@landq/contracts';
 import { keepPreviousData, useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { liveKey } from './live';
-import { usePlace } from './place';
+import { useQueueContext } from './queue-context';
 
-export const ENDED = 'landed,rejected,cancelled,error';
+export const FINAL_STATUSES = 'landed,rejected,cancelled,error';
 
-/** A read that is repeated whenever the queue changes. */
+/** Runs a query that is repeated whenever the queue changes. */
 export function useLiveQuery<Data>(
   key: unknown[],
   read: (api: QueueClient) => Promise<Data>,
 ): UseQueryResult<Data> {
-  const { api, queue } = usePlace();
+  const { api, queue } = useQueueContext();
   return useQuery({ queryKey: liveKey(queue, ...key), queryFn: () => read(api) });
 }
 
 export const useQueue = (): UseQueryResult<QueueView> => useLiveQuery(['queue'], (api) => api.read());
 
-/** The front of the line first. */
+/** Returns the requests in flight, with the front of the line first. */
 export const useInFlight = (): UseQueryResult<RequestView[]> =>
   useLiveQuery(['in flight'], async (api) =>
     (await allOf((page) => api.requests({ ...page, status: 'accepted,speculating,landing' }))).reverse(),
   );
 
-export const useSlots = (): UseQueryResult<BuildView[]> =>
+export const useActiveBuilds = (): UseQueryResult<BuildView[]> =>
   useLiveQuery(['slots'], async (api) =>
     (await allOf((page) => api.builds({ ...page, status: 'queued,running,stopping' }))).reverse(),
   );
 
 export function useStats(period: StatsPeriod): UseQueryResult<StatsView> {
-  const { api, queue } = usePlace();
+  const { api, queue } = useQueueContext();
   return useQuery({
     queryKey: ['stats', queue, period],
     queryFn: () => api.stats(period),

@@ -5,7 +5,7 @@ const KEY = 'landq-session';
 
 interface Session {
   token: string | null;
-  /** Why there is no token. */
+  /** The reason why there is no token, which the sign-in page shows. */
   note?: string;
 }
 
@@ -22,7 +22,7 @@ export function endSession(note?: string): void {
   session.set({ token: null, note });
 }
 
-async function spendCode(code: string): Promise<void> {
+async function redeemCode(code: string): Promise<void> {
   const { token } = await accessWith('').signIn(code);
   localStorage.setItem(KEY, token);
   session.set({ token });
@@ -32,15 +32,15 @@ export async function signInFromAddress(): Promise<void> {
   const code = new URLSearchParams(location.hash.slice(1)).get('code');
   if (!code) return;
   history.replaceState(null, '', location.pathname);
-  // A spent link, opened again, leaves a signed-in browser as it is.
-  await spendCode(code).catch(({ message }: Error) => session.set({ ...session.get(), note: message }));
+  // If the link has been used already, a browser that is signed in stays signed in.
+  await redeemCode(code).catch(({ message }: Error) => session.set({ ...session.get(), note: message }));
 }
 
 /** The token is traded for a session at once, so the browser never keeps it. */
 export async function signInWithToken(token: string): Promise<void> {
   if (!/^[!-~]+$/.test(token))
     throw new Error('The token is not valid: it has a space or an unusual character.');
-  await spendCode((await accessWith(token).signInCode()).code);
+  await redeemCode((await accessWith(token).signInCode()).code);
 }
 
 export async function signOut(): Promise<void> {

@@ -6,7 +6,7 @@ export interface Store<Value> {
   subscribe(listener: () => void): () => void;
 }
 
-/** A value that lives outside React, and that components can watch. */
+/** Creates a value that lives outside React, and that components can subscribe to. */
 export function createStore<Value>(value: Value): Store<Value> {
   const listeners = new Set<() => void>();
   return {

@@ -1,14 +1,14 @@
 import type { DeadLetterView } from '@landq/contracts';
 import type { ReactNode } from 'react';
-import { usePlace } from '../data/place';
-import { Action } from '../parts/action';
-import { Card, Facts, PageHead } from '../parts/layout';
-import { Paged } from '../parts/paged';
-import { Empty } from '../parts/states';
-import { Ago } from '../parts/time';
+import { useQueueContext } from '../data/queue-context';
+import { Action } from '../components/action';
+import { Card, Facts, PageHead } from '../components/layout';
+import { Paged } from '../components/paged';
+import { Empty } from '../components/states';
+import { Ago } from '../components/time';
 
-function Letter({ letter }: { letter: DeadLetterView }): ReactNode {
-  const { api } = usePlace();
+function DeadLetterCard({ letter }: { letter: DeadLetterView }): ReactNode {
+  const { api } = useQueueContext();
   const { id, topic, intentId, payload, error, entity, resolution, createdAt, redrivenAt } = letter;
   const redrive = (): Promise<string> => api.redrive(id).then(() => `${intentId} was published again.`);
   return (
@@ -52,7 +52,7 @@ export function DeadLettersPage(): ReactNode {
           </Empty>
         }
       >
-        {(letters) => letters.map((letter) => <Letter key={letter.id} letter={letter} />)}
+        {(letters) => letters.map((letter) => <DeadLetterCard key={letter.id} letter={letter} />)}
       </Paged>
     </>
   );

@@ -1,12 +1,12 @@
 import { type ReactNode, useState } from 'react';
-import { ENDED } from '../data/queries';
-import { Choice, PageHead } from '../parts/layout';
-import { Paged } from '../parts/paged';
-import { RequestRow } from '../parts/request-row';
-import { Empty } from '../parts/states';
+import { FINAL_STATUSES } from '../data/queries';
+import { SegmentedControl, PageHead } from '../components/layout';
+import { Paged } from '../components/paged';
+import { RequestRow } from '../components/request-row';
+import { Empty } from '../components/states';
 
-const ENDINGS = {
-  All: ENDED,
+const STATUS_FILTERS = {
+  All: FINAL_STATUSES,
   Landed: 'landed',
   Rejected: 'rejected',
   Cancelled: 'cancelled',
@@ -14,11 +14,11 @@ const ENDINGS = {
 };
 
 export function HistoryPage(): ReactNode {
-  const [status, setStatus] = useState(ENDED);
+  const [status, setStatus] = useState(FINAL_STATUSES);
   return (
     <>
       <PageHead title="History" about="Every request that has ended, newest first">
-        <Choice label="Final status" options={ENDINGS} value={status} onChange={setStatus} />
+        <SegmentedControl label="Final status" options={STATUS_FILTERS} value={status} onChange={setStatus} />
       </PageHead>
       <Paged
         key={status}

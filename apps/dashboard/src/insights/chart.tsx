@@ -1,6 +1,6 @@
 import type { Tally } from '@landq/contracts';
 import { type KeyboardEvent, type ReactNode, useState } from 'react';
-import { Card } from '../parts/layout';
+import { Card } from '../components/layout';
 
 export interface Series {
   name: string;
@@ -12,64 +12,68 @@ interface ChartProps {
   title: string;
   steps: Tally[];
   series: Series[];
-  /** Side by side; otherwise each is drawn in front of the one before. */
+  /** If true, the series are drawn side by side. Otherwise each is drawn in front of the one before. */
   beside?: boolean;
-  /** The round values that half of the axis may reach, where 1, 2, 5, 10 … would not be round. */
-  rounds?: number[];
+  /** The values that the middle of the y-axis may have, for units in which 1, 2, 5, 10 … are not round. */
+  ticks?: number[];
   format: (value: number) => string;
 }
 
-const DECIMAL_ROUNDS = [0, 1, 2, 3, 4, 5].flatMap((power) => [1, 2, 3, 5].map((n) => n * 10 ** power));
+const DECIMAL_TICKS = [0, 1, 2, 3, 4, 5].flatMap((power) => [1, 2, 3, 5].map((n) => n * 10 ** power));
 const HOUR = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
 const DAY = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric' });
-const BOTH = new Intl.DateTimeFormat(undefined, { weekday: 'short', hour: 'numeric', minute: '2-digit' });
+const DAY_AND_HOUR = new Intl.DateTimeFormat(undefined, {
+  weekday: 'short',
+  hour: 'numeric',
+  minute: '2-digit',
+});
 
 function TimeAxis({ steps }: { steps: Tally[] }): ReactNode {
   const [from, to] = [Date.parse(steps[0]?.from ?? ''), Date.parse(steps.at(-1)?.to ?? '')];
-  const words = to - from > 86_400_000 ? DAY : HOUR;
+  const dateFormat = to - from > 86_400_000 ? DAY : HOUR;
   return (
     <div className="x-axis" aria-hidden>
       {[0, 0.5, 1].map((share) => (
-        <span key={share}>{words.format(from + share * (to - from))}</span>
+        <span key={share}>{dateFormat.format(from + share * (to - from))}</span>
       ))}
     </div>
   );
 }
 
-/** Bars over time. Pointing at a step, or the arrow keys, put its figures in the legend. */
+/** Draws bars over time. The legend shows the values of the step that the pointer or the arrow keys select. */
 export function Chart({
   title,
   steps,
   series,
   beside,
-  rounds = DECIMAL_ROUNDS,
+  ticks = DECIMAL_TICKS,
   format,
 }: ChartProps): ReactNode {
-  const [at, setAt] = useState<number>();
+  const [selected, setSelected] = useState<number>();
   const highest = Math.max(...series.flatMap(({ value }) => steps.map((step) => value(step) ?? 0)));
-  const half = rounds.find((round) => 2 * round >= highest) ?? highest / 2;
-  const step = at === undefined ? undefined : steps[at];
+  const middleTick = ticks.find((tick) => 2 * tick >= highest) ?? highest / 2;
+  const step = selected === undefined ? undefined : steps[selected];
 
   function onKeyDown({ key }: KeyboardEvent): void {
     const move = { ArrowLeft: -1, ArrowRight: 1 }[key] ?? 0;
-    setAt(Math.min(steps.length - 1, Math.max(0, (at ?? steps.length - 1) + move)));
+    setSelected(Math.min(steps.length - 1, Math.max(0, (selected ?? steps.length - 1) + move)));
   }
-  const figureOf = (value: number | null): string => (value === null ? '–' : format(value));
+  const formatValue = (value: number | null): string => (value === null ? '–' : format(value));
 
   return (
     <Card title={title}>
       <p className="legend" aria-live="polite">
         {series.map(({ name, tone, value }) => (
           <span key={name} className={`key ${tone}`}>
-            {name} {step && <strong>{figureOf(value(step))}</strong>}
+            {name} {step && <strong>{formatValue(value(step))}</strong>}
           </span>
         ))}
-        {step && <span className="when">from {BOTH.format(new Date(step.from))}</span>}
+        {step && <span className="when">from {DAY_AND_HOUR.format(new Date(step.from))}</span>}
       </p>
       <div className="chart">
         <div className="y-axis" aria-hidden>
           {[2, 1, 0].map((n) => (
-            <span key={n}>{format(n * half)}</span>
+            <span key={n}>{format(n * middleTick)}</span>
           ))}
         </div>
         <div
@@ -78,18 +82,22 @@ export function Chart({
           aria-label={`${title}; the arrow keys read each step`}
           tabIndex={0}
           onKeyDown={onKeyDown}
-          onFocus={() => setAt(at ?? steps.length - 1)}
-          onBlur={() => setAt(undefined)}
-          onPointerLeave={() => setAt(undefined)}
+          onFocus={() => setSelected(selected ?? steps.length - 1)}
+          onBlur={() => setSelected(undefined)}
+          onPointerLeave={() => setSelected(undefined)}
         >
           {steps.map((each, index) => (
             <div
               key={each.from}
-              className={index === at ? 'step read' : 'step'}
-              onPointerEnter={() => setAt(index)}
+              className={index === selected ? 'step read' : 'step'}
+              onPointerEnter={() => setSelected(index)}
             >
               {series.map(({ name, tone, value }) => (
-                <i key={name} className={tone} style={{ height: `${(50 * (value(each) ?? 0)) / half}%` }} />
+                <i
+                  key={name}
+                  className={tone}
+                  style={{ height: `${(50 * (value(each) ?? 0)) / middleTick}%` }}
+                />
               ))}
             </div>
           ))}

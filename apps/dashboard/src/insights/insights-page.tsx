@@ -1,9 +1,9 @@
 import type { RejectionKind, StatsPeriod, StatsView, Tally } from '@landq/contracts';
 import { type ReactNode, useState } from 'react';
 import { useStats } from '../data/queries';
-import { counted, duration, figure } from '../format';
-import { Card, Choice, PageHead, Stat } from '../parts/layout';
-import { Loaded } from '../parts/states';
+import { pluralize, duration, formatNumber } from '../format';
+import { Card, SegmentedControl, PageHead, Stat } from '../components/layout';
+import { Loaded } from '../components/states';
 import { Chart } from './chart';
 
 const PERIODS: Record<string, StatsPeriod> = {
@@ -12,7 +12,7 @@ const PERIODS: Record<string, StatsPeriod> = {
   '7 days': '7d',
   '14 days': '14d',
 };
-const ROUND_TIMES = [1, 60, 3_600].flatMap((unit) => [1, 2, 5, 10, 15, 30].map((n) => n * unit));
+const TIME_TICKS = [1, 60, 3_600].flatMap((unit) => [1, 2, 5, 10, 15, 30].map((n) => n * unit));
 
 const CAUSES: Record<RejectionKind, string> = {
   'build-failed': 'Build failed',
@@ -29,14 +29,14 @@ function Totals({ total }: { total: Tally }): ReactNode {
   const perChange = buildsPerChange(total);
   return (
     <div className="stats">
-      <Stat label="Landed" value={figure(landed)}>
-        {figure(rejected)} rejected
+      <Stat label="Landed" value={formatNumber(landed)}>
+        {formatNumber(rejected)} rejected
       </Stat>
       <Stat label="Median time to land" value={p50Sec === null ? '–' : duration(p50Sec)}>
         {p95Sec !== null && `95% within ${duration(p95Sec)}`}
       </Stat>
-      <Stat label="Builds per landed change" value={perChange === null ? '–' : figure(perChange)}>
-        {counted(builds, 'build')} in all
+      <Stat label="Builds per landed change" value={perChange === null ? '–' : formatNumber(perChange)}>
+        {pluralize(builds, 'build')} in all
       </Stat>
       <Stat label="CI time" value={duration(ciSec)}>
         {landed > 0 && `${duration(ciSec / landed)} per landed change`}
@@ -58,7 +58,7 @@ function Rejections({ rejections }: Pick<StatsView, 'rejections'>): ReactNode {
               <span className="track">
                 <i style={{ width: `${(100 * count) / most}%` }} />
               </span>
-              <strong>{figure(count)}</strong>
+              <strong>{formatNumber(count)}</strong>
             </li>
           ))}
       </ul>
@@ -68,13 +68,13 @@ function Rejections({ rejections }: Pick<StatsView, 'rejections'>): ReactNode {
 
 export function InsightsPage(): ReactNode {
   const [chosen, setPeriod] = useState<StatsPeriod>();
-  // Where all of the day's work lies in its last hour, 24 hours would be a single bar.
-  const [hour, day] = [useStats('1h'), useStats('24h')].map(({ data }) => data?.total.builds);
-  const period = chosen ?? (day && hour === day ? '1h' : '24h');
+  // If all of the day's builds ran in the last hour, show that hour, since 24 hours would be a single bar.
+  const [buildsInHour, buildsInDay] = [useStats('1h'), useStats('24h')].map(({ data }) => data?.total.builds);
+  const period = chosen ?? (buildsInDay && buildsInHour === buildsInDay ? '1h' : '24h');
   return (
     <>
       <PageHead title="Insights" about="How long changes take, and what they cost">
-        <Choice label="Period" options={PERIODS} value={period} onChange={setPeriod} />
+        <SegmentedControl label="Period" options={PERIODS} value={period} onChange={setPeriod} />
       </PageHead>
       <Loaded query={useStats(period)}>
         {({ total, steps, rejections }) => (
@@ -84,7 +84,7 @@ export function InsightsPage(): ReactNode {
               <Chart
                 title="Time to land"
                 steps={steps}
-                rounds={ROUND_TIMES}
+                ticks={TIME_TICKS}
                 format={duration}
                 series={[
                   { name: '95th percentile', tone: 'tone-faint', value: ({ p95Sec }) => p95Sec },
@@ -94,13 +94,13 @@ export function InsightsPage(): ReactNode {
               <Chart
                 title="Builds per landed change"
                 steps={steps}
-                format={figure}
+                format={formatNumber}
                 series={[{ name: 'Builds', tone: 'tone-accent', value: buildsPerChange }]}
               />
               <Chart
                 title="Outcomes"
                 steps={steps}
-                format={figure}
+                format={formatNumber}
                 beside
                 series={[
                   { name: 'Landed', tone: 'tone-good', value: ({ landed }) => landed },

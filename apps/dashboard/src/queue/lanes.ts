@@ -1,9 +1,9 @@
 import type { RequestView } from '@landq/contracts';
 
 export interface Lane {
-  /** Stays the same while the lane keeps its first scope. */
+  /** The key stays the same as long as the lane keeps its alphabetically first scope. */
   key: string;
-  /** The busiest first; none for requests that have yet to be scoped. */
+  /** The most used scope is first. The list is empty for requests whose scopes are not known yet. */
   scopes: string[];
   requests: RequestView[];
 }
@@ -13,6 +13,7 @@ export interface Lane {
  * their own, since they would otherwise join all lanes into one. Lanes are in the order of their first requests.
  */
 export function lanesOf(line: RequestView[]): Lane[] {
+  // This is a union-find: scopes that are in the same lane lead to the same root.
   const parents = new Map<string, string>();
   function rootOf(scope: string): string {
     let root = scope;

@@ -1,23 +1,34 @@
 import type { RequestView } from '@landq/contracts';
 import { type ReactNode, useMemo, useState } from 'react';
-import { useSlots } from '../data/queries';
-import { counted, figure, refsOf, submitterOf } from '../format';
-import { Card } from '../parts/layout';
-import { Scopes } from '../parts/names';
-import { RequestRow } from '../parts/request-row';
-import { Empty } from '../parts/states';
-import type { Status } from '../parts/status';
+import { useActiveBuilds } from '../data/queries';
+import { pluralize, formatNumber, refsOf, submitterOf } from '../format';
+import { Card } from '../components/layout';
+import { Scopes } from '../components/links';
+import { RequestRow } from '../components/request-row';
+import { Empty } from '../components/states';
+import type { Status } from '../components/status';
 import { type Lane, lanesOf } from './lanes';
 
 const ROWS_AT_FIRST = 60;
 const LANES_AT_FIRST = 20;
-const MORE = 200;
+const SHOW_MORE_STEP = 200;
 
-function More({ hidden, noun, onClick }: { hidden: number; noun: string; onClick: () => void }): ReactNode {
+function ShowMore({
+  hidden,
+  noun,
+  onClick,
+}: {
+  hidden: number;
+  noun: string;
+  onClick: () => void;
+}): ReactNode {
   if (hidden <= 0) return null;
   return (
     <button className="more" onClick={onClick}>
-      Show {hidden > MORE ? `${MORE} more of ${figure(hidden)} ${noun}s` : counted(hidden, `more ${noun}`)}
+      Show{' '}
+      {hidden > SHOW_MORE_STEP
+        ? `${SHOW_MORE_STEP} more of ${formatNumber(hidden)} ${noun}s`
+        : pluralize(hidden, `more ${noun}`)}
     </button>
   );
 }
@@ -25,8 +36,10 @@ function More({ hidden, noun, onClick }: { hidden: number; noun: string; onClick
 function LaneCard({ lane, rows, building }: { lane: Lane; rows: number; building: Set<string> }): ReactNode {
   const [extra, setExtra] = useState(0);
   const { scopes, requests } = lane;
-  const statusOf = ({ id, status }: RequestView): Status =>
-    status !== 'speculating' ? status : building.has(id) ? 'building' : 'waiting';
+  function statusOf({ id, status }: RequestView): Status {
+    if (status !== 'speculating') return status;
+    return building.has(id) ? 'building' : 'waiting';
+  }
   return (
     <Card
       title={
@@ -38,14 +51,18 @@ function LaneCard({ lane, rows, building }: { lane: Lane; rows: number; building
           'Arriving'
         )
       }
-      aside={counted(requests.length, 'request')}
+      aside={pluralize(requests.length, 'request')}
     >
       <ol className="rows rail">
         {requests.slice(0, rows + extra).map((request) => (
           <RequestRow key={request.id} request={request} status={statusOf(request)} />
         ))}
       </ol>
-      <More hidden={requests.length - rows - extra} noun="request" onClick={() => setExtra(extra + MORE)} />
+      <ShowMore
+        hidden={requests.length - rows - extra}
+        noun="request"
+        onClick={() => setExtra(extra + SHOW_MORE_STEP)}
+      />
     </Card>
   );
 }
@@ -54,17 +71,17 @@ const searchedText = (request: RequestView): string =>
   [request.id, refsOf(request), submitterOf(request), request.scopes].join(' ').toLowerCase();
 
 export function Line({ requests, filter }: { requests: RequestView[]; filter: string }): ReactNode {
-  const slots = useSlots().data;
+  const activeBuilds = useActiveBuilds().data;
   const building = new Set(
-    slots?.flatMap(({ status, vouchesFor }) => (status === 'stopping' ? [] : vouchesFor)),
+    activeBuilds?.flatMap(({ status, vouchesFor }) => (status === 'stopping' ? [] : vouchesFor)),
   );
   const [shown, setShown] = useState(LANES_AT_FIRST);
   const lanes = useMemo(() => {
     const words = filter.toLowerCase().split(/\s+/);
-    const fits = (request: RequestView): boolean =>
+    const matches = (request: RequestView): boolean =>
       words.every((word) => searchedText(request).includes(word));
     return lanesOf(requests)
-      .map((lane) => ({ ...lane, requests: lane.requests.filter(fits) }))
+      .map((lane) => ({ ...lane, requests: lane.requests.filter(matches) }))
       .filter((lane) => lane.requests.length > 0);
   }, [requests, filter]);
 
@@ -87,7 +104,7 @@ export function Line({ requests, filter }: { requests: RequestView[]; filter: st
       {lanes.slice(0, shown).map((lane) => (
         <LaneCard key={lane.key} lane={lane} rows={rows} building={building} />
       ))}
-      <More hidden={lanes.length - shown} noun="lane" onClick={() => setShown(shown + MORE)} />
+      <ShowMore hidden={lanes.length - shown} noun="lane" onClick={() => setShown(shown + SHOW_MORE_STEP)} />
     </>
   );
 }

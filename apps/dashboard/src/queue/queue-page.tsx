@@ -1,20 +1,20 @@
 import { type ReactNode, useDeferredValue, useState } from 'react';
 import { Link } from 'wouter';
-import { usePlace } from '../data/place';
-import { ENDED, useInFlight, useLiveQuery, useQueue } from '../data/queries';
-import { Action } from '../parts/action';
-import { Icon } from '../parts/icon';
-import { Card, PageHead } from '../parts/layout';
-import { Sha } from '../parts/names';
-import { RequestRow } from '../parts/request-row';
-import { Loaded } from '../parts/states';
-import { RedTarget } from './green';
+import { useQueueContext } from '../data/queue-context';
+import { FINAL_STATUSES, useInFlight, useLiveQuery, useQueue } from '../data/queries';
+import { Action } from '../components/action';
+import { Icon } from '../components/icon';
+import { Card, PageHead } from '../components/layout';
+import { Sha } from '../components/links';
+import { RequestRow } from '../components/request-row';
+import { Loaded } from '../components/states';
+import { RedTargetNotice } from './target-health';
 import { Line } from './line';
 import { Slots } from './slots';
 import { Summary } from './summary';
 
 function PauseSwitch({ paused }: { paused: boolean }): ReactNode {
-  const { api, queue } = usePlace();
+  const { api, queue } = useQueueContext();
   if (paused) {
     const resume = (): Promise<string> => api.resume().then(() => `Resumed ${queue}.`);
     return <Action label="Resume" icon="play" look="primary" needs="admin" run={resume} />;
@@ -41,9 +41,9 @@ function PauseSwitch({ paused }: { paused: boolean }): ReactNode {
   );
 }
 
-function Lately(): ReactNode {
-  const ended = useLiveQuery(['lately'], async (api) => {
-    const { items } = await api.requests({ status: ENDED, limit: 20 });
+function RecentlyEnded(): ReactNode {
+  const ended = useLiveQuery(['recently ended'], async (api) => {
+    const { items } = await api.requests({ status: FINAL_STATUSES, limit: 20 });
     return items.sort((a, b) => String(b.endedAt).localeCompare(String(a.endedAt))).slice(0, 6);
   });
   return (
@@ -92,7 +92,7 @@ export function QueuePage(): ReactNode {
             </label>
             <PauseSwitch paused={queue.paused} />
           </PageHead>
-          <RedTarget />
+          <RedTargetNotice />
           <Summary queue={queue} />
           <div className="columns">
             <div className="stack">
@@ -100,7 +100,7 @@ export function QueuePage(): ReactNode {
             </div>
             <div className="stack">
               <Slots />
-              <Lately />
+              <RecentlyEnded />
             </div>
           </div>
         </>

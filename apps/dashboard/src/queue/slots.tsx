@@ -1,20 +1,19 @@
 import type { BuildView } from '@landq/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { useSlots } from '../data/queries';
-import { Card } from '../parts/layout';
-import { requestPath } from '../parts/names';
-import { Loaded } from '../parts/states';
-import { StatusIcon } from '../parts/status';
-import { Elapsed } from '../parts/time';
+import { useActiveBuilds } from '../data/queries';
+import { Card } from '../components/layout';
+import { requestPath } from '../components/links';
+import { Loaded } from '../components/states';
+import { StatusIcon } from '../components/status';
+import { Elapsed } from '../components/time';
 
-const SHOWN = 12;
+const MAX_BUILDS_SHOWN = 12;
 
-function pathInWords({ requests }: BuildView): string {
-  const [head, ...beneath] = requests.toReversed();
+function describePath({ requests }: BuildView): string {
+  const [head, ...ahead] = requests.toReversed();
   if (!head) return 'the target by itself';
-  const named =
-    beneath.length > 3 ? `${beneath[0]} and ${beneath.length - 1} others` : beneath.reverse().join(', ');
+  const named = ahead.length > 3 ? `${ahead[0]} and ${ahead.length - 1} others` : ahead.reverse().join(', ');
   return `${head} on ${named || 'the target'}`;
 }
 
@@ -26,7 +25,7 @@ function Slot({ build }: { build: BuildView }): ReactNode {
         <StatusIcon status={build.status} />
         <span className="row-text">
           <span className="row-title">Build {build.id}</span>
-          <span className="row-gist">{pathInWords(build)}</span>
+          <span className="row-gist">{describePath(build)}</span>
         </span>
         <span className="row-times">{build.startedAt && <Elapsed from={build.startedAt} />}</span>
       </Link>
@@ -37,16 +36,18 @@ function Slot({ build }: { build: BuildView }): ReactNode {
 export function Slots(): ReactNode {
   return (
     <Card title="CI slots">
-      <Loaded query={useSlots()}>
+      <Loaded query={useActiveBuilds()}>
         {(builds) => (
           <>
             <ul className="rows brief">
-              {builds.slice(0, SHOWN).map((build) => (
+              {builds.slice(0, MAX_BUILDS_SHOWN).map((build) => (
                 <Slot key={build.id} build={build} />
               ))}
             </ul>
             {builds.length === 0 && <p className="none">Every slot is free.</p>}
-            {builds.length > SHOWN && <p className="none">and {builds.length - SHOWN} more</p>}
+            {builds.length > MAX_BUILDS_SHOWN && (
+              <p className="none">and {builds.length - MAX_BUILDS_SHOWN} more</p>
+            )}
           </>
         )}
       </Loaded>

@@ -1,15 +1,15 @@
 import type { QueueView } from '@landq/contracts';
 import type { ReactNode } from 'react';
 import { useInFlight, useStats } from '../data/queries';
-import { duration, figure } from '../format';
-import { Stat } from '../parts/layout';
-import { Expected } from '../parts/time';
-import { LastGreen } from './green';
+import { duration, formatNumber } from '../format';
+import { Stat } from '../components/layout';
+import { Expected } from '../components/time';
+import { LastGreen } from './target-health';
 
-const MOST_PIPS = 24;
+const MAX_PIPS = 24;
 
-function Pips({ used, budget }: { used: number; budget: number }): ReactNode {
-  const pips = Math.min(budget, MOST_PIPS);
+function SlotMeter({ used, budget }: { used: number; budget: number }): ReactNode {
+  const pips = Math.min(budget, MAX_PIPS);
   return (
     <span className="pips" aria-hidden>
       {Array.from({ length: pips }, (_, n) => (
@@ -25,18 +25,21 @@ export function Summary({ queue }: { queue: QueueView }): ReactNode {
   const last = times?.sort().at(-1);
   return (
     <div className="stats">
-      <Stat label="In flight" value={figure(queue.inFlight)}>
+      <Stat label="In flight" value={formatNumber(queue.inFlight)}>
         {last && (
           <>
             clear <Expected at={last} />
           </>
         )}
       </Stat>
-      <Stat label="CI slots in use" value={`${figure(queue.slotsInUse)} of ${figure(queue.buildBudget)}`}>
-        <Pips used={queue.slotsInUse} budget={queue.buildBudget} />
+      <Stat
+        label="CI slots in use"
+        value={`${formatNumber(queue.slotsInUse)} of ${formatNumber(queue.buildBudget)}`}
+      >
+        <SlotMeter used={queue.slotsInUse} budget={queue.buildBudget} />
       </Stat>
       <Stat label="Median time to land" value={day?.p50Sec ? duration(day.p50Sec) : '–'}>
-        {day && `${figure(day.landed)} landed in 24 hours`}
+        {day && `${formatNumber(day.landed)} landed in 24 hours`}
       </Stat>
       <LastGreen />
     </div>

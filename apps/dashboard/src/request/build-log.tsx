@@ -1,28 +1,28 @@
 import type { BuildView } from '@landq/contracts';
 import { type ReactNode, useMemo } from 'react';
-import { usePlace } from '../data/place';
+import { useQueueContext } from '../data/queue-context';
 import { useLiveQuery } from '../data/queries';
-import { Action } from '../parts/action';
-import { useFollowEnd } from '../parts/follow-end';
-import { Card, PageHead } from '../parts/layout';
-import { OutsideLink, Scopes, Sha } from '../parts/names';
-import { Loaded } from '../parts/states';
-import { Badge } from '../parts/status';
-import { Elapsed } from '../parts/time';
+import { Action } from '../components/action';
+import { useAutoScroll } from '../components/auto-scroll';
+import { Card, PageHead } from '../components/layout';
+import { ExternalLink, Scopes, Sha } from '../components/links';
+import { Loaded } from '../components/states';
+import { Badge } from '../components/status';
+import { Elapsed } from '../components/time';
 import { asPlainText, downloadLog, useLogTail } from './log-text';
 
 export function BuildLog({ build }: { build: BuildView }): ReactNode {
   const { id, status, url, detail, headSha, scopes, startedAt, endedAt } = build;
-  const { api } = usePlace();
+  const { api } = useQueueContext();
   const tail = useLogTail(id).data;
   const text = useMemo(() => asPlainText(tail?.text ?? ''), [tail?.text]);
-  const following = useFollowEnd<HTMLPreElement>();
+  const autoScroll = useAutoScroll<HTMLPreElement>();
   return (
     <Card
       title={`Build ${id}`}
       aside={
         <>
-          <OutsideLink url={url}>Open in CI</OutsideLink>
+          <ExternalLink url={url}>Open in CI</ExternalLink>
           {text && (
             <Action
               label="Download"
@@ -49,9 +49,9 @@ export function BuildLog({ build }: { build: BuildView }): ReactNode {
           aria-label={`Log of build ${id}`}
           aria-live="off"
           tabIndex={0}
-          {...following}
+          {...autoScroll}
         >
-          {tail?.isCut && <em>Only the end is shown. Download the log for the rest.{'\n'}</em>}
+          {tail?.isTruncated && <em>Only the end is shown. Download the log for the rest.{'\n'}</em>}
           {text}
         </pre>
       ) : (
@@ -63,7 +63,7 @@ export function BuildLog({ build }: { build: BuildView }): ReactNode {
   );
 }
 
-/** For a build of the bare target, which belongs to no request. */
+/** This page can also show a build of the bare target, which belongs to no request. */
 export function BuildPage({ id }: { id: string }): ReactNode {
   return (
     <>

@@ -1,8 +1,8 @@
 import type { QueueClient } from '@landq/client';
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
-import { usePlace } from '../data/place';
+import { useQueueContext } from '../data/queue-context';
 
-const TAIL = 200_000;
+const TAIL_LENGTH = 200_000;
 const POLL_MS = 500;
 // eslint-disable-next-line no-control-regex
 const TERMINAL_CODES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))/g;
@@ -10,12 +10,12 @@ const TERMINAL_CODES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\
 interface Tail {
   text: string;
   nextOffset: number;
-  /** There is more before `text`. */
-  isCut: boolean;
+  /** This is true if the log has more text before `text`. */
+  isTruncated: boolean;
   finished: boolean;
 }
 
-/** As a terminal would leave it: no codes, and of a line that redrew itself only the last state. */
+/** Removes escape codes, and keeps only the last state of a line that was redrawn, as a terminal would. */
 export const asPlainText = (text: string): string =>
   text
     .replace(TERMINAL_CODES, '')
@@ -24,20 +24,20 @@ export const asPlainText = (text: string): string =>
     .join('\n');
 
 export function useLogTail(build: number): UseQueryResult<Tail> {
-  const { api, queue } = usePlace();
+  const { api, queue } = useQueueContext();
   return useQuery<Tail>({
     queryKey: ['log', queue, build],
     refetchInterval: ({ state }) => !state.data?.finished && POLL_MS,
     async queryFn({ client, queryKey }): Promise<Tail> {
       const known = client.getQueryData<Tail>(queryKey);
-      const part = await api.log(build, known?.nextOffset ?? -TAIL);
-      // A build that writes faster than this reads is followed at its end.
-      const isBehind = known && part.text.length >= TAIL;
-      const { text, offset, nextOffset, finished } = isBehind ? await api.log(build, -TAIL) : part;
-      const joins = known?.nextOffset === offset;
-      const all = joins ? known.text + text : text;
-      const isCut = all.length > TAIL || (joins ? known.isCut : offset > 0);
-      return { text: all.slice(-TAIL), nextOffset, isCut, finished };
+      const part = await api.log(build, known?.nextOffset ?? -TAIL_LENGTH);
+      // If the build writes faster than the page reads, skip ahead to the end of the log.
+      const isBehind = known && part.text.length >= TAIL_LENGTH;
+      const { text, offset, nextOffset, finished } = isBehind ? await api.log(build, -TAIL_LENGTH) : part;
+      const isContiguous = known?.nextOffset === offset;
+      const all = isContiguous ? known.text + text : text;
+      const isTruncated = all.length > TAIL_LENGTH || (isContiguous ? known.isTruncated : offset > 0);
+      return { text: all.slice(-TAIL_LENGTH), nextOffset, isTruncated, finished };
     },
   });
 }

@@ -1,11 +1,11 @@
 import type { BuildView } from '@landq/contracts';
 
-/** A stretch of requests that all the paths through it share. */
-export interface Stretch {
+/** A node of the tree: consecutive requests that all the paths through it have in common. */
+export interface PathSegment {
   requests: string[];
   /** The builds whose paths end here. */
   builds: BuildView[];
-  next: Stretch[];
+  next: PathSegment[];
 }
 
 function groupsOf(
@@ -20,17 +20,17 @@ function groupsOf(
   return [...groups];
 }
 
-function stretchFrom(builds: BuildView[], from: number): Stretch {
+function segmentFrom(builds: BuildView[], from: number): PathSegment {
   const path = builds[0]?.requests ?? [];
   let to = from;
   while (to < path.length && builds.every(({ requests }) => requests[to] === path[to])) to++;
   return {
     requests: path.slice(from, to),
     builds: builds.filter(({ requests }) => requests.length === to),
-    next: groupsOf(builds, ({ requests }) => requests[to]).map(([, group]) => stretchFrom(group, to)),
+    next: groupsOf(builds, ({ requests }) => requests[to]).map(([, group]) => segmentFrom(group, to)),
   };
 }
 
-/** One tree for each commit of the target that was built on. Paths fork where their guesses differ. */
-export const pathTrees = (builds: BuildView[]): [targetSha: string, Stretch][] =>
-  groupsOf(builds, ({ targetSha }) => targetSha).map(([sha, group]) => [sha, stretchFrom(group, 0)]);
+/** Returns a tree for each commit of the target that was built on. Paths fork where their guesses differ. */
+export const pathTrees = (builds: BuildView[]): [targetSha: string, PathSegment][] =>
+  groupsOf(builds, ({ targetSha }) => targetSha).map(([sha, group]) => [sha, segmentFrom(group, 0)]);

@@ -1,13 +1,13 @@
 import type { BuildView, RequestView } from '@landq/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { Icon } from '../parts/icon';
-import { requestPath, Sha } from '../parts/names';
-import { inWords, StatusIcon, toneOf } from '../parts/status';
-import { Elapsed } from '../parts/time';
-import { pathTrees, type Stretch } from './path-tree';
+import { Icon } from '../components/icon';
+import { requestPath, Sha } from '../components/links';
+import { statusLabel, StatusIcon, toneOf } from '../components/status';
+import { Elapsed } from '../components/time';
+import { pathTrees, type PathSegment } from './path-tree';
 
-const LONGEST_STRETCH = 3;
+const MAX_NODES_SHOWN = 3;
 
 interface PathsProps {
   request: RequestView;
@@ -15,39 +15,39 @@ interface PathsProps {
   onChoose: (build: number) => void;
 }
 
-export const decided = ({ receipt, reason }: RequestView, { id }: BuildView): boolean =>
+export const decidedBy = ({ receipt, reason }: RequestView, { id }: BuildView): boolean =>
   reason?.build === id || Boolean(receipt?.builds.includes(id));
 
-/** What became of a path, where the build's own status does not tell. */
-function fateOf(request: RequestView, build: BuildView): string | undefined {
-  if (decided(request, build)) return 'decided it';
+/** Says whether a build decided the request or was discarded, which the build's status does not show. */
+function outcomeOf(request: RequestView, build: BuildView): string | undefined {
+  if (decidedBy(request, build)) return 'decided it';
   if (!request.endedAt) return build.inPlay ? undefined : 'ruled out';
   return request.status === 'landed' && build.status === 'passed' ? 'not needed' : 'ruled out';
 }
 
 function BuildLeaf({ build, request, chosen, onChoose }: PathsProps & { build: BuildView }): ReactNode {
   const { id, status, startedAt, endedAt } = build;
-  const fate = fateOf(request, build);
-  const isSpent = fate !== undefined && !decided(request, build);
+  const outcome = outcomeOf(request, build);
+  const isDiscarded = outcome !== undefined && !decidedBy(request, build);
   return (
-    <li className={isSpent ? 'spent' : undefined}>
+    <li className={isDiscarded ? 'spent' : undefined}>
       <span className="wire" />
       <button className={`leaf ${toneOf(status)}`} aria-pressed={id === chosen} onClick={() => onChoose(id)}>
         <StatusIcon status={status} />
         <span>
-          <strong>Build {id}</strong> <span className="leaf-status">{inWords(status)}</span>
+          <strong>Build {id}</strong> <span className="leaf-status">{statusLabel(status)}</span>
         </span>
-        <small>{fate ?? (startedAt && <Elapsed from={startedAt} to={endedAt} />)}</small>
+        <small>{outcome ?? (startedAt && <Elapsed from={startedAt} to={endedAt} />)}</small>
       </button>
     </li>
   );
 }
 
 function Branch({
-  stretch: { requests, builds, next },
+  segment: { requests, builds, next },
   ...props
-}: PathsProps & { stretch: Stretch }): ReactNode {
-  const hidden = requests.length > LONGEST_STRETCH ? requests.slice(0, 1 - LONGEST_STRETCH) : [];
+}: PathsProps & { segment: PathSegment }): ReactNode {
+  const hidden = requests.length > MAX_NODES_SHOWN ? requests.slice(0, 1 - MAX_NODES_SHOWN) : [];
   return (
     <>
       {hidden.length > 0 && (
@@ -64,9 +64,9 @@ function Branch({
         {builds.map((build) => (
           <BuildLeaf key={build.id} build={build} {...props} />
         ))}
-        {next.map((stretch) => (
-          <li key={stretch.requests[0]}>
-            <Branch stretch={stretch} {...props} />
+        {next.map((segment) => (
+          <li key={segment.requests[0]}>
+            <Branch segment={segment} {...props} />
           </li>
         ))}
       </ul>
@@ -84,13 +84,13 @@ export function Paths({ builds, ...props }: PathsProps & { builds: BuildView[] }
   }
   return (
     <div className="paths">
-      {pathTrees(builds).map(([sha, stretch]) => (
+      {pathTrees(builds).map(([sha, segment]) => (
         <div key={sha} className="tree">
           <span className="node target" title="The target that these were built on">
             <Icon name="commit" />
             <Sha of={sha} />
           </span>
-          <Branch stretch={stretch} {...props} />
+          <Branch segment={segment} {...props} />
         </div>
       ))}
     </div>

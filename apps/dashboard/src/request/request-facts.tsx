@@ -2,10 +2,10 @@ import type { Receipt, RequestView } from '@landq/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { duration, fullTime, numberOf, secondsBetween } from '../format';
-import { Card, Facts } from '../parts/layout';
-import { PullLink, RequestLink, Scopes, Sha } from '../parts/names';
-import { StatusIcon } from '../parts/status';
-import { Ago } from '../parts/time';
+import { Card, Facts } from '../components/layout';
+import { PullLink, RequestLink, Scopes, Sha } from '../components/links';
+import { StatusIcon } from '../components/status';
+import { Ago } from '../components/time';
 
 export function Timeline({ request: { history, createdAt, endedAt } }: { request: RequestView }): ReactNode {
   return (

@@ -1,21 +1,21 @@
 import type { BuildView, RequestView } from '@landq/contracts';
 import { type ReactNode, useState } from 'react';
 import { useLocation, useSearchParams } from 'wouter';
-import { usePlace } from '../data/place';
+import { useQueueContext } from '../data/queue-context';
 import { useLiveQuery } from '../data/queries';
 import { refsOf, submitterOf } from '../format';
-import { Action } from '../parts/action';
-import { Card, PageHead } from '../parts/layout';
-import { PullLink, requestPath } from '../parts/names';
-import { Loaded } from '../parts/states';
-import { Badge, toneOf } from '../parts/status';
-import { Ago, Elapsed, Expected } from '../parts/time';
+import { Action } from '../components/action';
+import { Card, PageHead } from '../components/layout';
+import { PullLink, requestPath } from '../components/links';
+import { Loaded } from '../components/states';
+import { Badge, toneOf } from '../components/status';
+import { Ago, Elapsed, Expected } from '../components/time';
 import { BuildLog } from './build-log';
-import { decided, Paths } from './paths';
+import { decidedBy, Paths } from './paths';
 import { Details, ReceiptCard, Timeline } from './request-facts';
 
 function RequestAction({ request: { id, status, endedAt } }: { request: RequestView }): ReactNode {
-  const { api } = usePlace();
+  const { api } = useQueueContext();
   const [, navigate] = useLocation();
 
   async function cancel(): Promise<string> {
@@ -35,7 +35,7 @@ function RequestAction({ request: { id, status, endedAt } }: { request: RequestV
   return <Action label="Cancel" icon="barred" look="danger" needs="submit" confirm={confirm} run={cancel} />;
 }
 
-function Standing({ request }: { request: RequestView }): ReactNode {
+function StatusBanner({ request }: { request: RequestView }): ReactNode {
   const { status, waitingOn, reason, expectedAt, createdAt, endedAt } = request;
   const [sentence, ...rest] = (waitingOn ?? reason?.message ?? '').split('\n');
   const more = rest.join('\n').trim();
@@ -64,11 +64,11 @@ function Standing({ request }: { request: RequestView }): ReactNode {
 function Builds({ request, builds }: { request: RequestView; builds: BuildView[] }): ReactNode {
   const [search, setSearch] = useSearchParams();
   const [followed, setFollowed] = useState<number>();
-  const numbered = (id: unknown): BuildView | undefined => builds.find((build) => build.id === Number(id));
-  // It stays on a build that still matters, so that a log is not taken away from its reader.
+  const buildWithId = (id: unknown): BuildView | undefined => builds.find((build) => build.id === Number(id));
+  // Keep showing the same build while it can still decide the request, so that the log does not switch.
   const shown =
-    numbered(search.get('build')) ??
-    builds.find((build) => decided(request, build)) ??
+    buildWithId(search.get('build')) ??
+    builds.find((build) => decidedBy(request, build)) ??
     builds.find(({ id, inPlay }) => inPlay && id === followed) ??
     builds.find(({ inPlay }) => inPlay) ??
     builds.at(-1);
@@ -114,7 +114,7 @@ export function RequestPage({ n }: { n: string }): ReactNode {
             {request.changes.length === 1 && <PullLink pull={request.changes[0]?.pull} />}
             <RequestAction request={request} />
           </PageHead>
-          <Standing request={request} />
+          <StatusBanner request={request} />
           <div className="columns">
             <div className="stack">
               <Builds request={request} builds={builds} />

@@ -1,17 +1,17 @@
 import { type ReactNode, useEffect, useRef } from 'react';
 import { Link, useLocation } from 'wouter';
 import { useLive } from '../data/live';
-import { usePlace } from '../data/place';
+import { useQueueContext } from '../data/queue-context';
 import { useLiveQuery, useQueue } from '../data/queries';
 import { signOut } from '../data/session';
-import { figure } from '../format';
-import { Icon } from '../parts/icon';
-import { Notice } from '../parts/layout';
+import { formatNumber } from '../format';
+import { Icon } from '../components/icon';
+import { Notice } from '../components/layout';
 import { Brand } from './brand';
-import { listenForShortcuts } from './keys';
+import { listenForShortcuts } from './shortcuts';
 import { switchTheme } from './theme';
 
-const LETTERS_COUNTED = 20;
+const MAX_DEAD_LETTERS_COUNTED = 20;
 
 function Tab({ to, count, children }: { to: string; count?: ReactNode; children: string }): ReactNode {
   const [path] = useLocation();
@@ -26,20 +26,20 @@ function Tab({ to, count, children }: { to: string; count?: ReactNode; children:
 
 function Tabs(): ReactNode {
   const inFlight = useQueue().data?.inFlight;
-  const letters = useLiveQuery(['letters to see to'], async (api) => {
-    const { items, nextCursor } = await api.deadLetters({ limit: LETTERS_COUNTED });
+  const deadLetterCount = useLiveQuery(['dead letter count'], async (api) => {
+    const { items, nextCursor } = await api.deadLetters({ limit: MAX_DEAD_LETTERS_COUNTED });
     const count = items.filter(({ redrivenAt }) => !redrivenAt).length;
     return count > 0 && `${count}${nextCursor ? '+' : ''}`;
   });
   return (
     <nav aria-label="Pages">
-      <Tab to="/" count={inFlight && figure(inFlight)}>
+      <Tab to="/" count={inFlight && formatNumber(inFlight)}>
         Queue
       </Tab>
       <Tab to="/history">History</Tab>
       <Tab to="/insights">Insights</Tab>
       <Tab to="/agents">Agents</Tab>
-      <Tab to="/dead-letters" count={letters.data}>
+      <Tab to="/dead-letters" count={deadLetterCount.data}>
         Dead letters
       </Tab>
     </nav>
@@ -47,14 +47,14 @@ function Tabs(): ReactNode {
 }
 
 export function Shell({ queues, children }: { queues: string[]; children: ReactNode }): ReactNode {
-  const { api, queue, caller } = usePlace();
+  const { api, queue, caller } = useQueueContext();
   const live = useLive(api);
   const state = useQueue().data;
   const [path, navigate] = useLocation();
   const main = useRef<HTMLElement>(null);
 
   useEffect(() => listenForShortcuts(), []);
-  // The link that led here may be gone, and with it the keyboard's place.
+  // After navigation, the link that had the keyboard focus may be gone, so the focus moves to the page.
   useEffect(
     () => () => {
       scrollTo(0, 0);

@@ -1,7 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { signInWithToken } from '../data/session';
-import { Notice } from '../parts/layout';
+import { Notice } from '../components/layout';
 import { Brand } from './brand';
 
 export function SignIn({ note }: { note?: string }): ReactNode {

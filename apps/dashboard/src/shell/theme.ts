@@ -6,7 +6,7 @@ export function applyTheme(): void {
   document.documentElement.dataset.theme = localStorage.getItem(KEY) ?? 'system';
 }
 
-/** Switching back to the system's theme follows the system again. */
+/** Toggles the theme. If the result is the system's theme, the choice is cleared so that it follows the system. */
 export function switchTheme(): void {
   const next = (localStorage.getItem(KEY) ?? systemTheme()) === 'dark' ? 'light' : 'dark';
   if (next === systemTheme()) localStorage.removeItem(KEY);

@@ -11,7 +11,7 @@ interface PagedProps<Item> {
   children: (items: Item[]) => ReactNode;
 }
 
-/** One page of a list at a time, newest first. */
+/** Shows one page of a list at a time, newest first. */
 export function Paged<Item>({ name, read, ifEmpty, children }: PagedProps<Item>): ReactNode {
   const [cursors, setCursors] = useState<string[]>([]);
   const cursor = cursors.at(-1);

@@ -2,20 +2,20 @@ import type { RpcClient } from '@landq/client';
 import type { AgentEvent, RpcMethod, RpcParams } from '@landq/contracts';
 import { coalesced } from '../data/coalesced';
 import { createStore } from '../data/store';
-import { pageBack, readSnapshot, type Snapshot } from './snapshot';
+import { readEarlierPage, readSnapshot, type Snapshot } from './snapshot';
 
-interface FeedState {
+interface LiveAgentState {
   data: Snapshot | undefined;
   error: Error | null;
-  /** Replies whose rows have not been read yet, by the IDs that those will have. */
+  /** The text of each reply that is still streaming, by the ID that its transcript row will have. */
   replies: Record<string, string>;
 }
 
-/** One agent, kept up to date. Events only say when to read again, so no order of them can mislead it. */
-export class Feed {
-  readonly state = createStore<FeedState>({ data: undefined, error: null, replies: {} });
+/** Keeps one agent's state up to date. Events only trigger a new read, so their order does not matter. */
+export class LiveAgent {
+  readonly state = createStore<LiveAgentState>({ data: undefined, error: null, replies: {} });
   private wantsEarlier = false;
-  /** The start of a reply that was under way when the feed connected is known only once it is stored. */
+  /** If a reply was already streaming when we connected, we missed its start and show "…" in its place. */
   private sawTurnBegin = false;
 
   constructor(
@@ -24,20 +24,20 @@ export class Feed {
     readonly agentId: string,
   ) {}
 
-  /** Answers the function that disconnects. */
+  /** Subscribes to the agent's events, and returns a function that unsubscribes. */
   connect(rpc: RpcClient): () => void {
     this.rpc = rpc;
     this.sawTurnBegin = false;
     this.patch({ replies: {} });
     const subscribed = rpc.subscribe(
       { eventTypes: ['agent:*', 'chat:*'], workspaceId: this.queue },
-      (event) => this.hear(event),
+      (event) => this.onEvent(event),
     );
     subscribed.then(this.refresh, (error: Error) => this.patch({ error }));
     return () => void subscribed.then((unsubscribe) => unsubscribe()).catch(() => undefined);
   }
 
-  /** Resolves once the call's effect is on show. */
+  /** Calls a method for this agent, and resolves once the page shows the result. */
   async call<Method extends RpcMethod>(
     method: Method,
     params: Omit<RpcParams<Method>, 'agentId'>,
@@ -51,11 +51,11 @@ export class Feed {
     return this.refresh();
   }
 
-  private patch(change: Partial<FeedState>): void {
+  private patch(change: Partial<LiveAgentState>): void {
     this.state.set({ ...this.state.get(), ...change });
   }
 
-  private hear({ type, data }: AgentEvent): void {
+  private onEvent({ type, data }: AgentEvent): void {
     if (data.agentId !== this.agentId) return;
     if (type === 'agent:message' || type === 'agent:stream:end' || type === 'agent:queue:processing') {
       this.sawTurnBegin = true;
@@ -68,13 +68,14 @@ export class Feed {
 
   private async read(): Promise<void> {
     const known = this.state.get().data;
-    const from = this.wantsEarlier && known?.earlier ? await pageBack(this.rpc, this.agentId, known) : known;
+    const from =
+      this.wantsEarlier && known?.earlier ? await readEarlierPage(this.rpc, this.agentId, known) : known;
     this.wantsEarlier = false;
     const data = await readSnapshot(this.rpc, this.agentId, from);
-    const unstored = Object.entries(this.state.get().replies).filter(
+    const streamingReplies = Object.entries(this.state.get().replies).filter(
       ([id]) => !data.rows.some((row) => row.id === id),
     );
-    this.patch({ data, error: null, replies: Object.fromEntries(unstored) });
+    this.patch({ data, error: null, replies: Object.fromEntries(streamingReplies) });
   }
 
   private readonly refresh = coalesced(() => this.read().catch((error: Error) => this.patch({ error })));

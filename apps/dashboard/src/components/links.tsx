@@ -12,7 +12,7 @@ export const RequestLink = ({ id }: { id: string }): ReactNode => <Link href={re
 
 export const Sha = ({ of }: { of: string }): ReactNode => <code title={of}>{of.slice(0, 8)}</code>;
 
-export function OutsideLink({ url, children }: { url: unknown; children: ReactNode }): ReactNode {
+export function ExternalLink({ url, children }: { url: unknown; children: ReactNode }): ReactNode {
   const href = webUrl(url);
   if (!href) return null;
   return (
@@ -24,7 +24,7 @@ export function OutsideLink({ url, children }: { url: unknown; children: ReactNo
 }
 
 export const PullLink = ({ pull }: { pull?: PullView }): ReactNode =>
-  pull && <OutsideLink url={pull.url}>Pull request {pull.number}</OutsideLink>;
+  pull && <ExternalLink url={pull.url}>Pull request {pull.number}</ExternalLink>;
 
 export function Scopes({ of }: { of: string[] }): ReactNode {
   return (

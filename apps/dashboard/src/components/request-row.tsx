@@ -2,8 +2,8 @@ import type { RequestView } from '@landq/contracts';
 import { memo } from 'react';
 import { Link } from 'wouter';
 import { refsOf, submitterOf } from '../format';
-import { requestPath } from './names';
-import { inWords, type Status, StatusIcon } from './status';
+import { requestPath } from './links';
+import { statusLabel, type Status, StatusIcon } from './status';
 import { Ago, Elapsed, Expected } from './time';
 
 interface RowProps {
@@ -14,7 +14,7 @@ interface RowProps {
 
 export const RequestRow = memo(function RequestRow({ request, status = request.status, brief }: RowProps) {
   const { id, waitingOn, reason, priority, createdAt, endedAt, expectedAt } = request;
-  const gist = brief ? inWords(reason?.kind ?? '') : (waitingOn ?? reason?.message.split('\n')[0]);
+  const summary = brief ? statusLabel(reason?.kind ?? '') : (waitingOn ?? reason?.message.split('\n')[0]);
   return (
     <li>
       <Link className="row" href={requestPath(id)}>
@@ -26,7 +26,7 @@ export const RequestRow = memo(function RequestRow({ request, status = request.s
             {!brief && <span className="by">{submitterOf(request)}</span>}
             {!brief && priority !== 0 && <span className="chip">priority {priority}</span>}
           </span>
-          <span className="row-gist">{gist}</span>
+          <span className="row-gist">{summary}</span>
         </span>
         <span className="row-times">
           <span>

@@ -2,13 +2,13 @@ import { type RefObject, type UIEvent, useLayoutEffect, useRef } from 'react';
 
 const NEAR_PX = 40;
 
-interface Following<Box> {
+interface AutoScroll<Box> {
   ref: RefObject<Box | null>;
   onScroll: (event: UIEvent<Box>) => void;
 }
 
 /** Keeps a scrolling box at its end as it grows, unless the reader has scrolled up. */
-export function useFollowEnd<Box extends HTMLElement>(): Following<Box> {
+export function useAutoScroll<Box extends HTMLElement>(): AutoScroll<Box> {
   const ref = useRef<Box>(null);
   const atEnd = useRef(true);
   useLayoutEffect(() => {

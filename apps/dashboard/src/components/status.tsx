@@ -5,8 +5,8 @@ import { Icon, type IconName } from './icon';
 export type Status = RequestStatus | BuildStatus | AgentView['status'] | 'building' | 'waiting';
 type Tone = 'good' | 'bad' | 'busy' | 'accent' | 'quiet';
 
-/** Each has a shape as well as a colour. */
-const LOOKS: Record<Status, [Tone, IconName]> = {
+/** Each status has an icon as well as a colour, so that colour is never the only difference. */
+const APPEARANCE: Record<Status, [Tone, IconName]> = {
   accepted: ['quiet', 'ring'],
   speculating: ['busy', 'clock'],
   building: ['busy', 'spinner'],
@@ -27,13 +27,18 @@ const LOOKS: Record<Status, [Tone, IconName]> = {
   idle: ['quiet', 'ring'],
 };
 
-export const toneOf = (status: Status): string => `tone-${LOOKS[status][0]}`;
-export const inWords = (status: string): string => status.replace('-', ' ');
+export const toneOf = (status: Status): string => `tone-${APPEARANCE[status][0]}`;
+export const statusLabel = (status: string): string => status.replace('-', ' ');
 
 export function StatusIcon({ status }: { status: Status }): ReactNode {
   return (
-    <span className={`status-icon ${toneOf(status)}`} role="img" aria-label={status} title={inWords(status)}>
-      <Icon name={LOOKS[status][1]} />
+    <span
+      className={`status-icon ${toneOf(status)}`}
+      role="img"
+      aria-label={status}
+      title={statusLabel(status)}
+    >
+      <Icon name={APPEARANCE[status][1]} />
     </span>
   );
 }
@@ -41,8 +46,8 @@ export function StatusIcon({ status }: { status: Status }): ReactNode {
 export function Badge({ status }: { status: Status }): ReactNode {
   return (
     <span className={`badge ${toneOf(status)}`}>
-      <Icon name={LOOKS[status][1]} />
-      {inWords(status)}
+      <Icon name={APPEARANCE[status][1]} />
+      {statusLabel(status)}
     </span>
   );
 }

@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useId } from 'react';
-import { usePlace } from '../data/place';
+import { useQueueContext } from '../data/queue-context';
 import { Icon, type IconName } from './icon';
 
 interface PageHeadProps {
@@ -10,7 +10,7 @@ interface PageHeadProps {
 }
 
 export function PageHead({ title, heading, about, children }: PageHeadProps): ReactNode {
-  const { queue } = usePlace();
+  const { queue } = useQueueContext();
   useEffect(() => void (document.title = `${title} · ${queue} · landq`), [title, queue]);
   return (
     <header className="page-head">
@@ -94,14 +94,19 @@ export function Facts({ of }: { of: Record<string, ReactNode> }): ReactNode {
   );
 }
 
-interface ChoiceProps<Value> {
+interface SegmentedControlProps<Value> {
   label: string;
   options: Record<string, Value>;
   value: Value;
   onChange: (value: Value) => void;
 }
 
-export function Choice<Value>({ label, options, value, onChange }: ChoiceProps<Value>): ReactNode {
+export function SegmentedControl<Value>({
+  label,
+  options,
+  value,
+  onChange,
+}: SegmentedControlProps<Value>): ReactNode {
   return (
     <div className="choice" role="group" aria-label={label}>
       {Object.entries(options).map(([name, option]) => (

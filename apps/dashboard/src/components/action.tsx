@@ -3,7 +3,7 @@ import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useId, useRef } from 'react';
 import { endSessionIfRefused } from '../data/cache';
 import { refresh } from '../data/live';
-import { usePlace } from '../data/place';
+import { useQueueContext } from '../data/queue-context';
 import { Icon, type IconName } from './icon';
 import { toast } from './toasts';
 
@@ -13,27 +13,27 @@ interface ActionProps {
   look?: 'primary' | 'danger' | 'plain';
   needs: Role;
   disabled?: boolean;
-  /** Asks first, in a dialog that may hold fields. */
+  /** If this is set, a dialog asks for confirmation first. Its body may hold form fields. */
   confirm?: { title: string; label: string; body: ReactNode };
-  /** What it answers is shown as a toast. */
+  /** If this returns text, the text is shown as a toast. */
   run: (fields: FormData) => Promise<string | void>;
 }
 
-export function useMay(needs: Role): boolean {
-  const { role } = usePlace().caller;
+export function useHasRole(needs: Role): boolean {
+  const { role } = useQueueContext().caller;
   return needs === 'read' || role === 'admin' || role === needs;
 }
 
-/** A button that calls landq. Where the caller's role may not, it stays in view and says why. */
+/** A button that calls landq. If the user lacks the role, it is dimmed and names the role that it needs. */
 export function Action({ label, icon, look, needs, disabled, confirm, run }: ActionProps): ReactNode {
-  const { queue } = usePlace();
-  const may = useMay(needs);
+  const { queue } = useQueueContext();
+  const allowed = useHasRole(needs);
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   const { mutate, isPending } = useMutation({
     mutationFn: run,
-    onSuccess(said) {
-      if (said) toast(said);
+    onSuccess(message) {
+      if (message) toast(message);
       return refresh(queue);
     },
     onError(error) {
@@ -41,12 +41,12 @@ export function Action({ label, icon, look, needs, disabled, confirm, run }: Act
       toast(error.message, true);
     },
   });
-  // Not the `disabled` attribute, which would drop the keyboard's focus.
-  const inert = !may || isPending || disabled;
+  // The `disabled` attribute is not used, because it would make the button lose the keyboard focus.
+  const isInactive = !allowed || isPending || disabled;
 
   function press(): void {
-    if (!may) toast(`That needs the ${needs} role.`, true);
-    else if (inert) return;
+    if (!allowed) toast(`That needs the ${needs} role.`, true);
+    else if (isInactive) return;
     else if (confirm) dialog.current?.showModal();
     else mutate(new FormData());
   }
@@ -56,8 +56,8 @@ export function Action({ label, icon, look, needs, disabled, confirm, run }: Act
       <button
         type="button"
         className={`button ${look ?? ''}`}
-        aria-disabled={inert}
-        title={may ? undefined : `Needs the ${needs} role`}
+        aria-disabled={isInactive}
+        title={allowed ? undefined : `Needs the ${needs} role`}
         onClick={press}
       >
         {icon && <Icon name={icon} />}

@@ -1,32 +1,32 @@
 import type { QueuedMessage } from '@landq/contracts';
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
-import { Action } from '../parts/action';
-import { Card } from '../parts/layout';
-import { Ago } from '../parts/time';
-import type { Feed } from './feed';
+import { Action } from '../components/action';
+import { Card } from '../components/layout';
+import { Ago } from '../components/time';
+import type { LiveAgent } from './live-agent';
 import { Sender } from './transcript';
 
 interface EntryProps {
-  feed: Feed;
+  liveAgent: LiveAgent;
   entry: QueuedMessage;
-  /** Its turn failed, so the conversation holds its text already. */
+  /** This is true if the turn failed, in which case the transcript already has the text. */
   isInTranscript: boolean;
 }
 
-function Entry({ feed, entry, isInTranscript }: EntryProps): ReactNode {
+function Entry({ liveAgent, entry, isInTranscript }: EntryProps): ReactNode {
   const { id: messageId, content, editing, queuedAt, messageMetadata } = entry;
   const [draft, setDraft] = useState<string>();
   const item = useRef<HTMLLIElement>(null);
-  const store = (text: string, held: boolean): Promise<void> =>
-    feed.call('agent.editQueuedMessage', { messageId, content: text, editing: held });
+  const save = (text: string, isEditing: boolean): Promise<void> =>
+    liveAgent.call('agent.editQueuedMessage', { messageId, content: text, editing: isEditing });
 
   async function finish(text: string): Promise<void> {
-    await store(text, false);
+    await save(text, false);
     setDraft(undefined);
     item.current?.focus();
   }
-  // The drain skips an entry that is being edited, so leaving the page must let it go.
-  const release = useEffectEvent(() => draft !== undefined && store(content, false).catch(() => undefined));
+  // A message is not delivered while it is marked as being edited, so leaving the page must clear the mark.
+  const release = useEffectEvent(() => draft !== undefined && save(content, false).catch(() => undefined));
   useEffect(() => {
     const leave = (): void => void release();
     addEventListener('pagehide', leave);
@@ -54,19 +54,19 @@ function Entry({ feed, entry, isInTranscript }: EntryProps): ReactNode {
               label="Edit"
               look="plain"
               needs="submit"
-              run={() => store(content, true).then(() => setDraft(content))}
+              run={() => save(content, true).then(() => setDraft(content))}
             />
             <Action
               label="Remove"
               look="plain"
               needs="submit"
-              run={() => feed.call('agent.removeQueuedMessage', { messageId })}
+              run={() => liveAgent.call('agent.removeQueuedMessage', { messageId })}
             />
             <Action
               label="Send now"
               look="plain"
               needs="submit"
-              run={() => feed.call('agent.sendQueuedMessageNow', { messageId })}
+              run={() => liveAgent.call('agent.sendQueuedMessageNow', { messageId })}
             />
           </div>
         </>
@@ -95,14 +95,14 @@ function Entry({ feed, entry, isInTranscript }: EntryProps): ReactNode {
   );
 }
 
-export function Queued({
-  feed,
+export function QueuedMessages({
+  liveAgent,
   queue,
-  said,
+  isInTranscript,
 }: {
-  feed: Feed;
+  liveAgent: LiveAgent;
   queue: QueuedMessage[];
-  said: (text: string) => boolean;
+  isInTranscript: (text: string) => boolean;
 }): ReactNode {
   return (
     <Card title="Queued messages" aside={queue.length > 0 && queue.length}>
@@ -110,9 +110,9 @@ export function Queued({
         {queue.map((entry) => (
           <Entry
             key={entry.id}
-            feed={feed}
+            liveAgent={liveAgent}
             entry={entry}
-            isInTranscript={Boolean(entry.requeuedAfterFailure) && said(entry.content)}
+            isInTranscript={Boolean(entry.requeuedAfterFailure) && isInTranscript(entry.content)}
           />
         ))}
       </ol>

@@ -26,7 +26,7 @@ interface LoadedProps<Data> {
   children: (data: Data) => ReactNode;
 }
 
-/** What was last read stays on show through an outage; the top bar says that it is not live. */
+/** During an outage this keeps showing the last data that was read. The top bar says that it is not live. */
 export function Loaded<Data>({ query: { data, error }, children }: LoadedProps<Data>): ReactNode {
   if (data !== undefined) return children(data);
   if (error) return <Empty icon="alert" title={error.message} />;

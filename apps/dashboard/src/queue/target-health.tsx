@@ -1,8 +1,8 @@
 import type { Page, VerdictView, VerifyView } from '@landq/contracts';
 import type { ReactNode } from 'react';
 import { useLiveQuery } from '../data/queries';
-import { Notice, Stat } from '../parts/layout';
-import { RequestLink, Sha } from '../parts/names';
+import { Notice, Stat } from '../components/layout';
+import { RequestLink, Sha } from '../components/links';
 
 type Health = VerifyView & { latest?: VerdictView };
 
@@ -29,7 +29,7 @@ export function LastGreen(): ReactNode {
   );
 }
 
-export function RedTarget(): ReactNode {
+export function RedTargetNotice(): ReactNode {
   const latest = useHealth()?.latest;
   if (latest?.verdict !== 'red') return null;
   const { sha, culprit } = latest;

@@ -13,13 +13,13 @@ import type {
   Submission,
 } from '@landq/contracts';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
-import { ApiError, call, type Call, type Connection, type Query, send } from './http';
+import { ApiError, call, type CallOptions, type Connection, type Query, send } from './http';
 
 const RECONNECT_MS = 500;
 
 export interface FollowOptions {
   signal?: AbortSignal;
-  /** Hears when the stream breaks, with the cause, and when it is back, without one. */
+  /** This is called with the error when the stream breaks, and with no argument when it connects. */
   onConnection?: (fault?: Error) => void;
 }
 
@@ -27,7 +27,7 @@ export async function listQueues(connection: Connection): Promise<QueueView[]> {
   return (await call<Page<QueueView>>(connection, '/v1/queues')).items;
 }
 
-/** Every item of a list, page by page. */
+/** Reads every page of a list, and returns all the items. */
 export async function allOf<Item>(read: (query: Query) => Promise<Page<Item>>): Promise<Item[]> {
   const items: Item[] = [];
   let cursor: string | null = null;
@@ -39,7 +39,7 @@ export async function allOf<Item>(read: (query: Query) => Promise<Page<Item>>): 
   return items;
 }
 
-/** A request goes by its number, or by its whole ID. */
+/** Accepts a request's number, such as 12, or its full ID, such as `main/12`. */
 const numberOf = (request: number | string): string => String(request).replace(/^.*\//, '');
 
 /** The HTTP API of one queue. It needs only `fetch`, so it also runs in a browser. */
@@ -53,11 +53,11 @@ export class QueueClient {
     this.path = `/v1/queues/${encodeURIComponent(queue)}`;
   }
 
-  call<Answer>(path: string, options?: Call): Promise<Answer> {
+  call<Result>(path: string, options?: CallOptions): Promise<Result> {
     return call(this.connection, `${this.path}${path}`, options);
   }
 
-  private post<Answer>(path: string, body?: unknown): Promise<Answer> {
+  private post<Result>(path: string, body?: unknown): Promise<Result> {
     return this.call(path, { method: 'POST', body });
   }
 
@@ -86,14 +86,15 @@ export class QueueClient {
   deadLetter = (id: number): Promise<DeadLetterView> => this.call(`/dead-letters/${id}`);
   redrive = (id: number): Promise<DeadLetterView> => this.post(`/dead-letters/${id}/redrive`);
 
-  /** The events after the one with the ID `after`, each once, through any restart of landq. Default: from now. */
+  /** Yields each event after the ID `after` (by default, from now) once. It reconnects if landq restarts. */
   async *events(after?: number, { signal, onConnection }: FollowOptions = {}): AsyncGenerator<QueueEvent> {
-    for (let last = after; !signal?.aborted;) {
+    let lastId = after;
+    while (!signal?.aborted) {
       let reader: ReadableStreamDefaultReader<{ data: string }> | undefined;
       try {
-        last ??= (await this.read()).lastEventId;
+        lastId ??= (await this.read()).lastEventId;
         const { body } = await send(this.connection, `${this.path}/events`, {
-          query: { after: last },
+          query: { after: lastId },
           signal,
         });
         reader = body
@@ -103,7 +104,7 @@ export class QueueClient {
         onConnection?.();
         for (let next = await reader?.read(); next?.value; next = await reader?.read()) {
           const event = JSON.parse(next.value.data) as QueueEvent;
-          last = event.id;
+          lastId = event.id;
           yield event;
         }
       } catch (error) {

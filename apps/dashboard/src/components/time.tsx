@@ -1,0 +1,31 @@
+import { type ReactNode, useSyncExternalStore } from 'react';
+import { createStore } from '../data/store';
+import { duration, fullTime, secondsBetween } from '../format';
+
+const clock = createStore(Date.now());
+setInterval(() => clock.set(Date.now()), 1_000);
+
+/** A time that updates itself. It renders only when its text changes, so a page can have thousands. */
+function LiveTime({ at, format }: { at: string; format: (secondsSince: number) => string }): ReactNode {
+  const text = useSyncExternalStore(clock.subscribe, () => format(secondsBetween(at, clock.get())));
+  return (
+    <time dateTime={at} title={fullTime(at)}>
+      {text}
+    </time>
+  );
+}
+
+export const Ago = ({ at }: { at: string }): ReactNode => (
+  <LiveTime at={at} format={(since) => (since < 10 ? 'just now' : `${duration(since, true)} ago`)} />
+);
+
+export const Expected = ({ at }: { at: string }): ReactNode => (
+  <LiveTime
+    at={at}
+    format={(since) => (since > -3 ? 'any moment' : `in ~${duration(-since, -since < 3_600)}`)}
+  />
+);
+
+export const Elapsed = ({ from, to }: { from: string; to?: string | null }): ReactNode => (
+  <LiveTime at={from} format={(since) => duration(to ? secondsBetween(from, to) : since)} />
+);

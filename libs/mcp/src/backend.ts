@@ -1,0 +1,14 @@
+import type { MessageMetadata, Question, QueuedMessage, RequestView } from '@landq/contracts';
+
+/** What the tools call. A hosted agent's backend uses the database, and that of `landq mcp` uses the API. */
+export interface Backend {
+  queue: string;
+  /** The agent that is calling the tools. It is set only for an agent that landq hosts. */
+  self?: { id: string; ask(question: Question): Promise<void> };
+  send(agentId: string, content: string, messageMetadata?: MessageMetadata): Promise<object>;
+  messages(agentId: string): Promise<QueuedMessage[]>;
+  remove(agentId: string, messageId: string): Promise<unknown>;
+  land(ref: string): Promise<RequestView>;
+  request(n: number): Promise<RequestView>;
+  logTail(build: number, bytes: number): Promise<string>;
+}
