@@ -92,7 +92,7 @@ function always(seed, audit, { atRest = () => undefined, examples = [] } = {}) {
     queue.drain();
     atRest(queue);
   });
-  fc.assert(property, { seed, examples, numRuns: Number(process.env.PROPERTY_RUNS ?? 60) });
+  fc.assert(property, { seed, examples, numRuns: Number(process.env.PROPERTY_RUNS ?? 120) });
 }
 
 const afterRequirements = (queue, ids) =>
