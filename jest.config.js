@@ -1,3 +1,4 @@
+const { availableParallelism } = require('node:os');
 const { compilerOptions } = require('./tsconfig.base.json');
 
 module.exports = {
@@ -6,11 +7,15 @@ module.exports = {
   globalSetup: '<rootDir>/tools/jest/global-setup.js',
   globalTeardown: '<rootDir>/tools/jest/global-teardown.js',
   testSequencer: '<rootDir>/tools/jest/longest-first.js',
+  resolver: '<rootDir>/tools/jest/resolver.js',
   transform: { '\\.ts$': ['@swc/jest', { jsc: { parser: { syntax: 'typescript' }, target: 'es2022' } }] },
   moduleNameMapper: Object.fromEntries(
     Object.entries(compilerOptions.paths).map(([name, [path]]) => [`^${name}$`, `<rootDir>/${path}`]),
   ),
-  // A ceiling for a hang, never an expectation of speed.
+  // Looking up a global in Jest's sandbox is slow, and the planner's loops use these all the time.
+  sandboxInjectedGlobals: ['Math', 'Map', 'Set', 'Number', 'Array', 'Infinity'],
+  // This limit only ends a test that hangs. It says nothing about speed.
   testTimeout: 120_000,
-  maxWorkers: 2,
+  // Stories often wait for a lease or a poll, so one worker for each core would leave cores idle.
+  maxWorkers: Math.min(2 * availableParallelism(), 8),
 };

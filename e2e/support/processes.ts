@@ -5,6 +5,11 @@ import { waitFor } from '@landq/testing';
 
 const DIST = join(__dirname, '../../dist');
 
+const PACK = process.env.TEST_DEPENDENCY_PACK;
+
+/** Node's options for a process that a test starts. Only Jest sets them, so benchmarks run landq as users do. */
+export const NODE_FLAGS = PACK ? ['--require', join(PACK, 'preload.js')] : [];
+
 export const WORKERS = [
   'gateway',
   'batch',
@@ -24,7 +29,7 @@ const ownEnv = (env: NodeJS.ProcessEnv): NodeJS.ProcessEnv => ({
   ...env,
 });
 
-/** One built bundle, running as users run it. */
+/** One built bundle, running in a process of its own. */
 export class Running {
   stdout = '';
   stderr = '';
@@ -32,7 +37,7 @@ export class Running {
   private readonly child: ChildProcess;
 
   constructor(bundle: string, args: string[], env: NodeJS.ProcessEnv, cwd?: string) {
-    this.child = spawn(process.execPath, [join(DIST, bundle), ...args], {
+    this.child = spawn(process.execPath, [...NODE_FLAGS, join(DIST, bundle), ...args], {
       cwd,
       env: ownEnv(env),
       stdio: ['ignore', 'pipe', 'pipe'],
@@ -55,7 +60,7 @@ export class Running {
     return this.child.exitCode === null && this.child.signalCode === null;
   }
 
-  /** Waits for the line that says it has started, and answers the address in it, if any. */
+  /** Waits for the line that says it has started, and returns the address in it, if any. */
   async ready(): Promise<string> {
     const started = (): RegExpExecArray | null =>
       /^landq .*(?:listening on (\S+)|is running)$/m.exec(this.stdout);
@@ -81,8 +86,11 @@ export interface CliResult {
 export function runCli(args: string[], env: NodeJS.ProcessEnv = {}, cwd?: string): Promise<CliResult> {
   return new Promise((resolve) => {
     const options = { cwd, env: ownEnv(env), maxBuffer: 64 * 1024 * 1024 };
-    execFile(process.execPath, [join(DIST, 'landq.js'), ...args], options, (error, stdout, stderr) =>
-      resolve({ code: error ? Number(error.code) : 0, stdout, stderr }),
+    execFile(
+      process.execPath,
+      [...NODE_FLAGS, join(DIST, 'landq.js'), ...args],
+      options,
+      (error, stdout, stderr) => resolve({ code: error ? Number(error.code) : 0, stdout, stderr }),
     );
   });
 }

@@ -1,27 +1,30 @@
-const { mkdtempSync, rmSync } = require('node:fs');
-const { tmpdir } = require('node:os');
-const { join } = require('node:path');
 const tsx = require('tsx/cjs/api');
+const packDependencies = require('./pack-dependencies');
+const makeScratchFolder = require('./scratch-folder');
 
-/** One private pair of servers for the whole run, unless the caller has brought its own. */
+/** Prepares what all tests share. The servers are private ones, unless the caller has named its own. */
 module.exports = async function globalSetup() {
   const mysql = !process.env.LANDQ_TEST_MYSQL_URL;
   const redis = !process.env.LANDQ_TEST_REDIS_URL;
-  if (!mysql && !redis) return;
-
   // Jest does not map the workspace's import paths for this file; tsx does.
   const { startServers } = tsx.require('@landq/servers', __filename);
-  const dataDir = mkdtempSync(join(tmpdir(), 'landq-test-'));
-  const remove = () => rmSync(dataDir, { recursive: true, force: true });
-  const servers = await startServers({ dataDir, mysql, redis, say: console.error });
+  const scratch = makeScratchFolder();
+  const [servers, pack] = await Promise.all([
+    startServers({ dataDir: scratch.path, mysql, redis, say: console.error }),
+    packDependencies(),
+  ]);
 
-  if (mysql) process.env.LANDQ_TEST_MYSQL_URL = servers.mysqlUrl;
-  if (redis) process.env.LANDQ_TEST_REDIS_URL = servers.redisUrl;
+  const env = {
+    TEST_DEPENDENCY_PACK: pack,
+    ...(scratch.inMemory && { TMPDIR: scratch.path }),
+    ...(mysql && { LANDQ_TEST_MYSQL_URL: servers.mysqlUrl }),
+    ...(redis && { LANDQ_TEST_REDIS_URL: servers.redisUrl }),
+  };
+  Object.assign(process.env, env);
   globalThis.stopTestServers = async () => {
     await servers.stop();
-    remove();
+    scratch.remove();
     // In watch mode the next run must start its own.
-    if (mysql) delete process.env.LANDQ_TEST_MYSQL_URL;
-    if (redis) delete process.env.LANDQ_TEST_REDIS_URL;
+    for (const name of Object.keys(env)) delete process.env[name];
   };
 };

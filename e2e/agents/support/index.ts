@@ -17,7 +17,7 @@ import {
 } from '@landq/contracts';
 import { waitFor } from '@landq/testing';
 import { WebSocket } from 'ws';
-import { story, type StoryOptions, World } from '../../support';
+import { NODE_FLAGS, story, type StoryOptions, World } from '../../support';
 
 type Section = Record<string, unknown>;
 type EventOf<Type> = Extract<AgentEvent, { type: Type }>;
@@ -35,7 +35,7 @@ export const openRpc = (connection: Connection): Promise<RpcClient> =>
 /** The folder through which a test steers the scripted agent's processes. */
 export class Script {
   readonly folder = mkdtempSync(join(tmpdir(), 'landq-script-'));
-  readonly command = [process.execPath, join(__dirname, 'scripted-agent.mjs'), this.folder];
+  readonly command = [process.execPath, ...NODE_FLAGS, join(__dirname, 'scripted-agent.mjs'), this.folder];
 
   open(gate: string): void {
     writeFileSync(join(this.folder, `open-${gate}`), '');

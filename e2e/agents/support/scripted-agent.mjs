@@ -2,18 +2,22 @@
 // Its one argument is a folder, where it finds gates and keeps a record of what it has heard.
 import { execSync } from 'node:child_process';
 import { appendFileSync, existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
-import { agent, ndJsonStream, PROTOCOL_VERSION, RequestError } from '@agentclientprotocol/sdk';
+
+// Only `require` can take packages from the tests' pack, which loads much faster.
+const require = createRequire(import.meta.url);
+const { agent, ndJsonStream, PROTOCOL_VERSION, RequestError } = require('@agentclientprotocol/sdk');
 
 const folder = process.argv[2];
 const isOpen = (gate) => existsSync(join(folder, `open-${gate}`));
 let server, tools, cancelled, signedIn;
 
 async function connectTools() {
-  const { Client } = await import('@modelcontextprotocol/client');
-  const { StdioClientTransport } = await import('@modelcontextprotocol/client/stdio');
+  const { Client } = require('@modelcontextprotocol/client');
+  const { StdioClientTransport } = require('@modelcontextprotocol/client/stdio');
   const client = new Client({ name: 'scripted', version: '1' });
   const env = Object.fromEntries(server.env.map(({ name, value }) => [name, value]));
   await client.connect(new StdioClientTransport({ ...server, env }));

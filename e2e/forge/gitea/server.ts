@@ -69,9 +69,9 @@ export class GiteaServer {
   static async start(): Promise<GiteaServer> {
     const file = await provideGitea();
     const [folder, port] = [await mkdtemp(join(tmpdir(), 'landq-gitea-')), await freePort()];
-    // Each push starts Gitea several times over as its own hook, and these make that cheaper.
-    const thrift = { GOGC: '400', GOMAXPROCS: '1' };
-    const env = { PATH: process.env.PATH, HOME: folder, USER: userInfo().username, ...thrift };
+    // Each push starts Gitea several times as a git hook. These Go settings make each start cheaper.
+    const goSettings = { GOGC: 'off', GOMEMLIMIT: '512MiB', GOMAXPROCS: '1' };
+    const env = { PATH: process.env.PATH, HOME: folder, USER: userInfo().username, ...goSettings };
     const config = ['--config', join(folder, 'app.ini')];
     const run = async (command: string): Promise<string> =>
       (await promisify(execFile)(file, [...config, ...command.split(' ')], { env })).stdout;

@@ -1,4 +1,4 @@
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { appendFile, mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { git } from '@landq/git';
 
@@ -20,6 +20,9 @@ const SETTINGS = [
   'core.hooksPath=/dev/null',
 ];
 
+// Without these, each commit, fetch and push starts another git process to look for garbage.
+const NO_MAINTENANCE = '[maintenance]\n\tauto = false\n[receive]\n\tautogc = false\n';
+
 /** A bare remote, and a clone in which a test does what a developer would. */
 export class TestRepo {
   readonly remote: string;
@@ -37,6 +40,8 @@ export class TestRepo {
     const repo = new TestRepo(folder, target);
     await git(['init', '--quiet', '--bare', `--initial-branch=${target}`, repo.remote]);
     await git(['init', '--quiet', `--initial-branch=${target}`, repo.work]);
+    for (const gitDir of [repo.remote, join(repo.work, '.git')])
+      await appendFile(join(gitDir, 'config'), NO_MAINTENANCE);
     await repo.git('remote', 'add', 'origin', repo.remote);
     await repo.commitHere({ README: 'start\n', ...files }, { message: 'start' });
     await repo.push(target);
@@ -82,9 +87,20 @@ export class TestRepo {
     await this.git('checkout', '--quiet', '--force', '--detach', 'FETCH_HEAD');
   }
 
-  /** Commits to a branch of the remote, and answers the new SHA. */
+  /** Detaches the clone at the first of these that the remote has. It fetches only if the clone lacks the commit. */
+  private async startFrom(choices: string[]): Promise<void> {
+    const refs = choices.map((name) => `refs/heads/${name}`);
+    const listed = await this.onRemote('for-each-ref', '--format=%(refname) %(objectname)', ...refs);
+    const tips = new Map(listed.split('\n').map((line) => line.split(' ') as [string, string]));
+    const from = choices.find((name) => tips.has(`refs/heads/${name}`)) ?? choices.at(-1) ?? this.target;
+    const sha = tips.get(`refs/heads/${from}`);
+    if (!sha) return this.checkOut(from);
+    await this.git('checkout', '--quiet', '--force', '--detach', sha).catch(() => this.checkOut(from));
+  }
+
+  /** Commits to a branch of the remote, and returns the new SHA. */
   async commit(branch: string, files: Files, options: CommitOptions = {}): Promise<string> {
-    await this.checkOut(options.from ?? ((await this.has(branch)) ? branch : this.target));
+    await this.startFrom(options.from ? [options.from] : [branch, this.target]);
     await this.commitHere(files, { message: branch, ...options });
     return this.push(branch, branch !== this.target || options.from !== undefined);
   }
