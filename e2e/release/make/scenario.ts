@@ -44,7 +44,7 @@ export class Scenario {
   /** Work that ends. It closes with a crash, so that a build is lost. */
   async history(): Promise<void> {
     const { main, signed, outside, pulls, timed } = this.queues;
-    this.site.writeConfig('4s');
+    this.site.writeConfig({ timeout: '4s', poll: '1s' });
     const landq = await this.site.start();
     await Promise.all([
       mainHistory(main).then(() => agentsHistory(main)),
@@ -58,7 +58,7 @@ export class Scenario {
     await main.build(lost);
     await landq.stop('SIGKILL');
 
-    this.site.writeConfig();
+    this.site.writeConfig({ poll: '1s' });
     for (const app of APPS) await this.start(app);
     await main.build(lost, 'lost');
     await main.api.cancel(lost);

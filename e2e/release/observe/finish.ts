@@ -58,7 +58,6 @@ async function playCi(site: Site, api: QueueClient): Promise<void> {
 }
 
 async function settleQueue(site: Site, api: QueueClient): Promise<void> {
-  if ((await api.read()).paused) await api.resume('the fault is mended');
   await waitFor(`${api.queue} to finish its work`, async () => {
     await playCi(site, api);
     const { inFlight, slotsInUse } = await api.read();
@@ -122,7 +121,10 @@ export interface Finished {
 export async function finish(site: Site, inFlight: Map<string, InFlight>): Promise<Finished> {
   for (const gate of ['all', 'last']) site.openGate(gate);
   for (const { number } of site.forge.state.pulls) await site.forge.review(number, 'bob');
-  await Promise.all(site.queues.map((queue) => settleQueue(site, site.api(queue))));
+  const apis = site.queues.map(site.api);
+  for (const api of apis) if ((await api.read()).paused) await api.resume('the fault is mended');
+  // One at a time, since polling them all at once would cost more than their work.
+  for (const api of apis) await settleQueue(site, api);
 
   await waitFor('the forge to be told', async () => {
     const query = 'SELECT pull FROM request_pulls WHERE settled_at IS NULL';

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { type Connection, createConnection, escape, escapeId } from 'mysql2/promise';
+import { type Connection, createConnection, escape, escapeId, type SqlValue } from 'mysql2/promise';
 
 export interface ServerUrls {
   mysqlUrl: string;
@@ -56,7 +56,7 @@ export class EmptyDatabase {
   async dump(): Promise<string> {
     const statements = [];
     for (const [table, definition] of Object.entries(await this.definitions())) {
-      const rows = await this.query(`SELECT * FROM ${escapeId(table)}`);
+      const rows = await this.query<Record<string, SqlValue>>(`SELECT * FROM ${escapeId(table)}`);
       if (rows.length === 0) throw new Error(`The table ${table} has no row to pin.`);
       const values = rows.map((row) => `(${escape(Object.values(row))})`);
       statements.push(`${definition};`, `INSERT INTO ${escapeId(table)} VALUES\n${values.join(',\n')};\n`);

@@ -60,11 +60,13 @@ export class Site {
   api = (queue: string): QueueClient => new QueueClient(this.connection, queue);
   repo = (queue: string): TestRepo => this.repos.get(queue) as TestRepo;
 
-  writeConfig(timeout = '30m'): void {
+  /** By default the remotes are not polled, since only the making of a pin pushes to them directly. */
+  writeConfig({ timeout = '30m', poll = '1h' } = {}): void {
     const values: Record<string, string> = {
       RECEIVER: this.receiver.url,
       FORGE: this.forge.url,
       TIMEOUT: timeout,
+      POLL: poll,
       NODE: process.execPath,
       AGENT: join(__dirname, '../../agents/support/scripted-agent.mjs'),
     };

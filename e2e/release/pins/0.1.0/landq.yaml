@@ -2,12 +2,12 @@
 queues:
   main:
     repo: main/remote.git
-    pollInterval: 1s
+    pollInterval: '${POLL}'
     buildBudget: 8
     build: { command: 'sh "$CI_SCRIPT" build', retries: 1 }
     scopes:
       paths: { web: [web/**], api: [api/**], docs: [docs/**], cli: [cli/**] }
-    verify: { command: 'sh "$CI_SCRIPT" verify', promote: verified, onRed: revert, pollInterval: 1s }
+    verify: { command: 'sh "$CI_SCRIPT" verify', promote: verified, onRed: revert, pollInterval: '${POLL}' }
     webhooks: [{ url: '${RECEIVER}', secretEnv: RECEIVER_SECRET }]
   signed:
     repo: signed/remote.git
@@ -17,9 +17,9 @@ queues:
     sign: { key: key }
   outside:
     repo: outside/remote.git
-    pollInterval: 1s
+    pollInterval: '${POLL}'
     build: { external: true }
-    verify: { external: true, promote: verified, buildBudget: 2, pollInterval: 1s }
+    verify: { external: true, promote: verified, buildBudget: 2, pollInterval: '${POLL}' }
   pulls:
     repo: '${FORGE}/acme/shop.git'
     pollInterval: 1s
@@ -29,12 +29,12 @@ queues:
     repo: timed/remote.git
     pollInterval: 1h
     build: { command: 'sh "$CI_SCRIPT" build', timeout: '${TIMEOUT}' }
-    verify: { command: 'sh "$CI_SCRIPT" verify', timeout: '${TIMEOUT}', pollInterval: 1s }
+    verify: { command: 'sh "$CI_SCRIPT" verify', timeout: '${TIMEOUT}', pollInterval: '${POLL}' }
   paused:
     repo: paused/remote.git
     pollInterval: 1h
     build: { command: 'sh "$CI_SCRIPT" build' }
-    verify: { command: 'sh "$CI_SCRIPT" verify', pollInterval: 1s }
+    verify: { command: 'sh "$CI_SCRIPT" verify', pollInterval: '${POLL}' }
 agents:
   providers:
     scripted: { command: ['${NODE}', '${AGENT}', ./gates] }
