@@ -144,7 +144,7 @@ test('a turn over its time is retried as configured, and an idle process is ende
   await ended(script.heard.at(-1).pid);
 });
 
-test('past maxProcesses a turn waits, and then takes the seat of an idle process', async () => {
+test('past maxProcesses a turn waits, and then takes the place of an idle process', async () => {
   const [a, b, c] = [
     await TestAgent.create(world),
     await TestAgent.create(world),

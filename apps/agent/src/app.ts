@@ -1,10 +1,10 @@
 import type { App } from '@landq/worker';
-import { forgetOldConversations } from './clean-up';
-import { hostAgents, takeUpTurn } from './hosting';
-import { tellLandResult } from './land-result';
+import { deleteOldConversations } from './clean-up';
+import { hostAgents, onTurnOpened } from './hosting';
+import { reportLandResult } from './land-result';
 
 export const app: App = {
   name: 'agent',
-  controllers: [takeUpTurn, tellLandResult],
-  services: [hostAgents, forgetOldConversations],
+  controllers: [onTurnOpened, reportLandResult],
+  services: [hostAgents, deleteOldConversations],
 };

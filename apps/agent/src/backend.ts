@@ -1,4 +1,4 @@
-import { keyOf, onInbox, queueView, readAgent, removeQueued, sendMessage } from '@landq/agents';
+import { agentKeyOf, queueView, readAgent, removeQueued, sendMessage, withAgentLock } from '@landq/agents';
 import { type Actor, type Question, requestId, UserError } from '@landq/contracts';
 import type { Backend } from '@landq/mcp';
 import { fullRequestView } from '@landq/queue';
@@ -9,7 +9,7 @@ import pLimit from 'p-limit';
 import { landCommit } from './land';
 import type { Workspace } from './workspace';
 
-/** What a hosted agent's tools do. They reach its own merge queue and that queue's agents, and nothing else. */
+/** Implements a hosted agent's MCP tools. They can reach only its own merge queue and that queue's agents. */
 export function backendFor(
   context: Context & { actor: Actor },
   { queue, name }: AgentRow,
@@ -18,8 +18,8 @@ export function backendFor(
 ): Backend {
   const { db, actor } = context;
   const oneLandAtATime = pLimit(1);
-  function neighbour(id: string): AgentKey {
-    const key = keyOf(id);
+  function agentInQueue(id: string): AgentKey {
+    const key = agentKeyOf(id);
     if (key.queue !== queue) throw new UserError('forbidden', `You can reach only the agents of ${queue}.`);
     return key;
   }
@@ -28,12 +28,13 @@ export function backendFor(
     queue,
     self: { id: actor.id, ask },
     send: (to, content, messageMetadata) =>
-      onInbox(context, neighbour(to), (inbox) =>
-        sendMessage(inbox, { content, messageMetadata, from: { id: actor.id, name } }),
+      withAgentLock(context, agentInQueue(to), (locked) =>
+        sendMessage(locked, { content, messageMetadata, from: { id: actor.id, name } }),
       ),
-    messages: async (id) => queueView((await readAgent(db, neighbour(id))).entries),
-    remove: (id, messageId) => onInbox(context, neighbour(id), (inbox) => removeQueued(inbox, messageId)),
-    land: (ref) => oneLandAtATime(() => landCommit(context, keyOf(actor.id), workspace, ref)),
+    messages: async (id) => queueView((await readAgent(db, agentInQueue(id))).entries),
+    remove: (id, messageId) =>
+      withAgentLock(context, agentInQueue(id), (locked) => removeQueued(locked, messageId)),
+    land: (ref) => oneLandAtATime(() => landCommit(context, agentKeyOf(actor.id), workspace, ref)),
     async request(n) {
       const request = await findRequest(db, queue, n);
       if (!request) throw new UserError('not-found', `There is no request ${requestId(queue, n)}.`);

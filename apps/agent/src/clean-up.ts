@@ -9,11 +9,11 @@ import {
 import { cleanUpInterval, type Context, queueTimer, type Service } from '@landq/worker';
 import { clonesOf } from './workspace';
 
-/** Events serve only the sockets that are open, and those read them within seconds. */
+/** Events are kept only briefly, since they are never replayed and open sockets read them within seconds. */
 const KEEP_EVENTS_MS = 10 * 60_000;
 
-/** A clone goes once its agent has moved to another, or has no transcript left. */
-async function forgetClones(context: Context, queue: string): Promise<void> {
+/** Deletes an old clone if its agent now uses another one, or has neither a transcript nor an open turn. */
+async function deleteUnusedClones(context: Context, queue: string): Promise<void> {
   const folder = clonesOf(context, queue);
   const names = await readdir(folder).catch(() => []);
   if (names.length === 0) return;
@@ -25,8 +25,11 @@ async function forgetClones(context: Context, queue: string): Promise<void> {
   }
 }
 
-/** Agents and their queues stay for good, and so do questions that wait for an answer. */
-export const forgetOldConversations: Service = (context) => {
+/**
+ * Deletes old events, transcript rows, receipts and clones. Agents, their queues and unanswered questions are
+ * kept.
+ */
+export const deleteOldConversations: Service = (context) => {
   const { logs } = context.config.keep;
 
   return queueTimer('forgetting old conversations', cleanUpInterval(logs), async ({ db, queue }) => {
@@ -34,6 +37,6 @@ export const forgetOldConversations: Service = (context) => {
     await deleteOldAgentEvents(db, queue, now - KEEP_EVENTS_MS);
     await deleteOldTranscriptRows(db, queue, now - logs);
     await deleteOldAgentReceipts(db, queue, now - logs);
-    await forgetClones(context, queue);
+    await deleteUnusedClones(context, queue);
   })(context);
 };

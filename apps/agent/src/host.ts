@@ -3,14 +3,17 @@ import { agentId } from '@landq/contracts';
 import { messageOf } from '@landq/faults';
 import { type AgentKey, claimAgent, listClaimableAgents } from '@landq/storage';
 import type { Context } from '@landq/worker';
+import { HostedAgent } from './hosted-agent';
 import { type Lease, takeLease } from './lease';
-import { Seat } from './seat';
 import { ToolServer } from './tool-server';
 
-/** The agents that this replica runs under one lease. An agent stays with its owner, since its clone is there. */
+/**
+ * Runs this replica's agents under one lease. An agent stays with the same replica, because its clone is
+ * there.
+ */
 export class Host {
-  /** The least recently used first. */
-  private readonly seats = new Map<string, Seat>();
+  /** The agents by ID, with the least recently used first. */
+  private readonly hostedAgents = new Map<string, HostedAgent>();
   private readonly tools = new ToolServer();
 
   private constructor(
@@ -18,45 +21,49 @@ export class Host {
     private readonly settings: AgentsConfig,
     readonly lease: Lease,
   ) {
-    lease.signal.addEventListener('abort', () => void this.emptySeats());
+    lease.signal.addEventListener('abort', () => void this.closeAgents());
   }
 
   static async open(context: Context, settings: AgentsConfig): Promise<Host> {
     return new Host(context, settings, await takeLease(context.db));
   }
 
-  poke(id: string): void {
-    this.seats.get(id)?.poke();
+  wake(id: string): void {
+    this.hostedAgents.get(id)?.wake();
   }
 
-  /** Finds what rings and messages have missed: lapsed leases, and turns that waited for a seat. */
-  async look(): Promise<void> {
-    for (const seat of this.seats.values()) if (seat.busy) seat.poke();
-    await this.fillSeats();
+  /**
+   * Finds the work that no notification or message announced: the turns of agents whose owner's lease has
+   * expired, and turns that waited because this replica was full.
+   */
+  async poll(): Promise<void> {
+    for (const hosted of this.hostedAgents.values()) if (hosted.busy) hosted.wake();
+    await this.takeOpenTurns();
   }
 
-  private async fillSeats(): Promise<void> {
+  private async takeOpenTurns(): Promise<void> {
     const { db, repositories } = this.context;
     const queues = repositories.map(({ queue }) => queue);
     const open = await listClaimableAgents(db, queues, this.lease.owner, this.settings.maxProcesses * 2);
-    for (const key of open) await this.attend(key);
+    for (const key of open) await this.runOpenTurn(key);
   }
 
   private get hasRoom(): boolean {
-    const busy = [...this.seats.values()].filter((seat) => seat.busy).length;
+    const busy = [...this.hostedAgents.values()].filter((hosted) => hosted.busy).length;
     return !this.lease.signal.aborted && busy < this.settings.maxProcesses;
   }
 
-  /** Runs an agent's open turn here, unless it has another owner or every seat is busy. */
-  async attend(key: AgentKey): Promise<void> {
+  /** Runs an agent's open turn here, unless the agent has another owner or `maxProcesses` agents are busy. */
+  async runOpenTurn(key: AgentKey): Promise<void> {
     const id = agentId(key.queue, key.n);
-    const claimed = this.seats.has(id) || (this.hasRoom && (await this.claim(key)));
+    const claimed = this.hostedAgents.has(id) || (this.hasRoom && (await this.claim(key)));
     if (!claimed) return;
-    const seat = this.seats.get(id) ?? this.addSeat(key);
-    if (!seat) return;
-    this.seats.delete(id);
-    this.seats.set(id, seat);
-    seat.poke();
+    const hosted = this.hostedAgents.get(id) ?? this.addAgent(key);
+    if (!hosted) return;
+    // Deleting and setting it again moves the agent to the end of the map.
+    this.hostedAgents.delete(id);
+    this.hostedAgents.set(id, hosted);
+    hosted.wake();
   }
 
   private claim({ queue, n }: AgentKey): Promise<boolean> {
@@ -65,31 +72,35 @@ export class Host {
     return claimAgent(repository.db, { queue, n }, this.lease.owner);
   }
 
-  private addSeat(key: AgentKey): Seat | undefined {
+  /**
+   * Makes a `HostedAgent` if there is room. At the limit, it replaces the idle agent that was least recently
+   * used.
+   */
+  private addAgent(key: AgentKey): HostedAgent | undefined {
     if (!this.hasRoom) return undefined;
-    const [idleId, idle] = [...this.seats].find(([, seat]) => !seat.busy) ?? [];
-    if (idleId && this.seats.size >= this.settings.maxProcesses) {
-      this.seats.delete(idleId);
+    const [idleId, idle] = [...this.hostedAgents].find(([, hosted]) => !hosted.busy) ?? [];
+    if (idleId && this.hostedAgents.size >= this.settings.maxProcesses) {
+      this.hostedAgents.delete(idleId);
       void idle?.close();
     }
     const { context, lease, tools } = this;
     const onIdle = (): void => {
-      if (lease.signal.aborted || this.seats.size < this.settings.maxProcesses) return;
-      this.fillSeats().catch((error: unknown) =>
+      if (lease.signal.aborted || this.hostedAgents.size < this.settings.maxProcesses) return;
+      this.takeOpenTurns().catch((error: unknown) =>
         context.log.debug({ fault: messageOf(error) }, 'a look failed'),
       );
     };
-    return new Seat(context, key, { lease, tools, onIdle });
+    return new HostedAgent(context, key, { lease, tools, onIdle });
   }
 
-  private async emptySeats(): Promise<void> {
-    await Promise.all([...this.seats.values()].map((seat) => seat.close()));
+  private async closeAgents(): Promise<void> {
+    await Promise.all([...this.hostedAgents.values()].map((hosted) => hosted.close()));
   }
 
-  /** Turns that were under way stay open, and their next owner delivers them again. */
+  /** Stops every agent. Turns that were under way stay open, and their next owner delivers them again. */
   async close(): Promise<void> {
     this.lease.abort();
-    await this.emptySeats();
+    await this.closeAgents();
     await this.tools.close();
     await this.lease.release();
   }

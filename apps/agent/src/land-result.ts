@@ -1,4 +1,4 @@
-import { deliverLandResult, keyOf } from '@landq/agents';
+import { agentKeyOf, deliverLandResult } from '@landq/agents';
 import { landResult } from '@landq/contracts';
 import { messageOf } from '@landq/faults';
 import { fullRefsOf } from '@landq/queue';
@@ -6,19 +6,19 @@ import { getRequest } from '@landq/storage';
 import { defineEffect } from '@landq/worker';
 import { branchPrefix } from './workspace';
 
-export const tellLandResult = defineEffect(landResult, async ({ queue, request: n, status }, context) => {
+export const reportLandResult = defineEffect(landResult, async ({ queue, request: n, status }, context) => {
   const { db, config, log } = context;
   const request = await getRequest(db, queue, n);
   await db.transaction((tx) => deliverLandResult(tx, config, request));
   if (status !== 'landed' || !request.agentId) return;
 
-  const prefix = branchPrefix(keyOf(request.agentId));
-  const spent = fullRefsOf(request.changes).filter((ref) => ref.startsWith(prefix));
-  if (spent.length === 0) return;
-  // The agent's next `land` removes what is left.
+  const prefix = branchPrefix(agentKeyOf(request.agentId));
+  const unused = fullRefsOf(request.changes).filter((ref) => ref.startsWith(prefix));
+  if (unused.length === 0) return;
+  // If this fails, the agent's next `land` deletes the branches.
   await context
     .repository(queue)
-    .remote.deleteRefs(spent)
+    .remote.deleteRefs(unused)
     .catch((error: unknown) =>
       log.warn({ fault: messageOf(error) }, "an agent's landed branch stays for now"),
     );

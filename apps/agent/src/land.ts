@@ -13,11 +13,14 @@ async function removeEndedBranches(
 ): Promise<void> {
   const open = await listAgentChanges(db, queue, agentId(queue, key.n));
   const inUse = fullRefsOf(open.flatMap(({ changes }) => changes));
-  const spent = refs.filter((ref) => ref.startsWith(branchPrefix(key)) && !inUse.includes(ref));
-  if (spent.length > 0) await remote.deleteRefs(spent);
+  const unused = refs.filter((ref) => ref.startsWith(branchPrefix(key)) && !inUse.includes(ref));
+  if (unused.length > 0) await remote.deleteRefs(unused);
 }
 
-/** landq pushes for the agent, which so needs no credentials, and can write to no branch but its own. */
+/**
+ * Pushes a commit of the agent's clone to a branch, and submits it. landq does the push, so the agent needs
+ * no credentials and can write only to its own branches.
+ */
 export async function landCommit(
   context: Context,
   key: AgentKey,
@@ -35,12 +38,12 @@ export async function landCommit(
 
   const seen = await readRemote(repository);
   await fetchTip(repository, seen);
-  const sha = await workspace.handOver(ref);
+  const sha = await workspace.exportCommit(ref);
   if (await repository.clone.isAncestor(sha, seen.tip)) {
     throw new UserError('invalid', `${ref} holds nothing that the target lacks. Commit your work first.`);
   }
 
-  // A branch for each commit, so that landing more work does not make a request in flight stale.
+  // Each commit gets its own branch, so that submitting more work does not make a request in flight stale.
   const branch = `${branchPrefix(key)}${shortSha(sha)}`;
   const pushed = await repository.remote.push(branch, sha);
   if (pushed.kind !== 'pushed') {
@@ -54,7 +57,7 @@ export async function landCommit(
     { changes: [branch.replace('refs/heads/', '')], agentId: id },
     id,
   );
-  // The next `land` tries again.
+  // If this fails, the next `land` tries again.
   await removeEndedBranches(repository, key, [...seen.refs.keys()]).catch(() => undefined);
   return fullRequestView(repository, request);
 }

@@ -4,13 +4,16 @@ import { deleteAgentOwner, deleteLapsedAgentOwners, insertAgentOwner, renewAgent
 
 const LEASE_MS = 10_000;
 const RENEW_MS = 1_000;
-/** Leaves time to end its processes before another replica may start theirs. */
+/**
+ * A replica gives up this long after its last renewal, which leaves time to end its processes before the
+ * lease expires.
+ */
 const GIVE_UP_MS = 7_000;
 
 /** One lease covers all of a replica's agents, so an idle agent costs nothing to keep. */
 export interface Lease {
   owner: string;
-  /** Fires when the replica can no longer be sure that its agents are its own. */
+  /** This is aborted when the replica can no longer be sure that it still owns its agents. */
   signal: AbortSignal;
   abort(): void;
   release(): Promise<void>;
@@ -19,26 +22,26 @@ export interface Lease {
 export async function takeLease(db: Database): Promise<Lease> {
   const owner = randomUUID();
   const controller = new AbortController();
-  let fence: NodeJS.Timeout | undefined;
-  let renewing: NodeJS.Timeout | undefined;
+  let giveUpTimer: NodeJS.Timeout | undefined;
+  let renewTimer: NodeJS.Timeout | undefined;
   function abort(): void {
-    clearTimeout(fence);
-    clearTimeout(renewing);
+    clearTimeout(giveUpTimer);
+    clearTimeout(renewTimer);
     controller.abort();
   }
 
   async function extend(store: () => Promise<boolean>): Promise<void> {
     const askedAt = performance.now();
     if (!(await store()) || controller.signal.aborted) return abort();
-    clearTimeout(fence);
-    fence = setTimeout(abort, GIVE_UP_MS - (performance.now() - askedAt));
+    clearTimeout(giveUpTimer);
+    giveUpTimer = setTimeout(abort, GIVE_UP_MS - (performance.now() - askedAt));
   }
 
   function renewSoon(): void {
     if (controller.signal.aborted) return;
-    // If renewals keep failing, the timer set in `extend` gives the agents up before the lease lapses.
+    // If renewals keep failing, `giveUpTimer` stops the agents before the lease expires.
     const renewal = (): Promise<boolean> => renewAgentOwner(db, owner, LEASE_MS);
-    renewing = setTimeout(() => void extend(renewal).then(renewSoon, renewSoon), RENEW_MS);
+    renewTimer = setTimeout(() => void extend(renewal).then(renewSoon, renewSoon), RENEW_MS);
   }
 
   await deleteLapsedAgentOwners(db);
@@ -48,7 +51,7 @@ export async function takeLease(db: Database): Promise<Lease> {
     owner,
     signal: controller.signal,
     abort,
-    // If MySQL is away, it lapses instead.
+    // If MySQL cannot be reached, the lease expires by itself.
     release: () => deleteAgentOwner(db, owner).then(abort, abort),
   };
 }

@@ -6,18 +6,18 @@ import { DIE_WITH_OWNER, signalGroup } from '@landq/processes';
 import type { Context } from '@landq/worker';
 
 export interface AgentCommand {
-  words: string[];
+  argv: string[];
   cwd: string;
-  /** The whole environment. */
+  /** The process's whole environment. It inherits nothing from landq. */
   env: NodeJS.ProcessEnv;
-  /** Values that must not be quoted from its output. */
+  /** The values to hide wherever landq quotes the process's output. */
   secrets: string[];
 }
 
 const STOP_GRACE_MS = 1_000;
 const TAIL_LENGTH = 1_000;
 
-const TETHERED = `${DIE_WITH_OWNER} exec "$@" 3<&-`;
+const WRAPPER_SCRIPT = `${DIE_WITH_OWNER} exec "$@" 3<&-`;
 
 export function commandOf(
   context: Context,
@@ -36,22 +36,23 @@ export function commandOf(
     }
     env[name] = value;
   }
-  // Left relative, a path would name a file of the clone, which the agent can rewrite.
+  // A relative path is resolved from the config file. Otherwise it would name a file in the clone, which the
+  // agent can rewrite.
   const folder = dirname(context.settings.configFile);
-  const words = provider.command.map((word) => (/^\.\.?\//.test(word) ? resolve(folder, word) : word));
-  return { words, cwd, env, secrets };
+  const argv = provider.command.map((word) => (/^\.\.?\//.test(word) ? resolve(folder, word) : word));
+  return { argv, cwd, env, secrets };
 }
 
 /** An agent's process, in a process group of its own. */
 export class AgentProcess {
   readonly child: ChildProcessWithoutNullStreams;
-  /** Says how it ended. By then none of its group is left. */
+  /** Resolves to a sentence that says how the process ended, once its whole group has been killed. */
   readonly ended: Promise<string>;
   private errorOutput = '';
 
   constructor(private readonly command: AgentCommand) {
-    const { words, cwd, env } = command;
-    const child = spawn('/bin/sh', ['-c', TETHERED, 'sh', ...words], {
+    const { argv, cwd, env } = command;
+    const child = spawn('/bin/sh', ['-c', WRAPPER_SCRIPT, 'sh', ...argv], {
       cwd,
       env,
       detached: true,

@@ -7,13 +7,17 @@ import type { Workspace } from './workspace';
 const RECAP_ROWS = 20;
 const RECAP_ROW_LENGTH = 4_000;
 
-/** A block for each message. The process sees no metadata, so a sender is named in the text. */
+/**
+ * Returns one text for each message of the turn. The process sees no metadata, so a sending agent is named in
+ * the text.
+ */
 export const promptOf = ({ entries }: Turn): string[] =>
-  entries.map(({ content, metadata }) =>
-    metadata?.fromAgentId
-      ? `[From the agent ${String(metadata.fromAgentId)} (${String(metadata.fromAgentName)})]\n${content}`
-      : content,
-  );
+  entries.map(({ content, metadata }) => {
+    // landq sets both of these or neither, and strips them from what callers send.
+    const { fromAgentId, fromAgentName } = metadata ?? {};
+    const isFromAgent = typeof fromAgentId === 'string' && typeof fromAgentName === 'string';
+    return isFromAgent ? `[From the agent ${fromAgentId} (${fromAgentName})]\n${content}` : content;
+  });
 
 function recapOf(row: TranscriptRow): string {
   const questions = row.contentBlocks.flatMap((block) => (block.type === 'question' ? block.question : []));
@@ -24,7 +28,10 @@ function recapOf(row: TranscriptRow): string {
   });
 }
 
-/** What a new process must know. It remembers nothing, so it is also given the end of the transcript. */
+/**
+ * Returns the instructions for a new process. It remembers nothing, so they include the end of the
+ * transcript.
+ */
 export async function briefing(db: Sql, agent: AgentRow, turn: Turn, workspace: Workspace): Promise<string> {
   const { messages } = await readConversation(db, agent, { limit: RECAP_ROWS + turn.entries.length });
   const earlier = messages.filter(({ id }) => !turn.entries.some(({ rowId }) => rowId === id));

@@ -14,12 +14,15 @@ import {
 import { formatDuration, type ProviderConfig } from '@landq/config';
 import { messageOf } from '@landq/faults';
 import { type AgentCommand, AgentProcess } from './process';
-import type { Pass } from './tool-server';
+import type { ToolAccess } from './tool-server';
 
-interface Prompting {
+interface ActivePrompt {
   onText(text: string): void;
   cancelled: AbortSignal;
-  /** A permission request may leave out what the tool call's first notice said. */
+  /**
+   * The kind of each tool call by its ID. A permission request may leave out the kind that an earlier update
+   * gave.
+   */
   kinds: Map<string, ToolKind>;
 }
 
@@ -28,20 +31,20 @@ export class Session {
   private readonly process: AgentProcess;
   private readonly connection: ClientConnection;
   private sessionId = '';
-  private prompting?: Prompting;
+  private activePrompt?: ActivePrompt;
 
   constructor(
     private readonly command: AgentCommand,
     private readonly provider: ProviderConfig,
-    private readonly pass: Pass,
-    /** Goes ahead of the first prompt. */
+    private readonly toolAccess: ToolAccess,
+    /** This text is sent ahead of the first prompt. */
     private briefing: string | undefined,
   ) {
-    this.process = new AgentProcess({ ...command, secrets: [...command.secrets, pass.credential] });
+    this.process = new AgentProcess({ ...command, secrets: [...command.secrets, toolAccess.credential] });
     const { stdin, stdout } = this.process.child;
     this.connection = client({ name: 'landq' })
-      .onNotification('session/update', ({ params }) => this.hear(params.update))
-      .onRequest('session/request_permission', ({ params }) => this.permit(params))
+      .onNotification('session/update', ({ params }) => this.onUpdate(params.update))
+      .onRequest('session/request_permission', ({ params }) => this.decidePermission(params))
       .connect(ndJsonStream(Writable.toWeb(stdin), Readable.toWeb(stdout) as ReadableStream<Uint8Array>));
     void Promise.race([this.process.ended, this.connection.closed]).then(() => this.close());
   }
@@ -53,9 +56,12 @@ export class Session {
   async start(): Promise<void> {
     const { agent } = this.connection;
     const { startTimeout, authMethod } = this.provider;
-    let late = false;
+    let timedOut = false;
     let offered: string[] = [];
-    const timer = setTimeout(() => this.connection.close((late = true)), startTimeout);
+    const timer = setTimeout(() => {
+      timedOut = true;
+      this.connection.close();
+    }, startTimeout);
     try {
       const { protocolVersion, authMethods = [] } = await agent.request('initialize', {
         protocolVersion: PROTOCOL_VERSION,
@@ -67,21 +73,26 @@ export class Session {
       if (authMethod) await agent.request('authenticate', { methodId: authMethod });
       const session = await agent.request('session/new', {
         cwd: this.command.cwd,
-        mcpServers: [this.pass.server],
+        mcpServers: [this.toolAccess.server],
       });
       this.sessionId = session.sessionId;
     } catch (error) {
-      const cause = await this.explain(error);
+      const cause = await this.describeFailure(error);
       if (this.alive && offered.length > 0)
         cause.message += ` (its authMethod may be: ${offered.join(', ')})`;
       await this.close();
-      throw late ? new Error(`The agent opened no session within ${formatDuration(startTimeout)}.`) : cause;
+      throw timedOut
+        ? new Error(`The agent opened no session within ${formatDuration(startTimeout)}.`)
+        : cause;
     } finally {
       clearTimeout(timer);
     }
   }
 
-  /** Answers the stop reason. A process that does not heed `cancelled` in time is ended. */
+  /**
+   * Sends a prompt and returns the stop reason. After `cancelled` fires, a process that does not stop in time
+   * is ended.
+   */
   async prompt(texts: string[], onText: (text: string) => void, cancelled: AbortSignal): Promise<string> {
     const { sessionId, connection, briefing, provider } = this;
     const prompt: ContentBlock[] = [...(briefing ? [briefing] : []), ...texts].map((text) => ({
@@ -94,49 +105,49 @@ export class Session {
       timer = setTimeout(() => connection.close(), provider.cancelTimeout);
     }
     cancelled.addEventListener('abort', cancel);
-    this.prompting = { onText, cancelled, kinds: new Map() };
+    this.activePrompt = { onText, cancelled, kinds: new Map() };
     this.briefing = undefined;
     try {
       return (await connection.agent.request('session/prompt', { sessionId, prompt })).stopReason;
     } catch (error) {
-      const cause = await this.explain(error);
+      const cause = await this.describeFailure(error);
       if (cancelled.aborted) return 'cancelled';
       throw cause;
     } finally {
       cancelled.removeEventListener('abort', cancel);
       clearTimeout(timer);
-      // Updates that came just before the answer may not have reached their handler yet.
+      // Updates that arrived just before the response may not have reached their handler yet.
       await nextTick();
-      this.prompting = undefined;
+      this.activePrompt = undefined;
     }
   }
 
   async close(): Promise<void> {
-    this.pass.revoke();
+    this.toolAccess.revoke();
     this.connection.close();
     await this.process.stop();
   }
 
-  private async explain(error: unknown): Promise<Error> {
+  private async describeFailure(error: unknown): Promise<Error> {
     if (!this.alive) return new Error(await this.process.stop());
     const { data } = error as { data?: unknown };
     const cause = `${messageOf(error)}${data === undefined ? '' : ` ${JSON.stringify(data)}`}`;
     return new Error(`The agent failed: ${this.process.withoutSecrets(cause)}`);
   }
 
-  private hear(update: SessionUpdate): void {
+  private onUpdate(update: SessionUpdate): void {
     if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text') {
-      this.prompting?.onText(update.content.text);
+      this.activePrompt?.onText(update.content.text);
     } else if (update.sessionUpdate === 'tool_call' && update.kind) {
-      this.prompting?.kinds.set(update.toolCallId, update.kind);
+      this.activePrompt?.kinds.set(update.toolCallId, update.kind);
     }
   }
 
-  private permit({ toolCall, options }: RequestPermissionRequest): RequestPermissionResponse {
-    const { prompting } = this;
-    if (!prompting || prompting.cancelled.aborted) return { outcome: { outcome: 'cancelled' } };
+  private decidePermission({ toolCall, options }: RequestPermissionRequest): RequestPermissionResponse {
+    const { activePrompt } = this;
+    if (!activePrompt || activePrompt.cancelled.aborted) return { outcome: { outcome: 'cancelled' } };
     const { permissions } = this.provider;
-    const kind = toolCall.kind ?? prompting.kinds.get(toolCall.toolCallId) ?? 'other';
+    const kind = toolCall.kind ?? activePrompt.kinds.get(toolCall.toolCallId) ?? 'other';
     const allowed = Array.isArray(permissions) ? permissions.includes(kind) : permissions === 'allow';
     const [chosen] = (allowed ? ['allow_once', 'allow_always'] : ['reject_once', 'reject_always']).flatMap(
       (wanted) => options.filter((option) => option.kind === wanted),

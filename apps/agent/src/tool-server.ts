@@ -6,14 +6,15 @@ import type { Duplex } from 'node:stream';
 import type { McpServerStdio } from '@agentclientprotocol/sdk';
 import { type Backend, serveTools } from '@landq/mcp';
 
-/** One process's way to its tools. */
-export interface Pass {
+/** What one agent process needs to reach its MCP tools. */
+export interface ToolAccess {
   credential: string;
   server: McpServerStdio;
   revoke(): void;
 }
 
-// Stdio is the one MCP transport that every agent has, so each is given this program, which joins its stdio to us.
+// Stdio is the only MCP transport that every agent supports. Each agent is given this small program as its
+// MCP server, and the program connects its stdio to the tool server.
 const BRIDGE = `
 const { LANDQ_TOOLS_URL, LANDQ_AGENT_CREDENTIAL } = process.env;
 const headers = { connection: 'upgrade', upgrade: 'mcp', authorization: 'Bearer ' + LANDQ_AGENT_CREDENTIAL };
@@ -24,22 +25,22 @@ require('node:http').get(LANDQ_TOOLS_URL, { headers }, () => {
 `;
 
 /**
- * Serves the MCP tools on loopback. The owner serves them and not the gateway, because `land` needs the clone.
- * A credential is known only here, and only while its process lives.
+ * Serves the MCP tools on loopback. The agent's owner serves them, and not the gateway, because `land` needs
+ * the clone. A credential is kept only in this server's memory, and only while its process lives.
  */
 export class ToolServer {
-  private readonly admitted = new Map<string, { backend: Backend; sockets: Set<Duplex> }>();
+  private readonly grants = new Map<string, { backend: Backend; sockets: Set<Duplex> }>();
   private listening?: Promise<unknown>;
   private readonly server = createServer((_, response) => response.writeHead(404).end()).on(
     'upgrade',
     ({ headers }, socket) => this.accept(headers.authorization?.replace(/^Bearer /, '') ?? '', socket),
   );
 
-  async admit(backend: Backend): Promise<Pass> {
+  async grant(backend: Backend): Promise<ToolAccess> {
     await (this.listening ??= once(this.server.listen(0, '127.0.0.1'), 'listening'));
     const credential = `lqa_${randomBytes(24).toString('base64url')}`;
     const sockets = new Set<Duplex>();
-    this.admitted.set(credential, { backend, sockets });
+    this.grants.set(credential, { backend, sockets });
     const env = [
       { name: 'LANDQ_TOOLS_URL', value: `http://127.0.0.1:${(this.server.address() as AddressInfo).port}` },
       { name: 'LANDQ_AGENT_CREDENTIAL', value: credential },
@@ -48,7 +49,7 @@ export class ToolServer {
       credential,
       server: { name: 'landq', command: process.execPath, args: ['-e', BRIDGE], env },
       revoke: () => {
-        this.admitted.delete(credential);
+        this.grants.delete(credential);
         for (const socket of sockets) socket.destroy();
       },
     };
@@ -61,11 +62,11 @@ export class ToolServer {
 
   private accept(credential: string, socket: Duplex): void {
     socket.on('error', () => undefined);
-    const guest = this.admitted.get(credential);
-    if (!guest) return void socket.end('HTTP/1.1 401 Unauthorized\r\nContent-Length: 0\r\n\r\n');
-    guest.sockets.add(socket);
-    socket.on('end', () => socket.end()).on('close', () => guest.sockets.delete(socket));
+    const granted = this.grants.get(credential);
+    if (!granted) return void socket.end('HTTP/1.1 401 Unauthorized\r\nContent-Length: 0\r\n\r\n');
+    granted.sockets.add(socket);
+    socket.on('end', () => socket.end()).on('close', () => granted.sockets.delete(socket));
     socket.write('HTTP/1.1 101 Switching Protocols\r\nConnection: upgrade\r\nUpgrade: mcp\r\n\r\n');
-    serveTools(guest.backend, socket, socket);
+    serveTools(granted.backend, socket, socket);
   }
 }

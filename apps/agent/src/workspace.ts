@@ -17,17 +17,17 @@ const FETCH = [
   '--no-recurse-submodules',
 ];
 
-/** Where an agent's commits are pushed. */
+/** Returns the prefix of the branches that an agent's commits are pushed to. */
 export const branchPrefix = ({ queue, n }: AgentKey): string => `refs/heads/landq-agent/${queue}/${n}/`;
 
 export const clonesOf = ({ settings }: Context, queue: string): string =>
   resolve(settings.dataDir, 'agents', queue);
 
-/** An agent's own clone. It has no remote: landq carries commits in and out through its own clone. */
+/** An agent's own clone. It has no remote, and landq copies commits between it and landq's own clone. */
 export class Workspace {
   /** The target as the agent knows it, such as `origin/main`. */
   target = 'the target';
-  /** It was made just now, so whatever an earlier one held uncommitted is gone. */
+  /** Whether the clone was just created, in which case the work that the agent had not submitted is gone. */
   isNew = false;
   private tip?: string;
   private readonly options: GitOptions;
@@ -44,19 +44,20 @@ export class Workspace {
     };
   }
 
-  /** The clone that the agent last worked in if that is on this host, or else a new one. */
+  /** Returns the clone that the agent last worked in if that is on this host, or else a new one. */
   static async open(context: Context, agent: AgentRow): Promise<Workspace> {
-    const at = (cloneId: string | null): Workspace =>
+    const withCloneId = (cloneId: string): Workspace =>
       new Workspace(
         context.repository(agent.queue),
         join(clonesOf(context, agent.queue), `${agent.n}-${cloneId}`),
       );
-    if (at(agent.cloneId).exists) return at(agent.cloneId);
+    const previous = agent.cloneId === null ? undefined : withCloneId(agent.cloneId);
+    if (previous?.exists) return previous;
 
     const cloneId = randomBytes(4).toString('hex');
-    const workspace = at(cloneId);
+    const workspace = withCloneId(cloneId);
     await workspace.create(agent);
-    // Only now, so that half a clone is never taken for one.
+    // The ID is stored last, so that a clone that was only half made is never used.
     await updateAgent(context.db, agent, { cloneId });
     return workspace;
   }
@@ -69,7 +70,10 @@ export class Workspace {
     return git(args, { ...this.options, cwd: this.dir });
   }
 
-  /** Checked out at the last commit that the agent submitted and that has not landed, or else at the target. */
+  /**
+   * Creates the clone at the last commit that the agent submitted and that has not landed, or else at the
+   * target.
+   */
   private async create(agent: AgentRow): Promise<void> {
     const { repository } = this;
     const { target, tip, refs } = await readRemote(repository);
@@ -82,33 +86,36 @@ export class Workspace {
     await this.git('init', '--quiet');
     await this.git('config', 'user.name', agent.name);
     await this.git('config', 'user.email', repository.config.committer.email);
-    await this.bringTip(target, tip, shas);
+    await this.importTip(target, tip, shas);
     const start =
       shas.length > 0 ? await this.git('rev-list', '--date-order', '--max-count=1', ...shas) : tip;
     await this.git('checkout', '--quiet', '-B', 'work', start);
     this.isNew = true;
   }
 
-  private async bringTip(target: string, tip: string, others: string[] = []): Promise<void> {
+  private async importTip(target: string, tip: string, others: string[] = []): Promise<void> {
     this.target = target.replace('refs/heads/', 'origin/');
     if (tip === this.tip) return;
     await this.git(...FETCH, this.repository.clone.dir, `+${tip}:refs/remotes/${this.target}`, ...others);
     this.tip = tip;
   }
 
-  /** Brings the target up to date. If the remote is away, the agent can still work on what it has. */
+  /**
+   * Brings the target up to date. If the remote cannot be reached, the agent works with the commits that it
+   * has.
+   */
   async refresh(): Promise<void> {
     try {
       const seen = await readRemote(this.repository);
       await fetchTip(this.repository, seen);
-      await this.bringTip(seen.target, seen.tip);
+      await this.importTip(seen.target, seen.tip);
     } catch {
       // The next turn tries again.
     }
   }
 
-  /** Copies a commit into landq's clone, and answers its SHA. */
-  async handOver(ref: string): Promise<string> {
+  /** Copies a commit into landq's clone, and returns its SHA. */
+  async exportCommit(ref: string): Promise<string> {
     const args = ['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`];
     const sha = (await tryGit(args, { ...this.options, cwd: this.dir })).stdout.trim();
     if (!/^[0-9a-f]{40}$/.test(sha)) {

@@ -9,9 +9,9 @@ import {
   lockAgentCounters,
 } from '@landq/storage';
 import { appendEvents } from './event-log';
-import { type Access, LANDQ, readAgent } from './inbox';
+import { type AgentAccess, LANDQ, readAgent } from './locked-agent';
 
-function checkProvider({ config }: Access, provider: string): void {
+function checkProvider({ config }: AgentAccess, provider: string): void {
   const known = Object.keys(config.agents?.providers ?? {});
   if (known.includes(provider)) return;
   const hint =
@@ -19,10 +19,13 @@ function checkProvider({ config }: Access, provider: string): void {
   throw new UserError('not-found', `There is no provider named ${JSON.stringify(provider)}. ${hint}`);
 }
 
-/** Starts no process: that waits for its first turn. */
+/**
+ * Creates an agent, or returns the one that has the same idempotency key. Its process starts at its first
+ * turn.
+ */
 export async function createAgent(
   tx: Tx,
-  access: Access,
+  access: AgentAccess,
   { workspaceId: queue, provider, name, idempotencyKey }: RpcParams<'agent.create'>,
 ): Promise<AgentRow> {
   await lockAgentCounters(tx, queue);

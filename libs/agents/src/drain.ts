@@ -1,16 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { isoTime, type MessageMetadata } from '@landq/contracts';
 import type { Entry } from '@landq/storage';
-import { emit, type Inbox, setEntries, setMarkers } from './inbox';
-import { RowRefused, storeRows } from './transcript';
+import { emit, type LockedAgent, setEntries, setMarkers } from './locked-agent';
+import { storeRows, TranscriptWriteError } from './transcript';
 
 const LONG_WAIT_MS = 5_000;
 const MAX_ERROR_LENGTH = 2_000;
 
-/** `direct` was never in the queue; `now` and `drain` take their entries out of it. */
+/**
+ * How a message reaches a turn. `direct` is a send that was never queued, `now` is a queued message that is
+ * sent ahead of the others, and `drain` is the normal delivery from the front of the queue.
+ */
 type Route = 'direct' | 'now' | 'drain';
 
-function stamped({ id, metadata, queuedAt }: Entry, now: number, batchId?: string): MessageMetadata {
+function withQueueInfo({ id, metadata, queuedAt }: Entry, now: number, batchId?: string): MessageMetadata {
   const earlier = metadata?.queueInfo;
   const waitedMs = now - queuedAt;
   const queueInfo = {
@@ -22,7 +25,7 @@ function stamped({ id, metadata, queuedAt }: Entry, now: number, batchId?: strin
   return { ...metadata, queueInfo };
 }
 
-function answersPending({ agent }: Inbox, { metadata }: Entry): boolean {
+function answersPendingQuestions({ agent }: LockedAgent, { metadata }: Entry): boolean {
   const pending = agent.markers.pendingQuestionsMessageId;
   return (
     Boolean(pending) &&
@@ -32,40 +35,48 @@ function answersPending({ agent }: Inbox, { metadata }: Entry): boolean {
 }
 
 /**
- * Makes one turn of `taken`, in the protocol's drain order, and answers the ID of the first one's row. The rows
- * are written before anything else changes, so a refused write leaves the agent as it was.
+ * Opens one turn for the messages in `taken`, emits its events in the order that the protocol lays down, and
+ * returns the ID of the first message's transcript row. The rows are written before anything else changes, so
+ * a refused write leaves the agent as it was.
  */
-export async function openTurn(inbox: Inbox, taken: [Entry, ...Entry[]], route: Route): Promise<string> {
-  const { agent, now } = inbox;
+export async function openTurn(
+  locked: LockedAgent,
+  taken: [Entry, ...Entry[]],
+  route: Route,
+): Promise<string> {
+  const { agent, now } = locked;
   const [{ id: messageId, turnId }] = taken;
   const batchId = taken.length > 1 ? randomUUID() : undefined;
-  const entries = taken.map((entry) => ({
+  const withRowId = (entry: Entry): Entry & { rowId: string } => ({
     ...entry,
     rowId: entry.rowId ?? (route === 'drain' ? randomUUID() : entry.id),
-  }));
-  const fresh = entries.filter((_, at) => !taken[at]?.rowId);
+  });
+  const first = withRowId(taken[0]);
+  const entries = [first, ...taken.slice(1).map(withRowId)];
+  // A message that is delivered again after a failure already has its row.
+  const withoutRow = entries.filter((_, index) => !taken[index]?.rowId);
   await storeRows(
-    inbox,
-    fresh.map((entry) => ({
+    locked,
+    withoutRow.map((entry) => ({
       id: entry.rowId,
       role: 'user',
       blocks: [{ type: 'text', text: entry.content }],
-      metadata: route === 'direct' ? (entry.metadata ?? null) : stamped(entry, now, batchId),
+      metadata: route === 'direct' ? (entry.metadata ?? null) : withQueueInfo(entry, now, batchId),
     })),
   );
 
   if (route === 'drain') {
     const content = taken.map((entry) => entry.content).join('\n\n');
-    emit(inbox, 'agent:queue:processing', { messageId, content, turnId });
+    emit(locked, 'agent:queue:processing', { messageId, content, turnId });
   }
-  for (const entry of fresh) {
+  for (const entry of withoutRow) {
     const queuedMessageId = route === 'direct' ? undefined : entry.id;
-    emit(inbox, 'agent:message', { messageId: entry.rowId, role: 'user', turnId, queuedMessageId });
-    if (answersPending(inbox, entry)) setMarkers(inbox, { pendingQuestionsMessageId: '' });
+    emit(locked, 'agent:message', { messageId: entry.rowId, role: 'user', turnId, queuedMessageId });
+    if (answersPendingQuestions(locked, entry)) setMarkers(locked, { pendingQuestionsMessageId: '' });
   }
   if (route !== 'direct')
     setEntries(
-      inbox,
+      locked,
       agent.entries.filter((entry) => !taken.includes(entry)),
     );
 
@@ -79,24 +90,27 @@ export async function openTurn(inbox: Inbox, taken: [Entry, ...Entry[]], route: 
   };
   agent.turnOpenedAt = now;
   agent.error = null;
-  return String(entries[0]?.rowId);
+  return first.rowId;
 }
 
-/** Holds the queue until somebody asks for more. */
-export function markFailed(inbox: Inbox, turnId: string, error: string): void {
-  inbox.agent.error = error.slice(0, MAX_ERROR_LENGTH);
-  emit(inbox, 'agent:failed', { turnId, error: inbox.agent.error });
+/** Marks the agent as failed. Its queue is then held until a retry, an interrupt or a send-now. */
+export function markFailed(locked: LockedAgent, turnId: string, error: string): void {
+  locked.agent.error = error.slice(0, MAX_ERROR_LENGTH);
+  emit(locked, 'agent:failed', { turnId, error: locked.agent.error });
 }
 
-/** Gives an idle agent what is ready for it. Everything that can make an agent idle or an entry ready calls this. */
-export async function drain(inbox: Inbox): Promise<void> {
-  const { agent, settings } = inbox;
+/**
+ * If the agent is idle, opens a turn for the queued messages that are not being edited. Every change that can
+ * make an agent idle or a message ready must call this.
+ */
+export async function drain(locked: LockedAgent): Promise<void> {
+  const { agent, settings } = locked;
   const [first, ...rest] = agent.entries.filter(({ editing }) => !editing);
   if (!first || agent.turn || agent.error !== null) return;
   try {
-    await openTurn(inbox, settings.flush === 'all' ? [first, ...rest] : [first], 'drain');
+    await openTurn(locked, settings.flush === 'all' ? [first, ...rest] : [first], 'drain');
   } catch (error) {
-    if (!(error instanceof RowRefused)) throw error;
-    markFailed(inbox, first.turnId, error.message);
+    if (!(error instanceof TranscriptWriteError)) throw error;
+    markFailed(locked, first.turnId, error.message);
   }
 }

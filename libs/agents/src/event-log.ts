@@ -3,7 +3,10 @@ import type { Sql, Tx } from '@landq/database';
 import { notify } from '@landq/platform-publish';
 import { advanceAgentCounter, insertAgentEvents, listAgentEvents } from '@landq/storage';
 
-/** The counter stays locked until the commit, so the log has no gaps and is in commit order. Call it last. */
+/**
+ * Appends events to the queue's log. The counter's row stays locked until the commit, so the log has no gaps
+ * and is in commit order. Call this last in a transaction, since all of the queue's agents share that lock.
+ */
 export async function appendEvents(
   tx: Tx,
   queue: string,
@@ -21,7 +24,7 @@ export async function appendEvents(
   notify(tx, AGENT_CHANNELS.events, queue);
 }
 
-/** The events with numbers in `after + 1 .. upTo`. An event's ID is its number. */
+/** Returns the events with numbers from `after + 1` to `upTo`. An event's ID is its number. */
 export async function readEvents(db: Sql, queue: string, after: number, upTo: number): Promise<AgentEvent[]> {
   const rows = await listAgentEvents(db, queue, after, upTo);
   return rows.map(({ seq, body, actor, createdAt }) => ({

@@ -3,12 +3,15 @@ import { type Ending, Enqueued, requestId, shortSha, UserError } from '@landq/co
 import type { Tx } from '@landq/database';
 import { TransientFault } from '@landq/faults';
 import type { RequestRow } from '@landq/storage';
-import { type Inbox, keyOf, once, withInbox } from './inbox';
+import { agentKeyOf, type LockedAgent, runOnce, withAgentLockIn } from './locked-agent';
 import { queueMessage } from './messages';
 
 const MAX_QUOTED_LENGTH = 16_000;
 
-/** Every line is marked, so nothing in a log or a path can pass for landq's own words. */
+/**
+ * Quotes the reason for an ending line by line, so that an agent cannot mistake text in a log or a path for
+ * an instruction from landq.
+ */
 function quoted({ reason }: Ending): string {
   const paths = reason.paths?.length ? `\nConflicting paths:\n${reason.paths.join('\n')}` : '';
   const lines = `${reason.message}${paths}`
@@ -20,7 +23,7 @@ function quoted({ reason }: Ending): string {
   ].join('\n');
 }
 
-function adviceFor({ agent, settings }: Inbox, { status, reason }: Ending): string {
+function adviceFor({ agent, settings }: LockedAgent, { status, reason }: Ending): string {
   const round = `That was round ${agent.rounds} of ${settings.maxRounds}.`;
   if (agent.rounds >= settings.maxRounds) {
     return `${round} Do not land it again: say what you tried and what is still wrong, and wait for a person.`;
@@ -32,39 +35,42 @@ function adviceFor({ agent, settings }: Inbox, { status, reason }: Ending): stri
   return `${round} Fix the change, commit, and land it again.${more}`;
 }
 
-function wordingOf(inbox: Inbox, id: string, ending: Ending): string {
+function messageFor(locked: LockedAgent, id: string, ending: Ending): string {
   switch (ending.status) {
     case 'landed':
       return `Your request ${id} landed as ${shortSha(ending.landedSha)}.`;
     case 'cancelled':
       return `Your request ${id} was cancelled. Do not land it again unless you are asked to.`;
     case 'rejected':
-      return `Your request ${id} was rejected (${ending.reason.kind}).\n\n${quoted(ending)}\n\n${adviceFor(inbox, ending)}`;
+      return `Your request ${id} was rejected (${ending.reason.kind}).\n\n${quoted(ending)}\n\n${adviceFor(locked, ending)}`;
     case 'error':
-      return `Your request ${id} ended in an error.\n\n${quoted(ending)}\n\n${adviceFor(inbox, ending)}`;
+      return `Your request ${id} ended in an error.\n\n${quoted(ending)}\n\n${adviceFor(locked, ending)}`;
   }
 }
 
-/** Tells an ended request's agent how it ended, once however often it is called. */
+/**
+ * Queues a message that tells an agent how its request ended. Calling it again for the same request does
+ * nothing.
+ */
 export async function deliverLandResult(tx: Tx, config: Config, request: RequestRow): Promise<void> {
   const { agentId, ending } = request;
   if (!agentId || !ending) return;
   const id = requestId(request.queue, request.n);
   const { status } = ending;
 
-  const tell = (inbox: Inbox): Promise<Enqueued> => {
-    if (status === 'landed') inbox.agent.rounds = 0;
-    else if (status !== 'cancelled') inbox.agent.rounds++;
+  const queueResult = (locked: LockedAgent): Promise<Enqueued> => {
+    if (status === 'landed') locked.agent.rounds = 0;
+    else if (status !== 'cancelled') locked.agent.rounds++;
     const messageMetadata = { type: 'land_result', requestId: id, status };
-    return queueMessage(inbox, { content: wordingOf(inbox, id, ending), messageMetadata });
+    return queueMessage(locked, { content: messageFor(locked, id, ending), messageMetadata });
   };
 
   try {
-    await withInbox(tx, { config }, keyOf(agentId), (inbox) =>
-      once(inbox, `result ${id}`, Enqueued, () => tell(inbox)),
+    await withAgentLockIn(tx, { config }, agentKeyOf(agentId), (locked) =>
+      runOnce(locked, `result ${id}`, Enqueued, () => queueResult(locked)),
     );
   } catch (error) {
-    // It waits in the ledger until there is room.
+    // If the agent's queue is full, a transient fault gets the delivery retried until there is room.
     throw error instanceof UserError && error.code === 'queue-full'
       ? new TransientFault(error.message)
       : error;

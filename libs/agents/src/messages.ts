@@ -12,7 +12,7 @@ import {
 } from '@landq/contracts';
 import type { Entry } from '@landq/storage';
 import { drain, openTurn } from './drain';
-import { type Inbox, once, setEntries } from './inbox';
+import { type LockedAgent, runOnce, setEntries } from './locked-agent';
 import { findRow } from './transcript';
 import { closeTurn, resume } from './turns';
 import { entryView } from './views';
@@ -22,13 +22,16 @@ export interface NewMessage {
   messageMetadata?: MessageMetadata;
   messageId?: string;
   priority?: 'normal' | 'interrupt';
-  /** The agent that sends it, as landq itself has established. */
+  /**
+   * The agent that sends it. landq sets this from the sender's credential, and never from what the caller
+   * says.
+   */
   from?: { id: string; name: string };
 }
 
 const SENDER_FIELDS = ['fromAgentId', 'fromAgentName'];
 
-function entryOf({ now }: Inbox, { content, messageMetadata, messageId, from }: NewMessage): Entry {
+function entryOf({ now }: LockedAgent, { content, messageMetadata, messageId, from }: NewMessage): Entry {
   const given =
     messageMetadata &&
     Object.fromEntries(Object.entries(messageMetadata).filter(([field]) => !SENDER_FIELDS.includes(field)));
@@ -38,7 +41,7 @@ function entryOf({ now }: Inbox, { content, messageMetadata, messageId, from }: 
 
 const bytesOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
 
-function checkRoom({ agent }: Inbox, entries: Entry[]): void {
+function checkRoom({ agent }: LockedAgent, entries: Entry[]): void {
   const refuse = (limit: string): never => {
     throw new UserError(
       'queue-full',
@@ -49,90 +52,94 @@ function checkRoom({ agent }: Inbox, entries: Entry[]): void {
   if (bytesOf(entries) > AGENT_LIMITS.queueBytes) refuse('1 MiB');
 }
 
-function queued({ agent }: Inbox, id: string): Entry {
+function findQueued({ agent }: LockedAgent, id: string): Entry {
   const entry = agent.entries.find((other) => other.id === id);
   if (!entry) throw new UserError('not-found', `There is no queued message ${JSON.stringify(id)}.`);
   return entry;
 }
 
-/** A person's word starts the count of rounds afresh. */
-function noteSender({ agent, actor }: Inbox): void {
+/** A message from a person resets the count of failed rounds. */
+function resetRoundsIfFromPerson({ agent, actor }: LockedAgent): void {
   if (actor.type === 'user') agent.rounds = 0;
 }
 
-export async function queueMessage(inbox: Inbox, message: NewMessage): Promise<Enqueued> {
-  const entry = entryOf(inbox, message);
-  const entries = [...inbox.agent.entries, entry];
-  checkRoom(inbox, entries);
-  noteSender(inbox);
-  setEntries(inbox, entries);
-  await drain(inbox);
+export async function queueMessage(locked: LockedAgent, message: NewMessage): Promise<Enqueued> {
+  const entry = entryOf(locked, message);
+  const entries = [...locked.agent.entries, entry];
+  checkRoom(locked, entries);
+  resetRoundsIfFromPerson(locked);
+  setEntries(locked, entries);
+  await drain(locked);
   return { success: true, queuedMessage: entryView(entry, entries.length - 1), turnId: entry.turnId };
 }
 
 /** Delivers one entry ahead of the queue, cancelling the open turn if there is one. */
-async function deliverAtOnce(inbox: Inbox, entry: Entry, route: 'direct' | 'now'): Promise<Delivered> {
-  const { agent } = inbox;
-  // No process has heard a turn that has not begun, so what it says goes along with the interrupt.
-  const unheard = agent.turn?.begun === false ? agent.turn.entries : [];
-  checkRoom(inbox, [...unheard, entry]);
-  if (agent.turn) await closeTurn(inbox, agent.turn, 'cancelled');
-  const messageId = await openTurn(inbox, [entry], route);
-  agent.turn?.entries.unshift(...unheard);
+async function deliverAtOnce(locked: LockedAgent, entry: Entry, route: 'direct' | 'now'): Promise<Delivered> {
+  const { agent } = locked;
+  // If the open turn has not been given to a process yet, its messages are delivered along with this one.
+  const undelivered = agent.turn?.begun === false ? agent.turn.entries : [];
+  checkRoom(locked, [...undelivered, entry]);
+  if (agent.turn) await closeTurn(locked, agent.turn, 'cancelled');
+  const messageId = await openTurn(locked, [entry], route);
+  agent.turn?.entries.unshift(...undelivered);
   return { success: true, queued: false, messageId, turnId: entry.turnId };
 }
 
-async function send(inbox: Inbox, message: NewMessage): Promise<RpcResults['agent.sendMessage']> {
-  const { turn, error } = inbox.agent;
+async function send(locked: LockedAgent, message: NewMessage): Promise<RpcResults['agent.sendMessage']> {
+  const { turn, error } = locked.agent;
   if ((turn || error !== null) && message.priority !== 'interrupt') {
-    return { ...(await queueMessage(inbox, message)), queued: true };
+    return { ...(await queueMessage(locked, message)), queued: true };
   }
-  noteSender(inbox);
-  return deliverAtOnce(inbox, entryOf(inbox, message), 'direct');
+  resetRoundsIfFromPerson(locked);
+  return deliverAtOnce(locked, entryOf(locked, message), 'direct');
 }
 
-export function sendMessage(inbox: Inbox, message: NewMessage): Promise<RpcResults['agent.sendMessage']> {
+export function sendMessage(
+  locked: LockedAgent,
+  message: NewMessage,
+): Promise<RpcResults['agent.sendMessage']> {
   const { messageId } = message;
-  if (messageId === undefined) return send(inbox, message);
-  return once(inbox, `message ${messageId}`, SendResult, async () => {
-    if (inbox.agent.entries.some(({ id }) => id === messageId) || (await findRow(inbox, messageId))) {
+  if (messageId === undefined) return send(locked, message);
+  return runOnce(locked, `message ${messageId}`, SendResult, async () => {
+    if (locked.agent.entries.some(({ id }) => id === messageId) || (await findRow(locked, messageId))) {
       throw new UserError('invalid-params', 'messageId is the ID of another message');
     }
-    return send(inbox, message);
+    return send(locked, message);
   });
 }
 
-export const sendQueuedNow = (inbox: Inbox, id: string): Promise<Delivered> =>
-  deliverAtOnce(inbox, queued(inbox, id), 'now');
+export const sendQueuedNow = (locked: LockedAgent, id: string): Promise<Delivered> =>
+  deliverAtOnce(locked, findQueued(locked, id), 'now');
 
 export async function editQueued(
-  inbox: Inbox,
+  locked: LockedAgent,
   id: string,
   content: string,
   editing = false,
 ): Promise<QueuedMessage> {
-  const old = queued(inbox, id);
-  // After a failure its row is stored already, and new words need a row of their own.
+  const old = findQueued(locked, id);
+  // A message that was requeued after a failure already has a transcript row. If its text changes, it needs a
+  // new one.
   const rowId = content === old.content ? old.rowId : undefined;
   const edited: Entry = { ...old, content, editing: editing || undefined, rowId };
-  const entries = inbox.agent.entries.map((entry) => (entry === old ? edited : entry));
-  if (bytesOf(content) > bytesOf(old.content)) checkRoom(inbox, entries);
-  setEntries(inbox, entries);
-  await drain(inbox);
+  const entries = locked.agent.entries.map((entry) => (entry === old ? edited : entry));
+  if (bytesOf(content) > bytesOf(old.content)) checkRoom(locked, entries);
+  setEntries(locked, entries);
+  await drain(locked);
   return entryView(edited, entries.indexOf(edited));
 }
 
-export async function removeQueued(inbox: Inbox, id: string): Promise<void> {
-  const { agent, actor } = inbox;
+export async function removeQueued(locked: LockedAgent, id: string): Promise<void> {
+  const { agent, actor } = locked;
   const entry = agent.entries.find((other) => other.id === id);
   if (!entry) return;
   if (actor.type === 'agent' && entry.metadata?.fromAgentId !== actor.id) {
     throw new UserError('forbidden', 'An agent may remove only the messages that it sent itself.');
   }
   setEntries(
-    inbox,
+    locked,
     agent.entries.filter((other) => other !== entry),
   );
-  // With what failed gone, there is nothing left to hold the queue for.
-  if (entry.requeued && !agent.entries.some(({ requeued }) => requeued)) await resume(inbox);
+  // Once the last message of the failed turn is removed, there is no reason to hold the queue.
+  if (entry.requeued && !agent.entries.some(({ requeued }) => requeued)) await resume(locked);
 }

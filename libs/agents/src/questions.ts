@@ -1,14 +1,14 @@
 import { AGENT_LIMITS, Enqueued, type Question, UserError } from '@landq/contracts';
 import type { Turn } from '@landq/storage';
-import { type Inbox, once, setMarkers } from './inbox';
+import { type LockedAgent, runOnce, setMarkers } from './locked-agent';
 import { queueMessage } from './messages';
 import { findRow } from './transcript';
 
 const DISMISSED =
   'Your questions were dismissed without an answer. Do not ask them again; use your own judgement.';
 
-/** It is shown when the turn ends. */
-export function askQuestion({ agent }: Inbox, turn: Turn, question: Question): void {
+/** Adds a question to the open turn. People see it when the turn ends. */
+export function askQuestion({ agent }: LockedAgent, turn: Turn, question: Question): void {
   if (turn.questions.length >= AGENT_LIMITS.questionsPerTurn) {
     throw new UserError(
       'invalid-params',
@@ -18,18 +18,18 @@ export function askQuestion({ agent }: Inbox, turn: Turn, question: Question): v
   agent.turn = { ...turn, questions: [...turn.questions, question] };
 }
 
-export async function dismissQuestions(inbox: Inbox, messageId: string): Promise<void> {
-  const row = await findRow(inbox, messageId);
+export async function dismissQuestions(locked: LockedAgent, messageId: string): Promise<void> {
+  const row = await findRow(locked, messageId);
   if (!row?.blocks.some(({ type }) => type === 'question')) {
     throw new UserError('not-found', `There is no message ${JSON.stringify(messageId)} with questions.`);
   }
-  await once(inbox, `dismissal ${row.id}`, Enqueued, async () => {
-    const wasPending = inbox.agent.markers.pendingQuestionsMessageId === row.id;
-    setMarkers(inbox, {
+  await runOnce(locked, `dismissal ${row.id}`, Enqueued, async () => {
+    const wasPending = locked.agent.markers.pendingQuestionsMessageId === row.id;
+    setMarkers(locked, {
       dismissedQuestionsMessageId: row.id,
       ...(wasPending && { pendingQuestionsMessageId: '' }),
     });
     const messageMetadata = { type: 'questions_dismissed', dismissedQuestionsMessageId: row.id };
-    return queueMessage(inbox, { content: DISMISSED, messageMetadata });
+    return queueMessage(locked, { content: DISMISSED, messageMetadata });
   });
 }

@@ -10,17 +10,17 @@ import {
   listTranscriptSizes,
   type StoredRow,
 } from '@landq/storage';
-import type { Inbox } from './inbox';
+import type { LockedAgent } from './locked-agent';
 
 const PAGE_BYTES = 4 * 1024 * 1024;
 
-/** MySQL refused the write and undid that statement alone, so the transaction may go on without it. */
-export class RowRefused extends Error {}
+/** MySQL refused to store transcript rows. It undid only that statement, so the transaction can continue. */
+export class TranscriptWriteError extends Error {}
 
 export type NewRow = Pick<StoredRow, 'id' | 'role' | 'blocks' | 'metadata'>;
 
-/** Stores all of them or none. */
-export async function storeRows({ tx, agent, now }: Inbox, rows: NewRow[]): Promise<void> {
+/** Appends rows to the transcript. Either all of them are stored, or none. */
+export async function storeRows({ tx, agent, now }: LockedAgent, rows: NewRow[]): Promise<void> {
   const { queue, n, lastRow } = agent;
   await insertTranscriptRows(
     tx,
@@ -28,12 +28,12 @@ export async function storeRows({ tx, agent, now }: Inbox, rows: NewRow[]): Prom
   ).catch((error: unknown) => {
     throw isTransient(error)
       ? error
-      : new RowRefused(`The transcript could not be written: ${messageOf(error)}`);
+      : new TranscriptWriteError(`The transcript could not be written: ${messageOf(error)}`);
   });
   agent.lastRow += rows.length;
 }
 
-export const findRow = ({ tx, agent }: Inbox, id: string): Promise<StoredRow | undefined> =>
+export const findRow = ({ tx, agent }: LockedAgent, id: string): Promise<StoredRow | undefined> =>
   findTranscriptRow(tx, agent, id);
 
 const rowView = (row: StoredRow): TranscriptRow => ({
@@ -46,7 +46,10 @@ const rowView = (row: StoredRow): TranscriptRow => ({
   metadata: row.metadata ?? undefined,
 });
 
-/** The newest rows before `nextToken`, oldest first. A page of very long rows is shorter than `limit`. */
+/**
+ * Returns the newest rows before `nextToken`, oldest first. If the rows are very long, there are fewer than
+ * `limit`.
+ */
 export async function readConversation(
   db: Sql,
   agent: AgentKey,
@@ -55,7 +58,11 @@ export async function readConversation(
   const before = nextToken === undefined ? Number.MAX_SAFE_INTEGER : Number(nextToken);
   const sizes = await listTranscriptSizes(db, agent, { before, limit: limit + 1 });
   let bytes = 0;
-  const page = sizes.slice(0, limit).filter(({ size }, at) => (bytes += size) <= PAGE_BYTES || at === 0);
+  // The newest row is always included, however long it is.
+  const page = sizes.slice(0, limit).filter(({ size }, index) => {
+    bytes += size;
+    return bytes <= PAGE_BYTES || index === 0;
+  });
   const from = page.at(-1)?.seq ?? before;
 
   const rows = await listTranscriptRows(db, agent, from, before);

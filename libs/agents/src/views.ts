@@ -4,11 +4,11 @@ import { type AgentSummary, type Entry, listAgentSummaries } from '@landq/storag
 
 export function agentView(agent: AgentSummary): AgentView {
   const turnInFlight = agent.turnOpenedAt !== null;
-  const atRest = agent.error === null ? 'idle' : 'failed';
+  const statusBetweenTurns = agent.error === null ? 'idle' : 'failed';
   return {
     id: agentId(agent.queue, agent.n),
     name: agent.name,
-    status: turnInFlight ? 'running' : atRest,
+    status: turnInFlight ? 'running' : statusBetweenTurns,
     provider: agent.provider,
     turnInFlight,
     metadata: agent.markers,

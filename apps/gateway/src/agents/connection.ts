@@ -10,19 +10,19 @@ import { METHODS } from './methods';
 import { Subscriptions } from './subscriptions';
 
 const CLOSE = { goingAway: 1001, refused: 1008 };
-/** A ring may be lost with Redis, so a socket also looks by itself. */
-const LOOK_AGAIN_MS = 1_000;
+/** A notification is lost if Redis is down, so each connection also polls for new events. */
+const POLL_MS = 1_000;
 const HEARTBEAT_MS = 3_000;
-const LEAVE_MS = 1_000;
-/** Past this many waiting calls the socket is not read, which slows the sender down. */
-const CALLS_IN_HAND = 16;
+const CLOSE_GRACE_MS = 1_000;
+/** With this many calls pending, the socket is not read, which slows the sender down. */
+const MAX_PENDING_CALLS = 16;
 
-/** One client's socket. Its calls and its pushes take turns, so both keep their order. */
+/** One client's socket. Its calls and its event pushes run one at a time, so that both keep their order. */
 export class Connection {
-  private readonly inTurn = pLimit(1);
+  private readonly oneAtATime = pLimit(1);
   private readonly subscriptions: Subscriptions;
-  private calls = 0;
-  private willLook = false;
+  private pendingCalls = 0;
+  private catchUpScheduled = false;
 
   constructor(
     private readonly socket: WebSocket,
@@ -36,24 +36,24 @@ export class Connection {
     });
     const unlisten = context.bus.listen(
       AGENT_CHANNELS.events,
-      (queue) => this.subscriptions.follows(queue) && this.look(),
+      (queue) => this.subscriptions.follows(queue) && this.scheduleCatchUp(),
     );
     const timers = [
-      setInterval(() => this.look(), LOOK_AGAIN_MS),
-      setInterval(() => this.beat(), HEARTBEAT_MS),
+      setInterval(() => this.scheduleCatchUp(), POLL_MS),
+      setInterval(() => this.heartbeat(), HEARTBEAT_MS),
     ];
-    socket.on('message', (data) => void this.receive(String(data)));
+    socket.on('message', (data) => void this.receive(data.toString()));
     socket.on('close', () => {
       unlisten();
       timers.forEach(clearInterval);
     });
   }
 
-  /** Answers the calls in hand, and closes. */
+  /** Finishes the pending calls, and then closes the socket. */
   async leave(): Promise<void> {
     const closed = new Promise((resolve) => this.socket.once('close', resolve));
-    void this.inTurn(() => this.socket.close(CLOSE.goingAway, 'landq is stopping'));
-    await Promise.race([closed, delay(LEAVE_MS, undefined, { ref: false })]);
+    void this.oneAtATime(() => this.socket.close(CLOSE.goingAway, 'landq is stopping'));
+    await Promise.race([closed, delay(CLOSE_GRACE_MS, undefined, { ref: false })]);
     this.socket.terminate();
   }
 
@@ -67,11 +67,11 @@ export class Connection {
     return true;
   }
 
-  private look(): void {
-    if (this.willLook || this.socket.readyState !== this.socket.OPEN) return;
-    this.willLook = true;
-    this.inTurn(() => {
-      this.willLook = false;
+  private scheduleCatchUp(): void {
+    if (this.catchUpScheduled || this.socket.readyState !== this.socket.OPEN) return;
+    this.catchUpScheduled = true;
+    this.oneAtATime(() => {
+      this.catchUpScheduled = false;
       return this.subscriptions.catchUp();
     }).catch((error: unknown) =>
       this.context.log.debug({ fault: messageOf(error) }, 'events are out of reach'),
@@ -79,7 +79,7 @@ export class Connection {
   }
 
   /** Keeps proxies from dropping a quiet socket, and ends one whose token has been revoked. */
-  private beat(): void {
+  private heartbeat(): void {
     this.socket.ping();
     this.authorise('read').catch((error: unknown) => {
       if (error instanceof UserError) this.socket.close(CLOSE.refused, 'the token is no longer valid');
@@ -87,12 +87,12 @@ export class Connection {
   }
 
   private async receive(text: string): Promise<void> {
-    if (++this.calls >= CALLS_IN_HAND) this.socket.pause();
-    await this.inTurn(() => this.answer(text));
-    if (--this.calls < CALLS_IN_HAND) this.socket.resume();
+    if (++this.pendingCalls >= MAX_PENDING_CALLS) this.socket.pause();
+    await this.oneAtATime(() => this.handleFrame(text));
+    if (--this.pendingCalls < MAX_PENDING_CALLS) this.socket.resume();
   }
 
-  private async answer(text: string): Promise<void> {
+  private async handleFrame(text: string): Promise<void> {
     const frame = readFrame(text);
     if ('error' in frame) return void this.send(frame);
     const { id, method, params } = frame;

@@ -11,7 +11,7 @@ const Envelope = z.object({
   method: z.string(),
   params: z.union([z.looseObject({}), z.array(z.unknown())]).nullish(),
 });
-/** Without an `id` it is a notification, which gets no answer. */
+/** A JSON-RPC request. Without an `id` it is a notification, which gets no response. */
 export type Envelope = z.infer<typeof Envelope>;
 
 export interface RpcFailure {
@@ -20,7 +20,7 @@ export interface RpcFailure {
   data?: { code: string };
 }
 
-/** Answers the call in a frame, or the refusal to send back. */
+/** Returns the request in a frame, or the error response to send back. */
 export function readFrame(text: string): Envelope | { id: Id; error: RpcFailure } {
   let frame: unknown;
   try {
@@ -41,10 +41,10 @@ export function methodNamed(name: string): RpcMethod {
 
 export function paramsOf<Method extends RpcMethod>(method: Method, given: unknown): RpcParams<Method> {
   const { data, error } = RPC_PARAMS[method].safeParse(given ?? {});
-  const [flaw] = error?.issues ?? [];
-  if (!flaw) return data as RpcParams<Method>;
+  const [issue] = error?.issues ?? [];
+  if (!issue) return data as RpcParams<Method>;
   const message =
-    flaw.path.length > 0 ? `${flaw.path.join('.')} ${flaw.message}` : 'params must be an object';
+    issue.path.length > 0 ? `${issue.path.join('.')} ${issue.message}` : 'params must be an object';
   throw new UserError('invalid-params', message);
 }
 

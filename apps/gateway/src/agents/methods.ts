@@ -1,13 +1,12 @@
 import {
+  agentKeyOf,
   agentView,
   createAgent,
   dismissQuestions,
   editQueued,
   finishTurn,
-  type Inbox,
-  keyOf,
   listAgents,
-  onInbox,
+  type LockedAgent,
   queueMessage,
   queueView,
   readAgent,
@@ -16,6 +15,7 @@ import {
   resume,
   sendMessage,
   sendQueuedNow,
+  withAgentLock,
 } from '@landq/agents';
 import type { Actor, RpcMethod, RpcParams, RpcResults } from '@landq/contracts';
 import type { Sql } from '@landq/database';
@@ -34,24 +34,25 @@ interface Method<Params, Result> {
   run(params: Params, call: Call): Promise<Result>;
 }
 
-function keyIn(call: Call, agentId: string): AgentKey {
-  const key = keyOf(agentId);
+function knownAgentKey(call: Call, agentId: string): AgentKey {
+  const key = agentKeyOf(agentId);
   repositoryNamed(call, key.queue);
   return key;
 }
 
-const reading = <Params, Result>(
+const readMethod = <Params, Result>(
   read: (sql: Sql, params: Params, call: Call) => Promise<Result>,
 ): Method<Params, Result> => ({
   role: 'read',
-  run: (params, call) => call.subscriptions.inStep((sql) => read(sql, params, call)),
+  run: (params, call) => call.subscriptions.readInEventOrder((sql) => read(sql, params, call)),
 });
 
-const writing = <Params extends { agentId: string }, Result>(
-  write: (inbox: Inbox, params: Params) => Promise<Result>,
+const writeMethod = <Params extends { agentId: string }, Result>(
+  write: (locked: LockedAgent, params: Params) => Promise<Result>,
 ): Method<Params, Result> => ({
   role: 'submit',
-  run: (params, call) => onInbox(call, keyIn(call, params.agentId), (inbox) => write(inbox, params)),
+  run: (params, call) =>
+    withAgentLock(call, knownAgentKey(call, params.agentId), (locked) => write(locked, params)),
 });
 
 const DONE = { success: true } as const;
@@ -74,18 +75,18 @@ export const METHODS: { [Name in RpcMethod]: Method<RpcParams<Name>, RpcResults[
     role: 'read',
     run: async (_, { config }) => ({ providers: Object.keys(config.agents?.providers ?? {}) }),
   },
-  'agent.get': reading(async (sql, { agentId }, call) => ({
-    agent: agentView(await readAgent(sql, keyIn(call, agentId))),
+  'agent.get': readMethod(async (sql, { agentId }, call) => ({
+    agent: agentView(await readAgent(sql, knownAgentKey(call, agentId))),
   })),
-  'agent.list': reading(async (sql, { workspaceId }, call) => ({
+  'agent.list': readMethod(async (sql, { workspaceId }, call) => ({
     agents: await listAgents(sql, repositoryNamed(call, workspaceId).queue),
   })),
-  'agent.getQueue': reading(async (sql, { agentId }, call) => ({
+  'agent.getQueue': readMethod(async (sql, { agentId }, call) => ({
     ...DONE,
-    queue: queueView((await readAgent(sql, keyIn(call, agentId))).entries),
+    queue: queueView((await readAgent(sql, knownAgentKey(call, agentId))).entries),
   })),
-  'agent.getConversation': reading(async (sql, params, call) =>
-    readConversation(sql, await readAgent(sql, keyIn(call, params.agentId)), params),
+  'agent.getConversation': readMethod(async (sql, params, call) =>
+    readConversation(sql, await readAgent(sql, knownAgentKey(call, params.agentId)), params),
   ),
 
   'agent.create': {
@@ -95,28 +96,28 @@ export const METHODS: { [Name in RpcMethod]: Method<RpcParams<Name>, RpcResults[
       return { agent: agentView(await call.db.transaction((tx) => createAgent(tx, call, params))) };
     },
   },
-  'agent.sendMessage': writing((inbox, params) => sendMessage(inbox, params)),
-  'agent.queueMessage': writing((inbox, params) => queueMessage(inbox, params)),
-  'agent.sendQueuedMessageNow': writing((inbox, { messageId }) => sendQueuedNow(inbox, messageId)),
-  'agent.editQueuedMessage': writing(async (inbox, { messageId, content, editing }) => ({
+  'agent.sendMessage': writeMethod((locked, params) => sendMessage(locked, params)),
+  'agent.queueMessage': writeMethod((locked, params) => queueMessage(locked, params)),
+  'agent.sendQueuedMessageNow': writeMethod((locked, { messageId }) => sendQueuedNow(locked, messageId)),
+  'agent.editQueuedMessage': writeMethod(async (locked, { messageId, content, editing }) => ({
     ...DONE,
-    queuedMessage: await editQueued(inbox, messageId, content, editing),
+    queuedMessage: await editQueued(locked, messageId, content, editing),
   })),
-  'agent.removeQueuedMessage': writing(async (inbox, { messageId }) => {
-    await removeQueued(inbox, messageId);
+  'agent.removeQueuedMessage': writeMethod(async (locked, { messageId }) => {
+    await removeQueued(locked, messageId);
     return DONE;
   }),
-  'agent.stop': writing(async (inbox) => {
-    if (inbox.agent.turn) await finishTurn(inbox, inbox.agent.turn, 'cancelled');
+  'agent.stop': writeMethod(async (locked) => {
+    if (locked.agent.turn) await finishTurn(locked, locked.agent.turn, 'cancelled');
     return DONE;
   }),
-  'agent.retry': writing(async (inbox) => {
-    inbox.agent.failures = 0;
-    await resume(inbox);
+  'agent.retry': writeMethod(async (locked) => {
+    locked.agent.failures = 0;
+    await resume(locked);
     return DONE;
   }),
-  'agent.dismissQuestions': writing(async (inbox, { messageId }) => {
-    await dismissQuestions(inbox, messageId);
+  'agent.dismissQuestions': writeMethod(async (locked, { messageId }) => {
+    await dismissQuestions(locked, messageId);
     return { ...DONE, dismissedQuestionsMessageId: messageId };
   }),
 };

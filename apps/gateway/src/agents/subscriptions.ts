@@ -4,19 +4,19 @@ import { AGENT_LIMITS, type AgentEvent, UserError } from '@landq/contracts';
 import type { Database, Sql } from '@landq/database';
 import { lastAgentEvents } from '@landq/storage';
 
-/** Small enough that a page of the largest snapshots stays under the backlog's limit. */
-const AT_A_TIME = 25;
+/** This is small enough that a page of the largest queue snapshots stays under the limit of unread frames. */
+const EVENTS_PER_PAGE = 25;
 
 interface Subscription {
   types: string[];
-  /** For each of its queues, where the log stood when it began. */
+  /** For each of its queues, the number of the latest event at the time when the subscription began. */
   since: Map<string, number>;
 }
 
 export interface Subscriber {
-  /** Answers false once it takes no more. */
+  /** Sends an event, and returns false if the subscriber can take no more. */
   push(subscriptionId: string, event: AgentEvent): boolean;
-  /** Events that it was owed have been cleaned up. */
+  /** This is called if events were deleted before they could be sent. */
   onGap(): void;
 }
 
@@ -24,7 +24,10 @@ const wants = ({ types, since }: Subscription, { type, workspaceId, id }: AgentE
   Number(id) > (since.get(workspaceId) ?? Infinity) &&
   types.some((wanted) => (wanted.endsWith('*') ? type.startsWith(wanted.slice(0, -1)) : type === wanted));
 
-/** One socket's place in the queues' event logs. Its caller runs one of its methods at a time. */
+/**
+ * One socket's subscriptions, and its position in each queue's event log. The caller must not overlap its
+ * calls.
+ */
 export class Subscriptions {
   private readonly byId = new Map<string, Subscription>();
   private readonly cursors = new Map<string, number>();
@@ -58,16 +61,16 @@ export class Subscriptions {
     return removed;
   }
 
-  /** Pushes all that the logs hold now. */
+  /** Pushes every event that has been logged and not yet sent. */
   async catchUp(): Promise<void> {
     await this.pushUpTo(await this.heads(this.db));
   }
 
   /**
-   * Reads stored state, and pushes exactly the events that led to it. The answer then has its true place among
-   * the events, and no snapshot that follows it is older.
+   * Reads stored state, and pushes exactly the events that led to that state before it returns. The client
+   * then gets the response after every event that it reflects, and before every event that it does not.
    */
-  async inStep<T>(read: (sql: Sql) => Promise<T>): Promise<T> {
+  async readInEventOrder<T>(read: (sql: Sql) => Promise<T>): Promise<T> {
     const [result, heads] = await this.db.consistently(
       async (sql) => [await read(sql), await this.heads(sql)] as const,
     );
@@ -79,11 +82,13 @@ export class Subscriptions {
 
   private async pushUpTo(heads: Map<string, number>): Promise<void> {
     for (const [queue, head] of heads) {
-      for (let cursor = this.cursors.get(queue) ?? head; cursor < head;) {
-        const upTo = Math.min(head, cursor + AT_A_TIME);
+      let cursor = this.cursors.get(queue) ?? head;
+      while (cursor < head) {
+        const upTo = Math.min(head, cursor + EVENTS_PER_PAGE);
         const events = await readEvents(this.db, queue, cursor, upTo);
         if (events.length < upTo - cursor) return this.subscriber.onGap();
-        this.cursors.set(queue, (cursor = upTo));
+        cursor = upTo;
+        this.cursors.set(queue, cursor);
         if (!events.every((event) => this.push(event))) return;
       }
     }

@@ -3,10 +3,10 @@ import {
   askQuestion,
   failTurn,
   finishTurn,
-  type Inbox,
-  onInbox,
+  type LockedAgent,
   readAgent,
   streamReply,
+  withAgentLock,
 } from '@landq/agents';
 import { formatDuration, type ProviderConfig } from '@landq/config';
 import { type Actor, agentId, type Question, UserError } from '@landq/contracts';
@@ -23,31 +23,37 @@ import type { ToolServer } from './tool-server';
 import { Workspace } from './workspace';
 
 const RETRY_MS = 200;
-/** Losing its owner is not the agent's fault, unless it keeps happening. */
-const RETRIES_AFTER_LOSS = 5;
+/**
+ * A turn whose owner died is delivered again this many times. That is not the agent's fault, unless it keeps
+ * happening.
+ */
+const RETRIES_AFTER_OWNER_LOSS = 5;
 
-export interface Lodging {
+export interface HostServices {
   lease: Lease;
   tools: ToolServer;
   onIdle(): void;
 }
 
-/** One agent on its owner: its clone, its process, and the loop that gives that each stored turn. */
-export class Seat {
+/**
+ * An agent on the replica that owns it. It has a clone and a process, and gives each stored turn to that
+ * process.
+ */
+export class HostedAgent {
   private working?: Promise<void>;
-  private poked = false;
+  private woken = false;
   private workspace?: Workspace;
   private session?: Session;
   private idleTimer?: NodeJS.Timeout;
-  /** The turn that the process has in hand. */
-  private current?: { n: number; callOff(): void };
+  /** The turn that the process is working on. */
+  private current?: { n: number; cancel(): void };
   private readonly closing = new AbortController();
   private readonly context: Context & { actor: Actor };
 
   constructor(
     context: Context,
     private readonly key: AgentKey,
-    private readonly lodging: Lodging,
+    private readonly host: HostServices,
   ) {
     const id = agentId(key.queue, key.n);
     this.context = { ...context, log: context.log.child({ agent: id }), actor: { type: 'agent', id } };
@@ -57,18 +63,18 @@ export class Seat {
     return this.working !== undefined;
   }
 
-  /** The stored turn may have changed. */
-  poke(): void {
-    this.poked = true;
-    this.noticeCancel().catch(() => undefined);
+  /** Reads the agent's stored turn again, to start a new one or to cancel one that has been ended elsewhere. */
+  wake(): void {
+    this.woken = true;
+    this.cancelIfTurnEnded().catch(() => undefined);
     this.working ??= this.work().then(
       () => {
         this.working = undefined;
-        if (this.poked && !this.closing.signal.aborted) this.poke();
-        else this.lodging.onIdle();
+        if (this.woken && !this.closing.signal.aborted) this.wake();
+        else this.host.onIdle();
       },
       (error: unknown) => {
-        // The host's next look finds the turn again.
+        // The turn is still open, so the host's next poll finds it again.
         this.working = undefined;
         if (!isTransient(error)) this.context.log.error({ err: error }, "an agent's turn could not be run");
       },
@@ -81,20 +87,26 @@ export class Seat {
     await this.session?.close();
   }
 
-  private async noticeCancel(): Promise<void> {
+  private async cancelIfTurnEnded(): Promise<void> {
     const { current, context, key } = this;
     if (!current) return;
-    if (!(await isTurnOpen(context.db, key, current.n))) current.callOff();
+    if (!(await isTurnOpen(context.db, key, current.n))) current.cancel();
   }
 
-  /** Does `work` if turn `n` is still open and still ours, through any transient fault. */
-  private async onTurn(n: number, work: (inbox: Inbox, turn: Turn) => unknown): Promise<boolean> {
+  /**
+   * Runs `work` under the agent's lock if turn `n` is still open and this replica still owns the agent, and
+   * returns whether it ran. Transient faults are retried.
+   */
+  private async withOpenTurn(
+    n: number,
+    work: (locked: LockedAgent, turn: Turn) => unknown,
+  ): Promise<boolean> {
     for (; !this.closing.signal.aborted; await delay(RETRY_MS)) {
       try {
-        return await onInbox(this.context, this.key, async (inbox) => {
-          const { turn, owner } = inbox.agent;
-          if (turn?.n !== n || owner !== this.lodging.lease.owner) return false;
-          await work(inbox, turn);
+        return await withAgentLock(this.context, this.key, async (locked) => {
+          const { turn, owner } = locked.agent;
+          if (turn?.n !== n || owner !== this.host.lease.owner) return false;
+          await work(locked, turn);
           return true;
         });
       } catch (error) {
@@ -105,20 +117,22 @@ export class Seat {
   }
 
   private async fail(n: number, error: string, retries?: number): Promise<void> {
-    const failed = await this.onTurn(n, (inbox, turn) => failTurn(inbox, turn, error, retries));
-    // The cause is left out, since it may quote what the process printed.
+    const failed = await this.withOpenTurn(n, (locked, turn) => failTurn(locked, turn, error, retries));
+    // The error is not logged, since it may quote what the process printed.
     if (failed) this.context.log.warn("an agent's turn failed");
   }
 
   private async work(): Promise<void> {
     while (!this.closing.signal.aborted) {
-      this.poked = false;
+      this.woken = false;
       const agent = await readAgent(this.context.db, this.key);
       const { turn, owner } = agent;
-      if (!turn || owner !== this.lodging.lease.owner) return;
+      if (!turn || owner !== this.host.lease.owner) return;
 
       const provider = this.context.config.agents?.providers[agent.provider];
-      if (turn.begun) await this.fail(turn.n, 'The landq that ran the turn stopped.', RETRIES_AFTER_LOSS);
+      // A turn that has begun but is not running here was cut off, usually because its last owner died.
+      if (turn.begun)
+        await this.fail(turn.n, 'The landq that ran the turn stopped.', RETRIES_AFTER_OWNER_LOSS);
       else if (!provider) await this.fail(turn.n, `The config has no provider named ${agent.provider}.`);
       else await this.runTurn(agent, turn, provider);
     }
@@ -128,12 +142,17 @@ export class Seat {
     clearTimeout(this.idleTimer);
     try {
       const session = await this.prepare(agent, turn, provider);
-      const begin = (inbox: Inbox, stored: Turn): unknown => (inbox.agent.turn = { ...stored, begun: true });
-      if (!(await this.onTurn(turn.n, begin))) return;
-      const stopReason = await this.converse(session, turn, provider);
-      await this.onTurn(turn.n, (inbox, stored) => finishTurn(inbox, stored, stopReason));
+      const begin = (locked: LockedAgent, stored: Turn): void => {
+        locked.agent.turn = { ...stored, begun: true };
+      };
+      if (!(await this.withOpenTurn(turn.n, begin))) return;
+      const stopReason = await this.deliverTurn(session, turn, provider);
+      await this.withOpenTurn(turn.n, (locked, stored) => finishTurn(locked, stored, stopReason));
     } catch (error) {
-      if (isTransient(error) && Date.now() - Number(agent.turnOpenedAt) < provider.startTimeout) throw error;
+      // After a transient fault the turn stays open and is tried again, until `startTimeout` has passed.
+      const { turnOpenedAt } = agent;
+      const mayRetry = turnOpenedAt !== null && Date.now() - turnOpenedAt < provider.startTimeout;
+      if (isTransient(error) && mayRetry) throw error;
       await this.fail(turn.n, messageOf(error), provider.retries);
     } finally {
       this.idleTimer = setTimeout(() => void this.session?.close(), provider.idleTimeout).unref();
@@ -150,38 +169,41 @@ export class Seat {
     if (this.session?.alive) return this.session;
 
     const { workspace } = this;
-    const firstWords = await briefing(context.db, agent, turn, workspace);
+    const instructions = await briefing(context.db, agent, turn, workspace);
     this.closing.signal.throwIfAborted();
-    const pass = await this.lodging.tools.admit(
+    const toolAccess = await this.host.tools.grant(
       backendFor(context, agent, workspace, (asked) => this.ask(asked)),
     );
-    // Nothing would end a process that started after the seat closed.
+    // If `close` has been called meanwhile, nothing would ever stop a process that started now.
     this.closing.signal.throwIfAborted();
     this.session = new Session(
       commandOf(context, agent.queue, provider, workspace.dir),
       provider,
-      pass,
-      firstWords,
+      toolAccess,
+      instructions,
     );
     await this.session.start();
     return this.session;
   }
 
-  private async converse(session: Session, turn: Turn, { turnTimeout }: ProviderConfig): Promise<string> {
+  private async deliverTurn(session: Session, turn: Turn, { turnTimeout }: ProviderConfig): Promise<string> {
     const reply = new ReplyBuffer((text, offset) =>
-      this.onTurn(turn.n, (inbox, stored) => {
-        // A commit whose answer was lost is tried again.
-        if (inbox.agent.reply.length <= offset) streamReply(inbox, stored, text);
+      this.withOpenTurn(turn.n, (locked, stored) => {
+        // A transaction is retried if the reply to its commit was lost, so this text may be stored already.
+        if (locked.agent.reply.length <= offset) streamReply(locked, stored, text);
       }),
     );
-    const over = new AbortController();
+    const cancellation = new AbortController();
     let timedOut = false;
-    const timer = setTimeout(() => over.abort((timedOut = true)), turnTimeout);
-    this.current = { n: turn.n, callOff: () => over.abort() };
-    // A cancel may have come since the turn was begun.
-    if (this.poked) this.poke();
+    const timer = setTimeout(() => {
+      timedOut = true;
+      cancellation.abort();
+    }, turnTimeout);
+    this.current = { n: turn.n, cancel: () => cancellation.abort() };
+    // The turn may have been cancelled after it was marked as begun and before `current` was set.
+    if (this.woken) this.wake();
     try {
-      const stopReason = await session.prompt(promptOf(turn), (text) => reply.add(text), over.signal);
+      const stopReason = await session.prompt(promptOf(turn), (text) => reply.add(text), cancellation.signal);
       if (timedOut) throw new Error(`The turn took over its limit of ${formatDuration(turnTimeout)}.`);
       return stopReason;
     } finally {
@@ -194,7 +216,7 @@ export class Seat {
   private async ask(question: Question): Promise<void> {
     const n = this.current?.n;
     const asked =
-      n !== undefined && (await this.onTurn(n, (inbox, turn) => askQuestion(inbox, turn, question)));
+      n !== undefined && (await this.withOpenTurn(n, (locked, turn) => askQuestion(locked, turn, question)));
     if (!asked) throw new UserError('wrong-state', 'Your turn has ended, so the question was not asked.');
   }
 }

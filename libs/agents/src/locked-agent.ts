@@ -31,12 +31,12 @@ import { queueView } from './views';
 export const LANDQ: Actor = { type: 'system', id: 'landq' };
 
 /**
- * One agent under its row lock. Its queue, transcript, markers and events all change in this one transaction,
- * whichever replica holds it, so no reader can see one without the others.
+ * An agent whose row is locked by `tx`. Its queue, transcript, markers and events all change in that one
+ * transaction, so no reader can see a change to one of them without the others.
  */
-export interface Inbox {
+export interface LockedAgent {
   tx: Tx;
-  /** Fields that are given new values are stored when the work ends. */
+  /** A copy of the row. Each field that is assigned a new value is stored when the work ends. */
   agent: AgentRow;
   settings: AgentsConfig;
   actor: Actor;
@@ -44,7 +44,7 @@ export interface Inbox {
   events: AgentEventBody[];
 }
 
-export interface Access {
+export interface AgentAccess {
   config: Config;
   actor?: Actor;
 }
@@ -52,7 +52,7 @@ export interface Access {
 const noSuchAgent = (id: string): UserError =>
   new UserError('not-found', `There is no agent ${JSON.stringify(id)}.`);
 
-export function keyOf(id: string): AgentKey {
+export function agentKeyOf(id: string): AgentKey {
   const key = parseAgentId(id);
   if (!key) throw noSuchAgent(id);
   return key;
@@ -66,15 +66,19 @@ function found(agent: AgentRow | undefined, { queue, n }: AgentKey): AgentRow {
 export const readAgent = async (db: Sql, key: AgentKey): Promise<AgentRow> =>
   found(await findAgent(db, key), key);
 
-export async function withInbox<T>(
+/**
+ * Locks an agent in the caller's transaction and runs `work`. It then stores the changed fields and the
+ * events, and tells the `agent` worker if a turn opened or ended.
+ */
+export async function withAgentLockIn<T>(
   tx: Tx,
-  { config, actor = LANDQ }: Access,
+  { config, actor = LANDQ }: AgentAccess,
   key: AgentKey,
-  work: (inbox: Inbox) => T | Promise<T>,
+  work: (locked: LockedAgent) => T | Promise<T>,
 ): Promise<T> {
   const stored = found(await lockAgentRow(tx, key), key);
   const agent = { ...stored };
-  const inbox: Inbox = {
+  const locked: LockedAgent = {
     tx,
     agent,
     settings: config.agents ?? NO_AGENTS,
@@ -83,7 +87,7 @@ export async function withInbox<T>(
     events: [],
   };
 
-  const result = await work(inbox);
+  const result = await work(locked);
 
   const { queue, n, turn } = agent;
   if (turn?.n !== stored.turn?.n) {
@@ -92,39 +96,42 @@ export async function withInbox<T>(
   }
   const changes = changedFields(stored, agent);
   if (changes) await updateAgent(tx, key, changes);
-  await appendEvents(tx, queue, actor, inbox.events);
+  await appendEvents(tx, queue, actor, locked.events);
   return result;
 }
 
-/** As `withInbox`, in a transaction of its own. */
-export const onInbox = <T>(
-  access: Access & { db: Database },
+/** Does the same as `withAgentLockIn`, in a transaction of its own. */
+export const withAgentLock = <T>(
+  access: AgentAccess & { db: Database },
   key: AgentKey,
-  work: (inbox: Inbox) => T | Promise<T>,
-): Promise<T> => access.db.transaction((tx) => withInbox(tx, access, key, work));
+  work: (locked: LockedAgent) => T | Promise<T>,
+): Promise<T> => access.db.transaction((tx) => withAgentLockIn(tx, access, key, work));
 
 export function emit<Type extends AgentEventType>(
-  { agent, events }: Inbox,
+  { agent, events }: LockedAgent,
   type: Type,
   data: AgentEventData<Type> & object,
 ): void {
   events.push({ type, data: { agentId: agentId(agent.queue, agent.n), ...data } } as AgentEventBody);
 }
 
-/** The only way that the queue changes, so that no change lacks its snapshot. */
-export function setEntries(inbox: Inbox, entries: Entry[]): void {
-  inbox.agent.entries = entries;
-  emit(inbox, 'agent:queue:updated', { queue: queueView(entries) });
+/** Replaces the message queue. Every change must go through here, so that subscribers get a snapshot of it. */
+export function setEntries(locked: LockedAgent, entries: Entry[]): void {
+  locked.agent.entries = entries;
+  emit(locked, 'agent:queue:updated', { queue: queueView(entries) });
 }
 
-export function setMarkers(inbox: Inbox, markers: AgentRow['markers']): void {
-  inbox.agent.markers = { ...inbox.agent.markers, ...markers };
-  emit(inbox, 'agent:updated', markers);
+export function setMarkers(locked: LockedAgent, markers: AgentRow['markers']): void {
+  locked.agent.markers = { ...locked.agent.markers, ...markers };
+  emit(locked, 'agent:updated', markers);
 }
 
-/** Does `work` the first time that `occasion` comes up. Every repeat returns the stored result, parsed by `schema`. */
-export async function once<Result extends AgentReceiptRow['result']>(
-  { tx, agent, now }: Inbox,
+/**
+ * Runs `work` the first time that it is called with `occasion`. Later calls return the stored result, parsed
+ * by `schema`.
+ */
+export async function runOnce<Result extends AgentReceiptRow['result']>(
+  { tx, agent, now }: LockedAgent,
   occasion: string,
   schema: z.ZodType<Result>,
   work: () => Promise<Result>,
