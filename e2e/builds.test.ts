@@ -53,7 +53,7 @@ test(
     const build = await world.ci.running(a);
     await world.waitingOn(b, /the queue's only build slot/);
     const pid = await world.ci.pidOf(build);
-    // Stopped, it cannot act on SIGTERM, and ends only when the grace period does.
+    // A stopped process cannot act on SIGTERM, so it lives until the grace period ends.
     process.kill(pid, 'SIGSTOP');
     await world.api.cancel(a);
 

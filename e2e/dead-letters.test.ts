@@ -3,7 +3,7 @@ import { story } from './support';
 
 const options = { expectErrors: true };
 
-/** Makes MySQL refuse some writes for good, as a bug in a handler would. It answers the way to mend that. */
+/** Makes MySQL refuse some writes every time, as a bug in a handler would. Returns a function that undoes it. */
 async function breakWrites(world, event, condition) {
   const { db } = world.store;
   await db.run(

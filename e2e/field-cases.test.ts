@@ -25,7 +25,7 @@ test(
   'a change that passed without its open dependency waits for it, and is rejected for the clash',
   story({}, async (world) => {
     const a = await world.land('a', { X: '' });
-    // Its priority has it built without A as well, in the hope of overtaking.
+    // Because of its priority it is also built without A, so that it can overtake A.
     const b = await world.land('b', { Y: '' }, { priority: 1 });
 
     await world.ci.pass(b, { onTopOf: [] });

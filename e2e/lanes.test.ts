@@ -22,7 +22,7 @@ test(
     const web = await world.land('web', { 'web/page': '' });
     const broken = await world.land('broken', { 'api/BAD': '' });
     await world.ci.fail(broken, { onTopOf: [] });
-    // Nothing vouches for a new queue's target yet.
+    // No build has passed on a new queue's target yet.
     await world.ci.pass(null);
     await world.ended(broken);
     const api = await world.land('api', { 'api/route': '' });

@@ -87,7 +87,7 @@ test(
     const a = await world.land('a');
     await world.ci.running(a);
     await world.stop();
-    // Nothing listens where the stopped landq did.
+    // The stopped landq's port is now closed, so this remote cannot be reached.
     world.options.queue = { repo: `${world.api.connection.url.replace('//', '//bot:hunter2@')}/shop.git` };
     await world.start();
     world.ci.runFreely();

@@ -19,7 +19,7 @@ const branches = async () =>
 const results = async (agent) =>
   (await agent.rows('user')).filter(({ metadata }) => metadata?.type === 'land_result');
 
-/** Has the agent land its HEAD, and answers the message that it then gets. */
+/** Has the agent land its HEAD, and returns the message that it then gets. */
 async function lands(agent, steps) {
   const count = (await results(agent)).length;
   await agent.send(`${steps}\ntool land`);
@@ -51,7 +51,7 @@ test('each result reaches the agent once, quoted, and three rounds end the loop 
   );
   expect(await world.intentIds('agent')).toEqual(['main/1/agent/rejected']);
 
-  // From here a peer gives the orders, since a person's would start the count again.
+  // From here another agent sends the messages, because a message from a person resets the count.
   const peer = await TestAgent.create(world);
   const order = (content) => peer.does(`tool send_message ${JSON.stringify({ agentId: agent.id, content })}`);
   for (const round of [2, 3]) {

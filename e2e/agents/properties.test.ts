@@ -37,7 +37,7 @@ class Book {
 async function read(client, other, book) {
   const known = [...book.contents.keys()];
   const queue = await client.queue();
-  // An answer has its place among the pushes: it is neither ahead of them nor behind.
+  // A reply shows the same queue as the last event that arrived before it.
   expect(queue).toEqual(client.seen('agent:queue:updated').at(-1)?.queue ?? []);
   const somewhere = new Set([...queue.map(({ id }) => id), ...(await other.rows('user')).map(linkOf)]);
   expect(known.filter((id) => !somewhere.has(id) && !book.removed.has(id))).toEqual([]);
@@ -115,6 +115,6 @@ test('under concurrent changes on two replicas, no subscriber sees an entry in n
     }),
     { seed: 6, numRuns: 8, endOnFailure: true },
   );
-  // One owner, however the messages were spread.
+  // One process served the agent, although both replicas took its messages.
   expect(new Set(script.heard.map(({ pid }) => pid)).size).toBe(1);
 });

@@ -217,7 +217,7 @@ test('a subscriber that does not read is closed at its limit, and holds up nobod
   await waitFor('its subscriptions', () => frames === 100);
   slow.pause();
 
-  // Each of its subscriptions is owed 2.8 MB.
+  // The gateway has 2.8 MB to send for each of its subscriptions.
   for (let n = 0; n < 7; n++) await agent.enqueue('x'.repeat(100_000));
   expect(await agent.queue()).toHaveLength(7);
   slow.resume();

@@ -90,7 +90,7 @@ browserTest(
       expect((await agent.until('idle')).metadata.pendingQuestionsMessageId).toBe('');
       expect(await agent.texts('user')).not.toContain('mistake');
 
-      // An edit that is walked away from must not hold its message for ever.
+      // An abandoned edit must not hold its message for ever.
       await say('hold five');
       await shows(transcript, 'holding five');
       await say('later');

@@ -37,7 +37,7 @@ export interface Tab {
 export async function openDashboard(browser: Browser, world: World, token?: string): Promise<Tab> {
   const { connection } = world.api;
   const page = await browser.newPage({ baseURL: connection.url, reducedMotion: 'reduce' });
-  // A ceiling for a hang, never an expectation of speed.
+  // This limit only ends a wait that hangs. It says nothing about speed.
   page.setDefaultTimeout(40_000);
   const problems: string[] = [];
   page.on('pageerror', ({ message }) => problems.push(message));

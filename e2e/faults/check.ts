@@ -25,7 +25,7 @@ export interface Evidence {
   glimpses: Pick<RequestView, 'id' | 'waitingOn'>[];
 }
 
-/** Oldest first, less the first commit. */
+/** Returns the target's commits, oldest first, without the first commit. */
 export async function readTarget(repo: TestRepo): Promise<TargetCommit[]> {
   const log = await repo.onRemote('log', '--reverse', '--format=%H %T %s', repo.target);
   return log

@@ -36,7 +36,7 @@ async function startReplicas(world: World, witness: Witness, suite: Witness): Pr
   await waitFor('the first commit to be green', () => world.repo.has(PROMOTE));
 }
 
-/** With no further traffic to nudge it. It gives up only when the queue has stopped making progress. */
+/** Waits for the queue to empty with no new requests. It gives up only when the queue stops making progress. */
 async function drain(traffic: Traffic): Promise<void> {
   const load = async (): Promise<number> => {
     const { inFlight, slotsInUse } = await traffic.call((api) => api.read());

@@ -9,7 +9,7 @@ import type { Fault } from './script';
 export interface Stage {
   world: World;
   servers: Required<Servers>;
-  /** The commits that were pushed past the queue. */
+  /** The commits that were pushed directly to the target. */
   direct: string[];
 }
 
@@ -35,7 +35,7 @@ async function tellRedis({ servers }: Stage, command: string, ...args: (string |
   await redis.call(command, ...args).finally(() => redis.disconnect());
 }
 
-/** Harsher than a repeat from BullMQ, which the ledger would stop: the handlers themselves run again. */
+/** Runs the handlers of consumed messages again. A repeat from BullMQ would be dropped before its handler. */
 async function repeatMessages({ world }: Stage): Promise<void> {
   const { db } = world.store;
   const recent = await waitFor('the ledger', () =>

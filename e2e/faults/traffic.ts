@@ -6,7 +6,7 @@ import type { Evidence } from './check';
 import type { Change } from './script';
 
 const GLIMPSE_MS = 500;
-/** So that changes go in one by one through a fault, and not all before it. */
+/** The gap spreads the submissions over the time that a fault lasts. */
 const GAP_MS = 400;
 
 /** The users: they take the gateways in turn, and repeat a call until it is answered. */

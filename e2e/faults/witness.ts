@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-// Builds are counted by process group, and only those that two looks in a row both find, which surely overlapped.
+// Builds are counted by process group. Only groups found by two listings in a row count, since those surely overlapped.
 const SCRIPT = `
 groups() { ps -A -o pgid= -o stat= -o args= | grep "[s]h $0" | awk '$2 !~ /Z/ { print $1 }' | sort -u; }
 at_once=$({ groups; groups; } | sort | uniq -d | wc -l)

@@ -47,7 +47,7 @@ test('a remote that accepts only signed commits is found out before CI is spent'
   execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', key]);
   expect((await doctor({ sign: { key } })).code).toBe(0);
 
-  // A rule on the target alone lets the probe through, and only the history tells of it.
+  // A rule on the target alone does not stop the probe's push, so doctor must infer it from the history.
   await world.repo.setHook('update', `[ $1 != refs/heads/main ] || ${signedOnly}`);
   await world.repo.git('-c', 'gpg.format=ssh', 'commit', '--quiet', '--amend', '--no-edit', `-S${key}`);
   await world.repo.push('main');

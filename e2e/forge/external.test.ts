@@ -24,7 +24,7 @@ test(
     expect((await api.request(b)).reason?.message).toContain('https://ci.example.com/2');
     expect(await repo.tip()).toBe(ofA.headSha);
 
-    // An obsolete build keeps its slot until CI says that it has stopped, and its word then counts for nothing.
+    // An obsolete build keeps its slot until CI says that it has stopped, and the result that CI reports is ignored.
     await waitFor(
       'the obsolete build to be stopped',
       async () => (await api.build(ofC.id)).status === 'stopping',

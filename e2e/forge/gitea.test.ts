@@ -17,7 +17,7 @@ if (skipped) process.stderr.write(`\n*** SKIPPING THE GITEA TESTS. ${NO_GITEA}\n
   const play = playsOn((repo) => GiteaStage.create(server, repo));
 
   pulls(play);
-  // Every push to Gitea takes about a second, and these turn on landq's own logic, which the double covers.
+  // Every push to Gitea takes about a second. These stories test landq's own logic, and also run on the double.
   if (process.env.LANDQ_TEST_ALL_ON_GITEA) checks(play);
   commands(play);
   doctor(play);

@@ -128,7 +128,7 @@ test(
       double.calls.slice(-20).every(({ status }) => status === 304),
     );
 
-    // As after a crash between making the comment and storing its ID.
+    // This is the state after a crash between making the comment and storing its ID.
     await world.store.db.run('UPDATE pull_reports SET comment_id = NULL');
     await stage.review(pull, 'alice');
     await scene.reply(pull, /a review of #1 that the forge requires/);
@@ -228,7 +228,7 @@ test(
     world.options.env.FORGE_TOKEN = '';
     const refused = await runCli(['up'], world.envFor('up'));
     expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining('FORGE_TOKEN is not set') });
-    // As a file with Windows line ends would give it.
+    // A token read from a file with Windows line ends has this carriage return.
     world.options.env.FORGE_TOKEN = `${stage.token}\r`;
     world.options.config = () => ({ keep: { logs: '1s' } });
     await world.start();

@@ -35,7 +35,7 @@ export class Scene<S extends Stage = Stage> {
 
   requests = async (): Promise<RequestView[]> => (await allOf(this.world.api.requests)).reverse();
 
-  /** Does what should submit a pull request, and answers the new request's ID. */
+  /** Does what should submit a pull request, and returns the new request's ID. */
   async submitting(act: () => Promise<unknown>): Promise<string> {
     const before = (await this.requests()).length;
     await act();
@@ -45,7 +45,7 @@ export class Scene<S extends Stage = Stage> {
   land = (pull: number, command = '/land'): Promise<string> =>
     this.submitting(() => this.stage.say(pull, command));
 
-  /** Waits for landq's comment to say something, and answers it. There must never be two. */
+  /** Waits for landq's comment to say something, and returns it. There must never be two. */
   reply(pull: number, pattern: RegExp | string): Promise<string> {
     return waitFor(`the comment on #${pull} to say ${pattern}`, async () => {
       const replies = await this.stage.replies(pull);
@@ -67,7 +67,7 @@ export class Scene<S extends Stage = Stage> {
     return state === 'pending' ? build : this.world.ci.ended(build.id);
   }
 
-  /** Sends a webhook as a forge would, and answers the status. */
+  /** Sends a webhook as a forge would, and returns the status. */
   async deliver(
     event: string,
     payload: object,
@@ -88,7 +88,7 @@ export class Scene<S extends Stage = Stage> {
     return `${this.world.api.connection.url}/v1/queues/main/forge/webhook`;
   }
 
-  /** Runs `landq doctor`, and answers what is not ok, as `level check: message fix`. */
+  /** Runs `landq doctor`, and returns what is not ok, as `level check: message fix`. */
   async doctor(env: NodeJS.ProcessEnv = {}): Promise<{ code: number; flaws: string[]; passed: string[] }> {
     await this.world.writeConfig();
     const { code, stdout, stderr } = await runCli(['doctor', '--json'], {

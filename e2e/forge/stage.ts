@@ -20,7 +20,7 @@ export interface Protection {
   checks?: string[];
   signed?: boolean;
   codeOwners?: boolean;
-  /** Whether landq is let past it. */
+  /** Whether landq may push despite the protection. */
   mayPush?: boolean;
 }
 

@@ -12,7 +12,7 @@ test(
     const good = (await world.ended(await world.land('good'))).landedSha;
     await pipe.promoted(good);
 
-    // Its first commit is broken too, but it landed whole, so that one is never tried.
+    // Its first commit is broken too, but the request landed as a whole, so that commit is never validated.
     await world.repo.commit('bad', { 'SLOW-BAD': '' });
     const bad = (await world.ended(await world.land('bad', undefined, { strategy: 'rebase' }))).landedSha;
     const { verdict, culprit, validation } = await pipe.verdictOn(bad);

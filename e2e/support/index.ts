@@ -6,7 +6,7 @@ export * from './processes';
 export * from './world';
 
 export interface StoryOptions extends WorldOptions {
-  /** The story makes landq fail on purpose, so errors in its log are no surprise. */
+  /** The story makes landq fail on purpose, so errors in its log do not fail it. */
   expectErrors?: boolean;
   /** Runs before landq starts. */
   prepare?(world: World): void | Promise<void>;

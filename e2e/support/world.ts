@@ -35,7 +35,7 @@ export interface WorldOptions {
   servers?: { mysqlUrl: string; redisUrl: string };
 }
 
-/** A running landq with one queue on a real repository, and the means to play people, CI and the remote. */
+/** A running landq with one queue on a real repository, with helpers that act as people, CI and the remote. */
 export class World {
   api!: QueueClient;
   readonly ci: Ci;
@@ -69,7 +69,7 @@ export class World {
     const { queue, config } = this.options;
     const outside = queue?.build && ('external' in queue.build || 'checks' in queue.build);
     const build = { ...(outside ? {} : { command: this.ci.command }), ...queue?.build };
-    // Nothing polls unless a story asks for it, so that a lost wake-up cannot hide behind a timer.
+    // Nothing polls unless a story asks for it, because a poll would hide a lost message.
     const main = { repo: this.repo.remote, pollInterval: '1h', ...queue, build };
     await writeFile(this.configFile, stringify({ queues: { main }, ...config?.(main) }));
   }
@@ -116,7 +116,7 @@ export class World {
     await rm(this.folder, { recursive: true, force: true, maxRetries: 3 });
   }
 
-  /** Deletes all of this landq's keys, as a flush would, and answers them. */
+  /** Deletes all of this landq's keys, as a flush would, and returns them. */
   async emptyRedis(): Promise<string[]> {
     const redis = new Redis(this.store.redisUrl);
     try {
@@ -189,7 +189,7 @@ export class World {
     return (await this.messages()).filter((message) => message.topic === topic).map(({ id }) => id);
   }
 
-  /** Waits until no message is pending but on the topics named. */
+  /** Waits until no message is pending, except on the topics named. */
   async quiet(...except: string[]): Promise<void> {
     await waitFor('the bus to be quiet', async () =>
       (await this.messages()).every(({ state, topic }) => state !== 'pending' || except.includes(topic)),

@@ -106,7 +106,7 @@ export class TestAgent {
   texts = async (role?: TranscriptRow['role']): Promise<string[]> =>
     (await this.rows(role)).map((row) => textOf(row).trim());
 
-  /** By then it has also been sent every event that led there. */
+  /** Waits for a status. By then this client has also received every earlier event. */
   until = (status: AgentView['status']): Promise<AgentView> =>
     waitFor(`${this.id} to be ${status}`, async () => {
       const view = await this.view();
@@ -130,7 +130,7 @@ export class TestAgent {
     this.events.length = 0;
   }
 
-  /** Has it take one turn, and answers its reply. */
+  /** Sends a message, waits for the turn to end, and returns the agent's reply. */
   async does(script: string): Promise<string> {
     await this.send(script);
     await this.until('idle');
@@ -183,7 +183,7 @@ export async function startShared(
   return { world: await world.start(), script, end };
 }
 
-/** Makes MySQL refuse the inserts that meet `condition`, until the function that it answers is called. */
+/** Makes MySQL refuse the inserts that meet `condition`, until the function that it returns is called. */
 export async function refuseInserts(
   world: World,
   table: string,

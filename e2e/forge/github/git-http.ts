@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 
-/** Answers one request of git's smart HTTP protocol with git's own server. `path` is what follows the repository. */
+/** Serves one request of git's smart HTTP protocol with git's own server. `path` is what follows the repository. */
 export async function serveGit(
   gitDir: string,
   path: string,

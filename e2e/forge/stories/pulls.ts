@@ -47,7 +47,7 @@ export function pulls(play: Play): void {
       await waitFor('the branch to be deleted', async () => !(await world.repo.has('a')));
       expect(await stage.pull(upper)).toMatchObject({ state: 'open', base: 'main' });
 
-      // With the forge's worker away, the landing comes first and the branch's reuse before the clean-up.
+      // The forge's worker is stopped, so the branch is reused after the landing and before the clean-up.
       world.ci.hold();
       const b = await scene.land(upper);
       await world.ci.running(b);
@@ -82,7 +82,7 @@ export function pulls(play: Play): void {
       const [a, b] = [await scene.land(lower), await scene.land(upper)];
       await scene.reply(lower, `Waiting for 1 more approval of #${lower}`);
       await world.waitingOn(b, /main\/1, which it was written on top of/);
-      // It passes them both, since they have no place in the line yet.
+      // This request goes ahead of both, since they have no place in the line yet.
       const c = await world.land('c');
       await world.ci.running(c, { onTopOf: [] });
       await stage.review(lower, 'bob');

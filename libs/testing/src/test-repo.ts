@@ -128,7 +128,7 @@ export class TestRepo {
     return this.onRemote('rev-parse', '--verify', `refs/heads/${branch}`);
   }
 
-  /** The subjects along a branch's first parents, oldest first, less the first commit. */
+  /** The subjects along a branch's first parents, oldest first, without the first commit. */
   async log(branch = this.target): Promise<string[]> {
     const subjects = await this.onRemote(
       'log',
