@@ -6,9 +6,11 @@ import { waitFor } from '@landq/testing';
 const DIST = join(__dirname, '../../dist');
 
 const PACK = process.env.TEST_DEPENDENCY_PACK;
+// `fetch` parses HTTP in WebAssembly, and optimising that takes longer than a short process gains from it.
+const SKIP_WASM_OPTIMISER = '--liftoff-only';
 
 /** Node's options for a process that a test starts. Only Jest sets them, so benchmarks run landq as users do. */
-export const NODE_FLAGS = PACK ? ['--require', join(PACK, 'preload.js')] : [];
+export const NODE_FLAGS = PACK ? ['--require', join(PACK, 'preload.js'), SKIP_WASM_OPTIMISER] : [];
 
 export const WORKERS = [
   'gateway',

@@ -6,7 +6,12 @@ const { Script } = require('node:vm');
 /** The code cache holds the functions that a run has called, so each app and each command has its own. */
 function cacheName() {
   const [, script, command = ''] = process.argv;
-  return [process.version, basename(dirname(script)), /^[a-z]*$/.test(command) ? command : ''].join('-');
+  return [
+    process.version,
+    basename(dirname(script)),
+    basename(script),
+    /^[a-z]*$/.test(command) ? command : '',
+  ].join('-');
 }
 
 function loadPack(folder) {

@@ -1,11 +1,11 @@
 import { setTimeout as delay } from 'node:timers/promises';
 
-/** Asking often would take the processor from the very work that is waited for. */
-const MAX_POLL_MS = 100;
-/** A ceiling for a hang, never an expectation of speed. */
+/** Polling more often would take CPU time from the work that the test waits for. */
+const MAX_POLL_MS = 200;
+/** This limit only ends a wait that hangs. It says nothing about speed. */
 const GIVE_UP_MS = 60_000;
 
-/** Waits until `probe` gives something truthy, and answers that. A probe that throws has not got there yet. */
+/** Waits until `probe` gives something truthy, and returns that. If it throws, it is tried again. */
 export async function waitFor<T>(
   what: string,
   probe: () => T | Promise<T>,
