@@ -120,8 +120,10 @@ export default ts.config(
       'no-restricted-syntax': [
         'error',
         {
-          selector: `MemberExpression[property.name=/^(command|checks|external)$/]:matches(
-            [object.property.name=/^(build|verify|ci)$/], [object.name=/^(build|verify|ci)$/])`,
+          selector: [
+            'MemberExpression[property.name=/^(command|checks|external)$/]',
+            ':matches([object.property.name=/^(build|verify|ci)$/], [object.name=/^(build|verify|ci)$/])',
+          ].join(''),
           message: 'Only the runners know which kind of CI a queue has. Ask runnerFor() from @landq/runs.',
         },
       ],

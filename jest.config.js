@@ -7,6 +7,7 @@ module.exports = {
   globalSetup: '<rootDir>/tools/jest/global-setup.js',
   globalTeardown: '<rootDir>/tools/jest/global-teardown.js',
   testSequencer: '<rootDir>/tools/jest/longest-first.js',
+  testEnvironment: '<rootDir>/tools/jest/environment.js',
   resolver: '<rootDir>/tools/jest/resolver.js',
   transform: { '\\.ts$': ['@swc/jest', { jsc: { parser: { syntax: 'typescript' }, target: 'es2022' } }] },
   moduleNameMapper: Object.fromEntries(

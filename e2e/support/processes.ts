@@ -2,6 +2,7 @@ import { type ChildProcess, execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { waitFor } from '@landq/testing';
+import { canReuse, isAlive, release, runReusably } from './reusable';
 
 const DIST = join(__dirname, '../../dist');
 
@@ -31,35 +32,48 @@ const ownEnv = (env: NodeJS.ProcessEnv): NodeJS.ProcessEnv => ({
   ...env,
 });
 
+function spawnBundle(bundle: string, args: string[], env: NodeJS.ProcessEnv, cwd?: string): ChildProcess {
+  return spawn(process.execPath, [...NODE_FLAGS, join(DIST, bundle), ...args], {
+    cwd,
+    env: ownEnv(env),
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
+}
+
 /** One built bundle, running in a process of its own. */
 export class Running {
   stdout = '';
   stderr = '';
   readonly exited: Promise<number | null>;
-  private readonly child: ChildProcess;
+  private released = false;
 
-  constructor(bundle: string, args: string[], env: NodeJS.ProcessEnv, cwd?: string) {
-    this.child = spawn(process.execPath, [...NODE_FLAGS, join(DIST, bundle), ...args], {
-      cwd,
-      env: ownEnv(env),
-      stdio: ['ignore', 'pipe', 'pipe'],
-    });
-    this.child.stdout?.setEncoding('utf8').on('data', (text: string) => (this.stdout += text));
-    this.child.stderr?.setEncoding('utf8').on('data', (text: string) => (this.stderr += text));
-    this.exited = once(this.child, 'close').then(([code]) => code as number | null);
+  private constructor(private readonly child: ChildProcess) {
+    for (const name of ['stdout', 'stderr'] as const) {
+      // A reusable process ends a run's output with a NUL.
+      child[name]?.setEncoding('utf8').on('data', (text: string) => (this[name] += text.replace(/\0$/, '')));
+    }
+    this.exited = once(child, 'close').then(([code]) => code as number | null);
   }
 
   static worker = (app: string, env: NodeJS.ProcessEnv): Running =>
-    new Running(`apps/${app}/main.js`, [], env);
+    new Running(spawnBundle(`apps/${app}/main.js`, [], env));
   static cli = (args: string[], env: NodeJS.ProcessEnv, cwd?: string): Running =>
-    new Running('landq.js', args, env, cwd);
+    new Running(spawnBundle('landq.js', args, env, cwd));
+
+  /** Runs `landq up`, if possible in a process that an earlier story has released. */
+  static up(args: string[], env: NodeJS.ProcessEnv): Running {
+    // Node reads its own variables only when it starts.
+    if (!canReuse || Object.keys(env).some((name) => name.startsWith('NODE_')))
+      return Running.cli(['up', ...args], env);
+    return new Running(runReusably(NODE_FLAGS, join(DIST, 'landq.js'), ['up', ...args], ownEnv(env)));
+  }
 
   get pid(): number {
     return Number(this.child.pid);
   }
 
   get isAlive(): boolean {
-    return this.child.exitCode === null && this.child.signalCode === null;
+    return !this.released && isAlive(this.child);
   }
 
   /** Waits for the line that says it has started, and returns the address in it, if any. */
@@ -72,10 +86,17 @@ export class Running {
   }
 
   async stop(signal: NodeJS.Signals = 'SIGTERM'): Promise<number | null> {
+    if (this.released) return 0;
     this.child.kill(signal);
-    // Not `exited`: after a SIGKILL, what it started may hold its pipes a while longer.
+    // `exited` waits for the pipes to close, and after a SIGKILL its children may keep them open.
     if (this.isAlive) await once(this.child, 'exit');
     return this.child.exitCode;
+  }
+
+  /** Stops it at the end of a story, when its process may be kept for another. */
+  async release(): Promise<void> {
+    if (this.isAlive && this.child.connected) this.released = await release(this.child);
+    else await this.stop();
   }
 }
 
@@ -97,7 +118,7 @@ export function runCli(args: string[], env: NodeJS.ProcessEnv = {}, cwd?: string
   });
 }
 
-/** A zombie has ended, and only waits to be collected. */
+/** A zombie process counts as ended. */
 export function isRunning(pid: number): Promise<boolean> {
   return new Promise((resolve) =>
     execFile('ps', ['-o', 'stat=', '-p', String(pid)], (error, stdout) =>

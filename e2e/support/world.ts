@@ -90,7 +90,7 @@ export class World {
   async launch(name: string, args: string[] = []): Promise<Running> {
     const env = this.envFor(name);
     const app = name.replace(/\..*/, '');
-    const running = app === 'up' ? Running.cli(['up', ...args], env) : Running.worker(app, env);
+    const running = app === 'up' ? Running.up(args, env) : Running.worker(app, env);
     this.processes.set(name, running);
     this.started.push(running);
     const url = await running.ready();
@@ -111,7 +111,8 @@ export class World {
 
   async destroy(): Promise<void> {
     this.pushes.allow();
-    await this.stop();
+    await Promise.all([...this.processes.values()].map((running) => running.release()));
+    this.processes.clear();
     await this.store.drop();
     await rm(this.folder, { recursive: true, force: true, maxRetries: 3 });
   }

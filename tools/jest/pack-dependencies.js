@@ -9,9 +9,9 @@ const {
   writeFileSync,
 } = require('node:fs');
 const { join } = require('node:path');
-const { dependencies } = require('../../package.json');
 
 const root = join(__dirname, '../..');
+const { dependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 const cache = join(root, 'node_modules/.cache/landq-tests');
 
 /** A name that is missing here still loads, from node_modules as usual. */

@@ -25,7 +25,8 @@ import {
   withQueueLock,
 } from '@landq/storage';
 import { defineEffect, type Repository } from '@landq/worker';
-import { examine, type Examined, type Fetched } from './examine';
+import { examine, type Examined } from './examine';
+import type { Fetched } from './fetched';
 
 const AT_A_TIME = 64;
 

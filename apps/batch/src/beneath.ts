@@ -4,7 +4,7 @@ import { type Commit, isUndone } from '@landq/git';
 import { builtOnUnlanded } from '@landq/queue';
 import { findChangesBySha, findRequests, type PinnedChange, type RequestRow } from '@landq/storage';
 import type { Repository } from '@landq/worker';
-import type { Fetched } from './examine';
+import type { Fetched } from './fetched';
 
 /** `absorbed` are the commits that land through other requests, and `requires` those of the requests still in flight. */
 type Beneath = { ending: Ending } | { absorbed: string[]; requires: number[] };

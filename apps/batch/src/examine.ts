@@ -5,18 +5,8 @@ import { vanished } from '@landq/queue';
 import type { PinnedChange, RequestRow } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 import { requestsBeneath } from './beneath';
+import type { Fetched } from './fetched';
 import { recipeFor } from './recipe';
-
-/** The result of fetching the target and a group of requests together. */
-export interface Fetched {
-  tip: string;
-  /** The pinned commits that the remote no longer has. */
-  gone: Set<string>;
-  /** What each pinned commit has that `tip` lacks. */
-  commits: Map<string, Commit[]>;
-  /** Landings from this number on may not be in `tip` yet. */
-  firstUnseenLanding: number;
-}
 
 export type Examined =
   { ending: Ending } | { recipes: Recipe[]; requires: number[]; scopes: string[]; scopeNote?: string };

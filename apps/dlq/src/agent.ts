@@ -3,7 +3,7 @@ import { agentId, landResult, turnOpened } from '@landq/contracts';
 import { findRequest } from '@landq/storage';
 import { type Remedy, remedyFor } from './remedy';
 
-/** These messages are not part of the locked, so their dead letters do not pause it. */
+/** These messages are not part of the line, so their dead letters do not pause it. */
 export const agentRemedies: [string, Remedy][] = [
   remedyFor(turnOpened, async (_line, _letter, { queue, agent }) => {
     return `The turn is stored, and the next replica that looks for open turns takes ${agentId(queue, agent)} up.`;

@@ -1,9 +1,8 @@
 import { batchId, type Ending } from '@landq/contracts';
 import { onBehalfOf } from '@landq/faults';
 import { applyChange, type Recipe } from '@landq/git';
-import { findBatches, getRequest } from '@landq/storage';
+import { findRecipes, getRequest } from '@landq/storage';
 import type { Repository } from '@landq/worker';
-import { LRUCache } from 'lru-cache';
 import { vanished } from './stale';
 
 export type Candidate =
@@ -14,18 +13,9 @@ export type Candidate =
   | { kind: 'change-gone'; batch: number; ending: Ending }
   | { kind: 'target-gone' };
 
-// Recipes are cached because they never change, and consecutive builds share most of their batches.
-const knownRecipes = new WeakMap<Repository, LRUCache<number, Recipe[]>>();
-
+/** They are read each time. A cache by number would go wrong after a restore, when numbers are given out again. */
 async function recipesOf(repository: Repository, numbers: readonly number[]): Promise<Recipe[][]> {
-  const known = knownRecipes.get(repository) ?? new LRUCache<number, Recipe[]>({ max: 2_000 });
-  knownRecipes.set(repository, known);
-  const found = new Map(numbers.map((n) => [n, known.get(n)]));
-  const missing = numbers.filter((n) => !found.get(n));
-  for (const { n, recipes } of await findBatches(repository.db, repository.queue, missing)) {
-    known.set(n, recipes);
-    found.set(n, recipes);
-  }
+  const found = await findRecipes(repository.db, repository.queue, numbers);
   return numbers.map((n) => {
     const recipes = found.get(n);
     if (!recipes) throw new Error(`${batchId(repository.queue, n)} is not stored`);

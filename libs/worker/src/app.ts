@@ -93,4 +93,5 @@ export const queueTimer = (
   name: string,
   intervalMs: number | ((repository: Repository) => number),
   work: (repository: Repository, context: Context) => Promise<unknown>,
-): Service => timerForQueues((_): _ is Repository => true, name, intervalMs, work);
+): Service =>
+  timerForQueues((repository): repository is Repository => repository !== undefined, name, intervalMs, work);

@@ -1,4 +1,4 @@
-import { BatchState, Strategy } from '@landq/contracts';
+import { batchId, BatchState, Strategy } from '@landq/contracts';
 import {
   deleteInSteps,
   encoderOf,
@@ -8,6 +8,7 @@ import {
   type Sql,
   type TableOf,
 } from '@landq/database';
+import { onBehalfOf } from '@landq/faults';
 import type { Recipe } from '@landq/git';
 import { z } from 'zod';
 import { type Key, query, readAll, readOne } from '../query';
@@ -45,7 +46,9 @@ const Columns = z.object({
   recipes: json(z.array(StoredRecipe)),
   createdAt: z.number(),
 });
-export type BatchRow = z.output<typeof Columns>;
+/** Only `findRecipes` reads the recipes, so that a batch with damaged ones can still be ended. */
+const Row = Columns.omit({ recipes: true });
+export type BatchRow = z.output<typeof Row>;
 
 declare module '../query' {
   interface Tables {
@@ -61,9 +64,11 @@ const select = (db: Sql, queue: string, index?: string) =>
     .selectFrom(index ? forceIndex('batches', index) : 'batches')
     .where('queue', '=', queue);
 
+const selectRows = (db: Sql, queue: string) => select(db, queue).select(Row.keyof().options);
+
 export async function insertBatches(
   db: Sql,
-  batches: Omit<BatchRow, 'place' | 'attempts' | 'returns' | 'refusal'>[],
+  batches: Omit<z.output<typeof Columns>, 'place' | 'attempts' | 'returns' | 'refusal'>[],
 ): Promise<void> {
   await query(db)
     .insertInto('batches')
@@ -90,7 +95,7 @@ export async function markBatchesLanding(db: Sql, queue: string, numbers: readon
 }
 
 export const findBatch = (db: Sql, queue: string, n: number): Promise<BatchRow | undefined> =>
-  readOne(Columns, select(db, queue).selectAll().where('n', '=', n));
+  readOne(Row, selectRows(db, queue).where('n', '=', n));
 
 export const getBatch = async (db: Sql, queue: string, n: number): Promise<BatchRow> =>
   mustExist(await findBatch(db, queue, n), 'batches', queue, n);
@@ -98,23 +103,36 @@ export const getBatch = async (db: Sql, queue: string, n: number): Promise<Batch
 /** Returns those that exist, in the order of `numbers`. */
 export async function findBatches(db: Sql, queue: string, numbers: readonly number[]): Promise<BatchRow[]> {
   if (numbers.length === 0) return [];
-  const rows = await readAll(Columns, select(db, queue).selectAll().where('n', 'in', numbers));
+  const rows = await readAll(Row, selectRows(db, queue).where('n', 'in', numbers));
   const byNumber = new Map(rows.map((row) => [row.n, row]));
   return numbers.flatMap((n) => byNumber.get(n) ?? []);
 }
 
+export async function findRecipes(
+  db: Sql,
+  queue: string,
+  numbers: readonly number[],
+): Promise<Map<number, Recipe[]>> {
+  if (numbers.length === 0) return new Map();
+  const rows = await select(db, queue).select(['n', 'recipes']).where('n', 'in', numbers).execute();
+  const found = new Map<number, Recipe[]>();
+  for (const { n, recipes } of rows) {
+    found.set(n, await onBehalfOf(batchId(queue, n), async () => Columns.shape.recipes.parse(recipes)));
+  }
+  return found;
+}
+
 /** The batches in the line that were written on top of batch `n`, oldest first. */
 export async function listBatchesBuiltOn(db: Sql, queue: string, n: number): Promise<BatchRow[]> {
-  const stacked = select(db, queue)
-    .selectAll()
+  const stacked = selectRows(db, queue)
     .where('state', 'in', IN_LINE)
     .where('n', '>', n)
     .where('requires', '<>', '[]')
     .orderBy('n');
-  return (await readAll(Columns, stacked)).filter(({ requires }) => requires.includes(n));
+  return (await readAll(Row, stacked)).filter(({ requires }) => requires.includes(n));
 }
 
-const Summary = Columns.omit({ queue: true, attempts: true, returns: true, recipes: true });
+const Summary = Row.omit({ queue: true, attempts: true, returns: true });
 export type BatchSummary = z.output<typeof Summary>;
 
 /** What the planner needs of the batches in the line, up to number `upTo`, in no particular order. */

@@ -1,4 +1,4 @@
-const config = require('../../jest.config');
+const config = require('./jest.config');
 
 /** Each of these takes many seconds, so only `npm test` runs them. */
 const SLOW = [
@@ -8,4 +8,4 @@ const SLOW = [
 ];
 
 /** For `npm run test:quick`: the unit tests of every app and lib. They need no build. */
-module.exports = { ...config, rootDir: '../..', roots: ['apps', 'libs'], testPathIgnorePatterns: SLOW };
+module.exports = { ...config, roots: ['apps', 'libs'], testPathIgnorePatterns: SLOW };
