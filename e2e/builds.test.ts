@@ -33,7 +33,11 @@ test(
 test(
   'a build that runs too long is stopped, and its change is rejected',
   story(
-    { queue: { build: { command: 'if [ -e SLOW ]; then echo $$; exec sleep 600; fi', timeout: '2s' } } },
+    {
+      queue: {
+        build: { command: 'if [ -e SLOW ]; then echo $$@$TMPDIR; exec sleep 600; fi', timeout: '2s' },
+      },
+    },
     async (world) => {
       const { reason } = await world.ended(await world.land('slow', { SLOW: '' }));
 
@@ -41,7 +45,7 @@ test(
         kind: 'build-timeout',
         message: expect.stringMatching(/after 2 seconds/),
       });
-      expect(await isRunning(Number(reason?.message.split('\n')[1]))).toBe(false);
+      expect(await isRunning(reason?.message.split('\n')[1])).toBe(false);
     },
   ),
 );
@@ -53,6 +57,7 @@ test(
     const build = await world.ci.running(a);
     await world.waitingOn(b, /the queue's only build slot/);
     const pid = await world.ci.pidOf(build);
+    expect(await isRunning(pid)).toBe(true);
     // A stopped process cannot act on SIGTERM, so it lives until the grace period ends.
     process.kill(pid, 'SIGSTOP');
     await world.api.cancel(a);

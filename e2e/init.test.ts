@@ -57,12 +57,12 @@ test('with no remote and no tests, it says so, and a change lands in the reposit
 });
 
 test.each([
-  [{ 'package.json': `\ufeff${manifest('jest')}`, 'package-lock.json': '{}' }, 'npm ci && npm test', 'all'],
+  [{ 'package.json': `\ufeff${manifest('jest')}`, 'package-lock.json': '{}' }, 'npm test', 'all'],
   [{ 'package.json': manifest('echo "Error: no test specified"'), 'go.mod': '' }, 'go test ./...', 'all'],
   [{ 'Cargo.toml': '', Makefile: 'test := 1\r\ncheck: all\r\n' }, 'make check', 'all'],
   [
     { 'package.json': '{}', 'nx.json': '{}', 'pnpm-lock.yaml': '' },
-    'pnpm install --frozen-lockfile && pnpm exec nx run-many -t test -p "$LANDQ_SCOPES"',
+    'pnpm exec nx run-many -t test -p "$LANDQ_SCOPES"',
     'nx',
   ],
 ])('it finds the tests of %j', async (files, command, scopes) => {

@@ -6,7 +6,7 @@ import { story, type StoryOptions, type World } from '../support';
 
 // The queue's own CI knows nothing of SLOW-BAD, so a change with that file lands.
 const SUITE = `
-echo "$LANDQ_HEAD_SHA $LANDQ_BASE_SHA $LANDQ_SCOPES $$" >> "$SUITE.log"
+echo "$LANDQ_HEAD_SHA $LANDQ_BASE_SHA $LANDQ_SCOPES $$@$TMPDIR" >> "$SUITE.log"
 while [ -e "$SUITE.hold" ]; do sleep 0.05; done
 for scope in $(echo "$LANDQ_SCOPES" | tr , ' ' | sed 's/[*]/./'); do
   if [ -n "$(find "$scope" -name SLOW-BAD)" ]; then echo 'found SLOW-BAD'; exit 1; fi
@@ -17,7 +17,7 @@ export interface SuiteRun {
   head?: string;
   base?: string;
   scopes?: string;
-  pid: number;
+  pid: string;
 }
 
 /** The slow suite, which a test can hold, and stovepipe's side of the API. */
@@ -34,7 +34,7 @@ export class Stovepipe {
     const lines = readFileSync(`${this.suite}.log`, 'utf8').split('\n').filter(Boolean);
     return lines
       .map((line) => line.split(' '))
-      .map(([head, base, scopes, pid]) => ({ head, base, scopes, pid: Number(pid) }));
+      .map(([head, base, scopes, pid = '']) => ({ head, base, scopes, pid }));
   }
 
   begun = (sha: string): Promise<SuiteRun> =>

@@ -7,7 +7,7 @@ import { waitFor } from '@landq/testing';
 // A real build of the real checkout, which first waits until the test lets it go.
 const SCRIPT = `
 gates=$(dirname "$0")
-echo $$ > "$gates/pid-$LANDQ_QUEUE-$LANDQ_BUILD"
+echo "$$@$TMPDIR" > "$gates/pid-$LANDQ_QUEUE-$LANDQ_BUILD"
 echo "testing $LANDQ_HEAD_SHA"
 until [ -e "$gates/go-$LANDQ_QUEUE-$LANDQ_BUILD" ] || [ -e "$gates/go" ]; do sleep 0.05; done
 if [ -s "$gates/go-$LANDQ_QUEUE-$LANDQ_BUILD" ]; then echo 'a flaky test failed'; exit 1; fi
@@ -57,9 +57,9 @@ export class Ci {
     );
   }
 
-  pidOf({ id }: BuildView): Promise<number> {
+  pidOf({ id }: BuildView): Promise<string> {
     const file = join(this.gates, `pid-${this.api().queue}-${id}`);
-    return waitFor(`build ${id} to begin`, () => Number(readFileSync(file, 'utf8')));
+    return waitFor(`build ${id} to begin`, () => readFileSync(file, 'utf8').trim());
   }
 
   async release({ id }: BuildView, { flake = false } = {}): Promise<BuildView> {

@@ -1,7 +1,7 @@
 import { type ChildProcess, execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { waitFor } from '@landq/testing';
+import { isRunningWith, waitFor } from '@landq/testing';
 import { canReuse, isAlive, release, runReusably } from './reusable';
 
 const DIST = join(__dirname, '../../dist');
@@ -119,7 +119,8 @@ export function runCli(args: string[], env: NodeJS.ProcessEnv = {}, cwd?: string
 }
 
 /** A zombie process counts as ended. */
-export function isRunning(pid: number): Promise<boolean> {
+export async function isRunning(pid: number | string): Promise<boolean> {
+  if (typeof pid === 'string') return isRunningWith(pid);
   return new Promise((resolve) =>
     execFile('ps', ['-o', 'stat=', '-p', String(pid)], (error, stdout) =>
       resolve(!error && !stdout.trim().startsWith('Z')),

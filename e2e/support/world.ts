@@ -80,6 +80,8 @@ export class World {
       LANDQ_REDIS_URL: this.store.redisUrl,
       LANDQ_CONFIG: this.configFile,
       LANDQ_DATA_DIR: join(this.folder, 'data', name),
+      // Checkouts stay out of this world's folder, since some stories put packages there.
+      LANDQ_WORK_DIR: tmpdir(),
       LANDQ_PORT: '0',
       LANDQ_TOKEN: TOKEN,
       ...this.options.env,

@@ -7,6 +7,7 @@ import { benchMessages } from './messages';
 import { benchBurst, benchCrowd, benchLargeRepository, benchOneChange } from './overhead';
 import { benchPlanner } from './planner';
 import { benchRecovery } from './recovery';
+import { benchSetup } from './setup';
 
 const BENCHMARKS: Record<string, () => unknown> = {
   planner: benchPlanner,
@@ -15,6 +16,7 @@ const BENCHMARKS: Record<string, () => unknown> = {
   messages: benchMessages,
   crowd: benchCrowd,
   large: benchLargeRepository,
+  setup: benchSetup,
   recovery: benchRecovery,
   agents: benchAgents,
 };

@@ -31,7 +31,7 @@ export async function benchOneChange(): Promise<void> {
     'One change',
     'ms',
     ...(await onTrack(WARM_UP + SAMPLES, tree(100), oneAtATime)),
-    'at most 4, goal 2',
+    'at most 3, goal 2',
   );
 }
 

@@ -1,7 +1,7 @@
 # One image for every app; a container's command chooses which. Build it from the top of the repository.
 FROM node:20-bookworm-slim AS base
 RUN apt-get update \
-  && apt-get install --yes --no-install-recommends ca-certificates git openssh-client \
+  && apt-get install --yes --no-install-recommends ca-certificates git git-lfs openssh-client \
   && rm -rf /var/lib/apt/lists/*
 WORKDIR /opt/landq
 

@@ -1,6 +1,12 @@
 import { buildsOf } from '@landq/queue';
-import { removeSpentBranches, stopCommands, SUPERVISE_MS, superviseRuns } from '@landq/runs';
-import { type App, onShutdown, queueTimer } from '@landq/worker';
+import {
+  removeSpentBranches,
+  requireFitMachine,
+  stopCommands,
+  SUPERVISE_MS,
+  superviseRuns,
+} from '@landq/runs';
+import { type App, onShutdown, onStart, queueTimer } from '@landq/worker';
 import { startPlannedBuild } from './start-build';
 
 const superviseBuilds = queueTimer('supervising builds', SUPERVISE_MS, (repository, { log }) =>
@@ -13,8 +19,16 @@ const removeBranches = queueTimer(
   (repository) => removeSpentBranches(buildsOf(repository)),
 );
 
+const checkThisMachine = onStart(({ repositories, settings, log }) =>
+  requireFitMachine(
+    repositories.map(({ config }) => config.build),
+    settings.workDir,
+    log,
+  ),
+);
+
 export const app: App = {
   name: 'build',
   controllers: [startPlannedBuild],
-  services: [superviseBuilds, removeBranches, onShutdown(stopCommands)],
+  services: [checkThisMachine, superviseBuilds, removeBranches, onShutdown(stopCommands)],
 };

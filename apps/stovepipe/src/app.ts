@@ -1,6 +1,12 @@
-import { removeSpentBranches, stopCommands, SUPERVISE_MS, superviseRuns } from '@landq/runs';
+import {
+  removeSpentBranches,
+  requireFitMachine,
+  stopCommands,
+  SUPERVISE_MS,
+  superviseRuns,
+} from '@landq/runs';
 import { validationsOf } from '@landq/stovepipe';
-import { type App, onShutdown } from '@landq/worker';
+import { type App, onShutdown, onStart } from '@landq/worker';
 import { cleanUpValidations } from './clean-up';
 import { noticeMovedHead, pollTarget, startStovepipes } from './notice';
 import { keepPromoting, promoteBookmark } from './promote';
@@ -18,10 +24,19 @@ const removeValidationBranches = stovepipeTimer('removing validation branches', 
   removeSpentBranches(validationsOf(repository)),
 );
 
+const checkThisMachine = onStart(({ repositories, settings, log }) =>
+  requireFitMachine(
+    repositories.map(({ config }) => config.verify),
+    settings.workDir,
+    log,
+  ),
+);
+
 export const app: App = {
   name: 'stovepipe',
   controllers: [noticeMovedHead, startValidation, promoteBookmark, submitRevert],
   services: [
+    checkThisMachine,
     startStovepipes,
     onShutdown(stopCommands),
     pollTarget,

@@ -1,7 +1,7 @@
 import { OWN_CHECK } from '@landq/contracts';
 import type { z } from 'zod';
 import { checkNames } from './forge';
-import { branchName, duration, exactlyOneOf, flag, oneOf, section, text, wholeNumber } from './values';
+import { branchName, duration, exactlyOneOf, flag, list, oneOf, section, text, wholeNumber } from './values';
 
 /** The kinds of CI. A `build` or `verify` section sets exactly one of these keys, and each has a runner in libs/runs. */
 const KINDS = {
@@ -16,17 +16,53 @@ const KINDS = {
 export type CiKind = keyof typeof KINDS;
 export const CI_KINDS = Object.keys(KINDS) as CiKind[];
 
+/** `./node_modules/` and `node_modules` are the same glob. One that leaves the checkout could never match. */
+const globs = (): z.ZodType<string[]> =>
+  list(
+    text('a glob')
+      .refine((glob) => !/^\/|(^|\/)\.\.(\/|$)/.test(glob), 'must be a path inside the checkout')
+      .refine((glob) => !glob.startsWith('!'), 'cannot start with "!"')
+      .transform((glob) => glob.replace(/^\.\/|\/+$/g, '')),
+    'globs',
+  );
+
+const Setup = section({
+  command: text('a shell command').describe(
+    'Runs before `command`, unless a result for the same key files is kept',
+  ),
+  key: globs().describe('The only files that it sees'),
+  keep: globs().describe('What each build gets a copy of'),
+});
+
+/** The keys that apply only if landq runs the command itself. */
+const COMMAND_OPTIONS = {
+  setup: Setup.optional().describe('Installs dependencies once for all builds that need the same ones'),
+  submodules: flag().optional().describe('Checks out submodules; default false'),
+  lfs: flag().optional().describe('Downloads LFS files; by default they are pointers'),
+  sandbox: oneOf(['auto', 'strict', 'off'])
+    .optional()
+    .describe('Runs commands under bubblewrap; default auto'),
+};
+
+function refuseStrayOptions(ci: Record<string, unknown>, context: z.RefinementCtx): void {
+  const stray = ci.command ? undefined : Object.keys(COMMAND_OPTIONS).find((key) => ci[key]);
+  if (stray) context.addIssue({ code: 'custom', path: [stray], message: 'applies only with "command"' });
+}
+
 // The stored hash of a queue's build settings depends on the order of these keys, so new ones must be optional.
 const keysWith = (defaultTimeout: string) => ({
   ...KINDS,
   timeout: duration().prefault(defaultTimeout),
   startTimeout: duration().prefault('5m').describe('How long each of `checks` may take to appear'),
   retries: wholeNumber(0, 10).default(0).describe('Reruns before a failure counts'),
+  ...COMMAND_OPTIONS,
 });
 
 const exactlyOneKind = exactlyOneOf<Partial<Record<CiKind, unknown>>>(...CI_KINDS);
 
-export const Build = section(keysWith('30m')).refine(...exactlyOneKind);
+export const Build = section(keysWith('30m'))
+  .refine(...exactlyOneKind)
+  .superRefine(refuseStrayOptions);
 
 export const Verify = section({
   ...keysWith('2h'),
@@ -34,7 +70,9 @@ export const Verify = section({
   onRed: oneOf(['report', 'pause', 'revert']).default('report'),
   buildBudget: wholeNumber(1, 100).default(1).describe("Validations at once, apart from the queue's builds"),
   pollInterval: duration().prefault('5s').describe('How often the target is read'),
-}).refine(...exactlyOneKind);
+})
+  .refine(...exactlyOneKind)
+  .superRefine(refuseStrayOptions);
 
 /** The keys that `build` and `verify` share. */
 export type CiConfig = z.infer<typeof Build>;

@@ -5,7 +5,9 @@ import { loadConfig, type QueueConfig } from '@landq/config';
 import { messageOf, TransientFault, UserError } from '@landq/faults';
 import { type Finding, gitUsesToken, ok, openForge, problem } from '@landq/forges';
 import { Clone, git, Remote } from '@landq/git';
+import { checkMachine } from '@landq/runs';
 import { colours, EXIT, print, sanitize } from '@landq/terminal';
+import { readSettings } from '@landq/worker';
 import { checkForge, checkSecrets, checkWebhooks } from './forge';
 import { probe } from './probe';
 import type { QueueAccess } from './queue-access';
@@ -99,6 +101,9 @@ export async function doctor(options: DoctorOptions): Promise<void> {
   const gitFinding = await checkGit();
   report(null, ok('config', `${file} is valid.`));
   report(null, gitFinding);
+  const sections = queues.flatMap(([, { build, verify }]) => [build, verify]);
+  for (const finding of await checkMachine(sections, readSettings(process.env).workDir))
+    report(null, finding);
 
   const folder = await mkdtemp(join(tmpdir(), 'landq-doctor-'));
   try {

@@ -1,17 +1,8 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { TestRepo } from '@landq/testing';
-import {
-  applyChange,
-  Checkouts,
-  Clone,
-  commitsBetween,
-  commitsOfEach,
-  git,
-  Remote,
-  writeCommit,
-} from './index';
+import { applyChange, Clone, commitsBetween, commitsOfEach, Remote, writeCommit } from './index';
 
 const ident = { name: 'Zoë Tester', email: 'zoe@example.com', date: '1700000000 +0130' };
 let folder, repo, start, clone, remote;
@@ -114,24 +105,4 @@ test('a push with a stale lease, on any of its refs, moves none', async () => {
   expect([await repo.tip(), await repo.tip('side')]).toEqual([start, side]);
   expect(await remote.push('refs/heads/main', sha, start, along(side))).toEqual({ kind: 'pushed' });
   expect([await repo.tip(), await repo.tip('side')]).toEqual([sha, sha]);
-});
-
-test('a checkout is reused, and comes back clean even from a build that wrecked it', async () => {
-  await fetch(remote, start);
-  const checkouts = new Checkouts(clone, join(folder, 'checkouts'));
-  const first = await checkouts.take(start);
-  await writeFile(join(first.dir, 'README'), 'changed');
-  await writeFile(join(first.dir, 'litter'), '');
-  first.release();
-
-  const second = await checkouts.take(start);
-  expect([second.dir, await git(['status', '--porcelain', '--ignored'], { cwd: second.dir })]).toEqual([
-    first.dir,
-    '',
-  ]);
-  await rm(join(second.dir, '.git'), { recursive: true });
-  second.release();
-
-  const third = await checkouts.take(start);
-  expect(await git(['rev-parse', 'HEAD'], { cwd: third.dir })).toBe(start);
 });

@@ -1,5 +1,4 @@
 export * from './apply';
-export * from './checkouts';
 export * from './clone';
 export * from './commit';
 export * from './history';

@@ -65,9 +65,14 @@ export class Remote {
     private readonly options: RemoteOptions,
   ) {}
 
+  /** The value of the HTTP Authorization header that git is given, if there is one. */
+  async authorization(): Promise<string | undefined> {
+    return this.options.authorization?.();
+  }
+
   private async call(args: string[], input?: string, timeoutFactor = 1): Promise<GitResult> {
     await this.clone.open();
-    const header = await this.options.authorization?.();
+    const header = await this.authorization();
     // The header is passed in the environment, because every user of the machine can see a command line.
     const env = header
       ? {

@@ -30,6 +30,8 @@ function warnings({ remote, target, tests }: RepositoryInfo): string[] {
   return [
     !tests &&
       `No test command was found, so every build passes until you set build.command in ${CONFIG_FILE}.`,
+    tests?.noSetupBecause !== undefined &&
+      `Every build installs its own packages, since ${sanitize(tests.noSetupBecause)}. To install them once, add build.setup with every file that the install needs in its key.`,
     remote?.hadCredential &&
       `The URL of ${remote.name} holds a credential, which was left out. Give git a credential helper or an ssh key.`,
     !remote &&
@@ -42,6 +44,7 @@ function report(found: RepositoryInfo): void {
   const findings = [
     ['  repo', sanitize(remote?.url ?? root), colours.dim(remote ? `(${remote.name})` : '')],
     ['  target', target ?? "the remote's default branch"],
+    ...(tests?.setup ? [['  setup', tests.setup.command]] : []),
     ['  build', sanitize(tests?.command ?? 'nothing yet'), colours.dim(tests ? `(from ${tests.from})` : '')],
     ['  scopes', tests?.nx ? 'Nx projects' : 'all'],
   ];
@@ -66,7 +69,7 @@ export async function init({ remote, command, force, schema }: InitOptions): Pro
   if (command?.trim() === '') throw new UserError('bad-option', '--command is empty.');
 
   const found = await inspectRepository('.', remote);
-  if (command) found.tests = { ...found.tests, command, from: '--command' };
+  if (command) found.tests = { nx: found.tests?.nx, command, from: '--command' };
   const file = join(found.root, CONFIG_FILE);
   const text = configText(found);
   parseConfig(text, file);

@@ -80,8 +80,9 @@ export async function inspectRepository(cwd: string, wantedRemote?: string): Pro
 
   // A build sees only what is committed, so files are read from a commit and not from the working tree.
   const commit = (await firstExistingBranch(root, prefix, [target])) ? prefix + target : 'HEAD';
-  const names = (await gitOutput(root, 'ls-tree', '--name-only', commit))?.split('\n') ?? [];
+  const names = (await gitOutput(root, 'ls-tree', '-r', '-z', '--name-only', commit))?.split('\0') ?? [];
   const tests = await detectTestSetup({
+    paths: names,
     has: (name) => names.includes(name),
     read: async (name) => (await gitOutput(root, 'show', `${commit}:${name}`)) ?? '',
   });

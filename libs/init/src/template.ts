@@ -1,4 +1,5 @@
 import { QueueName } from '@landq/contracts';
+import type { SetupSpec } from '@landq/workspaces';
 import { stringify } from 'yaml';
 import type { RepositoryInfo } from './inspect';
 
@@ -12,6 +13,15 @@ const yamlScalar = (text: string): string =>
 
 const queueNameFor = (target = ''): string =>
   QueueName.safeParse(target.toLowerCase().replaceAll('/', '-')).data ?? 'main';
+
+const yamlList = (items: string[]): string => `[${items.map((item) => `'${item}'`).join(', ')}]`;
+
+const setupText = ({ command, key, keep }: SetupSpec): string => `
+      # Runs among the "key" files alone, and only when they have changed. Each build gets a copy of "keep".
+      setup:
+        command: ${yamlScalar(command)}
+        key: ${yamlList(key)}
+        keep: ${yamlList(keep)}`;
 
 export function configText({ remote, target, tests }: RepositoryInfo): string {
   const scopes = tests?.nx
@@ -34,8 +44,8 @@ queues:
     # How many builds may run at once.
     buildBudget: 4
 
-    build:
-      # Runs through sh in a clean checkout of what would land. Exit 0 passes. It is not sandboxed.
+    build:${tests?.setup ? setupText(tests.setup) : ''}
+      # Runs through sh in a fresh clone of what would land. Exit 0 passes.
       command: ${yamlScalar(tests?.command ?? NO_TESTS)}
       timeout: 30m
       # Reruns before a failure counts.

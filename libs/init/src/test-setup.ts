@@ -1,29 +1,16 @@
-import { messageOf, UserError } from '@landq/faults';
-
-/** The files at the root of a commit. */
-export interface RootFiles {
-  has(name: string): boolean;
-  read(name: string): Promise<string>;
-}
+import type { SetupSpec } from '@landq/workspaces';
+import type { CommitFiles } from './commit-files';
+import { packageManagerOf, readManifest, withInstall } from './packages';
 
 export interface TestSetup {
   command: string;
   /** The file that the command was guessed from. */
   from: string;
   nx?: boolean;
+  setup?: SetupSpec;
+  /** Why packages are installed in every build, and not once by a `setup`. */
+  noSetupBecause?: string;
 }
-
-const PACKAGE_MANAGERS = [
-  {
-    lockfile: 'pnpm-lock.yaml',
-    install: 'pnpm install --frozen-lockfile',
-    test: 'pnpm test',
-    exec: 'pnpm exec',
-  },
-  { lockfile: 'yarn.lock', install: 'yarn install --frozen-lockfile', test: 'yarn test', exec: 'yarn' },
-  { lockfile: 'bun.lock', install: 'bun install --frozen-lockfile', test: 'bun run test', exec: 'bunx' },
-  { lockfile: 'package-lock.json', install: 'npm ci', test: 'npm test', exec: 'npx' },
-];
 
 /** The first match wins, so a wrapper script or a lockfile is listed before the manifest that it goes with. */
 const COMMAND_BY_FILE = {
@@ -41,36 +28,29 @@ const COMMAND_BY_FILE = {
   'test.sh': 'sh test.sh',
 };
 
-function testScriptIn(manifest: string): string | undefined {
-  try {
-    // trim() removes a byte-order mark, which npm accepts and JSON.parse does not.
-    const script = (JSON.parse(manifest.trim()) as { scripts?: { test?: string } }).scripts?.test;
-    return script?.includes('no test specified') ? undefined : script;
-  } catch (error) {
-    throw new UserError('bad-manifest', `package.json is not valid: ${messageOf(error)}`);
-  }
-}
-
-async function nodeSetup(files: RootFiles): Promise<TestSetup | undefined> {
+async function nodeSetup(files: CommitFiles): Promise<TestSetup | undefined> {
   if (!files.has('package.json')) return undefined;
-  const manager = PACKAGE_MANAGERS.find(({ lockfile }) => files.has(lockfile));
+  const manager = packageManagerOf(files);
   // Nx scopes need a lockfile, because landq installs the workspace's packages to read its project graph.
   if (manager && files.has('nx.json')) {
-    const command = `${manager.install} && ${manager.exec} nx run-many -t test -p "$LANDQ_SCOPES"`;
-    return { command, from: 'nx.json', nx: true };
+    const test = `${manager.exec} nx run-many -t test -p "$LANDQ_SCOPES"`;
+    return { ...(await withInstall(test, manager, files)), from: 'nx.json', nx: true };
   }
-  if (!testScriptIn(await files.read('package.json'))) return undefined;
-  const { install, test } = manager ?? { install: 'npm install', test: 'npm test' };
-  return { command: `${install} && ${test}`, from: 'package.json' };
+  const script = (await readManifest(files, 'package.json')).scripts?.test;
+  if (!script || script.includes('no test specified')) return undefined;
+  const commands = manager
+    ? await withInstall(manager.test, manager, files)
+    : { command: 'npm install && npm test' };
+  return { ...commands, from: 'package.json' };
 }
 
-async function makeSetup(files: RootFiles): Promise<TestSetup | undefined> {
+async function makeSetup(files: CommitFiles): Promise<TestSetup | undefined> {
   const text = files.has('Makefile') ? await files.read('Makefile') : '';
   const goal = ['test', 'check'].find((name) => new RegExp(`^${name} *:(?!=)`, 'm').test(text));
   return goal ? { command: `make ${goal}`, from: 'Makefile' } : undefined;
 }
 
-export async function detectTestSetup(files: RootFiles): Promise<TestSetup | undefined> {
+export async function detectTestSetup(files: CommitFiles): Promise<TestSetup | undefined> {
   const [from, command] = Object.entries(COMMAND_BY_FILE).find(([name]) => files.has(name)) ?? [];
   return (
     (await nodeSetup(files)) ?? (await makeSetup(files)) ?? (from && command ? { command, from } : undefined)

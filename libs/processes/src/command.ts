@@ -7,6 +7,8 @@ import { DIE_WITH_OWNER, signalGroup } from './group';
 
 export interface Command {
   command: string;
+  /** Words that go before `sh`, such as a program that starts it in a sandbox. */
+  prefix?: string[];
   cwd: string;
   /** The command's whole environment. It inherits nothing from this process. */
   env: NodeJS.ProcessEnv;
@@ -25,12 +27,14 @@ export type CommandResult =
   | { outcome: 'exited'; code: number | null; signal: NodeJS.Signals | null }
   | { outcome: 'timed-out' | 'aborted' };
 
+export const succeeded = (result: CommandResult): boolean => result.outcome === 'exited' && result.code === 0;
+
 /** How long a command has to exit after SIGTERM, before it is killed. */
 const STOP_GRACE_MS = 3_000;
 /** How long to wait for the last output. A daemon that left the process group could hold it open for ever. */
 const OUTPUT_GRACE_MS = 1_000;
 
-const WRAPPER_SCRIPT = `${DIE_WITH_OWNER} exec sh -c "$1" 3<&-`;
+const WRAPPER_SCRIPT = `${DIE_WITH_OWNER} exec "$@" 3<&-`;
 
 async function waitAtMost(ms: number, work: Promise<unknown>): Promise<void> {
   await Promise.race([work, delay(ms, undefined, { ref: false })]);
@@ -41,12 +45,12 @@ async function waitAtMost(ms: number, work: Promise<unknown>): Promise<void> {
  * running.
  */
 export async function runCommand(options: Command): Promise<CommandResult> {
-  const { command, cwd, env, input, timeoutMs, signal, onOutput, onErrorOutput } = options;
+  const { command, prefix = [], cwd, env, input, timeoutMs, signal, onOutput, onErrorOutput } = options;
   if (signal?.aborted) return { outcome: 'aborted' };
 
   const child = spawn(
     '/bin/sh',
-    ['-c', onErrorOutput ? WRAPPER_SCRIPT : `${WRAPPER_SCRIPT} 2>&1`, 'sh', command],
+    ['-c', onErrorOutput ? WRAPPER_SCRIPT : `${WRAPPER_SCRIPT} 2>&1`, 'sh', ...prefix, 'sh', '-c', command],
     {
       cwd,
       env,

@@ -4,6 +4,7 @@ import { getBuild, listSpentBuildBranches, updateBuild, withQueueLock } from '@l
 import type { Repository } from '@landq/worker';
 import { type BuildResult, endBuild, signalBuild } from './builds';
 import { observeTarget } from './observe-target';
+import { targetBranch } from './pulls';
 
 /** The line as the owner of runs: they are its builds. */
 export function buildsOf(repository: Repository): RunOwner {
@@ -13,6 +14,7 @@ export function buildsOf(repository: Repository): RunOwner {
     repository,
     ci: config.build,
     settings,
+    targetBranch: () => targetBranch(repository),
     beforeEnd: (result) => refreshTargetBeforeBlame(repository, result),
     end: (locked, n, result) => endBuild(locked, n, result, config.build.retries),
     async noteProgress({ tx }, n, url) {

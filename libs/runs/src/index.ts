@@ -1,5 +1,6 @@
 export { removeSpentBranches, settleUnpushedBranch } from './branch';
 export * from './logs';
+export * from './machine';
 export * from './run';
 export * from './runner';
 export * from './runners';

@@ -2,9 +2,10 @@ import type { CiConfig, QueueConfig } from '@landq/config';
 import { CHANNELS } from '@landq/contracts';
 import type { Database, Tx } from '@landq/database';
 import type { Forge } from '@landq/forges';
-import type { Checkouts, Clone, Remote, Signer } from '@landq/git';
+import type { Clone, Remote, Signer } from '@landq/git';
 import { notify } from '@landq/platform-publish';
 import { type LockedQueue, type RunKey, type RunKind, type RunValues, withQueueLock } from '@landq/storage';
+import type { Checkouts, Setups } from '@landq/workspaces';
 
 /** The parts of a queue's repository that runners use. */
 export interface RunRepository {
@@ -14,6 +15,7 @@ export interface RunRepository {
   clone: Clone;
   remote: Remote;
   checkouts: Checkouts;
+  setups: Setups;
   signer?: Signer;
   /** It throws for a queue that has no forge. */
   forge(): Promise<Forge>;
@@ -37,6 +39,8 @@ export interface RunOwner {
   ci: CiConfig;
   /** The hash of the settings that a result depends on. */
   settings: string;
+  /** The name of the target branch. */
+  targetBranch(): Promise<string>;
   /** Does any slow work that must come before a result is recorded. The queue is not locked yet. */
   beforeEnd?(result: RunResult): Promise<void>;
   /** Records a result and frees the run's slot, unless the run has ended. */

@@ -31,8 +31,14 @@ test('it runs in a clean checkout of the target, with only the given environment
   await analyser.affected(await diffOf({ other: 'diff' }));
   expect((await analyser.affected(diff)).scopes).toEqual([target, 'given', 'tools', 'web'].sort());
 
-  await analyser.close();
-  expect(readdirSync(join(repo.root, 'work'))).toEqual([]);
+  const leftOver = readdirSync(join(repo.root, 'work')).filter((name) => !name.startsWith('template-'));
+  expect(leftOver).toEqual([]);
+});
+
+test('what it does to its repository does not reach the next analysis', async () => {
+  const analyser = repo.analyser({ command: 'git branch base && ls && git sparse-checkout set web' });
+  await analyser.affected(await diffOf({ other: 'diff' }));
+  expect(await analyser.affected(diff)).toEqual({ scopes: ['tools', 'web'] });
 });
 
 test('it is given commits even when the diff is of trees', async () => {

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { standIn, type Clone } from '@landq/git';
+import { type Clone, standIn } from '@landq/git';
 import { EVERY_SCOPE } from '@landq/planner';
-import { everyScope, type AnalyserOptions, type Method } from './method';
+import { type AnalyserOptions, everyScope, type Method } from './method';
 import { TargetCheckout } from './target-checkout';
 
 /**
@@ -23,9 +23,13 @@ export function byCommand(command: string, options: AnalyserOptions): Method {
       if (unlistable) return everyScope(`the path ${JSON.stringify(unlistable)} has a line break`);
 
       const base = await asCommit(options.clone, from, target);
-      const env = { LANDQ_BASE_SHA: base, LANDQ_HEAD_SHA: await asCommit(options.clone, to, base) };
-      const output = await checkout.use(target, (cwd) =>
-        checkout.run({ name: 'the scope command', command, cwd, env, input: `${paths.join('\n')}\n` }),
+      const head = await asCommit(options.clone, to, base);
+      const env = { LANDQ_BASE_SHA: base, LANDQ_HEAD_SHA: head };
+      const input = `${paths.join('\n')}\n`;
+      const output = await checkout.use(
+        target,
+        () => checkout.run({ name: 'the scope command', command, env, input }),
+        [base, head],
       );
       const lines = output.split('\n').map((line) => line.trim());
       if (lines.includes(EVERY_SCOPE)) return everyScope('the scope command says so');

@@ -1,13 +1,13 @@
 import type { Clone } from '@landq/git';
 import { EVERY_SCOPE } from '@landq/planner';
+import type { Checkouts, SandboxMode } from '@landq/workspaces';
 import type { Edit } from './edits';
 
 export interface AnalyserOptions {
   clone: Clone;
-  /** The folder in which the target is checked out. */
-  workDir: string;
-  /** The whole environment of Nx or the scope command. It must contain no secret. */
-  env: NodeJS.ProcessEnv;
+  /** Makes the checkouts in which Nx or the scope command runs. */
+  checkouts: Checkouts;
+  sandbox: SandboxMode;
   /** How long Nx or the scope command may take. */
   timeoutMs?: number;
 }

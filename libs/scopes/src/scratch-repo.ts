@@ -2,8 +2,8 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Clone, git } from '@landq/git';
-import { createAnalyser, type Analyser, type ScopeSettings } from './analyser';
-import type { AnalyserOptions } from './method';
+import { Checkouts } from '@landq/workspaces';
+import { type Analyser, createAnalyser, type ScopeSettings } from './analyser';
 
 /** The content of each file by its path. A value of null deletes the file. */
 type Files = Record<string, string | Buffer | null>;
@@ -30,10 +30,17 @@ export class ScratchRepo {
     return this.git('rev-parse', 'HEAD');
   }
 
-  analyser(settings: ScopeSettings, options: Partial<AnalyserOptions> = {}): Analyser {
+  analyser(settings: ScopeSettings, options: { env?: NodeJS.ProcessEnv; timeoutMs?: number } = {}): Analyser {
     const env = { PATH: process.env.PATH, HOME: this.root, SCRATCH: this.root, ...options.env };
-    const workDir = join(this.root, 'work');
-    const analyser = createAnalyser(settings, { clone: this.clone, workDir, ...options, env });
+    const dir = join(this.root, 'work');
+    mkdirSync(dir, { recursive: true });
+    const checkouts = new Checkouts({ area: { dir, shared: dir }, hidden: [], env }, this.clone, this.dir);
+    const analyser = createAnalyser(settings, {
+      clone: this.clone,
+      checkouts,
+      sandbox: 'auto',
+      timeoutMs: options.timeoutMs,
+    });
     this.analysers.push(analyser);
     return analyser;
   }

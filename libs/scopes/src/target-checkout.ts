@@ -1,16 +1,15 @@
-import { randomUUID } from 'node:crypto';
-import { rm } from 'node:fs/promises';
-import { resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { rename } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { type Checkout, Checkouts, git } from '@landq/git';
-import { runCommand } from '@landq/processes';
+import { findMatching, type Workspace } from '@landq/workspaces';
 import type { AnalyserOptions } from './method';
 
 export interface ToolCommand {
   /** The name of the command in error messages. */
   name: string;
   command: string;
-  cwd: string;
+
   env?: NodeJS.ProcessEnv;
   input?: string;
   timeoutMs?: number;
@@ -18,43 +17,45 @@ export interface ToolCommand {
 
 const TIMEOUT_MS = 5 * 60_000;
 const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
-const PLAIN_GIT = ['-c', 'core.hooksPath=/dev/null', '--git-dir=.git', '--work-tree=.'];
 
-/** A checkout of the target in which Nx or the scope command runs. One analysis uses it at a time. */
+/** Runs Nx or the scope command in a new checkout of the target. One analysis runs at a time. */
 export class TargetCheckout {
-  private readonly root: string;
   private readonly closing = new AbortController();
-  private checkout?: Checkout;
+  /** The checkout in use. Between uses it is kept only if it has folders to pass on. */
+  private current?: Workspace;
   private lastUse: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly options: AnalyserOptions,
-    /** The names of untracked folders that are not cleaned away between uses. */
+    /** The names of untracked folders, such as installed packages, that are moved from each checkout to the next. */
     private readonly keptFolders: string[] = [],
-  ) {
-    this.root = resolve(options.workDir, `scopes-${randomUUID().slice(0, 8)}`);
-  }
+  ) {}
 
-  /** Checks out `target` and calls `work`, once every earlier use has ended. */
-  use<T>(target: string, work: (dir: string) => Promise<T>): Promise<T> {
-    const done = this.lastUse.then(async () => work(await this.moveTo(target)));
+  /** Checks out `target` and calls `work`, once every earlier use has ended. The repository also holds `others`. */
+  use<T>(target: string, work: (dir: string) => Promise<T>, others: string[] = []): Promise<T> {
+    const done = this.lastUse.then(async () => {
+      try {
+        return await work(await this.checkOut(target, others));
+      } finally {
+        if (this.keptFolders.length === 0) await this.discard();
+      }
+    });
     this.lastUse = done.catch(() => undefined);
     return done;
   }
 
-  /** Runs a command and returns its output. If it fails, the error quotes its standard error. */
+  /** Runs a command in the checkout in use, and returns its output. If it fails, the error quotes its standard error. */
   async run({
     name,
-    env,
     timeoutMs = this.options.timeoutMs ?? TIMEOUT_MS,
     ...command
   }: ToolCommand): Promise<string> {
+    if (!this.current) throw new Error(`${name} has no checkout to run in`);
     const output: Buffer[] = [];
     let size = 0;
     let errors = '';
-    const result = await runCommand({
+    const result = await this.current.run({
       ...command,
-      env: { ...this.options.env, ...env },
       timeoutMs,
       signal: this.closing.signal,
       onOutput: (chunk) => {
@@ -80,30 +81,29 @@ export class TargetCheckout {
     await this.discard();
   }
 
-  /**
-   * Reuses the checkout if it can. It does not call `Checkout.release`, which would delete the installed
-   * packages.
-   */
-  private async moveTo(target: string): Promise<string> {
+  private async checkOut(target: string, others: string[]): Promise<string> {
     this.closing.signal.throwIfAborted();
-    if (this.checkout) {
-      const cwd = this.checkout.dir;
-      try {
-        await git([...PLAIN_GIT, 'checkout', '--quiet', '--force', '--detach', target], { cwd });
-        const exclusions = this.keptFolders.map((name) => `--exclude=${name}`);
-        await git([...PLAIN_GIT, 'clean', '--quiet', '-ffdx', ...exclusions], { cwd });
-        return cwd;
-      } catch {
-        await this.discard();
-      }
-    }
-    this.checkout = await new Checkouts(this.options.clone, this.root).take(target);
-    return this.checkout.dir;
+    const { checkouts, sandbox } = this.options;
+    const previous = this.current;
+    const next = (this.current = await checkouts.create({ head: target, target, others, sandbox }));
+    if (previous) await this.passOnFolders(previous.dir, next.dir).finally(() => previous.remove());
+    return next.dir;
   }
 
-  private discard(): Promise<void> {
-    this.checkout = undefined;
-    return rm(this.root, { recursive: true, force: true, maxRetries: 3 });
+  private async passOnFolders(from: string, to: string): Promise<void> {
+    for (const path of await findMatching(
+      from,
+      this.keptFolders.map((name) => `**/${name}`),
+    )) {
+      const destination = join(to, path);
+      if (existsSync(dirname(destination)) && !existsSync(destination))
+        await rename(join(from, path), destination);
+    }
+  }
+
+  private async discard(): Promise<void> {
+    await this.current?.remove();
+    this.current = undefined;
   }
 }
 

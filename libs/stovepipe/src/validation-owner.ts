@@ -1,3 +1,4 @@
+import { targetBranch } from '@landq/queue';
 import type { RunOwner, RunResult } from '@landq/runs';
 import {
   getCommit,
@@ -18,6 +19,7 @@ export function validationsOf(repository: VerifiedRepository): RunOwner {
     repository,
     ci: config.verify,
     settings: hashOf(config.verify),
+    targetBranch: () => targetBranch(repository),
     async end(locked, n, result) {
       const status = (await givesNoVerdict(locked, n, result)) ? 'lost' : result.status;
       await endValidation(await loadStovepipe(locked, config), n, { ...result, status });

@@ -1,3 +1,4 @@
 export * from './servers';
 export * from './test-repo';
 export * from './wait';
+export * from './programs';

@@ -24,8 +24,7 @@ export interface Context extends Platform {
   repositories: Repository[];
   /** It throws a transient fault for a queue that this replica's config lacks, since another replica may have it. */
   repository(queue: string): Repository;
-  /** This process's own folder, removed when it ends. */
-  scratchDir: string;
+
   /** Apps that listen put their address here, by app name. */
   addresses: Map<string, string>;
 }

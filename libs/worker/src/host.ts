@@ -1,18 +1,18 @@
 import { mkdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { type Config, withoutSecrets } from '@landq/config';
+import type { Config } from '@landq/config';
 import { migrate, openDatabase } from '@landq/database';
 import { TransientFault, UserError } from '@landq/faults';
-import { withoutRepositoryVariables } from '@landq/git';
 import { consume, openBus, type Stop } from '@landq/platform-consume';
 import { createQueues, migrations } from '@landq/storage';
+import { closeWorkArea, SetupStore } from '@landq/workspaces';
 import { destination, type Logger, pino } from 'pino';
 import { collectDefaultMetrics, Histogram, Registry } from 'prom-client';
 import { type App, type Context, queueTimer } from './app';
 import { healthServer } from './health';
-import { closeRepository, openRepository } from './repository';
-import { makeScratchDir, removeFolder } from './scratch';
+import { openRepository } from './repository';
 import type { Settings } from './settings';
+import { openWorkspaceHost } from './workspaces';
 
 export interface Hosted {
   context: Context;
@@ -42,14 +42,14 @@ async function openContext(settings: Settings, config: Config, log: Logger, stop
 
   const dataDir = resolve(settings.dataDir);
   await mkdir(dataDir, { recursive: true, mode: 0o700 });
-  const scratchDir = await makeScratchDir(dataDir);
-  stops.push(() => removeFolder(scratchDir));
-  const env = withoutRepositoryVariables(withoutSecrets(process.env, config));
-  const host = { db, cacheDir: join(dataDir, 'clones'), scratchDir, env };
+  const workspaces = await openWorkspaceHost(settings, config);
+  stops.push(() => closeWorkArea(workspaces.area));
+  const setupStore = new SetupStore(join(dataDir, 'setups'), settings.setupCacheMb * 1024 * 1024);
+  const host = { db, cacheDir: join(dataDir, 'clones'), workspaces, setupStore };
   const repositories = Object.entries(config.queues).map(([name, queue]) =>
     openRepository(name, queue, host),
   );
-  stops.push(async () => void (await Promise.all(repositories.map(closeRepository))));
+  stops.push(async () => void (await Promise.all(repositories.map(({ analyser }) => analyser.close()))));
 
   const repository: Context['repository'] = (queue) => {
     const found = repositories.find((known) => known.queue === queue);
@@ -67,7 +67,6 @@ async function openContext(settings: Settings, config: Config, log: Logger, stop
     metrics,
     repositories,
     repository,
-    scratchDir,
     addresses: new Map(),
   };
 }

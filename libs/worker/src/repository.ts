@@ -2,9 +2,10 @@ import { join } from 'node:path';
 import type { QueueConfig } from '@landq/config';
 import type { Database } from '@landq/database';
 import { type Forge, gitUsesToken, openForge } from '@landq/forges';
-import { Checkouts, Clone, Remote, type Signer } from '@landq/git';
+import { Clone, Remote, type Signer } from '@landq/git';
 import { type Analyser, createAnalyser } from '@landq/scopes';
 import { findSignedCommit, hashOf, storeSignedCommit } from '@landq/storage';
+import { Checkouts, publicUrl, Setups, type SetupStore, type WorkspaceHost } from '@landq/workspaces';
 
 /** A queue's repository as one worker sees it. Everything that it keeps on disk is a cache. */
 export interface Repository {
@@ -16,6 +17,7 @@ export interface Repository {
   clone: Clone;
   remote: Remote;
   checkouts: Checkouts;
+  setups: Setups;
   analyser: Analyser;
   signer?: Signer;
   /** It throws for a queue that has no forge. */
@@ -28,9 +30,8 @@ export interface Host {
   db: Database;
   /** A folder that outlives the process. */
   cacheDir: string;
-  /** A folder that is removed when the process ends. */
-  scratchDir: string;
-  env: NodeJS.ProcessEnv;
+  workspaces: WorkspaceHost;
+  setupStore: SetupStore;
 }
 
 /** Hashes what a build's result depends on besides its tree. Results under other settings do not count. */
@@ -53,9 +54,9 @@ function lazyForge({ forge, remoteTimeout }: QueueConfig): Repository['forge'] {
 }
 
 export function openRepository(queue: string, config: QueueConfig, host: Host): Repository {
-  const { db, env } = host;
+  const { db, workspaces } = host;
   const clone = new Clone(join(host.cacheDir, `${queue}.git`));
-  const workDir = join(host.scratchDir, queue);
+  const checkouts = new Checkouts(workspaces, clone, publicUrl(config.repo));
   const forge = lazyForge(config);
   const authorization =
     config.forge && gitUsesToken(config.repo) ? async () => (await forge()).gitAuthorization() : undefined;
@@ -66,14 +67,11 @@ export function openRepository(queue: string, config: QueueConfig, host: Host): 
     db,
     clone,
     remote: new Remote(config.repo, clone, { timeoutMs: config.remoteTimeout, authorization }),
-    checkouts: new Checkouts(clone, workDir),
-    analyser: createAnalyser(config.scopes, { clone, workDir: join(workDir, 'scopes'), env }),
+    checkouts,
+    setups: new Setups(host.setupStore, queue),
+    analyser: createAnalyser(config.scopes, { clone, checkouts, sandbox: config.build.sandbox ?? 'auto' }),
     signer: config.sign && storedSigner(db, queue, config.sign),
     forge,
-    env,
+    env: workspaces.env,
   };
-}
-
-export async function closeRepository({ checkouts, analyser }: Repository): Promise<void> {
-  await Promise.all([checkouts.settle(), analyser.close()]);
 }

@@ -8,6 +8,9 @@ const Environment = z.object({
   LANDQ_REDIS_URL: z.string().optional(),
   LANDQ_CONFIG: z.string().default('landq.yaml'),
   LANDQ_DATA_DIR: z.string().default('.landq'),
+  // TMPDIR is not the default, since it may be inside a folder of the user's.
+  LANDQ_WORK_DIR: z.string().default('/tmp'),
+  LANDQ_SETUP_CACHE_MB: z.coerce.number('must be a number of megabytes').int().min(0).default(10_240),
   LANDQ_HOST: z.string().default('127.0.0.1'),
   LANDQ_PORT: Port.default(7420),
   LANDQ_HEALTH_PORT: Port.optional(),
@@ -21,6 +24,9 @@ export interface Settings {
   redisUrl?: string;
   configFile: string;
   dataDir: string;
+  /** The folder under which checkouts are made. */
+  workDir: string;
+  setupCacheMb: number;
   host: string;
   port: number;
   /** The port on which a worker with no gateway in its process serves its health and metrics. */
@@ -43,6 +49,8 @@ export function readSettings(env: NodeJS.ProcessEnv): Settings {
     redisUrl: data.LANDQ_REDIS_URL,
     configFile: data.LANDQ_CONFIG,
     dataDir: data.LANDQ_DATA_DIR,
+    workDir: data.LANDQ_WORK_DIR,
+    setupCacheMb: data.LANDQ_SETUP_CACHE_MB,
     host: data.LANDQ_HOST,
     port: data.LANDQ_PORT,
     healthPort: data.LANDQ_HEALTH_PORT,

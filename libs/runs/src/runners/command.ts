@@ -1,13 +1,12 @@
-import { formatDuration } from '@landq/config';
 import { messageOf } from '@landq/faults';
-import type { Checkout } from '@landq/git';
 import { every } from '@landq/platform-consume';
-import { type CommandResult, runCommand } from '@landq/processes';
+import type { Workspace } from '@landq/workspaces';
 import type { Logger } from 'pino';
 import { claimWithLease, type Lease, leaseWatcher } from '../lease';
 import { LogWriter } from '../logs';
-import { endRun, runId, type RunJob, runKey, type RunOwner, type RunResult, withOwnerLock } from '../run';
+import { endRun, runId, type RunJob, runKey, type RunOwner, withOwnerLock } from '../run';
 import type { Runner } from '../runner';
+import { runSteps } from '../steps';
 
 const LOG_FLUSH_MS = 250;
 /** These checkout errors are the commit's fault, so they fail the run. Any other is landq's fault. */
@@ -22,7 +21,7 @@ export async function stopCommands(): Promise<void> {
   await Promise.all(running.values());
 }
 
-/** Runs a shell command in a checkout, on the worker that starts the run. That worker holds a lease on the run. */
+/** Runs a shell command in a new checkout, on the worker that starts the run. That worker holds a lease on the run. */
 export const commandRunner = (command: string): Runner => ({
   ...leaseWatcher,
   runsLocally: true,
@@ -32,19 +31,20 @@ export const commandRunner = (command: string): Runner => ({
     const checkout = await checkOut(owner, job);
     if (!checkout) return;
 
-    const lease = await claimWithLease(owner, job, worker.bus).catch((error: unknown) => {
-      checkout.release();
+    const lease = await claimWithLease(owner, job, worker.bus).catch(async (error: unknown) => {
+      await checkout.remove();
       throw error;
     });
-    if (!lease) return checkout.release();
+    if (!lease) return checkout.remove();
 
     // The message is consumed from here on. If this worker dies, the lapsed lease makes the run start again.
     const done = execute(command, owner, job, checkout, lease, worker.log)
       .catch((error: unknown) =>
         worker.log.warn({ err: error, run: runId(runKey(owner, job.n)) }, 'it will run again'),
       )
-      .finally(() => {
+      .finally(async () => {
         lease.release();
+        await checkout.remove();
         running.delete(lease);
       });
     running.set(lease, done);
@@ -52,9 +52,16 @@ export const commandRunner = (command: string): Runner => ({
 });
 
 /** Fails the run, and returns nothing, if no file system could hold the commit's tree. */
-async function checkOut(owner: RunOwner, job: RunJob): Promise<Checkout | undefined> {
+async function checkOut(owner: RunOwner, job: RunJob): Promise<Workspace | undefined> {
+  const { repository, ci } = owner;
   try {
-    return await owner.repository.checkouts.take(job.headSha);
+    return await repository.checkouts.create({
+      head: job.headSha,
+      target: job.targetSha,
+      branch: await owner.targetBranch(),
+      others: job.baseSha ? [job.baseSha] : [],
+      sandbox: ci.sandbox ?? 'auto',
+    });
   } catch (error) {
     if (!UNFIT_TREE.test(messageOf(error))) throw error;
     await withOwnerLock(owner, (locked) => job.updateIfQueued(locked, {}));
@@ -63,48 +70,26 @@ async function checkOut(owner: RunOwner, job: RunJob): Promise<Checkout | undefi
   }
 }
 
-function resultOf(result: CommandResult, timeoutMs: number): RunResult {
-  if (result.outcome === 'timed-out') {
-    return { status: 'timed-out', detail: `stopped after ${formatDuration(timeoutMs)}` };
-  }
-  if (result.outcome !== 'exited') return { status: 'lost' };
-  if (result.code === 0) return { status: 'passed' };
-  return { status: 'failed', detail: result.signal ? `killed by ${result.signal}` : `exit ${result.code}` };
-}
-
 async function execute(
   command: string,
   owner: RunOwner,
   job: RunJob,
-  checkout: Checkout,
+  checkout: Workspace,
   lease: Lease,
   log: Logger,
 ): Promise<void> {
-  const { repository, ci } = owner;
-  const output = new LogWriter(repository.db, runKey(owner, job.n));
+  const output = new LogWriter(owner.repository.db, runKey(owner, job.n));
   const stopFlushing = every(LOG_FLUSH_MS, 'storing a log', log, () => output.flush());
   try {
-    const result = await runCommand({
-      command,
-      cwd: checkout.dir,
-      env: {
-        ...repository.env,
-        LANDQ_QUEUE: repository.queue,
-        LANDQ_BUILD: job.name,
-        LANDQ_HEAD_SHA: job.headSha,
-        LANDQ_BASE_SHA: job.baseSha ?? '',
-        LANDQ_SCOPES: job.scopes.join(','),
-      },
-      timeoutMs: ci.timeout,
+    const result = await runSteps(command, owner, job, checkout, {
       signal: lease.signal,
       onOutput: (chunk) => output.write(chunk),
     });
     await lease.retryWhileHeld(async () => {
       await output.flush();
-      await endRun(owner, job.n, resultOf(result, ci.timeout));
+      await endRun(owner, job.n, result);
     });
   } finally {
-    checkout.release();
     await stopFlushing();
   }
 }

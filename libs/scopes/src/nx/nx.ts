@@ -1,14 +1,14 @@
 import type { Clone } from '@landq/git';
-import { editsBetween, type Edit } from '../edits';
-import { everyScope, type AnalyserOptions, type Diff, type Method } from '../method';
+import { type Edit, editsBetween } from '../edits';
+import { type AnalyserOptions, type Diff, everyScope, type Method } from '../method';
 import { TargetCheckout } from '../target-checkout';
-import { definesGraph } from './graph-files';
 import { GraphCache } from './graph-cache';
+import { definesGraph } from './graph-files';
 import { ImportScanner } from './imports';
 
 /** Finds scopes from the Nx project graph of the target. Each project is a scope. */
 export function byNx(options: AnalyserOptions): Method {
-  const checkout = new TargetCheckout(options, ['node_modules', '.nx']);
+  const checkout = new TargetCheckout(options, ['node_modules']);
   const imports = new ImportScanner(options.clone);
   const graphs = new GraphCache(options.clone, checkout, imports);
 

@@ -60,7 +60,6 @@ export async function readGraph(dir: string, checkout: TargetCheckout): Promise<
   const output = await checkout.run({
     name: 'Nx',
     command: '"$LANDQ_NODE" -e "$LANDQ_SCRIPT"',
-    cwd: dir,
     env: {
       LANDQ_NODE: process.execPath,
       LANDQ_SCRIPT: SCRIPT,

@@ -1,0 +1,6 @@
+/** The files of a commit. */
+export interface CommitFiles {
+  paths: string[];
+  has(name: string): boolean;
+  read(name: string): Promise<string>;
+}

@@ -1,0 +1,31 @@
+import { resolve } from 'node:path';
+import { type Config, withoutSecrets } from '@landq/config';
+import { withoutRepositoryVariables } from '@landq/git';
+import { openWorkArea, type WorkspaceHost } from '@landq/workspaces';
+import type { Settings } from './settings';
+
+/** The unix socket that a server's URL names, if it names one. */
+function socketIn(url: string | undefined): string[] {
+  if (url?.startsWith('/')) return [url];
+  const params = url && URL.canParse(url) ? new URL(url).searchParams : undefined;
+  return [params?.get('socketPath'), params?.get('path')].filter((path) => typeof path === 'string');
+}
+
+/** Everything on disk through which a build could act as landq. */
+function hiddenFromBuilds({ dataDir, configFile, mysqlUrl, redisUrl }: Settings, config: Config): string[] {
+  const signingKeys = Object.values(config.queues).flatMap(({ sign }) =>
+    sign?.format === 'ssh' ? sign.key : [],
+  );
+  // Files come before folders, since a file inside a hidden folder no longer exists to be covered.
+  return [configFile, ...signingKeys, ...socketIn(mysqlUrl), ...socketIn(redisUrl), dataDir].map((path) =>
+    resolve(path),
+  );
+}
+
+export async function openWorkspaceHost(settings: Settings, config: Config): Promise<WorkspaceHost> {
+  return {
+    area: await openWorkArea(settings.workDir),
+    hidden: hiddenFromBuilds(settings, config),
+    env: withoutRepositoryVariables(withoutSecrets(process.env, config)),
+  };
+}

@@ -1,0 +1,130 @@
+import { constants, existsSync } from 'node:fs';
+import { cp, mkdir, mkdtemp, writeFile } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import { type Clone, git } from '@landq/git';
+import pLimit from 'p-limit';
+import { removeFolder } from './files';
+import type { SandboxMode } from './sandbox';
+import { Workspace, type WorkspaceHost } from './workspace';
+
+export interface CheckoutSpec {
+  /** The commit to check out. */
+  head: string;
+  /** The target's commit that `head` was made on. */
+  target: string;
+  /** If it is given, `origin/BRANCH` points at `target`. */
+  branch?: string;
+  /** Other commits that the repository must hold. */
+  others?: string[];
+  sandbox: SandboxMode;
+}
+
+/** A `.git` folder that holds the history up to `commit`, to be copied for each checkout. */
+interface Template {
+  dir: string;
+  commit: string;
+  madeAt: number;
+}
+
+/** Each checkout packs the commits since the template's, so an old template is replaced. */
+const TEMPLATE_MS = 60 * 60_000;
+
+/** The repositories are short-lived, so nothing needs to be flushed to disk. */
+const NO_FSYNC = ['-c', 'core.fsync=none'];
+const PLAIN_CHECKOUT = [
+  'core.hooksPath=/dev/null',
+  'core.fsmonitor=false',
+  // One worker for each core writes the files.
+  'checkout.workers=0',
+  // LFS files stay pointers, whether or not git-lfs is installed.
+  'filter.lfs.process=',
+  'filter.lfs.smudge=',
+  'filter.lfs.required=false',
+].flatMap((setting) => ['-c', setting]);
+
+/**
+ * Makes a new repository and work tree for each use. It has its own copy of the objects, so it does not depend on the
+ * clone, and nothing that is done in it can reach the clone or another checkout.
+ */
+export class Checkouts {
+  private template?: Template;
+  /** A template must not be replaced while it is being copied. */
+  private readonly oneAtATime = pLimit(1);
+
+  constructor(
+    private readonly host: WorkspaceHost,
+    private readonly clone: Clone,
+    /** The URL of `origin`. It must hold no credential. */
+    private readonly origin: string,
+  ) {}
+
+  /** The commits must be in the clone. The caller removes the workspace. */
+  async create({ head, target, branch, others = [], sandbox }: CheckoutSpec): Promise<Workspace> {
+    const workspace = await Workspace.create(this.host, sandbox);
+    const gitDir = join(workspace.dir, '.git');
+    try {
+      const copied = await this.oneAtATime(() => this.copyTemplate(target, gitDir));
+      await this.packInto(gitDir, [head, target, ...others, `^${copied}`]);
+      if (branch) {
+        const ref = join(gitDir, 'refs/remotes/origin', branch);
+        await mkdir(dirname(ref), { recursive: true });
+        await writeFile(ref, `${target}\n`);
+      }
+      const checkout = ['checkout', '--quiet', '--force', '--no-recurse-submodules', '--detach', head];
+      await git([...NO_FSYNC, ...PLAIN_CHECKOUT, '--git-dir=.git', '--work-tree=.', ...checkout], {
+        cwd: workspace.dir,
+      });
+      return workspace;
+    } catch (error) {
+      // A damaged template may be the cause, so the next checkout makes a new one.
+      if (this.template) this.template.madeAt = -Infinity;
+      await workspace.remove();
+      throw error;
+    }
+  }
+
+  /** Returns the commit whose history was copied. */
+  private async copyTemplate(target: string, gitDir: string): Promise<string> {
+    if (!this.template || !(await this.isUsable(this.template, target))) {
+      if (this.template) await removeFolder(dirname(this.template.dir));
+      this.template = undefined;
+      this.template = await this.makeTemplate(target);
+    }
+    await cp(this.template.dir, gitDir, { recursive: true, mode: constants.COPYFILE_FICLONE });
+    return this.template.commit;
+  }
+
+  /** After a force push, the template may hold commits that were purged from the target. */
+  private async isUsable({ dir, commit, madeAt }: Template, target: string): Promise<boolean> {
+    if (performance.now() - madeAt > TEMPLATE_MS || !existsSync(dir)) return false;
+    return this.clone.isAncestor(commit, target).catch(() => false);
+  }
+
+  private async makeTemplate(commit: string): Promise<Template> {
+    const parent = await mkdtemp(join(this.host.area.dir, 'template-'));
+    const dir = join(parent, '.git');
+    try {
+      await git(['init', '--quiet', '--template=', '--object-format=sha1', parent], {
+        env: { GIT_DEFAULT_REF_FORMAT: 'files' },
+      });
+      await git([`--git-dir=${dir}`, 'remote', 'add', '--', 'origin', this.origin]);
+      // Tools that install hooks expect these folders, which git's own template would have made.
+      await Promise.all(['hooks', 'info'].map((name) => mkdir(join(dir, name), { recursive: true })));
+      await this.packInto(dir, [commit]);
+      return { dir, commit, madeAt: performance.now() };
+    } catch (error) {
+      await removeFolder(parent);
+      throw error;
+    }
+  }
+
+  /** Copies the objects of `revisions` from the clone into one pack. Only this command borrows from the clone. */
+  private async packInto(gitDir: string, revisions: string[]): Promise<void> {
+    const pack = ['pack-objects', '--quiet', '--revs', '--non-empty', '--delta-base-offset'];
+    await git([...NO_FSYNC, `--git-dir=${gitDir}`, ...pack, join(gitDir, 'objects/pack/pack')], {
+      input: `${revisions.join('\n')}\n`,
+      // The quotes keep a colon in the path from being read as a separator.
+      env: { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(resolve(this.clone.dir, 'objects')) },
+    });
+  }
+}

@@ -1,0 +1,42 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { World } from '@landq/e2e';
+import { median, report } from './measure';
+
+const WARM_SAMPLES = 3;
+
+/** landq's own dependencies, installed by npm, are the real `node_modules`. */
+export async function benchSetup(): Promise<void> {
+  const read = (name: string): Promise<string> => readFile(join(__dirname, '../..', name), 'utf8');
+  const files = {
+    'package.json': await read('package.json'),
+    'package-lock.json': await read('package-lock.json'),
+  };
+  const setup = {
+    // With packages from npm's cache, this is the fastest that a cold set-up can be.
+    command: 'npm ci --prefer-offline --ignore-scripts --no-audit --no-fund',
+    key: Object.keys(files),
+    keep: ['node_modules'],
+  };
+  const world = await World.create({
+    files,
+    queue: { build: { setup, command: 'test -d node_modules/nx' } },
+  });
+  try {
+    await world.start();
+    async function buildMs(name: string): Promise<number> {
+      const request = await world.land(name);
+      const { startedAt, endedAt, status } = await world.ci.ended((await world.ci.running(request)).id);
+      if (status !== 'passed' || !startedAt || !endedAt)
+        throw new Error(`The build of ${name} ended as ${status}`);
+      await world.ended(request);
+      return Date.parse(endedAt) - Date.parse(startedAt);
+    }
+    const cold = await buildMs('cold');
+    const warm = [];
+    for (let sample = 0; sample < WARM_SAMPLES; sample++) warm.push(await buildMs(`warm-${sample}`));
+    report('A warm set-up, against a cold one', 'ms', median(warm), cold, 'at most 0.3, goal 0.05');
+  } finally {
+    await world.destroy();
+  }
+}
