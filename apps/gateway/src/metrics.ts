@@ -1,5 +1,6 @@
+import { FinalStatus } from '@landq/contracts';
 import { countDeadLetters, summarizePendingMessages } from '@landq/platform-consume';
-import { countRequestsByStatus, countSlotsInUse, getQueue, oldestInFlightAt } from '@landq/storage';
+import { countInFlightByStatus, countSlotsInUse, getQueue, oldestInFlightAt } from '@landq/storage';
 import type { Context } from '@landq/worker';
 import { Gauge } from 'prom-client';
 
@@ -58,8 +59,11 @@ export function addQueueMetrics({ db, metrics, repositories, repository }: Conte
     async collect() {
       this.reset();
       for (const { queue } of repositories) {
-        for (const { status, count } of await countRequestsByStatus(db, queue))
-          this.set({ queue, status }, count);
+        const state = await getQueue(db, queue);
+        const ended = FinalStatus.options.map((status) => ({ status, count: state[`${status}Count`] }));
+        for (const { status, count } of [...(await countInFlightByStatus(db, queue)), ...ended]) {
+          if (count > 0) this.set({ queue, status }, count);
+        }
       }
     },
   });

@@ -1,5 +1,5 @@
 import { endRequest, fullRefsOf, observeTarget, staleness } from '@landq/queue';
-import { listOpenChanges, withQueueLock } from '@landq/storage';
+import { getQueue, listOpenChanges, withQueueLock } from '@landq/storage';
 import { queueTimer } from '@landq/worker';
 
 /** Notices direct pushes and moved branches early. A line held by a red target has nothing else to wake it. */
@@ -9,7 +9,8 @@ export const watchRemote = queueTimer(
   async (repository) => {
     const { db, queue } = repository;
     const open = await listOpenChanges(db, queue);
-    if (open.length === 0) return;
+    // A queue that has never had a request has no tip to keep up to date.
+    if (open.length === 0 && (await getQueue(db, queue)).tip === null) return;
 
     const { refs } = await observeTarget(repository, fullRefsOf(open.flatMap(({ changes }) => changes)));
     for (const { n, changes } of open) {

@@ -39,9 +39,7 @@ const Queue = section({
     format: oneOf(['ssh', 'openpgp', 'x509']).default('ssh'),
     key: text("the private key's path for ssh, or else its ID"),
   }).optional(),
-  pollInterval: duration()
-    .prefault('5s')
-    .describe('How often the remote is read while requests are in flight'),
+  pollInterval: duration().prefault('5s').describe('How often the remote and the forge are read'),
   remoteTimeout: duration()
     .prefault('2m')
     .describe('How long the remote may take to answer; a fetch gets ten times that'),

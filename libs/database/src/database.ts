@@ -8,6 +8,7 @@ import {
   type ResultSetHeader,
 } from 'mysql2/promise';
 import { driverCode, throwAsFault } from './errors';
+import { connectionOptions } from './tls';
 
 /** Somewhere to run statements: the database or one transaction. Queries are built on it with `queryOn`. */
 export interface Sql {
@@ -75,7 +76,7 @@ function databaseName(url: string): string {
 async function createIfMissing(url: string, name: string): Promise<void> {
   const server = new URL(url);
   server.pathname = '';
-  const pool = createPool({ uri: server.href });
+  const pool = createPool(connectionOptions(server.href));
   const sql = sqlOn(pool);
   try {
     // Asked first, because a user with rights on one database alone may not run CREATE at all.
@@ -87,7 +88,7 @@ async function createIfMissing(url: string, name: string): Promise<void> {
 }
 
 function openPool(url: string, options: PoolOptions, settings: string[]): Pool {
-  const pool = createPool({ uri: url, charset: 'utf8mb4', trace: false, ...options });
+  const pool = createPool({ ...connectionOptions(url), charset: 'utf8mb4', trace: false, ...options });
   pool.pool.on('connection', (connection) => {
     // If a setting fails, the connection's first real query fails too and reports the fault.
     for (const statement of settings) connection.query(statement, (error) => error && connection.destroy());

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { UserError } from '@landq/contracts';
 import { TransientFault } from '@landq/faults';
 import type { Database, Sql } from './database';
@@ -13,7 +14,6 @@ export interface Migration {
   statements: string[];
 }
 
-const LOCK = "CONCAT('landq-migrate-', SHA1(DATABASE()))";
 /** MySQL has no IF NOT EXISTS for a column or an index. */
 const ALREADY_ADDED = ['ER_DUP_FIELDNAME', 'ER_DUP_KEYNAME'];
 
@@ -32,8 +32,10 @@ async function apply(sql: Sql, statement: string): Promise<void> {
 
 /** Applies the missing migrations, one replica at a time, and returns their versions. */
 export function migrate(db: Database, migrations: readonly Migration[]): Promise<number[]> {
+  // The name is hashed because a lock's name is at most 64 characters. MySQL 9 has no SHA1() to do it.
+  const lockName = `landq-migrate-${createHash('sha1').update(db.name).digest('hex')}`;
   return db.session(async (sql) => {
-    const [lock] = await sql.rows<{ held: number }>(`SELECT GET_LOCK(${LOCK}, 120) AS held`);
+    const [lock] = await sql.rows<{ held: number }>('SELECT GET_LOCK(?, 120) AS held', [lockName]);
     if (!lock?.held) throw new TransientFault('another landq is still migrating the schema');
     try {
       await sql.run(createTable('migrations', 'version INT PRIMARY KEY, name VARCHAR(100) NOT NULL'));
@@ -54,7 +56,7 @@ export function migrate(db: Database, migrations: readonly Migration[]): Promise
       }
       return missing.map(({ version }) => version);
     } finally {
-      await sql.run(`DO RELEASE_LOCK(${LOCK})`);
+      await sql.run('DO RELEASE_LOCK(?)', [lockName]);
     }
   });
 }

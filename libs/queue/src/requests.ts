@@ -54,6 +54,7 @@ export async function finishRequest(
   const changes = { status, history, endedAt: locked.now };
   await updateRequest(locked.tx, request, changes);
   locked.state.inFlight--;
+  locked.state[`${status}Count`]++;
   locked.state.progressAt = locked.now;
   return { ...request, ...changes, ending };
 }

@@ -33,3 +33,20 @@ export async function readOne<Row>(
 ): Promise<Row | undefined> {
   return (await readAll(row, select))[0];
 }
+
+/**
+ * Reads one page of the rows in any of `statuses`, or of all rows if there are none. Each status is read by itself,
+ * because MySQL can walk an index in order for one status, but for several it reads and sorts every row.
+ */
+export async function readPageByStatus<Status, Row extends Key>(
+  statuses: Status[],
+  { limit }: PageRange,
+  readPage: (status?: Status) => Promise<Row[]>,
+): Promise<Row[]> {
+  if (statuses.length === 0) return readPage();
+  const pages = await Promise.all([...new Set(statuses)].map((status) => readPage(status)));
+  return pages
+    .flat()
+    .sort((a, b) => b.n - a.n)
+    .slice(0, limit);
+}

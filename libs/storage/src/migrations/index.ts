@@ -5,5 +5,6 @@ import { agents } from './003-agents';
 import { stovepipe } from './004-stovepipe';
 import { tokens } from './005-tokens';
 import { runs } from './006-runs';
+import { requestCounts } from './007-request-counts';
 
-export const migrations: Migration[] = [pipeline, forge, agents, stovepipe, tokens, runs];
+export const migrations: Migration[] = [pipeline, forge, agents, stovepipe, tokens, runs, requestCounts];

@@ -10,7 +10,7 @@ import {
   type TableOf,
 } from '@landq/database';
 import { z } from 'zod';
-import { type Key, type PageRange, query, readAll, readOne } from '../query';
+import { type Key, type PageRange, query, readAll, readOne, readPageByStatus } from '../query';
 import { deleteLogs } from './log-chunks';
 import { RunColumns } from './runs';
 
@@ -128,19 +128,22 @@ export const listBuildsOfTree = (db: Sql, queue: string, tree: string): Promise<
 export function listBuilds(
   db: Sql,
   queue: string,
-  { status, request }: { status: BuildStatus[]; request?: number },
-  { before, limit }: PageRange,
+  { status: statuses, request }: { status: BuildStatus[]; request?: number },
+  range: PageRange,
 ): Promise<BuildRow[]> {
-  let builds = select(db, queue).selectAll().where('n', '<', before);
-  if (status.length > 0) builds = builds.where('status', 'in', status);
-  if (request !== undefined) {
-    const vouching = query(db)
-      .selectFrom('buildRequests')
-      .select('build')
-      .where((eb) => eb.and({ queue, request }));
-    builds = builds.where('n', 'in', vouching);
-  }
-  return readAll(Row, builds.orderBy('n', 'desc').limit(limit));
+  return readPageByStatus(statuses, range, (status) => {
+    const index = status && request === undefined ? 'by_status' : undefined;
+    let builds = select(db, queue, index).selectAll().where('n', '<', range.before);
+    if (status) builds = builds.where('status', '=', status);
+    if (request !== undefined) {
+      const vouching = query(db)
+        .selectFrom('buildRequests')
+        .select('build')
+        .where((eb) => eb.and({ queue, request }));
+      builds = builds.where('n', 'in', vouching);
+    }
+    return readAll(Row, builds.orderBy('n', 'desc').limit(range.limit));
+  });
 }
 
 const Duration = z.object({ startedAt: z.number(), endedAt: z.number() });

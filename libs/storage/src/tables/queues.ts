@@ -20,6 +20,11 @@ const Columns = z.object({
   settings: z.string().nullable(),
   openLanding: z.number().nullable(),
   inFlight: z.number(),
+  /** How many requests have ended with each final status. */
+  landedCount: z.number(),
+  rejectedCount: z.number(),
+  cancelledCount: z.number(),
+  errorCount: z.number(),
   lastRequest: z.number(),
   lastBuild: z.number(),
   lastLanding: z.number(),
@@ -31,7 +36,7 @@ const Columns = z.object({
 });
 export type QueueRow = z.output<typeof Columns>;
 
-type Counters = 'version' | 'inFlight' | Extract<keyof QueueRow, `last${string}`>;
+type Counters = 'version' | 'inFlight' | Extract<keyof QueueRow, `last${string}` | `${string}Count`>;
 declare module '../query' {
   interface Tables {
     queues: TableOf<typeof Columns, 'paused' | Counters>;

@@ -11,7 +11,7 @@ import {
 import { encoderOf, forceIndex, json, mustExist, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
 import { hashOf } from '../hash';
-import { type Key, type PageRange, query, readAll, readOne } from '../query';
+import { type Key, type PageRange, query, readAll, readOne, readPageByStatus } from '../query';
 
 const PinnedChange = z.object({
   /** The name as the submitter wrote it. */
@@ -137,17 +137,15 @@ export const listRequests = (
   db: Sql,
   queue: string,
   statuses: RequestStatus[],
-  { before, limit }: PageRange,
+  range: PageRange,
 ): Promise<RequestRow[]> =>
-  readAll(
-    Row,
-    select(db, queue)
-      .selectAll()
-      .$if(statuses.length > 0, (rows) => rows.where('status', 'in', statuses))
-      .where('n', '<', before)
-      .orderBy('n', 'desc')
-      .limit(limit),
-  );
+  readPageByStatus(statuses, range, (status) => {
+    const rows = status ? select(db, queue, 'by_status').where('status', '=', status) : select(db, queue);
+    return readAll(
+      Row,
+      rows.selectAll().where('n', '<', range.before).orderBy('n', 'desc').limit(range.limit),
+    );
+  });
 
 /** The oldest accepted requests that nothing keeps out of the line. */
 export const listRequestsToAdmit = (db: Sql, queue: string, limit: number): Promise<RequestRow[]> =>
@@ -216,18 +214,20 @@ export const listRejectedBetween = (
 
 /** When the oldest request in flight was accepted. */
 export async function oldestInFlightAt(db: Sql, queue: string): Promise<number | null> {
-  const { at } = await select(db, queue)
+  const { at } = await select(db, queue, 'by_status')
     .select(({ fn }) => fn.min<number | null>('createdAt').as('at'))
     .where('status', 'in', IN_FLIGHT_STATUSES)
     .executeTakeFirstOrThrow();
   return at;
 }
 
-export const countRequestsByStatus = (
+/** Ended requests are counted in the queue's row. */
+export const countInFlightByStatus = (
   db: Sql,
   queue: string,
 ): Promise<{ status: RequestStatus; count: number }[]> =>
-  select(db, queue)
+  select(db, queue, 'by_status')
+    .where('status', 'in', IN_FLIGHT_STATUSES)
     .select(({ fn }) => ['status', fn.countAll<number>().as('count')])
     .groupBy('status')
     .execute();

@@ -75,7 +75,7 @@ export const listStartedRuns = (
 
 export async function countSlotsInUse(db: Sql, kind: RunKind, queue: string): Promise<number> {
   const { count } = await query(db)
-    .selectFrom(TABLES[kind])
+    .selectFrom(forceIndex(TABLES[kind], 'by_status'))
     .select(({ fn }) => fn.countAll<number>().as('count'))
     .where('queue', '=', queue)
     .where('status', 'in', SLOT_STATUSES)

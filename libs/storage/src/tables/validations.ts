@@ -1,7 +1,7 @@
 import { Purpose, SLOT_STATUSES, ValidationStatus } from '@landq/contracts';
-import { encoderOf, json, mustExist, type Sql, type TableOf } from '@landq/database';
+import { encoderOf, forceIndex, json, mustExist, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
-import { type Key, type PageRange, query, readAll, readOne } from '../query';
+import { type Key, type PageRange, query, readAll, readOne, readPageByStatus } from '../query';
 import { deleteLogs } from './log-chunks';
 import { RunColumns } from './runs';
 
@@ -34,7 +34,10 @@ declare module '../query' {
 }
 
 const encode = encoderOf(Columns);
-const select = (db: Sql, queue: string) => query(db).selectFrom('validations').where('queue', '=', queue);
+const select = (db: Sql, queue: string, index?: string) =>
+  query(db)
+    .selectFrom(index ? forceIndex('validations', index) : 'validations')
+    .where('queue', '=', queue);
 
 export async function insertValidation(
   db: Sql,
@@ -76,17 +79,15 @@ export const listValidations = (
   db: Sql,
   queue: string,
   statuses: ValidationStatus[],
-  { before, limit }: PageRange,
+  range: PageRange,
 ): Promise<ValidationRow[]> =>
-  readAll(
-    Row,
-    select(db, queue)
-      .selectAll()
-      .$if(statuses.length > 0, (rows) => rows.where('status', 'in', statuses))
-      .where('n', '<', before)
-      .orderBy('n', 'desc')
-      .limit(limit),
-  );
+  readPageByStatus(statuses, range, (status) => {
+    const rows = status ? select(db, queue, 'by_status').where('status', '=', status) : select(db, queue);
+    return readAll(
+      Row,
+      rows.selectAll().where('n', '<', range.before).orderBy('n', 'desc').limit(range.limit),
+    );
+  });
 
 /** The ended validations whose branch may still be on the remote. */
 export const listSpentValidationBranches = (db: Sql, queue: string): Promise<Pick<Values, 'n' | 'ref'>[]> =>
