@@ -1,5 +1,6 @@
 import { isFailure } from '@landq/contracts';
 import { coversAll } from '@landq/planner';
+import { isBare } from '@landq/queue';
 import { type BuildRow, type BuildSubject, listBuildsOfTree } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 
@@ -9,13 +10,15 @@ export async function earlierPass(
   build: BuildRow,
   { tree, baseTree, settings }: BuildSubject,
 ): Promise<BuildRow | undefined> {
+  // The bare target is built to learn whether CI works now, which no earlier pass can tell.
+  if (isBare(build)) return undefined;
   const sameTree = (await listBuildsOfTree(db, queue, tree)).filter((other) => other.settings === settings);
   // A tree that has both passed and failed proves nothing.
   if (sameTree.some(({ status, rerun }) => isFailure(status) && rerun >= config.build.retries))
     return undefined;
 
   // A command may test only what differs from its base, so the base must match too.
-  const anyBase = build.vouches === 0 || baseTree === tree;
+  const anyBase = baseTree === tree;
   return sameTree.find(
     (other) =>
       other.status === 'passed' &&

@@ -1,7 +1,7 @@
 import type { BuildView } from './build-view';
 import type { Evidence } from './evidence';
 import { MaxByScope } from './max-by-scope';
-import { coversAll, holdsAll, withScopes, type Scopes } from './scopes';
+import { coversAll, holdsAll, type Scopes, withScopes } from './scopes';
 import type { Batch, Decisions, Snapshot } from './snapshot';
 
 /** What follows from the failures and conflicts whose paths came true. Batches are given by ID. */
@@ -16,6 +16,11 @@ export interface Blame {
   blockedByRedTarget: Map<number, BuildView>;
   /** The batches that failed where the target is not known to be green, each with the scopes to check. */
   needsTargetCheck: Map<number, Scopes>;
+  /**
+   * Those of them for which only CI is in doubt, each with its failed build. Any later pass of the same scopes
+   * settles it as well as a target check would.
+   */
+  awaitsAnyPass: Map<number, BuildView>;
 }
 
 /** Decides, for each failure or conflict whose path came true, whether the batch or the target is at fault. */
@@ -25,6 +30,7 @@ export function assignBlame({ batches, target }: Snapshot, evidence: Evidence): 
     removed: new Set(),
     blockedByRedTarget: new Map(),
     needsTargetCheck: new Map(),
+    awaitsAnyPass: new Map(),
   };
   if (!evidence.builds.some((build) => build.unsuccessful)) return blame;
 
@@ -34,7 +40,8 @@ export function assignBlame({ batches, target }: Snapshot, evidence: Evidence): 
     .reduce((set, check) => withScopes(set, check.covers), target.green);
 
   const judge = (batch: Batch, build: BuildView): void => {
-    const notGreen = build.covers.filter((scope) => !holdsAll(green, [scope]));
+    const unknown = build.covers.filter((scope) => !holdsAll(green, [scope]));
+    const notGreen = build.record.unconfirmed ? build.covers : unknown;
     if (build.status === 'conflict' || notGreen.length === 0) {
       blame.reject.push({ batch: batch.id, build: build.record.id });
       blame.removed.add(batch.id);
@@ -45,6 +52,7 @@ export function assignBlame({ batches, target }: Snapshot, evidence: Evidence): 
     );
     if (failedCheck) blame.blockedByRedTarget.set(batch.id, failedCheck);
     else blame.needsTargetCheck.set(batch.id, notGreen);
+    if (unknown.length === 0) blame.awaitsAnyPass.set(batch.id, build);
   };
 
   // A batch is judged only when nothing in its scopes can still land before it. This collects the scopes of

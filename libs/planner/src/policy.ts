@@ -3,9 +3,9 @@ import { containsBlockedBatch } from './blame';
 import type { BuildView } from './build-view';
 import type { Forecast } from './forecast';
 import { includesRequired, sameBatches } from './lists';
-import { coversAll, sharedScope, type Scopes } from './scopes';
 import { countVouchable, findSharedBuild, groupIntoSharedBuilds } from './shared-builds';
 import type { Decisions, Path } from './snapshot';
+import { targetChecks } from './target-checks';
 import { TUNING } from './tuning';
 
 /** Chooses which builds to start and which to stop. A bad choice here costs time, but never lands a bad change. */
@@ -16,8 +16,8 @@ export function chooseBuilds(forecast: Forecast): Pick<Decisions, 'start' | 'can
 
   // Each of these three returns the paths that need a new build, and adds the builds that it relies on to `needed`.
   const needed = new Set<BuildView>();
-  const checks = targetChecks(forecast, needed);
   const essential = essentialPaths(forecast, needed);
+  const checks = targetChecks(forecast.state, essential, needed);
   const optional = optionalPaths(forecast, needed);
 
   const running = evidence.builds.filter((build) => build.status === 'running');
@@ -59,23 +59,6 @@ const toPath = (wanted: WantedPath, maxChangesPerBuild: number): Path => ({
 function claimBuilds(paths: readonly WantedPath[], needed: Set<BuildView>): WantedPath[] {
   for (const { decidedBy } of paths) for (const build of decidedBy ?? []) needed.add(build);
   return paths.filter((path) => !path.decidedBy);
-}
-
-/** Returns the builds of the target alone that are needed before a failure can be blamed on its batch. */
-function targetChecks({ state }: Forecast, needed: Set<BuildView>): Path[] {
-  const checks: Path[] = [];
-  const sameScopes = (a: Scopes, b: Scopes): boolean => coversAll(a, b) && coversAll(b, a);
-  const running = state.evidence.builds.filter(
-    (build) => build.status === 'running' && build.isTargetCheck && build.upToDate,
-  );
-  for (const covers of state.blame.needsTargetCheck.values()) {
-    const check = running.find((build) => sharedScope(build.covers, covers));
-    if (check) needed.add(check);
-    else if (!checks.some((path) => sameScopes(path.covers, covers))) {
-      checks.push({ batches: [], vouches: 0, covers });
-    }
-  }
-  return checks;
 }
 
 /** Returns the unbuilt likeliest paths and the overtaking paths that priority calls for, best-ranked first. */

@@ -69,6 +69,10 @@ export interface Build extends Path {
   /** If the status is `conflict`, this is the batch that would not apply on those before it in `batches`. */
   conflictBatch?: number;
   startedSec: number;
+  /** It failed, and no later pass has shown yet that CI works, so no batch can be rejected for it. */
+  unconfirmed?: boolean;
+  /** It is a failed target check, and enough time has passed to check again. */
+  recheckDue?: boolean;
 }
 
 export interface Decisions {
@@ -94,7 +98,7 @@ export type Wait =
   | { on: 'build'; build: number }
   /** Its verdict depends on whether `batch` lands. They share `scope`, and `own` is its own result so far. */
   | { on: 'dependency'; batch: number; scope: string; own: 'passed' | 'failed' | 'conflict' | 'unbuilt' }
-  /** It failed, and a build of the target alone must show whether the target is at fault. */
+  /** It failed, and another build must show whether the target or CI is at fault. */
   | { on: 'target-check' }
   /** It failed, and so did `build`, a build of the target alone. */
   | { on: 'red-target'; build: number };

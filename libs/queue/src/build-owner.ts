@@ -1,6 +1,13 @@
 import { isFailure } from '@landq/contracts';
-import type { RunOwner } from '@landq/runs';
-import { getBuild, listSpentBuildBranches, updateBuild, withQueueLock } from '@landq/storage';
+import { excuseIfFirst, type RunOwner, type RunResult } from '@landq/runs';
+import {
+  getBuild,
+  listBuildsOfTree,
+  listSpentBuildBranches,
+  type LockedQueue,
+  updateBuild,
+  withQueueLock,
+} from '@landq/storage';
 import type { Repository } from '@landq/worker';
 import { type BuildResult, endBuild, signalBuild } from './builds';
 import { observeTarget } from './observe-target';
@@ -16,7 +23,8 @@ export function buildsOf(repository: Repository): RunOwner {
     settings,
     targetBranch: () => targetBranch(repository),
     beforeEnd: (result) => refreshTargetBeforeBlame(repository, result),
-    end: (locked, n, result) => endBuild(locked, n, result, config.build.retries),
+    end: async (locked, n, result) =>
+      endBuild(locked, n, await resolveDoubt(locked, n, result), config.build.retries),
     async noteProgress({ tx }, n, url) {
       const build = await getBuild(tx, queue, n);
       if (build.status !== 'running') return;
@@ -25,6 +33,12 @@ export function buildsOf(repository: Repository): RunOwner {
     },
     listSpentBranches: () => listSpentBuildBranches(db, queue),
   };
+}
+
+async function resolveDoubt({ tx, queue }: LockedQueue, n: number, result: RunResult): Promise<RunResult> {
+  if (result.doubt !== 'outside-cause') return result;
+  const { tree } = await getBuild(tx, queue, n);
+  return excuseIfFirst(result, tree === null ? [] : await listBuildsOfTree(tx, queue, tree));
 }
 
 /** Reads the remote before a result that could blame a change, since nobody may be blamed on an outdated target. */

@@ -2,7 +2,13 @@ import { buildPlanned, holdsSlot, isFailure, replan, requestId } from '@landq/co
 import type { Tx } from '@landq/database';
 import { sharedScope, withScopes } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
-import { canCancelAtOnce, notifyStopping, type RunResult, type StartChanges } from '@landq/runs';
+import {
+  canCancelAtOnce,
+  notifyStopping,
+  retryDelayMs,
+  type RunResult,
+  type StartChanges,
+} from '@landq/runs';
 import {
   type BuildPlan,
   type BuildRow,
@@ -11,8 +17,10 @@ import {
   insertBuilds,
   listMovesAfter,
   type LockedQueue,
+  type QueueRow,
   updateBuild,
 } from '@landq/storage';
+import { isBare, learnThatCiWorks, learnThatTargetFails } from './ci-health';
 import { learnFrom } from './estimates';
 
 export type BuildResult =
@@ -40,7 +48,7 @@ export async function queueBuilds(locked: LockedQueue, plans: BuildPlan[]): Prom
   await insertBuilds(tx, builds);
   for (const build of builds) {
     emitBuildEvent(locked, { ...build, status: 'queued' });
-    await publish(tx, buildPlanned, { queue, build: build.n });
+    await publish(tx, buildPlanned, { queue, build: build.n }, { delayMs: retryDelayMs(state.noVerdicts) });
   }
 }
 
@@ -87,7 +95,9 @@ export async function endBuild(
   const ended = { ...build, ...changes };
   emitBuildEvent(locked, ended);
   if (counts) state.progressAt = now;
+  if (build.status === 'running') countNoVerdicts(state, n, result);
   if (status === 'passed') await learnFromPass(locked, ended);
+  if (counts && isFailure(status) && isBare(build)) await learnThatTargetFails(locked, build);
   if (willRerun) {
     const { batches, vouches, covers, targetVersion, targetSha } = build;
     await queueBuilds(locked, [
@@ -97,14 +107,30 @@ export async function endBuild(
   await signalBuild(tx, ended);
 }
 
-/** Learns how long the scopes take. A pass of the bare target also shows that the target is green in them. */
+/** The count slows down the next builds, and the note tells waiting requests why. */
+function countNoVerdicts(state: QueueRow, n: number, result: BuildResult): void {
+  if (result.status === 'conflict') return;
+  if (result.noVerdict || result.status === 'cancelled') {
+    state.noVerdicts++;
+    state.noVerdictNote = `build ${n} gave none (${result.detail ?? 'CI cancelled it'})`;
+  } else if (result.status !== 'lost') {
+    state.noVerdicts = 0;
+    state.noVerdictNote = null;
+  }
+}
+
+/** Learns how long the scopes take, and that CI works. A pass of the bare target also shows that the target is green. */
 async function learnFromPass(
   locked: LockedQueue,
-  build: Pick<BuildRow, 'startedAt' | 'covers' | 'batches' | 'settings' | 'targetVersion'>,
+  build: Pick<BuildRow, 'n' | 'startedAt' | 'covers' | 'batches' | 'settings' | 'targetVersion'>,
 ): Promise<void> {
   const { tx, queue, state, now } = locked;
-  if (build.startedAt !== null) {
-    await learnFrom(locked, build.covers, { buildSec: (now - build.startedAt) / 1000 });
+  const { startedAt } = build;
+  // A build that reused an earlier pass never started, and shows nothing about CI.
+  if (startedAt !== null) {
+    await learnFrom(locked, build.covers, { buildSec: (now - startedAt) / 1000 });
+    for (const outdated of await learnThatCiWorks(locked, { ...build, startedAt }))
+      await cancelBuild(locked, outdated);
   }
   if (build.batches.length > 0 || build.settings !== state.settings) return;
 

@@ -2,6 +2,7 @@ export * from './build-owner';
 export * from './builds';
 export * from './cancel';
 export * from './candidate';
+export * from './ci-health';
 export * from './conclude';
 export * from './endings';
 export * from './estimates';

@@ -1,5 +1,5 @@
 import type { QueueConfig } from '@landq/config';
-import { type BuildStatus, holdsSlot } from '@landq/contracts';
+import { type BuildStatus, holdsSlot, isFailure } from '@landq/contracts';
 import type { Sql } from '@landq/database';
 import { type Batch, type Build, depthFor, type Snapshot } from '@landq/planner';
 import {
@@ -12,6 +12,7 @@ import {
   type QueueRow,
 } from '@landq/storage';
 import { settingsOf } from '@landq/worker';
+import { isDueForRecheck } from './ci-health';
 
 /** The planner tells fewer statuses apart. It never sees a cancelled or lost build, since those are not live. */
 const PLANNER_STATUS: Record<BuildStatus, Build['status'] | undefined> = {
@@ -36,6 +37,9 @@ function plannedBuild(row: BuildRow): Build {
     covers: row.covers,
     baseVersion: row.targetVersion,
     status,
+    // A failure with no start is a tree that cannot be checked out, which CI has no part in.
+    unconfirmed: isFailure(row.status) && row.startedAt !== null && !row.confirmed,
+    recheckDue: isDueForRecheck(row, Date.now()),
     conflictBatch: row.conflict?.batch,
     startedSec: (row.startedAt ?? row.createdAt) / 1000,
   };

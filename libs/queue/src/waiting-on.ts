@@ -1,6 +1,7 @@
-import { requestId } from '@landq/contracts';
+import { holdsSlot, requestId } from '@landq/contracts';
 import { EVERY_SCOPE, type Wait } from '@landq/planner';
 import type { QueueRow, RequestRow } from '@landq/storage';
+import { isBare } from './ci-health';
 import type { QueueOutlook } from './queue-outlook';
 
 const oneLine = (text: string): string => text.replace(/\s+/g, ' ').trim().replace(/\.$/, '');
@@ -61,7 +62,9 @@ function plannerSentence(outlook: QueueOutlook, n: number, wait: Wait): string {
     case 'dependency':
       return dependencySentence(state.name, wait);
     case 'target-check':
-      return 'Its build failed; waiting for a build of the bare target, to learn whose fault that is.';
+      return [...outlook.builds.values()].some((build) => isBare(build) && holdsSlot(build.status))
+        ? 'Its build failed; waiting for a build of the bare target, to learn whose fault that is.'
+        : 'Its build failed; waiting for another build to pass, which would show that CI works.';
     case 'red-target': {
       // With outside CI the cause may be its set-up, such as a check that never starts.
       const { ref, detail } = outlook.builds.get(wait.build) ?? {};
@@ -93,6 +96,12 @@ export function waitingOn(request: RequestRow, outlook?: QueueOutlook): string {
   // If a dead letter paused the queue, its message may be the one that this request needs.
   if (outlook?.state.paused && (!wait || outlook.state.pauseReason?.startsWith('dead letter'))) {
     return pausedSentence(outlook.state);
+  }
+  if (
+    outlook?.state.noVerdictNote &&
+    (wait?.on === 'build' || wait?.on === 'slot' || wait?.on === 'target-check')
+  ) {
+    return `Waiting for CI to give a verdict: ${oneLine(outlook.state.noVerdictNote)}, so landq is trying again.`;
   }
   if (outlook && wait) return plannerSentence(outlook, request.n, wait);
   return request.status === 'accepted' ? 'Waiting to be fetched and given its place in the line.' : ENDING;

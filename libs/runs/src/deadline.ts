@@ -1,5 +1,6 @@
 import { formatDuration } from '@landq/config';
 import type { StartedRun } from '@landq/storage';
+import { noVerdict } from './no-verdict';
 import { endRun, type RunOwner } from './run';
 
 export const isOverdue = ({ deadline }: StartedRun): boolean => deadline !== null && deadline < Date.now();
@@ -8,5 +9,5 @@ export const isOverdue = ({ deadline }: StartedRun): boolean => deadline !== nul
 export async function endIfOverdue(owner: RunOwner, run: StartedRun): Promise<void> {
   if (!isOverdue(run)) return;
   const detail = `CI reported no result within ${formatDuration(owner.ci.timeout)}`;
-  await endRun(owner, run.n, { status: 'timed-out', detail, inconclusive: true });
+  await endRun(owner, run.n, noVerdict(detail));
 }

@@ -27,8 +27,10 @@ export interface RunResult {
   status: 'passed' | 'failed' | 'timed-out' | 'cancelled' | 'lost';
   detail?: string;
   url?: string | null;
-  /** CI never said that the commit is bad: it stayed silent, or it skipped or cancelled a check. */
-  inconclusive?: boolean;
+  /** It is `lost` for a cause that users should hear of, such as silent CI or a full disk. */
+  noVerdict?: boolean;
+  /** It failed in a way that may not be the commit's doing: it was killed, ran out of disk, or was skipped. */
+  doubt?: 'outside-cause' | 'skipped';
 }
 
 /** Who wants a queue's runs of one kind, and acts on their results: the line for builds, stovepipe for validations. */

@@ -10,6 +10,8 @@ import type { RunJob, RunOwner } from './run';
 export interface RunWorker {
   bus: Bus;
   log: Logger;
+  /** Fires when the worker begins to shut down. */
+  stopping: AbortSignal;
 }
 
 /** Follows started runs. Each method is called again and again, on any replica, until it has called `endRun`. */

@@ -1,6 +1,7 @@
 import { formatDuration } from '@landq/config';
 import { type Command, type CommandResult, succeeded } from '@landq/processes';
-import { downloadEnv, downloadsFor, type Workspace } from '@landq/workspaces';
+import { downloadEnv, downloadsFor, isDiskFull, type Workspace } from '@landq/workspaces';
+import { noVerdict } from './no-verdict';
 import type { RunJob, RunOwner, RunResult } from './run';
 
 /** One of the things that run in a checkout, one after the other. */
@@ -34,16 +35,24 @@ function stepsOf(command: string, { repository, ci }: RunOwner, job: RunJob, che
   return [...steps, { run: (options) => checkout.run({ ...options, command, env: variables }) }];
 }
 
-function failureOf({ name }: Step, result: CommandResult, timeoutMs: number): RunResult {
+/** A shell, and bubblewrap, report a child's death by SIGHUP, SIGINT, SIGKILL or SIGTERM with these exit codes. */
+const KILLED_CODES = [129, 130, 137, 143];
+const KILLING_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGKILL', 'SIGTERM'];
+const OUT_OF_DISK = /no space left on device|disk quota exceeded|\bENOSPC\b/i;
+const TAIL_LENGTH = 8_192;
+
+function failureOf({ name }: Step, result: CommandResult, timeoutMs: number, outputTail: string): RunResult {
   const where = name ? `${name}: ` : '';
   if (result.outcome === 'timed-out') {
     return { status: 'timed-out', detail: `${where}stopped after ${formatDuration(timeoutMs)}` };
   }
   if (result.outcome !== 'exited') return { status: 'lost' };
-  return {
-    status: 'failed',
-    detail: where + (result.signal ? `killed by ${result.signal}` : `exit ${result.code}`),
-  };
+
+  const { code, signal } = result;
+  const wasKilled = signal ? KILLING_SIGNALS.includes(signal) : KILLED_CODES.includes(code ?? 0);
+  const outOfDisk = OUT_OF_DISK.test(outputTail);
+  const detail = `${where}${signal ? `killed by ${signal}` : `exit ${code}`}${outOfDisk ? ', with no space left' : ''}`;
+  return { status: 'failed', detail, doubt: wasKilled || outOfDisk ? 'outside-cause' : undefined };
 }
 
 /** Downloads submodules and LFS files, applies the set-up, and runs the command. The time limit is for all together. */
@@ -55,9 +64,21 @@ export async function runSteps(
   options: { signal: AbortSignal; onOutput(chunk: Buffer): void },
 ): Promise<RunResult> {
   const endsAt = performance.now() + owner.ci.timeout;
+  let outputTail = '';
+  function onOutput(chunk: Buffer): void {
+    outputTail = (outputTail + chunk.subarray(-TAIL_LENGTH).toString()).slice(-TAIL_LENGTH);
+    options.onOutput(chunk);
+  }
+
   for (const step of stepsOf(command, owner, job, checkout)) {
-    const result = await step.run({ ...options, timeoutMs: Math.max(0, endsAt - performance.now()) });
-    if (!succeeded(result)) return failureOf(step, result, owner.ci.timeout);
+    const result = await step.run({
+      ...options,
+      onOutput,
+      timeoutMs: Math.max(0, endsAt - performance.now()),
+    });
+    if (succeeded(result)) continue;
+    if (await isDiskFull(checkout.dir)) return noVerdict('the disk is full');
+    return failureOf(step, result, owner.ci.timeout, outputTail);
   }
   return { status: 'passed' };
 }

@@ -2,6 +2,7 @@ import type { QueueConfig } from '@landq/config';
 import { commitId, revertDue, shortSha } from '@landq/contracts';
 import { publish } from '@landq/platform-publish';
 import { publishWebhooks } from '@landq/queue';
+import { retryDelayMs } from '@landq/runs';
 import {
   type CommitRow,
   countSlotsInUse,
@@ -58,15 +59,21 @@ export async function advance(stovepipe: LockedStovepipe): Promise<void> {
 
   const freeSlots = config.verify.buildBudget - (await countSlotsInUse(tx, 'validation', queue));
   const baseSha = state.floor > 0 ? (await getCommit(tx, queue, state.floor)).sha : null;
+  const ended = runs.filter(({ endedAt }) => endedAt !== null);
+  const lostInARow = ended.length - 1 - ended.findLastIndex(({ status }) => status !== 'lost');
   for (const { commit: commitN, purpose, scope } of choose(unverified, freeSlots)) {
     const { sha: headSha } = await getCommit(tx, queue, commitN);
-    await queueValidation(stovepipe, {
-      commitN,
-      purpose,
-      headSha,
-      baseSha,
-      covers: scope ? [scope] : null,
-      rerun: 0,
-    });
+    await queueValidation(
+      stovepipe,
+      {
+        commitN,
+        purpose,
+        headSha,
+        baseSha,
+        covers: scope ? [scope] : null,
+        rerun: 0,
+      },
+      retryDelayMs(lostInARow),
+    );
   }
 }

@@ -1,10 +1,11 @@
 import { targetBranch } from '@landq/queue';
-import type { RunOwner, RunResult } from '@landq/runs';
+import { excuseIfFirst, type RunOwner, type RunResult } from '@landq/runs';
 import {
   getCommit,
   getValidation,
   hashOf,
   listSpentValidationBranches,
+  listValidationsOf,
   type LockedQueue,
   updateValidation,
 } from '@landq/storage';
@@ -21,8 +22,7 @@ export function validationsOf(repository: VerifiedRepository): RunOwner {
     settings: hashOf(config.verify),
     targetBranch: () => targetBranch(repository),
     async end(locked, n, result) {
-      const status = (await givesNoVerdict(locked, n, result)) ? 'lost' : result.status;
-      await endValidation(await loadStovepipe(locked, config), n, { ...result, status });
+      await endValidation(await loadStovepipe(locked, config), n, await resolveDoubt(locked, n, result));
     },
     async noteProgress({ tx }, n, url) {
       const run = await getValidation(tx, queue, n);
@@ -32,12 +32,14 @@ export function validationsOf(repository: VerifiedRepository): RunOwner {
   };
 }
 
-/** A verdict never changes, so when CI has not said that the commit is bad, the commit is validated again. */
-async function givesNoVerdict({ tx, queue }: LockedQueue, n: number, result: RunResult): Promise<boolean> {
-  if (!result.inconclusive) return false;
-  if (result.status === 'timed-out') return true;
-  // On the target's own commit, a skipped or cancelled check may belong to a workflow that the target's push started.
-  // The next validation gets a stand-in commit, where it can only be its own.
-  const run = await getValidation(tx, queue, n);
-  return run.headSha === (await getCommit(tx, queue, run.commitN)).sha;
+/** A verdict never changes, so if a failure may not be the commit's doing, the commit is validated again. */
+async function resolveDoubt({ tx, queue }: LockedQueue, n: number, result: RunResult): Promise<RunResult> {
+  if (!result.doubt) return result;
+  const { commitN, headSha } = await getValidation(tx, queue, n);
+  if (result.doubt === 'outside-cause')
+    return excuseIfFirst(result, await listValidationsOf(tx, queue, commitN));
+  // On the target's own commit, a skipped check may belong to a workflow that the target's push started. The next
+  // validation gets a stand-in commit, whose checks can only be its own.
+  const isOnTarget = headSha === (await getCommit(tx, queue, commitN)).sha;
+  return isOnTarget ? { ...result, status: 'lost' } : result;
 }

@@ -11,12 +11,16 @@ import {
 import { type LockedStovepipe, setState } from './locked';
 
 /** Takes a slot, and hands the validation to a `stovepipe` worker. */
-export async function queueValidation(stovepipe: LockedStovepipe, plan: ValidationPlan): Promise<void> {
+export async function queueValidation(
+  stovepipe: LockedStovepipe,
+  plan: ValidationPlan,
+  delayMs = 0,
+): Promise<void> {
   const { tx, queue, now } = stovepipe.locked;
   const n = stovepipe.state.lastValidation + 1;
   await setState(stovepipe, { lastValidation: n });
   await insertValidation(tx, { ...plan, queue, n, createdAt: now });
-  await publish(tx, validationPlanned, { queue, validation: n });
+  await publish(tx, validationPlanned, { queue, validation: n }, { delayMs });
 }
 
 export async function cancelOpenValidations({ tx, queue, now }: LockedQueue): Promise<void> {

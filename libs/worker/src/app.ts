@@ -25,6 +25,8 @@ export interface Context extends Platform {
   /** It throws a transient fault for a queue that this replica's config lacks, since another replica may have it. */
   repository(queue: string): Repository;
 
+  /** Fires when the worker begins to shut down. */
+  stopping: AbortSignal;
   /** Apps that listen put their address here, by app name. */
   addresses: Map<string, string>;
 }

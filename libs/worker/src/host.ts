@@ -26,7 +26,13 @@ const tidyClones = queueTimer('tidying the clone', 10 * 60_000, ({ clone }) => c
 export const createLog = (name: string, { logLevel }: Settings): Logger =>
   pino({ name, level: logLevel }, destination({ fd: 2, sync: true }));
 
-async function openContext(settings: Settings, config: Config, log: Logger, stops: Stop[]): Promise<Context> {
+async function openContext(
+  settings: Settings,
+  config: Config,
+  log: Logger,
+  stops: Stop[],
+  stopping: AbortSignal,
+): Promise<Context> {
   if (!settings.mysqlUrl || !settings.redisUrl) {
     throw new UserError(
       'bad-setting',
@@ -67,6 +73,7 @@ async function openContext(settings: Settings, config: Config, log: Logger, stop
     metrics,
     repositories,
     repository,
+    stopping,
     addresses: new Map(),
   };
 }
@@ -97,14 +104,16 @@ export async function hostApps(
   log: Logger,
 ): Promise<Hosted> {
   const stops: Stop[] = [];
+  const shutdown = new AbortController();
   async function stop(): Promise<void> {
+    shutdown.abort();
     for (let last = stops.pop(); last; last = stops.pop()) {
       await last().catch((error: unknown) => log.warn({ err: error }, 'a part did not stop cleanly'));
     }
   }
 
   try {
-    const context = await openContext(settings, config, log, stops);
+    const context = await openContext(settings, config, log, stops, shutdown.signal);
     const services = [tidyClones, ...apps.flatMap((app) => app.services ?? [])];
     if (settings.healthPort !== undefined) services.push(healthServer(settings.healthPort));
     for (const service of services) stops.push(await service(context));

@@ -1,9 +1,10 @@
 import { constants, existsSync } from 'node:fs';
 import { cp, mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
+import { TransientFault } from '@landq/faults';
 import { type Clone, git } from '@landq/git';
 import pLimit from 'p-limit';
-import { removeFolder } from './files';
+import { isDiskFull, removeFolder } from './files';
 import type { SandboxMode } from './sandbox';
 import { Workspace, type WorkspaceHost } from './workspace';
 
@@ -78,8 +79,10 @@ export class Checkouts {
     } catch (error) {
       // A damaged template may be the cause, so the next checkout makes a new one.
       if (this.template) this.template.madeAt = -Infinity;
+      // git often says only that it could not write a file.
+      const isFull = await isDiskFull(workspace.dir);
       await workspace.remove();
-      throw error;
+      throw isFull ? new TransientFault(`the disk of ${this.host.area.shared} is full`) : error;
     }
   }
 

@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { lstat, readdir, rename } from 'node:fs/promises';
+import { lstat, readdir, rename, statfs } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import picomatch from 'picomatch';
@@ -52,4 +52,15 @@ export async function moveMissing(from: string, to: string): Promise<void> {
     if (!existing) await rename(source, destination);
     else if (existing.isDirectory() && entry.isDirectory()) await moveMissing(source, destination);
   }
+}
+
+const NEARLY_FULL_BYTES = 4 * 1024 * 1024;
+
+/** A write that failed may have been deleted again, so a little room still counts as none. */
+export async function isDiskFull(dir: string): Promise<boolean> {
+  const disk = await statfs(dir).catch(() => undefined);
+  return (
+    disk !== undefined &&
+    (disk.bavail * disk.bsize < NEARLY_FULL_BYTES || (disk.files > 0 && disk.ffree === 0))
+  );
 }

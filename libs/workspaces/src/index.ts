@@ -1,6 +1,6 @@
 export * from './checkouts';
 export * from './downloads';
-export { findMatching } from './files';
+export { findMatching, isDiskFull } from './files';
 export * from './sandbox';
 export * from './setup';
 export * from './setup-store';

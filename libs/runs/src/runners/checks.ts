@@ -16,6 +16,7 @@ import { type StartedRun, updateRun } from '@landq/storage';
 import { startOnBranch } from '../branch';
 import { isOverdue } from '../deadline';
 import { LogWriter } from '../logs';
+import { noVerdict } from '../no-verdict';
 import { endRun, runKey, type RunOwner, type RunResult } from '../run';
 import type { Runner } from '../runner';
 
@@ -95,26 +96,36 @@ async function resultOf(names: string[], owner: RunOwner, run: StartedRun): Prom
 
   const { failed, pending, missing, passed } = await readChecks(names, owner, run);
   const [failure] = failed;
+  if (failure?.state === 'cancelled') return { ...noVerdict(failureOf(failure)), url: failure.url ?? null };
   if (failure) {
     await storeLogOf(failure, owner, run.n);
-    const inconclusive = failure.state !== 'failed';
-    return { status: 'failed', detail: failureOf(failure), url: failure.url ?? null, inconclusive };
+    const doubt = failure.state === 'skipped' ? 'skipped' : undefined;
+    return { status: 'failed', detail: failureOf(failure), url: failure.url ?? null, doubt };
   }
   const url = [...pending, ...passed][0]?.url ?? null;
-  if (pending.length + missing.length === 0) return { status: 'passed', url };
+  if (pending.length + missing.length === 0 && (await hasAllReported(names, owner, run)))
+    return { status: 'passed', url };
   if (url !== run.url) await updateRun(repository.db, runKey(owner, run.n), { url });
 
   const age = Date.now() - (run.startedAt ?? run.createdAt);
-  const late = (checks: string[], verb: string, limitMs: number): RunResult => ({
-    status: 'timed-out',
-    detail: `the check ${quoted(checks)} did not ${verb} on ${branchOf(run)} within ${formatDuration(limitMs)}`,
-    inconclusive: true,
-  });
+  const late = (checks: string[], verb: string, limitMs: number): RunResult =>
+    noVerdict(
+      `the check ${quoted(checks)} did not ${verb} on ${branchOf(run)} within ${formatDuration(limitMs)}`,
+    );
   if (missing.length > 0 && age > ci.startTimeout && (await willNeverStart(names, owner, run))) {
     return late(missing, 'start', ci.startTimeout);
   }
-  if (age > ci.timeout) return late([...pending.map(({ name }) => name), ...missing], 'finish', ci.timeout);
-  return undefined;
+  const awaited = [...pending.map(({ name }) => name), ...missing];
+  return age > ci.timeout ? late(awaited.length > 0 ? awaited : names, 'finish', ci.timeout) : undefined;
+}
+
+/** A pattern may also stand for a job that waits for another one, and so has no check yet. */
+async function hasAllReported(names: string[], owner: RunOwner, run: StartedRun): Promise<boolean> {
+  if (!names.some((name) => name.includes('*'))) return true;
+  if ((await activeWorkflows(await owner.repository.forge(), branchOf(run))).length > 0) return false;
+  // The last job may have started and finished since the checks were read.
+  const { failed, pending } = await readChecks(names, owner, run);
+  return failed.length + pending.length === 0;
 }
 
 async function willNeverStart(names: string[], owner: RunOwner, run: StartedRun): Promise<boolean> {

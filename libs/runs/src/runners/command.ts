@@ -1,11 +1,11 @@
 import { messageOf } from '@landq/faults';
 import { every } from '@landq/platform-consume';
 import type { Workspace } from '@landq/workspaces';
-import type { Logger } from 'pino';
 import { claimWithLease, type Lease, leaseWatcher } from '../lease';
 import { LogWriter } from '../logs';
+import { noVerdict } from '../no-verdict';
 import { endRun, runId, type RunJob, runKey, type RunOwner, withOwnerLock } from '../run';
-import type { Runner } from '../runner';
+import type { Runner, RunWorker } from '../runner';
 import { runSteps } from '../steps';
 
 const LOG_FLUSH_MS = 250;
@@ -38,7 +38,7 @@ export const commandRunner = (command: string): Runner => ({
     if (!lease) return checkout.remove();
 
     // The message is consumed from here on. If this worker dies, the lapsed lease makes the run start again.
-    const done = execute(command, owner, job, checkout, lease, worker.log)
+    const done = execute(command, owner, job, checkout, lease, worker)
       .catch((error: unknown) =>
         worker.log.warn({ err: error, run: runId(runKey(owner, job.n)) }, 'it will run again'),
       )
@@ -76,15 +76,17 @@ async function execute(
   job: RunJob,
   checkout: Workspace,
   lease: Lease,
-  log: Logger,
+  { log, stopping }: RunWorker,
 ): Promise<void> {
   const output = new LogWriter(owner.repository.db, runKey(owner, job.n));
   const stopFlushing = every(LOG_FLUSH_MS, 'storing a log', log, () => output.flush());
   try {
-    const result = await runSteps(command, owner, job, checkout, {
+    let result = await runSteps(command, owner, job, checkout, {
       signal: lease.signal,
       onOutput: (chunk) => output.write(chunk),
-    });
+    }).catch((error: unknown) => noVerdict(`landq could not run it: ${messageOf(error).slice(0, 1_000)}`));
+    // A service manager signals a worker and its commands together, so a failure during shutdown proves nothing.
+    if (stopping.aborted && result.status === 'failed') result = { status: 'lost' };
     await lease.retryWhileHeld(async () => {
       await output.flush();
       await endRun(owner, job.n, result);

@@ -6,5 +6,15 @@ import { stovepipe } from './004-stovepipe';
 import { tokens } from './005-tokens';
 import { runs } from './006-runs';
 import { requestCounts } from './007-request-counts';
+import { verdicts } from './008-verdicts';
 
-export const migrations: Migration[] = [pipeline, forge, agents, stovepipe, tokens, runs, requestCounts];
+export const migrations: Migration[] = [
+  pipeline,
+  forge,
+  agents,
+  stovepipe,
+  tokens,
+  runs,
+  requestCounts,
+  verdicts,
+];

@@ -37,6 +37,8 @@ const Columns = RunColumns.extend({
   vouches: z.number(),
   /** The scopes that it tests. */
   covers: json(z.array(z.string())),
+  /** It failed, and a later pass has shown that CI was working. */
+  confirmed: flag,
   targetVersion: z.number(),
   targetSha: z.string(),
   tree: z.string().nullable(),
@@ -65,7 +67,7 @@ export type BuildPlan = Pick<
 
 declare module '../query' {
   interface Tables {
-    builds: TableOf<typeof Columns, 'refOnRemote'>;
+    builds: TableOf<typeof Columns, 'refOnRemote' | 'confirmed'>;
     /** An index of builds by the requests that they vouch for. */
     buildRequests: { queue: string; request: number; build: number };
   }
@@ -120,6 +122,12 @@ export const getBuild = async (db: Sql, queue: string, n: number): Promise<Build
 
 export const listLiveBuilds = (db: Sql, queue: string): Promise<BuildRow[]> =>
   readAll(Row, select(db, queue, 'in_play').selectAll().where('live', '=', true).orderBy('n'));
+
+export const listLiveFailures = (db: Sql, queue: string): Promise<BuildRow[]> =>
+  readAll(
+    Row,
+    select(db, queue, 'in_play').selectAll().where('live', '=', true).where('status', 'in', FAILED),
+  );
 
 export const listBuildsOfTree = (db: Sql, queue: string, tree: string): Promise<BuildRow[]> =>
   readAll(Row, select(db, queue).selectAll().where('tree', '=', tree).orderBy('n'));

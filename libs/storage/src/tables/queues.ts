@@ -20,6 +20,9 @@ const Columns = z.object({
   settings: z.string().nullable(),
   openLanding: z.number().nullable(),
   inFlight: z.number(),
+  /** How many builds in a row have ended with no verdict, and what happened to the last. */
+  noVerdicts: z.number(),
+  noVerdictNote: z.string().nullable(),
   /** How many requests have ended with each final status. */
   landedCount: z.number(),
   rejectedCount: z.number(),
@@ -36,7 +39,8 @@ const Columns = z.object({
 });
 export type QueueRow = z.output<typeof Columns>;
 
-type Counters = 'version' | 'inFlight' | Extract<keyof QueueRow, `last${string}` | `${string}Count`>;
+type Counters =
+  'version' | 'inFlight' | 'noVerdicts' | Extract<keyof QueueRow, `last${string}` | `${string}Count`>;
 declare module '../query' {
   interface Tables {
     queues: TableOf<typeof Columns, 'paused' | Counters>;

@@ -1,0 +1,72 @@
+import { plan } from './plan';
+import { ALL_SCOPES, NO_SCOPES } from './scopes';
+
+const batch = (id) => ({
+  id,
+  scopes: ['*'],
+  priority: 0,
+  arrivedSec: 0,
+  estimateSec: 60,
+  passRate: 0.95,
+  requires: [],
+  landing: false,
+  alone: false,
+});
+const build = (id, batches, status, more = {}) => ({
+  id,
+  batches,
+  vouches: Math.min(1, batches.length),
+  covers: ['*'],
+  baseVersion: 1,
+  status,
+  startedSec: id,
+  ...more,
+});
+const failure = (id, batches) => build(id, batches, 'failed', { unconfirmed: true });
+
+function decide(ids, builds, green = ALL_SCOPES) {
+  const { reject, start, cancel } = plan({
+    nowSec: 10,
+    budget: 4,
+    maxChangesPerBuild: 1,
+    paused: false,
+    target: { version: 1, moves: [], green },
+    batches: ids.map(batch),
+    builds,
+  });
+  return {
+    reject: reject.map(({ batch }) => batch),
+    checks: start.filter(({ batches }) => batches.length === 0).length,
+    cancel,
+  };
+}
+
+test("yesterday's green target rejects nobody, and a lone failure gets a target check", () => {
+  expect(decide([1], [failure(1, [1])])).toEqual({ reject: [], checks: 1, cancel: [] });
+  expect(decide([1], [build(1, [1], 'failed')])).toEqual({ reject: [1], checks: 0, cancel: [] });
+});
+
+test('a build that would run anyway stands in for the check', () => {
+  expect(decide([1, 2], [failure(1, [1])])).toMatchObject({ reject: [], checks: 0 });
+  expect(decide([1, 2], [failure(1, [1]), build(2, [2], 'running')])).toMatchObject({
+    reject: [],
+    checks: 0,
+  });
+});
+
+test('it does not if it began before the failed build, if it failed too, or if the target may be red', () => {
+  expect(decide([1, 2], [build(1, [2], 'running'), failure(2, [1])]).checks).toBe(1);
+  expect(decide([1, 2, 3], [failure(1, [1]), failure(2, [2])]).checks).toBe(1);
+  expect(decide([1, 2], [failure(1, [1])], NO_SCOPES).checks).toBe(1);
+});
+
+test('a red target is checked again when that is due, once, and the check is left to run', () => {
+  const red = (recheckDue) => [failure(1, [1]), build(2, [], 'failed', { unconfirmed: true, recheckDue })];
+  expect(decide([1], red(false), NO_SCOPES)).toEqual({ reject: [], checks: 0, cancel: [] });
+  expect(decide([1], red(true), NO_SCOPES)).toEqual({ reject: [], checks: 1, cancel: [] });
+  expect(decide([1], [...red(true), build(3, [], 'running')], NO_SCOPES)).toEqual({
+    reject: [],
+    checks: 0,
+    cancel: [],
+  });
+});
