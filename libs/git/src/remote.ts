@@ -3,7 +3,9 @@ import { join } from 'node:path';
 import { TransientFault } from '@landq/faults';
 import pLimit from 'p-limit';
 import type { Clone } from './clone';
-import { type GitResult, withoutCredentials } from './run';
+import { withoutCredentials, withoutSecretsOf } from './credentials';
+import { addedSetting } from './environment';
+import type { GitResult } from './run';
 
 export interface RemoteOptions {
   timeoutMs: number;
@@ -74,14 +76,13 @@ export class Remote {
     await this.clone.open();
     const header = await this.authorization();
     // The header is passed in the environment, because every user of the machine can see a command line.
-    const env = header
-      ? {
-          GIT_CONFIG_COUNT: '1',
-          GIT_CONFIG_KEY_0: 'http.extraHeader',
-          GIT_CONFIG_VALUE_0: `Authorization: ${header}`,
-        }
-      : undefined;
-    return this.clone.tryGit(args, { input, env, timeoutMs: this.options.timeoutMs * timeoutFactor });
+    const env = header ? addedSetting('http.extraHeader', `Authorization: ${header}`) : undefined;
+    const result = await this.clone.tryGit(args, {
+      input,
+      env,
+      timeoutMs: this.options.timeoutMs * timeoutFactor,
+    });
+    return { ...result, stderr: withoutSecretsOf(this.url, result.stderr) };
   }
 
   private unreachable({ stderr }: GitResult): TransientFault {

@@ -1,4 +1,6 @@
 import { spawn } from 'node:child_process';
+import { withoutCredentials } from './credentials';
+import { gitEnvironment } from './environment';
 
 export interface GitOptions {
   cwd?: string;
@@ -15,18 +17,6 @@ export interface GitResult {
   stderr: string;
 }
 
-// Git sets these when it starts landq from a hook. If they were passed on, every call would use that
-// repository.
-const REPOSITORY_VARIABLES = /^GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|COMMON_DIR|NAMESPACE|PREFIX)$/;
-
-export const withoutRepositoryVariables = (env: NodeJS.ProcessEnv): NodeJS.ProcessEnv =>
-  Object.fromEntries(Object.entries(env).filter(([name]) => !REPOSITORY_VARIABLES.test(name)));
-
-/** landq parses git's messages, so they must be in English. Prompts are off, since nobody could answer them. */
-const BASE_ENV = { ...withoutRepositoryVariables(process.env), LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0' };
-
-export const withoutCredentials = (text: string): string => text.replace(/(\w:\/\/)[^/\s]*@/g, '$1');
-
 /**
  * Runs git and returns its result, whatever the exit code. Git gets its own process group, so that a time
  * limit also ends ssh, and Ctrl-C does not cut a push short.
@@ -35,7 +25,7 @@ export function tryGit(args: string[], { cwd, input, env, timeoutMs }: GitOption
   return new Promise((resolve, reject) => {
     const child = spawn('git', args, {
       cwd,
-      env: env ? { ...BASE_ENV, ...env } : BASE_ENV,
+      env: gitEnvironment(env),
       detached: true,
       stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
     });
