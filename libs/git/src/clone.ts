@@ -1,29 +1,63 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { deflateSync } from 'node:zlib';
+import { TransientFault } from '@landq/faults';
 import { LRUCache } from 'lru-cache';
-import { git, gitFailure, type GitOptions, type GitResult, tryGit } from './run';
+import { failsCheck, isUnusable, showsDamageIn, suggestsDamage } from './damage';
+import { git, gitFailure, type GitOptions, type GitResult, outputOf, tryGit } from './run';
 
 export type Merged = { tree: string } | { conflicts: string[] };
 
 // Entries expire long before `tidy` may prune an object, so the caches never name one that has left the disk.
 const CACHE_LIMITS = { max: 20_000, ttl: 3_600_000 };
 
+// A check reads the whole history, and a broken remote gives cause for one at every retry.
+const CHECK_EVERY_MS = 60_000;
+
 /** A local bare repository. It is only a cache of the remote, and may be deleted at any time. */
 export class Clone {
   /** The objects that are known to be in the clone, along with every object that they refer to. */
   readonly present = new LRUCache<string, true>(CACHE_LIMITS);
   private readonly results = new LRUCache<string, Promise<unknown>>(CACHE_LIMITS);
-  private creating?: Promise<void>;
+  private opening?: Promise<void>;
+  /** The `identity` of the repository that the caches describe. */
+  private opened?: string;
+  private checkedAt = -Infinity;
 
   constructor(readonly dir: string) {}
 
+  /** Tells this repository from one that any process makes in its place. It is undefined if there is none. */
+  identity(): string | undefined {
+    const head = statSync(join(this.dir, 'HEAD'), { throwIfNoEntry: false });
+    return head && `${head.ino} ${head.mtimeMs}`;
+  }
+
+  /** Makes the clone if it is missing or unusable. */
   async open(): Promise<void> {
-    if (existsSync(join(this.dir, 'HEAD'))) return;
-    this.creating ??= this.create().finally(() => (this.creating = undefined));
-    await this.creating;
+    if (this.opened !== undefined && this.opened === this.identity()) return;
+    this.opening ??= this.reopen().finally(() => (this.opening = undefined));
+    await this.opening;
+  }
+
+  private async reopen(): Promise<void> {
+    const found = this.identity();
+    if (found && (await isUnusable(this.dir))) await this.discard(found);
+    if (!this.identity()) await this.create();
+    this.present.clear();
+    this.results.clear();
+    this.opened = this.identity();
+  }
+
+  /** Removes the repository, unless another process has replaced it. The rename takes it away at once. */
+  private async discard(identity: string): Promise<void> {
+    if (this.identity() !== identity) return;
+    const aside = `${this.dir}-${randomUUID()}`;
+    await rename(this.dir, aside).catch((error: NodeJS.ErrnoException) => {
+      if (error.code !== 'ENOENT') throw error;
+    });
+    await rm(aside, { recursive: true, force: true, maxRetries: 3 });
   }
 
   /**
@@ -31,8 +65,6 @@ export class Clone {
    * made.
    */
   private async create(): Promise<void> {
-    this.present.clear();
-    this.results.clear();
     await mkdir(dirname(this.dir), { recursive: true });
     const temporary = await mkdtemp(`${this.dir}-`);
     await git(['init', '--quiet', '--bare', '--template=', temporary]);
@@ -40,12 +72,40 @@ export class Clone {
     await rename(temporary, this.dir).catch(() => rm(temporary, { recursive: true }));
   }
 
-  git(args: string[], options?: GitOptions): Promise<string> {
-    return git([`--git-dir=${this.dir}`, ...args], options);
+  /** Throws a transient fault if the repository is no longer the one that had this identity. */
+  assertStill(identity: string | undefined): void {
+    if (this.identity() !== identity)
+      throw new TransientFault(
+        "landq's own clone of the repository was damaged or deleted, and is being made again",
+      );
   }
 
-  tryGit(args: string[], options?: GitOptions): Promise<GitResult> {
-    return tryGit([`--git-dir=${this.dir}`, ...args], options);
+  /**
+   * Takes the error output of a git command that read the clone's objects. If the clone is damaged, this
+   * removes it and throws a transient fault, so that the retry fetches everything again.
+   */
+  async discardIfDamaged(stderr: string, identity = this.opened): Promise<void> {
+    if (identity === undefined) return;
+    if (showsDamageIn(this.dir, stderr) || (suggestsDamage(stderr) && (await this.failsCheck())))
+      await this.discard(identity);
+    this.assertStill(identity);
+  }
+
+  private async failsCheck(): Promise<boolean> {
+    if (performance.now() - this.checkedAt < CHECK_EVERY_MS) return false;
+    this.checkedAt = performance.now();
+    return failsCheck(this.dir);
+  }
+
+  async git(args: string[], options?: GitOptions): Promise<string> {
+    return outputOf(args, await this.tryGit(args, options));
+  }
+
+  async tryGit(args: string[], options?: GitOptions): Promise<GitResult> {
+    const { opened } = this;
+    const result = await tryGit([`--git-dir=${this.dir}`, ...args], options);
+    if (result.code !== 0) await this.discardIfDamaged(result.stderr, opened);
+    return result;
   }
 
   /** Caches the result of `work` under `key`. That is safe for facts about git objects, which never change. */

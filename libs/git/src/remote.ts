@@ -134,8 +134,11 @@ export class Remote {
   /** Fetches commits into the clone, in one call if it can, and returns those that the remote no longer has. */
   async fetch(wants: Want[]): Promise<Set<string>> {
     await this.clone.open();
+    const identity = this.clone.identity();
     const absent = (): Want[] => wants.filter(({ sha }) => !this.clone.present.has(sha));
     if (absent().length > 0) await this.oneFetchAtATime(() => this.fetchAbsent(absent()));
+    // A new clone lacks the commits that were fetched into the old one, though the remote has them.
+    this.clone.assertStill(identity);
     return new Set(absent().map(({ sha }) => sha));
   }
 

@@ -62,9 +62,13 @@ export const gitFailure = (args: string[], { code, stderr }: GitResult): Error =
     `git ${args.find((arg) => /^[a-z][a-z-]+$/.test(arg))} failed: ${stderr.trim() || `exit ${code}`}`,
   );
 
-/** Runs git and returns its output without the last newline. It throws if git fails. */
-export async function git(args: string[], options?: GitOptions): Promise<string> {
-  const result = await tryGit(args, options);
+/** Returns git's output without the last newline. It throws if git failed. */
+export function outputOf(args: string[], result: GitResult): string {
   if (result.code !== 0) throw gitFailure(args, result);
   return result.stdout.replace(/\n$/, '');
+}
+
+/** Runs git and returns its output. It throws if git fails. */
+export async function git(args: string[], options?: GitOptions): Promise<string> {
+  return outputOf(args, await tryGit(args, options));
 }
