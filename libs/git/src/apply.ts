@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
-import type { Clone, Merged } from './clone';
+import type { Clone } from './clone';
 import { type Ident, type Signer, standIn, writeCommit } from './commit';
 import { readCommits } from './history';
+import { merge, type Merged } from './merge';
 
 /** Everything that determines which commits a change becomes when it is applied. */
 export interface Recipe {
@@ -30,7 +31,7 @@ export interface Recipe {
 export type Applied = { commit: string } | { conflicts: string[] };
 
 async function mergeOnto(clone: Clone, onto: string, { sha, absorbed }: Recipe): Promise<Merged> {
-  return clone.merge(absorbed.length > 0 ? await standIn(clone, onto, [onto, ...absorbed]) : onto, sha);
+  return merge(clone, absorbed.length > 0 ? await standIn(clone, onto, [onto, ...absorbed]) : onto, sha);
 }
 
 /** Cherry-picks the change's commits one by one, and skips those that have become empty. */
@@ -42,7 +43,7 @@ async function replay(clone: Clone, onto: string, recipe: Recipe, signer?: Signe
     const alreadyOnTip = parents[0] === tip;
     const picked = alreadyOnTip
       ? { tree: await clone.treeOf(sha) }
-      : await clone.merge(await standIn(clone, tip, parents), sha);
+      : await merge(clone, await standIn(clone, tip, parents), sha);
     if ('conflicts' in picked) return picked;
     if (picked.tree === (await clone.treeOf(tip))) continue;
 
@@ -54,8 +55,13 @@ async function replay(clone: Clone, onto: string, recipe: Recipe, signer?: Signe
 
 async function applyUncached(clone: Clone, onto: string, recipe: Recipe, signer?: Signer): Promise<Applied> {
   const [merged, before] = await Promise.all([mergeOnto(clone, onto, recipe), clone.treeOf(onto)]);
-  if ('conflicts' in merged) return merged;
-  if (merged.tree === before) return { commit: onto };
+  if ('conflicts' in merged) {
+    // Commits can apply one by one where their sum does not, as when the first is on the target already.
+    return recipe.replay && !recipe.replay.hasMerges ? replay(clone, onto, recipe, signer) : merged;
+  }
+  // A merge commit that changes no file still makes its branch an ancestor.
+  if (merged.tree === before && (recipe.strategy !== 'merge' || (await clone.isAncestor(recipe.sha, onto))))
+    return { commit: onto };
 
   if (recipe.replay) {
     const replayed = await replay(clone, onto, recipe, signer);

@@ -1,14 +1,13 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { existsSync, statSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { deflateSync } from 'node:zlib';
 import { TransientFault } from '@landq/faults';
 import { LRUCache } from 'lru-cache';
 import { failsCheck, isUnusable, showsDamageIn, suggestsDamage } from './damage';
+import { type GitObject, ObjectReader } from './object-reader';
 import { git, gitFailure, type GitOptions, type GitResult, outputOf, tryGit } from './run';
-
-export type Merged = { tree: string } | { conflicts: string[] };
 
 // Entries expire long before `tidy` may prune an object, so the caches never name one that has left the disk.
 const CACHE_LIMITS = { max: 20_000, ttl: 3_600_000 };
@@ -25,8 +24,12 @@ export class Clone {
   /** The `identity` of the repository that the caches describe. */
   private opened?: string;
   private checkedAt = -Infinity;
+  private reader?: ObjectReader;
+  readonly dir: string;
 
-  constructor(readonly dir: string) {}
+  constructor(dir: string) {
+    this.dir = resolve(dir);
+  }
 
   /** Tells this repository from one that any process makes in its place. It is undefined if there is none. */
   identity(): string | undefined {
@@ -45,6 +48,7 @@ export class Clone {
     const found = this.identity();
     if (found && (await isUnusable(this.dir))) await this.discard(found);
     if (!this.identity()) await this.create();
+    this.reader?.close();
     this.present.clear();
     this.results.clear();
     this.opened = this.identity();
@@ -119,8 +123,27 @@ export class Clone {
     return result;
   }
 
+  private tryRead(name: string): Promise<GitObject | undefined> {
+    if (!this.reader?.isOpen) this.reader = new ObjectReader(this.dir);
+    return this.reader.read(name);
+  }
+
+  /** Returns an object's content. If the shared reader fails, a process of its own tries again and says why. */
+  async read(type: 'tree' | 'blob', id: string): Promise<Buffer> {
+    const object = await this.tryRead(id);
+    if (object) return object.content;
+    const args = ['cat-file', type, id];
+    const result = await this.tryGit(args, { encoding: 'latin1' });
+    if (result.code !== 0) throw gitFailure(args, result);
+    return Buffer.from(result.stdout, 'latin1');
+  }
+
   treeOf(commit: string): Promise<string> {
-    return this.remember(`tree ${commit}`, () => this.git(['rev-parse', '--verify', `${commit}^{tree}`]));
+    const name = `${commit}^{tree}`;
+    return this.remember(
+      `tree ${commit}`,
+      async () => (await this.tryRead(name))?.id ?? this.git(['rev-parse', '--verify', name]),
+    );
   }
 
   /**
@@ -170,20 +193,11 @@ export class Clone {
     return listed.split('\0').slice(0, -1);
   }
 
-  /** Merges two commits without a work tree. Unrelated histories are reported as a conflict with no paths. */
-  async merge(ours: string, theirs: string): Promise<Merged> {
-    const args = ['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z', ours, theirs];
-    const result = await this.tryGit(args);
-    const [tree, ...paths] = result.stdout.split('\0').filter(Boolean);
-    // Git exits with 1 both for a conflict and for a bad commit, but it prints a tree only if it did merge.
-    if (tree) return result.code === 0 ? { tree } : { conflicts: paths };
-    if (result.stderr.includes('unrelated histories')) return { conflicts: [] };
-    throw gitFailure(args, result);
-  }
-
   /** Packs loose objects once there are many, and prunes unreferenced ones that are over two days old. */
   async tidy(): Promise<void> {
     if (!existsSync(this.dir)) return;
+    // The reader keeps old packs open, and their space is not freed until it ends.
+    this.reader?.close();
     await this.git([
       '-c',
       'gc.autoDetach=false',

@@ -6,7 +6,7 @@ const NEVER_EMPTY =
   /^(HEAD|config|refs\/landq\/target|objects\/(\w\w\/[0-9a-f]+|pack\/pack-\w+\.(pack|idx)))$/;
 
 const UNREADABLE =
-  /is empty|corrupt|too small|does not match index|bad (object|file|tree|config)|inflate|not a git repository|not a valid|(unable to|could not|cannot) (read|unpack|parse)|does not exist in|did not send all/i;
+  /is empty|corrupt|too small|does not match index|bad (object|file|tree|config)|inflate|not a git repository|not a valid|(unable to|could not|cannot) (read|unpack|parse)|does not exist in|needed a single revision|did not send all/i;
 
 /** Whether a repository has a file that a power cut left empty, or was made for another kind of object ID. */
 export async function isUnusable(dir: string): Promise<boolean> {

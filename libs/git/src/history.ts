@@ -1,5 +1,6 @@
 import type { Clone } from './clone';
 import { type Ident, standIn } from './commit';
+import { mergeAsText } from './merge';
 
 export interface Commit {
   sha: string;
@@ -78,8 +79,13 @@ export function readCommits(clone: Clone, shas: string[]): Promise<Commit[]> {
 /** Whether `base..head` changed something, and none of that change remains in `tip`. */
 export async function isUndone(clone: Clone, base: string, head: string, tip: string): Promise<boolean> {
   if ((await clone.treeOf(base)) === (await clone.treeOf(head))) return false;
-  // This reverts `base..head` on top of `tip`. If that alters nothing, the change was already gone.
-  const undone = await clone.merge(await standIn(clone, tip, [head]), await standIn(clone, base, [head]));
+  // This reverts `base..head` on top of `tip`. If that alters nothing, the change was already gone. A union
+  // merge would keep the lines that the revert removes, so attributes are left out.
+  const undone = await mergeAsText(
+    clone,
+    await standIn(clone, tip, [head]),
+    await standIn(clone, base, [head]),
+  );
   return 'tree' in undone && undone.tree === (await clone.treeOf(tip));
 }
 

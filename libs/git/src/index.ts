@@ -4,6 +4,7 @@ export * from './commit';
 export * from './credentials';
 export * from './environment';
 export * from './history';
+export * from './merge';
 export * from './message';
 export * from './remote';
 export * from './run';

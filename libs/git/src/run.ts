@@ -8,6 +8,8 @@ export interface GitOptions {
   /** These variables are added to the process's own environment. */
   env?: NodeJS.ProcessEnv;
   timeoutMs?: number;
+  /** How the output is decoded. The default is UTF-8. */
+  encoding?: BufferEncoding;
 }
 
 export interface GitResult {
@@ -21,7 +23,10 @@ export interface GitResult {
  * Runs git and returns its result, whatever the exit code. Git gets its own process group, so that a time
  * limit also ends ssh, and Ctrl-C does not cut a push short.
  */
-export function tryGit(args: string[], { cwd, input, env, timeoutMs }: GitOptions = {}): Promise<GitResult> {
+export function tryGit(
+  args: string[],
+  { cwd, input, env, timeoutMs, encoding }: GitOptions = {},
+): Promise<GitResult> {
   return new Promise((resolve, reject) => {
     const child = spawn('git', args, {
       cwd,
@@ -50,7 +55,7 @@ export function tryGit(args: string[], { cwd, input, env, timeoutMs }: GitOption
       clearTimeout(timer);
       resolve({
         code,
-        stdout: Buffer.concat(stdout).toString(),
+        stdout: Buffer.concat(stdout).toString(encoding),
         stderr: withoutCredentials(Buffer.concat(stderr).toString()),
       });
     });
