@@ -76,7 +76,8 @@ async function fetchChanges(repository: Repository, accepted: RequestRow[]): Pro
   }
   const heads = changes.map(({ sha }) => sha).filter((sha) => !gone.has(sha));
   const commits = await commitsOfEach(repository.clone, tip, heads);
-  return { tip, gone, commits, firstUnseenLanding: state.openLanding ?? state.lastLanding + 1 };
+  const firstUnseenLanding = state.openLanding ?? state.lastLanding + 1;
+  return { tip, gone, commits, firstUnseenLanding, version: state.version };
 }
 
 async function place(locked: LockedQueue, n: number, examined: Examined): Promise<void> {

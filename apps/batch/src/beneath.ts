@@ -1,24 +1,47 @@
 import { type Ending, landingOf, requestId } from '@landq/contracts';
 import { TransientFault } from '@landq/faults';
-import { type Commit, isUndone } from '@landq/git';
-import { builtOnUnlanded } from '@landq/queue';
+import { type Commit, findRevert, isUndone, type LandedWork } from '@landq/git';
+import { bringsBackPurged, builtOnUnlanded } from '@landq/queue';
 import { findChangesBySha, findRequests, type PinnedChange, type RequestRow } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 import type { Fetched } from './fetched';
 
-/** `absorbed` are the commits that land through other requests, and `requires` those of the requests still in flight. */
-type Beneath = { ending: Ending } | { absorbed: string[]; requires: number[] };
+type Beneath =
+  | { ending: Ending }
+  | {
+      /** The commits that land through other requests. */
+      absorbed: string[];
+      /** Those of the requests that are still in flight. */
+      requires: number[];
+      /** The work of those that have landed. */
+      continues: LandedWork[];
+    };
 
-/** A commit that landed and was reverted counts as part of the change again. Leaving it out would land half the work. */
-async function stillLanded(
+type Fate = { kind: 'stands'; work?: LandedWork } | { kind: 'reverted' } | { kind: 'purged'; commit: string };
+
+/** Finds what has become of `sha`, which a request landed under another ID. */
+async function fateOf(
   { clone }: Repository,
   fetched: Fetched,
   { ending }: RequestRow,
   sha: string,
-): Promise<boolean> {
-  if ((landingOf(ending) ?? 0) >= fetched.firstUnseenLanding) return true;
-  const base = await clone.mergeBase(sha, [fetched.tip]);
-  return base !== undefined && !(await isUndone(clone, base, sha, fetched.tip));
+): Promise<Fate> {
+  const { tip } = fetched;
+  if (ending?.status !== 'landed' || (landingOf(ending) ?? 0) >= fetched.firstUnseenLanding)
+    return { kind: 'stands' };
+  const base = await clone.mergeBase(sha, [tip]);
+  if (base === undefined) return { kind: 'reverted' };
+
+  const arrival = ending.landedSha;
+  const isOnTarget =
+    arrival === tip || ((await clone.commitNamed(arrival)) && (await clone.isAncestor(arrival, tip)));
+  // A force push may have kept the content, as when it only rewords a message.
+  if (!isOnTarget)
+    return (await isUndone(clone, base, sha, tip)) ? { kind: 'purged', commit: arrival } : { kind: 'stands' };
+
+  const work = { base, head: sha, arrival };
+  const isReverted = (await isUndone(clone, base, sha, tip)) || (await findRevert(clone, work, tip));
+  return isReverted ? { kind: 'reverted' } : { kind: 'stands', work };
 }
 
 /** Finds the earlier requests whose commits a change was written on top of. */
@@ -38,7 +61,8 @@ export async function requestsBeneath(
     own.includes(sha) ? [sha] : [(await clone.mergeBase(sha, [change.sha])) ?? []].flat();
   const absorbed: string[] = [];
   const requires: number[] = [];
-  if (shas.length === 0) return { absorbed, requires };
+  const continues: LandedWork[] = [];
+  if (shas.length === 0) return { absorbed, requires, continues };
 
   const pins = (await findChangesBySha(db, queue, shas)).filter((pin) => pin.request < request.n);
   const earlier = await findRequests(
@@ -60,8 +84,11 @@ export async function requestsBeneath(
       (other) => !onSameRef(other) && (other.endedAt ?? Infinity) > request.createdAt,
     );
 
-    if (landed && (await stillLanded(repository, fetched, landed, sha))) {
+    // A commit that landed and was reverted counts as part of the change again. Leaving it out would land half the work.
+    const fate = landed && (await fateOf(repository, fetched, landed, sha));
+    if (fate?.kind === 'stands') {
       absorbed.push(...(await forkPoint(sha)));
+      if (fate.work && own.includes(sha)) continues.push(fate.work);
     } else if (open?.deferredEnding && onSameRef(open)) {
       throw new TransientFault(
         `the push of ${requestId(queue, open.n)}, which ${change.ref} replaces, has not settled`,
@@ -69,9 +96,11 @@ export async function requestsBeneath(
     } else if (open) {
       absorbed.push(...(await forkPoint(sha)));
       requires.push(open.n);
+    } else if (fate?.kind === 'purged') {
+      return { ending: bringsBackPurged(change.ref, fate.commit) };
     } else if (failed && failed !== landed) {
       return { ending: builtOnUnlanded(queue, failed.n) };
     }
   }
-  return { absorbed, requires };
+  return { absorbed, requires, continues };
 }

@@ -1,10 +1,11 @@
 import { type Ending, rejection } from '@landq/contracts';
-import { type Commit, commitsBetween, type Recipe, wasReverted } from '@landq/git';
+import { type Commit, commitsBetween, findRevert, type Recipe, workEndingIn } from '@landq/git';
 import { EVERY_SCOPE, isEvery, unionOf } from '@landq/planner';
-import { vanished } from '@landq/queue';
-import type { PinnedChange, RequestRow } from '@landq/storage';
+import { bringsBackPurged, vanished } from '@landq/queue';
+import { findOnceOnTarget, type PinnedChange, type RequestRow } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 import { requestsBeneath } from './beneath';
+import { mergedWorkBeneath } from './continued';
 import type { Fetched } from './fetched';
 import { recipeFor } from './recipe';
 
@@ -18,10 +19,24 @@ async function flawOfMerged(
   { ref, sha }: PinnedChange,
 ): Promise<string | undefined> {
   if (!(await clone.commitNamed(sha))) return `${ref} is not a commit.`;
-  if ((await clone.isAncestor(sha, tip)) && (await wasReverted(clone, sha, tip))) {
-    return `${ref} (${sha}) was merged and has since been reverted. Submit a new commit that reverts the revert.`;
-  }
-  return undefined;
+  const work = (await clone.isAncestor(sha, tip)) ? await workEndingIn(clone, sha, tip) : undefined;
+  const revert = work && (await findRevert(clone, work, tip));
+  return (
+    revert &&
+    `${ref} (${sha}) was merged and has since been reverted by ${revert}. Submit a new commit that reverts the revert.`
+  );
+}
+
+/** Returns the oldest of `commits` that the target once had. It has none of them now. */
+async function firstPurged(
+  { db, queue }: Repository,
+  { version }: Fetched,
+  { tipSeen }: RequestRow,
+  commits: Commit[],
+): Promise<string | undefined> {
+  const shas = commits.map(({ sha }) => sha);
+  const purged = await findOnceOnTarget(db, queue, shas, version);
+  return shas.find((sha) => purged.has(sha) || sha === tipSeen);
 }
 
 function isUnrelated(commits: Commit[]): boolean {
@@ -71,9 +86,13 @@ export async function examine(
       if (flaw) return { ending: rejection('invalid', flaw) };
       continue;
     }
+    const purged = await firstPurged(repository, fetched, request, commits);
+    if (purged) return { ending: bringsBackPurged(change.ref, purged) };
     if (isUnrelated(commits))
       return { ending: rejection('invalid', `${change.ref} shares no history with the target.`) };
 
+    const merged = await mergedWorkBeneath(repository, tip, change, commits, stack);
+    if ('ending' in merged) return merged;
     const beneath = await requestsBeneath(repository, fetched, request, change, commits);
     if ('ending' in beneath) return beneath;
     for (const n of beneath.requires) requires.add(n);
@@ -82,7 +101,9 @@ export async function examine(
     ];
     const own =
       beneath.absorbed.length > 0 ? await commitsBetween(clone, [tip, ...absorbed], [change.sha]) : commits;
-    recipes.push(recipeFor(repository.config, request, change, own.length > 0 ? own : commits, absorbed));
+    const recipe = recipeFor(repository.config, request, change, own.length > 0 ? own : commits, absorbed);
+    const continues = [...merged.continues, ...beneath.continues];
+    recipes.push(continues.length > 0 ? { ...recipe, continues } : recipe);
   }
 
   if (recipes.length === 0) {

@@ -9,4 +9,6 @@ export interface Fetched {
   commits: Map<string, Commit[]>;
   /** Landings from this number on may not be in `tip` yet. */
   firstUnseenLanding: number;
+  /** The target's moves up to this version came no later than `tip`. */
+  version: number;
 }

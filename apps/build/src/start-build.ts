@@ -55,6 +55,6 @@ async function endWithoutCandidate(
   }
   await endBuildWithoutRun(repository, build.n, {
     status: 'lost',
-    detail: 'a commit that it needs has left the remote',
+    detail: 'a commit that it needs has left the remote or the target',
   });
 }

@@ -82,7 +82,7 @@ async function gate(
   if (candidate.kind === 'target-gone') return { kind: 'returned', message: 'the target was rewritten' };
   if (candidate.kind === 'change-gone') {
     const ended = [{ batch: candidate.batch, ending: candidate.ending }];
-    return { kind: 'returned', message: 'a change in the same push had vanished', ended };
+    return { kind: 'returned', message: 'a change in the same push could no longer land', ended };
   }
   if (candidate.kind === 'conflict') {
     // The batch is built again and not rejected here, since only the planner knows whether what it conflicts with lands.

@@ -3,6 +3,7 @@ import type { Clone } from './clone';
 import { type Ident, type Signer, standIn, writeCommit } from './commit';
 import { readCommits } from './history';
 import { merge, type Merged } from './merge';
+import type { LandedWork } from './reverts';
 
 /** Everything that determines which commits a change becomes when it is applied. */
 export interface Recipe {
@@ -22,6 +23,8 @@ export interface Recipe {
    * too.
    */
   replay?: { commits: string[]; hasMerges: boolean };
+  /** The landed work that the change was written on. The change must not land once that is reverted. */
+  continues?: LandedWork[];
 }
 
 /**

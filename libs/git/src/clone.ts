@@ -129,7 +129,7 @@ export class Clone {
   }
 
   /** Returns an object's content. If the shared reader fails, a process of its own tries again and says why. */
-  async read(type: 'tree' | 'blob', id: string): Promise<Buffer> {
+  async read(type: 'commit' | 'tree' | 'blob', id: string): Promise<Buffer> {
     const object = await this.tryRead(id);
     if (object) return object.content;
     const args = ['cat-file', type, id];

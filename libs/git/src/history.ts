@@ -1,6 +1,5 @@
 import type { Clone } from './clone';
-import { type Ident, standIn } from './commit';
-import { mergeAsText } from './merge';
+import type { Ident } from './commit';
 
 export interface Commit {
   sha: string;
@@ -74,32 +73,4 @@ export async function commitsOfEach(
 
 export function readCommits(clone: Clone, shas: string[]): Promise<Commit[]> {
   return listCommits(clone, ['--no-walk=unsorted'], shas);
-}
-
-/** Whether `base..head` changed something, and none of that change remains in `tip`. */
-export async function isUndone(clone: Clone, base: string, head: string, tip: string): Promise<boolean> {
-  if ((await clone.treeOf(base)) === (await clone.treeOf(head))) return false;
-  // This reverts `base..head` on top of `tip`. If that alters nothing, the change was already gone. A union
-  // merge would keep the lines that the revert removes, so attributes are left out.
-  const undone = await mergeAsText(
-    clone,
-    await standIn(clone, tip, [head]),
-    await standIn(clone, base, [head]),
-  );
-  return 'tree' in undone && undone.tree === (await clone.treeOf(tip));
-}
-
-/**
- * Whether the change that `sha` brought to the target has since been reverted. `sha` must be an ancestor of
- * `tip`.
- */
-export async function wasReverted(clone: Clone, sha: string, tip: string): Promise<boolean> {
-  const firstParentLog = await clone.git(['rev-list', '--first-parent', '--parents', tip, `^${sha}`]);
-  const descendants = new Set((await clone.git(['rev-list', '--ancestry-path', tip, `^${sha}`])).split('\n'));
-  const lines = firstParentLog.split('\n').map((line) => line.split(' '));
-  // The oldest first-parent commit that descends from `sha` is either the merge that brought it in or its
-  // direct child. `before` is that commit's first parent.
-  const before = lines.findLast(([commit]) => commit && descendants.has(commit))?.[1] ?? sha;
-  const base = before === sha ? await clone.commitNamed(`${sha}^`) : await clone.mergeBase(sha, [before]);
-  return base !== undefined && isUndone(clone, base, sha, tip);
 }

@@ -7,4 +7,5 @@ export * from './history';
 export * from './merge';
 export * from './message';
 export * from './remote';
+export * from './reverts';
 export * from './run';

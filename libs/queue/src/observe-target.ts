@@ -1,8 +1,9 @@
 import { TransientFault } from '@landq/faults';
 import { EVERY_SCOPE } from '@landq/planner';
-import { getQueue, type QueueRow, withQueueLock } from '@landq/storage';
+import { getQueue, insertPurgedCommits, type QueueRow, withQueueLock } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 import { mayHaveLanded, openLanding } from './landings';
+import { findPurged } from './purges';
 import { recordDirectPush } from './target';
 
 /** The target's full ref. */
@@ -58,10 +59,12 @@ export async function recordTipIfMoved(
   if (seen.tip === before.tip) return;
   await fetchTip(repository, seen);
   const scopes = await scopesOfPush(repository, before.tip, seen.tip);
+  const purged = await findPurged(repository, before, seen.tip);
 
   await withQueueLock(repository.db, repository.queue, async (locked) => {
     // The read may be older than what is stored by now, or may show landq's own push before it is recorded.
     if (locked.state.version !== before.version || mayHaveLanded(await openLanding(locked))) return;
+    await insertPurgedCommits(locked.tx, locked.queue, purged, locked.now);
     await recordDirectPush(locked, seen.tip, scopes);
   });
 }

@@ -18,6 +18,7 @@ export * from './tables/landings';
 export * from './tables/log-chunks';
 export * from './tables/moves';
 export * from './tables/pull-reports';
+export * from './tables/purged-commits';
 export * from './tables/queues';
 export * from './tables/request-changes';
 export * from './tables/request-pulls';

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { afterAll, expect, test } from '@jest/globals';
 import { ScratchRepo } from '../scratch-repo';
 
 const json = JSON.stringify;
@@ -125,6 +126,74 @@ test("an edit to the workspace's own plugin affects every scope, and is not run"
     why: 'the Nx plugin plugin defines the project graph',
   });
   expect(existsSync(join(repo.root, 'hijacked'))).toBe(false);
+});
+
+describe('inputs and tasks that reach into other projects', () => {
+  const reader = (name, test, more = {}) => ({
+    [`readers/${name}/project.json`]: json({
+      name,
+      targets: { test: { command: 'true', ...test } },
+      ...more,
+    }),
+  });
+  const source = (name, more = {}) => ({
+    [`sources/${name}/project.json`]: json({ name, targets: { build: { command: 'true' } }, ...more }),
+  });
+  const shared = (name) => ({ namedInputs: { shared: [`{workspaceRoot}/sources/${name}/*`] } });
+  const outputs = [{ dependentTasksOutputFiles: '**/*' }];
+
+  // Each case is a source, and the target and settings of the project that reads it.
+  const CASES = [
+    ['named', { inputs: [{ input: 'default', projects: ['named'] }] }],
+    ['tagged', { inputs: [{ input: 'default', projects: 'tag:data' }] }],
+    ['beneath', { inputs: [{ input: 'default', projects: ['above'], dependencies: true }] }],
+    ['forwarded', { inputs: [{ input: 'shared', projects: ['forwarder'] }] }],
+    ['inherited', { inputs: ['^shared'] }, { implicitDependencies: ['middle'] }],
+    ['caret', { inputs: ['^{workspaceRoot}/sources/caret/*'] }, { implicitDependencies: ['middle'] }],
+    ['fileset', { inputs: [{ fileset: '{workspaceRoot}/sources/fileset' }] }],
+    ['sibling', { inputs: ['{projectRoot}/../../sources/sibling/*'] }],
+    ['json', { inputs: [{ json: '{workspaceRoot}/sources/json/data', fields: ['a'] }] }],
+    ['task', { inputs: outputs, dependsOn: ['task:build'] }],
+    ['listed', { inputs: outputs, dependsOn: [{ target: 'build', projects: ['list*'] }] }],
+  ];
+  const NO_FILES = [
+    { env: 'CI' },
+    { runtime: 'node --version' },
+    { externalDependencies: [] },
+    '!{projectRoot}/*.md',
+  ];
+  let workspace;
+
+  beforeAll(async () => {
+    const files = [
+      ...CASES.flatMap(([name, test, more]) => [source(name), reader(`reads-${name}`, test, more)]),
+      source('tagged', { tags: ['data'] }),
+      source('above', { implicitDependencies: ['beneath'] }),
+      source('forwarder', shared('forwarded')),
+      source('middle', { implicitDependencies: ['bottom'] }),
+      source('bottom', shared('inherited')),
+      reader('aloof', { inputs: NO_FILES, dependsOn: ['^build', 'lint:all'] }),
+    ];
+    workspace = await repo.commit(Object.assign({}, ...files), target);
+  });
+
+  test.each(CASES.map(([name]) => name))('an edit to %s affects its reader, and no other', async (name) => {
+    const { scopes } = await affected({ [`sources/${name}/data`]: '' }, workspace);
+    expect(scopes.filter((scope) => scope !== 'above')).toEqual([name, `reads-${name}`].sort());
+  });
+
+  test('a project whose input is a command is affected by every change', async () => {
+    const on = await repo.commit(reader('curious', { inputs: [{ runtime: 'cat libs/core/*' }] }), target);
+    expect(await affected(EDIT_CORE, on)).toEqual({ scopes: ['core', 'curious', 'ui', 'web'] });
+  });
+
+  test('an unknown kind of input affects every scope, with the reason', async () => {
+    const on = await repo.commit(reader('novel', { inputs: [{ oracle: 'core' }] }), target);
+    expect(await affected(EDIT_CORE, on)).toEqual({
+      scopes: ['*'],
+      why: 'landq cannot tell which files the input {"oracle":"core"} of novel:test reads',
+    });
+  });
 });
 
 test.each([

@@ -23,6 +23,7 @@ const StoredRecipe = z.object({
   author: Ident,
   message: z.string(),
   replay: z.object({ commits: z.array(z.string()), hasMerges: z.boolean() }).optional(),
+  continues: z.array(z.object({ base: z.string(), head: z.string(), arrival: z.string() })).optional(),
 }) satisfies z.ZodType<Recipe>;
 
 const Columns = z.object({
