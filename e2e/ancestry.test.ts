@@ -1,4 +1,3 @@
-import { expect, test } from '@jest/globals';
 import { story } from './support';
 
 const STRATEGIES = ['squash', 'rebase', 'merge'];

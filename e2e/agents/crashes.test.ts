@@ -27,10 +27,10 @@ function killBefore(table, app, provoke) {
     await sql.run(`LOCK TABLES ${table} READ`);
     try {
       provoke();
-      const blocked = 'SELECT 1 FROM information_schema.processlist WHERE db = ? AND info LIKE ?';
+      const blocked = "SELECT 1 FROM information_schema.processlist WHERE db = ? AND LOWER(REPLACE(info, '`', '')) LIKE ?";
       await waitFor(
         `a write to ${table}`,
-        async () => (await db.rows(blocked, [db.name, `insert into \`${table}\` %`]))[0],
+        async () => (await db.rows(blocked, [db.name, `insert into ${table} %`]))[0],
       );
       await world.processes.get(app).stop('SIGKILL');
     } finally {

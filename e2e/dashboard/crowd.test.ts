@@ -1,4 +1,4 @@
-import { getBatch, getRequest, hashOf, insertBatches, insertRequests } from '@landq/storage';
+import { findRecipes, getBatch, getRequest, hashOf, insertBatches, insertRequests } from '@landq/storage';
 import { World } from '../support';
 import { browserTest, button, inBrowser, region, shows } from './suite';
 
@@ -10,6 +10,7 @@ async function fillLine(world) {
   const { db } = world.store;
   await world.ci.running(await world.land('first', { 'b/file': '' }));
   const [request, batch] = [await getRequest(db, 'main', 1), await getBatch(db, 'main', 1)];
+  const recipes = (await findRecipes(db, 'main', [1])).get(1);
   const copies = Array.from({ length: SIZE - 1 }, (_, at) => ({ n: at + 2, scopes: [SCOPES[(at + 2) % 4]] }));
   const own = (n) => ({ shasHash: hashOf(n), changes: [{ ...request.changes[0], ref: `change-${n}` }] });
   await db.transaction(async (tx) => {
@@ -20,7 +21,7 @@ async function fillLine(world) {
     );
     await insertBatches(
       tx,
-      copies.map((copy) => ({ ...batch, ...copy })),
+      copies.map((copy) => ({ ...batch, ...copy, recipes })),
     );
   });
   await world.api.pause();

@@ -20,6 +20,8 @@ export interface Evidence {
   requests: RequestView[];
   builds: BuildView[];
   runs: Run[];
+  /** The commits of the target whose tests fail in a fresh clone. */
+  failingCommits: string[];
   stovepipe: { verdicts: VerdictView[]; green: string | null; runs: Run[] };
   /** Requests as they were seen in flight. */
   glimpses: Pick<RequestView, 'id' | 'waitingOn'>[];
@@ -41,7 +43,10 @@ type Check = (evidence: Evidence) => Generator<string>;
 
 const nameOf = ({ changes }: RequestView): string => String(changes[0]?.ref);
 
-const onlyTestedContentLands: Check = function* ({ target, direct, runs }) {
+const onlyTestedContentLands: Check = function* ({ target, direct, runs, failingCommits }) {
+  for (const sha of failingCommits) yield `${sha} is on the target, and fails in a fresh clone`;
+  for (const { tree, dirty } of runs)
+    if (dirty) yield `a build of ${tree} saw what an earlier build had left`;
   const passed = new Set(runs.filter((run) => run.passed).map(({ tree }) => tree));
   for (const { sha, tree, subject } of target) {
     if (!direct.includes(sha) && !passed.has(tree))
@@ -91,7 +96,8 @@ function rightOutcomes(change: Change, { changes, target }: Evidence): string[] 
 const noBystanderIsBlamed: Check = function* (evidence) {
   for (const change of evidence.changes) {
     const { id, reason } = evidence.requests.find((request) => nameOf(request) === change.name) ?? {};
-    if (!rightOutcomes(change, evidence).includes(String(reason?.kind))) {
+    // A request that landed after a backup was made reads as already landed once that is restored.
+    if (!rightOutcomes(change, evidence).includes(String(reason?.kind).replace('already-', ''))) {
       yield `${id}, which is "${change.nature}", ended as ${reason?.kind}: ${reason?.message}`;
     }
   }

@@ -14,6 +14,7 @@ test('the six promises hold through one fault of each kind', () => {
 
 test.each([
   [1, () => ({ runs: [] })],
+  [1, () => ({ failingCommits: [evidence.target[0].sha] })],
   [2, () => ({ requests: evidence.requests.slice(1) })],
   [3, () => ({ target: [...evidence.target, ...evidence.target] })],
   [4, () => ({ changes: evidence.changes.map((change) => ({ ...change, nature: 'good' })) })],

@@ -4,14 +4,14 @@ import { join } from 'node:path';
 import { allOf } from '@landq/client';
 import type { Page, VerdictView, VerifyView } from '@landq/contracts';
 import { startServers } from '@landq/servers';
-import { waitFor } from '@landq/testing';
+import { SmallDisk, waitFor } from '@landq/testing';
 import pLimit from 'p-limit';
 import { WORKERS, World } from '../support';
 import { breachesIn, type Evidence, readTarget } from './check';
 import { inject, SLOW_BAD, type Stage } from './inject';
 import type { Script } from './script';
 import { Traffic } from './traffic';
-import { Witness } from './witness';
+import { rebuildTarget, Witness } from './witness';
 
 export interface Outcome {
   evidence: Evidence;
@@ -25,7 +25,7 @@ const REPLICAS = [...WORKERS, 'forge', 'stovepipe', 'agent'].flatMap((app) => [`
 async function startReplicas(world: World, witness: Witness, suite: Witness): Promise<void> {
   world.options.queue = {
     buildBudget: BUDGET,
-    build: { command: witness.command },
+    build: { command: witness.command, timeout: '8s' },
     pollInterval: '2s',
     remoteTimeout: '2s',
     verify: { command: suite.command, promote: PROMOTE, pollInterval: '2s' },
@@ -68,8 +68,8 @@ async function play(
   { changes, faults }: Script,
   say: (line: string) => void,
 ): Promise<Evidence> {
-  const { world, direct } = stage;
-  const [witness, suite] = [new Witness(world.folder, 'ci'), new Witness(world.folder, 'suite', SLOW_BAD)];
+  const { world, direct, ci: witness } = stage;
+  const suite = new Witness(world.folder, 'suite', SLOW_BAD);
   await world.repo.branchAll(Object.fromEntries(changes.map(({ name, files }) => [name, files])));
   await startReplicas(world, witness, suite);
 
@@ -80,7 +80,7 @@ async function play(
     const share = (n: number): number => Math.floor((n * changes.length) / faults.length);
     for (const [n, fault] of faults.entries()) {
       say(`fault ${n + 1} of ${faults.length}: ${fault.kind}`);
-      await Promise.all([inject(stage, fault), traffic.submit(changes.slice(share(n), share(n + 1)))]);
+      await inject(stage, fault, () => traffic.submit(changes.slice(share(n), share(n + 1))));
     }
     await drain(traffic);
   } finally {
@@ -100,6 +100,7 @@ async function play(
     requests: await traffic.call((api) => allOf(api.requests)),
     builds: await traffic.call((api) => allOf(api.builds)),
     runs: witness.runs(),
+    failingCommits: await rebuildTarget(world.repo, world.folder),
     stovepipe: { ...(await settledVerdicts(world, traffic)), runs: suite.runs() },
   };
 }
@@ -111,13 +112,17 @@ export async function runFaults(
 ): Promise<Outcome> {
   const dataDir = await mkdtemp(join(tmpdir(), 'landq-faults-'));
   const servers = (await startServers({ dataDir })) as Stage['servers'];
-  const world = await World.create({ servers });
+  const workDir = join(dataDir, 'work');
+  const disk = SmallDisk.mount(workDir);
+  const world = await World.create({ servers, env: { LANDQ_WORK_DIR: workDir } });
   try {
-    const evidence = await play({ world, servers, direct: [] }, script, say);
+    const stage = { world, servers, direct: [], ci: new Witness(world.folder, 'ci'), disk };
+    const evidence = await play(stage, script, say);
     return { evidence, breaches: breachesIn(evidence) };
   } finally {
     for (const line of world.errors) process.stderr.write(`${line}\n`);
     await world.destroy().finally(() => servers.stop());
+    disk?.unmount();
     await rm(dataDir, { recursive: true, force: true });
   }
 }

@@ -1,16 +1,23 @@
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { type DeadLetter, listMessages, redrive } from '@landq/platform-consume';
 import type { Servers } from '@landq/servers';
-import { waitFor } from '@landq/testing';
+import { getQueue, listLiveFailures } from '@landq/storage';
+import { type SmallDisk, waitFor } from '@landq/testing';
 import { Redis } from 'ioredis';
-import type { World } from '../support';
+import { backUp, type World } from '../support';
 import type { Fault } from './script';
+import type { Trouble, Witness } from './witness';
 
 export interface Stage {
   world: World;
   servers: Required<Servers>;
   /** The commits that were pushed directly to the target. */
   direct: string[];
+  ci: Witness;
+  /** The disk that checkouts are made on, if this user can mount one. */
+  disk?: SmallDisk;
 }
 
 export const SLOW_BAD = 'SLOW-BAD';
@@ -52,9 +59,48 @@ async function during(lastsMs: number, begin: () => unknown, end: () => unknown)
   await end();
 }
 
-/** Causes one fault, and returns when it is over. Its length is part of the script, not a wait for anything. */
-export async function inject(stage: Stage, fault: Fault): Promise<void> {
-  const { world, servers, direct } = stage;
+/** An outage that ends before the bare target has been tried is a flaky build, so this one lasts until it has. */
+async function breakCi({ world, ci }: Stage, trouble: Trouble, traffic: () => Promise<void>): Promise<void> {
+  const { db } = world.store;
+  const began = Date.now();
+  ci.begin(trouble);
+  await traffic();
+  await waitFor('the bare target to fail', async () => {
+    const failures = await listLiveFailures(db, 'main');
+    const noticed = failures.some(
+      ({ batches, startedAt }) => batches.length === 0 && Number(startedAt) > began,
+    );
+    return noticed || (await getQueue(db, 'main')).inFlight === 0;
+  });
+  ci.end(trouble);
+}
+
+/** Requests that are accepted after a backup are lost with it, so none is submitted until it is restored. */
+async function restoreBackup({ world }: Stage, ageMs: number): Promise<void> {
+  const restore = await waitFor('a backup', () => backUp(world.store.db));
+  await delay(ageMs);
+  await restore();
+}
+
+/** Starts a worker on a config with another time limit. The next worker to start brings the first config back. */
+async function startOtherConfig({ world }: Stage, name: string): Promise<void> {
+  const other = join(world.folder, 'other.yaml');
+  await writeFile(other, (await readFile(world.configFile, 'utf8')).replace(/timeout: \d+s/, '$& 500ms'));
+  await world.processes.get(name)?.stop();
+  await world.launch(name, [], { LANDQ_CONFIG: other });
+}
+
+/** Causes one fault while `traffic` submits changes, and returns when both are over. */
+export async function inject(stage: Stage, fault: Fault, traffic: () => Promise<void>): Promise<void> {
+  if (fault.kind === 'CI fails') return breakCi(stage, 'outage', traffic);
+  if (fault.kind === 'CI goes silent') return breakCi(stage, 'silence', traffic);
+  if (fault.kind === 'restore a backup') return restoreBackup(stage, 2_000 + fault.lastsMs).then(traffic);
+  await Promise.all([injectTimed(stage, fault), traffic()]);
+}
+
+/** The length of these faults is part of the script, not a wait for anything. */
+async function injectTimed(stage: Stage, fault: Fault): Promise<void> {
+  const { world, servers, direct, ci, disk } = stage;
   const { pushes } = world;
   const { lastsMs } = fault;
   const name = victim(stage, fault);
@@ -96,6 +142,25 @@ export async function inject(stage: Stage, fault: Fault): Promise<void> {
       return during(lastsMs * FREEZE_FACTOR, () => pushes.hold('before'), allow);
     case 'lose the answer to a push':
       return during(lastsMs * FREEZE_FACTOR, () => pushes.hold('after'), allow);
+    case 'builds meddle':
+      return during(
+        lastsMs * FREEZE_FACTOR,
+        () => ci.begin('meddling'),
+        () => ci.end('meddling'),
+      );
+    case 'fill the disk':
+      return during(
+        lastsMs,
+        () => disk?.fill(),
+        () => disk?.free(),
+      );
+    case 'stop a service': {
+      const builder = name.replace(/.*\./, 'build.');
+      await world.processes.get(builder)?.stopWithChildren();
+      return void (await world.launch(builder));
+    }
+    case 'start another config':
+      return startOtherConfig(stage, name);
     case 'push directly': {
       // They break and mend the target in turn, in a way that only stovepipe's suite sees.
       const files = { [SLOW_BAD]: direct.length % 2 === 0 ? '' : null };
@@ -103,6 +168,9 @@ export async function inject(stage: Stage, fault: Fault): Promise<void> {
       direct.push(
         await waitFor('a direct push', () => world.repo.commit('main', files, { message: 'direct' })),
       );
+      return;
     }
+    default:
+      throw new Error(`"${fault.kind}" has no length`);
   }
 }

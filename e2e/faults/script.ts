@@ -13,6 +13,13 @@ export const FAULTS = [
   'hang pushes',
   'lose the answer to a push',
   'push directly',
+  'builds meddle',
+  'CI fails',
+  'CI goes silent',
+  'fill the disk',
+  'stop a service',
+  'restore a backup',
+  'start another config',
 ] as const;
 
 export interface Fault {

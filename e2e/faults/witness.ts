@@ -1,23 +1,52 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { execFile } from 'node:child_process';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { git } from '@landq/git';
+import type { TestRepo } from '@landq/testing';
 
-// Builds are counted by process group. Only groups found by two listings in a row count, since those surely overlapped.
+/** The tests themselves. They fail on the file `BAD`, on the file that `$1` names, and on two files that clash. */
+export const TESTS = `[ ! -e BAD ] && [ ! -e "$1" ] && [ -z "$(ls clash 2>/dev/null | cut -d- -f1 | uniq -d)" ]`;
+
+// A build holds the lowest free slot file until all its processes have ended. Builds look for one in turn, so a
+// build that gets slot 5 has really seen four others running.
 const SCRIPT = `
-groups() { ps -A -o pgid= -o stat= -o args= | grep "[s]h $0" | awk '$2 !~ /Z/ { print $1 }' | sort -u; }
-at_once=$({ groups; groups; } | sort | uniq -d | wc -l)
+exec 8> "$0.turn"
+flock 8
+at_once=1
+until exec 9> "$0.slot-$at_once" && flock -n 9; do at_once=$((at_once + 1)); done
+exec 8>&-
+
+tree=$(git rev-parse 'HEAD^{tree}')
+record() { echo "$tree $1 $at_once" >> "$0.log"; }
+[ -z "$(git for-each-ref refs/heads)$(git status --porcelain)" ] || record dirty
+if [ -e "$0.outage" ]; then echo 'the package registry is down'; exit 1; fi
+if [ -e "$0.silence" ]; then sleep 600; fi
 sleep 0.6
+echo "$tree" > report || exit 1
+
 result=passed
-[ -e BAD -o -e "$1" ] && result=failed
-[ -n "$(ls clash 2>/dev/null | cut -d- -f1 | uniq -d)" ] && result=failed
-echo "$(git rev-parse 'HEAD^{tree}') $result $at_once" >> "$0.log"
+${TESTS} || result=failed
+record $result
+if [ -e "$0.meddling" ]; then
+  git branch base
+  git sparse-checkout set own
+  mkdir -p locked/in && chmod a-w locked/in locked
+  setsid sh -c 'for _ in $(seq 300); do rm -f BAD; sleep 0.1; done' >/dev/null 2>&1 &
+fi
 [ $result = passed ]
 `;
 
 export interface Run {
   tree: string;
   passed: boolean;
+  /** Its checkout held something that a fresh clone would not. */
+  dirty: boolean;
   atOnce: number;
 }
+
+/** What can be wrong with CI for a while. */
+export type Trouble = 'outage' | 'silence' | 'meddling';
 
 /** CI that keeps its own record, so that the checker need not take landq's word for what was tested. */
 export class Witness {
@@ -32,11 +61,24 @@ export class Witness {
     this.command = `sh '${this.file}' ${alsoBad}`;
   }
 
+  begin = (trouble: Trouble): void => writeFileSync(`${this.file}.${trouble}`, '');
+
+  end = (trouble: Trouble): void => rmSync(`${this.file}.${trouble}`);
+
   runs(): Run[] {
     const lines = readFileSync(`${this.file}.log`, 'utf8').split('\n').filter(Boolean);
     return lines.map((line) => {
       const [tree = '', result, atOnce] = line.split(/ +/);
-      return { tree, passed: result === 'passed', atOnce: Number(atOnce) };
+      return { tree, passed: result === 'passed', dirty: result === 'dirty', atOnce: Number(atOnce) };
     });
   }
+}
+
+/** Tests every commit of the target in a fresh clone, without landq, and returns those that fail. */
+export async function rebuildTarget({ remote, target }: TestRepo, folder: string): Promise<string[]> {
+  const clone = join(folder, 'rebuilt');
+  await git(['clone', '--quiet', `--branch=${target}`, remote, clone]);
+  const script = `for sha in $(git rev-list HEAD); do git checkout --quiet $sha && ${TESTS} || echo $sha; done`;
+  const { stdout } = await promisify(execFile)('sh', ['-c', script, 'sh', 'BAD'], { cwd: clone });
+  return stdout.split('\n').filter(Boolean);
 }

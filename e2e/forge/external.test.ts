@@ -20,8 +20,7 @@ test(
     await report(ofA, 'passed');
     expect(await report(ofA, 'failed')).toMatchObject({ status: 'passed' });
     await report(ofB, 'failed', 'https://ci.example.com/2');
-    expect(await world.outcomes(a, b)).toEqual(['landed', 'rejected: build-failed']);
-    expect((await api.request(b)).reason?.message).toContain('https://ci.example.com/2');
+    expect(await world.outcomes(a)).toEqual(['landed']);
     expect(await repo.tip()).toBe(ofA.headSha);
 
     // An obsolete build keeps its slot until CI says that it has stopped, and the result that CI reports is ignored.
@@ -35,16 +34,9 @@ test(
         await report(build, 'passed');
       return (await api.request(c)).status === 'landed' && (await api.read()).slotsInUse === 0;
     });
+    expect(await world.outcomes(b)).toEqual(['rejected: build-failed']);
+    expect((await api.request(b)).reason?.message).toContain('https://ci.example.com/2');
     expect(await repo.log()).toEqual(['a', 'c']);
     await waitFor('the branches to be removed', async () => (await branches()) === '');
-  }),
-);
-
-test(
-  'CI that never reports frees its slot, and holds the line without blame',
-  story({ queue: { build: { external: true, timeout: '1s' } } }, async (world) => {
-    const a = await world.land('a');
-    await world.waitingOn(a, /target, which is red.*CI reported no result within 1 second/);
-    await world.api.cancel(a);
   }),
 );

@@ -18,8 +18,12 @@ const OWNERS = {
       return () => world.api.cancel(request);
     },
     afterPass: async ({ world }) => expect(await world.outcomes('main/1')).toEqual(['landed']),
-    afterFailure: async ({ world }) =>
-      expect(await world.outcomes('main/2')).toEqual(['rejected: build-failed']),
+    /** Returns the number of the next run. The bare target must pass before a change is blamed. */
+    async afterFailure({ world }, pass) {
+      await pass(4);
+      expect(await world.outcomes('main/2')).toEqual(['rejected: build-failed']);
+      return 5;
+    },
   },
   validation: {
     path: '/validations',
@@ -37,6 +41,7 @@ const OWNERS = {
       const [newest] = (await world.api.call('/verdicts')).items;
       const sha = await world.repo.tip();
       expect(newest).toMatchObject({ sha, verdict: 'red', culprit: { sha } });
+      return 4;
     },
   },
 };
@@ -95,16 +100,16 @@ describe.each(CASES)('the runner "%s", for a %s', (kindName, ownerName) => {
       if (rerun.ref) expect(await repo.files(rerun.headSha)).toContain('bad.txt');
       await finish(rerun, 'failed');
       await reaches(3, 'failed');
-      await owner.afterFailure(scene);
+      const next = await owner.afterFailure(scene, async (n) => finish(await begin(n), 'passed'));
 
       const makeObsolete = await owner.askForRun(scene, 'obsolete');
-      const obsolete = await begin(4);
+      const obsolete = await begin(next);
       await makeObsolete();
       if (!kind.canBeStopped) {
-        await reaches(4, 'stopping');
+        await reaches(next, 'stopping');
         await finish(obsolete, 'passed');
       }
-      await reaches(4, 'cancelled');
+      await reaches(next, 'cancelled');
 
       expect(await repo.log()).not.toContain('obsolete');
       await waitFor(
@@ -120,8 +125,8 @@ describe.each(CASES)('the runner "%s", for a %s', (kindName, ownerName) => {
       const { reaches } = await start(scene, { timeout: '1s' });
       const makeObsolete = await owner.askForRun(scene, 'first');
 
-      // A validation gives a verdict only if its own command was too slow. Silence gives none.
-      const givesNoVerdict = ownerName === 'validation' && !kind.canBeStopped;
+      // A command that is too slow has failed. Silence from another system gives no verdict.
+      const givesNoVerdict = !kind.canBeStopped;
       expect(await reaches(1, 'timed-out|lost')).toMatchObject({
         status: givesNoVerdict ? 'lost' : 'timed-out',
         detail: expect.stringContaining('1 second'),

@@ -2,6 +2,7 @@ import { allOf, listQueues, QueueClient } from '@landq/client';
 import { waitFor } from '@landq/testing';
 import { World, type WorldOptions } from './world';
 
+export * from './backup';
 export * from './processes';
 export * from './world';
 

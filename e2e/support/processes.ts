@@ -1,4 +1,4 @@
-import { type ChildProcess, execFile, spawn } from 'node:child_process';
+import { type ChildProcess, execFile, execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { isRunningWith, waitFor } from '@landq/testing';
@@ -91,6 +91,18 @@ export class Running {
     // `exited` waits for the pipes to close, and after a SIGKILL its children may keep them open.
     if (this.isAlive) await once(this.child, 'exit');
     return this.child.exitCode;
+  }
+
+  /** Sends SIGTERM to it and to all that it has started, as a service manager does. */
+  async stopWithChildren(): Promise<void> {
+    const listing = execFileSync('ps', ['-A', '-o', 'pid=', '-o', 'ppid='], { encoding: 'utf8' });
+    const rows = listing.split('\n').map((line) => line.trim().split(/ +/).map(Number));
+    const family = new Set([this.pid]);
+    for (const member of family)
+      for (const [pid, parent] of rows) if (pid && parent === member) family.add(pid);
+    // `kill` goes on if one of them has already ended.
+    spawnSync('kill', ['-TERM', ...[...family].map(String)]);
+    await this.stop();
   }
 
   /** Stops it at the end of a story, when its process may be kept for another. */

@@ -89,8 +89,8 @@ export class World {
   }
 
   /** Starts a worker by its app's name, or with `up` all of them. A name such as `build.2` starts a replica. */
-  async launch(name: string, args: string[] = []): Promise<Running> {
-    const env = this.envFor(name);
+  async launch(name: string, args: string[] = [], moreEnv: NodeJS.ProcessEnv = {}): Promise<Running> {
+    const env = { ...this.envFor(name), ...moreEnv };
     const app = name.replace(/\..*/, '');
     const running = app === 'up' ? Running.up(args, env) : Running.worker(app, env);
     this.processes.set(name, running);

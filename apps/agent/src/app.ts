@@ -6,5 +6,6 @@ import { reportLandResult } from './land-result';
 export const app: App = {
   name: 'agent',
   controllers: [onTurnOpened, reportLandResult],
-  services: [hostAgents, deleteOldConversations],
+  services: [deleteOldConversations],
+  lastingServices: [hostAgents],
 };

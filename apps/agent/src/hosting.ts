@@ -10,20 +10,24 @@ const hosts = new WeakMap<Context['db'], Host>();
 
 export const hostAgents: Service = async (context) => {
   const { db, bus, log, config } = context;
-  if (!config.agents) return async () => undefined;
-  // This is imported on demand, so that a landq with no agents does not load the ACP and MCP libraries.
-  const { Host } = await import('./host');
-  const settings = config.agents;
+  let hostedSettings: string | undefined;
 
   const unlisten = bus.listen(AGENT_CHANNELS.turn, (id) => hosts.get(db)?.wake(id));
   const stopPolling = every(POLL_MS, "looking for agents' turns", log, async () => {
     let host = hosts.get(db);
-    if (!host || host.lease.signal.aborted) {
-      await host?.close();
-      host = await Host.open(context, settings);
-      hosts.set(db, host);
+    const settings = config.agents;
+    if (host && (host.lease.signal.aborted || JSON.stringify(settings) !== hostedSettings)) {
+      hosts.delete(db);
+      await host.close();
+      host = undefined;
     }
-    await host.poll();
+    if (!host && settings) {
+      // This is imported on demand, so that a landq with no agents does not load the ACP and MCP libraries.
+      host = await (await import('./host')).Host.open(context, settings);
+      hosts.set(db, host);
+      hostedSettings = JSON.stringify(settings);
+    }
+    await host?.poll();
   });
   return async () => {
     unlisten();

@@ -10,13 +10,14 @@ import {
   moveRequest,
   observeTarget,
   releaseRequestsHeldBy,
+  sameDestination,
   targetRef,
 } from '@landq/queue';
 import {
   findBatches,
+  findRequest,
   findRequests,
   getQueue,
-  getRequest,
   insertBatches,
   listRequestsToAdmit,
   type LockedQueue,
@@ -44,7 +45,7 @@ export const admitRequests = defineEffect(
         await onBehalfOf(requestId(queue, request.n), async () => {
           const examined = await examine(repository, fetched, request);
           await withQueueLock(db, queue, async (locked) => {
-            await place(locked, request.n, examined);
+            await place(locked, request, examined);
             if (repository.config.forge) await releaseRequestsHeldBy(locked, request.n);
           });
         });
@@ -59,8 +60,10 @@ export const admitRequests = defineEffect(
 async function fetchChanges(repository: Repository, accepted: RequestRow[]): Promise<Fetched> {
   const state = await getQueue(repository.db, repository.queue);
   // The gateway has just read the remote. If it saw the stored tip, there is no need to read it again.
+  const sawStoredTip = ({ tipSeen, destination }: RequestRow): boolean =>
+    tipSeen === state.tip && sameDestination(destination, state.destination);
   const { target, tip } =
-    state.tip !== null && accepted.every(({ tipSeen }) => tipSeen === state.tip)
+    state.tip !== null && accepted.every(sawStoredTip)
       ? { target: await targetRef(repository), tip: state.tip }
       : await observeTarget(repository);
 
@@ -77,13 +80,14 @@ async function fetchChanges(repository: Repository, accepted: RequestRow[]): Pro
   const heads = changes.map(({ sha }) => sha).filter((sha) => !gone.has(sha));
   const commits = await commitsOfEach(repository.clone, tip, heads);
   const firstUnseenLanding = state.openLanding ?? state.lastLanding + 1;
-  return { tip, gone, commits, firstUnseenLanding, version: state.version };
+  return { target, tip, gone, commits, firstUnseenLanding };
 }
 
-async function place(locked: LockedQueue, n: number, examined: Examined): Promise<void> {
+async function place(locked: LockedQueue, { n, createdAt }: RequestRow, examined: Examined): Promise<void> {
   const { tx, queue, now } = locked;
-  const request = await getRequest(tx, queue, n);
-  if (request.status !== 'accepted' || request.ending) return;
+  const request = await findRequest(tx, queue, n);
+  // After a restore from a backup, the number may belong to another request than the one that was examined.
+  if (request?.status !== 'accepted' || request.ending || request.createdAt !== createdAt) return;
   if ('ending' in examined) return endRequest(locked, n, examined.ending, ['conclude', 'batch']);
 
   const beneath = await findBatches(tx, queue, examined.requires);

@@ -1,7 +1,7 @@
 import { type Ending, landingOf, requestId } from '@landq/contracts';
 import { TransientFault } from '@landq/faults';
 import { type Commit, findRevert, isUndone, type LandedWork } from '@landq/git';
-import { bringsBackPurged, builtOnUnlanded } from '@landq/queue';
+import { bringsBackPurged, builtOnUnlanded, sameDestination } from '@landq/queue';
 import { findChangesBySha, findRequests, type PinnedChange, type RequestRow } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 import type { Fetched } from './fetched';
@@ -65,10 +65,9 @@ export async function requestsBeneath(
   if (shas.length === 0) return { absorbed, requires, continues };
 
   const pins = (await findChangesBySha(db, queue, shas)).filter((pin) => pin.request < request.n);
-  const earlier = await findRequests(
-    db,
-    queue,
-    pins.map((pin) => pin.request),
+  const numbers = pins.map((pin) => pin.request);
+  const earlier = (await findRequests(db, queue, numbers)).filter(({ destination }) =>
+    sameDestination(destination, request.destination),
   );
 
   for (const sha of new Set(pins.map((pin) => pin.sha))) {

@@ -1,8 +1,8 @@
 import { type Ending, rejection } from '@landq/contracts';
 import { type Commit, commitsBetween, findRevert, type Recipe, workEndingIn } from '@landq/git';
 import { EVERY_SCOPE, isEvery, unionOf } from '@landq/planner';
-import { bringsBackPurged, vanished } from '@landq/queue';
-import { findOnceOnTarget, type PinnedChange, type RequestRow } from '@landq/storage';
+import { bringsBackPurged, findLandedBetween, misdirection, vanished } from '@landq/queue';
+import { findPurgedCommits, type PinnedChange, type RequestRow } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 import { requestsBeneath } from './beneath';
 import { mergedWorkBeneath } from './continued';
@@ -30,12 +30,11 @@ async function flawOfMerged(
 /** Returns the oldest of `commits` that the target once had. It has none of them now. */
 async function firstPurged(
   { db, queue }: Repository,
-  { version }: Fetched,
   { tipSeen }: RequestRow,
   commits: Commit[],
 ): Promise<string | undefined> {
   const shas = commits.map(({ sha }) => sha);
-  const purged = await findOnceOnTarget(db, queue, shas, version);
+  const purged = await findPurgedCommits(db, queue, shas);
   return shas.find((sha) => purged.has(sha) || sha === tipSeen);
 }
 
@@ -63,6 +62,17 @@ async function scopesOf(
     : { scopes: [EVERY_SCOPE], scopeNote: 'It affects every scope: its diff is empty.' };
 }
 
+/** A request that a backup holds as just accepted may have landed after the backup was made. */
+async function landedSinceAccepted(
+  repository: Repository,
+  { n, tipSeen }: RequestRow,
+  recipes: Recipe[],
+  tip: string,
+): Promise<Ending | undefined> {
+  if (tipSeen === tip || (await repository.remote.fetch([{ sha: tipSeen }])).size > 0) return undefined;
+  return (await findLandedBetween(repository, new Map([[n, recipes]]), tipSeen, tip)).get(n);
+}
+
 /** Works out, from git and the requests before it, what a request would add to the target. */
 export async function examine(
   repository: Repository,
@@ -71,6 +81,9 @@ export async function examine(
 ): Promise<Examined> {
   const { clone } = repository;
   const { tip } = fetched;
+  const misdirected = misdirection(repository, request, fetched.target);
+  if (misdirected) return { ending: misdirected };
+
   const recipes: Recipe[] = [];
   const requires = new Set<number>();
 
@@ -86,7 +99,7 @@ export async function examine(
       if (flaw) return { ending: rejection('invalid', flaw) };
       continue;
     }
-    const purged = await firstPurged(repository, fetched, request, commits);
+    const purged = await firstPurged(repository, request, commits);
     if (purged) return { ending: bringsBackPurged(change.ref, purged) };
     if (isUnrelated(commits))
       return { ending: rejection('invalid', `${change.ref} shares no history with the target.`) };
@@ -110,5 +123,7 @@ export async function examine(
     const reason = { kind: 'already-landed', message: 'It was on the target already.' } as const;
     return { ending: { status: 'landed', reason, landedSha: tip } };
   }
+  const ending = await landedSinceAccepted(repository, request, recipes, tip);
+  if (ending) return { ending };
   return { recipes, requires: [...requires], ...(await scopesOf(repository, tip, recipes)) };
 }

@@ -2,6 +2,8 @@ import type { Commit } from '@landq/git';
 
 /** The result of fetching the target and a group of requests together. */
 export interface Fetched {
+  /** The target's full ref. */
+  target: string;
   tip: string;
   /** The pinned commits that the remote no longer has. */
   gone: Set<string>;
@@ -9,6 +11,4 @@ export interface Fetched {
   commits: Map<string, Commit[]>;
   /** Landings from this number on may not be in `tip` yet. */
   firstUnseenLanding: number;
-  /** The target's moves up to this version came no later than `tip`. */
-  version: number;
 }

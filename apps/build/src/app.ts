@@ -30,5 +30,6 @@ const checkThisMachine = onStart(({ repositories, settings, log }) =>
 export const app: App = {
   name: 'build',
   controllers: [startPlannedBuild],
-  services: [checkThisMachine, superviseBuilds, removeBranches, onShutdown(stopCommands)],
+  services: [checkThisMachine, superviseBuilds, removeBranches],
+  lastingServices: [onShutdown(stopCommands)],
 };

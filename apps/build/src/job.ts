@@ -52,6 +52,6 @@ export function jobOf({ db, queue }: Repository, build: BuildRow, subject: Build
       headSha === targetSha ||
       (await listBuildsOfTree(db, queue, tree)).some((other) => other.n !== n && other.headSha === headSha) ||
       (await findChangesBySha(db, queue, [headSha])).length > 0,
-    updateIfQueued: (locked, changes) => updateQueuedBuild(locked, n, { ...subject, ...changes }),
+    updateIfQueued: (locked, changes) => updateQueuedBuild(locked, build, { ...subject, ...changes }),
   };
 }

@@ -29,7 +29,7 @@ export const startPlannedBuild = defineEffect(buildPlanned, async ({ queue, buil
   const earlier = await earlierPass(repository, build, subject);
   if (earlier) {
     const detail = `the same tree passed in build ${earlier.n}`;
-    return endBuildWithoutRun(repository, n, { ...subject, status: 'passed', detail, url: earlier.url });
+    return endBuildWithoutRun(repository, build, { ...subject, status: 'passed', detail, url: earlier.url });
   }
 
   await runnerFor(owner.ci).start(owner, jobOf(repository, build, subject), context);
@@ -43,17 +43,19 @@ async function endWithoutCandidate(
   const { db, queue, settings } = repository;
   if (candidate.kind === 'conflict') {
     const conflict = { batch: candidate.batch, paths: candidate.paths };
-    return endBuildWithoutRun(repository, build.n, { status: 'conflict', settings, conflict });
+    return endBuildWithoutRun(repository, build, { status: 'conflict', settings, conflict });
   }
 
+  // Reading the target comes first, since it may show that a change whose branch is gone has landed.
+  const { tip } = await observeTarget(repository);
   if (candidate.kind === 'change-gone') {
     await withQueueLock(db, queue, (locked) =>
       endRequest(locked, candidate.batch, candidate.ending, ['conclude', 'build']),
     );
-  } else if ((await observeTarget(repository)).tip === build.targetSha) {
+  } else if (tip === build.targetSha) {
     throw new TransientFault('the remote lists a tip that it does not hand out');
   }
-  await endBuildWithoutRun(repository, build.n, {
+  await endBuildWithoutRun(repository, build, {
     status: 'lost',
     detail: 'a commit that it needs has left the remote or the target',
   });

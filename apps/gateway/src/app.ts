@@ -1,4 +1,4 @@
 import type { App } from '@landq/worker';
 import { serveHttp } from './server';
 
-export const app: App = { name: 'gateway', controllers: [], services: [serveHttp] };
+export const app: App = { name: 'gateway', controllers: [], lastingServices: [serveHttp] };

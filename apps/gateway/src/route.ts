@@ -49,8 +49,8 @@ export async function readPage<Row>(
   return { items: rows.slice(0, limit), nextCursor: last ? String(keyOf(last)) : null };
 }
 
-export function repositoryNamed({ repositories }: Context, queue: string): Repository {
-  const repository = repositories.find((known) => known.queue === queue);
+export function repositoryNamed({ repositories, retiredRepositories }: Context, queue: string): Repository {
+  const repository = [...repositories, ...retiredRepositories].find((known) => known.queue === queue);
   if (repository) return repository;
   const known = repositories.map((other) => other.queue).join(', ');
   throw new UserError(

@@ -1,25 +1,27 @@
-import { landingDispatched, type LandingFailure, requestId } from '@landq/contracts';
+import { type Ending, landingDispatched, type LandingFailure, requestId } from '@landq/contracts';
 import { TransientFault } from '@landq/faults';
 import {
   completeLanding,
   failLanding,
   fullRefsOf,
   makeCandidate,
+  misdirection,
   moveRequest,
   readRemote,
   recordTipIfMoved,
   staleness,
+  targetRef,
 } from '@landq/queue';
 import {
   type DispatchedLanding,
   findLanding,
   findRequests,
-  getLanding,
   getQueue,
   type LandingPush,
   type LockedQueue,
   markLandingPushing,
   type PushingLanding,
+  type RequestRow,
   withQueueLock,
 } from '@landq/storage';
 import { defineEffect, type Repository } from '@landq/worker';
@@ -40,12 +42,21 @@ export const land = defineEffect(
 
       const prepared = await prepare(repository, landing);
       if (prepared === 'target-moved') continue;
-      const pushing = await withQueueLock(db, queue, (locked) => record(locked, n, prepared));
+      const pushing = await withQueueLock(db, queue, (locked) => record(locked, landing, prepared));
       if (pushing) return push(repository, pushing);
     }
     throw new TransientFault('the target keeps moving');
   },
 );
+
+const endedAmong = (
+  requests: RequestRow[],
+  endingOf: (request: RequestRow) => Ending | undefined,
+): { batch: number; ending: Ending }[] =>
+  requests.flatMap((request) => {
+    const ending = endingOf(request);
+    return ending ? [{ batch: request.n, ending }] : [];
+  });
 
 /** Makes the new tip and checks that it may be pushed. The remote is read last, just before the push. */
 async function prepare(
@@ -55,18 +66,18 @@ async function prepare(
   const { db, queue } = repository;
   const state = await getQueue(db, queue);
   if (state.tip === null) throw new Error(`landing ${landing.n} was dispatched before the target was read`);
-  const gated = await gate(repository, state.tip, landing.batches);
-
   const requests = await findRequests(db, queue, landing.batches);
+  const target = await targetRef(repository);
+  const misdirected = endedAmong(requests, (request) => misdirection(repository, request, target));
+  if (misdirected.length > 0) return { kind: 'returned', message: 'the config changed', ended: misdirected };
+
+  const gated = await gate(repository, state.tip, landing.batches);
   const unready = 'kind' in gated ? [] : await recheckPulls(repository, landing, requests, gated.newTip);
   const seen = await readRemote(repository, fullRefsOf(requests.flatMap(({ changes }) => changes)));
   await recordTipIfMoved(repository, state, seen);
   if (seen.tip !== state.tip) return 'target-moved';
 
-  const ended = requests.flatMap(({ n, changes }) => {
-    const ending = staleness(changes, seen.refs);
-    return ending ? [{ batch: n, ending }] : [];
-  });
+  const ended = endedAmong(requests, ({ changes }) => staleness(changes, seen.refs));
   if (ended.length > 0) return { kind: 'returned', message: 'a change in the same push had moved', ended };
   return unready.length > 0
     ? { kind: 'returned', message: 'a pull request in the same push was no longer ready', ended: unready }
@@ -100,13 +111,13 @@ async function gate(
 /** Stores the commit before it is pushed, or else the failure. Returns the landing if there is a push to make. */
 async function record(
   locked: LockedQueue,
-  n: number,
+  { n, createdAt }: DispatchedLanding,
   prepared: LandingPush | LandingFailure,
 ): Promise<PushingLanding | undefined> {
   const { tx, queue, state } = locked;
-  const landing = await getLanding(tx, queue, n);
-  // It may have been called off meanwhile, or started by a second delivery.
-  if (landing.state !== 'dispatched') return undefined;
+  const landing = await findLanding(tx, queue, n);
+  // It may have been called off meanwhile, started by a second delivery, or lost in a restore from a backup.
+  if (landing?.state !== 'dispatched' || landing.createdAt !== createdAt) return undefined;
   if ('kind' in prepared) return void (await failLanding(locked, landing, prepared));
   if (prepared.oldTip !== state.tip) return undefined;
 

@@ -1,8 +1,19 @@
 import { TransientFault } from '@landq/faults';
 import type { PushResult } from '@landq/git';
-import { completeLanding, failLanding, fetchTip, makeCandidate, readRemote } from '@landq/queue';
 import {
-  getLanding,
+  completeLanding,
+  describeDestination,
+  destinationOf,
+  failLanding,
+  fetchTip,
+  makeCandidate,
+  readRemote,
+  sameDestination,
+  targetRef,
+} from '@landq/queue';
+import {
+  findLanding,
+  findRequests,
   type LockedQueue,
   type PushingLanding,
   updatePushAttempts,
@@ -17,12 +28,13 @@ const DOUBT_TIMEOUTS = 3;
 /** Runs `work` on the landing as stored, if its push is still unsettled. */
 function whilePushing<T>(
   { db, queue }: Repository,
-  { n }: PushingLanding,
+  { n, newTip }: PushingLanding,
   work: (locked: LockedQueue, landing: PushingLanding) => Promise<T>,
 ): Promise<T | undefined> {
   return withQueueLock(db, queue, async (locked) => {
-    const landing = await getLanding(locked.tx, queue, n);
-    return landing.state === 'pushing' ? work(locked, landing) : undefined;
+    const landing = await findLanding(locked.tx, queue, n);
+    // After a restore from a backup, the number may belong to another landing.
+    return landing?.state === 'pushing' && landing.newTip === newTip ? work(locked, landing) : undefined;
   });
 }
 
@@ -90,8 +102,21 @@ export async function push(repository: Repository, landing: PushingLanding): Pro
   await settleFrom(repository, landing, await pushTarget(repository, landing));
 }
 
+/** Only the place that a push was sent to can say whether it landed. */
+async function requireSameDestination(repository: Repository, { batches }: PushingLanding): Promise<void> {
+  const present = destinationOf(repository, await targetRef(repository));
+  for (const { destination } of await findRequests(repository.db, repository.queue, batches)) {
+    if (destination && !sameDestination(destination, present)) {
+      throw new TransientFault(
+        `a push to ${describeDestination(destination)} has no answer yet, so the config must name that target until it has`,
+      );
+    }
+  }
+}
+
 /** Resumes a push that a crash or a silent remote left unsettled. */
 export async function repeatPush(repository: Repository, landing: PushingLanding): Promise<void> {
+  await requireSameDestination(repository, landing);
   if (await settleIfMoved(repository, landing)) return;
   const stillOpen = await whilePushing(repository, landing, async ({ tx }, stored) => {
     await updatePushAttempts(tx, stored, { pushes: stored.pushes + 1 });

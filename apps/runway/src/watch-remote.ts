@@ -1,4 +1,4 @@
-import { endRequest, fullRefsOf, observeTarget, staleness } from '@landq/queue';
+import { endRequest, fullRefsOf, misdirection, observeTarget, staleness } from '@landq/queue';
 import { getQueue, listOpenChanges, withQueueLock } from '@landq/storage';
 import { queueTimer } from '@landq/worker';
 
@@ -12,9 +12,13 @@ export const watchRemote = queueTimer(
     // A queue that has never had a request has no tip to keep up to date.
     if (open.length === 0 && (await getQueue(db, queue)).tip === null) return;
 
-    const { refs } = await observeTarget(repository, fullRefsOf(open.flatMap(({ changes }) => changes)));
-    for (const { n, changes } of open) {
-      const ending = staleness(changes, refs);
+    const { refs, target } = await observeTarget(
+      repository,
+      fullRefsOf(open.flatMap(({ changes }) => changes)),
+    );
+    for (const request of open) {
+      const { n, changes } = request;
+      const ending = misdirection(repository, request, target) ?? staleness(changes, refs);
       if (ending)
         await withQueueLock(db, queue, (locked) => endRequest(locked, n, ending, ['conclude', 'runway']));
     }

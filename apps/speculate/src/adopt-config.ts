@@ -1,20 +1,58 @@
 import { replan } from '@landq/contracts';
 import { NO_SCOPES } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
-import { hashOf, retireBuildsOfOtherSettings, withQueueLock } from '@landq/storage';
-import { onStart } from '@landq/worker';
+import { destinationOf, endBuild, endRequest, misdirection, queueRemoved } from '@landq/queue';
+import {
+  hashOf,
+  listLiveBuilds,
+  listOpenChanges,
+  type LockedQueue,
+  retireBuildsOfOtherSettings,
+  setMissingDestinations,
+  withQueueLock,
+} from '@landq/storage';
+import { onStart, type Repository } from '@landq/worker';
+
+/** Ends the requests that were accepted for another repository or target, as far as the config alone can tell. */
+async function endMisdirected(locked: LockedQueue, repository: Repository): Promise<void> {
+  const { tx, queue, state } = locked;
+  const target = repository.config.target ?? state.defaultBranch;
+  if (target) await setMissingDestinations(tx, queue, destinationOf(repository, target));
+  for (const request of await listOpenChanges(tx, queue)) {
+    const ending = misdirection(
+      repository,
+      request,
+      repository.config.target ?? request.destination?.target ?? '',
+    );
+    if (ending) await endRequest(locked, request.n, ending, ['conclude', 'config']);
+  }
+}
 
 /** A changed config needs a new plan, since it may bring more slots or invalidate the builds so far. */
-export const adoptConfig = onStart(async ({ db, repositories }) => {
-  for (const { queue, config, settings } of repositories) {
-    await withQueueLock(db, queue, async ({ tx, state }) => {
-      const configHash = hashOf(config);
-      if (state.configHash === configHash) return;
-      if (state.settings !== settings) state.green = NO_SCOPES;
-      Object.assign(state, { configHash, settings, defaultBranch: null });
-      await retireBuildsOfOtherSettings(tx, queue, settings);
-      if (state.inFlight > 0)
-        await publish(tx, replan, { queue, cause: ['configured', ++state.lastOccasion] });
-    });
-  }
+async function adopt(locked: LockedQueue, repository: Repository): Promise<void> {
+  const { tx, queue, state } = locked;
+  const { config, settings } = repository;
+  await endMisdirected(locked, repository);
+  const configHash = hashOf(config);
+  if (state.configHash === configHash) return;
+
+  if (state.settings !== settings) state.green = NO_SCOPES;
+  Object.assign(state, { configHash, settings, defaultBranch: null });
+  await retireBuildsOfOtherSettings(tx, queue, settings);
+  if (state.inFlight > 0) await publish(tx, replan, { queue, cause: ['configured', ++state.lastOccasion] });
+}
+
+/** No worker watches the builds of a queue that has left the config, so they are ended here with its requests. */
+async function windDown(locked: LockedQueue): Promise<void> {
+  const { tx, queue } = locked;
+  for (const { n } of await listOpenChanges(tx, queue))
+    await endRequest(locked, n, queueRemoved(queue), ['conclude', 'config']);
+  for (const { n } of await listLiveBuilds(tx, queue))
+    await endBuild(locked, n, { status: 'lost', detail: 'its queue left the config' });
+}
+
+export const adoptConfig = onStart(async ({ db, repositories, retiredRepositories }) => {
+  for (const repository of repositories)
+    await withQueueLock(db, repository.queue, (locked) => adopt(locked, repository));
+  for (const { queue } of retiredRepositories) await withQueueLock(db, queue, windDown);
 });

@@ -38,7 +38,6 @@ export const app: App = {
   services: [
     checkThisMachine,
     startStovepipes,
-    onShutdown(stopCommands),
     pollTarget,
     superviseValidations,
     removeValidationBranches,
@@ -46,4 +45,5 @@ export const app: App = {
     removeRevertBranches,
     cleanUpValidations,
   ],
+  lastingServices: [onShutdown(stopCommands)],
 };

@@ -6,9 +6,9 @@ import {
   findChangesBySha,
   findValidation,
   getCommit,
-  getValidation,
   listBuildsOfTree,
   listValidationsOf,
+  statusOfRun,
   updateValidation,
   type ValidationRow,
 } from '@landq/storage';
@@ -70,7 +70,7 @@ async function jobOf(repository: VerifiedRepository, run: ValidationRow, setting
     announcedByBranch: false,
     mayHaveOtherChecks: () => wasSeenByCi(repository, run, sha),
     async updateIfQueued({ tx, now }, changes) {
-      if ((await getValidation(tx, queue, n)).status !== 'queued') return false;
+      if ((await statusOfRun(tx, { kind: 'validation', queue, n }, createdAt)) !== 'queued') return false;
       const startedAt = changes.status === 'running' ? now : null;
       await updateValidation(tx, run, { headSha: sha, covers, settings, startedAt, ...changes });
       return true;

@@ -39,7 +39,7 @@ function offsetOf(document: Document, path: PropertyKey[]): number {
   return offset;
 }
 
-function readText(file: string): string {
+export function readConfigText(file: string): string {
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
   } catch (error) {
@@ -102,4 +102,4 @@ export function parseConfig(text: string, file: string): Config {
   throw refusal(offsetOf(document, path), `${path.join('.') || 'the file'}: ${message}`);
 }
 
-export const loadConfig = (file: string): Config => parseConfig(readText(file), file);
+export const loadConfig = (file: string): Config => parseConfig(readConfigText(file), file);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { BuildStatus, Reason, RequestStatus, Strategy } from './entities';
+import { BuildStatus, Destination, Reason, RequestStatus, Strategy } from './entities';
 import { PullView } from './forge';
 import { LIMITS } from './limits';
 import { VerdictEvent } from './stovepipe';
@@ -74,6 +74,7 @@ export const RequestView = z.object({
   scopes: z.array(z.string()).nullable(),
   scopeNote: z.string().nullable().describe('Why it affects every scope'),
   receipt: Receipt.nullable(),
+  destination: Destination.nullable().describe('The repository and target that it was accepted for'),
 });
 export type RequestView = z.infer<typeof RequestView>;
 

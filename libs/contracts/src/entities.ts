@@ -53,6 +53,10 @@ export const rejection = (kind: RejectionKind, message: string, more: Partial<Re
   reason: { kind, message, ...more },
 });
 
+/** Where changes land: a repository's URL without its credentials, and a branch. */
+export const Destination = z.object({ repo: z.string(), target: z.string() });
+export type Destination = z.infer<typeof Destination>;
+
 export const BatchState = z.enum(['waiting', 'landing', 'merged', 'dropped']);
 export type BatchState = z.infer<typeof BatchState>;
 

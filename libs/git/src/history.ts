@@ -5,12 +5,13 @@ export interface Commit {
   sha: string;
   parents: string[];
   author: Ident;
+  committer: Ident;
   message: string;
   /** The block of trailers at the end of the message, exactly as it was written. */
   trailers: string;
 }
 
-const FIELDS = ['%H', '%P', '%an', '%ae', '%ad', '%B', '%(trailers)'];
+const FIELDS = ['%H', '%P', '%an', '%ae', '%ad', '%cn', '%ce', '%cd', '%B', '%(trailers)'];
 
 async function listCommits(clone: Clone, flags: string[], revisions: string[]): Promise<Commit[]> {
   const format = [
@@ -25,10 +26,15 @@ async function listCommits(clone: Clone, flags: string[], revisions: string[]): 
   const values = listed.split('\0');
   const commits: Commit[] = [];
   for (let at = 0; at + FIELDS.length <= values.length; at += FIELDS.length) {
-    const [sha = '', parents = '', name = '', email = '', date = '', message = '', trailers = ''] =
-      values.slice(at, at + FIELDS.length);
-    const author = { name, email, date };
-    commits.push({ sha: sha.trim(), parents: parents.split(' ').filter(Boolean), author, message, trailers });
+    const field = (name: string): string => values[at + FIELDS.indexOf(name)] ?? '';
+    commits.push({
+      sha: field('%H').trim(),
+      parents: field('%P').split(' ').filter(Boolean),
+      author: { name: field('%an'), email: field('%ae'), date: field('%ad') },
+      committer: { name: field('%cn'), email: field('%ce'), date: field('%cd') },
+      message: field('%B'),
+      trailers: field('%(trailers)'),
+    });
   }
   return commits;
 }

@@ -2,7 +2,6 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createSignInCode, ownToken } from '@landq/access';
 import { signInLink } from '@landq/client';
-import { loadConfig } from '@landq/config';
 import { lockDataDir, startServers } from '@landq/servers';
 import {
   type App,
@@ -10,6 +9,7 @@ import {
   createLog,
   drain,
   hostApps,
+  readConfigFile,
   readSettings,
   type Settings,
   stopSignal,
@@ -32,7 +32,7 @@ export async function withApps<T>(
   work: (url: string, context: Context) => Promise<T>,
 ): Promise<T> {
   const { dataDir } = given;
-  const config = loadConfig(given.configFile);
+  const config = readConfigFile(given.configFile);
   const cleanUps: (() => Promise<void>)[] = [];
   try {
     cleanUps.push((await lockDataDir(dataDir)).release);

@@ -41,7 +41,7 @@ export function assignBlame({ batches, target }: Snapshot, evidence: Evidence): 
 
   const judge = (batch: Batch, build: BuildView): void => {
     const unknown = build.covers.filter((scope) => !holdsAll(green, [scope]));
-    const notGreen = build.record.unconfirmed ? build.covers : unknown;
+    const notGreen = build.unconfirmed ? build.covers : unknown;
     if (build.status === 'conflict' || notGreen.length === 0) {
       blame.reject.push({ batch: batch.id, build: build.record.id });
       blame.removed.add(batch.id);

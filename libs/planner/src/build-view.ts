@@ -37,6 +37,11 @@ export class BuildView {
     return this.status !== 'passed' && this.status !== 'running';
   }
 
+  /** Whether it failed, and CI has not been seen to work since. */
+  get unconfirmed(): boolean {
+    return this.record.unconfirmedSinceSec !== undefined;
+  }
+
   /** Whether it is a build of the target alone, with no batch on top. */
   get isTargetCheck(): boolean {
     return this.record.batches.length === 0;

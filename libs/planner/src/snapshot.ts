@@ -69,8 +69,8 @@ export interface Build extends Path {
   /** If the status is `conflict`, this is the batch that would not apply on those before it in `batches`. */
   conflictBatch?: number;
   startedSec: number;
-  /** It failed, and no later pass has shown yet that CI works, so no batch can be rejected for it. */
-  unconfirmed?: boolean;
+  /** When it failed, if no later pass has shown yet that CI works. Until then no batch can be rejected for it. */
+  unconfirmedSinceSec?: number;
   /** It is a failed target check, and enough time has passed to check again. */
   recheckDue?: boolean;
 }

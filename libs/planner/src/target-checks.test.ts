@@ -1,3 +1,4 @@
+import { expect, test } from '@jest/globals';
 import { plan } from './plan';
 import { ALL_SCOPES, NO_SCOPES } from './scopes';
 
@@ -22,7 +23,7 @@ const build = (id, batches, status, more = {}) => ({
   startedSec: id,
   ...more,
 });
-const failure = (id, batches) => build(id, batches, 'failed', { unconfirmed: true });
+const failure = (id, batches) => build(id, batches, 'failed', { unconfirmedSinceSec: id + 0.5 });
 
 function decide(ids, builds, green = ALL_SCOPES) {
   const { reject, start, cancel } = plan({
@@ -54,14 +55,17 @@ test('a build that would run anyway stands in for the check', () => {
   });
 });
 
-test('it does not if it began before the failed build, if it failed too, or if the target may be red', () => {
+test('it does not if it began before the failure, if it failed too, or if the target may be red', () => {
   expect(decide([1, 2], [build(1, [2], 'running'), failure(2, [1])]).checks).toBe(1);
   expect(decide([1, 2, 3], [failure(1, [1]), failure(2, [2])]).checks).toBe(1);
   expect(decide([1, 2], [failure(1, [1])], NO_SCOPES).checks).toBe(1);
 });
 
 test('a red target is checked again when that is due, once, and the check is left to run', () => {
-  const red = (recheckDue) => [failure(1, [1]), build(2, [], 'failed', { unconfirmed: true, recheckDue })];
+  const red = (recheckDue) => [
+    failure(1, [1]),
+    build(2, [], 'failed', { unconfirmedSinceSec: 3, recheckDue }),
+  ];
   expect(decide([1], red(false), NO_SCOPES)).toEqual({ reject: [], checks: 0, cancel: [] });
   expect(decide([1], red(true), NO_SCOPES)).toEqual({ reject: [], checks: 1, cancel: [] });
   expect(decide([1], [...red(true), build(3, [], 'running')], NO_SCOPES)).toEqual({

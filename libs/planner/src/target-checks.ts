@@ -17,10 +17,11 @@ function anotherBuildWillTell(
   const failure = blame.awaitsAnyPass.get(batchId);
   if (!failure) return false;
   const lacksBatch = (batches: readonly Batch[]): boolean => batches.every(({ id }) => id !== batchId);
-  if (evidence.builds.some((build) => build.record.unconfirmed && lacksBatch(build.inFlight))) return false;
+  if (evidence.builds.some((build) => build.unconfirmed && lacksBatch(build.inFlight))) return false;
 
+  const failedSec = failure.record.unconfirmedSinceSec ?? Infinity;
   const laterBuilds = [...needed]
-    .filter((build) => build.status === 'running' && build.record.startedSec >= failure.record.startedSec)
+    .filter((build) => build.status === 'running' && build.record.startedSec >= failedSec)
     .map(({ inFlight, covers }) => ({ batches: inFlight, covers }));
   return [...laterBuilds, ...essential].some(
     ({ batches, covers }) => lacksBatch(batches) && coversAll(covers, failure.covers),

@@ -9,6 +9,8 @@ import { every, type Stop } from './timer';
 export interface ConsumerOptions {
   /** 0 turns the sweep off. */
   sweepMs: number;
+  /** How many queues share the topic. Each gets the controller's `concurrency`. Default: one. */
+  countQueues?(): number;
   observe?(topic: string, outcome: 'consumed' | 'failed', seconds: number): void;
 }
 
@@ -20,13 +22,14 @@ const WORKER_SETTINGS = {
 };
 const DEFAULT_CONCURRENCY = 8;
 const RETRY_WITHOUT_LEDGER_MS = 1_000;
+const RETRY_WHEN_BUSY_MS = 250;
 
 /** Delivers one topic to its controller, and sweeps up the rows whose jobs Redis has lost. */
 export function consume<Context extends Platform>(
   controller: Controller<Context>,
   context: Context,
   bus: Bus,
-  { sweepMs, observe }: ConsumerOptions,
+  { sweepMs, countQueues, observe }: ConsumerOptions,
 ): Stop {
   const { db } = context;
   const topic = controller.topic.name;
@@ -45,7 +48,8 @@ export function consume<Context extends Platform>(
       const payload = controller.topic.payload.parse(JSON.parse(message.payload));
       if ('request' in payload)
         messageLog = messageLog.child({ request: `${queue}/${String(payload.request)}` });
-      await controller.consume(payload, (sql) => markConsumed(sql, seqs, copy), {
+      const expected = seqs.length === 1 ? message : undefined;
+      await controller.consume(payload, (sql) => markConsumed(sql, seqs, expected), {
         ...context,
         log: messageLog,
       });
@@ -79,16 +83,28 @@ export function consume<Context extends Platform>(
     }
   }
 
+  // A controller with outside effects may wait long for one queue's remote, so each queue has slots of its own.
+  const slotsPerQueue = controller.concurrency ?? DEFAULT_CONCURRENCY;
+  const allSlots = (): number => slotsPerQueue * (controller.marksFirst ? 1 : (countQueues?.() ?? 1));
+  const slotsInUse = new Map<string, number>();
+  async function inSlotOf(queue: string, work: () => Promise<number | null>): Promise<number | null> {
+    const count = (step: number): unknown => slotsInUse.set(queue, (slotsInUse.get(queue) ?? 0) + step);
+    if ((slotsInUse.get(queue) ?? 0) >= slotsPerQueue) return RETRY_WHEN_BUSY_MS;
+    count(1);
+    return work().finally(() => count(-1));
+  }
+
   const active = new Set<Promise<unknown>>();
   async function processJob(job: Job<JobData>, token?: string): Promise<void> {
     const { queue, seq } = job.data;
     const copy = controller.marksFirst ? job.data.copy : undefined;
-    const work = (controller.collapse ? attemptAll(queue) : attempt(queue, [seq], copy)).catch(
-      (error: unknown) => {
-        log.debug({ queue, fault: messageOf(error) }, 'the ledger is out of reach');
-        return RETRY_WITHOUT_LEDGER_MS;
-      },
-    );
+    worker.concurrency = allSlots();
+    const work = inSlotOf(queue, () =>
+      controller.collapse ? attemptAll(queue) : attempt(queue, [seq], copy),
+    ).catch((error: unknown) => {
+      log.debug({ queue, fault: messageOf(error) }, 'the ledger is out of reach');
+      return RETRY_WITHOUT_LEDGER_MS;
+    });
     active.add(work);
     const retryMs = await work;
     active.delete(work);
@@ -97,11 +113,11 @@ export function consume<Context extends Platform>(
     throw new DelayedError();
   }
 
-  const worker = new Worker<JobData>(topic, processJob, {
+  const worker: Worker<JobData> = new Worker<JobData>(topic, processJob, {
     ...WORKER_SETTINGS,
     connection: bus.redis,
     prefix: bus.prefix,
-    concurrency: controller.concurrency ?? DEFAULT_CONCURRENCY,
+    concurrency: allSlots(),
     runRetryDelay: 500,
   }).on('error', (error) => log.debug({ fault: messageOf(error) }, 'BullMQ reported a fault'));
 

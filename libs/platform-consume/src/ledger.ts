@@ -69,8 +69,8 @@ export async function replaceMessage(
 }
 
 /**
- * Returns whether any of the messages was still pending. After a restore, a job's copy may differ from the row that
- * now has its number, and then nothing is marked.
+ * Returns whether any of the messages was still pending. After a restore, the row that now has the number may differ
+ * from the message that was handled, and then nothing is marked.
  */
 export async function markConsumed(
   db: Sql,

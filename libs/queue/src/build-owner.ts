@@ -1,10 +1,11 @@
 import { isFailure } from '@landq/contracts';
-import { excuseIfFirst, type RunOwner, type RunResult } from '@landq/runs';
+import { excuseIfFirst, type RunIdentity, type RunOwner, type RunResult } from '@landq/runs';
 import {
   getBuild,
   listBuildsOfTree,
   listSpentBuildBranches,
   type LockedQueue,
+  statusOfRun,
   updateBuild,
   withQueueLock,
 } from '@landq/storage';
@@ -51,9 +52,13 @@ async function refreshTargetBeforeBlame(repository: Repository, { status }: Buil
 /** Ends a build that never reached a runner, such as one whose candidate conflicts or has passed before. */
 export async function endBuildWithoutRun(
   repository: Repository,
-  n: number,
+  { n, createdAt }: RunIdentity,
   result: BuildResult,
 ): Promise<void> {
+  const { db, queue } = repository;
   await refreshTargetBeforeBlame(repository, result);
-  await withQueueLock(repository.db, repository.queue, (locked) => endBuild(locked, n, result));
+  await withQueueLock(db, queue, async (locked) => {
+    if (await statusOfRun(locked.tx, { kind: 'build', queue, n }, createdAt))
+      await endBuild(locked, n, result);
+  });
 }

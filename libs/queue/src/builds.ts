@@ -6,6 +6,7 @@ import {
   canCancelAtOnce,
   notifyStopping,
   retryDelayMs,
+  type RunIdentity,
   type RunResult,
   type StartChanges,
 } from '@landq/runs';
@@ -13,6 +14,7 @@ import {
   type BuildPlan,
   type BuildRow,
   type BuildSubject,
+  findBuild,
   getBuild,
   insertBuilds,
   listMovesAfter,
@@ -55,12 +57,12 @@ export async function queueBuilds(locked: LockedQueue, plans: BuildPlan[]): Prom
 /** Stores what a runner has done to start a build. Returns false if the build is no longer queued. */
 export async function updateQueuedBuild(
   locked: LockedQueue,
-  n: number,
+  { n, createdAt }: RunIdentity,
   changes: BuildSubject & StartChanges,
 ): Promise<boolean> {
   const { tx, queue, now } = locked;
-  const build = await getBuild(tx, queue, n);
-  if (build.status !== 'queued') return false;
+  const build = await findBuild(tx, queue, n);
+  if (build?.status !== 'queued' || build.createdAt !== createdAt) return false;
   const starts = changes.status === 'running';
   await updateBuild(tx, build, { ...changes, startedAt: starts ? now : null });
   if (starts) emitBuildEvent(locked, { ...build, status: 'running' });

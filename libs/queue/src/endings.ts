@@ -39,8 +39,9 @@ export async function endRequest(
   await publish(tx, conclude, { queue, request: n, cause: [...cause] });
   if (!batch) return;
 
-  await updateBatch(tx, batch, { state: 'dropped' });
-  for (const above of await listBatchesBuiltOn(tx, queue, n)) {
+  const landed = ending.status === 'landed';
+  await updateBatch(tx, batch, { state: landed ? 'merged' : 'dropped' });
+  for (const above of landed ? [] : await listBatchesBuiltOn(tx, queue, n)) {
     await endRequest(locked, above.n, builtOnUnlanded(queue, n), cause);
   }
   await publish(tx, replan, { queue, batch: n, cause: ['dropped'] });

@@ -1,7 +1,17 @@
+import type { Ending } from '@landq/contracts';
 import { TransientFault } from '@landq/faults';
 import { EVERY_SCOPE } from '@landq/planner';
-import { getQueue, insertPurgedCommits, type QueueRow, withQueueLock } from '@landq/storage';
+import {
+  deletePurgedCommits,
+  getQueue,
+  insertPurgedCommits,
+  type QueueRow,
+  withQueueLock,
+} from '@landq/storage';
 import type { Repository } from '@landq/worker';
+import { destinationOf, sameDestination } from './destination';
+import { endRequest } from './endings';
+import { findBatchesLandedBetween } from './landed-before';
 import { mayHaveLanded, openLanding } from './landings';
 import { findPurged } from './purges';
 import { recordDirectPush } from './target';
@@ -45,9 +55,22 @@ export async function fetchTip(
   if (gone.size > 0) throw new TransientFault('the target was rewritten while it was being fetched');
 }
 
-async function scopesOfPush(repository: Repository, from: string | null, to: string): Promise<string[]> {
-  if (from === null || (await repository.remote.fetch([{ sha: from }])).size > 0) return [EVERY_SCOPE];
-  return (await repository.analyser.affected({ target: to, from, to })).scopes;
+/** What a move of the target that landq has no record of has done. */
+interface DirectPush {
+  scopes: string[];
+  purged: string[];
+  /** The endings of the requests in flight that it holds. */
+  landed: Map<number, Ending>;
+}
+
+async function examinePush(repository: Repository, before: QueueRow, to: string): Promise<DirectPush> {
+  const from = before.tip;
+  const unknown: DirectPush = { scopes: [EVERY_SCOPE], purged: [], landed: new Map() };
+  if (from === null || from === to) return unknown;
+  const purged = await findPurged(repository, before, to);
+  if ((await repository.remote.fetch([{ sha: from }])).size > 0) return { ...unknown, purged };
+  const { scopes } = await repository.analyser.affected({ target: to, from, to });
+  return { scopes, purged, landed: await findBatchesLandedBetween(repository, from, to) };
 }
 
 /** Records a direct push if the tip has moved. `before` is the queue as it was stored before the remote was read. */
@@ -56,16 +79,23 @@ export async function recordTipIfMoved(
   before: QueueRow,
   seen: RemoteRefs,
 ): Promise<void> {
-  if (seen.tip === before.tip) return;
+  const destination = destinationOf(repository, seen.target);
+  const isSamePlace = sameDestination(before.destination, destination);
+  if (seen.tip === before.tip && before.destination !== null && isSamePlace) return;
   await fetchTip(repository, seen);
-  const scopes = await scopesOfPush(repository, before.tip, seen.tip);
-  const purged = await findPurged(repository, before, seen.tip);
+  const push = await examinePush(repository, isSamePlace ? before : { ...before, tip: null }, seen.tip);
 
   await withQueueLock(repository.db, repository.queue, async (locked) => {
+    const { tx, queue, state } = locked;
     // The read may be older than what is stored by now, or may show landq's own push before it is recorded.
-    if (locked.state.version !== before.version || mayHaveLanded(await openLanding(locked))) return;
-    await insertPurgedCommits(locked.tx, locked.queue, purged, locked.now);
-    await recordDirectPush(locked, seen.tip, scopes);
+    if (state.version !== before.version || mayHaveLanded(await openLanding(locked))) return;
+    state.destination = destination;
+    if (isSamePlace && seen.tip === state.tip) return;
+
+    if (!isSamePlace) await deletePurgedCommits(tx, queue);
+    await insertPurgedCommits(tx, queue, push.purged);
+    for (const [n, ending] of push.landed) await endRequest(locked, n, ending, ['conclude', 'found']);
+    await recordDirectPush(locked, seen.tip, push.scopes);
   });
 }
 

@@ -1,6 +1,7 @@
-import { UserError } from '@landq/contracts';
+import { type Destination, UserError } from '@landq/contracts';
 import type { PinnedChange } from '@landq/storage';
 import type { Repository } from '@landq/worker';
+import { destinationOf } from './destination';
 import { readRemote } from './observe-target';
 import { pinPull, pullNamed } from './pin-pull';
 import { hasForge } from './pulls';
@@ -10,6 +11,7 @@ export interface Pinned {
   changes: PinnedChange[];
   /** Where the target stood at that moment. */
   tip: string;
+  destination: Destination;
 }
 
 const COMMIT_ID = /^[0-9a-f]{7,40}$/i;
@@ -58,7 +60,7 @@ export async function pinChanges(repository: Repository, written: string[]): Pro
     );
   }
 
-  const { refs, tip } = await readRemote(repository, names.flatMap(readingsOf));
+  const { refs, tip, target } = await readRemote(repository, names.flatMap(readingsOf));
   const changes: PinnedChange[] = [];
   for (const ref of names) {
     const pull = await asPull(repository, ref, changes);
@@ -72,5 +74,5 @@ export async function pinChanges(repository: Repository, written: string[]): Pro
     if (!sha) throw unknown(ref, refs);
     changes.push({ ref, fullRef, sha });
   }
-  return { changes, tip };
+  return { changes, tip, destination: destinationOf(repository, target) };
 }

@@ -1,6 +1,6 @@
 import { type Ending, rejection } from '@landq/contracts';
 import { type Commit, commitsBetween, commitsOfEach } from '@landq/git';
-import { findOnceOnTarget, hasPurgedCommits, listLatestMoves, type QueueRow } from '@landq/storage';
+import { findPurgedCommits, hasPurgedCommits, listLatestMoves, type QueueRow } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 
 /** How many earlier tips are tried, if the remote has already deleted the latest ones. */
@@ -42,6 +42,6 @@ export async function purgedIn(
   if (heads.length === 0 || !(await hasPurgedCommits(db, queue))) return new Map();
   const added = [...(await commitsOfEach(clone, target, heads))];
   const shas = new Set(added.flatMap(([, commits]) => commits.map(({ sha }) => sha)));
-  const purged = await findOnceOnTarget(db, queue, [...shas]);
+  const purged = await findPurgedCommits(db, queue, [...shas]);
   return new Map(added.map(([head, commits]) => [head, commits.find(({ sha }) => purged.has(sha))?.sha]));
 }

@@ -30,6 +30,8 @@ const PLANNER_STATUS: Record<BuildStatus, Build['status'] | undefined> = {
 function plannedBuild(row: BuildRow): Build {
   const status = PLANNER_STATUS[row.status];
   if (!status) throw new Error(`build ${row.n} is live, although it is ${row.status}`);
+  // A failure with no start is a tree that cannot be checked out, which CI has no part in.
+  const isUnconfirmed = isFailure(row.status) && row.startedAt !== null && !row.confirmed;
   return {
     id: row.n,
     batches: row.batches,
@@ -37,8 +39,7 @@ function plannedBuild(row: BuildRow): Build {
     covers: row.covers,
     baseVersion: row.targetVersion,
     status,
-    // A failure with no start is a tree that cannot be checked out, which CI has no part in.
-    unconfirmed: isFailure(row.status) && row.startedAt !== null && !row.confirmed,
+    unconfirmedSinceSec: isUnconfirmed && row.endedAt !== null ? row.endedAt / 1000 : undefined,
     recheckDue: isDueForRecheck(row, Date.now()),
     conflictBatch: row.conflict?.batch,
     startedSec: (row.startedAt ?? row.createdAt) / 1000,

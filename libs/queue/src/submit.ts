@@ -60,6 +60,9 @@ export async function submit(
   const repeated = await findRepeated(db, queue, submission.idempotencyKey);
   if (repeated) return { request: repeated, created: false };
 
+  if (repository.retired)
+    throw new UserError('unknown-queue', `The queue ${queue} is no longer in the config.`);
+
   const oneAtATime = limiters.get(repository) ?? pLimit(1);
   limiters.set(repository, oneAtATime);
   // Submissions that arrive during a backlog wait for it to clear, and then share one read of the remote.
@@ -73,7 +76,7 @@ export async function submit(
 async function accept(
   locked: LockedQueue,
   submission: Submission & Pick<RequestRow, 'strategy'>,
-  { changes, tip }: Pinned,
+  { changes, tip, destination }: Pinned,
   actor: string,
 ): Promise<Submitted> {
   const { tx, queue, state, now } = locked;
@@ -104,6 +107,7 @@ async function accept(
     priority: submission.priority ?? 0,
     keyHash: idempotencyKey === undefined ? null : hashOf(idempotencyKey),
     shasHash,
+    destination,
     tipSeen: tip,
     metadata: submission.metadata ?? null,
     agentId: submission.agentId ?? null,

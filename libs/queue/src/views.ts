@@ -58,6 +58,7 @@ export function requestView(
     scopes: request.scopes,
     scopeNote: request.scopeNote,
     receipt: ending && landing ? receiptOf(landing) : null,
+    destination: request.destination,
   };
 }
 

@@ -27,11 +27,12 @@ export async function startOnBranch(
   );
   if (!wanted) return;
 
-  const pushed = await remote.push(pushing.ref, pushing.headSha);
-  if (pushed.kind !== 'pushed') {
-    const said = 'message' in pushed ? pushed.message : 'the branch moved';
-    throw new TransientFault(`the remote did not take the branch ${branch}: ${said}`);
-  }
+  const pushed = await remote.push(pushing.ref, pushing.headSha, '');
+  // After a restore from a backup, CI may still be testing an earlier run of this name, and would report on it.
+  if (pushed.kind === 'moved')
+    return endRun(owner, job, { status: 'lost', detail: `the branch ${branch} held another commit` });
+  if (pushed.kind !== 'pushed')
+    throw new TransientFault(`the remote did not take the branch ${branch}: ${pushed.message}`);
 
   await withOwnerLock(owner, async (locked) => {
     const started = await job.updateIfQueued(locked, {
@@ -45,9 +46,11 @@ export async function startOnBranch(
 }
 
 /** Ends a run that was cancelled while its branch was being pushed, if the branch never reached the remote. */
-export async function settleUnpushedBranch(owner: RunOwner, { n, ref, startedAt }: RunValues): Promise<void> {
+export async function settleUnpushedBranch(owner: RunOwner, run: RunValues): Promise<void> {
+  const { ref, startedAt } = run;
   if (ref === null || startedAt !== null) return;
-  if (!(await owner.repository.remote.refs([ref])).has(ref)) await endRun(owner, n, { status: 'cancelled' });
+  if (!(await owner.repository.remote.refs([ref])).has(ref))
+    await endRun(owner, run, { status: 'cancelled' });
 }
 
 export async function removeSpentBranches(owner: RunOwner): Promise<void> {

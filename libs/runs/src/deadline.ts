@@ -9,5 +9,5 @@ export const isOverdue = ({ deadline }: StartedRun): boolean => deadline !== nul
 export async function endIfOverdue(owner: RunOwner, run: StartedRun): Promise<void> {
   if (!isOverdue(run)) return;
   const detail = `CI reported no result within ${formatDuration(owner.ci.timeout)}`;
-  await endRun(owner, run.n, noVerdict(detail));
+  await endRun(owner, run, noVerdict(detail));
 }

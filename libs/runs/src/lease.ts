@@ -4,10 +4,10 @@ import { CHANNELS } from '@landq/contracts';
 import type { Database } from '@landq/database';
 import { isTransient } from '@landq/faults';
 import type { Bus } from '@landq/platform-consume';
-import { extendRunLease, isRunRunning, lockRunIfLapsed, type RunKey, type StartedRun } from '@landq/storage';
+import { extendRunLease, lockRunIfLapsed, type RunKey, type StartedRun, statusOfRun } from '@landq/storage';
 import type { Logger } from 'pino';
 import { endIfOverdue } from './deadline';
-import { runId, type RunJob, runKey, type RunOwner, withOwnerLock } from './run';
+import { runId, type RunIdentity, type RunJob, runKey, type RunOwner, withOwnerLock } from './run';
 import type { Watcher } from './runner';
 
 const LEASE_MS = 8_000;
@@ -36,10 +36,12 @@ export async function claimWithLease(owner: RunOwner, job: RunJob, bus: Bus): Pr
     await extendRunLease(locked.tx, run, LEASE_MS);
     return true;
   });
-  return claimed ? holdLease(owner.repository.db, bus, run, claimedAt) : undefined;
+  return claimed
+    ? holdLease(owner.repository.db, bus, { ...run, createdAt: job.createdAt }, claimedAt)
+    : undefined;
 }
 
-function holdLease(db: Database, bus: Bus, run: RunKey, claimedAt: number): Lease {
+function holdLease(db: Database, bus: Bus, run: RunKey & RunIdentity, claimedAt: number): Lease {
   const controller = new AbortController();
   const abort = (): void => controller.abort();
   let renewedAt = claimedAt;
@@ -48,7 +50,7 @@ function holdLease(db: Database, bus: Bus, run: RunKey, claimedAt: number): Leas
   async function renew(): Promise<void> {
     const askedAt = performance.now();
     await extendRunLease(db, run, LEASE_MS);
-    if (!(await isRunRunning(db, run))) return abort();
+    if ((await statusOfRun(db, run, run.createdAt)) !== 'running') return abort();
     renewedAt = Math.max(renewedAt, askedAt);
     clearTimeout(giveUpTimer);
     giveUpTimer = setTimeout(abort, GIVE_UP_MS - (performance.now() - renewedAt)).unref();

@@ -4,7 +4,14 @@ import type { Database, Tx } from '@landq/database';
 import type { Forge } from '@landq/forges';
 import type { Clone, Remote, Signer } from '@landq/git';
 import { notify } from '@landq/platform-publish';
-import { type LockedQueue, type RunKey, type RunKind, type RunValues, withQueueLock } from '@landq/storage';
+import {
+  type LockedQueue,
+  type RunKey,
+  type RunKind,
+  type RunValues,
+  statusOfRun,
+  withQueueLock,
+} from '@landq/storage';
 import type { Checkouts, Setups } from '@landq/workspaces';
 
 /** The parts of a queue's repository that runners use. */
@@ -94,10 +101,19 @@ export const withOwnerLock = <T>(
   work: (locked: LockedQueue) => Promise<T>,
 ): Promise<T> => withQueueLock(repository.db, repository.queue, work);
 
+/** Identifies a run. After a restore from a backup, its number alone may stand for another one. */
+export type RunIdentity = Pick<RunValues, 'n' | 'createdAt'>;
+
 /** Gives a result to the run's owner. The first result stands. */
-export async function endRun(owner: RunOwner, n: number, result: RunResult): Promise<void> {
+export async function endRun(
+  owner: RunOwner,
+  { n, createdAt }: RunIdentity,
+  result: RunResult,
+): Promise<void> {
   await owner.beforeEnd?.(result);
-  await withOwnerLock(owner, (locked) => owner.end(locked, n, result));
+  await withOwnerLock(owner, async (locked) => {
+    if (await statusOfRun(locked.tx, runKey(owner, n), createdAt)) await owner.end(locked, n, result);
+  });
 }
 
 /**

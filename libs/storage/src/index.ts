@@ -11,6 +11,7 @@ export * from './tables/agent-rows';
 export * from './tables/agents';
 export * from './tables/batches';
 export * from './tables/builds';
+export * from './tables/configs';
 export * from './tables/events';
 export * from './tables/forge-commands';
 export * from './tables/forge-states';

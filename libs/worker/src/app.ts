@@ -17,12 +17,15 @@ import type { Settings } from './settings';
 
 export interface Context extends Platform {
   bus: Bus;
+  /** The config in force. It is changed in place when another version comes into force. */
   config: Config;
   settings: Settings;
   metrics: Registry;
   /** One for each queue in the config. */
   repositories: Repository[];
-  /** It throws a transient fault for a queue that this replica's config lacks, since another replica may have it. */
+  /** One for each queue that has left the config. */
+  retiredRepositories: Repository[];
+  /** It throws a transient fault for an unknown queue, since this replica may not have seen the newest config yet. */
   repository(queue: string): Repository;
 
   /** Fires when the worker begins to shut down. */
@@ -37,8 +40,10 @@ export type Service = (context: Context) => Stop | Promise<Stop>;
 export interface App {
   name: string;
   controllers: Controller<Context>[];
-  /** They start before the controllers, and stop after them. */
+  /** They start before the controllers, and stop after them. A change of config starts them again. */
   services?: Service[];
+  /** These go on through a change of config, so they must read the config each time that they need it. */
+  lastingServices?: Service[];
 }
 
 /** A controller whose effects are all in MySQL. */
@@ -61,7 +66,7 @@ export const onShutdown =
   () =>
     stop;
 
-/** A service that does `work` once, before the controllers start. */
+/** A service that does `work` before the controllers start, and again after each change of config. */
 export const onStart =
   (work: (context: Context) => void | Promise<void>): Service =>
   async (context) => {

@@ -1,18 +1,18 @@
 import { mkdir } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
 import type { Config } from '@landq/config';
-import { migrate, openDatabase } from '@landq/database';
-import { TransientFault, UserError } from '@landq/faults';
+import { type Database, migrate, openDatabase } from '@landq/database';
+import { UserError } from '@landq/faults';
 import { consume, openBus, type Stop } from '@landq/platform-consume';
-import { createQueues, migrations } from '@landq/storage';
-import { closeWorkArea, SetupStore } from '@landq/workspaces';
+import { migrations } from '@landq/storage';
+import { closeWorkArea, openWorkArea } from '@landq/workspaces';
 import { destination, type Logger, pino } from 'pino';
 import { collectDefaultMetrics, Histogram, Registry } from 'prom-client';
 import { type App, type Context, queueTimer } from './app';
+import { type ConfigFileText, putInForce } from './config-in-force';
+import { followConfig } from './follow-config';
 import { healthServer } from './health';
-import { openRepository } from './repository';
+import { Repositories } from './repositories';
 import type { Settings } from './settings';
-import { openWorkspaceHost } from './workspaces';
 
 export interface Hosted {
   context: Context;
@@ -26,13 +26,11 @@ const tidyClones = queueTimer('tidying the clone', 10 * 60_000, ({ clone }) => c
 export const createLog = (name: string, { logLevel }: Settings): Logger =>
   pino({ name, level: logLevel }, destination({ fd: 2, sync: true }));
 
-async function openContext(
+async function openServers(
   settings: Settings,
-  config: Config,
   log: Logger,
   stops: Stop[],
-  stopping: AbortSignal,
-): Promise<Context> {
+): Promise<Pick<Context, 'db' | 'bus'>> {
   if (!settings.mysqlUrl || !settings.redisUrl) {
     throw new UserError(
       'bad-setting',
@@ -42,40 +40,24 @@ async function openContext(
   const db = await openDatabase(settings.mysqlUrl);
   stops.push(db.close);
   await migrate(db, migrations);
-  await createQueues(db, Object.keys(config.queues));
   const bus = await openBus(db, settings.redisUrl, log);
   stops.push(bus.close);
+  return { db, bus };
+}
 
-  const dataDir = resolve(settings.dataDir);
-  await mkdir(dataDir, { recursive: true, mode: 0o700 });
-  const workspaces = await openWorkspaceHost(settings, config);
-  stops.push(() => closeWorkArea(workspaces.area));
-  const setupStore = new SetupStore(join(dataDir, 'setups'), settings.setupCacheMb * 1024 * 1024);
-  const host = { db, cacheDir: join(dataDir, 'clones'), workspaces, setupStore };
-  const repositories = Object.entries(config.queues).map(([name, queue]) =>
-    openRepository(name, queue, host),
-  );
-  stops.push(async () => void (await Promise.all(repositories.map(({ analyser }) => analyser.close()))));
-
-  const repository: Context['repository'] = (queue) => {
-    const found = repositories.find((known) => known.queue === queue);
-    if (!found) throw new TransientFault(`the queue ${queue} is not in this worker's config`);
-    return found;
-  };
-  const metrics = new Registry();
-  collectDefaultMetrics({ register: metrics });
-  return {
-    db,
-    bus,
-    log,
-    config,
-    settings,
-    metrics,
-    repositories,
-    repository,
-    stopping,
-    addresses: new Map(),
-  };
+async function openRepositories(
+  db: Database,
+  settings: Settings,
+  config: Config,
+  stops: Stop[],
+): Promise<Repositories> {
+  await mkdir(settings.dataDir, { recursive: true, mode: 0o700 });
+  const area = await openWorkArea(settings.workDir);
+  stops.push(() => closeWorkArea(area));
+  const repositories = new Repositories(db, settings, area);
+  stops.push(() => repositories.close());
+  await repositories.open(config);
+  return repositories;
 }
 
 function startControllers(apps: App[], context: Context): Stop {
@@ -90,6 +72,7 @@ function startControllers(apps: App[], context: Context): Stop {
     .map((controller) =>
       consume(controller, context, context.bus, {
         sweepMs: context.settings.sweepMs,
+        countQueues: () => context.repositories.length,
         observe: (topic, outcome, seconds) => handled.observe({ topic, outcome }, seconds),
       }),
     );
@@ -100,7 +83,7 @@ function startControllers(apps: App[], context: Context): Stop {
 export async function hostApps(
   apps: App[],
   settings: Settings,
-  config: Config,
+  file: ConfigFileText,
   log: Logger,
 ): Promise<Hosted> {
   const stops: Stop[] = [];
@@ -113,10 +96,29 @@ export async function hostApps(
   }
 
   try {
-    const context = await openContext(settings, config, log, stops, shutdown.signal);
+    const { db, bus } = await openServers(settings, log, stops);
+    const repositories = await openRepositories(db, settings, file.config, stops);
+    const textInForce = await putInForce(db, settings.configFile, file, log);
+    const context: Context = {
+      db,
+      bus,
+      log,
+      settings,
+      config: { ...file.config },
+      metrics: new Registry(),
+      repositories: repositories.configured,
+      retiredRepositories: repositories.retired,
+      repository: repositories.named,
+      stopping: shutdown.signal,
+      addresses: new Map(),
+    };
+    collectDefaultMetrics({ register: context.metrics });
+
     const services = [tidyClones, ...apps.flatMap((app) => app.services ?? [])];
-    if (settings.healthPort !== undefined) services.push(healthServer(settings.healthPort));
-    for (const service of services) stops.push(await service(context));
+    stops.push(await followConfig(context, repositories, services, textInForce));
+    const lasting = apps.flatMap((app) => app.lastingServices ?? []);
+    if (settings.healthPort !== undefined) lasting.push(healthServer(settings.healthPort));
+    for (const service of lasting) stops.push(await service(context));
     stops.push(startControllers(apps, context));
     return { context, stop };
   } catch (error) {

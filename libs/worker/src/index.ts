@@ -1,4 +1,5 @@
 export * from './app';
+export { readConfigFile } from './config-in-force';
 export * from './follow';
 export * from './health';
 export * from './host';

@@ -11,6 +11,8 @@ import { Checkouts, publicUrl, Setups, type SetupStore, type WorkspaceHost } fro
 export interface Repository {
   queue: string;
   config: QueueConfig;
+  /** The queue has left the config. What it stored can be read, and what it had in flight is ended. */
+  retired?: boolean;
   /** The hash of the present build settings. */
   settings: string;
   db: Database;

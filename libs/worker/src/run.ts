@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { loadConfig } from '@landq/config';
 import { messageOf, TransientFault, UserError } from '@landq/faults';
 import type { Logger } from 'pino';
 import type { App } from './app';
+import { readConfigFile } from './config-in-force';
 import { createLog, hostApps, type Hosted } from './host';
 import { readSettings } from './settings';
 
@@ -37,7 +37,7 @@ async function whenReachable(log: Logger, start: () => Promise<Hosted>): Promise
 
 async function serve(app: App): Promise<void> {
   const settings = readSettings(process.env);
-  const config = loadConfig(settings.configFile);
+  const config = readConfigFile(settings.configFile);
   const log = createLog(app.name, settings);
   const hosted = await whenReachable(log, () => hostApps([app], settings, config, log));
   const stopped = stopSignal();

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { type Config, withoutSecrets } from '@landq/config';
 import { withoutRepositoryVariables } from '@landq/git';
-import { openWorkArea, type WorkspaceHost } from '@landq/workspaces';
+import type { WorkArea, WorkspaceHost } from '@landq/workspaces';
 import type { Settings } from './settings';
 
 /** The unix socket that a server's URL names, if it names one. */
@@ -22,9 +22,9 @@ function hiddenFromBuilds({ dataDir, configFile, mysqlUrl, redisUrl }: Settings,
   );
 }
 
-export async function openWorkspaceHost(settings: Settings, config: Config): Promise<WorkspaceHost> {
+export function workspaceHostFor(area: WorkArea, settings: Settings, config: Config): WorkspaceHost {
   return {
-    area: await openWorkArea(settings.workDir),
+    area,
     hidden: hiddenFromBuilds(settings, config),
     env: withoutRepositoryVariables(withoutSecrets(process.env, config)),
   };

@@ -38,14 +38,14 @@ export const checksRunner = (names: string[]): Runner => ({
     const result = await resultOf(names, owner, run);
     if (!result) return;
     if (result.status !== 'passed') await cancelWorkflows(await owner.repository.forge(), branchOf(run));
-    await endRun(owner, run.n, result);
+    await endRun(owner, run, result);
   },
 
   async stop(owner, run) {
     const stillWorking =
       (await cancelWorkflows(await owner.repository.forge(), branchOf(run))) ||
       (await readChecks(names, owner, run)).pending.length > 0;
-    if (!stillWorking || isOverdue(run)) await endRun(owner, run.n, { status: 'cancelled' });
+    if (!stillWorking || isOverdue(run)) await endRun(owner, run, { status: 'cancelled' });
   },
 
   async probe(ci, forge, branch, sha) {

@@ -65,7 +65,7 @@ async function checkOut(owner: RunOwner, job: RunJob): Promise<Workspace | undef
   } catch (error) {
     if (!UNFIT_TREE.test(messageOf(error))) throw error;
     await withOwnerLock(owner, (locked) => job.updateIfQueued(locked, {}));
-    await endRun(owner, job.n, { status: 'failed', detail: messageOf(error).slice(0, 1_000) });
+    await endRun(owner, job, { status: 'failed', detail: messageOf(error).slice(0, 1_000) });
     return undefined;
   }
 }
@@ -89,7 +89,7 @@ async function execute(
     if (stopping.aborted && result.status === 'failed') result = { status: 'lost' };
     await lease.retryWhileHeld(async () => {
       await output.flush();
-      await endRun(owner, job.n, result);
+      await endRun(owner, job, result);
     });
   } finally {
     await stopFlushing();

@@ -20,10 +20,10 @@ export const externalRunner = (): Runner => ({
   watch: endIfOverdue,
   stop: endIfOverdue,
 
-  async report(owner, { n, deadline }, { status, url }) {
-    if (deadline === null) return false;
-    if (status === 'running') await withOwnerLock(owner, (locked) => owner.noteProgress(locked, n, url));
-    else await endRun(owner, n, { status, ...(url && { url }) });
+  async report(owner, run, { status, url }) {
+    if (run.deadline === null) return false;
+    if (status === 'running') await withOwnerLock(owner, (locked) => owner.noteProgress(locked, run.n, url));
+    else await endRun(owner, run, { status, ...(url && { url }) });
     return true;
   },
 });

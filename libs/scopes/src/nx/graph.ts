@@ -9,6 +9,8 @@ export interface Project {
   /** Globs for the files, anywhere in the workspace, that its Nx targets have as inputs. */
   inputs: string[];
   dependsOn: string[];
+  /** Why it is not known what its targets read, if it is not. */
+  doubt?: string;
 }
 
 /** `project` imports `dependency`. */
@@ -27,6 +29,8 @@ export class Graph {
   readonly pluginProjects: string[];
   /** Whether a plugin may find dependencies in other places than manifests and JavaScript imports. */
   readonly hasUnknownPlugins: boolean;
+  /** Why no change can be narrowed down to some projects, if none can. */
+  readonly doubt?: string;
 
   constructor(
     projects: Project[],
@@ -45,6 +49,7 @@ export class Graph {
       matches: picomatch(glob, { dot: true }),
       projects,
     }));
+    this.doubt = projects.find(({ doubt }) => doubt)?.doubt;
     this.pluginProjects = plugins.flatMap((plugin) => this.resolve(plugin, 'nx.json'));
     this.hasUnknownPlugins = plugins.some((plugin) => !/^(@nx\/(?!gradle|maven|dotnet)|nx\/)/.test(plugin));
   }

@@ -21,6 +21,7 @@ export function byNx(options: AnalyserOptions): Method {
       if (manifest) return everyScope(`${manifest.path} defines the project graph`);
 
       const graph = await graphs.at(diff.target);
+      if (graph.doubt) return everyScope(graph.doubt);
       const touched: string[] = [];
       for (const { path } of edits) {
         const owner = graph.ownerOf(path);

@@ -2,9 +2,10 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join, posix, relative } from 'node:path';
 import { createPathsMatcher, parseTsconfig } from 'get-tsconfig';
-import { z } from 'zod';
 import type { TargetCheckout } from '../target-checkout';
 import { Graph, type Project } from './graph';
+import { readsOf } from './inputs';
+import { type Node, Report } from './report';
 
 const GRAPH_PREFIX = 'landq-graph:';
 
@@ -31,30 +32,6 @@ nx.createProjectGraphAsync().then(
   },
 );`;
 
-const Inputs = z.array(z.unknown());
-const NamedInputs = z.record(z.string(), Inputs).default({});
-const Node = z.object({
-  name: z.string(),
-  data: z.object({
-    root: z.string(),
-    sourceRoot: z.string().nullish(),
-    namedInputs: NamedInputs,
-    targets: z.record(z.string(), z.object({ inputs: Inputs.optional() })).default({}),
-  }),
-});
-const Report = z.object({
-  nodes: z.record(z.string(), Node),
-  dependencies: z.record(z.string(), z.array(z.object({ target: z.string() }))),
-  nxJson: z.object({
-    namedInputs: NamedInputs,
-    plugins: z
-      .array(z.union([z.string(), z.object({ plugin: z.string() }).transform(({ plugin }) => plugin)]))
-      .default([]),
-  }),
-});
-type Report = z.infer<typeof Report>;
-type Node = z.infer<typeof Node>;
-
 export async function readGraph(dir: string, checkout: TargetCheckout): Promise<Graph> {
   if (!existsSync(join(dir, 'nx.json'))) throw new Error('the target has no nx.json');
   const output = await checkout.run({
@@ -76,12 +53,14 @@ export async function readGraph(dir: string, checkout: TargetCheckout): Promise<
 
   const projects: Project[] = [];
   for (const node of Object.values(report.nodes)) {
+    const reads = readsOf(node, report);
     projects.push({
       name: node.name,
       folder: folderOf(node),
       packageName: await packageNameIn(join(dir, node.data.root)),
-      inputs: workspaceInputsOf(node, report),
-      dependsOn: (report.dependencies[node.name] ?? []).map(({ target }) => target),
+      inputs: reads.globs,
+      doubt: reads.doubt,
+      dependsOn: [...(report.dependencies[node.name] ?? []).map(({ target }) => target), ...reads.projects],
     });
   }
   return new Graph(projects, report.nxJson.plugins, aliasesIn(dir));
@@ -99,23 +78,6 @@ function folderOf({ data: { root, sourceRoot } }: Node): string | undefined {
 async function packageNameIn(folder: string): Promise<string | undefined> {
   const file = join(folder, 'package.json');
   return existsSync(file) ? (JSON.parse(await readFile(file, 'utf8')) as { name?: string }).name : undefined;
-}
-
-/**
- * Returns the `{workspaceRoot}/...` globs among the inputs of a project's targets, with named inputs
- * expanded.
- */
-function workspaceInputsOf({ data }: Node, { nxJson }: Report): string[] {
-  const named = new Map(Object.entries({ ...nxJson.namedInputs, ...data.namedInputs }));
-  const inputs = new Set(Object.values(data.targets).flatMap(({ inputs }) => inputs ?? ['default']));
-  const globs: string[] = [];
-  for (const input of inputs) {
-    const { fileset, input: name } = Object(input) as { fileset?: string; input?: string };
-    const text = typeof input === 'string' ? input : (fileset ?? name ?? '');
-    if (text.startsWith('{workspaceRoot}/')) globs.push(text.slice('{workspaceRoot}/'.length));
-    for (const inner of named.get(text.replace(/^\^/, '')) ?? []) inputs.add(inner);
-  }
-  return globs;
 }
 
 function aliasesIn(dir: string): (specifier: string) => string[] {

@@ -6,6 +6,9 @@ export const verdicts: Migration = {
   name: 'verdicts',
   statements: [
     'ALTER TABLE builds ADD COLUMN confirmed BOOLEAN NOT NULL DEFAULT FALSE',
-    'ALTER TABLE queues ADD COLUMN no_verdicts INT NOT NULL DEFAULT 0, ADD COLUMN no_verdict_note TEXT',
+    `ALTER TABLE queues
+      ADD COLUMN no_verdicts INT NOT NULL DEFAULT 0,
+      ADD COLUMN no_verdict_note TEXT,
+      ADD COLUMN passed_at BIGINT`,
   ],
 };

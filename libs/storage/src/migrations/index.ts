@@ -7,6 +7,7 @@ import { tokens } from './005-tokens';
 import { runs } from './006-runs';
 import { requestCounts } from './007-request-counts';
 import { verdicts } from './008-verdicts';
+import { destinations } from './009-destinations';
 
 export const migrations: Migration[] = [
   pipeline,
@@ -17,4 +18,5 @@ export const migrations: Migration[] = [
   runs,
   requestCounts,
   verdicts,
+  destinations,
 ];

@@ -2,7 +2,7 @@ import { deleteInSteps, json, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
 import { query, readAll, readOne } from '../query';
 
-/** One step of the target: a batch that landed, or a direct push. Negative versions belong to `purged-commits.ts`. */
+/** One step of the target: a batch that landed, or a direct push. */
 const Columns = z.object({
   queue: z.string(),
   version: z.number(),
@@ -35,14 +35,7 @@ export const listMovesAfter = (db: Sql, queue: string, version: number): Promise
 
 /** The last `limit` moves up to `version`, newest first. */
 export const listLatestMoves = (db: Sql, queue: string, version: number, limit: number): Promise<MoveRow[]> =>
-  readAll(
-    Columns,
-    select(db, queue)
-      .where('version', '>', 0)
-      .where('version', '<=', version)
-      .orderBy('version', 'desc')
-      .limit(limit),
-  );
+  readAll(Columns, select(db, queue).where('version', '<=', version).orderBy('version', 'desc').limit(limit));
 
 export const findLastLandedMove = (db: Sql, queue: string): Promise<MoveRow | undefined> =>
   readOne(Columns, select(db, queue).where('batch', 'is not', null).orderBy('version', 'desc').limit(1));
@@ -53,6 +46,5 @@ export const deleteOldMoves = (db: Sql, queue: string, before: number, belowVers
       .deleteFrom('moves')
       .where('queue', '=', queue)
       .where('createdAt', '<', before)
-      .where('version', '>', 0)
       .where('version', '<', belowVersion),
   );

@@ -1,3 +1,4 @@
+import { Destination } from '@landq/contracts';
 import { encoderOf, flag, json, mustExist, type Sql, type TableOf, type Tx } from '@landq/database';
 import { NO_SCOPES } from '@landq/planner';
 import { z } from 'zod';
@@ -9,6 +10,8 @@ const Columns = z.object({
   pauseReason: z.string().nullable(),
   /** The remote's default branch. It is stored so that replicas agree when the config names no target. */
   defaultBranch: z.string().nullable(),
+  /** The repository and branch that `tip` was read from. */
+  destination: json(Destination).nullable(),
   /** The target's commit as last seen. */
   tip: z.string().nullable(),
   /** The number of the move that took the target to `tip`. */
@@ -23,6 +26,8 @@ const Columns = z.object({
   /** How many builds in a row have ended with no verdict, and what happened to the last. */
   noVerdicts: z.number(),
   noVerdictNote: z.string().nullable(),
+  /** When CI last passed a build. */
+  passedAt: z.number().nullable(),
   /** How many requests have ended with each final status. */
   landedCount: z.number(),
   rejectedCount: z.number(),
@@ -68,3 +73,6 @@ export const lockQueueRow = (tx: Tx, name: string): Promise<QueueRow | undefined
 export async function updateQueue(tx: Tx, name: string, changes: Partial<QueueRow>): Promise<void> {
   await query(tx).updateTable('queues').set(encode(changes)).where('name', '=', name).execute();
 }
+
+export const listQueueNames = async (db: Sql): Promise<string[]> =>
+  (await query(db).selectFrom('queues').select('name').execute()).map(({ name }) => name);

@@ -1,4 +1,5 @@
 import {
+  Destination,
   Ending,
   FinalStatus,
   HistoryEntry,
@@ -34,6 +35,8 @@ const Columns = z.object({
   /** The hash of its idempotency key. */
   keyHash: z.string().nullable(),
   shasHash: z.string(),
+  /** Where it is meant to land. Null if it ended before landq stored that. */
+  destination: json(Destination).nullable(),
   /** The target's commit at the moment when the changes were pinned. */
   tipSeen: z.string(),
   metadata: json(z.record(z.string(), z.unknown())).nullable(),
@@ -95,6 +98,21 @@ export async function updateRequest(
     .updateTable('requests')
     .set(encode<Partial<Values>>(changes))
     .where((eb) => eb.and({ queue, n }))
+    .execute();
+}
+
+/** Gives a destination to the requests in flight that were accepted before landq stored one. */
+export async function setMissingDestinations(
+  db: Sql,
+  queue: string,
+  destination: Destination,
+): Promise<void> {
+  await query(db)
+    .updateTable('requests')
+    .set(encode({ destination }))
+    .where('queue', '=', queue)
+    .where('status', 'in', IN_FLIGHT_STATUSES)
+    .where('destination', 'is', null)
     .execute();
 }
 
@@ -172,9 +190,9 @@ export const listRequestsHeldBy = (db: Sql, queue: string, heldBy: number): Prom
 export const listLandingRequests = (db: Sql, queue: string): Promise<RequestRow[]> =>
   readAll(Row, select(db, queue).selectAll().where('status', '=', 'landing').where('ending', 'is', null));
 
-const Changes = Columns.pick({ n: true, changes: true });
+const Changes = Columns.pick({ n: true, changes: true, destination: true });
 const selectChangesInFlight = (db: Sql, queue: string) =>
-  select(db, queue, 'by_status').select(['n', 'changes']).where('status', 'in', IN_FLIGHT_STATUSES);
+  select(db, queue, 'by_status').select(Changes.keyof().options).where('status', 'in', IN_FLIGHT_STATUSES);
 
 /** The changes of each request that may still land. */
 export const listOpenChanges = (db: Sql, queue: string): Promise<z.output<typeof Changes>[]> =>

@@ -83,8 +83,10 @@ export async function countSlotsInUse(db: Sql, kind: RunKind, queue: string): Pr
   return count;
 }
 
-export async function isRunRunning(db: Sql, run: RunKey): Promise<boolean> {
-  return (await select(db, run).select('status').executeTakeFirst())?.status === 'running';
+/** Returns nothing if the run's number now belongs to a run that was created at another time, as after a restore. */
+export async function statusOfRun(db: Sql, run: RunKey, createdAt: number): Promise<string | undefined> {
+  return (await select(db, run).select('status').where('createdAt', '=', createdAt).executeTakeFirst())
+    ?.status;
 }
 
 export async function updateRun(

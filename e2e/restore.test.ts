@@ -1,0 +1,83 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { backUp, story } from './support';
+
+test(
+  'after a restore with the workers running, a request that gets an old number lands its own change',
+  story({}, async (world) => {
+    const restore = await backUp(world.store.db);
+    const x = await world.land('x');
+    const build = await world.ci.running(x);
+    await world.api.cancel(x);
+    await world.ci.ended(build.id);
+    await world.quiet();
+    await restore();
+
+    world.ci.runFreely();
+    const y = await world.land('y');
+    expect([y, await world.outcomes(y)]).toEqual([x, ['landed']]);
+    expect(await world.repo.files()).toEqual(['README', 'y.txt']);
+  }),
+);
+
+test(
+  'a build that outlives a restore gives its pass to no build that has its number afterwards',
+  story({}, async (world) => {
+    const restore = await backUp(world.store.db);
+    await world.ci.pidOf(await world.ci.running(await world.land('good')));
+    await world.repo.commit('bad', { BAD: '' });
+    await world.quiet();
+    await restore();
+
+    const bad = await world.submit('bad');
+    await world.ci.running(bad);
+    world.ci.runFreely();
+    expect(await world.outcomes(bad)).toEqual(['rejected: build-failed']);
+  }),
+);
+
+test(
+  'outside CI that still tests a branch from before a restore cannot pass the build that gets its number',
+  story({ queue: { build: { external: true } } }, async (world) => {
+    const restore = await backUp(world.store.db);
+    const old = await world.ci.running(await world.land('good'));
+    await world.quiet();
+    await restore();
+
+    const other = await world.land('other');
+    const build = await world.ci.running(other);
+    expect(await world.api.report(old.id, { status: 'passed' })).toMatchObject({ status: 'lost' });
+    await world.api.report(build.id, { status: 'passed' });
+    expect(await world.outcomes(other)).toEqual(['landed']);
+  }),
+);
+
+test.each(['squash', 'rebase', 'merge'])(
+  'what landed by %s after the backup is already-landed, though it was deleted, edited over or reverted',
+  (strategy) =>
+    story({ queue: { strategy } }, async (world) => {
+      const { repo } = world;
+      const ids = [await world.land('deleted'), await world.land('edited'), await world.land('reverted')];
+      await world.ci.running(ids[2]);
+      const restore = await backUp(world.store.db);
+      world.ci.runFreely();
+      const landedShas = [];
+      for (const id of ids) landedShas.push((await world.ended(id)).landedSha);
+      await world.stop();
+
+      await repo.onRemote('update-ref', '-d', 'refs/heads/deleted');
+      await repo.onRemote('gc', '--quiet', '--prune=now');
+      const tip = await repo.commit('main', { 'edited.txt': 'other', 'reverted.txt': null });
+      await rm(join(world.folder, 'data/up/clones'), { recursive: true });
+      await restore();
+      await world.start();
+
+      for (const [at, id] of ids.entries()) {
+        expect(await world.ended(id)).toMatchObject({
+          reason: { kind: 'already-landed' },
+          landedSha: landedShas[at],
+        });
+      }
+      expect(await repo.tip()).toBe(tip);
+    })(),
+);

@@ -1,0 +1,56 @@
+import { resolve } from 'node:path';
+import type { Config, QueueConfig } from '@landq/config';
+import type { Database } from '@landq/database';
+import { TransientFault } from '@landq/faults';
+import { createQueues } from '@landq/storage';
+import { SetupStore, type WorkArea } from '@landq/workspaces';
+import { retiredQueues } from './config-in-force';
+import { openRepository, type Repository } from './repository';
+import type { Settings } from './settings';
+import { workspaceHostFor } from './workspaces';
+
+/** A worker's repositories. They are opened again whenever another config comes into force. */
+export class Repositories {
+  /** One for each queue in the config. The list is changed in place, so it is safe to keep. */
+  readonly configured: Repository[] = [];
+  /** One for each queue that has left the config. */
+  readonly retired: Repository[] = [];
+  private readonly setupStore: SetupStore;
+
+  constructor(
+    private readonly db: Database,
+    private readonly settings: Settings,
+    private readonly area: WorkArea,
+  ) {
+    this.setupStore = new SetupStore(
+      resolve(settings.dataDir, 'setups'),
+      settings.setupCacheMb * 1024 * 1024,
+    );
+  }
+
+  readonly named = (queue: string): Repository => {
+    const isIt = (known: Repository): boolean => known.queue === queue;
+    const found = this.configured.find(isIt) ?? this.retired.find(isIt);
+    if (!found) throw new TransientFault(`the queue ${queue} is not in this worker's config yet`);
+    return found;
+  };
+
+  async open(config: Config): Promise<void> {
+    const { db, settings, area, setupStore } = this;
+    await createQueues(db, Object.keys(config.queues));
+    const retired = await retiredQueues(db, config, settings.configFile);
+
+    const workspaces = workspaceHostFor(area, settings, config);
+    const host = { db, cacheDir: resolve(settings.dataDir, 'clones'), workspaces, setupStore };
+    const open = ([name, queue]: [string, QueueConfig]): Repository => openRepository(name, queue, host);
+    const replaced = [
+      ...this.configured.splice(0, Infinity, ...Object.entries(config.queues).map(open)),
+      ...this.retired.splice(0, Infinity, ...retired.map((entry) => ({ ...open(entry), retired: true }))),
+    ];
+    void Promise.allSettled(replaced.map(({ analyser }) => analyser.close()));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.configured, ...this.retired].map(({ analyser }) => analyser.close()));
+  }
+}
