@@ -9,8 +9,13 @@ import { mergedWorkBeneath } from './continued';
 import type { Fetched } from './fetched';
 import { recipeFor } from './recipe';
 
-export type Examined =
-  { ending: Ending } | { recipes: Recipe[]; requires: number[]; scopes: string[]; scopeNote?: string };
+interface Scoped {
+  scopes: string[];
+  scopeNote?: string;
+  redrawsScopes?: boolean;
+}
+
+export type Examined = { ending: Ending } | ({ recipes: Recipe[]; requires: number[] } & Scoped);
 
 /** A change with no commits of its own counts as landed, unless it is no commit at all or has been reverted. */
 async function flawOfMerged(
@@ -43,18 +48,18 @@ function isUnrelated(commits: Commit[]): boolean {
   return commits.every(({ parents }) => parents.every((parent) => own.has(parent)));
 }
 
-async function scopesOf(
-  repository: Repository,
-  tip: string,
-  recipes: Recipe[],
-): Promise<{ scopes: string[]; scopeNote?: string }> {
+async function scopesOf(repository: Repository, tip: string, recipes: Recipe[]): Promise<Scoped> {
   if (repository.config.scopes === 'all') return { scopes: [EVERY_SCOPE] };
   let scopes: string[] = [];
   for (const { sha, absorbed } of recipes) {
     const from = (await repository.clone.mergeBase(sha, [tip, ...absorbed])) ?? tip;
     const affected = await repository.analyser.affected({ target: tip, from, to: sha });
     if (isEvery(affected.scopes))
-      return { scopes: affected.scopes, scopeNote: `It affects every scope: ${affected.why}.` };
+      return {
+        scopes: affected.scopes,
+        scopeNote: `It affects every scope: ${affected.why}.`,
+        redrawsScopes: affected.redraws,
+      };
     scopes = unionOf(scopes, affected.scopes);
   }
   return scopes.length > 0

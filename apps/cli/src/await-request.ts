@@ -21,7 +21,8 @@ function terminalProgress(): Progress {
   }
   return {
     show(request) {
-      const expected = request.expectedAt ? ` About ${timeUntil(request.expectedAt)} to go.` : '';
+      const guess = request.expectedIsGuess ? ', at a guess' : '';
+      const expected = request.expectedAt ? ` About ${timeUntil(request.expectedAt)} to go${guess}.` : '';
       const room = (stdout.columns || 80) - request.id.length - request.status.length - 4;
       const text = `${summaryOf(request)}${expected}`.slice(0, Math.max(0, room));
       erase();

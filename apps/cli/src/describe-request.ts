@@ -22,7 +22,10 @@ export function describeRequest(request: RequestView, builds: BuildView[] = []):
   const facts = [
     ...changes.map(({ ref, sha }) => ['change', `${sanitize(ref)} at ${sha}`]),
     waitingOn && ['waiting', sanitize(waitingOn)],
-    expectedAt && ['expected', `to land in about ${timeUntil(expectedAt)}`],
+    expectedAt && [
+      'expected',
+      `to land in about ${timeUntil(expectedAt)}${request.expectedIsGuess ? ' (a guess)' : ''}`,
+    ],
     scopes && ['scopes', sanitize(scopeNote ?? scopes.join(', '))],
     reason && ['reason', `${reason.kind}: ${sanitize(reason.message).replaceAll('\n', '\n    | ')}`],
     receipt && [

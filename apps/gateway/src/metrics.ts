@@ -1,5 +1,6 @@
 import { FinalStatus } from '@landq/contracts';
 import { countDeadLetters, summarizePendingMessages } from '@landq/platform-consume';
+import { buildTimesOf } from '@landq/queue';
 import { countInFlightByStatus, countSlotsInUse, getQueue, oldestInFlightAt } from '@landq/storage';
 import type { Context } from '@landq/worker';
 import { Gauge } from 'prom-client';
@@ -48,6 +49,12 @@ export function addQueueMetrics({ db, metrics, repositories, repository }: Conte
   );
   gauge('oldest_message_age_seconds', 'Age of the oldest pending message', async (queue) =>
     secondsSince((await summarizePendingMessages(db, queue)).oldestAt),
+  );
+  gauge(
+    'forecast_error_ratio',
+    "The median gap between a passed build's length and its estimate, as a share of the length; NaN before two have passed",
+    async (queue) =>
+      (await buildTimesOf(db, await getQueue(db, queue), repository(queue).config)).medianError() ?? NaN,
   );
   gauge('dead_letters', 'Dead letters kept and not redriven', (queue) => countDeadLetters(db, queue));
 

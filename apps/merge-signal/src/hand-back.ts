@@ -1,5 +1,5 @@
 import { replan } from '@landq/contracts';
-import { EVERY_SCOPE, unionOf } from '@landq/planner';
+import { EVERY_SCOPE, isEvery, unionOf } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
 import { endRequest, moveRequest } from '@landq/queue';
 import {
@@ -46,7 +46,8 @@ async function sendToRebuild(locked: LockedQueue, n: number, missing: string[]):
   const { tx, queue } = locked;
   const batch = await getBatch(tx, queue, n);
   const returns = batch.returns + 1;
-  await updateBatch(tx, batch, { returns });
+  // If the gate found every scope untested, the batch's scopes cannot be relied on for overtaking it either.
+  await updateBatch(tx, batch, { returns, redrawsScopes: batch.redrawsScopes || isEvery(missing) });
 
   const gained = returns >= 2 ? [EVERY_SCOPE] : missing;
   for (const widened of [batch, ...(await listBatchesBuiltOn(tx, queue, n))]) {

@@ -1,7 +1,7 @@
 import { conclude, type Ending, replan } from '@landq/contracts';
 import { withScopes } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
-import { commitsOfBatch, learnFrom, moveTarget } from '@landq/queue';
+import { commitsOfBatch, learnFromVerdict, moveTarget } from '@landq/queue';
 import {
   findBatches,
   type LandedLanding,
@@ -28,7 +28,7 @@ export async function recordMerged(locked: LockedQueue, landing: LandedLanding):
     const { before, after } = commitsOfBatch(landing, batch.n);
     await updateBatch(tx, batch, { state: 'merged' });
     await updateRequest(tx, batch, { ending: endingOf(landing, after, before) });
-    await learnFrom(locked, batch.scopes, { passed: true });
+    await learnFromVerdict(locked, batch.scopes, true);
     steps.push({ batch: batch.n, sha: after, scopes: batch.scopes });
 
     await publish(tx, conclude, { queue, request: batch.n, cause: ['conclude', 'merged'] });

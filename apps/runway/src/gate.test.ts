@@ -66,3 +66,25 @@ test('a failure on the same content cancels a pass, and one on other content doe
   });
   expect(await gate('web0', [step('web1', 1)], pass, failure('web9'))).toMatchObject({ open: true });
 });
+
+describe('a change to everything that was overtaken in web', () => {
+  const wide = passed(5, 'web0 api0 *1', [1], ['*']);
+  const landing = (commit, ...others) => gate('web1 api0 *0', [step(commit, 1)], wide, ...others);
+
+  test('lands if web has passed with both changes', async () => {
+    const verdict = await landing('web1 api0 *1', passed(6, 'web1 api0 *1', [1, 2], ['web']));
+    expect(verdict).toEqual({ open: true, scopes: ['*'], builds: [5, 6] });
+  });
+
+  test('does not if web has not, if it passed on other content, or if another scope differs too', async () => {
+    const closed = { open: false, missing: ['*'] };
+    expect(await landing('web1 api0 *1')).toMatchObject(closed);
+    expect(await landing('web1 api0 *1', passed(6, 'web2 api0 *1', [1, 2], ['web']))).toMatchObject(closed);
+    expect(await landing('web1 api1 *1', passed(6, 'web1 api1 *1', [1, 2], ['web']))).toMatchObject(closed);
+  });
+
+  test('does not on builds that name their scopes, since those leave out scopes that have no name yet', async () => {
+    const named = passed(6, 'web1 api0 *1', [1], ['web', 'api']);
+    expect(await gate('web1 api0 *0', [step('web1 api0 *1', 1)], named)).toMatchObject({ open: false });
+  });
+});

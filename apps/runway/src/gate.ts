@@ -1,4 +1,4 @@
-import { coversAll, isEvery, type Scopes, sharedScope, unionOf } from '@landq/planner';
+import { coversAll, EVERY_SCOPE, isEvery, type Scopes, sharedScope, unionOf } from '@landq/planner';
 
 /** A finished build, as the gate sees it. */
 export interface Evidence {
@@ -49,13 +49,28 @@ async function checkStep<Build extends Evidence>(
   const matches = async (build: Build, scopes: Scopes): Promise<boolean> =>
     coversAll(build.covers, scopes) && !sharedScope(await trees.sinceBuild(build, commit), scopes);
 
-  const scopes = [...(await trees.between(from, commit))];
   const vouching = new Set<Build>();
+  const passIn = (scope: string): Promise<Build | undefined> =>
+    firstThat([...vouching, ...passed], (build) => matches(build, [scope]));
+
+  /** A build of every scope still counts where it differs in some, if other builds have passed each of those. */
+  async function passesInEveryScope(): Promise<Build[] | undefined> {
+    for (const wide of passed.filter(({ covers }) => isEvery(covers))) {
+      const differing = await trees.sinceBuild(wide, commit);
+      if (isEvery(differing)) continue;
+      const others = await Promise.all(differing.map(passIn));
+      if (others.every((build) => build !== undefined)) return [wide, ...others];
+    }
+    return undefined;
+  }
+
+  const scopes = [...(await trees.between(from, commit))];
   const missing: string[] = [];
   for (const scope of scopes) {
-    const build = await firstThat([...vouching, ...passed], (candidate) => matches(candidate, [scope]));
-    if (build) vouching.add(build);
-    else missing.push(scope);
+    const build = await passIn(scope);
+    const builds = build ? [build] : scope === EVERY_SCOPE ? await passesInEveryScope() : undefined;
+    if (!builds) missing.push(scope);
+    for (const each of builds ?? []) vouching.add(each);
   }
   if (missing.length > 0) {
     return closed(

@@ -1,10 +1,10 @@
 import type { App } from '@landq/worker';
 import { adoptConfig } from './adopt-config';
 import { planQueue } from './plan-queue';
-import { recheckRedTarget } from './recheck-target';
+import { replanOnTime } from './replan-on-time';
 
 export const app: App = {
   name: 'speculate',
   controllers: [planQueue],
-  services: [adoptConfig, recheckRedTarget],
+  services: [adoptConfig, replanOnTime],
 };

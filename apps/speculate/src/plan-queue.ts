@@ -3,7 +3,14 @@ import { landingDispatched, replan } from '@landq/contracts';
 import { plan } from '@landq/planner';
 import { backoffMs } from '@landq/platform-consume';
 import { publish } from '@landq/platform-publish';
-import { cancelBuild, endRequest, learnFrom, loadSnapshot, moveRequest, queueBuilds } from '@landq/queue';
+import {
+  cancelBuild,
+  endRequest,
+  learnFromVerdict,
+  loadSnapshot,
+  moveRequest,
+  queueBuilds,
+} from '@landq/queue';
 import {
   type BuildRow,
   findBatches,
@@ -13,6 +20,7 @@ import {
   markBatchesLanding,
   retireBuilds,
   updateBatch,
+  updateBuild,
   withQueueLockIn,
 } from '@landq/storage';
 import { defineController } from '@landq/worker';
@@ -29,7 +37,7 @@ async function decide(locked: LockedQueue, config: QueueConfig): Promise<void> {
   const { state } = locked;
   if (state.tip === null) return;
   const { snapshot, builds: rows } = await loadSnapshot(locked.tx, state, config, 'within reach');
-  const { advance, land, reject, cancel, start, retire } = plan(snapshot);
+  const { advance, land, reject, accuse, cancel, start, retire, replanAtSec } = plan(snapshot);
 
   if (reject.length > 0) {
     for (const { batch, build } of reject) await rejectBatch(locked, batch, rowOf(rows, build));
@@ -40,6 +48,8 @@ async function decide(locked: LockedQueue, config: QueueConfig): Promise<void> {
   for (const { batch, place } of advance) {
     await updateBatch(locked.tx, { queue: locked.queue, n: batch }, { place });
   }
+  state.replanAt = replanAtSec === undefined ? null : replanAtSec * 1000;
+  for (const { build } of accuse) await updateBuild(locked.tx, rowOf(rows, build), { accused: true });
   await retireBuilds(locked.tx, locked.queue, retire);
   for (const build of cancel) await cancelBuild(locked, rowOf(rows, build));
   const base = { targetVersion: state.version, targetSha: state.tip, rerun: 0 };
@@ -63,7 +73,7 @@ function rowOf(rows: BuildRow[], build: number): BuildRow {
 
 async function rejectBatch(locked: LockedQueue, batch: number, build: BuildRow): Promise<void> {
   await endRequest(locked, batch, await rejectionFor(locked, batch, build), ['conclude', 'speculate']);
-  if (build.status !== 'conflict') await learnFrom(locked, build.covers, { passed: false });
+  if (build.status !== 'conflict') await learnFromVerdict(locked, build.covers, false);
 }
 
 async function dispatch(locked: LockedQueue, land: number[]): Promise<void> {

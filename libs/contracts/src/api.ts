@@ -70,7 +70,11 @@ export const RequestView = z.object({
   agentId: z.string().nullable(),
   createdAt: z.string(),
   endedAt: z.string().nullable(),
-  expectedAt: z.string().nullable().describe('When it is expected to land'),
+  expectedAt: z
+    .string()
+    .nullable()
+    .describe('When it is expected to land. Null behind a build that is overdue'),
+  expectedIsGuess: z.boolean().describe('No build like those that it waits for has passed yet'),
   scopes: z.array(z.string()).nullable(),
   scopeNote: z.string().nullable().describe('Why it affects every scope'),
   receipt: Receipt.nullable(),

@@ -1,19 +1,20 @@
-import type { BatchPlan } from './batch-plan';
-import { isOutOfLine } from './blame';
-import type { BuildView } from './build-view';
-import { Forecast } from './forecast';
-import { readyToLand } from './landing';
 import { MaxByScope } from './max-by-scope';
-import { renumberByPlace } from './places';
-import { queueStateOf, type QueueState } from './queue-state';
+import type { BatchPlan } from './policy/batch-plan';
+import { Forecast } from './policy/forecast';
+import { renumberByPlace } from './policy/places';
+import { type QueueState, queueStateOf } from './policy/queue-state';
 import { EVERY_SCOPE, sharedScope } from './scopes';
 import type { Batch, Outlook, Snapshot, Wait } from './snapshot';
+import { spellOutEveryScope } from './spell-out';
+import { isOutOfLine } from './verdicts/blame';
+import type { BuildView } from './verdicts/build-view';
+import { readyToLand } from './verdicts/landing';
 
 type OwnResult = Extract<Wait, { on: 'dependency' }>['own'];
 
 /** Returns, for the ID of each batch, what it waits on and when it should land. */
 export function explain(given: Snapshot): Map<number, Outlook> {
-  const { snapshot, originalId } = renumberByPlace(given);
+  const { snapshot, originalId } = renumberByPlace(spellOutEveryScope(given));
   const state = queueStateOf(snapshot);
   const { nowSec, budget, maxChangesPerBuild, paused } = snapshot;
   const ready = new Set(readyToLand(state));
@@ -24,6 +25,7 @@ export function explain(given: Snapshot): Map<number, Outlook> {
 
   const outlooks = new Map<number, Outlook>();
   const lastIdByScope = new MaxByScope();
+  const [overdue, guessed] = [new MaxByScope(), new MaxByScope()];
   const running = state.evidence.builds.filter((build) => build.status === 'running');
   let busySlots = running.length;
   let backlogSec = running.reduce((sum, build) => sum + forecast.endSec(build) - nowSec, 0);
@@ -44,19 +46,37 @@ export function explain(given: Snapshot): Map<number, Outlook> {
       backlogSec += batch.estimateSec / maxChangesPerBuild;
     }
     if (wait.on === 'dependency') wait.batch = originalId(wait.batch);
-    const hasNoExpectedTime = outOfLine || (paused && !batch.landing);
-    outlooks.set(originalId(batch.id), hasNoExpectedTime ? { wait } : { wait, landsInSec });
+    // What is unknown about a batch is also unknown about those that wait for it, unless they overtake it.
+    const waitsInOrder = !landing.has(batch) && !plans.get(batch)?.overtakingPaths.length;
+    const ownBuild = landing.has(batch) || outOfLine ? undefined : state.evidence.vouchingFor(batch);
+    const isOverdue =
+      (ownBuild && hasOutrunEstimate(ownBuild, nowSec)) || (waitsInOrder && overdue.hasAnyIn(batch.scopes));
+    const ownIsGuess = batch.estimateIsGuess && !landing.has(batch) && ownBuild?.status !== 'passed';
+    const isGuess = ownIsGuess || (waitsInOrder && guessed.hasAnyIn(batch.scopes));
+    if (isOverdue && !outOfLine) overdue.record(batch.scopes, batch.id);
+    if (isGuess && !outOfLine) guessed.record(batch.scopes, batch.id);
+
+    const hasNoExpectedTime = outOfLine || isOverdue || (paused && !batch.landing);
+    outlooks.set(
+      originalId(batch.id),
+      hasNoExpectedTime ? { wait } : { wait, landsInSec, ...(isGuess && { isGuess }) },
+    );
   }
   return outlooks;
 }
+
+/** A second's grace keeps the start-up of a very short build from counting. */
+const hasOutrunEstimate = ({ status, record, last }: BuildView, nowSec: number): boolean =>
+  status === 'running' && nowSec > record.startedSec + (last?.estimateSec ?? 0) + 1;
 
 /** Returns the wait of a batch whose path has come true and has a result, or undefined for any other batch. */
 function verdictWait(batch: Batch, { blame, snapshot }: QueueState, ready: Set<Batch>): Wait | undefined {
   if (batch.landing) return { on: 'landing' };
   if (ready.has(batch)) return { on: snapshot.paused ? 'resume' : 'runway' };
   if (blame.needsTargetCheck.has(batch.id)) return { on: 'target-check' };
-  const failedCheck = blame.blockedByRedTarget.get(batch.id);
-  if (failedCheck) return { on: 'red-target', build: failedCheck.record.id };
+  const cause = blame.setAside.get(batch.id);
+  if (cause)
+    return cause.isTargetCheck ? { on: 'red-target', build: cause.record.id } : { on: 'target-check' };
   const rejection = blame.removed.has(batch.id) && blame.reject.find((entry) => entry.batch === batch.id);
   return rejection ? { on: 'build', build: rejection.build } : undefined;
 }

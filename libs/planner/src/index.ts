@@ -1,6 +1,8 @@
-export { estimate, learn } from './estimates';
+export * from './build-times';
 export { explain } from './explain';
+export * from './pass-rates';
 export { plan } from './plan';
-export { depthFor } from './queue-state';
 export * from './scopes';
 export type * from './snapshot';
+export { type Failure, meaningOfPass } from './verdicts/ci-health';
+export { depthFor } from './verdicts/line';

@@ -1,9 +1,8 @@
-import { EVERY_SCOPE, isEvery, type Scopes } from './scopes';
+import { isEvery, type Scopes } from './scopes';
 import type { Batch } from './snapshot';
 
-/** Whether a change to `scopes` alters the content of `scope`. Any change alters `*`, the whole tree. */
-export const touches = (scopes: Scopes, scope: string): boolean =>
-  scope === EVERY_SCOPE ? scopes.length > 0 : scopes.includes(scope) || isEvery(scopes);
+/** Whether a change to `scopes` alters the content of `scope`. Only a change to `*` alters the unnamed scopes. */
+export const touches = (scopes: Scopes, scope: string): boolean => isEvery(scopes) || scopes.includes(scope);
 
 /** Returns the batches that alter the content of `scope`. */
 export const touching = (batches: readonly Batch[], scope: string): Batch[] =>

@@ -1,4 +1,5 @@
 import { EVERY_SCOPE, isEvery, type Scopes } from './scopes';
+import { shortForm } from './spell-out';
 
 /**
  * Keeps the greatest value recorded for each scope. A loop over the line records a value for each batch, and
@@ -10,7 +11,7 @@ export class MaxByScope {
 
   record(scopes: Scopes, value: number): void {
     this.overall = Math.max(this.overall, value);
-    for (const scope of scopes)
+    for (const scope of shortForm(scopes))
       this.byScope.set(scope, Math.max(value, this.byScope.get(scope) ?? -Infinity));
   }
 

@@ -84,14 +84,20 @@ function play(queue, step) {
 function always(seed, audit, { atRest = () => undefined, examples = [] } = {}) {
   const histories = fc.array(event, { maxLength: 70, size: 'max' });
   const limits = [fc.constantFrom(1, 2, 4, 12), fc.constantFrom(1, 1, 3, 8)];
-  const property = fc.property(...limits, histories, (budget, maxChangesPerBuild, steps) => {
-    const queue = new ModelQueue(budget, maxChangesPerBuild);
-    queue.audit = (decisions) => audit(queue, decisions);
-    for (const step of steps) play(queue, step);
-    if (queue.paused) queue.pause(false);
-    queue.drain();
-    atRest(queue);
-  });
+  const property = fc.property(
+    ...limits,
+    histories,
+    fc.boolean(),
+    (budget, maxChangesPerBuild, steps, doubtsCi) => {
+      const queue = new ModelQueue(budget, maxChangesPerBuild);
+      queue.doubtsCi = doubtsCi;
+      queue.audit = (decisions) => audit(queue, decisions);
+      for (const step of steps) play(queue, step);
+      if (queue.paused) queue.pause(false);
+      queue.drain();
+      atRest(queue);
+    },
+  );
   fc.assert(property, { seed, examples, numRuns: Number(process.env.PROPERTY_RUNS ?? 120) });
 }
 
@@ -121,13 +127,18 @@ test('every landing passes the gate, and nothing red lands', () => {
 });
 
 test('no bystander is rejected', () => {
-  always(2, (queue, { reject }) => {
+  always(2, (queue, { reject, accuse }) => {
+    const buildOf = (entry) => queue.builds.find((build) => build.id === entry.build);
+    for (const entry of reject) expect(buildOf(entry).unconfirmedSinceSec).toBeUndefined();
+    // An accusation is checked when it is made, since the target moves on before it becomes a rejection.
+    const findings = [...accuse, ...reject.filter((entry) => !buildOf(entry).accused)];
     const gone = (batch) =>
-      reject.some((entry) => entry.batch === batch.id) ||
+      findings.some((entry) => entry.batch === batch.id) ||
+      queue.builds.some((build) => build.accused && build.batches.includes(batch.id)) ||
       queue.batches.some((other) => batch.requires.includes(other.id) && gone(other));
-    for (const entry of reject) {
+    for (const entry of findings) {
       const batch = queue.batch(entry.batch);
-      const { status, covers } = queue.builds.find((build) => build.id === entry.build);
+      const { status, covers } = buildOf(entry);
       if (status === 'conflict') expect(holds(queue.tip, batch.conflictsWith)).toBe(true);
       else
         expect([isBroken(queue.tip, covers), isBroken([...queue.tip, batch], covers)]).toEqual([false, true]);
@@ -215,8 +226,8 @@ test('with no new event, builds are not started and stopped for ever', () => {
     expect(copy.builds.filter(stopping)).toEqual([]);
   };
   const examples = [
-    [12, 1, HEDGE_ON_A_FAILED_STACK],
-    [2, 8, TWO_WAYS_TO_OVERTAKE],
+    [12, 1, HEDGE_ON_A_FAILED_STACK, false],
+    [2, 8, TWO_WAYS_TO_OVERTAKE, false],
   ];
   always(6, settles, { examples });
 });

@@ -40,6 +40,10 @@ export interface Batch {
   arrivedSec: number;
   /** How long its build is expected to take. */
   estimateSec: number;
+  /** No build of its scopes has passed yet, so `estimateSec` may be far off. */
+  estimateIsGuess?: boolean;
+  /** It changes how scopes are found, so a build without it cannot say which scopes another batch affects. */
+  redrawsScopes?: boolean;
   /** The chance that its own build passes, before any of its builds has shown anything. */
   passRate: number;
   /** The earlier batches that it was written on. It lands after them, and its scopes include theirs. */
@@ -71,8 +75,16 @@ export interface Build extends Path {
   startedSec: number;
   /** When it failed, if no later pass has shown yet that CI works. Until then no batch can be rejected for it. */
   unconfirmedSinceSec?: number;
+  /** It failed on a path that came true, on a green target. Its batch is rejected once the failure is confirmed. */
+  accused?: boolean;
   /** It is a failed target check, and enough time has passed to check again. */
   recheckDue?: boolean;
+}
+
+/** A batch, and the failed or conflicting build whose path came true. */
+export interface Finding {
+  batch: number;
+  build: number;
 }
 
 export interface Decisions {
@@ -80,13 +92,16 @@ export interface Decisions {
   advance: { batch: number; place: number }[];
   /** The batches of one push, in order. It is empty while the queue is paused or a landing is open. */
   land: number[];
-  /** The batches to reject, each with the failed or conflicting build whose path came true. */
-  reject: { batch: number; build: number }[];
+  reject: Finding[];
+  /** The failures that only lack a sign that CI works. Later snapshots must show their builds as `accused`. */
+  accuse: Finding[];
   /** The running builds to stop. Their slots are not free until a later snapshot leaves them out. */
   cancel: number[];
   start: Path[];
   /** The finished builds that can never matter again. Later snapshots and the landing gate leave them out. */
   retire: number[];
+  /** When to plan again if nothing else happens, since a build may have outrun its estimate by then. */
+  replanAtSec?: number;
 }
 
 /** What one batch waits on. */
@@ -105,17 +120,15 @@ export type Wait =
 
 export interface Outlook {
   wait: Wait;
-  /** The seconds from now until it is expected to land. It is absent if it cannot land until a person acts. */
+  /** The seconds from now until it is expected to land. It is absent if nobody can tell, as behind an overdue build. */
   landsInSec?: number;
+  /** `landsInSec` rests on an estimate that is a guess. */
+  isGuess?: boolean;
 }
 
-/** What recent builds say about one scope. */
+/** What recent verdicts say about one scope. */
 export interface ScopeHistory {
   scope: string;
-  /** The moving average of the lengths of passed builds. */
-  meanSec: number;
-  /** How many builds have gone into `meanSec`. */
-  timed: number;
   /** The moving average of the share of batches that passed their own build. */
   passRate: number;
   /** How many verdicts have gone into `passRate`. */

@@ -23,7 +23,6 @@ import {
   updateBuild,
 } from '@landq/storage';
 import { isBare, learnThatCiWorks, learnThatTargetFails } from './ci-health';
-import { learnFrom } from './estimates';
 
 export type BuildResult =
   | RunResult
@@ -121,16 +120,15 @@ function countNoVerdicts(state: QueueRow, n: number, result: BuildResult): void 
   }
 }
 
-/** Learns how long the scopes take, and that CI works. A pass of the bare target also shows that the target is green. */
+/** Learns that CI works. A pass of the bare target also shows that the target is green. */
 async function learnFromPass(
   locked: LockedQueue,
   build: Pick<BuildRow, 'n' | 'startedAt' | 'covers' | 'batches' | 'settings' | 'targetVersion'>,
 ): Promise<void> {
-  const { tx, queue, state, now } = locked;
+  const { tx, queue, state } = locked;
   const { startedAt } = build;
   // A build that reused an earlier pass never started, and shows nothing about CI.
   if (startedAt !== null) {
-    await learnFrom(locked, build.covers, { buildSec: (now - startedAt) / 1000 });
     for (const outdated of await learnThatCiWorks(locked, { ...build, startedAt }))
       await cancelBuild(locked, outdated);
   }

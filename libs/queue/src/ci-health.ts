@@ -1,7 +1,8 @@
 import { isFailure } from '@landq/contracts';
-import { coversAll, sharedScope, withoutScopes } from '@landq/planner';
+import { coversAll, type Failure, meaningOfPass, sharedScope, withoutScopes } from '@landq/planner';
 import {
   type BuildRow,
+  getBuild,
   listBuildsOfTree,
   listLiveBuilds,
   listLiveFailures,
@@ -9,9 +10,6 @@ import {
   retireBuilds,
   updateBuild,
 } from '@landq/storage';
-
-// A build may fail because CI is broken. So a failure counts against a change only once it is `confirmed`: a build of
-// the same scopes has begun after it ended, and has passed. See docs/concepts.md.
 
 /** How long after it failed the bare target is built again, in case the cause was outside git. */
 export const RECHECK_MS = 15_000;
@@ -23,20 +21,10 @@ export const isDueForRecheck = (build: BuildRow, now: number): boolean =>
 
 type Ran = Pick<BuildRow, 'n' | 'batches' | 'covers'> & { startedAt: number };
 
-/** With no pass between them, failures of unrelated changes or of the bare target look like an outage. */
-function looksLikeOutage(failures: BuildRow[]): boolean {
-  const areUnrelated = (a: BuildRow, b: BuildRow): boolean => !a.batches.some((n) => b.batches.includes(n));
-  return failures.some((a) => failures.some((b) => areUnrelated(a, b)));
-}
-
-/** Returns the failures whose trees have failed only once. Building those again cannot go on for ever. */
-async function firstFailures({ tx, queue }: LockedQueue, failures: BuildRow[]): Promise<BuildRow[]> {
-  const first = [];
-  for (const failure of failures) {
-    const sameTree = failure.tree === null ? [] : await listBuildsOfTree(tx, queue, failure.tree);
-    if (sameTree.filter(({ status }) => isFailure(status)).length === 1) first.push(failure);
-  }
-  return first;
+async function hasFailedOnlyOnce({ tx, queue }: LockedQueue, n: number): Promise<boolean> {
+  const { tree } = await getBuild(tx, queue, n);
+  const sameTree = tree === null ? [] : await listBuildsOfTree(tx, queue, tree);
+  return sameTree.filter(({ status }) => isFailure(status)).length === 1;
 }
 
 /**
@@ -45,55 +33,40 @@ async function firstFailures({ tx, queue }: LockedQueue, failures: BuildRow[]): 
  */
 export async function learnThatCiWorks(locked: LockedQueue, pass: Ran): Promise<BuildRow[]> {
   const { tx, queue, state, now } = locked;
-  const retire = (builds: BuildRow[]): Promise<void> =>
-    retireBuilds(
-      tx,
-      queue,
-      builds.map(({ n }) => n),
-    );
-  const isRelated = (build: BuildRow): boolean => sharedScope(build.covers, pass.covers) !== undefined;
-  const failures = await listLiveFailures(tx, queue);
-  const previousPassAt = state.passedAt ?? 0;
+  const failures = (await listLiveFailures(tx, queue)).map((build): Failure => ({
+    ...build,
+    id: build.n,
+    endedSec: (build.endedAt ?? now) / 1000,
+  }));
+  const times = { startedSec: pass.startedAt / 1000, previousPassSec: (state.passedAt ?? 0) / 1000 };
+  const { endsOutage, discard, doubt, confirm } = meaningOfPass({ ...pass, ...times }, failures);
   state.passedAt = now;
 
-  if (isBare(pass) && failures.filter(isRelated).some(isBare)) {
-    const elsewhere = failures.filter(
-      (failure) => !isBare(failure) && !failure.confirmed && !isRelated(failure),
-    );
-    await retire([...failures.filter(isRelated), ...(await firstFailures(locked, elsewhere))]);
-    const running = (await listLiveBuilds(tx, queue)).filter(({ status }) => status === 'running');
-    return running.filter((build) => isRelated(build) && (build.startedAt ?? now) <= pass.startedAt);
-  }
+  const retired = discard.map(({ id }) => id);
+  for (const { id } of doubt) if (await hasFailedOnlyOnce(locked, id)) retired.push(id);
+  await retireBuilds(tx, queue, retired);
+  for (const { id } of confirm) await updateBuild(tx, { queue, n: id }, { confirmed: true });
+  if (!endsOutage) return [];
 
-  const inARow = failures.filter(({ endedAt }) => (endedAt ?? now) > previousPassAt);
-  const unconfirmed = failures.filter((failure) => !isBare(failure) && !failure.confirmed);
-  if (looksLikeOutage(inARow)) {
-    await retire(
-      await firstFailures(
-        locked,
-        inARow.filter((failure) => unconfirmed.includes(failure)),
-      ),
-    );
-  }
-  for (const failure of unconfirmed) {
-    if ((failure.endedAt ?? now) <= pass.startedAt && coversAll(pass.covers, failure.covers))
-      await updateBuild(tx, failure, { confirmed: true });
-  }
-  return [];
+  return (await listLiveBuilds(tx, queue)).filter(
+    ({ status, covers, startedAt }) =>
+      status === 'running' && sharedScope(covers, pass.covers) && (startedAt ?? now) <= pass.startedAt,
+  );
 }
 
-/** A target that has failed by itself is not green, whatever passed on it before. Only its newest failure is kept. */
+/**
+ * A target that has failed by itself is not green, whatever passed on it before, and no change stands accused in
+ * those scopes any longer. Only its newest failure is kept.
+ */
 export async function learnThatTargetFails(
   { tx, queue, state }: LockedQueue,
   failure: Pick<Ran, 'n' | 'covers'>,
 ): Promise<void> {
   state.green = withoutScopes(state.green, failure.covers);
-  const older = (await listLiveFailures(tx, queue)).filter(
-    (build) => isBare(build) && build.n !== failure.n && coversAll(failure.covers, build.covers),
-  );
-  await retireBuilds(
-    tx,
-    queue,
-    older.map(({ n }) => n),
-  );
+  for (const build of await listLiveFailures(tx, queue)) {
+    if (isBare(build) && build.n !== failure.n && coversAll(failure.covers, build.covers))
+      await retireBuilds(tx, queue, [build.n]);
+    else if (build.accused && sharedScope(build.covers, failure.covers))
+      await updateBuild(tx, build, { accused: false });
+  }
 }

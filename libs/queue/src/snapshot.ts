@@ -1,7 +1,14 @@
 import type { QueueConfig } from '@landq/config';
 import { type BuildStatus, holdsSlot, isFailure } from '@landq/contracts';
 import type { Sql } from '@landq/database';
-import { type Batch, type Build, depthFor, type Snapshot } from '@landq/planner';
+import {
+  type Batch,
+  type Build,
+  type BuildTimes,
+  depthFor,
+  type Estimate,
+  type Snapshot,
+} from '@landq/planner';
 import {
   type BuildRow,
   lastWaitingBatchWithPriority,
@@ -13,6 +20,7 @@ import {
 } from '@landq/storage';
 import { settingsOf } from '@landq/worker';
 import { isDueForRecheck } from './ci-health';
+import { buildTimesOf } from './estimates';
 
 /** The planner tells fewer statuses apart. It never sees a cancelled or lost build, since those are not live. */
 const PLANNER_STATUS: Record<BuildStatus, Build['status'] | undefined> = {
@@ -40,6 +48,7 @@ function plannedBuild(row: BuildRow): Build {
     baseVersion: row.targetVersion,
     status,
     unconfirmedSinceSec: isUnconfirmed && row.endedAt !== null ? row.endedAt / 1000 : undefined,
+    accused: row.accused,
     recheckDue: isDueForRecheck(row, Date.now()),
     conflictBatch: row.conflict?.batch,
     startedSec: (row.startedAt ?? row.createdAt) / 1000,
@@ -60,23 +69,28 @@ async function horizon(db: Sql, state: QueueRow, config: QueueConfig, live: Buil
   return Math.max(last, (await lastWaitingBatchWithPriority(db, state.name)) ?? 0);
 }
 
-async function batchesInFlight(db: Sql, queue: string, upTo: number): Promise<Batch[]> {
-  const rows = await listBatchesInLine(db, queue, upTo);
+/** An estimate takes a moment, so batches further back than this take the one for the batch here. */
+const ESTIMATED_BATCHES = 300;
+
+async function batchesInFlight(db: Sql, queue: string, upTo: number, times: BuildTimes): Promise<Batch[]> {
+  const rows = (await listBatchesInLine(db, queue, upTo)).sort((a, b) => a.n - b.n);
   const inFlight = new Set(rows.map(({ n }) => n));
-  return rows
-    .sort((a, b) => a.n - b.n)
-    .map((row) => ({
-      id: row.n,
-      scopes: row.scopes,
-      priority: row.priority,
-      place: row.place ?? undefined,
-      arrivedSec: row.createdAt / 1000,
-      estimateSec: row.estimateSec,
-      passRate: row.passRate,
-      requires: row.requires.filter((n) => inFlight.has(n)),
-      landing: row.state === 'landing',
-      alone: row.refusal !== null,
-    }));
+  const estimateAt = (at: number): Estimate =>
+    times.estimate(rows[Math.min(at, ESTIMATED_BATCHES)]?.scopes ?? []);
+  return rows.map((row, at) => ({
+    id: row.n,
+    scopes: row.scopes,
+    priority: row.priority,
+    place: row.place ?? undefined,
+    arrivedSec: row.createdAt / 1000,
+    estimateSec: estimateAt(at).sec,
+    estimateIsGuess: estimateAt(at).isGuess,
+    redrawsScopes: row.redrawsScopes,
+    passRate: row.passRate,
+    requires: row.requires.filter((n) => inFlight.has(n)),
+    landing: row.state === 'landing',
+    alone: row.refusal !== null,
+  }));
 }
 
 /** The planner's view of a queue, and the live builds that it was drawn from. */
@@ -104,7 +118,7 @@ export async function loadSnapshot(
       moves: since.map(({ version, batch, scopes }) => ({ version, batch: batch ?? undefined, scopes })),
       green: state.green,
     },
-    batches: await batchesInFlight(db, state.name, upTo),
+    batches: await batchesInFlight(db, state.name, upTo, await buildTimesOf(db, state, config)),
     builds: rows.map(plannedBuild),
   };
   return { snapshot, builds: rows };

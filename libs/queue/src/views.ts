@@ -35,7 +35,8 @@ export function requestView(
   landing?: LandedLanding,
 ): RequestView {
   const ending = hasEnded(request) ? request.ending : null;
-  const landsInSec = ending || outlook?.fault ? undefined : outlook?.batches.get(request.n)?.landsInSec;
+  const { landsInSec, isGuess = false } =
+    (!ending && !outlook?.fault && outlook?.batches.get(request.n)) || {};
   return {
     id: requestId(request.queue, request.n),
     status: request.status,
@@ -55,6 +56,7 @@ export function requestView(
     createdAt: isoTime(request.createdAt),
     endedAt: isoTimeOrNull(request.endedAt),
     expectedAt: outlook && landsInSec !== undefined ? isoTime(outlook.at + landsInSec * 1000) : null,
+    expectedIsGuess: isGuess,
     scopes: request.scopes,
     scopeNote: request.scopeNote,
     receipt: ending && landing ? receiptOf(landing) : null,

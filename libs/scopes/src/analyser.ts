@@ -4,12 +4,12 @@ import { LRUCache } from 'lru-cache';
 import { byCommand } from './command';
 import { editsBetween } from './edits';
 import {
-  everyScope,
-  problemWithName,
   type Affected,
   type AnalyserOptions,
   type Diff,
+  everyScope,
   type Method,
+  problemWithName,
 } from './method';
 import { byNx } from './nx/nx';
 import { byPaths } from './paths';
@@ -51,10 +51,10 @@ export function createAnalyser(settings: ScopeSettings, options: AnalyserOptions
         results.set(key, result);
         result.catch(() => results.delete(key));
       }
-      const { scopes, why } = await result.catch((error: unknown) =>
+      const { scopes, why, redraws } = await result.catch((error: unknown) =>
         everyScope(`the scope analysis failed: ${messageOf(error)}`),
       );
-      return { scopes: [...scopes], ...(why && { why: asShortLine(why) }) };
+      return { scopes: [...scopes], ...(why && { why: asShortLine(why) }), ...(redraws && { redraws }) };
     },
     close: async () => method?.close?.(),
   };
@@ -66,11 +66,11 @@ function methodFor(settings: ScopeSettings, options: AnalyserOptions): Method | 
   return 'paths' in settings ? byPaths(settings.paths) : byCommand(settings.command, options);
 }
 
-function validated({ scopes, why }: Affected): Affected {
+function validated({ scopes, ...rest }: Affected): Affected {
   if (scopes.length === 0) return everyScope('the diff has no scopes');
   const problem = scopes.map(problemWithName).find(Boolean);
   if (problem) throw new Error(problem);
-  return { scopes: unionOf(scopes), why };
+  return { scopes: unionOf(scopes), ...rest };
 }
 
 function asShortLine(text: string): string {

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { type Clone, standIn } from '@landq/git';
 import { EVERY_SCOPE } from '@landq/planner';
-import { type AnalyserOptions, everyScope, type Method } from './method';
+import { type AnalyserOptions, everyScope, type Method, redrawsScopes } from './method';
 import { TargetCheckout } from './target-checkout';
 
 /**
@@ -18,7 +18,7 @@ export function byCommand(command: string, options: AnalyserOptions): Method {
       const paths = edits.map(({ path }) => path);
       // The command runs as it is on the target, so it cannot judge a change to its own script.
       const script = paths.find((path) => named.has(path));
-      if (script) return everyScope(`${script} is part of the scope command`);
+      if (script) return redrawsScopes(`${script} is part of the scope command`);
       const unlistable = paths.find((path) => path.includes('\n'));
       if (unlistable) return everyScope(`the path ${JSON.stringify(unlistable)} has a line break`);
 

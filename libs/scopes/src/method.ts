@@ -23,6 +23,8 @@ export interface Affected {
   scopes: string[];
   /** The reason, if `scopes` is every scope. */
   why?: string;
+  /** The diff changes how scopes are found, so it is not known what other changes affect on top of it. */
+  redraws?: boolean;
 }
 
 /** One way to find the scopes of a diff. It is given at least one edit, and throws if it cannot find them. */
@@ -34,6 +36,8 @@ export interface Method {
 }
 
 export const everyScope = (why: string): Affected => ({ scopes: [EVERY_SCOPE], why });
+
+export const redrawsScopes = (why: string): Affected => ({ ...everyScope(why), redraws: true });
 
 const MAX_NAME_LENGTH = 200;
 

@@ -3,7 +3,8 @@ export interface Arrival {
   id: string;
   atSec: number;
   scopes: readonly string[];
-  estimateSec: number;
+  /** A forecast of its build. Without one, the planner gets what a live queue would have learned. */
+  estimateSec?: number;
   priority?: number;
 }
 

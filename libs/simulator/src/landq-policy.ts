@@ -1,32 +1,43 @@
 import {
   ALL_SCOPES,
-  estimate,
-  EVERY_SCOPE,
-  learn,
-  plan,
   type Batch,
   type Build,
+  BUILDS_REMEMBERED,
+  BuildTimes,
+  EVERY_SCOPE,
+  meaningOfPass,
   type Move,
+  passRateOf,
   type Path,
+  plan,
   type ScopeHistory,
+  type Scopes,
   type Snapshot,
+  type TimedBuild,
+  withVerdict,
 } from '@landq/planner';
-import type { SimulationControls, QueuedChange, SimulatedBuild, Policy } from './simulation';
+import type { Policy, QueuedChange, SimulatedBuild, SimulationControls } from './simulation';
 
-/** Keeps the state that the `speculate` worker keeps, and applies the real planner's decisions. */
+/** Keeps the state that a live queue keeps, learns as it does, and applies the real planner's decisions. */
 export class LandqPolicy implements Policy {
   private readonly inFlight = new Map<number, { entry: QueuedChange; batch: Batch }>();
   private readonly builds = new Map<number, { simulated: SimulatedBuild; build: Build }>();
   private readonly history = new Map<string, ScopeHistory>();
+  /** Newest first. */
+  private passes: TimedBuild[] = [];
+  private times = new BuildTimes([]);
+  private previousPassSec = -Infinity;
+  private readonly failuresByContent = new Map<string, number>();
   private moves: Move[] = [];
   private version = 0;
+  /** How far each change's estimate was from the length of its first passed build, as a share of that length. */
+  readonly errors = new Map<number, number>();
 
   constructor(private readonly simulation: SimulationControls) {}
 
   arrive(entry: QueuedChange): void {
-    const { number: id, scopes, atSec: arrivedSec, estimateSec, priority = 0 } = entry;
+    const { number: id, scopes, atSec: arrivedSec, priority = 0 } = entry;
     const rows = [...scopes, EVERY_SCOPE].flatMap((scope) => this.history.get(scope) ?? []);
-    const { passRate } = estimate(rows, scopes);
     // Batches and builds are written as plain literals, because V8 reads objects that were made by spreading
     // several times more slowly.
     const batch = {
@@ -34,8 +45,8 @@ export class LandqPolicy implements Policy {
       scopes,
       priority,
       arrivedSec,
-      estimateSec,
-      passRate,
+      estimateSec: this.estimateSec(entry),
+      passRate: passRateOf(rows, scopes),
       requires: [],
       landing: false,
       alone: false,
@@ -44,11 +55,13 @@ export class LandqPolicy implements Policy {
   }
 
   decide(): void {
+    this.learnFromEndedBuilds();
     // A finished landing or a stopped build causes another plan. Here they take no time, so it follows at
     // once.
     for (let again = true; again;) {
-      const { advance, land, reject, cancel, start, retire } = plan(this.snapshot());
+      const { advance, land, reject, accuse, cancel, start, retire, replanAtSec } = plan(this.snapshot());
       for (const { batch, place } of advance) this.find(batch).batch.place = place;
+      for (const { build } of accuse) Object.assign(this.builds.get(build)?.build ?? {}, { accused: true });
       for (const path of start) this.start(path);
       for (const id of [...cancel, ...retire]) {
         const simulated = this.builds.get(id)?.simulated;
@@ -61,29 +74,94 @@ export class LandqPolicy implements Policy {
         this.simulation.land(entry);
         this.moves.push({ version: ++this.version, batch, scopes: entry.scopes });
       }
+      this.simulation.wakeSec = replanAtSec;
       again = land.length + cancel.length > 0;
     }
   }
 
+  private estimateSec({ estimateSec, scopes }: QueuedChange): number {
+    return estimateSec ?? this.times.estimate(scopes).sec;
+  }
+
+  private learnFromEndedBuilds(): void {
+    const { nowSec } = this.simulation;
+    for (const { simulated, build } of this.builds.values()) {
+      if (build.status !== 'running' || simulated.status === 'running' || simulated.status === 'cancelled')
+        continue;
+      build.status = simulated.status;
+      if (build.status === 'passed') this.learnFromPass(build);
+      else {
+        build.unconfirmedSinceSec = nowSec;
+        this.failuresByContent.set(contentOf(build), (this.failuresByContent.get(contentOf(build)) ?? 0) + 1);
+      }
+    }
+  }
+
+  private learnFromPass(pass: Build): void {
+    const { nowSec } = this.simulation;
+    const sec = nowSec - pass.startedSec;
+    const head = this.inFlight.get(pass.batches.at(-1) ?? 0)?.batch;
+    if (head && sec > 0 && !this.errors.has(head.id))
+      this.errors.set(head.id, Math.abs(head.estimateSec - sec) / sec);
+    this.passes = [{ covers: pass.covers, sec }, ...this.passes.slice(0, BUILDS_REMEMBERED - 1)];
+    this.times = new BuildTimes(this.passes);
+    for (const { entry, batch } of this.inFlight.values()) batch.estimateSec = this.estimateSec(entry);
+
+    const failures = [...this.builds.values()].flatMap(({ build, simulated }) => {
+      const { id, batches, covers, status, unconfirmedSinceSec } = build;
+      const confirmed = unconfirmedSinceSec === undefined;
+      return status === 'failed'
+        ? [{ id, batches, covers, confirmed, endedSec: simulated.endSec, build }]
+        : [];
+    });
+    const { doubt, confirm } = meaningOfPass({ ...pass, previousPassSec: this.previousPassSec }, failures);
+    this.previousPassSec = nowSec;
+    for (const failure of failures) {
+      if (confirm.includes(failure)) failure.build.unconfirmedSinceSec = undefined;
+      if (doubt.includes(failure) && this.failuresByContent.get(contentOf(failure.build)) === 1)
+        this.builds.delete(failure.id);
+    }
+  }
+
   private start({ batches, vouches, covers }: Path): void {
-    const simulated = this.simulation.start(batches.map((id) => this.find(id).entry));
+    const simulated =
+      batches.length > 0
+        ? this.simulation.start(batches.map((id) => this.find(id).entry))
+        : this.simulation.startTargetCheck(this.changeCheckedBy(covers));
     const { id } = simulated;
     const baseVersion = this.version;
     const startedSec = this.simulation.nowSec;
     this.builds.set(id, {
       simulated,
-      build: { id, batches, vouches, covers, baseVersion, startedSec, status: 'running' },
+      build: {
+        id,
+        batches,
+        vouches,
+        covers,
+        baseVersion,
+        startedSec,
+        status: 'running',
+        accused: false,
+        unconfirmedSinceSec: undefined,
+      },
     });
   }
 
+  /** The change whose failure a build of the bare target is for. */
+  private changeCheckedBy(covers: Scopes): QueuedChange {
+    const failure = [...this.builds.values()].findLast(
+      ({ build }) => build.unconfirmedSinceSec !== undefined && build.covers.join() === covers.join(),
+    );
+    const head = failure?.simulated.entries.at(-1);
+    if (!head) throw new Error(`The planner checks the target in ${covers.join()}, where nothing has failed`);
+    return head;
+  }
+
   private snapshot(): Snapshot {
-    const builds: Build[] = [];
-    for (const { simulated, build } of this.builds.values()) {
-      if (simulated.status !== 'cancelled') build.status = simulated.status;
-      builds.push(build);
-    }
+    const builds = Array.from(this.builds.values(), ({ build }) => build);
     const oldest = builds[0]?.baseVersion ?? this.version;
     this.moves = this.moves.filter((move) => move.version > oldest);
+
     const { nowSec, budget, maxChangesPerBuild } = this.simulation;
     return {
       nowSec,
@@ -100,9 +178,8 @@ export class LandqPolicy implements Policy {
   private conclude(id: number, passed: boolean): QueuedChange {
     const { entry } = this.find(id);
     this.inFlight.delete(id);
-    for (const scope of new Set([...entry.scopes, EVERY_SCOPE])) {
-      this.history.set(scope, learn(this.history.get(scope), scope, { passed }));
-    }
+    for (const scope of new Set([...entry.scopes, EVERY_SCOPE]))
+      this.history.set(scope, withVerdict(this.history.get(scope), scope, passed));
     return entry;
   }
 
@@ -112,3 +189,6 @@ export class LandqPolicy implements Policy {
     return found;
   }
 }
+
+/** Two builds with the same text here have the same tree. */
+const contentOf = ({ baseVersion, batches }: Build): string => `${baseVersion} ${batches.join()}`;

@@ -4,13 +4,15 @@ import { BestFirst } from './rivals/best-first';
 import { GroupedTrain } from './rivals/grouped-train';
 import { Oracle } from './rivals/oracle';
 import { Train } from './rivals/train';
-import { Simulation, type Measurements, type Policy } from './simulation';
+import { type Measurements, percentile, type Policy, Simulation } from './simulation';
 
 export const POLICIES = ['landq', 'serial', 'train', 'lanes', 'bestfirst', 'oracle'] as const;
 export type PolicyName = (typeof POLICIES)[number];
 
 export interface Result extends Measurements {
   policy: PolicyName;
+  /** For `landq`: the median gap between a change's estimate and its build's length, as a share of that length. */
+  forecastError?: number;
 }
 
 const policies: Record<PolicyName, (simulation: Simulation) => Policy> = {
@@ -26,5 +28,8 @@ const policies: Record<PolicyName, (simulation: Simulation) => Policy> = {
 /** Plays `trace` to its end under one policy. */
 export function simulate(trace: readonly Change[], limits: Limits, policy: PolicyName = 'landq'): Result {
   const simulation = new Simulation(trace, policy === 'serial' ? { ...limits, budget: 1 } : limits);
-  return { policy, ...simulation.run(policies[policy](simulation)) };
+  const player = policies[policy](simulation);
+  const result = { policy, ...simulation.run(player) };
+  if (!(player instanceof LandqPolicy)) return result;
+  return { ...result, forecastError: Number(percentile([...player.errors.values()], 0.5).toFixed(3)) };
 }

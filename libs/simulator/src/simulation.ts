@@ -10,13 +10,19 @@ export interface SimulatedBuild {
   /** The changes that are built on top of the target, with the head last. */
   readonly entries: readonly QueuedChange[];
   status: 'running' | 'passed' | 'failed' | 'cancelled';
+  /** When it ended. It is infinite while the build runs. */
+  endSec: number;
 }
 
 /** All that a policy may do to the simulated CI and target. */
 export interface SimulationControls extends Limits {
   readonly nowSec: number;
   readonly freeSlots: number;
+  /** A policy sets this to be called at that time, if nothing happens before. */
+  wakeSec?: number;
   start(entries: readonly QueuedChange[]): SimulatedBuild;
+  /** Builds the target alone in the scopes of a change. That takes as long as the change's own build. */
+  startTargetCheck(like: QueuedChange): SimulatedBuild;
   cancel(build: SimulatedBuild): void;
   land(entry: QueuedChange): void;
   reject(entry: QueuedChange): void;
@@ -49,6 +55,7 @@ export function percentile(values: readonly number[], share: number): number {
  */
 export class Simulation implements SimulationControls {
   nowSec = 0;
+  wakeSec?: number;
   readonly budget: number;
   readonly maxChangesPerBuild: number;
   private readonly changes: Map<string, Change>;
@@ -84,7 +91,7 @@ export class Simulation implements SimulationControls {
     const arrivals = this.trace.toSorted((a, b) => a.atSec - b.atSec);
     let next = 0;
     while (next < arrivals.length || this.running.size > 0) {
-      let nowSec = arrivals[next]?.atSec ?? Infinity;
+      let nowSec = Math.min(arrivals[next]?.atSec ?? Infinity, this.wakeSec ?? Infinity);
       for (const { endSec } of this.running.values()) nowSec = Math.min(nowSec, endSec);
       this.nowSec = nowSec;
       for (const [build, { endSec, passes }] of this.running) {
@@ -108,7 +115,14 @@ export class Simulation implements SimulationControls {
   }
 
   start(entries: readonly QueuedChange[]): SimulatedBuild {
-    const last = entries.at(-1);
+    return this.startBuild(entries, entries.at(-1));
+  }
+
+  startTargetCheck(like: QueuedChange): SimulatedBuild {
+    return this.startBuild([], like);
+  }
+
+  private startBuild(entries: readonly QueuedChange[], last: QueuedChange | undefined): SimulatedBuild {
     const head = last && this.changes.get(last.id);
     if (!head) throw new Error('A simulated build needs a head');
     if (this.freeSlots <= 0) throw new Error('The policy went over its budget');
@@ -117,7 +131,7 @@ export class Simulation implements SimulationControls {
     const broken = [...this.brokenOnTarget, ...entries.flatMap((entry) => this.brokenBy(entry, entries))];
     const passes = !broken.some(covered);
 
-    const build: SimulatedBuild = { id: ++this.counts.builds, entries, status: 'running' };
+    const build: SimulatedBuild = { id: ++this.counts.builds, entries, status: 'running', endSec: Infinity };
     const endSec = this.nowSec + head.buildSec * (passes ? 1 : head.failAt);
     this.running.set(build, { startSec: this.nowSec, endSec, passes });
     return build;
@@ -163,5 +177,6 @@ export class Simulation implements SimulationControls {
     this.running.delete(build);
     this.counts.ciSec += this.nowSec - run.startSec;
     build.status = status;
+    build.endSec = this.nowSec;
   }
 }

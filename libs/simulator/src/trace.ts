@@ -14,7 +14,7 @@ const TraceLine = z.object({
   id: Name,
   atSec: Seconds,
   scopes: z.array(Name),
-  estimateSec: Seconds,
+  estimateSec: Seconds.nullish(),
   buildSec: Seconds,
   failAt: numeric(z.number().min(0).max(1)).nullish(),
   priority: numeric(z.number()).nullish(),
@@ -26,7 +26,7 @@ const TraceLine = z.object({
  * A misspelling of one of these would silently change the result, so it is refused. Any other unknown field
  * is ignored.
  */
-const OPTIONAL_FIELDS = ['failAt', 'priority', 'breaks', 'clashes'];
+const OPTIONAL_FIELDS = ['estimateSec', 'failAt', 'priority', 'breaks', 'clashes'];
 
 type Refuse = (problem: string) => never;
 
@@ -82,12 +82,13 @@ function parseLine(content: string, refuse: Refuse): Change {
     if (meant) refuse(`unknown field "${key}"; did you mean "${meant}"?`);
   }
 
-  const { scopes: listed, failAt, priority, breaks, clashes, ...rest } = parsed.data;
+  const { scopes: listed, estimateSec, failAt, priority, breaks, clashes, ...rest } = parsed.data;
   const scopes = listed.length === 0 ? [EVERY_SCOPE] : unionOf(listed);
   if (breaks && !coversAll(scopes, [breaks])) refuse(`breaks: "${breaks}" is not one of the change's scopes`);
   return {
     ...rest,
     scopes,
+    ...(typeof estimateSec === 'number' && { estimateSec }),
     failAt: failAt ?? 1,
     ...(priority && { priority }),
     ...(breaks && { breaks }),

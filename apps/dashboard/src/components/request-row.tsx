@@ -3,7 +3,7 @@ import { memo } from 'react';
 import { Link } from 'wouter';
 import { refsOf, submitterOf } from '../format';
 import { requestPath } from './links';
-import { statusLabel, type Status, StatusIcon } from './status';
+import { type Status, StatusIcon, statusLabel } from './status';
 import { Ago, Elapsed, Expected } from './time';
 
 interface RowProps {
@@ -35,7 +35,8 @@ export const RequestRow = memo(function RequestRow({ request, status = request.s
             ) : (
               expectedAt && (
                 <>
-                  <span className="by">lands</span> <Expected at={expectedAt} />
+                  <span className="by">lands</span>{' '}
+                  <Expected at={expectedAt} isGuess={request.expectedIsGuess} />
                 </>
               )
             )}

@@ -19,10 +19,12 @@ export const Ago = ({ at }: { at: string }): ReactNode => (
   <LiveTime at={at} format={(since) => (since < 10 ? 'just now' : `${duration(since, true)} ago`)} />
 );
 
-export const Expected = ({ at }: { at: string }): ReactNode => (
+export const Expected = ({ at, isGuess }: { at: string; isGuess: boolean }): ReactNode => (
   <LiveTime
     at={at}
-    format={(since) => (since > -3 ? 'any moment' : `in ~${duration(-since, -since < 3_600)}`)}
+    format={(since) =>
+      `${since > -3 ? 'any moment' : `in ~${duration(-since, -since < 3_600)}`}${isGuess ? ' (a guess)' : ''}`
+    }
   />
 );
 

@@ -1,9 +1,9 @@
 import type { QueueView } from '@landq/contracts';
 import type { ReactNode } from 'react';
-import { useInFlight, useStats } from '../data/queries';
-import { duration, formatNumber } from '../format';
 import { Stat } from '../components/layout';
 import { Expected } from '../components/time';
+import { useInFlight, useStats } from '../data/queries';
+import { duration, formatNumber } from '../format';
 import { LastGreen } from './target-health';
 
 const MAX_PIPS = 24;
@@ -21,14 +21,16 @@ function SlotMeter({ used, budget }: { used: number; budget: number }): ReactNod
 
 export function Summary({ queue }: { queue: QueueView }): ReactNode {
   const day = useStats('24h').data?.total;
-  const times = useInFlight().data?.flatMap(({ expectedAt }) => expectedAt ?? []);
-  const last = times?.sort().at(-1);
+  const requests = useInFlight().data ?? [];
+  const times = requests.flatMap(({ expectedAt }) => expectedAt ?? []);
+  // If any request has no expected time, neither has the line as a whole.
+  const last = times.length === requests.length ? times.sort().at(-1) : undefined;
   return (
     <div className="stats">
       <Stat label="In flight" value={formatNumber(queue.inFlight)}>
         {last && (
           <>
-            clear <Expected at={last} />
+            clear <Expected at={last} isGuess={requests.some(({ expectedIsGuess }) => expectedIsGuess)} />
           </>
         )}
       </Stat>

@@ -1,15 +1,15 @@
 import type { BuildView, RequestView } from '@landq/contracts';
 import { type ReactNode, useState } from 'react';
 import { useLocation, useSearchParams } from 'wouter';
-import { useQueueContext } from '../data/queue-context';
-import { useLiveQuery } from '../data/queries';
-import { refsOf, submitterOf } from '../format';
 import { Action } from '../components/action';
 import { Card, PageHead } from '../components/layout';
 import { PullLink, requestPath } from '../components/links';
 import { Loaded } from '../components/states';
 import { Badge, toneOf } from '../components/status';
 import { Ago, Elapsed, Expected } from '../components/time';
+import { useLiveQuery } from '../data/queries';
+import { useQueueContext } from '../data/queue-context';
+import { refsOf, submitterOf } from '../format';
 import { BuildLog } from './build-log';
 import { decidedBy, Paths } from './paths';
 import { Details, ReceiptCard, Timeline } from './request-facts';
@@ -49,7 +49,7 @@ function StatusBanner({ request }: { request: RequestView }): ReactNode {
       </div>
       {expectedAt && (
         <span>
-          lands <Expected at={expectedAt} />
+          lands <Expected at={expectedAt} isGuess={request.expectedIsGuess} />
         </span>
       )}
       {endedAt && (

@@ -58,7 +58,9 @@ function paragraphsOf(summary: Summary, expectedAt: number | null): string[] {
       head,
       block(waitingOn ?? ''),
       ...buildSentences(summary),
-      ...(time ? [`It is expected to land at about ${time} UTC.`] : []),
+      ...(time
+        ? [`It is expected to land at about ${time} UTC${request.expectedIsGuess ? ', at a guess' : ''}.`]
+        : []),
     ];
   }
   const checkOut = keptRef

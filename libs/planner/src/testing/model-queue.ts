@@ -1,16 +1,19 @@
 import { plan } from '../plan';
-import { NO_SCOPES, withoutScopes, withScopes } from '../scopes';
+import { NO_SCOPES, sharedScope, withoutScopes, withScopes } from '../scopes';
 import type { Batch, Build, Decisions, Move, Snapshot } from '../snapshot';
-import { sameContentIn, gateAdmits, holds, isBroken, type Edit, type TestedTree, type Tree } from './tree';
+import { meaningOfPass } from '../verdicts/ci-health';
+import { type Edit, gateAdmits, holds, isBroken, sameContentIn, type TestedTree, type Tree } from './tree';
 
 export type ModelBatch = Batch & Edit;
-export type ModelBuild = Build & TestedTree;
+export type ModelBuild = Build & TestedTree & { endedSec?: number };
 
 /** A queue for tests. As in the real workers, each event causes one plan, and landings and stops take time. */
 export class ModelQueue {
   nowSec = 0;
   paused = false;
   green = NO_SCOPES;
+  /** Whether a failure must be confirmed by a later pass, as in a live queue. Otherwise CI is taken to work. */
+  doubtsCi = false;
   batches: ModelBatch[] = [];
   builds: ModelBuild[] = [];
   tip: Tree = [];
@@ -78,6 +81,7 @@ export class ModelQueue {
     )?.id;
     const testResult = isBroken(tree, covers) ? 'failed' : 'passed';
     build.status = status ?? (build.conflictBatch ? 'conflict' : testResult);
+    if (this.doubtsCi) this.learnAboutCi(build);
     if (build.status === 'passed' && batches.length === 0) {
       this.green = withScopes(
         this.green,
@@ -85,6 +89,28 @@ export class ModelQueue {
       );
     }
     this.replan();
+  }
+
+  private learnAboutCi(ended: ModelBuild): void {
+    // Time passes, so that no build seems to have begun after a failure that came later.
+    ended.endedSec = this.nowSec += 0.001;
+    if (ended.status === 'failed') ended.unconfirmedSinceSec = this.nowSec;
+    const failed = this.builds.filter(({ status }) => status === 'failed');
+    if (ended.status === 'failed' && ended.batches.length === 0) {
+      this.green = withoutScopes(this.green, ended.covers);
+      for (const build of failed) if (sharedScope(build.covers, ended.covers)) build.accused = false;
+    }
+    if (ended.status !== 'passed') return;
+
+    const failures = failed.map((build) => ({
+      ...build,
+      endedSec: build.endedSec ?? 0,
+      confirmed: build.unconfirmedSinceSec === undefined,
+    }));
+    const { discard, confirm } = meaningOfPass({ ...ended, previousPassSec: Infinity }, failures);
+    for (const build of failed)
+      if (confirm.some(({ id }) => id === build.id)) build.unconfirmedSinceSec = undefined;
+    this.builds = this.builds.filter((build) => !discard.some(({ id }) => id === build.id));
   }
 
   /** Removes a cancelled build that has now stopped, or a running build that was lost. */
@@ -146,6 +172,8 @@ export class ModelQueue {
       this.rejected.push(batch);
       this.drop(batch);
     }
+    for (const build of this.builds)
+      build.accused ||= decisions.accuse.some((entry) => entry.build === build.id);
     for (const id of decisions.land) this.landing.push(Object.assign(this.batch(id), { landing: true }));
     for (const build of this.builds) if (decisions.cancel.includes(build.id)) build.status = 'stopping';
     this.builds = this.builds.filter((build) => !decisions.retire.includes(build.id));

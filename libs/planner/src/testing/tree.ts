@@ -54,10 +54,14 @@ export function gateAdmits(tip: Tree, push: Tree, builds: readonly TestedTree[])
     build.status === 'failed' &&
     affects(build.covers, scope) &&
     build.covers.every((covered) => sameContentIn(build.tree, next, covered));
+  // Everything is each scope that has a name, and one that no edit names.
+  const named = [...next, ...builds.flatMap(({ tree }) => tree)].flatMap(({ scopes }) => scopes);
+  const everything = [...new Set(named.filter((scope) => scope !== '*')), 'unnamed'];
+
   return push.every(
     ({ id, scopes }) =>
       passed.some((build) => build.vouched.includes(id)) &&
-      scopes.every(
+      (scopes.includes('*') ? everything : scopes).every(
         (scope) =>
           passed.some((build) => covering(build, scope)) && !builds.some((build) => cancels(build, scope)),
       ),

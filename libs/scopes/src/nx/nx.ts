@@ -1,6 +1,6 @@
 import type { Clone } from '@landq/git';
 import { type Edit, editsBetween } from '../edits';
-import { type AnalyserOptions, type Diff, everyScope, type Method } from '../method';
+import { type AnalyserOptions, type Diff, everyScope, type Method, redrawsScopes } from '../method';
 import { TargetCheckout } from '../target-checkout';
 import { GraphCache } from './graph-cache';
 import { definesGraph } from './graph-files';
@@ -18,7 +18,7 @@ export function byNx(options: AnalyserOptions): Method {
       // The diff may be on top of changes that have not landed yet, and those may have changed the graph too.
       const notLanded = diff.from === diff.target ? [] : await editsNotOnTarget(options.clone, diff);
       const manifest = [...edits, ...notLanded].find(({ path }) => definesGraph(path));
-      if (manifest) return everyScope(`${manifest.path} defines the project graph`);
+      if (manifest) return redrawsScopes(`${manifest.path} defines the project graph`);
 
       const graph = await graphs.at(diff.target);
       if (graph.doubt) return everyScope(graph.doubt);
@@ -33,7 +33,7 @@ export function byNx(options: AnalyserOptions): Method {
       const pending = (await imports.changesIn(notLanded, graph)).added;
       const affected = graph.withDependents(touched, [...gained, ...pending]);
       const plugin = graph.pluginProjects.find((project) => affected.includes(project));
-      if (plugin) return everyScope(`the Nx plugin ${plugin} defines the project graph`);
+      if (plugin) return redrawsScopes(`the Nx plugin ${plugin} defines the project graph`);
 
       // A newly imported project is a scope too, so that this change conflicts with a change to that project.
       return { scopes: [...affected, ...gained.map(({ dependency }) => dependency)] };

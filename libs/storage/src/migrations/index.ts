@@ -8,6 +8,7 @@ import { runs } from './006-runs';
 import { requestCounts } from './007-request-counts';
 import { verdicts } from './008-verdicts';
 import { destinations } from './009-destinations';
+import { forecasts } from './010-forecasts';
 
 export const migrations: Migration[] = [
   pipeline,
@@ -19,4 +20,5 @@ export const migrations: Migration[] = [
   requestCounts,
   verdicts,
   destinations,
+  forecasts,
 ];

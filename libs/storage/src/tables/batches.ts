@@ -2,6 +2,7 @@ import { batchId, BatchState, Strategy } from '@landq/contracts';
 import {
   deleteInSteps,
   encoderOf,
+  flag,
   forceIndex,
   json,
   mustExist,
@@ -36,7 +37,8 @@ const Columns = z.object({
   priority: z.number(),
   /** Its position in the line, if its priority has moved it. */
   place: z.number().nullable(),
-  estimateSec: z.number(),
+  /** It changes how scopes are found, as an edit to the project graph does. */
+  redrawsScopes: flag,
   passRate: z.number(),
   /** How many landings it was dispatched in. */
   attempts: z.number(),

@@ -39,6 +39,8 @@ const Columns = RunColumns.extend({
   covers: json(z.array(z.string())),
   /** It failed, and a later pass has shown that CI was working. */
   confirmed: flag,
+  /** It failed on a path that came true, so its batch is rejected once it is confirmed. */
+  accused: flag,
   targetVersion: z.number(),
   targetSha: z.string(),
   tree: z.string().nullable(),
@@ -67,7 +69,7 @@ export type BuildPlan = Pick<
 
 declare module '../query' {
   interface Tables {
-    builds: TableOf<typeof Columns, 'refOnRemote' | 'confirmed'>;
+    builds: TableOf<typeof Columns, 'refOnRemote' | 'confirmed' | 'accused'>;
     /** An index of builds by the requests that they vouch for. */
     buildRequests: { queue: string; request: number; build: number };
   }
@@ -155,6 +157,24 @@ export function listBuilds(
 }
 
 const Duration = z.object({ startedAt: z.number(), endedAt: z.number() });
+
+const TimedPass = Duration.extend({ covers: Columns.shape.covers });
+
+/** The latest passed builds that really ran, newest first. */
+export const listTimedPasses = (
+  db: Sql,
+  queue: string,
+  limit: number,
+): Promise<z.output<typeof TimedPass>[]> =>
+  readAll(
+    TimedPass,
+    select(db, queue, 'by_status')
+      .select(TimedPass.keyof().options)
+      .where('status', '=', 'passed')
+      .where('startedAt', 'is not', null)
+      .orderBy('n', 'desc')
+      .limit(limit),
+  );
 
 /** The builds that used CI time and ended in the period. */
 export const listBuildsRunBetween = (

@@ -28,6 +28,8 @@ const Columns = z.object({
   noVerdictNote: z.string().nullable(),
   /** When CI last passed a build. */
   passedAt: z.number().nullable(),
+  /** When the planner wants to plan again, if nothing else happens. */
+  replanAt: z.number().nullable(),
   /** How many requests have ended with each final status. */
   landedCount: z.number(),
   rejectedCount: z.number(),

@@ -4,7 +4,7 @@ import { query } from '../query';
 
 declare module '../query' {
   interface Tables {
-    /** How long each scope's builds take, and how often its changes pass. */
+    /** How often each scope's changes pass. */
     scopeHistory: ScopeHistory & { queue: string };
   }
 }
@@ -12,7 +12,7 @@ declare module '../query' {
 export const findScopeHistory = (db: Sql, queue: string, scopes: string[]): Promise<ScopeHistory[]> =>
   query(db)
     .selectFrom('scopeHistory')
-    .selectAll()
+    .select(['scope', 'passRate', 'judged'])
     .where('queue', '=', queue)
     .where('scope', 'in', scopes)
     .execute();

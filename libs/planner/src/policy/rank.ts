@@ -1,4 +1,4 @@
-import type { Batch } from './snapshot';
+import type { Batch } from '../snapshot';
 import { TUNING } from './tuning';
 
 /**

@@ -1,6 +1,6 @@
-import type { BuildView } from './build-view';
-import type { Scopes } from './scopes';
-import type { Batch } from './snapshot';
+import type { Scopes } from '../scopes';
+import type { Batch } from '../snapshot';
+import type { BuildView } from '../verdicts/build-view';
 
 /** A path whose result the policy wants to know. */
 export interface WantedPath {

@@ -1,12 +1,12 @@
+import { includesRequired } from '../lists';
+import { MaxByScope } from '../max-by-scope';
+import type { Batch } from '../snapshot';
+import type { BuildView } from '../verdicts/build-view';
 import type { BatchPlan, WantedPath } from './batch-plan';
-import type { BuildView } from './build-view';
-import { includesRequired } from './lists';
-import { MaxByScope } from './max-by-scope';
 import { Odds } from './odds';
 import { bestOvertaking, type OvertakingContext } from './overtake';
 import type { QueueState } from './queue-state';
 import { rankOf } from './rank';
-import type { Batch } from './snapshot';
 import { TUNING } from './tuning';
 
 /** Works out the likeliest future of the line: which batches land, on which paths, and when. */
@@ -58,12 +58,34 @@ export class Forecast implements OvertakingContext {
     return Math.max(nowSec, ...decidedBy.map((build) => this.endSec(build)));
   }
 
-  /** Returns when a build should end. One that has outrun its estimate is expected to need a little longer. */
+  /** Returns when a build should end. One that has outrun its estimate by a minute is expected to need another. */
   endSec(build: BuildView): number {
     const { nowSec } = this.state.snapshot;
     if (build.status !== 'running') return nowSec;
     const estimateSec = build.last?.estimateSec ?? 0;
-    return Math.max(build.record.startedSec + estimateSec, nowSec + (1 - TUNING.maxProgress) * estimateSec);
+    const leftSec = build.record.startedSec + estimateSec - nowSec;
+    return nowSec + Math.max(Math.abs(leftSec), (1 - TUNING.maxProgress) * estimateSec);
+  }
+
+  /**
+   * Returns when to plan again if nothing happens. A batch that has passed may wait behind a build that outruns its
+   * estimate, and overtaking it then becomes worth more the longer that takes.
+   */
+  nextLookSec(): number | undefined {
+    const { snapshot, evidence } = this.state;
+    let nextSec = Infinity;
+    for (const { likeliest, dependencies, overtakingPaths } of this.plans) {
+      if (overtakingPaths.length > 0 || !likeliest.decidedBy?.every(({ status }) => status === 'passed'))
+        continue;
+      for (const other of dependencies) {
+        const build = evidence.vouchingFor(other);
+        if (build?.status !== 'running') continue;
+        const dueSec = build.record.startedSec + other.estimateSec;
+        const stepSec = Math.max(2, other.estimateSec / 4, (snapshot.nowSec - dueSec) / 4);
+        nextSec = Math.min(nextSec, Math.max(dueSec, snapshot.nowSec) + stepSec);
+      }
+    }
+    return Number.isFinite(nextSec) ? Math.ceil(nextSec) : undefined;
   }
 
   /**

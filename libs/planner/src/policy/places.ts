@@ -1,5 +1,5 @@
+import type { Batch, Decisions, Snapshot } from '../snapshot';
 import { outranks } from './rank';
-import type { Batch, Decisions, Snapshot } from './snapshot';
 
 export interface Renumbered {
   /** The snapshot, with each batch's ID replaced by its place. */

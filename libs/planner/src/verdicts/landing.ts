@@ -1,16 +1,24 @@
-import { byId, touching } from './lists';
-import type { QueueState } from './queue-state';
-import { EVERY_SCOPE, isEvery, type Scopes } from './scopes';
-import type { Batch } from './snapshot';
+import { byId, touching } from '../lists';
+import { isEvery } from '../scopes';
+import type { Batch } from '../snapshot';
+import type { Line } from './line';
 
 const inLineOrder = (a: readonly Batch[], b: readonly Batch[]): Batch[] => [...a, ...b].sort(byId);
 
-/** Returns the scopes whose content changes for the `overtaken` batches if `batch` lands ahead of them. */
-export const scopesAlteredByOvertaking = (batch: Batch, overtaken: readonly Batch[]): Scopes =>
-  overtaken.some((other) => isEvery(other.scopes)) ? [EVERY_SCOPE] : batch.scopes;
+/** The batches that have failed a build, and wait for their dependencies before they can be rejected. */
+export interface PendingFailures {
+  /** These have a long wait, so other batches may land ahead of them without any build that contains them. */
+  verdictFarOff: ReadonlySet<Batch>;
+  /** These have a short wait, and no batch may overtake them. Otherwise a busy lane could delay them for ever. */
+  verdictSoon: ReadonlySet<Batch>;
+}
 
-/** Returns the batches of the next push, in order. The caller checks for a pause or an open landing. */
-export function readyToLand(state: QueueState): Batch[] {
+/**
+ * Returns the batches of the next push, in order. A batch lands when a passed build vouches for it, and each of its
+ * scopes has passed with the content that the target will have. So B lands after A on a pass of `[A,B]`, and ahead
+ * of A only if `[B]` has passed too. The caller checks for a pause or an open landing.
+ */
+export function readyToLand(state: Line & PendingFailures): Batch[] {
   const push = new Push(state);
   const groups = passedGroups(state);
   // A batch may become ready once the batch that overtakes it is in the push, so repeat until nothing is added.
@@ -34,7 +42,7 @@ export function readyToLand(state: QueueState): Batch[] {
  * Returns the groups of batches that might join a push together. Each batch that a passed build vouches for is
  * a group by itself, followed by one group for each passed shared build that ends in it.
  */
-function passedGroups({ snapshot, graph, evidence }: QueueState): (readonly Batch[])[] {
+function passedGroups({ snapshot, graph, evidence }: Line): (readonly Batch[])[] {
   const groups: (readonly Batch[])[] = [];
   const vouched = new Set<Batch>();
   for (const batch of graph.batches) {
@@ -57,7 +65,7 @@ class Push {
   private readonly openLanding: Batch[];
   private affectsEveryScope = false;
 
-  constructor(private readonly state: QueueState) {
+  constructor(private readonly state: Line & PendingFailures) {
     this.openLanding = state.graph.batches.filter((batch) => batch.landing);
   }
 
@@ -80,8 +88,8 @@ class Push {
     if (overtakers.length > 0 && group.length > 1) return false;
 
     const newTip = inLineOrder([...this.openLanding, ...this.batches], group);
-    // If the push has a batch that affects every scope, the whole tree must have passed with this group added.
-    if (this.affectsEveryScope && !evidence.hasPassed(newTip, EVERY_SCOPE)) return false;
+    // A batch that affects every scope may change how scopes are found, so a narrower one waits for the next push.
+    if (this.affectsEveryScope && !group.some((batch) => isEvery(batch.scopes))) return false;
     return (
       group.every((batch) => batch.scopes.every((scope) => evidence.hasPassed(newTip, scope))) &&
       !group.some((batch) => evidence.matchingFailure(newTip, batch)) &&
@@ -96,10 +104,11 @@ class Push {
   private mayOvertake(batch: Batch, newTip: readonly Batch[], landsNow: (batch: Batch) => boolean): boolean {
     const { graph, evidence, verdictFarOff, verdictSoon } = this.state;
     const landsLater = (other: Batch): boolean => !landsNow(other) && !verdictFarOff.has(other);
-    const scopes = scopesAlteredByOvertaking(batch, graph.dependenciesOf(batch)?.filter(landsLater) ?? []);
-    const overtaken = graph.aheadOf(batch, scopes)?.filter(landsLater);
+    const overtaken = graph.dependenciesOf(batch)?.filter(landsLater);
     if (!overtaken || overtaken.some((other) => verdictSoon.has(other))) return false;
-    return scopes.every((scope) => {
+    if (!isEvery(batch.scopes) && overtaken.some((other) => other.redrawsScopes)) return false;
+
+    return batch.scopes.every((scope) => {
       const lane = touching(overtaken, scope);
       return lane.every((_, index) =>
         evidence.hasPassed(inLineOrder(newTip, lane.slice(0, index + 1)), scope),

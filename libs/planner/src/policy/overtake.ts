@@ -1,11 +1,10 @@
+import { sameBatches, touches, touching } from '../lists';
+import { isEvery, type Scopes } from '../scopes';
+import type { Batch } from '../snapshot';
 import type { BatchPlan, WantedPath } from './batch-plan';
-import { scopesAlteredByOvertaking } from './landing';
-import { sameBatches, touches, touching } from './lists';
 import type { Odds } from './odds';
 import type { QueueState } from './queue-state';
 import { outranks } from './rank';
-import { EVERY_SCOPE, isEvery, type Scopes } from './scopes';
-import type { Batch } from './snapshot';
 import { TUNING } from './tuning';
 
 /** What the forecast knows about the batches ahead of the one that may overtake them. */
@@ -46,8 +45,12 @@ export function bestOvertaking(
   const { odds, landing, state } = forecast;
   const dependencies = plan.dependencies.filter((other) => !state.verdictFarOff.has(other));
   if (dependencies.length === 0 || !odds.isLikely(batch)) return undefined;
+  const isWider = (other: Batch): boolean => isEvery(other.scopes) && !isEvery(batch.scopes);
   const canOvertake = (other: Batch): boolean =>
-    !landing.has(other) && odds.isLikely(other) && !batch.requires.includes(other.id);
+    !landing.has(other) &&
+    odds.isLikely(other) &&
+    !batch.requires.includes(other.id) &&
+    !(other.redrawsScopes && isWider(other));
 
   const outranked = dependencies.filter((other) => outranks(batch, other) && canOvertake(other));
   if (outranked.length > 0 && outranked.length <= TUNING.maxOvertaken) {
@@ -56,7 +59,8 @@ export function bestOvertaking(
   }
 
   const ownResultSec = forecast.resultSec(likeliest);
-  if (inOrderSec - ownResultSec <= TUNING.minGainSec) return undefined;
+  const minGainSec = dependencies.some(isWider) ? TUNING.minGainOverEverySec : TUNING.minGainSec;
+  if (inOrderSec - ownResultSec <= minGainSec) return undefined;
   // A long build pays a higher price for each second, because the same CI time could help several short ones.
   const price =
     TUNING.overtakePrice * Math.min(TUNING.maxPriceFactor, batch.estimateSec / forecast.typicalBuildSec);
@@ -64,11 +68,10 @@ export function bestOvertaking(
   // Try overtaking the slowest dependency, then the two slowest, and so on, and keep the best of these.
   const slowestFirst = dependencies.toSorted((a, b) => forecast.verdictSec(b) - forecast.verdictSec(a));
   let best: Overtaking | undefined;
-  let bestGainSec = TUNING.minGainSec;
+  let bestGainSec: number = minGainSec;
   for (const [index, other] of slowestFirst.slice(0, TUNING.maxOvertaken).entries()) {
     if (!canOvertake(other) || other.priority > batch.priority) break;
     if (forecast.verdictSec(other) <= ownResultSec) break;
-    if (isEvery(other.scopes) && !isEvery(batch.scopes)) break;
     // The batch would still wait for the next slowest dependency, which limits what this choice can gain.
     const next = slowestFirst[index + 1];
     if (next && inOrderSec - forecast.verdictSec(next) <= bestGainSec) continue;
@@ -96,19 +99,14 @@ function overtakingOf(
   forecast: OvertakingContext,
 ): Overtaking | undefined {
   const { batch, likeliest } = plan;
-  const { graph, evidence, verdictFarOff } = forecast.state;
-  const scopes = scopesAlteredByOvertaking(batch, overtaken);
-  // An overtaken batch that affects every scope needs the whole tree tested with this batch in it. The likeliest
-  // path covers only this batch's scopes, so the last tree then takes a build of its own too.
-  const needsWholeTree = isEvery(scopes) && !isEvery(batch.scopes);
-  const ahead = needsWholeTree ? graph.aheadOf(batch, scopes) : plan.dependencies;
-  if (!ahead) return undefined;
-
+  const { verdictFarOff } = forecast.state;
+  const ahead = plan.dependencies;
   const steps = landingSteps(
     ahead.filter((other) => overtaken.includes(other)),
-    scopes,
+    batch.scopes,
   );
-  const pathCount = Math.max(...steps.values()) + (needsWholeTree ? 1 : 0);
+  const pathCount = Math.max(...steps.values());
+
   const likely = ahead.filter(forecast.odds.isLikely);
   const paths: WantedPath[] = [];
   for (let step = 0; step < pathCount; step++) {
@@ -117,12 +115,9 @@ function overtakingOf(
     // A path also gets the batches that its batches were written on, and one of those may be overtaken.
     if (!path.batches.every(hasLanded)) return undefined;
     if (path.decidedBy?.some((build) => build.unsuccessful)) return undefined;
-    if (needsWholeTree && step > 0) {
-      const wholeTreeBuild = evidence.buildOf(path.batches, EVERY_SCOPE);
-      paths.push({ ...path, covers: scopes, decidedBy: wholeTreeBuild && [wholeTreeBuild] });
-    } else paths.push(path);
+    paths.push(path);
   }
-  if (!needsWholeTree) addPathsForNestedOvertaking(overtaken, plan, paths, forecast);
+  addPathsForNestedOvertaking(overtaken, plan, paths, forecast);
 
   const stillWaitsFor = ahead.filter((other) => !steps.has(other) && !verdictFarOff.has(other));
   const landsSec = Math.max(

@@ -1,20 +1,12 @@
-import { containsBlockedBatch } from './blame';
-import type { BuildView } from './build-view';
-import { append, touches } from './lists';
+import { append, touches } from '../lists';
+import type { Batch } from '../snapshot';
+import { containsSetAside } from '../verdicts/blame';
+import type { BuildView } from '../verdicts/build-view';
 import type { QueueState } from './queue-state';
-import { isEvery } from './scopes';
-import type { Batch } from './snapshot';
 import { TUNING } from './tuning';
 
 /** Returns whether a batch is assumed to land. */
 export type Assumption = (batch: Batch) => boolean;
-
-/** One guess at which of a batch's dependencies land. */
-export interface Guess {
-  /** The dependencies that are assumed to land, in line order. */
-  landed: Batch[];
-  chance: number;
-}
 
 /** A failure or conflict that contains a given batch. */
 interface Failure {
@@ -43,7 +35,7 @@ export class Odds {
     const { evidence, blame, graph } = state;
     for (const build of evidence.builds) {
       const counts = build.unsuccessful && (build.upToDate || evidence.isLikelyToFailAgain(build));
-      if (counts && !containsBlockedBatch(build, blame)) this.addFailure(build);
+      if (counts && !containsSetAside(build, blame)) this.addFailure(build);
     }
     for (const batch of graph.batches) {
       const requiresUnlikely = batch.requires.some((id) => this.unlikely.has(id));
@@ -69,43 +61,44 @@ export class Odds {
     return 1 - risk;
   }
 
-  /** Returns the chance that the `dependencies` that are in `landed` all land, and that the others do not. */
-  chanceOfGuess(dependencies: readonly Batch[], landed: readonly Batch[]): number {
+  /**
+   * Returns the chance that a path comes true: that those of its head's `dependencies` that are in it all land, and
+   * that the others do not. With A at 0.9 and B at 0.4, `[A,C]` has 0.9 × 0.6. Every choice to start, keep or cancel
+   * a build that is not the likeliest asks this.
+   */
+  chanceOfPath(dependencies: readonly Batch[], path: readonly Batch[]): number {
     const choices = new Map(dependencies.map((batch) => [batch, false]));
-    for (const batch of landed) choices.set(batch, true);
+    for (const batch of path) choices.set(batch, true);
     const assumed: Assumption = (batch) => choices.get(batch) ?? this.isLikely(batch);
+    const leftOut = new Set(dependencies.filter((batch) => !assumed(batch)).map(({ id }) => id));
+
     return dependencies.reduce((product, batch) => {
-      const chance = this.chanceToLand(batch, assumed);
+      const chance = batch.requires.some((id) => leftOut.has(id)) ? 0 : this.chanceToLand(batch, assumed);
       return product * (assumed(batch) ? chance : 1 - chance);
     }, 1);
   }
 
   /**
-   * Returns the guesses about `dependencies` that have a chance of at least `minChance`. If no dependency is
-   * that likely to fail, the only such guess is that they all land, and the list is left empty to save time.
+   * Returns each choice of `dependencies` to land that has a chance of at least `minChance`. If no dependency is
+   * that likely to fail, the only such choice is that they all land, and the list is left empty to save time.
    */
-  guesses(dependencies: readonly Batch[], minChance: number): Guess[] {
+  likelyChoices(dependencies: readonly Batch[], minChance: number): Batch[][] {
     const isSafe = (batch: Batch): boolean => !this.failures.has(batch) && this.risk(batch) < minChance;
     if (dependencies.every(isSafe)) return [];
 
-    // Each dependency splits every guess so far in two, and a branch that is too unlikely is dropped.
-    let guesses: (Guess & { failed: Batch[] })[] = [{ landed: [], failed: [], chance: 1 }];
-    for (const batch of dependencies) {
-      const next: typeof guesses = [];
-      for (const { landed, failed, chance } of guesses) {
-        const requiresFailed = failed.some(({ id }) => batch.requires.includes(id));
-        const assumed: Assumption = (other) =>
-          !failed.includes(other) && (this.isLikely(other) || landed.includes(other));
-        const lands = chance * (requiresFailed ? 0 : this.chanceToLand(batch, assumed));
-        const fails = chance - lands;
-        if (fails >= minChance) next.push({ landed: [...landed], failed: [...failed, batch], chance: fails });
-        if (lands < minChance) continue;
-        landed.push(batch);
-        next.push({ landed, failed, chance: lands });
+    // Each dependency that may fail splits every choice so far in two, and those that are too unlikely are dropped.
+    let choices: Batch[][] = [[]];
+    for (const [at, batch] of dependencies.entries()) {
+      if (isSafe(batch) && batch.requires.length === 0) {
+        for (const landed of choices) landed.push(batch);
+        continue;
       }
-      guesses = next;
+      const decided = dependencies.slice(0, at + 1);
+      choices = choices
+        .flatMap((landed) => [landed, [...landed, batch]])
+        .filter((landed) => this.chanceOfPath(decided, landed) >= minChance);
     }
-    return guesses;
+    return choices;
   }
 
   /** Records, for each batch in an unsuccessful build, the chance that it is the cause if no earlier one is. */
@@ -143,8 +136,7 @@ export class Odds {
       if (failure && !touches(failure.covers, scope)) continue;
       let tested = 0;
       for (const build of this.state.evidence.containing(batch)) {
-        const coversScope = build.covers.includes(scope) || isEvery(build.covers);
-        if (coversScope) tested = Math.max(tested, this.progress(build));
+        if (touches(build.covers, scope)) tested = Math.max(tested, this.progress(build));
         if (tested === 1) break;
       }
       untestedShare += (1 - tested) / batch.scopes.length;

@@ -1,6 +1,6 @@
-import { append, byId, sameBatches, touches, touching } from './lists';
-import { EVERY_SCOPE, isEvery, type Scopes } from './scopes';
-import type { Batch, Build, Move, Snapshot } from './snapshot';
+import { append, byId, sameBatches, touches, touching } from '../lists';
+import { EVERY_SCOPE, type Scopes } from '../scopes';
+import type { Batch, Build, Move, Snapshot } from '../snapshot';
 
 /** Returns the moves of the target that altered a scope. */
 type MovesIn = (scope: string) => readonly Move[];
@@ -58,7 +58,7 @@ export class BuildView {
    */
   contentIn(scope: string): readonly Batch[] | undefined {
     if (this.scopesTouchedByAll.includes(scope)) return this.inFlight;
-    if (!this.covers.includes(scope) && !isEvery(this.covers)) return undefined;
+    if (!touches(this.covers, scope)) return undefined;
     if (this.contentByScope?.has(scope)) return this.contentByScope.get(scope);
     // Most builds cover one scope that all their batches touch, and that case needs no list of its own.
     if (this.upToDate && this.inFlight.every((batch) => touches(batch.scopes, scope))) {
@@ -142,12 +142,11 @@ export function viewBuilds({ batches, builds, target }: Snapshot): BuildView[] {
 }
 
 function indexMoves(moves: readonly Move[]): MovesIn {
-  const all = moves.filter((move) => move.scopes.length > 0);
   const byScope = new Map<string, Move[]>();
-  for (const move of all) for (const scope of move.scopes) append(byScope, scope, move);
+  for (const move of moves) for (const scope of move.scopes) append(byScope, scope, move);
   const inEveryScope = byScope.get(EVERY_SCOPE);
   return (scope) => {
-    if (scope === EVERY_SCOPE) return all;
+    if (scope === EVERY_SCOPE) return inEveryScope ?? [];
     const own = byScope.get(scope) ?? [];
     return inEveryScope ? [...own, ...inEveryScope] : own;
   };

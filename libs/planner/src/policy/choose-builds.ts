@@ -1,10 +1,10 @@
+import { includesRequired, sameBatches } from '../lists';
+import type { Decisions, Path } from '../snapshot';
+import { containsSetAside } from '../verdicts/blame';
+import type { BuildView } from '../verdicts/build-view';
 import type { BatchPlan, WantedPath } from './batch-plan';
-import { containsBlockedBatch } from './blame';
-import type { BuildView } from './build-view';
 import type { Forecast } from './forecast';
-import { includesRequired, sameBatches } from './lists';
 import { countVouchable, findSharedBuild, groupIntoSharedBuilds } from './shared-builds';
-import type { Decisions, Path } from './snapshot';
 import { targetChecks } from './target-checks';
 import { TUNING } from './tuning';
 
@@ -103,15 +103,12 @@ function optionalPaths(forecast: Forecast, needed: Set<BuildView>): WantedPath[]
   for (const plan of forecast.plans) {
     const { batch, dependencies, likeliest } = plan;
     if (!plan.overtakesByPriority) overtaking.push(claimBuilds(plan.overtakingPaths, needed));
-    for (const { landed, chance } of forecast.odds.guesses(dependencies, TUNING.hedgeAbove)) {
+    for (const landed of forecast.odds.likelyChoices(dependencies, TUNING.hedgeAbove)) {
       if (!includesRequired(landed, batch) || sameBatches([...landed, batch], likeliest.batches)) continue;
       const path = forecast.pathOf(batch, landed);
       if (path.decidedBy || sameBatches(path.batches, likeliest.batches)) continue;
-      // The path also contains the batches that its batches were written on. That can make it so much less
-      // likely than the guess that the next plan would cancel it.
-      if (forecast.odds.chanceOfGuess(dependencies, path.batches) >= TUNING.cancelBelow) {
-        hedges.push({ path, chance });
-      }
+      const chance = forecast.odds.chanceOfPath(dependencies, path.batches);
+      if (chance >= TUNING.hedgeAbove) hedges.push({ path, chance });
     }
   }
   hedges.sort((a, b) => b.chance - a.chance);
@@ -123,7 +120,7 @@ function chanceOfUse(build: BuildView, { state, odds, landing }: Forecast): numb
   const { last } = build;
   const headIsInFlight = last !== undefined && last.id === build.record.batches.at(-1);
   if (!headIsInFlight || landing.has(last) || !build.upToDate) return 0;
-  if (containsBlockedBatch(build, state.blame)) return 0;
+  if (containsSetAside(build, state.blame)) return 0;
   const dependencies = state.graph.dependenciesOf(last);
-  return dependencies ? odds.chanceOfGuess(dependencies, build.inFlight) : 0;
+  return dependencies ? odds.chanceOfPath(dependencies, build.inFlight) : 0;
 }

@@ -1,7 +1,7 @@
+import { append, touching } from '../lists';
+import { sharedScope } from '../scopes';
+import type { Batch } from '../snapshot';
 import type { BuildView } from './build-view';
-import { append, touching } from './lists';
-import { sharedScope } from './scopes';
-import type { Batch } from './snapshot';
 
 /** Looks up what the builds show about a path. A path is given as its batches in line order, the head last. */
 export class Evidence {

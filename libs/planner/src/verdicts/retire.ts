@@ -1,11 +1,11 @@
+import { sameBatches } from '../lists';
+import { coversAll } from '../scopes';
 import type { BuildView } from './build-view';
 import type { Evidence } from './evidence';
-import { sameBatches } from './lists';
-import type { QueueState } from './queue-state';
-import { coversAll } from './scopes';
+import type { Line } from './line';
 
 /** Returns the IDs of the finished builds that can never affect a decision again. */
-export function buildsToRetire({ snapshot, evidence }: QueueState): number[] {
+export function buildsToRetire({ snapshot, evidence }: Line): number[] {
   const kept = new Set(
     evidence.builds.filter((build) => stillMatters(build, evidence)).map((build) => build.record),
   );
@@ -18,7 +18,7 @@ function stillMatters(build: BuildView, evidence: Evidence): boolean {
   const [first] = build.inFlight;
   // With no batch in flight, a build matters only if it shows that the target is red.
   if (!first) return build.status === 'failed' && build.isTargetCheck && build.upToDate;
-  if (build.upToDate) return true;
+  if (build.upToDate || build.record.accused) return true;
   if (build.status !== 'passed') return evidence.isLikelyToFailAgain(build);
 
   // An out-of-date pass matters if it is the build that vouches for one of its batches.

@@ -1,6 +1,7 @@
-import { append, byId } from './lists';
-import { EVERY_SCOPE, isEvery, type Scopes } from './scopes';
-import type { Batch } from './snapshot';
+import { append, byId } from '../lists';
+import { EVERY_SCOPE, isEvery, type Scopes } from '../scopes';
+import type { Batch } from '../snapshot';
+import { shortForm } from '../spell-out';
 
 /**
  * Finds the earlier batches that each batch depends on. It stores one list of batches for each scope, called
@@ -24,20 +25,14 @@ export class DependencyGraph {
   dependenciesOf(batch: Batch): readonly Batch[] | undefined {
     const cached = this.cachedDependencies.get(batch);
     if (cached) return cached;
-    const found = this.aheadOf(batch, batch.scopes);
-    if (found) this.cachedDependencies.set(batch, found);
-    return found;
-  }
-
-  /** Returns the earlier batches that touch `scopes`, or undefined if a lane has more of them than the depth. */
-  aheadOf(batch: Batch, scopes: Scopes): Batch[] | undefined {
-    const lanes = this.lanesOf(scopes, batch);
+    const lanes = this.lanesOf(batch.scopes, batch);
     if (!this.isNearFrontOf(lanes, batch)) return undefined;
     let found: Batch[] = [];
     for (const lane of lanes) {
       const first = lane[0];
       if (first && first.id < batch.id) found = mergeInOrder(found, lane, batch.id);
     }
+    this.cachedDependencies.set(batch, found);
     return found;
   }
 
@@ -70,7 +65,7 @@ export class DependencyGraph {
     if (isEvery(scopes)) return [this.batches];
     let next = this.batches[this.indexedCount];
     while (next && next.id < upTo.id) {
-      for (const scope of next.scopes) append(this.lanes, scope, next);
+      for (const scope of shortForm(next.scopes)) append(this.lanes, scope, next);
       next = this.batches[++this.indexedCount];
     }
     const lanes = [this.lanes.get(EVERY_SCOPE) ?? []];

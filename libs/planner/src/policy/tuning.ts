@@ -20,6 +20,8 @@ export const TUNING = {
   maxPriceFactor: 1.5,
   /** A gain of fewer seconds than this is ignored, because the estimates are not that accurate. */
   minGainSec: 30,
+  /** The same, behind a build of every scope. That is surely longer than a build of some, so less will do. */
+  minGainOverEverySec: 5,
   /** One batch overtakes at most this many dependencies. */
   maxOvertaken: 8,
   /** A failed batch's verdict is far off if it must wait for longer than this share of its own build. */

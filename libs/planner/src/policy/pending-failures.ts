@@ -1,29 +1,16 @@
-import type { Blame } from './blame';
-import type { BuildView } from './build-view';
-import type { DependencyGraph } from './dependency-graph';
-import type { Evidence } from './evidence';
-import { byId } from './lists';
-import type { Batch } from './snapshot';
+import { byId } from '../lists';
+import type { Batch } from '../snapshot';
+import type { BuildView } from '../verdicts/build-view';
+import type { PendingFailures } from '../verdicts/landing';
+import type { Line } from '../verdicts/line';
 import { TUNING } from './tuning';
 
 /**
- * The batches that have failed a build and wait for their dependencies before they can be rejected. If another
- * batch lands ahead of one, its failure is out of date, and it has to be built and fail again. That is worth
- * it only if it has a long wait anyway.
+ * Sorts the failed batches by how long they must wait for their verdict. Say that `[A,B]` has failed while `[A]` still
+ * runs. If C lands ahead of B, that failure is out of date, and B has to be built and fail again. That is worth it
+ * only if `[A]` has a long way to go.
  */
-export interface PendingFailures {
-  /** These have a long wait, so other batches may land ahead of them without any build that contains them. */
-  verdictFarOff: ReadonlySet<Batch>;
-  /** These have a short wait, and no batch may overtake them. Otherwise a busy lane could delay them for ever. */
-  verdictSoon: ReadonlySet<Batch>;
-}
-
-export function findPendingFailures(
-  nowSec: number,
-  blame: Blame,
-  graph: DependencyGraph,
-  evidence: Evidence,
-): PendingFailures {
+export function findPendingFailures({ snapshot: { nowSec }, blame, graph, evidence }: Line): PendingFailures {
   const remainingBuildSec = (batch: Batch): number => {
     const build = evidence.vouchingFor(batch);
     // Only a build that ends in this batch counts. Whether a later batch's build keeps running depends on the

@@ -1,9 +1,9 @@
+import { sameBatches } from '../lists';
+import { coversAll } from '../scopes';
+import type { Batch } from '../snapshot';
+import type { BuildView } from '../verdicts/build-view';
 import type { WantedPath } from './batch-plan';
-import type { BuildView } from './build-view';
 import type { Forecast } from './forecast';
-import { sameBatches } from './lists';
-import { coversAll } from './scopes';
-import type { Batch } from './snapshot';
 import { TUNING } from './tuning';
 
 /** Returns how many batches at the end of a path one build can vouch for. It must cover all of their scopes. */

@@ -1,0 +1,21 @@
+import { replan } from '@landq/contracts';
+import { publish } from '@landq/platform-publish';
+import { isDueForRecheck } from '@landq/queue';
+import { getQueue, listLiveFailures } from '@landq/storage';
+import { queueTimer } from '@landq/worker';
+
+const LOOK_MS = 1_000;
+
+/**
+ * Asks for a new plan when only time has passed: a build has outrun its estimate, or a red target is due to be built
+ * again. No other event marks the end of an outage.
+ */
+export const replanOnTime = queueTimer('looking for plans that are due', LOOK_MS, async ({ db, queue }) => {
+  const { inFlight, replanAt } = await getQueue(db, queue);
+  if (inFlight === 0) return;
+  const now = Date.now();
+  const redTargets = (await listLiveFailures(db, queue)).filter((build) => isDueForRecheck(build, now));
+  const causes = redTargets.map(({ n }) => ['recheck', n]);
+  if (replanAt !== null && replanAt <= now) causes.push(['overdue', replanAt]);
+  for (const cause of causes) await db.transaction((tx) => publish(tx, replan, { queue, cause }));
+});

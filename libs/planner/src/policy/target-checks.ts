@@ -1,0 +1,69 @@
+import { coversAll, type Scopes, sharedScope } from '../scopes';
+import type { Batch, Path } from '../snapshot';
+import type { BuildView } from '../verdicts/build-view';
+import type { WantedPath } from './batch-plan';
+import type { QueueState } from './queue-state';
+
+/**
+ * Whether a build that runs anyway can show that CI works, so that a failure needs no target check. After `[A]` has
+ * failed, `[B]` will do. If a build without A has failed too, CI is probably down, and trying one change after another
+ * would be slow.
+ */
+function anotherBuildWillTell(
+  failure: BuildView,
+  { evidence }: QueueState,
+  essential: readonly WantedPath[],
+  needed: ReadonlySet<BuildView>,
+): boolean {
+  const lacksBatch = (batches: readonly Batch[]): boolean => batches.every((batch) => batch !== failure.last);
+  const failedToo = (build: BuildView): boolean =>
+    build.unconfirmed &&
+    lacksBatch(build.inFlight) &&
+    sharedScope(build.covers, failure.covers) !== undefined;
+  if (evidence.builds.some(failedToo)) return false;
+
+  const failedSec = failure.record.unconfirmedSinceSec ?? Infinity;
+  const laterBuilds = [...needed]
+    .filter((build) => build.status === 'running' && build.record.startedSec >= failedSec)
+    .map(({ inFlight, covers }) => ({ batches: inFlight, covers }));
+  return [...laterBuilds, ...essential].some(
+    ({ batches, covers }) => lacksBatch(batches) && coversAll(covers, failure.covers),
+  );
+}
+
+/**
+ * Returns the builds of the target alone to start: those that must pass before a batch is blamed, and those that
+ * try a red target again. It adds the running ones that it relies on to `needed`.
+ */
+export function targetChecks(
+  state: QueueState,
+  essential: readonly WantedPath[],
+  needed: Set<BuildView>,
+): Path[] {
+  const checks: Path[] = [];
+  const sameScopes = (a: Scopes, b: Scopes): boolean => coversAll(a, b) && coversAll(b, a);
+  const running = state.evidence.builds.filter((build) => build.status === 'running' && build.isTargetCheck);
+
+  function keepOrStart(covers: Scopes, willDo: (check: BuildView) => boolean, shouldStart = true): void {
+    const check = running.find(willDo);
+    if (check) needed.add(check);
+    else if (shouldStart && !checks.some((path) => sameScopes(path.covers, covers)))
+      checks.push({ batches: [], vouches: 0, covers });
+  }
+  const checkPresentTip = (covers: Scopes): void =>
+    keepOrStart(covers, (check) => check.upToDate && sharedScope(check.covers, covers) !== undefined);
+
+  for (const covers of state.blame.needsTargetCheck.values()) checkPresentTip(covers);
+  for (const cause of new Set(state.blame.setAside.values())) {
+    if (cause.isTargetCheck) {
+      if (cause.record.recheckDue) checkPresentTip(cause.covers);
+      continue;
+    }
+    // Only CI is in doubt here, so the check still counts after the target has moved on.
+    const confirms = (check: BuildView): boolean =>
+      check.record.startedSec >= (cause.record.unconfirmedSinceSec ?? 0) &&
+      coversAll(check.covers, cause.covers);
+    keepOrStart(cause.covers, confirms, !anotherBuildWillTell(cause, state, essential, needed));
+  }
+  return checks;
+}

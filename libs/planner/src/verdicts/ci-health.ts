@@ -1,0 +1,54 @@
+import { coversAll, sharedScope } from '../scopes';
+import type { Build } from '../snapshot';
+
+// A build may fail because CI is broken. So a failure counts against a change only once it is confirmed: a build of
+// the same scopes has begun after it ended, and has passed.
+
+/** A passed build that really ran. */
+export interface Pass extends Pick<Build, 'batches' | 'covers' | 'startedSec'> {
+  /** When the pass before it ended. */
+  previousPassSec: number;
+}
+
+/** A failed build that has not been retired. */
+export interface Failure extends Pick<Build, 'id' | 'batches' | 'covers'> {
+  endedSec: number;
+  confirmed: boolean;
+}
+
+export interface PassMeaning {
+  /** The bare target had failed and has now passed, so what ran meanwhile in its scopes must be built again. */
+  endsOutage: boolean;
+  /** The failures that mean nothing. */
+  discard: Failure[];
+  /** The failures that may have been an outage's. Each is built again, unless its content has failed before. */
+  doubt: Failure[];
+  /** The failures that count from now on, unless they are built again. */
+  confirm: Failure[];
+}
+
+const isBare = ({ batches }: Pick<Build, 'batches'>): boolean => batches.length === 0;
+
+/** `[A]` and `[A,B]` may fail for one cause in A. `[A]` and `[B]` cannot, and nor can the bare target. */
+const haveNoCommonCause = (failures: readonly Failure[]): boolean =>
+  failures.some((a) => failures.some((b) => !a.batches.some((id) => b.batches.includes(id))));
+
+/** Works out what a pass shows about the failures before it. */
+export function meaningOfPass(pass: Pass, failures: readonly Failure[]): PassMeaning {
+  const related = failures.filter(({ covers }) => sharedScope(covers, pass.covers));
+  const unconfirmed = failures.filter((failure) => !isBare(failure) && !failure.confirmed);
+  if (isBare(pass) && related.some(isBare)) {
+    const elsewhere = unconfirmed.filter((failure) => !related.includes(failure));
+    return { endsOutage: true, discard: related, doubt: elsewhere, confirm: [] };
+  }
+
+  const inARow = failures.filter(({ endedSec }) => endedSec > pass.previousPassSec);
+  return {
+    endsOutage: false,
+    discard: [],
+    doubt: haveNoCommonCause(inARow) ? unconfirmed.filter((failure) => inARow.includes(failure)) : [],
+    confirm: unconfirmed.filter(
+      ({ endedSec, covers }) => endedSec <= pass.startedSec && coversAll(pass.covers, covers),
+    ),
+  };
+}
