@@ -5,12 +5,15 @@ import { startServers } from '@landq/servers';
 import { benchAgents } from './agents';
 import { benchMessages } from './messages';
 import { benchBurst, benchCrowd, benchLargeRepository, benchOneChange } from './overhead';
-import { benchPlanner } from './planner';
+import { benchPlanner, benchReplans } from './planner';
 import { benchRecovery } from './recovery';
+import { benchReplay } from './replay';
 import { benchSetup } from './setup';
 
 const BENCHMARKS: Record<string, () => unknown> = {
   planner: benchPlanner,
+  replans: benchReplans,
+  replay: benchReplay,
   one: benchOneChange,
   burst: benchBurst,
   messages: benchMessages,

@@ -1,16 +1,16 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { ALL_SCOPES, plan, type Batch, type Build, type Snapshot } from '@landq/planner';
+import { ALL_SCOPES, type Batch, type Build, plan, type Snapshot } from '@landq/planner';
 import {
-  generate,
-  parseTrace,
-  percentile,
-  simulate,
-  WORKLOADS,
   type Change,
+  generate,
+  type Limits,
+  percentile,
   type Result,
+  simulate,
+  withoutForecast,
   type WorkloadName,
+  WORKLOADS,
 } from '@landq/simulator';
+import { HISTORIES, readTrace, redraw } from './histories';
 
 const SEEDS = [1, 2, 3];
 const GROUP_SIZES = [2, 3, 4, 8];
@@ -27,44 +27,66 @@ function bestRival(name: WorkloadName, trace: Change[]): Result {
     .reduce((best, result) => (result.p50Sec < best.p50Sec ? result : best));
 }
 
-function compare(name: WorkloadName, traces: Change[][]): Record<string, number> {
+function compare(
+  limits: Limits,
+  traces: Change[][],
+  rivalOn: (trace: Change[]) => Result,
+): Record<string, number> {
   const runs = traces.map((trace) => ({
-    landq: simulate(trace, WORKLOADS[name]),
-    rival: bestRival(name, trace),
+    landq: simulate(trace, limits),
+    rival: rivalOn(trace),
     ownSec: percentile(
       trace.map(({ buildSec }) => buildSec),
       0.5,
     ),
   }));
   const row: Record<string, number> = {};
-  for (const figure of FIGURES) {
-    row[figure] = Math.round(mean(runs.map(({ landq }) => landq[figure])));
+  for (const figure of FIGURES)
     row[`${figure} / rival`] = round(mean(runs.map(({ landq, rival }) => landq[figure] / rival[figure])));
-  }
   row['p50 / own build'] = round(mean(runs.map(({ landq, ownSec }) => landq.p50Sec / ownSec)));
+  row['forecast error'] = round(mean(runs.map(({ landq }) => landq.forecastError ?? NaN)));
   row.red = runs.reduce((sum, { landq }) => sum + landq.red, 0);
   return row;
 }
 
-function benchWorkloads(): void {
-  const ratios: Record<string, object> = {};
-  const rivals: Record<string, object> = {};
-  for (const name of Object.keys(WORKLOADS) as WorkloadName[]) {
-    const file = join(__dirname, `workloads/${name}.jsonl`);
-    const trace = parseTrace(readFileSync(file, 'utf8'), file);
-    ratios[`${name}.jsonl`] = compare(name, [trace]);
-    ratios[`${name}, ${SEEDS.length} seeds`] = compare(
-      name,
-      SEEDS.map((seed) => generate(WORKLOADS[name], seed)),
+function benchHistories(): void {
+  const rows: Record<string, object> = {};
+  for (const [name, budget] of Object.entries(HISTORIES)) {
+    const limits = { budget, maxChangesPerBuild: 1 };
+    const lanes = (trace: Change[]): Result => simulate(trace, limits, 'lanes');
+    const file = readTrace(name);
+    rows[`${name}.jsonl`] = compare(limits, [file], lanes);
+    rows[`${name}, seeds`] = compare(
+      limits,
+      SEEDS.map((seed) => redraw(file, seed)),
+      lanes,
     );
-    const oracle = simulate(trace, WORKLOADS[name], 'oracle');
-    for (const { policy, p50Sec, p95Sec, ciSec } of [bestRival(name, trace), oracle]) {
-      rivals[`${name}.jsonl, ${policy}`] = { p50Sec, p95Sec, ciSec };
-    }
+    rows[`${name}, 42% *`] = compare(
+      limits,
+      SEEDS.map((seed) => redraw(file, seed, 0.42)),
+      lanes,
+    );
   }
-  console.log('The planner, simulated, beside the best rival on the same trace');
-  console.table(ratios);
-  console.table(rivals);
+  console.log('Real histories with learned forecasts, beside parallel lanes on the same trace');
+  console.table(rows);
+}
+
+function benchWorkloads(): void {
+  const rows: Record<string, object> = {};
+  for (const name of Object.keys(WORKLOADS) as WorkloadName[]) {
+    const traces = SEEDS.map((seed) => generate(WORKLOADS[name], seed));
+    const rivalOn = (trace: Change[]): Result => bestRival(name, trace);
+    rows[`${name}, learned`] = compare(
+      WORKLOADS[name],
+      traces.map((trace) => trace.map(withoutForecast)),
+      rivalOn,
+    );
+    rows[`${name}, given`] = compare(WORKLOADS[name], traces, rivalOn);
+  }
+  console.log(
+    'Synthetic workloads with learned and given forecasts, beside the best rival on the same trace',
+  );
+  console.table(rows);
 }
 
 /** A line of `size` batches whose slots are all taken by the builds that the planner itself chose. */
@@ -102,8 +124,12 @@ function medianReplanMs(snapshot: Snapshot): number {
   return percentile(times.slice(50), 0.5);
 }
 
-function benchReplans(): void {
-  const shapes = { independent: (id: number) => `s${id}`, 'all conflicting': () => '*' };
+export function benchReplans(): void {
+  const shapes = {
+    independent: (id: number) => `s${id}`,
+    'all conflicting': () => '*',
+    'one in six affects all': (id: number) => (id % 6 === 0 ? '*' : `s${id % 100}`),
+  };
   const rows: Record<string, object> = {};
   for (const [shape, scopeOf] of Object.entries(shapes)) {
     for (const budget of [8, 150]) {
@@ -122,8 +148,7 @@ function benchReplans(): void {
   console.table(rows);
 }
 
-export function benchPlanner(): Promise<void> {
-  benchReplans();
+export function benchPlanner(): void {
+  benchHistories();
   benchWorkloads();
-  return Promise.resolve();
 }

@@ -16,8 +16,10 @@ const cache = join(root, 'node_modules/.cache/landq-tests');
 
 /** A name that is missing here still loads, from node_modules as usual. */
 const NAMES = [
-  // This one can only be imported, not required.
-  ...Object.keys(dependencies).filter((name) => name !== '@octokit/webhooks-methods'),
+  // The first can only be imported, and the second requires its own files in a way that cannot be bundled.
+  ...Object.keys(dependencies).filter(
+    (name) => !['@octokit/webhooks-methods', 'jsonc-parser'].includes(name),
+  ),
   '@modelcontextprotocol/client/stdio',
   '@modelcontextprotocol/server/stdio',
   'eventsource-parser/stream',

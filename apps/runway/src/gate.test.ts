@@ -80,7 +80,9 @@ describe('a change to everything that was overtaken in web', () => {
     const closed = { open: false, missing: ['*'] };
     expect(await landing('web1 api0 *1')).toMatchObject(closed);
     expect(await landing('web1 api0 *1', passed(6, 'web2 api0 *1', [1, 2], ['web']))).toMatchObject(closed);
-    expect(await landing('web1 api1 *1', passed(6, 'web1 api1 *1', [1, 2], ['web']))).toMatchObject(closed);
+    expect(await landing('web1 api1 *1', passed(6, 'web1 api1 *1', [1, 2], ['web']))).toMatchObject({
+      missing: ['api', '*'],
+    });
   });
 
   test('does not on builds that name their scopes, since those leave out scopes that have no name yet', async () => {

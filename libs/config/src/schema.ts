@@ -11,7 +11,7 @@ const ScopeName = z
   .regex(/^[^,*\s]{1,200}$/, 'a scope name is up to 200 characters, with no comma, "*" or space');
 
 const Scopes = z.union([
-  oneOf(['all', 'nx']),
+  oneOf(['all', 'nx', 'workspaces']),
   section({
     paths: named(ScopeName, list(text('a glob'), 'globs')).optional(),
     command: text('a shell command').optional(),

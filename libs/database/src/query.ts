@@ -1,5 +1,4 @@
 import {
-  CamelCasePlugin,
   type Compilable,
   type CompiledQuery,
   type DatabaseConnection,
@@ -23,6 +22,34 @@ export const serverNowPlus = (ms: number): RawBuilder<number> => sql<number>`${s
 
 const DELETE_STEP = 1_000;
 
+/** Remembers each result, since the same few names are converted for every query and every row. */
+function memoised(convert: (name: string) => string): (name: string) => string {
+  const known = new Map<string, string>();
+  return (name) => {
+    let converted = known.get(name);
+    if (converted === undefined) known.set(name, (converted = convert(name)));
+    return converted;
+  };
+}
+
+const snakeCase = memoised((name) =>
+  name.replace(/(?<=[a-z])[A-Z]/g, (letter) => `_${letter.toLowerCase()}`),
+);
+const camelCase = memoised((name) => name.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase()));
+
+/** Kysely's CamelCasePlugin does the same by copying every query's whole tree, which is several times slower. */
+class SnakeCaseCompiler extends MysqlQueryCompiler {
+  protected override sanitizeIdentifier(name: string): string {
+    return super.sanitizeIdentifier(snakeCase(name));
+  }
+}
+
+function withCamelCaseKeys<Row>(row: Record<string, unknown>): Row {
+  const converted: Record<string, unknown> = {};
+  for (const name in row) converted[camelCase(name)] = row[name];
+  return converted as Row;
+}
+
 /** Sends Kysely's queries through an `Sql`, which keeps the pools, the transactions and the kinds of fault. */
 class SqlDriver extends DummyDriver {
   constructor(private readonly run: Sql['run']) {
@@ -33,7 +60,7 @@ class SqlDriver extends DummyDriver {
     return {
       executeQuery: async <Row>(query: CompiledQuery): Promise<QueryResult<Row>> => {
         const result = await this.run(query.sql, [...query.parameters]);
-        if (Array.isArray(result)) return { rows: result };
+        if (Array.isArray(result)) return { rows: result.map(withCamelCaseKeys<Row>) };
         return { rows: [], insertId: BigInt(result.insertId), numAffectedRows: BigInt(result.affectedRows) };
       },
       streamQuery() {
@@ -43,7 +70,6 @@ class SqlDriver extends DummyDriver {
   }
 }
 
-const camelCase = new CamelCasePlugin({ maintainNestedObjectKeys: true });
 const builders = new WeakMap<Sql['run'], unknown>();
 
 /** The query builder for a database or a transaction. Names are camelCase in code and snake_case in MySQL. */
@@ -52,10 +78,10 @@ export function queryOn<Tables>({ run }: Sql): Kysely<Tables> {
     const dialect: Dialect = {
       createDriver: () => new SqlDriver(run),
       createAdapter: () => new MysqlAdapter(),
-      createQueryCompiler: () => new MysqlQueryCompiler(),
+      createQueryCompiler: () => new SnakeCaseCompiler(),
       createIntrospector: (db) => new MysqlIntrospector(db),
     };
-    builders.set(run, new Kysely({ dialect, plugins: [camelCase] }));
+    builders.set(run, new Kysely({ dialect }));
   }
   return builders.get(run) as Kysely<Tables>;
 }

@@ -46,7 +46,7 @@ function report(found: RepositoryInfo): void {
     ['  target', target ?? "the remote's default branch"],
     ...(tests?.setup ? [['  setup', tests.setup.command]] : []),
     ['  build', sanitize(tests?.command ?? 'nothing yet'), colours.dim(tests ? `(from ${tests.from})` : '')],
-    ['  scopes', tests?.nx ? 'Nx projects' : 'all'],
+    ['  scopes', { nx: 'Nx projects', workspaces: 'workspace packages', all: 'all' }[tests?.scopes ?? 'all']],
   ];
   const change = branch && branch !== target && /^\w[\w./-]*$/.test(branch) ? branch : 'BRANCH';
   const folder = relative('.', root);
@@ -69,7 +69,7 @@ export async function init({ remote, command, force, schema }: InitOptions): Pro
   if (command?.trim() === '') throw new UserError('bad-option', '--command is empty.');
 
   const found = await inspectRepository('.', remote);
-  if (command) found.tests = { nx: found.tests?.nx, command, from: '--command' };
+  if (command) found.tests = { scopes: found.tests?.scopes, command, from: '--command' };
   const file = join(found.root, CONFIG_FILE);
   const text = configText(found);
   parseConfig(text, file);

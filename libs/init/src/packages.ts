@@ -10,6 +10,8 @@ export interface PackageManager {
   install: string;
   test: string;
   exec: string;
+  /** Tests the workspace package named `$scope`, or all of them. */
+  testPackages: { one: string; all: string };
   /** Globs for the files besides manifests and the lockfile that an install reads. */
   reads: string[];
   /** Globs for what an install writes besides `node_modules`. */
@@ -21,14 +23,25 @@ const bun = (lockfile: string): PackageManager => ({
   install: 'bun install --frozen-lockfile',
   test: 'bun run test',
   exec: 'bunx',
+  testPackages: {
+    one: 'bun run --if-present --filter "$scope" test',
+    all: "bun run --if-present --filter '*' test",
+  },
   reads: ['bunfig.toml', 'patches'],
 });
+
+const NPM_TESTS = {
+  one: 'npm test --if-present --workspace "$scope"',
+  all: 'npm test --if-present --workspaces',
+};
 
 const YARN_1: PackageManager = {
   lockfile: 'yarn.lock',
   install: 'yarn install --frozen-lockfile',
   test: 'yarn test',
   exec: 'yarn',
+  // Yarn 1 fails on a package that has no test script, and npm can run the same scripts.
+  testPackages: NPM_TESTS,
   reads: ['.yarnrc', '.yarn'],
 };
 
@@ -36,6 +49,10 @@ const YARN_1: PackageManager = {
 const YARN_BERRY: PackageManager = {
   ...YARN_1,
   install: 'yarn install --immutable',
+  testPackages: {
+    one: 'yarn workspaces foreach --all --include "$scope" run test',
+    all: 'yarn workspaces foreach --all --exclude . run test',
+  },
   reads: ['.yarnrc.yml', '.yarn'],
   writes: ['.yarn', '.pnp.*'],
 };
@@ -46,12 +63,23 @@ const MANAGERS: PackageManager[] = [
     install: 'pnpm install --frozen-lockfile',
     test: 'pnpm test',
     exec: 'pnpm exec',
+    testPackages: {
+      one: 'pnpm --filter "$scope" run --if-present test',
+      all: 'pnpm --recursive run --if-present test',
+    },
     reads: ['pnpm-workspace.yaml', '.pnpmfile.*', 'patches'],
   },
   YARN_1,
   bun('bun.lock'),
   bun('bun.lockb'),
-  { lockfile: 'package-lock.json', install: 'npm ci', test: 'npm test', exec: 'npx', reads: [] },
+  {
+    lockfile: 'package-lock.json',
+    install: 'npm ci',
+    test: 'npm test',
+    exec: 'npx',
+    testPackages: NPM_TESTS,
+    reads: [],
+  },
 ];
 
 export function packageManagerOf(files: CommitFiles): PackageManager | undefined {
@@ -66,6 +94,7 @@ const Manifest = z.object({
   devDependencies: Strings,
   optionalDependencies: Strings,
   bin: z.unknown().optional(),
+  workspaces: z.unknown().optional(),
 });
 type Manifest = z.infer<typeof Manifest>;
 

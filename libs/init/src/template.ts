@@ -24,8 +24,9 @@ const setupText = ({ command, key, keep }: SetupSpec): string => `
         keep: ${yamlList(keep)}`;
 
 export function configText({ remote, target, tests }: RepositoryInfo): string {
-  const scopes = tests?.nx
-    ? '    # Changes to unrelated Nx projects neither wait for nor restart one another.\n    scopes: nx'
+  const parts = tests?.scopes === 'nx' ? 'Nx projects' : 'packages';
+  const scopes = tests?.scopes
+    ? `    # Changes to unrelated ${parts} neither wait for nor restart one another.\n    scopes: ${tests.scopes}`
     : `    # With "all", each change is built on top of those ahead of it. Name the parts that can be tested
     # alone, and unrelated changes go side by side; a build finds its parts in $LANDQ_SCOPES.
     scopes: all

@@ -1,12 +1,12 @@
 import type { SetupSpec } from '@landq/workspaces';
 import type { CommitFiles } from './commit-files';
-import { packageManagerOf, readManifest, withInstall } from './packages';
+import { type PackageManager, packageManagerOf, readManifest, withInstall } from './packages';
 
 export interface TestSetup {
   command: string;
   /** The file that the command was guessed from. */
   from: string;
-  nx?: boolean;
+  scopes?: 'nx' | 'workspaces';
   setup?: SetupSpec;
   /** Why packages are installed in every build, and not once by a `setup`. */
   noSetupBecause?: string;
@@ -28,14 +28,45 @@ const COMMAND_BY_FILE = {
   'test.sh': 'sh test.sh',
 };
 
+async function hasPackageTests(files: CommitFiles): Promise<boolean> {
+  for (const path of files.paths.filter((name) => name.endsWith('/package.json'))) {
+    if ((await readManifest(files, path).catch(() => undefined))?.scripts?.test) return true;
+  }
+  return false;
+}
+
+/** Tests only the packages that a change affects. If they have no tests of their own, the top package's are run. */
+async function workspaceSetup(manager: PackageManager, files: CommitFiles): Promise<TestSetup | undefined> {
+  const { workspaces, scripts } = await readManifest(files, 'package.json');
+  if (!workspaces && !files.has('pnpm-workspace.yaml')) return undefined;
+  if (!(await hasPackageTests(files))) {
+    return scripts?.test
+      ? { ...(await withInstall(manager.test, manager, files)), from: 'package.json', scopes: 'workspaces' }
+      : undefined;
+  }
+  const turbo = ['turbo.json', 'turbo.jsonc'].find(files.has);
+  const { one, all } = manager.testPackages;
+  const names = '$(echo "$LANDQ_SCOPES" | tr , " ")';
+  const test = turbo
+    ? `${manager.exec} turbo run test $(echo ",$LANDQ_SCOPES" | sed 's/^,[*]$//; s/,/ --filter=/g')`
+    : `if [ "$LANDQ_SCOPES" = '*' ]; then ${all}; else for scope in ${names}; do ${one} || exit 1; done; fi`;
+  return {
+    ...(await withInstall(test, manager, files)),
+    from: turbo ?? 'package.json',
+    scopes: 'workspaces',
+  };
+}
+
 async function nodeSetup(files: CommitFiles): Promise<TestSetup | undefined> {
   if (!files.has('package.json')) return undefined;
   const manager = packageManagerOf(files);
   // Nx scopes need a lockfile, because landq installs the workspace's packages to read its project graph.
   if (manager && files.has('nx.json')) {
     const test = `${manager.exec} nx run-many -t test -p "$LANDQ_SCOPES"`;
-    return { ...(await withInstall(test, manager, files)), from: 'nx.json', nx: true };
+    return { ...(await withInstall(test, manager, files)), from: 'nx.json', scopes: 'nx' };
   }
+  const workspace = manager && (await workspaceSetup(manager, files));
+  if (workspace) return workspace;
   const script = (await readManifest(files, 'package.json')).scripts?.test;
   if (!script || script.includes('no test specified')) return undefined;
   const commands = manager

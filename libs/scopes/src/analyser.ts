@@ -12,9 +12,11 @@ import {
   problemWithName,
 } from './method';
 import { byNx } from './nx/nx';
+import { byWorkspaces } from './packages/workspaces';
 import { byPaths } from './paths';
 
-export type ScopeSettings = 'all' | 'nx' | { paths: Record<string, string[]> } | { command: string };
+export type ScopeSettings =
+  'all' | 'nx' | 'workspaces' | { paths: Record<string, string[]> } | { command: string };
 
 export interface Analyser {
   /**
@@ -63,6 +65,7 @@ export function createAnalyser(settings: ScopeSettings, options: AnalyserOptions
 function methodFor(settings: ScopeSettings, options: AnalyserOptions): Method | undefined {
   if (settings === 'all') return undefined;
   if (settings === 'nx') return byNx(options);
+  if (settings === 'workspaces') return byWorkspaces(options);
   return 'paths' in settings ? byPaths(settings.paths) : byCommand(settings.command, options);
 }
 

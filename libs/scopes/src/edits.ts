@@ -11,9 +11,25 @@ export interface Edit {
 /** Returns `id` if the mode is that of a file (100...) or a symbolic link (120...), and not of a submodule. */
 const blob = (mode = '', id?: string): string | undefined => (/^:?1[02]/.test(mode) ? id : undefined);
 
-export async function editsBetween(clone: Clone, from: string, to: string): Promise<Edit[]> {
+/** With `pathspecs`, it lists only the paths that match them. */
+export async function editsBetween(
+  clone: Clone,
+  from: string,
+  to: string,
+  pathspecs: string[] = [],
+): Promise<Edit[]> {
   if (from === to) return [];
-  const args = ['diff-tree', '-r', '-z', '--no-renames', '--ignore-submodules=none', from, to, '--'];
+  const args = [
+    'diff-tree',
+    '-r',
+    '-z',
+    '--no-renames',
+    '--ignore-submodules=none',
+    from,
+    to,
+    '--',
+    ...pathspecs,
+  ];
   const fields = (await clone.git(args)).split('\0');
   const edits: Edit[] = [];
   for (let at = 0; at + 1 < fields.length; at += 2) {

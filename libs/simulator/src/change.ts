@@ -19,6 +19,8 @@ export interface Change extends Arrival {
   clashes?: readonly { with: string; scope: string }[];
 }
 
+export const withoutForecast = (change: Change): Change => ({ ...change, estimateSec: undefined });
+
 export interface Limits {
   budget: number;
   maxChangesPerBuild: number;

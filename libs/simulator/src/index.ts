@@ -1,5 +1,7 @@
-export type * from './change';
-export { generate, WORKLOADS, type Workload, type WorkloadName } from './generate';
+export * from './change';
+export { detectScopes } from './history-scopes';
+export { SeededRandom } from './seeded-random';
+export { drawBuild, generate, WORKLOADS, type Workload, type WorkloadName } from './generate';
 export { POLICIES, simulate, type PolicyName, type Result } from './simulate';
 export { percentile } from './simulation';
 export { traceFromGit, type HistoryOptions } from './from-git';

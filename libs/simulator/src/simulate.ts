@@ -25,11 +25,16 @@ const policies: Record<PolicyName, (simulation: Simulation) => Policy> = {
   oracle: (simulation) => new Oracle(simulation),
 };
 
-/** Plays `trace` to its end under one policy. */
-export function simulate(trace: readonly Change[], limits: Limits, policy: PolicyName = 'landq'): Result {
+/** Plays `trace` to its end under one policy. Times are multiplied by `scale` before they are rounded to seconds. */
+export function simulate(
+  trace: readonly Change[],
+  limits: Limits,
+  policy: PolicyName = 'landq',
+  scale = 1,
+): Result {
   const simulation = new Simulation(trace, policy === 'serial' ? { ...limits, budget: 1 } : limits);
   const player = policies[policy](simulation);
-  const result = { policy, ...simulation.run(player) };
+  const result = { policy, ...simulation.run(player, scale) };
   if (!(player instanceof LandqPolicy)) return result;
   return { ...result, forecastError: Number(percentile([...player.errors.values()], 0.5).toFixed(3)) };
 }

@@ -87,7 +87,7 @@ export class Simulation implements SimulationControls {
     return this.budget - this.running.size;
   }
 
-  run(policy: Policy): Measurements {
+  run(policy: Policy, scale = 1): Measurements {
     const arrivals = this.trace.toSorted((a, b) => a.atSec - b.atSec);
     let next = 0;
     while (next < arrivals.length || this.running.size > 0) {
@@ -109,9 +109,17 @@ export class Simulation implements SimulationControls {
       throw new Error(`The policy stalled with ${this.inFlight.size} changes in flight`);
 
     const { rejected, ciSec, builds, red } = this.counts;
-    const waitSec = (share: number): number => Math.round(percentile(this.waits, share));
+    const waitSec = (share: number): number => Math.round(percentile(this.waits, share) * scale);
     const [p50Sec, p95Sec] = [waitSec(0.5), waitSec(0.95)];
-    return { landed: this.landed.size, rejected, p50Sec, p95Sec, ciSec: Math.round(ciSec), builds, red };
+    return {
+      landed: this.landed.size,
+      rejected,
+      p50Sec,
+      p95Sec,
+      ciSec: Math.round(ciSec * scale),
+      builds,
+      red,
+    };
   }
 
   start(entries: readonly QueuedChange[]): SimulatedBuild {

@@ -1,15 +1,20 @@
+import { existsSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { UserError } from '@landq/faults';
 import {
   type Change,
+  detectScopes,
   formatTrace,
   generate,
+  type HistoryOptions,
   parseTrace,
   POLICIES,
   type PolicyName,
   simulate,
   tableOf,
   traceFromGit,
+  withoutForecast,
   type WorkloadName,
   WORKLOADS,
 } from '@landq/simulator';
@@ -25,6 +30,9 @@ interface Options {
   policy?: PolicyName;
   json?: boolean;
   saveTrace?: string;
+  forecasts: boolean;
+  config?: string;
+  queue?: string;
   seed: number;
   ref: string;
   commits: number;
@@ -56,13 +64,19 @@ export function addSimulate(program: Command): void {
     .addOption(new Option('--policy <name>', 'run only this policy').choices(POLICIES))
     .option('--json', 'print one JSON object for each budget (default policy: landq)')
     .option('--save-trace <file>', 'also write the trace')
+    .option(
+      '--no-forecasts',
+      "ignore the trace's estimateSec, so that the planner learns as a live queue does",
+    )
     .option('--seed <n>', 'for what --workload and --from-git draw', wholeNumberFlag('--seed', 0), 1)
     .optionsGroup('With --from-git:')
     .option('--ref <ref>', 'the branch to read', 'HEAD')
+    .option('--config <file>', "take the scopes from a queue's config (default: the repository's landq.yaml)")
+    .option('--queue <name>', 'which queue of that config (default: its first)')
     .option('--commits <n>', 'how many of the latest changes', wholeNumberFlag('--commits', 1), 1000)
     .option(
       '--scope-depth <n>',
-      'leading folders that name a scope; 0 for no scopes',
+      'leading folders that name a scope, in place of a config or a project graph; 0 for no scopes',
       wholeNumberFlag('--scope-depth', 0),
       2,
     )
@@ -71,7 +85,7 @@ export function addSimulate(program: Command): void {
     .action(run);
 }
 
-async function run(options: Options): Promise<void> {
+async function run(options: Options, command: Command): Promise<void> {
   const sources = [options.trace, options.fromGit, options.workload].filter((given) => given !== undefined);
   if (sources.length !== 1) {
     throw new UserError('usage', 'Give exactly one of --trace, --from-git and --workload.');
@@ -81,7 +95,8 @@ async function run(options: Options): Promise<void> {
   if (!budgets) throw new UserError('usage', 'Give --budget, the number of builds that may run at once.');
   const maxChangesPerBuild = options.maxChangesPerBuild ?? preset?.maxChangesPerBuild ?? 1;
 
-  const trace = await loadTrace(options);
+  const given = await loadTrace(options, command.getOptionValueSource('scopeDepth') === 'cli');
+  const trace = options.forecasts ? given : given.map(withoutForecast);
   if (options.saveTrace)
     await writeFile(options.saveTrace, formatTrace(trace)).catch(throwFileError('write', options.saveTrace));
 
@@ -94,14 +109,33 @@ async function run(options: Options): Promise<void> {
   if (options.json) return;
   if (options.fromGit)
     console.log('Arrivals and scopes come from git; build lengths and failures are drawn.');
+  if (trace.some(({ estimateSec }) => estimateSec !== undefined))
+    console.log(
+      "The planner was given the trace's forecasts. A live queue learns its own: try --no-forecasts.",
+    );
   if (options.policy !== 'landq')
     console.log('The rivals are models of published algorithms, not the products.');
 }
 
-async function loadTrace(options: Options): Promise<Change[]> {
+/** The scopes of the queue's config, or else those of the repository's project graph, if it has one. */
+async function scopesFor(repo: string, { config, queue, ref }: Options): Promise<HistoryOptions['scopes']> {
+  const file = config ?? join(repo, 'landq.yaml');
+  if (!config && !queue && !existsSync(file)) return detectScopes(repo, ref);
+  const { queues } = (await import('@landq/config')).loadConfig(file);
+  const settings = queue ? queues[queue] : Object.values(queues)[0];
+  if (!settings) throw new UserError('usage', `${file} has no queue named ${queue}.`);
+  return settings.scopes;
+}
+
+async function loadTrace(options: Options, usesFolders: boolean): Promise<Change[]> {
   const { trace = '', fromGit, workload, seed, buildSec } = options;
   if (workload) return generate(WORKLOADS[workload], seed);
-  if (fromGit !== undefined) return traceFromGit(fromGit, { ...options, medianBuildSec: buildSec });
+  if (fromGit !== undefined) {
+    const scopes = usesFolders ? undefined : await scopesFor(fromGit, options);
+    if (scopes === 'nx')
+      console.error("Installing the repository's packages in a scratch folder, to ask Nx for its graph.");
+    return traceFromGit(fromGit, { ...options, scopes, medianBuildSec: buildSec });
+  }
   return parseTrace(await readFile(trace, 'utf8').catch(throwFileError('read', trace)), trace);
 }
 

@@ -37,9 +37,11 @@ const haveNoCommonCause = (failures: readonly Failure[]): boolean =>
 export function meaningOfPass(pass: Pass, failures: readonly Failure[]): PassMeaning {
   const related = failures.filter(({ covers }) => sharedScope(covers, pass.covers));
   const unconfirmed = failures.filter((failure) => !isBare(failure) && !failure.confirmed);
-  if (isBare(pass) && related.some(isBare)) {
+  if (isBare(pass) && related.some((failure) => isBare(failure) && coversAll(pass.covers, failure.covers))) {
+    // A wider build of the bare target may have failed in another scope, which this pass says nothing about.
+    const discard = related.filter((failure) => !isBare(failure) || coversAll(pass.covers, failure.covers));
     const elsewhere = unconfirmed.filter((failure) => !related.includes(failure));
-    return { endsOutage: true, discard: related, doubt: elsewhere, confirm: [] };
+    return { endsOutage: true, discard, doubt: elsewhere, confirm: [] };
   }
 
   const inARow = failures.filter(({ endedSec }) => endedSec > pass.previousPassSec);

@@ -1,8 +1,8 @@
 import type { Clone } from '@landq/git';
 import { LRUCache } from 'lru-cache';
 import { editsBetween } from '../edits';
+import type { Graph } from '../graph';
 import type { TargetCheckout } from '../target-checkout';
-import type { Graph } from './graph';
 import { definesGraph, mayAffectPlugins } from './graph-files';
 import type { ImportScanner } from './imports';
 import { installPackages } from './packages';
@@ -22,19 +22,21 @@ export class GraphCache {
     private readonly imports: ImportScanner,
   ) {}
 
-  at(target: string): Promise<Graph> {
-    let graph = this.byTarget.get(target);
+  /** Only imports between projects are followed as the target moves. To know those of npm packages, Nx must run again. */
+  at(target: string, { withPackages }: { withPackages: boolean }): Promise<Graph> {
+    const key = `${target} ${withPackages}`;
+    let graph = this.byTarget.get(key);
     if (!graph) {
-      graph = this.load(target);
-      this.byTarget.set(target, graph);
-      graph.catch(() => this.byTarget.delete(target));
+      graph = this.load(target, withPackages);
+      this.byTarget.set(key, graph);
+      graph.catch(() => this.byTarget.delete(key));
     }
     return graph;
   }
 
-  private async load(target: string): Promise<Graph> {
+  private async load(target: string, afresh: boolean): Promise<Graph> {
     const graph =
-      (await this.reuseLatestFor(target).catch(() => undefined)) ??
+      (afresh ? undefined : await this.reuseLatestFor(target).catch(() => undefined)) ??
       (await this.checkout.use(target, async (dir) => {
         await installPackages(dir, this.checkout);
         return readGraph(dir, this.checkout);

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Clone } from '@landq/git';
 import { LRUCache } from 'lru-cache';
 import type { Edit } from '../edits';
-import type { Edge, Graph } from './graph';
+import type { Edge, Graph } from '../graph';
 
 const SOURCE = /\.([cm]?[jt]sx?|vue|svelte|astro|mdx)$/;
 

@@ -1,17 +1,8 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import { z } from 'zod';
+import type { Reads } from '../graph';
 import type { Node, Report } from './report';
-
-/** What a project's targets read, besides its own files and those of its dependencies. */
-export interface Reads {
-  /** Globs from the top of the workspace. */
-  globs: string[];
-  /** The other projects whose files or outputs they read. */
-  projects: string[];
-  /** Set if they have a kind of input that landq does not know. */
-  doubt?: string;
-}
 
 const Projects = z.union([z.string().transform((pattern) => [pattern]), z.array(z.string())]);
 const Reach = { projects: Projects.optional(), dependencies: z.boolean().optional() };
@@ -90,6 +81,8 @@ export function readsOf(project: Node, report: Report): Reads {
       return;
     }
     if ('runtime' in input && !PRINTS_A_VERSION.test(input.runtime)) globs.add('**');
+    if ('externalDependencies' in input)
+      for (const name of input.externalDependencies) projects.add(`npm:${name}`);
     if (!('input' in input || 'fileset' in input)) return;
 
     const { projects: patterns = ['self'], dependencies } = {

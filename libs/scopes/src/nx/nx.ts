@@ -1,43 +1,64 @@
 import type { Clone } from '@landq/git';
 import { type Edit, editsBetween } from '../edits';
+import type { Edge, Graph } from '../graph';
+import { isLockfile } from '../lockfiles';
 import { type AnalyserOptions, type Diff, everyScope, type Method, redrawsScopes } from '../method';
 import { TargetCheckout } from '../target-checkout';
 import { GraphCache } from './graph-cache';
-import { definesGraph } from './graph-files';
 import { ImportScanner } from './imports';
+import { edgesInManifests, packageChangesIn, redrawsGraph } from './manifests';
 
 /** Finds scopes from the Nx project graph of the target. Each project is a scope. */
 export function byNx(options: AnalyserOptions): Method {
+  const { clone } = options;
   const checkout = new TargetCheckout(options, ['node_modules']);
-  const imports = new ImportScanner(options.clone);
-  const graphs = new GraphCache(options.clone, checkout, imports);
+  const imports = new ImportScanner(clone);
+  const graphs = new GraphCache(clone, checkout, imports);
+
+  const edgesAddedBy = async (edits: Edit[], graph: Graph): Promise<Edge[]> => [
+    ...(await imports.changesIn(edits, graph)).added,
+    ...(await edgesInManifests(clone, edits, graph)),
+  ];
 
   return {
     dependsOnTarget: true,
+
     async affected(diff, edits) {
       // The diff may be on top of changes that have not landed yet, and those may have changed the graph too.
-      const notLanded = diff.from === diff.target ? [] : await editsNotOnTarget(options.clone, diff);
-      const manifest = [...edits, ...notLanded].find(({ path }) => definesGraph(path));
-      if (manifest) return redrawsScopes(`${manifest.path} defines the project graph`);
+      const notLanded = diff.from === diff.target ? [] : await editsNotOnTarget(clone, diff);
+      for (const edit of [...edits, ...notLanded])
+        if (await redrawsGraph(clone, edit)) return redrawsScopes(`${edit.path} defines the project graph`);
+      const packages = await packageChangesIn(clone, diff, edits);
+      if (typeof packages === 'string') return everyScope(packages);
 
-      const graph = await graphs.at(diff.target);
+      const graph = await graphs.at(diff.target, { withPackages: packages.shared.length > 0 });
       if (graph.doubt) return everyScope(graph.doubt);
       const touched: string[] = [];
-      for (const { path } of edits) {
+      const paths = edits.map(({ path }) => path);
+      const ownFiles = paths.filter((path) => !isLockfile(path) && path !== 'package.json');
+      for (const path of [...ownFiles, ...packages.folders.map((folder) => `${folder}/package.json`)]) {
         const owner = graph.ownerOf(path);
         if (!owner) return everyScope(`${path} is in no project`);
-        touched.push(owner, ...graph.readersOf(path));
+        touched.push(owner);
+      }
+      touched.push(...paths.flatMap((path) => graph.readersOf(path)));
+      for (const name of packages.shared) {
+        const importers = graph.dependentsOf(`npm:${name}`);
+        if (importers.length === 0)
+          return everyScope(`${name} changed, and no project is known to import it`);
+        // A change that has not landed yet may have begun to import it.
+        touched.push(...importers, ...notLanded.flatMap(({ path }) => graph.ownerOf(path) ?? []));
       }
 
-      const gained = (await imports.changesIn(edits, graph)).added.filter((edge) => !graph.has(edge));
-      const pending = (await imports.changesIn(notLanded, graph)).added;
-      const affected = graph.withDependents(touched, [...gained, ...pending]);
+      const gained = (await edgesAddedBy(edits, graph)).filter((edge) => !graph.has(edge));
+      const affected = graph.withDependents(touched, [...gained, ...(await edgesAddedBy(notLanded, graph))]);
+
       const plugin = graph.pluginProjects.find((project) => affected.includes(project));
       if (plugin) return redrawsScopes(`the Nx plugin ${plugin} defines the project graph`);
-
       // A newly imported project is a scope too, so that this change conflicts with a change to that project.
       return { scopes: [...affected, ...gained.map(({ dependency }) => dependency)] };
     },
+
     close: () => checkout.close(),
   };
 }

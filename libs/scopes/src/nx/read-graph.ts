@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join, posix, relative } from 'node:path';
 import { createPathsMatcher, parseTsconfig } from 'get-tsconfig';
+import { Graph, type Project } from '../graph';
 import type { TargetCheckout } from '../target-checkout';
-import { Graph, type Project } from './graph';
 import { readsOf } from './inputs';
 import { type Node, Report } from './report';
 

@@ -13,6 +13,16 @@ export interface Project {
   doubt?: string;
 }
 
+/** What a project's tasks read, besides its own files and those of its dependencies. */
+export interface Reads {
+  /** Globs from the top of the workspace. */
+  globs: string[];
+  /** The other projects whose files or outputs they read. */
+  projects: string[];
+  /** Set if they have a kind of input that landq does not know. */
+  doubt?: string;
+}
+
 /** `project` imports `dependency`. */
 export interface Edge {
   project: string;
@@ -73,6 +83,10 @@ export class Graph {
     const dependencies = new Set(specifiers.flatMap((specifier) => this.resolve(specifier, path)));
     dependencies.delete(project);
     return [...dependencies].map((dependency) => ({ project, dependency }));
+  }
+
+  dependentsOf(dependency: string): string[] {
+    return [...(this.dependents.get(dependency) ?? [])];
   }
 
   has({ project, dependency }: Edge): boolean {
