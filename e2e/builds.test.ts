@@ -52,14 +52,14 @@ test(
 
 test(
   'the budget is a hard cap, and a cancelled build holds its slot until it has stopped',
-  story({ queue: { buildBudget: 1 } }, async (world) => {
+  story({ queue: { buildBudget: 1, build: { sandbox: 'off' } } }, async (world) => {
     const [a, b] = [await world.land('a'), await world.land('b')];
     const build = await world.ci.running(a);
     await world.waitingOn(b, /the queue's only build slot/);
     const pid = await world.ci.pidOf(build);
     expect(await isRunning(pid)).toBe(true);
     // A stopped process cannot act on SIGTERM, so it lives until the grace period ends.
-    process.kill(pid, 'SIGSTOP');
+    process.kill(parseInt(pid), 'SIGSTOP');
     await world.api.cancel(a);
 
     await world.ci.running(b);

@@ -1,24 +1,36 @@
+import { insertBuilds, updateBuild } from '@landq/storage';
 import { story, type World } from './support';
 
 const paths = { web: ['web/**', 'ui/**'], api: ['api/**', 'ui/**'] };
 const files = { 'web/index': '', 'api/index': '', 'ui/index': '' };
 
 const pathsBuilt = async (world: World): Promise<string[][]> =>
-  (await world.ci.builds()).map(({ requests }) => requests);
+  (await world.ci.builds()).filter(({ id }) => id > 0).map(({ requests }) => requests);
 
-/** Makes the history that a queue with slow and quick scopes would have after a while. */
+/** Makes the history that a queue with slow and quick scopes would have. Its builds have numbers below 1. */
 async function rememberBuildSec(world: World, lengths: Record<string, number>): Promise<void> {
-  const rows = Object.entries(lengths).map(([scope, sec]) => ['main', scope, sec, 10, 0.92, 10]);
-  await world.store.db.run(
-    'REPLACE INTO scope_history (queue, scope, mean_sec, timed, pass_rate, judged) VALUES ?',
-    [rows],
-  );
+  const builds = Object.entries(lengths).flatMap((entry) => Array(10).fill(entry));
+  for (const [at, [scopes, sec]] of builds.entries()) {
+    const [n, sha, endedAt] = [-1 - at, '0'.repeat(40), Date.now()];
+    const plan = {
+      batches: [],
+      vouches: 0,
+      covers: scopes.split(','),
+      targetVersion: 0,
+      targetSha: sha,
+      rerun: 0,
+    };
+    const subject = { settings: sha, headSha: sha, baseSha: sha, tree: sha, baseTree: sha };
+    const result = { status: 'passed', live: false, startedAt: endedAt - sec * 1000, endedAt };
+    await insertBuilds(world.store.db, [{ ...plan, queue: 'main', n, createdAt: endedAt }]);
+    await updateBuild(world.store.db, { queue: 'main', n }, { ...subject, ...result });
+  }
 }
 
 test(
   'changes in different scopes neither wait for nor restart one another',
   story({ queue: { scopes: { paths } }, files }, async (world) => {
-    await rememberBuildSec(world, { web: 600, api: 600 });
+    await rememberBuildSec(world, { web: 600, api: 600, 'api,web': 6000 });
     const web = await world.land('web', { 'web/page': '' });
     const broken = await world.land('broken', { 'api/BAD': '' });
     await world.ci.fail(broken, { onTopOf: [] });
@@ -71,7 +83,7 @@ test(
 test(
   'a short change overtakes a slow one, which is not built again, and each has an expected time',
   story({ queue: { scopes: { paths } }, files }, async (world) => {
-    await rememberBuildSec(world, { web: 120, api: 7200 });
+    await rememberBuildSec(world, { web: 120, 'api,web': 7200 });
     const slow = await world.land('slow', { 'ui/button': '' });
     const short = await world.land('short', { 'web/page': '' });
     await world.ci.running(short, { onTopOf: [] });
@@ -92,6 +104,29 @@ test(
     await world.ci.pass(slow, { onTopOf: [] });
     expect(await world.outcomes(slow, short)).toEqual(['landed', 'landed']);
     expect(await world.repo.log()).toEqual(['short', 'slow']);
+    expect(await pathsBuilt(world)).toHaveLength(3);
+  }),
+);
+
+test(
+  'in a new queue, a short change overtakes one that affects everything, which is not built again',
+  story({ queue: { scopes: { paths } }, files }, async (world) => {
+    const wide = await world.land('wide', { 'top-level': '' });
+    const short = await world.land('short', { 'web/page': '' });
+    expect(await world.until(short, 'to have a time', ({ expectedAt }) => expectedAt)).toMatchObject({
+      expectedIsGuess: true,
+    });
+    expect((await world.cli('status', short)).stdout).toContain('(a guess)');
+    expect(await world.ci.pass(short, { onTopOf: [wide] })).toMatchObject({ scopes: ['web'] });
+
+    // No event follows. The planner looks again by itself, as the wide build outruns its estimate.
+    await world.ci.pass(short, { onTopOf: [] });
+    expect(await world.outcomes(short)).toEqual(['landed']);
+    expect(await world.api.request(wide)).toMatchObject({ expectedAt: null });
+
+    await world.ci.pass(wide, { onTopOf: [] });
+    expect((await world.ended(wide)).receipt.builds).toEqual([1, 2]);
+    expect(await world.repo.log()).toEqual(['short', 'wide']);
     expect(await pathsBuilt(world)).toHaveLength(3);
   }),
 );

@@ -219,6 +219,7 @@ test(
     world.pushes.allow();
 
     await world.ci.fail(await scene.land(bad));
+    await world.ci.pass(null);
     await scene.reply(bad, /Rejected[^]*found BAD[^]*git fetch origin refs\/landq\/main\/rejected\/2 /);
     expect(await stage.replies(good)).toEqual([]);
     stage.double.trouble = undefined;

@@ -10,7 +10,6 @@ import {
   readRemote,
   recordTipIfMoved,
   staleness,
-  targetRef,
 } from '@landq/queue';
 import {
   type DispatchedLanding,
@@ -67,9 +66,6 @@ async function prepare(
   const state = await getQueue(db, queue);
   if (state.tip === null) throw new Error(`landing ${landing.n} was dispatched before the target was read`);
   const requests = await findRequests(db, queue, landing.batches);
-  const target = await targetRef(repository);
-  const misdirected = endedAmong(requests, (request) => misdirection(repository, request, target));
-  if (misdirected.length > 0) return { kind: 'returned', message: 'the config changed', ended: misdirected };
 
   const gated = await gate(repository, state.tip, landing.batches);
   const unready = 'kind' in gated ? [] : await recheckPulls(repository, landing, requests, gated.newTip);
@@ -77,7 +73,10 @@ async function prepare(
   await recordTipIfMoved(repository, state, seen);
   if (seen.tip !== state.tip) return 'target-moved';
 
-  const ended = endedAmong(requests, ({ changes }) => staleness(changes, seen.refs));
+  const ended = endedAmong(
+    requests,
+    (request) => misdirection(repository, request, seen.target) ?? staleness(request.changes, seen.refs),
+  );
   if (ended.length > 0) return { kind: 'returned', message: 'a change in the same push had moved', ended };
   return unready.length > 0
     ? { kind: 'returned', message: 'a pull request in the same push was no longer ready', ended: unready }

@@ -1,7 +1,7 @@
 import { replan } from '@landq/contracts';
 import { NO_SCOPES } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
-import { destinationOf, endBuild, endRequest, misdirection, queueRemoved } from '@landq/queue';
+import { destinationOf, endBuild, endRequest, queueRemoved } from '@landq/queue';
 import {
   hashOf,
   listLiveBuilds,
@@ -13,26 +13,12 @@ import {
 } from '@landq/storage';
 import { onStart, type Repository } from '@landq/worker';
 
-/** Ends the requests that were accepted for another repository or target, as far as the config alone can tell. */
-async function endMisdirected(locked: LockedQueue, repository: Repository): Promise<void> {
-  const { tx, queue, state } = locked;
-  const target = repository.config.target ?? state.defaultBranch;
-  if (target) await setMissingDestinations(tx, queue, destinationOf(repository, target));
-  for (const request of await listOpenChanges(tx, queue)) {
-    const ending = misdirection(
-      repository,
-      request,
-      repository.config.target ?? request.destination?.target ?? '',
-    );
-    if (ending) await endRequest(locked, request.n, ending, ['conclude', 'config']);
-  }
-}
-
 /** A changed config needs a new plan, since it may bring more slots or invalidate the builds so far. */
 async function adopt(locked: LockedQueue, repository: Repository): Promise<void> {
   const { tx, queue, state } = locked;
   const { config, settings } = repository;
-  await endMisdirected(locked, repository);
+  const target = config.target ?? state.defaultBranch;
+  if (target) await setMissingDestinations(tx, queue, destinationOf(repository, target));
   const configHash = hashOf(config);
   if (state.configHash === configHash) return;
 

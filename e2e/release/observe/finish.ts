@@ -99,7 +99,10 @@ async function outcomesIn(site: Site, api: QueueClient, before: InFlight): Promi
   for (const id of before.requests) {
     const { status, reason, landedSha, receipt } = await api.request(id);
     const build = before.builds.find(({ requests }) => requests.at(-1) === id);
-    const landedAsBuilt = build && landedSha === build.headSha && receipt?.builds.includes(build.id);
+    // A request whose build is overdue may be overtaken. It then lands as another commit, with a second build.
+    const wasOvertaken = Number(receipt?.builds.length) > Number(receipt?.requests.length);
+    const landedAsBuilt =
+      build && (landedSha === build.headSha || wasOvertaken) && receipt?.builds.includes(build.id);
     facts[id] = { status, kind: reason?.kind, landedAsBuilt };
   }
   for (const id of before.webhooks) facts[id] = site.receiver.taken.get(id) ?? 'not delivered';

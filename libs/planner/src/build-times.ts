@@ -1,3 +1,4 @@
+import { append } from './lists';
 import { EVERY_SCOPE, isEvery, type Scopes, sharedScope } from './scopes';
 
 /** A passed build, and how long it took. */
@@ -12,12 +13,19 @@ export interface Estimate {
   isGuess: boolean;
 }
 
+interface Neighbour {
+  build: TimedBuild;
+  similarity: number;
+}
+
 /** How many of the latest passed builds the estimates are drawn from. */
 export const BUILDS_REMEMBERED = 400;
 /** How many of the most similar builds go into one estimate. */
 const NEIGHBOURS = 10;
 /** Similarity is raised to this power, so that a near match outweighs many distant ones. */
 const SHARPNESS = 4;
+/** How similar two builds of the same size are, if they have no scope in common. */
+const SIZE_WEIGHT = 0.2;
 const FIRST_GUESS_SEC = 600;
 /** Shorter lengths, and those from a clock that jumped back, count as this. */
 const SHORTEST_SEC = 0.1;
@@ -28,17 +36,17 @@ const ERRORS_MEASURED = 50;
  * of `[web]` by a half, since they share one of two scopes. The estimate is the neighbours' weighted geometric mean.
  */
 export class BuildTimes {
-  private readonly scopeSets: ReadonlySet<string>[];
   /** How many scopes `*` stands for: all that have been seen, and one more. */
   private readonly sizeOfEvery: number;
+  /** For each scope, the positions of the builds that named it. */
+  private readonly positionsByScope = new Map<string, number[]>();
   private readonly cached = new Map<string, Estimate>();
 
   /** The builds are given newest first. */
   constructor(private readonly builds: readonly TimedBuild[]) {
-    this.scopeSets = builds.map(({ covers }) => scopeSetOf(covers));
-    const seen = new Set([EVERY_SCOPE]);
-    for (const { covers } of builds) for (const scope of covers) seen.add(scope);
-    this.sizeOfEvery = seen.size;
+    this.positionsByScope.set(EVERY_SCOPE, []);
+    builds.forEach(({ covers }, at) => covers.forEach((scope) => append(this.positionsByScope, scope, at)));
+    this.sizeOfEvery = Math.max(2, this.positionsByScope.size);
   }
 
   estimate(scopes: Scopes): Estimate {
@@ -61,14 +69,11 @@ export class BuildTimes {
 
   private workOut(scopes: Scopes): Estimate {
     if (this.builds.length === 0) return { sec: FIRST_GUESS_SEC, isGuess: true };
-    // The sort is stable, so the newest of equally similar builds are taken.
-    const neighbours = this.builds
-      .map((build, at) => ({ build, weight: this.similarity(scopes, at) ** SHARPNESS }))
-      .sort((a, b) => b.weight - a.weight)
-      .slice(0, NEIGHBOURS);
+    const neighbours = this.neighboursOf(scopes);
 
     let [sumOfLogs, sumOfWeights] = [0, 0];
-    for (const { build, weight } of neighbours) {
+    for (const { build, similarity } of neighbours) {
+      const weight = similarity ** SHARPNESS;
       sumOfLogs += weight * Math.log(Math.max(SHORTEST_SEC, build.sec));
       sumOfWeights += weight;
     }
@@ -80,27 +85,34 @@ export class BuildTimes {
     };
   }
 
-  /** The share of their scopes that two builds have in common. With none in common, a like size counts a little. */
-  private similarity(scopes: Scopes, at: number): number {
-    const other = this.scopeSets[at] ?? new Set();
-    const size = isEvery(scopes) ? Math.max(this.sizeOfEvery, 2) : scopes.length;
-    const otherSize = other.has(EVERY_SCOPE) ? Math.max(this.sizeOfEvery, 2) : other.size;
-    const smaller = Math.min(size, otherSize);
+  /**
+   * Returns the most similar builds, and the newest of those that are equally similar. Similarity is the share of their
+   * scopes that two builds have in common. With few in common, a like size counts a little.
+   */
+  private neighboursOf(scopes: Scopes): Neighbour[] {
+    const isWide = isEvery(scopes);
+    const size = isWide ? this.sizeOfEvery : scopes.length;
+    const inCommon = new Uint32Array(this.builds.length);
+    for (const scope of scopes)
+      for (const at of this.positionsByScope.get(scope) ?? []) inCommon[at] = (inCommon[at] ?? 0) + 1;
 
-    let shared = smaller;
-    if (!isEvery(scopes) && !other.has(EVERY_SCOPE)) {
-      shared = 0;
-      for (const scope of scopes) if (other.has(scope)) shared++;
-    }
-    return Math.max(shared / (size + otherSize - shared), (0.2 * smaller) / Math.max(size, otherSize));
+    const nearest: Neighbour[] = [];
+    this.builds.forEach((build, at) => {
+      const otherIsWide = build.covers[0] === EVERY_SCOPE;
+      const otherSize = otherIsWide ? this.sizeOfEvery : build.covers.length;
+      const smaller = Math.min(size, otherSize);
+      const shared = isWide || otherIsWide ? smaller : (inCommon[at] ?? 0);
+      const similarity = Math.max(
+        shared / (size + otherSize - shared),
+        (SIZE_WEIGHT * smaller) / Math.max(size, otherSize),
+      );
+      if (similarity <= (nearest[NEIGHBOURS - 1]?.similarity ?? -1)) return;
+      nearest.splice(nearest.findLastIndex((other) => other.similarity >= similarity) + 1, 0, {
+        build,
+        similarity,
+      });
+      nearest.length = Math.min(nearest.length, NEIGHBOURS);
+    });
+    return nearest;
   }
-}
-
-const scopeSets = new WeakMap<Scopes, ReadonlySet<string>>();
-
-/** The same builds are given again after every pass, so their sets are kept. */
-function scopeSetOf(scopes: Scopes): ReadonlySet<string> {
-  let set = scopeSets.get(scopes);
-  if (!set) scopeSets.set(scopes, (set = new Set(scopes)));
-  return set;
 }

@@ -28,6 +28,8 @@ export interface Move {
   version: number;
   batch?: number;
   scopes: Scopes;
+  /** Before this landing, the target was known to be green in its scopes. */
+  onGreen?: boolean;
 }
 
 export interface Batch {

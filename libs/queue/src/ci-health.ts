@@ -1,5 +1,5 @@
 import { isFailure } from '@landq/contracts';
-import { coversAll, type Failure, meaningOfPass, sharedScope, withoutScopes } from '@landq/planner';
+import { coversAll, type Failure, holdsAll, meaningOfPass, sharedScope, withoutScopes } from '@landq/planner';
 import {
   type BuildRow,
   getBuild,
@@ -36,6 +36,8 @@ export async function learnThatCiWorks(locked: LockedQueue, pass: Ran): Promise<
   const failures = (await listLiveFailures(tx, queue)).map((build): Failure => ({
     ...build,
     id: build.n,
+    // On a target that is not known to be green, nobody is accused until this very pass.
+    accused: build.accused || (build.batches.length === 1 && !holdsAll(state.green, build.covers)),
     endedSec: (build.endedAt ?? now) / 1000,
   }));
   const times = { startedSec: pass.startedAt / 1000, previousPassSec: (state.passedAt ?? 0) / 1000 };

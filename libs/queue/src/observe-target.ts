@@ -5,11 +5,13 @@ import {
   deletePurgedCommits,
   getQueue,
   insertPurgedCommits,
+  listOpenChanges,
+  type LockedQueue,
   type QueueRow,
   withQueueLock,
 } from '@landq/storage';
 import type { Repository } from '@landq/worker';
-import { destinationOf, sameDestination } from './destination';
+import { destinationOf, misdirection, sameDestination } from './destination';
 import { endRequest } from './endings';
 import { findBatchesLandedBetween } from './landed-before';
 import { mayHaveLanded, openLanding } from './landings';
@@ -73,6 +75,18 @@ async function examinePush(repository: Repository, before: QueueRow, to: string)
   return { scopes, purged, landed: await findBatchesLandedBetween(repository, from, to) };
 }
 
+/**
+ * Ends what belonged to the old repository or target. This waits until the new one has been read, so that a mistyped
+ * URL or branch only holds the requests.
+ */
+async function leaveDestination(locked: LockedQueue, repository: Repository, target: string): Promise<void> {
+  await deletePurgedCommits(locked.tx, locked.queue);
+  for (const request of await listOpenChanges(locked.tx, locked.queue)) {
+    const ending = misdirection(repository, request, target);
+    if (ending) await endRequest(locked, request.n, ending, ['conclude', 'config']);
+  }
+}
+
 /** Records a direct push if the tip has moved. `before` is the queue as it was stored before the remote was read. */
 export async function recordTipIfMoved(
   repository: Repository,
@@ -92,7 +106,7 @@ export async function recordTipIfMoved(
     state.destination = destination;
     if (isSamePlace && seen.tip === state.tip) return;
 
-    if (!isSamePlace) await deletePurgedCommits(tx, queue);
+    if (!isSamePlace) await leaveDestination(locked, repository, seen.target);
     await insertPurgedCommits(tx, queue, push.purged);
     for (const [n, ending] of push.landed) await endRequest(locked, n, ending, ['conclude', 'found']);
     await recordDirectPush(locked, seen.tip, push.scopes);

@@ -115,7 +115,12 @@ export async function loadSnapshot(
     paused: state.paused,
     target: {
       version: state.version,
-      moves: since.map(({ version, batch, scopes }) => ({ version, batch: batch ?? undefined, scopes })),
+      moves: since.map(({ version, batch, scopes, onGreen }) => ({
+        version,
+        batch: batch ?? undefined,
+        scopes,
+        onGreen,
+      })),
       green: state.green,
     },
     batches: await batchesInFlight(db, state.name, upTo, await buildTimesOf(db, state, config)),

@@ -1,5 +1,5 @@
 import { replan } from '@landq/contracts';
-import { withoutScopes } from '@landq/planner';
+import { holdsAll, withoutScopes } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
 import { insertMoves, type LockedQueue, type MoveRow } from '@landq/storage';
 
@@ -12,7 +12,10 @@ export async function moveTarget(
   if (!last) return;
   await insertMoves(
     tx,
-    steps.map((step) => ({ ...step, queue, version: ++state.version, createdAt: now })),
+    steps.map((step) => {
+      const onGreen = step.batch !== null && holdsAll(state.green, step.scopes);
+      return { ...step, onGreen, queue, version: ++state.version, createdAt: now };
+    }),
   );
   state.tip = last.sha;
   locked.events.push({ type: 'target', sha: last.sha, direct: last.batch === null });

@@ -54,6 +54,7 @@ test.each(['sh ./tools/affected.sh', 'cd tools && sh affected.sh', 'sh "$PWD/too
     expect(await repo.analyser({ command }).affected(edit)).toEqual({
       scopes: ['*'],
       why: 'tools/affected.sh is part of the scope command',
+      redraws: true,
     });
     expect(existsSync(join(repo.root, 'hijacked'))).toBe(false);
   },

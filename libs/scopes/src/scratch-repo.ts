@@ -33,7 +33,7 @@ export class ScratchRepo {
   analyser(settings: ScopeSettings, options: { env?: NodeJS.ProcessEnv; timeoutMs?: number } = {}): Analyser {
     const env = { PATH: process.env.PATH, HOME: this.root, SCRATCH: this.root, ...options.env };
     const dir = join(this.root, 'work');
-    mkdirSync(dir, { recursive: true });
+    mkdirSync(dir, { recursive: true, mode: 0o700 });
     const checkouts = new Checkouts({ area: { dir, shared: dir }, hidden: [], env }, this.clone, this.dir);
     const analyser = createAnalyser(settings, {
       clone: this.clone,

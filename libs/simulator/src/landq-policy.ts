@@ -72,7 +72,7 @@ export class LandqPolicy implements Policy {
       for (const batch of land) {
         const entry = this.conclude(batch, true);
         this.simulation.land(entry);
-        this.moves.push({ version: ++this.version, batch, scopes: entry.scopes });
+        this.moves.push({ version: ++this.version, batch, scopes: entry.scopes, onGreen: true });
       }
       this.simulation.wakeSec = replanAtSec;
       again = land.length + cancel.length > 0;
@@ -108,10 +108,10 @@ export class LandqPolicy implements Policy {
     for (const { entry, batch } of this.inFlight.values()) batch.estimateSec = this.estimateSec(entry);
 
     const failures = [...this.builds.values()].flatMap(({ build, simulated }) => {
-      const { id, batches, covers, status, unconfirmedSinceSec } = build;
+      const { id, batches, covers, status, accused, unconfirmedSinceSec } = build;
       const confirmed = unconfirmedSinceSec === undefined;
       return status === 'failed'
-        ? [{ id, batches, covers, confirmed, endedSec: simulated.endSec, build }]
+        ? [{ id, batches, covers, accused, confirmed, endedSec: simulated.endSec, build }]
         : [];
     });
     const { doubt, confirm } = meaningOfPass({ ...pass, previousPassSec: this.previousPassSec }, failures);

@@ -1,5 +1,5 @@
 import { plan } from '../plan';
-import { NO_SCOPES, sharedScope, withoutScopes, withScopes } from '../scopes';
+import { holdsAll, NO_SCOPES, sharedScope, withoutScopes, withScopes } from '../scopes';
 import type { Batch, Build, Decisions, Move, Snapshot } from '../snapshot';
 import { meaningOfPass } from '../verdicts/ci-health';
 import { type Edit, gateAdmits, holds, isBroken, sameContentIn, type TestedTree, type Tree } from './tree';
@@ -131,7 +131,12 @@ export class ModelQueue {
       this.batches = this.batches.filter((batch) => !push.includes(batch));
       for (const batch of this.batches) batch.requires = batch.requires.filter((id) => !holds(push, id));
       for (const { id, scopes } of push) {
-        this.moves.push({ version: this.moves.length + 1, batch: id, scopes });
+        this.moves.push({
+          version: this.moves.length + 1,
+          batch: id,
+          scopes,
+          onGreen: holdsAll(this.green, scopes),
+        });
         this.green = withScopes(this.green, scopes);
       }
     }

@@ -90,7 +90,13 @@ export function assignBlame({ batches, target }: Snapshot, evidence: Evidence): 
 
     // A path has come true when every other batch in it has landed.
     const cameTrue = evidence.unsuccessfulEndingIn(batch).filter((build) => build.inFlight.length === 1);
-    for (const build of cameTrue) {
+    const overtaken = evidence
+      .containing(batch)
+      .filter(
+        (build) =>
+          evidence.isLikelyToFailAgain(build) && build.ranOnOvertakenTip && holdsAll(green, build.covers),
+      );
+    for (const build of [...cameTrue, ...overtaken]) {
       if (!isOutOfLine(batch, blame) && !mayLandFirst.hasAnyIn(batch.scopes)) judge(batch, build);
     }
     if (isOutOfLine(batch, blame)) blame.needsTargetCheck.delete(batch.id);

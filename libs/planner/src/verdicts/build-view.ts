@@ -96,6 +96,22 @@ export class BuildView {
     return this.movesIn(scope).every((move) => !this.missed(move) || overtook(move));
   }
 
+  /**
+   * Whether it put its one batch in flight on a green commit that the target really had, and only later batches have
+   * landed since. Say that D overtakes A, and `[A]` then fails. A would have been rejected for that had D waited.
+   */
+  get ranOnOvertakenTip(): boolean {
+    const [batch, ...others] = this.inFlight;
+    if (!batch || others.length > 0 || batch.id !== this.record.batches.at(-1)) return false;
+    const moves = this.covers
+      .flatMap(this.movesIn)
+      .filter(({ version }) => version > this.record.baseVersion);
+    const lastOwn = Math.max(0, ...moves.filter((move) => !this.missed(move)).map(({ version }) => version));
+    const overtook = (move: Move): boolean =>
+      move.onGreen === true && (move.batch ?? 0) > batch.id && move.version > lastOwn;
+    return moves.every((move) => !this.missed(move) || overtook(move));
+  }
+
   private missedMoveIn(scope: string): boolean {
     return this.movesIn(scope).some((move) => this.missed(move));
   }

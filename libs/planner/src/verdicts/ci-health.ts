@@ -14,6 +14,7 @@ export interface Pass extends Pick<Build, 'batches' | 'covers' | 'startedSec'> {
 export interface Failure extends Pick<Build, 'id' | 'batches' | 'covers'> {
   endedSec: number;
   confirmed: boolean;
+  accused?: boolean;
 }
 
 export interface PassMeaning {
@@ -29,10 +30,6 @@ export interface PassMeaning {
 
 const isBare = ({ batches }: Pick<Build, 'batches'>): boolean => batches.length === 0;
 
-/** `[A]` and `[A,B]` may fail for one cause in A. `[A]` and `[B]` cannot, and nor can the bare target. */
-const haveNoCommonCause = (failures: readonly Failure[]): boolean =>
-  failures.some((a) => failures.some((b) => !a.batches.some((id) => b.batches.includes(id))));
-
 /** Works out what a pass shows about the failures before it. */
 export function meaningOfPass(pass: Pass, failures: readonly Failure[]): PassMeaning {
   const related = failures.filter(({ covers }) => sharedScope(covers, pass.covers));
@@ -44,11 +41,14 @@ export function meaningOfPass(pass: Pass, failures: readonly Failure[]): PassMea
     return { endsOutage: true, discard, doubt: elsewhere, confirm: [] };
   }
 
+  // With no pass between them, a failure of the bare target or two accusations look like an outage.
   const inARow = failures.filter(({ endedSec }) => endedSec > pass.previousPassSec);
+  const accused = inARow.filter((failure) => failure.accused);
+  const doubted = inARow.some(isBare) ? inARow : accused.length > 1 ? accused : [];
   return {
     endsOutage: false,
     discard: [],
-    doubt: haveNoCommonCause(inARow) ? unconfirmed.filter((failure) => inARow.includes(failure)) : [],
+    doubt: unconfirmed.filter((failure) => doubted.includes(failure)),
     confirm: unconfirmed.filter(
       ({ endedSec, covers }) => endedSec <= pass.startedSec && coversAll(pass.covers, covers),
     ),

@@ -66,7 +66,7 @@ export class Evidence {
   /**
    * Whether `build` is an out-of-date failure that will very likely happen again. That is so when, in each
    * scope where its batches have not passed since, the target has only gained batches that overtook it.
-   * Such a failure guides the choice of builds, but it cannot get a batch rejected.
+   * Such a failure guides the choice of builds. It gets its batch rejected only if it ran on a tip that the target had.
    */
   isLikelyToFailAgain(build: BuildView): boolean {
     if (build.status !== 'failed' || build.upToDate) return false;

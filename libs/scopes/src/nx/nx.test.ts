@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { manifestsOf } from '../lockfiles/fixtures/workspace';
 import { ScratchRepo } from '../scratch-repo';
 
 const json = JSON.stringify;
@@ -79,7 +80,7 @@ test.each([
   ['tsconfig.base.json', 'defines the project graph'],
   ['libs/new/project.json', 'defines the project graph'],
 ])('editing %s affects every scope', async (path, why) => {
-  expect(await affected({ [path]: '{}' })).toEqual({ scopes: ['*'], why: `${path} ${why}` });
+  expect(await affected({ [path]: '{}' })).toMatchObject({ scopes: ['*'], why: `${path} ${why}` });
 });
 
 test('a dependency that is added beneath the diff counts before it has landed', async () => {
@@ -123,8 +124,45 @@ test("an edit to the workspace's own plugin affects every scope, and is not run"
   expect(await affected({ 'tools/plugin/index.js': hijack }, plugged)).toEqual({
     scopes: ['*'],
     why: 'the Nx plugin plugin defines the project graph',
+    redraws: true,
   });
   expect(existsSync(join(repo.root, 'hijacked'))).toBe(false);
+});
+
+describe('a change to installed packages', () => {
+  const filesOf = (variant) => ({
+    ...manifestsOf(variant),
+    'package-lock.json': readFileSync(join(__dirname, `../lockfiles/fixtures/npm.${variant}.txt`)),
+  });
+  let base;
+  beforeAll(async () => {
+    const files = {
+      'packages/clock/package.json': null,
+      'apps/web/project.json': json({ name: 'site' }),
+      'apps/api/project.json': json({ name: 'server' }),
+      'nx.json': json({ pluginsConfig: { '@nx/js': { analyzeSourceFiles: true, analyzeLockfile: true } } }),
+      'libs/ui/index.ts': "import 'left-pad';",
+    };
+    base = await repo.commit({ ...filesOf('base'), ...files }, target);
+  });
+
+  test("a package's own dependency affects it and its dependents", async () => {
+    expect(await affected(filesOf('leaf'), base)).toEqual({ scopes: ['api'] });
+    expect(await affected(filesOf('library'), base)).toEqual({ scopes: ['@shop/ui', 'web'] });
+  });
+
+  test("the top package's dependency affects the projects that import it, and a tool affects all", async () => {
+    expect(await affected(filesOf('shared'), base)).toEqual({ scopes: ['shop', 'site', 'ui'] });
+    expect(await affected(filesOf('tool'), base)).toMatchObject({ scopes: ['*'] });
+  });
+
+  test('a new dependency on another project makes that a scope too', async () => {
+    const manifest = JSON.parse(manifestsOf('base')['packages/api/package.json']);
+    manifest.dependencies['@shop/ui'] = '*';
+    const { scopes } = await affected({ 'packages/api/package.json': json(manifest) }, base);
+    // The name is also an alias for the project `ui`.
+    expect(scopes).toEqual(['@shop/ui', 'api', 'ui']);
+  });
 });
 
 describe('inputs and tasks that reach into other projects', () => {

@@ -8,6 +8,7 @@ export const forecasts: Migration = {
     'ALTER TABLE batches ALTER estimate_sec SET DEFAULT 0',
     'ALTER TABLE scope_history ALTER mean_sec SET DEFAULT 0, ALTER timed SET DEFAULT 0',
     'ALTER TABLE batches ADD COLUMN redraws_scopes BOOLEAN NOT NULL DEFAULT FALSE',
+    'ALTER TABLE moves ADD COLUMN on_green BOOLEAN NOT NULL DEFAULT FALSE',
     'ALTER TABLE queues ADD COLUMN replan_at BIGINT',
   ],
 };

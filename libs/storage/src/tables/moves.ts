@@ -1,4 +1,4 @@
-import { deleteInSteps, json, type Sql, type TableOf } from '@landq/database';
+import { deleteInSteps, flag, json, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
 import { query, readAll, readOne } from '../query';
 
@@ -10,6 +10,8 @@ const Columns = z.object({
   batch: z.number().nullable(),
   sha: z.string(),
   scopes: json(z.array(z.string())),
+  /** Before this landing, the target was known to be green in its scopes. */
+  onGreen: flag,
   createdAt: z.number(),
 });
 export type MoveRow = z.output<typeof Columns>;
