@@ -42,6 +42,29 @@ test('init, up and land get a first change tested and landed', async () => {
   expect(await readFile(join(folder, 'tested'), 'utf8')).toBe('new');
 });
 
+test("it sets up reports and reruns for Node's runner, so that a flake lands and a broken test is named", async () => {
+  const name = 'adds "up" (1 + 1)';
+  const tests = `const { describe, test } = require('node:test');
+    const fs = require('node:fs');
+    const tried = ${JSON.stringify(join(folder, 'tried'))};
+    describe('cart', () => test(${JSON.stringify(name)}, () => {
+      if (!fs.existsSync(tried)) throw (fs.writeFileSync(tried, ''), new Error('the first try fails'));
+    }));
+    test('is not broken', () => { if (fs.existsSync('BAD')) throw new Error('found BAD'); });`;
+  const lockfile = JSON.stringify({ name: 'shop', lockfileVersion: 3, packages: { '': { name: 'shop' } } });
+  const files = {
+    'package.json': manifest('node --test'),
+    'package-lock.json': lockfile,
+    'cart.test.js': tests,
+  };
+  const repo = await TestRepo.create(folder, files);
+  await repo.branchAll({ good: { good: '' }, bad: { BAD: '' } });
+  await init(repo);
+
+  expect(await upAndLand(repo, 'good')).toMatchObject({ code: 0 });
+  expect((await upAndLand(repo, 'bad')).stdout).toMatch(/The test "is not broken" failed[^]*found BAD/);
+});
+
 test('with no remote and no tests, it says so, and a change lands in the repository itself', async () => {
   const repo = await TestRepo.create(folder);
   await repo.git('remote', 'remove', 'origin');
@@ -59,6 +82,16 @@ test('with no remote and no tests, it says so, and a change lands in the reposit
 test.each([
   [{ 'package.json': `\ufeff${manifest('jest')}`, 'package-lock.json': '{}' }, 'npm test', 'all'],
   [{ 'package.json': manifest('echo "Error: no test specified"'), 'go.mod': '' }, 'go test ./...', 'all'],
+  [{ 'pytest.ini': '' }, 'python3 -m pytest --junitxml=landq-junit.xml', 'all'],
+  [
+    {
+      'package.json': '{ "workspaces": ["*"] }',
+      'package-lock.json': '{}',
+      'web/package.json': manifest('jest'),
+    },
+    expect.stringContaining('npm test --if-present --workspace "$scope"'),
+    'workspaces',
+  ],
   [{ 'Cargo.toml': '', Makefile: 'test := 1\r\ncheck: all\r\n' }, 'make check', 'all'],
   [
     { 'package.json': '{}', 'nx.json': '{}', 'pnpm-lock.yaml': '' },

@@ -37,6 +37,24 @@ test(
 );
 
 test(
+  'after a short outage, the changes that it failed are built again while a later one lands',
+  story({}, async (world) => {
+    const { ci } = world;
+    await ci.pass(await world.land('first'));
+    const [a, b] = [await world.land('a'), await world.land('b')];
+    await ci.flake(a, { onTopOf: [] });
+    await ci.flake(b, { onTopOf: [] });
+    await ci.pass(null);
+    await Promise.all([a, b].map((id) => ci.running(id, { onTopOf: [] })));
+    const c = await world.land('c');
+    await ci.pass(c, { onTopOf: [] });
+    await world.ended(c);
+    ci.runFreely();
+    expect(await world.outcomes(a, b)).toEqual(['landed', 'landed']);
+  }),
+);
+
+test(
   'a pass that began before a failure does not show that CI works, and a later one does',
   story({}, async (world) => {
     const { ci } = world;

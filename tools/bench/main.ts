@@ -5,13 +5,14 @@ import { startServers } from '@landq/servers';
 import { benchAgents } from './agents';
 import { benchMessages } from './messages';
 import { benchBurst, benchCrowd, benchLargeRepository, benchOneChange } from './overhead';
-import { benchPlanner, benchReplans } from './planner';
+import { benchFlakes, benchPlanner, benchReplans } from './planner';
 import { benchRecovery } from './recovery';
 import { benchReplay } from './replay';
 import { benchSetup } from './setup';
 
 const BENCHMARKS: Record<string, () => unknown> = {
   planner: benchPlanner,
+  flakes: benchFlakes,
   replans: benchReplans,
   replay: benchReplay,
   one: benchOneChange,

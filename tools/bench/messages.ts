@@ -1,6 +1,7 @@
 import { consume, ledgerTables, openBus, transactional } from '@landq/platform-consume';
 import { defineTopic, intentId, publish } from '@landq/platform-publish';
 import { freshDatabase, type TestDatabase } from '@landq/testing';
+// eslint-disable-next-line landq/publish-only -- the baseline is BullMQ without the platform
 import { Queue, Worker } from 'bullmq';
 import { Redis } from 'ioredis';
 import { createPool } from 'mysql2/promise';

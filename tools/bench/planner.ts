@@ -89,6 +89,24 @@ function benchWorkloads(): void {
   console.table(rows);
 }
 
+export function benchFlakes(): void {
+  const runs = [1, 2, 3, 4, 5].map((seed) => {
+    const trace = generate(WORKLOADS.team, seed);
+    const flakiness = { share: 0.1, seed };
+    return {
+      steady: simulate(trace, WORKLOADS.team),
+      flaky: simulate(trace, WORKLOADS.team, 'landq', { flakiness }),
+    };
+  });
+  const row: Record<string, number> = {};
+  for (const figure of FIGURES)
+    row[figure] = round(mean(runs.map(({ steady, flaky }) => flaky[figure] / steady[figure])));
+  for (const count of ['blamed', 'red'] as const)
+    row[`${count}, of 1,000`] = mean(runs.map(({ flaky }) => flaky[count]));
+  console.log('The team workload where a tenth of builds flake, as ratios to the same seeds without flakes');
+  console.table([row]);
+}
+
 /** A line of `size` batches whose slots are all taken by the builds that the planner itself chose. */
 function busyLine(size: number, budget: number, scopeOf: (id: number) => string): Snapshot {
   const batches = Array.from({ length: size }, (_, index): Batch => ({

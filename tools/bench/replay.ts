@@ -76,7 +76,9 @@ export async function benchReplay(): Promise<void> {
     const builds = await world.ci.builds();
     const ciSec = builds.reduce((sum, { startedAt, endedAt }) => sum + secondsBetween(startedAt, endedAt), 0);
 
-    const simulated = simulate(trace, { budget: BUDGET, maxChangesPerBuild: 1 }, 'landq', SPEED_UP);
+    const simulated = simulate(trace, { budget: BUDGET, maxChangesPerBuild: 1 }, 'landq', {
+      scale: SPEED_UP,
+    });
     console.log(
       `Landed ${landed.length} against ${simulated.landed}, in ${builds.length} builds against ${simulated.builds}`,
     );

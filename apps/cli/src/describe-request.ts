@@ -1,4 +1,4 @@
-import type { BuildView, RequestView } from '@landq/contracts';
+import { type BuildView, type RequestView, type Rerun, testLabel } from '@landq/contracts';
 import {
   colours,
   colourStatus,
@@ -17,6 +17,11 @@ function buildRow(build: BuildView): string[] {
   return [`  ${build.id}`, colourStatus(build.status), `on ${base || 'the target'}`, firstLine(details)];
 }
 
+function describeRerun({ build, whole, tests }: Rerun): string {
+  const results = tests.map((test) => `${testLabel(test)} ${test.passed ? 'passed' : 'failed'}`);
+  return firstLine(`${whole ? 'all of' : 'in'} build ${build}: ${results.join(', ')}`);
+}
+
 export function describeRequest(request: RequestView, builds: BuildView[] = []): string {
   const { id, status, changes, waitingOn, expectedAt, scopes, scopeNote, receipt, reason, history } = request;
   const facts = [
@@ -32,6 +37,8 @@ export function describeRequest(request: RequestView, builds: BuildView[] = []):
       'receipt',
       `${receipt.oldTip.slice(0, 12)}..${receipt.newTip.slice(0, 12)}, vouched for by build ${receipt.builds.join(', ')}`,
     ],
+    ...(receipt?.reruns ?? []).map((rerun) => ['rerun', describeRerun(rerun)]),
+    ...(receipt?.quarantined ?? []).map((test) => ['failed', `${firstLine(testLabel(test))}, in quarantine`]),
   ].filter((fact) => Array.isArray(fact));
 
   const steps = history.map(({ at, status: step, actor, note }) => [

@@ -11,6 +11,7 @@ import { addLogs } from './commands/logs';
 import { addQueueCommands } from './commands/queue';
 import { addRequestCommands } from './commands/requests';
 import { addSimulate } from './commands/simulate';
+import { addTestCommands } from './commands/tests';
 import { addToken } from './commands/token';
 import { addUp } from './commands/up';
 import { addWatch } from './commands/watch';
@@ -28,6 +29,7 @@ const COMMANDS = [
   addLogs,
   addQueueCommands,
   addDlq,
+  addTestCommands,
   addGreen,
   addAgent,
   addToken,

@@ -7,6 +7,7 @@ import {
   deleteOldFailedLandings,
   deleteOldMoves,
   deleteOldSignedCommits,
+  deleteOldTests,
   getQueue,
   listLiveBuilds,
 } from '@landq/storage';
@@ -20,6 +21,7 @@ export const cleanUpMessages: Service = ({ db, log, config }) =>
 /** Requests and their receipts are kept for good. Everything else about them is deleted after `keep.logs`. */
 async function cleanUp(db: Database, queue: string, before: number): Promise<void> {
   await deleteOldBuilds(db, queue, before);
+  await deleteOldTests(db, queue, before);
   await deleteOldEvents(db, queue, before);
   await deleteResolvedDeadLetters(db, queue, before);
   await deleteOldFailedLandings(db, queue, before);

@@ -4,18 +4,20 @@ import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useMemo } from 'react';
 import { Redirect, Route, Switch } from 'wouter';
 import { AgentsPage } from './agents/agents-page';
-import { DeadLettersPage } from './dead-letters/dead-letters-page';
-import { QueueContext } from './data/queue-context';
-import { connectionWith, useSession } from './data/session';
-import { HistoryPage } from './history/history-page';
-import { InsightsPage } from './insights/insights-page';
 import { Empty, Loaded } from './components/states';
 import { Toasts } from './components/toasts';
+import { QueueContext } from './data/queue-context';
+import { connectionWith, useSession } from './data/session';
+import { DeadLettersPage } from './dead-letters/dead-letters-page';
+import { HistoryPage } from './history/history-page';
+import { InsightsPage } from './insights/insights-page';
 import { QueuePage } from './queue/queue-page';
 import { BuildPage } from './request/build-log';
 import { RequestPage } from './request/request-page';
+import { ValidationPage } from './request/validation-page';
 import { Shell } from './shell/shell';
 import { SignIn } from './shell/sign-in';
+import { TestsPage } from './tests/tests-page';
 
 interface Account {
   token: string;
@@ -35,6 +37,8 @@ function QueuePages({ queue, token, caller, queues }: Account & { queue: string 
           <Route path="/" component={QueuePage} />
           <Route path="/requests/:n">{({ n }) => <RequestPage key={n} n={n} />}</Route>
           <Route path="/builds/:id">{({ id }) => <BuildPage key={id} id={id} />}</Route>
+          <Route path="/validations/:n">{({ n }) => <ValidationPage key={n} n={n} />}</Route>
+          <Route path="/tests" component={TestsPage} />
           <Route path="/history" component={HistoryPage} />
           <Route path="/insights" component={InsightsPage} />
           <Route path="/agents/:n?">{({ n }) => <AgentsPage n={n} />}</Route>

@@ -9,6 +9,7 @@ const STATUS_OF: Record<string, number> = {
   'not-found': 404,
   'unknown-queue': 404,
   'wrong-state': 409,
+  'too-large': 413,
   'unknown-change': 422,
   'queue-full': 429,
 };

@@ -1,6 +1,6 @@
-import { FinalStatus } from '@landq/contracts';
+import { FinalStatus, type TestView } from '@landq/contracts';
 import { countDeadLetters, summarizePendingMessages } from '@landq/platform-consume';
-import { buildTimesOf } from '@landq/queue';
+import { buildTimesOf, rankedTests } from '@landq/queue';
 import { countInFlightByStatus, countSlotsInUse, getQueue, oldestInFlightAt } from '@landq/storage';
 import type { Context } from '@landq/worker';
 import { Gauge } from 'prom-client';
@@ -57,6 +57,35 @@ export function addQueueMetrics({ db, metrics, repositories, repository }: Conte
       (await buildTimesOf(db, await getQueue(db, queue), repository(queue).config)).medianError() ?? NaN,
   );
   gauge('dead_letters', 'Dead letters kept and not redriven', (queue) => countDeadLetters(db, queue));
+
+  const testsOf = (queue: string): Promise<TestView[]> => rankedTests(repository(queue));
+  const sumOver = (value: (test: TestView) => number) => async (queue: string) =>
+    (await testsOf(queue)).reduce((sum, test) => sum + value(test), 0);
+  gauge(
+    'flaky_tests',
+    'Tests that are known to flake',
+    sumOver(({ state }) => Number(state === 'flaky')),
+  );
+  gauge(
+    'quarantined_tests',
+    'Tests in quarantine',
+    sumOver(({ state }) => Number(state === 'quarantined')),
+  );
+  gauge(
+    'test_flakes',
+    'Flakes of the tests on record',
+    sumOver(({ flakes }) => flakes),
+  );
+  gauge(
+    'flake_ci_seconds',
+    'CI time that those flakes have cost',
+    sumOver(({ ciSec }) => ciSec),
+  );
+  gauge(
+    'flake_wait_seconds',
+    'Waiting that those flakes have added',
+    sumOver(({ waitSec }) => waitSec),
+  );
 
   new Gauge({
     name: 'landq_requests',

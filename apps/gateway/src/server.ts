@@ -19,6 +19,7 @@ import { messageRoutes } from './routes/messages';
 import { queueRoutes } from './routes/queues';
 import { requestRoutes } from './routes/requests';
 import { statsRoutes } from './routes/stats';
+import { testRoutes } from './routes/tests';
 import { tokenRoutes } from './routes/tokens';
 
 const ANSWER_MS = 5_000;
@@ -27,6 +28,7 @@ const ROUTES = [
   queueRoutes,
   requestRoutes,
   buildRoutes,
+  testRoutes,
   messageRoutes,
   eventRoutes,
   forgeRoutes,

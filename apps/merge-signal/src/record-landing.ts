@@ -1,5 +1,6 @@
 import { headMoved, landingFinished } from '@landq/contracts';
 import { publish } from '@landq/platform-publish';
+import { learnFromLandedTests } from '@landq/queue';
 import { findLanding, markLandingRecorded, withQueueLockIn } from '@landq/storage';
 import { defineController } from '@landq/worker';
 import { handBack } from './hand-back';
@@ -15,6 +16,8 @@ export const recordLanding = defineController(landingFinished, (tx, { queue, lan
     locked.state.openLanding = null;
     if (!landing.landed) return handBack(locked, landing);
     await recordMerged(locked, landing);
-    if (config.queues[queue]?.verify) await publish(tx, headMoved, { queue, cause: ['landed', n] });
+    const queueConfig = config.queues[queue];
+    if (queueConfig) await learnFromLandedTests(locked, queueConfig, landing);
+    if (queueConfig?.verify) await publish(tx, headMoved, { queue, cause: ['landed', n] });
   }),
 );

@@ -4,6 +4,7 @@ import type {
   DeadLetterView,
   LogView,
   MessageView,
+  NewQuarantine,
   Page,
   QueueEvent,
   QueueView,
@@ -11,6 +12,7 @@ import type {
   StatsPeriod,
   StatsView,
   Submission,
+  TestView,
 } from '@landq/contracts';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { ApiError, call, type CallOptions, type Connection, type Query, send } from './http';
@@ -80,6 +82,11 @@ export class QueueClient {
     this.call(`/builds/${build}/log`, { query: { offset } });
   report = (build: number, report: BuildReport): Promise<BuildView> =>
     this.post(`/builds/${build}/result`, report);
+
+  tests = (query?: Query): Promise<Page<TestView>> => this.call('/tests', { query });
+  quarantine = (quarantine: NewQuarantine): Promise<TestView> => this.post('/quarantines', quarantine);
+  liftQuarantine = (test: string): Promise<TestView> =>
+    this.call('/quarantines', { method: 'DELETE', query: { test } });
 
   messages = (query?: Query): Promise<Page<MessageView>> => this.call('/messages', { query });
   deadLetters = (query?: Query): Promise<Page<DeadLetterView>> => this.call('/dead-letters', { query });

@@ -42,11 +42,17 @@ const COMMAND_OPTIONS = {
   sandbox: oneOf(['auto', 'strict', 'off'])
     .optional()
     .describe('Runs commands under bubblewrap; default auto'),
+  reports: globs().optional().describe('The JUnit XML files that the command writes'),
+  rerun: text('a shell command')
+    .optional()
+    .describe('Runs only the tests in $LANDQ_FAILED_TESTS, in the same checkout'),
 };
 
 function refuseStrayOptions(ci: Record<string, unknown>, context: z.RefinementCtx): void {
   const stray = ci.command ? undefined : Object.keys(COMMAND_OPTIONS).find((key) => ci[key]);
   if (stray) context.addIssue({ code: 'custom', path: [stray], message: 'applies only with "command"' });
+  else if (ci.rerun && !ci.reports)
+    context.addIssue({ code: 'custom', path: ['rerun'], message: 'needs "reports", which say what failed' });
 }
 
 // The stored hash of a queue's build settings depends on the order of these keys, so new ones must be optional.

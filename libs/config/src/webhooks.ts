@@ -10,9 +10,14 @@ function isPlainHttp(url: string): boolean {
 const Webhook = section({
   url: text('a URL').refine(isPlainHttp, 'must be an http:// or https:// URL with no password in it'),
   secretEnv: envName().describe('The variable that holds the signing secret'),
-  events: list(oneOf(WebhookEvent.options as [WebhookEvent, ...WebhookEvent[]]), 'events').default(
-    WebhookEvent.options,
-  ),
+  // A receiver gets newer events only if it asks for them, since it may not know what to do with them.
+  events: list(oneOf(WebhookEvent.options as [WebhookEvent, ...WebhookEvent[]]), 'events').default([
+    'landed',
+    'rejected',
+    'green',
+    'red',
+    'culprit',
+  ]),
   retryFor: duration()
     .prefault('24h')
     .describe('How long a delivery is tried before it becomes a dead letter'),

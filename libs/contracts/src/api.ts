@@ -3,6 +3,7 @@ import { BuildStatus, Destination, Reason, RequestStatus, Strategy } from './ent
 import { PullView } from './forge';
 import { LIMITS } from './limits';
 import { VerdictEvent } from './stovepipe';
+import { ForgivenTests } from './tests';
 
 function nestsDeeper(value: unknown, levels: number): boolean {
   if (typeof value !== 'object' || value === null) return false;
@@ -53,6 +54,7 @@ export const Receipt = z.object({
   newTip: z.string(),
   builds: z.array(z.number()).describe('The passed builds that vouched for the push'),
   requests: z.array(z.string()),
+  ...ForgivenTests.shape,
 });
 export type Receipt = z.infer<typeof Receipt>;
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { FailedTest } from './tests';
 
 export const Strategy = z.enum(['squash', 'rebase', 'merge']);
 export type Strategy = z.infer<typeof Strategy>;
@@ -28,6 +29,7 @@ export const Reason = z.object({
   message: z.string(),
   build: z.number().optional().describe('The build that decided it'),
   paths: z.array(z.string()).optional().describe('The paths that conflict'),
+  tests: z.array(FailedTest).optional().describe('The tests that failed'),
 });
 export type Reason = z.infer<typeof Reason>;
 

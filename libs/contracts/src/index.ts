@@ -9,6 +9,7 @@ export * from './ids';
 export * from './limits';
 export * from './stats';
 export * from './stovepipe';
+export * from './tests';
 export * from './tokens';
 export * from './topics';
 export * from './webhooks';

@@ -10,4 +10,13 @@ export const LIMITS = {
   idempotencyKeyLength: 1_000,
   pauseReasonLength: 1_000,
   priority: 1_000,
+  /** These two are for all the reports of one run together. */
+  reportBytes: 100 * 1024 * 1024,
+  reportedTests: 100_000,
+  /** How many of a run's failed tests are kept. */
+  failedTests: 100,
+  testNameLength: 2_000,
+  trackedTests: 2_000,
+  quarantinedTests: 500,
+  quarantineDays: 90,
 } as const;

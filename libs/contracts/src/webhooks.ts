@@ -2,7 +2,7 @@ import { defineTopic, intentId } from '@landq/platform-publish';
 import { z } from 'zod';
 import { QueueName } from './ids';
 
-export const WebhookEvent = z.enum(['landed', 'rejected', 'green', 'red', 'culprit']);
+export const WebhookEvent = z.enum(['landed', 'rejected', 'green', 'red', 'culprit', 'flaky']);
 export type WebhookEvent = z.infer<typeof WebhookEvent>;
 
 /** anyone → conclude: one event for one receiver. The body is fixed here, so that every retry sends the same. */

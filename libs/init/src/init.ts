@@ -46,6 +46,7 @@ function report(found: RepositoryInfo): void {
     ['  target', target ?? "the remote's default branch"],
     ...(tests?.setup ? [['  setup', tests.setup.command]] : []),
     ['  build', sanitize(tests?.command ?? 'nothing yet'), colours.dim(tests ? `(from ${tests.from})` : '')],
+    ...(tests?.reports ? [['  reports', tests.reports.join(', ')]] : []),
     ['  scopes', { nx: 'Nx projects', workspaces: 'workspace packages', all: 'all' }[tests?.scopes ?? 'all']],
   ];
   const change = branch && branch !== target && /^\w[\w./-]*$/.test(branch) ? branch : 'BRANCH';

@@ -2,6 +2,7 @@ import { QueueName } from '@landq/contracts';
 import type { SetupSpec } from '@landq/workspaces';
 import { stringify } from 'yaml';
 import type { RepositoryInfo } from './inspect';
+import type { TestSetup } from './test-setup';
 
 export const SCHEMA_FILE = 'landq.schema.json';
 
@@ -22,6 +23,14 @@ const setupText = ({ command, key, keep }: SetupSpec): string => `
         command: ${yamlScalar(command)}
         key: ${yamlList(key)}
         keep: ${yamlList(keep)}`;
+
+function reportsText({ reports, rerun }: Partial<TestSetup> = {}): string {
+  return `
+      # JUnit XML files. With them, a rejection names its tests, and landq learns which tests flake.
+      ${reports ? `reports: ${yamlList(reports)}` : "# reports: ['reports/**/*.xml']"}
+      # Runs only the failed tests, which the file $LANDQ_FAILED_TESTS lists.
+      ${rerun ? `rerun: ${yamlScalar(rerun)}` : '# rerun: ./rerun-failed.sh'}`;
+}
 
 export function configText({ remote, target, tests }: RepositoryInfo): string {
   const parts = tests?.scopes === 'nx' ? 'Nx projects' : 'packages';
@@ -47,9 +56,9 @@ queues:
 
     build:${tests?.setup ? setupText(tests.setup) : ''}
       # Runs through sh in a fresh clone of what would land. Exit 0 passes.
-      command: ${yamlScalar(tests?.command ?? NO_TESTS)}
+      command: ${yamlScalar(tests?.command ?? NO_TESTS)}${reportsText(tests)}
       timeout: 30m
-      # Reruns before a failure counts.
+      # How often a failed build is repeated as a whole before its failure counts.
       retries: 0
 
 ${scopes}

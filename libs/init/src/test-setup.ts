@@ -1,6 +1,7 @@
 import type { SetupSpec } from '@landq/workspaces';
 import type { CommitFiles } from './commit-files';
 import { type PackageManager, packageManagerOf, readManifest, withInstall } from './packages';
+import { nodeReporting, reportingFor } from './reports';
 
 export interface TestSetup {
   command: string;
@@ -10,6 +11,8 @@ export interface TestSetup {
   setup?: SetupSpec;
   /** Why packages are installed in every build, and not once by a `setup`. */
   noSetupBecause?: string;
+  reports?: string[];
+  rerun?: string;
 }
 
 /** The first match wins, so a wrapper script or a lockfile is listed before the manifest that it goes with. */
@@ -69,10 +72,9 @@ async function nodeSetup(files: CommitFiles): Promise<TestSetup | undefined> {
   if (workspace) return workspace;
   const script = (await readManifest(files, 'package.json')).scripts?.test;
   if (!script || script.includes('no test specified')) return undefined;
-  const commands = manager
-    ? await withInstall(manager.test, manager, files)
-    : { command: 'npm install && npm test' };
-  return { ...commands, from: 'package.json' };
+  if (!manager) return { command: 'npm install && npm test', from: 'package.json' };
+  const { test = manager.test, ...reporting } = (await nodeReporting(manager, files)) ?? {};
+  return { ...(await withInstall(test, manager, files)), ...reporting, from: 'package.json' };
 }
 
 async function makeSetup(files: CommitFiles): Promise<TestSetup | undefined> {
@@ -81,9 +83,13 @@ async function makeSetup(files: CommitFiles): Promise<TestSetup | undefined> {
   return goal ? { command: `make ${goal}`, from: 'Makefile' } : undefined;
 }
 
+function otherSetup(files: CommitFiles): TestSetup | undefined {
+  const [from, plain] = Object.entries(COMMAND_BY_FILE).find(([name]) => files.has(name)) ?? [];
+  if (!from || !plain) return undefined;
+  const { test: command = plain, ...reporting } = reportingFor(plain) ?? {};
+  return { command, ...reporting, from };
+}
+
 export async function detectTestSetup(files: CommitFiles): Promise<TestSetup | undefined> {
-  const [from, command] = Object.entries(COMMAND_BY_FILE).find(([name]) => files.has(name)) ?? [];
-  return (
-    (await nodeSetup(files)) ?? (await makeSetup(files)) ?? (from && command ? { command, from } : undefined)
-  );
+  return (await nodeSetup(files)) ?? (await makeSetup(files)) ?? otherSetup(files);
 }

@@ -28,7 +28,7 @@ describe('likeliest paths', () => {
   });
 
   test('a dependency that is as likely to fail as to pass is hedged', () => {
-    expect(new ScriptedQueue().submitAll({ passRate: 0.52 }, {}).paths).toEqual(['1', '1,2', '2']);
+    expect(new ScriptedQueue().submitAll({ passRate: 0.51 }, {}).paths).toEqual(['1', '1,2', '2']);
   });
 
   test('a cancelled build holds its slot until it has stopped', () => {

@@ -79,6 +79,9 @@ export interface Build extends Path {
   unconfirmedSinceSec?: number;
   /** It failed on a path that came true, on a green target. Its batch is rejected once the failure is confirmed. */
   accused?: boolean;
+  /** It is an accusation that may have been an outage's doing. Its batch stays set aside while it is built once more. */
+  doubted?: boolean;
+
   /** It is a failed target check, and enough time has passed to check again. */
   recheckDue?: boolean;
 }

@@ -1,4 +1,3 @@
-import { expect, test } from '@jest/globals';
 import { plan } from './plan';
 import { ALL_SCOPES, NO_SCOPES } from './scopes';
 
@@ -55,9 +54,9 @@ test('a build that would run anyway stands in for the check', () => {
   });
 });
 
-test('it does not if it began before the failure, if it failed too, or if the target may be red', () => {
+test('it does not if it began before the failure, if two others failed too, or if the target may be red', () => {
   expect(decide([1, 2], [build(1, [2], 'running'), failure(2, [1])]).checks).toBe(1);
-  expect(decide([1, 2, 3], [failure(1, [1]), failure(2, [2])]).checks).toBe(1);
+  expect(decide([1, 2, 3, 4], [failure(1, [1]), failure(2, [2]), failure(3, [3])]).checks).toBe(1);
   expect(decide([1, 2], [failure(1, [1])], NO_SCOPES).checks).toBe(1);
 });
 

@@ -1,8 +1,11 @@
 import { isFailure } from '@landq/contracts';
-import { excuseIfFirst, type RunIdentity, type RunOwner, type RunResult } from '@landq/runs';
+import { sharedScope } from '@landq/planner';
+import { excuseIfFirst, historyAmong, type RunIdentity, type RunOwner, type RunResult } from '@landq/runs';
 import {
   getBuild,
+  listBatchesInLine,
   listBuildsOfTree,
+  listLatestPasses,
   listSpentBuildBranches,
   type LockedQueue,
   statusOfRun,
@@ -11,8 +14,10 @@ import {
 } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 import { type BuildResult, endBuild, signalBuild } from './builds';
+import { isBare } from './ci-health';
 import { observeTarget } from './observe-target';
 import { targetBranch } from './pulls';
+import { countFlakes } from './tests/flakes';
 
 /** The line as the owner of runs: they are its builds. */
 export function buildsOf(repository: Repository): RunOwner {
@@ -24,8 +29,24 @@ export function buildsOf(repository: Repository): RunOwner {
     settings,
     targetBranch: () => targetBranch(repository),
     beforeEnd: (result) => refreshTargetBeforeBlame(repository, result),
-    end: async (locked, n, result) =>
-      endBuild(locked, n, await resolveDoubt(locked, n, result), config.build.retries),
+    async end(locked, n, result) {
+      await endBuild(locked, n, await resolveDoubt(locked, n, result), config.build.retries);
+      // The flakes of any other build are counted when it lands.
+      if (result.tests && isBare(await getBuild(locked.tx, queue, n)))
+        await countFlakes(locked, config, { kind: 'build', queue, n });
+    },
+    async historyOf(sql, n) {
+      const build = await getBuild(sql, queue, n);
+      return historyAmong(build, build.tree === null ? [] : await listBuildsOfTree(sql, queue, build.tree));
+    },
+    latestPassesLike: async (n) =>
+      listLatestPasses(db, 'build', queue, (await getBuild(db, queue, n)).covers),
+    async countWaiting(sql, n) {
+      const { batches, covers } = await getBuild(sql, queue, n);
+      const line = await listBatchesInLine(sql, queue, Number.MAX_SAFE_INTEGER);
+      return line.filter((batch) => batch.n >= (batches.at(-1) ?? 0) && sharedScope(batch.scopes, covers))
+        .length;
+    },
     async noteProgress({ tx }, n, url) {
       const build = await getBuild(tx, queue, n);
       if (build.status !== 'running') return;

@@ -22,7 +22,7 @@ import {
   type QueueRow,
   updateBuild,
 } from '@landq/storage';
-import { isBare, learnThatCiWorks, learnThatTargetFails } from './ci-health';
+import { hasPassedBeneathLater, isBare, learnThatCiWorks, learnThatTargetFails } from './ci-health';
 
 export type BuildResult =
   | RunResult
@@ -76,7 +76,7 @@ export async function cancelBuild(locked: LockedQueue, build: BuildRow): Promise
   notifyStopping(locked.tx, { ...build, kind: 'build' });
 }
 
-/** Frees a build's slot and records its result, unless it has one. A failure is rerun up to `retries` times. */
+/** Frees a build's slot and records its result, unless it has one. A failure is rerun up to `retries` times, or if it may be a flake. */
 export async function endBuild(
   locked: LockedQueue,
   n: number,
@@ -88,7 +88,10 @@ export async function endBuild(
   if (!holdsSlot(build.status)) return;
   // A failure after the build was told to stop may have been caused by the stop.
   const status = build.status === 'stopping' ? 'cancelled' : result.status;
-  const willRerun = isFailure(status) && build.rerun < retries;
+  const mayBeFlake = result.status !== 'conflict' && result.runAgain === true;
+  const willRerun =
+    isFailure(status) &&
+    (build.rerun < retries || mayBeFlake || (await hasPassedBeneathLater(locked, build)));
   const counts = !willRerun && status !== 'cancelled' && status !== 'lost';
 
   const changes = { ...result, status, live: counts, leaseUntil: null, endedAt: now };

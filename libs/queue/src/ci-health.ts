@@ -1,5 +1,13 @@
 import { isFailure } from '@landq/contracts';
-import { coversAll, type Failure, holdsAll, meaningOfPass, sharedScope, withoutScopes } from '@landq/planner';
+import {
+  coversAll,
+  type Failure,
+  holdsAll,
+  meaningOfPass,
+  passedBeneathLater,
+  sharedScope,
+  withoutScopes,
+} from '@landq/planner';
 import {
   type BuildRow,
   getBuild,
@@ -19,7 +27,23 @@ export const isBare = ({ batches }: Pick<BuildRow, 'batches'>): boolean => batch
 export const isDueForRecheck = (build: BuildRow, now: number): boolean =>
   isBare(build) && isFailure(build.status) && build.endedAt !== null && now - build.endedAt >= RECHECK_MS;
 
-type Ran = Pick<BuildRow, 'n' | 'batches' | 'covers'> & { startedAt: number };
+type Ran = Pick<BuildRow, 'n' | 'batches' | 'covers' | 'targetVersion'> & { startedAt: number };
+
+const withBaseVersion = <Build extends Pick<BuildRow, 'targetVersion'>>(
+  build: Build,
+): Build & { baseVersion: number } => ({
+  ...build,
+  baseVersion: build.targetVersion,
+});
+
+/** Whether a build that is about to be recorded as failed has earned a second try, through a later change's pass. */
+export async function hasPassedBeneathLater({ tx, queue }: LockedQueue, failed: BuildRow): Promise<boolean> {
+  if (isBare(failed) || failed.rerun > 0 || failed.tree === null) return false;
+  const passes = (await listLiveBuilds(tx, queue)).filter(({ status }) => status === 'passed');
+  if (!passes.some((pass) => passedBeneathLater(withBaseVersion(failed), withBaseVersion(pass))))
+    return false;
+  return !(await listBuildsOfTree(tx, queue, failed.tree)).some(({ status }) => isFailure(status));
+}
 
 async function hasFailedOnlyOnce({ tx, queue }: LockedQueue, n: number): Promise<boolean> {
   const { tree } = await getBuild(tx, queue, n);
@@ -33,19 +57,28 @@ async function hasFailedOnlyOnce({ tx, queue }: LockedQueue, n: number): Promise
  */
 export async function learnThatCiWorks(locked: LockedQueue, pass: Ran): Promise<BuildRow[]> {
   const { tx, queue, state, now } = locked;
-  const failures = (await listLiveFailures(tx, queue)).map((build): Failure => ({
-    ...build,
+  const rows = (await listLiveFailures(tx, queue)).filter(({ doubted }) => !doubted);
+  const failures = rows.map((build): Failure => ({
+    ...withBaseVersion(build),
     id: build.n,
     // On a target that is not known to be green, nobody is accused until this very pass.
     accused: build.accused || (build.batches.length === 1 && !holdsAll(state.green, build.covers)),
     endedSec: (build.endedAt ?? now) / 1000,
   }));
   const times = { startedSec: pass.startedAt / 1000, previousPassSec: (state.passedAt ?? 0) / 1000 };
-  const { endsOutage, discard, doubt, confirm } = meaningOfPass({ ...pass, ...times }, failures);
+  const { endsOutage, discard, doubt, confirm } = meaningOfPass(
+    { ...withBaseVersion(pass), ...times },
+    failures,
+  );
   state.passedAt = now;
 
   const retired = discard.map(({ id }) => id);
-  for (const { id } of doubt) if (await hasFailedOnlyOnce(locked, id)) retired.push(id);
+  for (const build of rows.filter(({ n }) => doubt.some(({ id }) => id === n))) {
+    if (!(await hasFailedOnlyOnce(locked, build.n))) continue;
+    // An accused batch is probably broken, so it does not return to the line for its second try.
+    if (build.accused) await updateBuild(tx, build, { doubted: true });
+    else retired.push(build.n);
+  }
   await retireBuilds(tx, queue, retired);
   for (const { id } of confirm) await updateBuild(tx, { queue, n: id }, { confirmed: true });
   if (!endsOutage) return [];

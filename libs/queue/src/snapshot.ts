@@ -49,6 +49,7 @@ function plannedBuild(row: BuildRow): Build {
     status,
     unconfirmedSinceSec: isUnconfirmed && row.endedAt !== null ? row.endedAt / 1000 : undefined,
     accused: row.accused,
+    doubted: row.doubted,
     recheckDue: isDueForRecheck(row, Date.now()),
     conflictBatch: row.conflict?.batch,
     startedSec: (row.startedAt ?? row.createdAt) / 1000,

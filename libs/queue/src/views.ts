@@ -21,12 +21,13 @@ import type { Repository } from '@landq/worker';
 import { outlookOf, type QueueOutlook } from './queue-outlook';
 import { waitingOn } from './waiting-on';
 
-const receiptOf = ({ queue, n, oldTip, newTip, builds, batches }: LandedLanding): Receipt => ({
+const receiptOf = ({ queue, n, oldTip, newTip, builds, batches, forgiven }: LandedLanding): Receipt => ({
   landing: n,
   oldTip,
   newTip,
   builds,
   requests: batches.map((batch) => requestId(queue, batch)),
+  ...(forgiven ?? { reruns: [], quarantined: [] }),
 });
 
 export function requestView(

@@ -1,6 +1,6 @@
 import type { CiConfig, QueueConfig } from '@landq/config';
 import { CHANNELS } from '@landq/contracts';
-import type { Database, Tx } from '@landq/database';
+import type { Database, Sql, Tx } from '@landq/database';
 import type { Forge } from '@landq/forges';
 import type { Clone, Remote, Signer } from '@landq/git';
 import { notify } from '@landq/platform-publish';
@@ -8,11 +8,14 @@ import {
   type LockedQueue,
   type RunKey,
   type RunKind,
+  type RunTests,
   type RunValues,
   statusOfRun,
   withQueueLock,
 } from '@landq/storage';
+import type { TestReport } from '@landq/test-reports';
 import type { Checkouts, Setups } from '@landq/workspaces';
+import { recordTests } from './tests/record';
 
 /** The parts of a queue's repository that runners use. */
 export interface RunRepository {
@@ -30,6 +33,12 @@ export interface RunRepository {
   env: NodeJS.ProcessEnv;
 }
 
+/** What a run's reports said, and what was done about its failed tests. */
+export interface TestOutcome extends Pick<RunTests, 'exitCode' | 'reruns' | 'blamed' | 'quarantined'> {
+  report: TestReport;
+  rerunSec: number;
+}
+
 export interface RunResult {
   status: 'passed' | 'failed' | 'timed-out' | 'cancelled' | 'lost';
   detail?: string;
@@ -38,6 +47,24 @@ export interface RunResult {
   noVerdict?: boolean;
   /** It failed in a way that may not be the commit's doing: it was killed, ran out of disk, or was skipped. */
   doubt?: 'outside-cause' | 'skipped';
+  tests?: TestOutcome;
+  /** Its failure may be a flake, so it does not count, and the same content is run again. */
+  runAgain?: boolean;
+}
+
+/** The earlier runs of one run's content. */
+export interface RunHistory {
+  /** How many of the failures led directly to this run. */
+  rerun: number;
+  /** Those that have failed since that content last passed, oldest first. */
+  failures: RunValues[];
+}
+
+/** `sameContent` has the runs of the same content as `run`, oldest first. */
+export function historyAmong(run: RunValues, sameContent: (RunValues & { status: string })[]): RunHistory {
+  const earlier = sameContent.filter(({ n, settings }) => n < run.n && settings === run.settings);
+  const sincePass = earlier.slice(earlier.findLastIndex(({ status }) => status === 'passed') + 1);
+  return { rerun: run.rerun, failures: sincePass.filter(({ status }) => status === 'failed') };
 }
 
 /** Who wants a queue's runs of one kind, and acts on their results: the line for builds, stovepipe for validations. */
@@ -54,6 +81,11 @@ export interface RunOwner {
   beforeEnd?(result: RunResult): Promise<void>;
   /** Records a result and frees the run's slot, unless the run has ended. */
   end(locked: LockedQueue, n: number, result: RunResult): Promise<void>;
+  historyOf(db: Sql, n: number): Promise<RunHistory>;
+  /** The numbers of the latest passed runs of the same scopes as this one. */
+  latestPassesLike(n: number): Promise<number[]>;
+  /** How many requests wait for this run's result. */
+  countWaiting(db: Sql, n: number): Promise<number>;
   /** CI has reported that it is working on the run. */
   noteProgress(locked: LockedQueue, n: number, url: string | undefined): Promise<void>;
   /** The runs whose branches can be deleted from the remote. */
@@ -112,7 +144,10 @@ export async function endRun(
 ): Promise<void> {
   await owner.beforeEnd?.(result);
   await withOwnerLock(owner, async (locked) => {
-    if (await statusOfRun(locked.tx, runKey(owner, n), createdAt)) await owner.end(locked, n, result);
+    const status = await statusOfRun(locked.tx, runKey(owner, n), createdAt);
+    if (result.tests && (status === 'running' || status === 'queued'))
+      await recordTests(locked, owner, { n, passed: result.status === 'passed' }, result.tests);
+    if (status) await owner.end(locked, n, result);
   });
 }
 

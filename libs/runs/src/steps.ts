@@ -3,16 +3,20 @@ import { type Command, type CommandResult, succeeded } from '@landq/processes';
 import { downloadEnv, downloadsFor, isDiskFull, type Workspace } from '@landq/workspaces';
 import { noVerdict } from './no-verdict';
 import type { RunJob, RunOwner, RunResult } from './run';
+import { rerunnerFor, runAndReadReports } from './tests/in-checkout';
+import { judgeTests } from './tests/judge';
 
-/** One of the things that run in a checkout, one after the other. */
+type StepOptions = Pick<Command, 'timeoutMs' | 'onOutput'> & { signal: AbortSignal };
+
+/** One of the things that prepare a checkout for the command. */
 interface Step {
-  /** What a failure's detail calls it. The command itself has no name. */
-  name?: string;
-  run(options: Pick<Command, 'timeoutMs' | 'onOutput'> & { signal: AbortSignal }): Promise<CommandResult>;
+  /** What a failure's detail calls it. */
+  name: string;
+  run(options: StepOptions): Promise<CommandResult>;
 }
 
-function stepsOf(command: string, { repository, ci }: RunOwner, job: RunJob, checkout: Workspace): Step[] {
-  const { queue, config, env, remote, setups } = repository;
+function preparationOf({ repository, ci }: RunOwner, checkout: Workspace): Step[] {
+  const { config, env, remote, setups } = repository;
   const steps = downloadsFor(ci).map((download): Step => ({
     name: download.name,
     run: async (options) =>
@@ -25,15 +29,16 @@ function stepsOf(command: string, { repository, ci }: RunOwner, job: RunJob, che
   const { setup } = ci;
   if (setup) steps.push({ name: 'set-up', run: (options) => setups.apply(setup, checkout, options) });
 
-  const variables = {
-    LANDQ_QUEUE: queue,
-    LANDQ_BUILD: job.name,
-    LANDQ_HEAD_SHA: job.headSha,
-    LANDQ_BASE_SHA: job.baseSha ?? '',
-    LANDQ_SCOPES: job.scopes.join(','),
-  };
-  return [...steps, { run: (options) => checkout.run({ ...options, command, env: variables }) }];
+  return steps;
 }
+
+const variablesOf = ({ repository }: RunOwner, job: RunJob): NodeJS.ProcessEnv => ({
+  LANDQ_QUEUE: repository.queue,
+  LANDQ_BUILD: job.name,
+  LANDQ_HEAD_SHA: job.headSha,
+  LANDQ_BASE_SHA: job.baseSha ?? '',
+  LANDQ_SCOPES: job.scopes.join(','),
+});
 
 /** A shell, and bubblewrap, report a child's death by SIGHUP, SIGINT, SIGKILL or SIGTERM with these exit codes. */
 const KILLED_CODES = [129, 130, 137, 143];
@@ -41,8 +46,8 @@ const KILLING_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGKILL', 'SIGTERM'];
 const OUT_OF_DISK = /no space left on device|disk quota exceeded|\bENOSPC\b/i;
 const TAIL_LENGTH = 8_192;
 
-function failureOf({ name }: Step, result: CommandResult, timeoutMs: number, outputTail: string): RunResult {
-  const where = name ? `${name}: ` : '';
+function failureOf(result: CommandResult, timeoutMs: number, outputTail: string, step?: string): RunResult {
+  const where = step ? `${step}: ` : '';
   if (result.outcome === 'timed-out') {
     return { status: 'timed-out', detail: `${where}stopped after ${formatDuration(timeoutMs)}` };
   }
@@ -55,7 +60,10 @@ function failureOf({ name }: Step, result: CommandResult, timeoutMs: number, out
   return { status: 'failed', detail, doubt: wasKilled || outOfDisk ? 'outside-cause' : undefined };
 }
 
-/** Downloads submodules and LFS files, applies the set-up, and runs the command. The time limit is for all together. */
+/**
+ * Downloads submodules and LFS files, applies the set-up, runs the command, and reruns its failed tests. The time
+ * limit is for all together.
+ */
 export async function runSteps(
   command: string,
   owner: RunOwner,
@@ -70,15 +78,44 @@ export async function runSteps(
     options.onOutput(chunk);
   }
 
-  for (const step of stepsOf(command, owner, job, checkout)) {
-    const result = await step.run({
-      ...options,
-      onOutput,
-      timeoutMs: Math.max(0, endsAt - performance.now()),
-    });
-    if (succeeded(result)) continue;
+  const stepOptions = (): StepOptions => ({
+    ...options,
+    onOutput,
+    timeoutMs: Math.max(0, endsAt - performance.now()),
+  });
+  const run = (line: string, env?: NodeJS.ProcessEnv): Promise<CommandResult> =>
+    checkout.run({ ...stepOptions(), command: line, env: { ...variablesOf(owner, job), ...env } });
+  const note = (line: string): void => options.onOutput(Buffer.from(`\nlandq: ${line}\n`));
+
+  async function resultOf(ended: CommandResult, step?: string): Promise<RunResult> {
+    if (succeeded(ended)) return { status: 'passed' };
     if (await isDiskFull(checkout.dir)) return noVerdict('the disk is full');
-    return failureOf(step, result, owner.ci.timeout, outputTail);
+    return failureOf(ended, owner.ci.timeout, outputTail, step);
   }
-  return { status: 'passed' };
+
+  for (const step of preparationOf(owner, checkout)) {
+    const result = await resultOf(await step.run(stepOptions()), step.name);
+    if (result.status !== 'passed') return result;
+  }
+  const { reports, rerun } = owner.ci;
+  if (!reports) return resultOf(await run(command));
+
+  const { ended, report } = await runAndReadReports(checkout, reports, () => run(command));
+  const result = await resultOf(ended);
+  if (result.status === 'lost' || result.doubt) return result;
+  if (report.problem) note(report.problem);
+
+  /** A rerun that was stopped from outside says nothing, and so neither does the build. */
+  let interruption: RunResult | undefined;
+  async function runRerun(line: string, env: NodeJS.ProcessEnv): Promise<CommandResult> {
+    const rerunEnded = await run(line, env);
+    const rerunResult = await resultOf(rerunEnded, 'rerun');
+    if (rerunResult.status === 'lost' || rerunResult.doubt) interruption ??= rerunResult;
+    return rerunEnded;
+  }
+  // A command that was killed has no exit code, and is given the one that a shell uses for a crash.
+  const exitCode = (ended.outcome === 'exited' ? ended.code : null) ?? 128;
+  const rerunTests = rerun ? rerunnerFor(checkout, reports, (env) => runRerun(rerun, env), note) : undefined;
+  const judged = await judgeTests(owner, { n: job.n, result, report, exitCode }, rerunTests);
+  return interruption ?? judged;
 }

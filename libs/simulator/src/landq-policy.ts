@@ -7,6 +7,7 @@ import {
   EVERY_SCOPE,
   meaningOfPass,
   type Move,
+  passedBeneathLater,
   passRateOf,
   type Path,
   plan,
@@ -16,12 +17,14 @@ import {
   type TimedBuild,
   withVerdict,
 } from '@landq/planner';
-import type { Policy, QueuedChange, SimulatedBuild, SimulationControls } from './simulation';
+import { type Attempts, firstAttempt, TestKeeper } from './landq-tests';
+import type { Policy, QueuedChange, SimulationControls } from './simulation';
 
 /** Keeps the state that a live queue keeps, learns as it does, and applies the real planner's decisions. */
 export class LandqPolicy implements Policy {
   private readonly inFlight = new Map<number, { entry: QueuedChange; batch: Batch }>();
-  private readonly builds = new Map<number, { simulated: SimulatedBuild; build: Build }>();
+  private readonly builds = new Map<number, { attempts: Attempts; build: Build }>();
+  private readonly tests: TestKeeper;
   private readonly history = new Map<string, ScopeHistory>();
   /** Newest first. */
   private passes: TimedBuild[] = [];
@@ -33,7 +36,9 @@ export class LandqPolicy implements Policy {
   /** How far each change's estimate was from the length of its first passed build, as a share of that length. */
   readonly errors = new Map<number, number>();
 
-  constructor(private readonly simulation: SimulationControls) {}
+  constructor(private readonly simulation: SimulationControls) {
+    this.tests = new TestKeeper(simulation);
+  }
 
   arrive(entry: QueuedChange): void {
     const { number: id, scopes, atSec: arrivedSec, priority = 0 } = entry;
@@ -64,7 +69,7 @@ export class LandqPolicy implements Policy {
       for (const { build } of accuse) Object.assign(this.builds.get(build)?.build ?? {}, { accused: true });
       for (const path of start) this.start(path);
       for (const id of [...cancel, ...retire]) {
-        const simulated = this.builds.get(id)?.simulated;
+        const simulated = this.builds.get(id)?.attempts.simulated;
         if (simulated) this.simulation.cancel(simulated);
         this.builds.delete(id);
       }
@@ -74,6 +79,7 @@ export class LandqPolicy implements Policy {
         this.simulation.land(entry);
         this.moves.push({ version: ++this.version, batch, scopes: entry.scopes, onGreen: true });
       }
+      if (land.length > 0) this.countLandedFlakes();
       this.simulation.wakeSec = replanAtSec;
       again = land.length + cancel.length > 0;
     }
@@ -83,18 +89,37 @@ export class LandqPolicy implements Policy {
     return estimateSec ?? this.times.estimate(scopes).sec;
   }
 
+  /** A build's flakes count once all of its batches have landed. */
+  private countLandedFlakes(): void {
+    const hasLanded = (id: number): boolean => this.moves.some(({ batch }) => batch === id);
+    for (const { attempts, build } of this.builds.values())
+      if (attempts.flakes.length > 0 && build.batches.every(hasLanded)) this.tests.countFlakes(attempts);
+  }
+
   private learnFromEndedBuilds(): void {
-    const { nowSec } = this.simulation;
-    for (const { simulated, build } of this.builds.values()) {
+    for (const { attempts, build } of this.builds.values()) {
+      const { simulated } = attempts;
       if (build.status !== 'running' || simulated.status === 'running' || simulated.status === 'cancelled')
         continue;
-      build.status = simulated.status;
-      if (build.status === 'passed') this.learnFromPass(build);
-      else {
-        build.unconfirmedSinceSec = nowSec;
-        this.failuresByContent.set(contentOf(build), (this.failuresByContent.get(contentOf(build)) ?? 0) + 1);
-      }
+      build.status = this.simulation.hasReports ? this.tests.judge(attempts) : simulated.status;
+
+      if (build.status === 'failed') this.learnFromFailure(build, attempts);
+      if (attempts.simulated !== simulated) build.startedSec = this.simulation.nowSec;
+      if (build.status !== 'passed') continue;
+      this.learnFromPass(build);
+      if (build.batches.length === 0) this.tests.countFlakes(attempts);
     }
+  }
+
+  private learnFromFailure(build: Build, attempts: Attempts): void {
+    const failures = (this.failuresByContent.get(contentOf(build)) ?? 0) + 1 + attempts.earlier.length;
+    this.failuresByContent.set(contentOf(build), failures);
+    const excuses = ({ build: other }: { build: Build }): boolean =>
+      other.status === 'passed' && passedBeneathLater(build, other);
+    if (failures === 1 && [...this.builds.values()].some(excuses)) {
+      Object.assign(attempts, firstAttempt(this.simulation.repeat(attempts.simulated)));
+      build.status = 'running';
+    } else build.unconfirmedSinceSec = this.simulation.nowSec;
   }
 
   private learnFromPass(pass: Build): void {
@@ -107,19 +132,25 @@ export class LandqPolicy implements Policy {
     this.times = new BuildTimes(this.passes);
     for (const { entry, batch } of this.inFlight.values()) batch.estimateSec = this.estimateSec(entry);
 
-    const failures = [...this.builds.values()].flatMap(({ build, simulated }) => {
-      const { id, batches, covers, status, accused, unconfirmedSinceSec } = build;
-      const confirmed = unconfirmedSinceSec === undefined;
-      return status === 'failed'
-        ? [{ id, batches, covers, accused, confirmed, endedSec: simulated.endSec, build }]
-        : [];
+    const failures = [...this.builds.values()].flatMap(({ build, attempts }) => {
+      if (build.status !== 'failed' || build.doubted) return [];
+      return {
+        ...build,
+        confirmed: build.unconfirmedSinceSec === undefined,
+        endedSec: attempts.simulated.endSec,
+        build,
+      };
     });
-    const { doubt, confirm } = meaningOfPass({ ...pass, previousPassSec: this.previousPassSec }, failures);
+    const { discard, doubt, confirm } = meaningOfPass(
+      { ...pass, previousPassSec: this.previousPassSec },
+      failures,
+    );
     this.previousPassSec = nowSec;
     for (const failure of failures) {
       if (confirm.includes(failure)) failure.build.unconfirmedSinceSec = undefined;
-      if (doubt.includes(failure) && this.failuresByContent.get(contentOf(failure.build)) === 1)
-        this.builds.delete(failure.id);
+      const isDoubted = doubt.includes(failure) && this.failuresByContent.get(contentOf(failure.build)) === 1;
+      if (isDoubted && failure.accused) failure.build.doubted = true;
+      else if (isDoubted || discard.includes(failure)) this.builds.delete(failure.id);
     }
   }
 
@@ -132,7 +163,7 @@ export class LandqPolicy implements Policy {
     const baseVersion = this.version;
     const startedSec = this.simulation.nowSec;
     this.builds.set(id, {
-      simulated,
+      attempts: firstAttempt(simulated),
       build: {
         id,
         batches,
@@ -142,6 +173,8 @@ export class LandqPolicy implements Policy {
         startedSec,
         status: 'running',
         accused: false,
+        doubted: false,
+
         unconfirmedSinceSec: undefined,
       },
     });
@@ -150,9 +183,12 @@ export class LandqPolicy implements Policy {
   /** The change whose failure a build of the bare target is for. */
   private changeCheckedBy(covers: Scopes): QueuedChange {
     const failure = [...this.builds.values()].findLast(
-      ({ build }) => build.unconfirmedSinceSec !== undefined && build.covers.join() === covers.join(),
+      ({ build }) =>
+        build.unconfirmedSinceSec !== undefined &&
+        build.batches.length > 0 &&
+        build.covers.join() === covers.join(),
     );
-    const head = failure?.simulated.entries.at(-1);
+    const head = failure?.attempts.simulated.entries.at(-1);
     if (!head) throw new Error(`The planner checks the target in ${covers.join()}, where nothing has failed`);
     return head;
   }

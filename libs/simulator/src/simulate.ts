@@ -1,4 +1,5 @@
 import type { Change, Limits } from './change';
+import type { Flakiness } from './flaky-tests';
 import { LandqPolicy } from './landq-policy';
 import { BestFirst } from './rivals/best-first';
 import { GroupedTrain } from './rivals/grouped-train';
@@ -25,14 +26,24 @@ const policies: Record<PolicyName, (simulation: Simulation) => Policy> = {
   oracle: (simulation) => new Oracle(simulation),
 };
 
-/** Plays `trace` to its end under one policy. Times are multiplied by `scale` before they are rounded to seconds. */
+export interface SimulateOptions {
+  flakiness?: Flakiness;
+  /** Times are multiplied by this before they are rounded to seconds. */
+  scale?: number;
+}
+
+/** Plays `trace` to its end under one policy. */
 export function simulate(
   trace: readonly Change[],
   limits: Limits,
   policy: PolicyName = 'landq',
-  scale = 1,
+  { flakiness, scale = 1 }: SimulateOptions = {},
 ): Result {
-  const simulation = new Simulation(trace, policy === 'serial' ? { ...limits, budget: 1 } : limits);
+  const simulation = new Simulation(
+    trace,
+    policy === 'serial' ? { ...limits, budget: 1 } : limits,
+    flakiness,
+  );
   const player = policies[policy](simulation);
   const result = { policy, ...simulation.run(player, scale) };
   if (!(player instanceof LandqPolicy)) return result;

@@ -1,4 +1,5 @@
 import type { Arrival, Change, Limits } from './change';
+import { type Flakiness, FlakyTests, RERUN_SHARE } from './flaky-tests';
 
 /** A change in the simulation, numbered in order of arrival. */
 export interface QueuedChange extends Arrival {
@@ -12,6 +13,8 @@ export interface SimulatedBuild {
   status: 'running' | 'passed' | 'failed' | 'cancelled';
   /** When it ended. It is infinite while the build runs. */
   endSec: number;
+  /** The tests that failed in it, or in its last rerun. It is empty while it runs. */
+  failedTests: readonly string[];
 }
 
 /** All that a policy may do to the simulated CI and target. */
@@ -23,6 +26,12 @@ export interface SimulationControls extends Limits {
   start(entries: readonly QueuedChange[]): SimulatedBuild;
   /** Builds the target alone in the scopes of a change. That takes as long as the change's own build. */
   startTargetCheck(like: QueuedChange): SimulatedBuild;
+  /** Whether builds write test reports, so that failed tests can be rerun. */
+  readonly hasReports: boolean;
+  /** Runs some tests of a build that has just failed again, in the same slot. */
+  rerun(build: SimulatedBuild, tests: readonly string[]): void;
+  /** Starts a new build of the same content. */
+  repeat(build: SimulatedBuild): SimulatedBuild;
   cancel(build: SimulatedBuild): void;
   land(entry: QueuedChange): void;
   reject(entry: QueuedChange): void;
@@ -42,6 +51,14 @@ export interface Measurements {
   ciSec: number;
   builds: number;
   red: number;
+  /** Good changes that were rejected. */
+  blamed: number;
+}
+
+interface Run {
+  startSec: number;
+  endSec: number;
+  failedTests: string[];
 }
 
 /** Returns a percentile by the nearest-rank method, or 0 if there are no values. */
@@ -60,17 +77,22 @@ export class Simulation implements SimulationControls {
   readonly maxChangesPerBuild: number;
   private readonly changes: Map<string, Change>;
   private readonly clashes = new Map<string, { with: string; scope: string }[]>();
-  private readonly running = new Map<SimulatedBuild, { startSec: number; endSec: number; passes: boolean }>();
+  private readonly running = new Map<SimulatedBuild, Run>();
+  /** The change that gives each build its length, and the broken tests that are in it. */
+  private readonly contents = new WeakMap<SimulatedBuild, { head: Change; broken: string[] }>();
+  private readonly flakyTests?: FlakyTests;
   private readonly inFlight = new Set<QueuedChange>();
   private readonly landed = new Set<string>();
   private readonly brokenOnTarget = new Set<string>();
   private readonly waits: number[] = [];
-  private readonly counts = { rejected: 0, ciSec: 0, builds: 0, red: 0 };
+  private readonly counts = { rejected: 0, ciSec: 0, builds: 0, red: 0, blamed: 0 };
 
   constructor(
     private readonly trace: readonly Change[],
     limits: Limits,
+    flakiness?: Flakiness,
   ) {
+    if (flakiness?.share) this.flakyTests = new FlakyTests(flakiness);
     this.budget = limits.budget;
     this.maxChangesPerBuild = limits.maxChangesPerBuild;
     this.changes = new Map(trace.map((change) => [change.id, change]));
@@ -81,6 +103,10 @@ export class Simulation implements SimulationControls {
         this.clashes.get(clash.with)?.push({ with: id, scope: clash.scope });
       }
     }
+  }
+
+  get hasReports(): boolean {
+    return this.flakyTests !== undefined;
   }
 
   get freeSlots(): number {
@@ -94,8 +120,8 @@ export class Simulation implements SimulationControls {
       let nowSec = Math.min(arrivals[next]?.atSec ?? Infinity, this.wakeSec ?? Infinity);
       for (const { endSec } of this.running.values()) nowSec = Math.min(nowSec, endSec);
       this.nowSec = nowSec;
-      for (const [build, { endSec, passes }] of this.running) {
-        if (endSec === nowSec) this.end(build, passes ? 'passed' : 'failed');
+      for (const [build, { endSec, failedTests }] of this.running) {
+        if (endSec === nowSec) this.end(build, failedTests.length === 0 ? 'passed' : 'failed');
       }
       for (let change = arrivals[next]; change?.atSec === nowSec; change = arrivals[next]) {
         const { id, atSec, scopes, estimateSec, priority } = change;
@@ -108,7 +134,7 @@ export class Simulation implements SimulationControls {
     if (this.inFlight.size > 0)
       throw new Error(`The policy stalled with ${this.inFlight.size} changes in flight`);
 
-    const { rejected, ciSec, builds, red } = this.counts;
+    const { rejected, ciSec, builds, red, blamed } = this.counts;
     const waitSec = (share: number): number => Math.round(percentile(this.waits, share) * scale);
     const [p50Sec, p95Sec] = [waitSec(0.5), waitSec(0.95)];
     return {
@@ -119,6 +145,7 @@ export class Simulation implements SimulationControls {
       ciSec: Math.round(ciSec * scale),
       builds,
       red,
+      blamed,
     };
   }
 
@@ -133,16 +160,58 @@ export class Simulation implements SimulationControls {
   private startBuild(entries: readonly QueuedChange[], last: QueuedChange | undefined): SimulatedBuild {
     const head = last && this.changes.get(last.id);
     if (!head) throw new Error('A simulated build needs a head');
-    if (this.freeSlots <= 0) throw new Error('The policy went over its budget');
     const covered = (scope: string): boolean =>
       scope === '*' || head.scopes.includes(scope) || head.scopes.includes('*');
     const broken = [...this.brokenOnTarget, ...entries.flatMap((entry) => this.brokenBy(entry, entries))];
-    const passes = !broken.some(covered);
+    return this.startWholeRun(entries, {
+      head,
+      broken: broken.filter(covered).map((scope) => `broken in ${scope}`),
+    });
+  }
 
-    const build: SimulatedBuild = { id: ++this.counts.builds, entries, status: 'running', endSec: Infinity };
-    const endSec = this.nowSec + head.buildSec * (passes ? 1 : head.failAt);
-    this.running.set(build, { startSec: this.nowSec, endSec, passes });
+  repeat(build: SimulatedBuild): SimulatedBuild {
+    return this.startWholeRun(build.entries, this.contentOf(build));
+  }
+
+  rerun(build: SimulatedBuild, tests: readonly string[]): void {
+    this.takeSlot(
+      build,
+      RERUN_SHARE * this.contentOf(build).head.buildSec,
+      this.flakyTests?.run(tests) ?? [...tests],
+    );
+  }
+
+  private contentOf(build: SimulatedBuild): { head: Change; broken: string[] } {
+    const content = this.contents.get(build);
+    if (!content) throw new Error(`Build ${build.id} was never started`);
+    return content;
+  }
+
+  /** A broken build ends early. A flake shows only at the end. */
+  private startWholeRun(
+    entries: readonly QueuedChange[],
+    content: { head: Change; broken: string[] },
+  ): SimulatedBuild {
+    const { head, broken } = content;
+    const build: SimulatedBuild = {
+      id: ++this.counts.builds,
+      entries,
+      status: 'running',
+      endSec: Infinity,
+      failedTests: [],
+    };
+    this.contents.set(build, content);
+    if (broken.length > 0) this.takeSlot(build, head.buildSec * head.failAt, broken);
+    else this.takeSlot(build, head.buildSec, this.flakyTests?.run() ?? []);
     return build;
+  }
+
+  private takeSlot(build: SimulatedBuild, sec: number, failedTests: string[]): void {
+    if (this.freeSlots <= 0) throw new Error('The policy went over its budget');
+    build.status = 'running';
+    build.endSec = Infinity;
+    build.failedTests = [];
+    this.running.set(build, { startSec: this.nowSec, endSec: this.nowSec + sec, failedTests });
   }
 
   cancel(build: SimulatedBuild): void {
@@ -161,6 +230,7 @@ export class Simulation implements SimulationControls {
   reject(entry: QueuedChange): void {
     this.removeFromFlight(entry);
     this.counts.rejected++;
+    if (this.brokenBy(entry, []).length === 0) this.counts.blamed++;
   }
 
   /**
@@ -186,5 +256,6 @@ export class Simulation implements SimulationControls {
     this.counts.ciSec += this.nowSec - run.startSec;
     build.status = status;
     build.endSec = this.nowSec;
+    build.failedTests = run.failedTests;
   }
 }

@@ -1,6 +1,6 @@
 import type { Result } from './simulate';
 
-const COLUMNS = ['landed', 'rejected', 'p50Sec', 'p95Sec', 'ciSec', 'builds', 'red'] as const;
+const COLUMNS = ['landed', 'rejected', 'p50Sec', 'p95Sec', 'ciSec', 'builds', 'red', 'blamed'] as const;
 
 /** Formats the results as a table with one row for each policy, and the figures aligned on the right. */
 export function tableOf(results: readonly Result[]): string {

@@ -1,9 +1,10 @@
-import { targetBranch } from '@landq/queue';
-import { excuseIfFirst, type RunOwner, type RunResult } from '@landq/runs';
+import { countFlakes, targetBranch } from '@landq/queue';
+import { excuseIfFirst, historyAmong, type RunOwner, type RunResult } from '@landq/runs';
 import {
   getCommit,
   getValidation,
   hashOf,
+  listLatestPasses,
   listSpentValidationBranches,
   listValidationsOf,
   type LockedQueue,
@@ -23,7 +24,15 @@ export function validationsOf(repository: VerifiedRepository): RunOwner {
     targetBranch: () => targetBranch(repository),
     async end(locked, n, result) {
       await endValidation(await loadStovepipe(locked, config), n, await resolveDoubt(locked, n, result));
+      if (result.tests) await countFlakes(locked, config, { kind: 'validation', queue, n });
     },
+    async historyOf(sql, n) {
+      const run = await getValidation(sql, queue, n);
+      return historyAmong(run, await listValidationsOf(sql, queue, run.commitN));
+    },
+    latestPassesLike: async (n) =>
+      listLatestPasses(db, 'validation', queue, (await getValidation(db, queue, n)).covers ?? []),
+    countWaiting: async () => 0,
     async noteProgress({ tx }, n, url) {
       const run = await getValidation(tx, queue, n);
       if (url && run.endedAt === null) await updateValidation(tx, run, { url });

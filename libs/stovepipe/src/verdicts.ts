@@ -124,7 +124,8 @@ export async function endValidation(
 
   const commit = await getCommit(tx, queue, run.commitN);
   let turnedRed = false;
-  if (isFailure(status) && run.rerun < config.verify.retries) {
+  const mayBeFlake = result.status !== 'error' && result.runAgain === true;
+  if (isFailure(status) && (run.rerun < config.verify.retries || mayBeFlake)) {
     const { commitN, purpose, baseSha, covers } = run;
     await queueValidation(stovepipe, {
       commitN,

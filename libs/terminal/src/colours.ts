@@ -17,6 +17,9 @@ const STATUS_COLOURS: Record<string, (text: string) => string> = {
   speculating: colours.yellow,
   running: colours.yellow,
   pending: colours.yellow,
+  flaky: colours.yellow,
+  failing: colours.red,
+  quarantined: colours.magenta,
 };
 
 export const colourStatus = (status: string): string => (STATUS_COLOURS[status] ?? colours.dim)(status);

@@ -11,3 +11,6 @@ export const timeOfDay = (iso: string): string => new Date(iso).toTimeString().s
 
 export const timeUntil = (iso: string): string =>
   ms(Math.max(1_000, Date.parse(iso) - Date.now()), { long: true });
+
+export const formatSeconds = (seconds: number): string =>
+  seconds < 0.5 ? '0s' : ms(Math.max(1, seconds) * 1000);

@@ -1,4 +1,5 @@
-import { mkdir, mkdtemp } from 'node:fs/promises';
+import { randomUUID } from 'node:crypto';
+import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Command, type CommandResult, runCommand } from '@landq/processes';
 import { removeFolder } from './files';
@@ -57,6 +58,15 @@ export class Workspace {
       env: { ...host.env, TMPDIR: tmp, ...caches, ...env },
       prefix: await sandboxPrefix(sandbox, [...host.hidden, host.area.shared], [this.dir, tmp]),
     });
+  }
+
+  /** Writes a new file that commands can read, outside their working directory, and returns its path. */
+  async writeScratchFile(text: string): Promise<string> {
+    const file = join(this.tmp, `landq-${randomUUID()}`);
+    // An earlier command may have emptied its temporary folder, or removed it.
+    await mkdir(this.tmp, { recursive: true });
+    await writeFile(file, text, { flag: 'wx' });
+    return file;
   }
 
   /** It does not throw. What cannot be removed now is removed with the work area. */

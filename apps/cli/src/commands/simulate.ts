@@ -39,6 +39,7 @@ interface Options {
   scopeDepth: number;
   buildSec: number;
   broken: number;
+  flaky: number;
 }
 
 export function addSimulate(program: Command): void {
@@ -68,7 +69,13 @@ export function addSimulate(program: Command): void {
       '--no-forecasts',
       "ignore the trace's estimateSec, so that the planner learns as a live queue does",
     )
-    .option('--seed <n>', 'for what --workload and --from-git draw', wholeNumberFlag('--seed', 0), 1)
+    .option(
+      '--flaky <share>',
+      'the share of builds that flake; landq then reruns failed tests',
+      shareFlag('--flaky', 0.9),
+      0,
+    )
+    .option('--seed <n>', 'for what --workload, --from-git and --flaky draw', wholeNumberFlag('--seed', 0), 1)
     .optionsGroup('With --from-git:')
     .option('--ref <ref>', 'the branch to read', 'HEAD')
     .option('--config <file>', "take the scopes from a queue's config (default: the repository's landq.yaml)")
@@ -81,7 +88,7 @@ export function addSimulate(program: Command): void {
       2,
     )
     .option('--build-sec <n>', 'the median length of a build', wholeNumberFlag('--build-sec', 1), 900)
-    .option('--broken <share>', 'the share of changes that fail', parseShare, 0.08)
+    .option('--broken <share>', 'the share of changes that fail', shareFlag('--broken', 1), 0.08)
     .action(run);
 }
 
@@ -102,7 +109,10 @@ async function run(options: Options, command: Command): Promise<void> {
 
   const policies = options.policy || options.json ? [options.policy ?? 'landq'] : POLICIES;
   for (const budget of budgets) {
-    const results = policies.map((policy) => simulate(trace, { budget, maxChangesPerBuild }, policy));
+    const flakiness = { share: options.flaky, seed: options.seed };
+    const results = policies.map((policy) =>
+      simulate(trace, { budget, maxChangesPerBuild }, policy, { flakiness }),
+    );
     const title = `${trace.length} changes, budget ${budget}, at most ${maxChangesPerBuild} to a build`;
     console.log(options.json ? JSON.stringify(results[0]) : `${title}\n${tableOf(results)}\n`);
   }
@@ -152,7 +162,9 @@ const wholeNumberFlag =
     throw new UserError('usage', `${flag} takes a whole number from ${minimum} up, not "${text}".`);
   };
 
-function parseShare(text: string): number {
-  if (text.trim() !== '' && Number(text) >= 0 && Number(text) <= 1) return Number(text);
-  throw new UserError('usage', `--broken takes a share from 0 to 1, such as 0.05, not "${text}".`);
-}
+const shareFlag =
+  (flag: string, maximum: number) =>
+  (text: string): number => {
+    if (text.trim() !== '' && Number(text) >= 0 && Number(text) <= maximum) return Number(text);
+    throw new UserError('usage', `${flag} takes a share from 0 to ${maximum}, such as 0.05, not "${text}".`);
+  };

@@ -8,11 +8,19 @@ interface PagedProps<Item> {
   name: string;
   read: (api: QueueClient, page: Query) => Promise<Page<Item>>;
   ifEmpty: ReactNode;
+  /** The words on the buttons that go back and on. */
+  labels?: [string, string];
   children: (items: Item[]) => ReactNode;
 }
 
-/** Shows one page of a list at a time, newest first. */
-export function Paged<Item>({ name, read, ifEmpty, children }: PagedProps<Item>): ReactNode {
+/** Shows one page of a list at a time. */
+export function Paged<Item>({
+  name,
+  read,
+  ifEmpty,
+  labels = ['Newer', 'Older'],
+  children,
+}: PagedProps<Item>): ReactNode {
   const [cursors, setCursors] = useState<string[]>([]);
   const cursor = cursors.at(-1);
   return (
@@ -23,14 +31,14 @@ export function Paged<Item>({ name, read, ifEmpty, children }: PagedProps<Item>)
           {(cursor ?? nextCursor) && (
             <div className="buttons">
               <button className="button" disabled={!cursor} onClick={() => setCursors(cursors.slice(0, -1))}>
-                Newer
+                {labels[0]}
               </button>
               <button
                 className="button"
                 disabled={!nextCursor}
                 onClick={() => setCursors([...cursors, String(nextCursor)])}
               >
-                Older
+                {labels[1]}
               </button>
             </div>
           )}

@@ -1,11 +1,12 @@
-import type { Receipt, RequestView } from '@landq/contracts';
+import type { Receipt, RequestView, Rerun } from '@landq/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { duration, fullTime, numberOf, secondsBetween } from '../format';
 import { Card, Facts } from '../components/layout';
 import { PullLink, RequestLink, Scopes, Sha } from '../components/links';
 import { StatusIcon } from '../components/status';
 import { Ago } from '../components/time';
+import { duration, fullTime, numberOf, secondsBetween } from '../format';
+import { TestTitle } from '../tests/failed-tests';
 
 export function Timeline({ request: { history, createdAt, endedAt } }: { request: RequestView }): ReactNode {
   return (
@@ -34,6 +35,15 @@ export function Timeline({ request: { history, createdAt, endedAt } }: { request
   );
 }
 
+function RerunLines({ rerun: { build, whole, tests } }: { rerun: Rerun }): ReactNode {
+  return tests.map((test, index) => (
+    <p key={index}>
+      <TestTitle test={test} /> {test.passed ? 'passed' : 'failed again'}{' '}
+      {whole ? 'in a repeat of' : 'by itself, in'} <Link href={`/builds/${build}`}>build {build}</Link>
+    </p>
+  ));
+}
+
 export function ReceiptCard({ receipt, id }: { receipt: Receipt; id: string }): ReactNode {
   const others = receipt.requests.filter((other) => other !== id);
   return (
@@ -51,6 +61,16 @@ export function ReceiptCard({ receipt, id }: { receipt: Receipt; id: string }): 
               ))}
             </span>
           ),
+          Reruns:
+            receipt.reruns.length > 0 &&
+            receipt.reruns.map((rerun, index) => <RerunLines key={index} rerun={rerun} />),
+          'Failed in quarantine':
+            receipt.quarantined.length > 0 &&
+            receipt.quarantined.map((test, index) => (
+              <p key={index}>
+                <TestTitle test={test} />
+              </p>
+            )),
           'Pushed with': others.length > 0 && (
             <span className="chips">
               {others.map((other) => (

@@ -10,6 +10,7 @@ import { Ago, Elapsed, Expected } from '../components/time';
 import { useLiveQuery } from '../data/queries';
 import { useQueueContext } from '../data/queue-context';
 import { refsOf, submitterOf } from '../format';
+import { FailedTests } from '../tests/failed-tests';
 import { BuildLog } from './build-log';
 import { decidedBy, Paths } from './paths';
 import { Details, ReceiptCard, Timeline } from './request-facts';
@@ -44,7 +45,7 @@ function StatusBanner({ request }: { request: RequestView }): ReactNode {
       <Badge status={status} />
       <div>
         <p role="status">{sentence}</p>
-        {/* After a failed build the rest is the end of its log, which is shown below. */}
+        {/* After a failed build the rest is its failed tests or the end of its log, which are shown below. */}
         {more && !reason?.kind.startsWith('build-') && <p className="as-written">{more}</p>}
       </div>
       {expectedAt && (
@@ -115,6 +116,7 @@ export function RequestPage({ n }: { n: string }): ReactNode {
             <RequestAction request={request} />
           </PageHead>
           <StatusBanner request={request} />
+          {request.reason?.tests && <FailedTests tests={request.reason.tests} />}
           <div className="columns">
             <div className="stack">
               <Builds request={request} builds={builds} />

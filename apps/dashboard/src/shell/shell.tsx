@@ -38,6 +38,7 @@ function Tabs(): ReactNode {
       </Tab>
       <Tab to="/history">History</Tab>
       <Tab to="/insights">Insights</Tab>
+      <Tab to="/tests">Tests</Tab>
       <Tab to="/agents">Agents</Tab>
       <Tab to="/dead-letters" count={deadLetterCount.data}>
         Dead letters

@@ -1,7 +1,7 @@
 /** The constants of the policy. They affect how fast the queue is, and none can get a bad change landed. */
 export const TUNING = {
   /** A path other than the likeliest is built if its chance is above this. */
-  hedgeAbove: 0.45,
+  hedgeAbove: 0.48,
   /** A running build is cancelled if the chance of its path falls below this. */
   cancelBelow: 0.02,
   /** With shared builds, a batch behind an unexplained failure is built only if its best guess has this chance. */
@@ -12,10 +12,13 @@ export const TUNING = {
   reservedShare: 0.1,
   /** The chance that a batch passes alone but fails together with others. */
   clashRisk: 0.01,
+
+  /** In a busy lane, a failure waits for this share of a build before the bare target is built to confirm it. */
+  checkGraceShare: 0.5,
   /** A running build never counts as further along than this, since its estimate may be far too low. */
   maxProgress: 0.9,
   /** Each second of an extra build of typical length has to save this many seconds of waiting. */
-  overtakePrice: 0.7,
+  overtakePrice: 1.5,
   /** That price grows with the length of the build, up to this factor. */
   maxPriceFactor: 1.5,
   /** A gain of fewer seconds than this is ignored, because the estimates are not that accurate. */

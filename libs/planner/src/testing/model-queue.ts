@@ -25,6 +25,8 @@ export class ModelQueue {
   audit: (decisions: Decisions) => void = () => undefined;
   private readonly moves: Move[] = [];
   private submitted = 0;
+  private passedSec = 0;
+  private readonly triedAgain = new Set<number | undefined>();
 
   constructor(
     readonly budget = 4,
@@ -95,7 +97,7 @@ export class ModelQueue {
     // Time passes, so that no build seems to have begun after a failure that came later.
     ended.endedSec = this.nowSec += 0.001;
     if (ended.status === 'failed') ended.unconfirmedSinceSec = this.nowSec;
-    const failed = this.builds.filter(({ status }) => status === 'failed');
+    const failed = this.builds.filter(({ status, doubted }) => status === 'failed' && !doubted);
     if (ended.status === 'failed' && ended.batches.length === 0) {
       this.green = withoutScopes(this.green, ended.covers);
       for (const build of failed) if (sharedScope(build.covers, ended.covers)) build.accused = false;
@@ -107,7 +109,17 @@ export class ModelQueue {
       endedSec: build.endedSec ?? 0,
       confirmed: build.unconfirmedSinceSec === undefined,
     }));
-    const { discard, confirm } = meaningOfPass({ ...ended, previousPassSec: Infinity }, failures);
+    const { discard, doubt, confirm } = meaningOfPass(
+      { ...ended, previousPassSec: this.passedSec },
+      failures,
+    );
+    this.passedSec = this.nowSec;
+    for (const build of failed.filter(
+      ({ id, accused }) => accused && doubt.some((other) => other.id === id),
+    )) {
+      build.doubted = !this.triedAgain.has(build.batches.at(-1));
+      this.triedAgain.add(build.batches.at(-1));
+    }
     for (const build of failed)
       if (confirm.some(({ id }) => id === build.id)) build.unconfirmedSinceSec = undefined;
     this.builds = this.builds.filter((build) => !discard.some(({ id }) => id === build.id));

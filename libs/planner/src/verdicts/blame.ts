@@ -29,8 +29,13 @@ export interface Blame {
  * - If the target is green, and no pass has shown yet that CI works, B is accused and set aside until one does.
  * - If the target is not known to be green, B keeps its place while the bare target is built.
  * - If the bare target has failed too, B is set aside until that changes.
+ * - If the accusation is among `doubted`, B stays set aside until a new build of B alone has ended.
  */
-export function assignBlame({ batches, target }: Snapshot, evidence: Evidence): Blame {
+export function assignBlame(
+  { batches, target }: Snapshot,
+  evidence: Evidence,
+  doubted: readonly BuildView[],
+): Blame {
   const blame: Blame = {
     reject: [],
     accuse: [],
@@ -38,7 +43,7 @@ export function assignBlame({ batches, target }: Snapshot, evidence: Evidence): 
     setAside: new Map(),
     needsTargetCheck: new Map(),
   };
-  if (!evidence.builds.some((build) => build.unsuccessful)) return blame;
+  if (doubted.length === 0 && !evidence.builds.some((build) => build.unsuccessful)) return blame;
 
   const targetChecks = evidence.builds.filter((build) => build.isTargetCheck && build.upToDate);
   const green = targetChecks
@@ -72,7 +77,10 @@ export function assignBlame({ batches, target }: Snapshot, evidence: Evidence): 
   const mayLandFirst = new MaxByScope();
   for (const batch of batches) if (batch.landing) mayLandFirst.record(batch.scopes, batch.id);
 
-  const lastBuiltId = evidence.builds.reduce((most, { last }) => Math.max(most, last?.id ?? 0), 0);
+  const lastBuiltId = [...evidence.builds, ...doubted].reduce(
+    (most, { last }) => Math.max(most, last?.id ?? 0),
+    0,
+  );
   for (const batch of batches) {
     if (batch.landing) continue;
     for (const id of batch.requires) {
@@ -87,6 +95,13 @@ export function assignBlame({ batches, target }: Snapshot, evidence: Evidence): 
       .containing(batch)
       .find((build) => build.record.accused && build.last === batch);
     if (accusation && !isOutOfLine(batch, blame)) holdAgainst(batch, accusation);
+
+    const doubt = doubted.find((build) => build.record.accused && build.last === batch);
+    if (doubt && !isOutOfLine(batch, blame)) {
+      const secondTry = secondTryAfter(doubt, evidence);
+      if (!secondTry || secondTry.status === 'running') blame.setAside.set(batch.id, doubt);
+      else if (secondTry.status === 'failed') judge(batch, secondTry);
+    }
 
     // A path has come true when every other batch in it has landed.
     const cameTrue = evidence.unsuccessfulEndingIn(batch).filter((build) => build.inFlight.length === 1);
@@ -104,6 +119,13 @@ export function assignBlame({ batches, target }: Snapshot, evidence: Evidence): 
   }
   return blame;
 }
+
+/** Returns the build of a doubted failure's batch alone, if one has begun since. */
+export const secondTryAfter = ({ last, record }: BuildView, evidence: Evidence): BuildView | undefined =>
+  last &&
+  evidence
+    .containing(last)
+    .findLast((build) => build.record.id > record.id && build.record.batches.length === 1);
 
 /** Whether the batch is being removed or is set aside. In both cases no batch depends on it. */
 export const isOutOfLine = ({ id }: Batch, blame: Blame): boolean =>

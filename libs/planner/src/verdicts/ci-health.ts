@@ -4,14 +4,16 @@ import type { Build } from '../snapshot';
 // A build may fail because CI is broken. So a failure counts against a change only once it is confirmed: a build of
 // the same scopes has begun after it ended, and has passed.
 
+type Content = Pick<Build, 'batches' | 'covers' | 'baseVersion'>;
+
 /** A passed build that really ran. */
-export interface Pass extends Pick<Build, 'batches' | 'covers' | 'startedSec'> {
+export interface Pass extends Content, Pick<Build, 'startedSec'> {
   /** When the pass before it ended. */
   previousPassSec: number;
 }
 
 /** A failed build that has not been retired. */
-export interface Failure extends Pick<Build, 'id' | 'batches' | 'covers'> {
+export interface Failure extends Content, Pick<Build, 'id'> {
   endedSec: number;
   confirmed: boolean;
   accused?: boolean;
@@ -22,13 +24,23 @@ export interface PassMeaning {
   endsOutage: boolean;
   /** The failures that mean nothing. */
   discard: Failure[];
-  /** The failures that may have been an outage's. Each is built again, unless its content has failed before. */
+  /** The failures that may have been an outage's or a flake. Each is built again, unless its content has failed before. */
   doubt: Failure[];
   /** The failures that count from now on, unless they are built again. */
   confirm: Failure[];
 }
 
 const isBare = ({ batches }: Pick<Build, 'batches'>): boolean => batches.length === 0;
+
+/** Whether `[A]` failed although `[A,B]` passed in its scopes. Either B mends what A broke, or the failure was a flake. */
+export function passedBeneathLater(failure: Content, pass: Content): boolean {
+  const head = failure.batches.at(-1);
+  if (head === undefined || !pass.batches.slice(0, -1).includes(head)) return false;
+  // The failure's other batches may have landed before the pass began.
+  const hasTheRest =
+    pass.baseVersion > failure.baseVersion || failure.batches.every((id) => pass.batches.includes(id));
+  return hasTheRest && coversAll(pass.covers, failure.covers);
+}
 
 /** Works out what a pass shows about the failures before it. */
 export function meaningOfPass(pass: Pass, failures: readonly Failure[]): PassMeaning {
@@ -48,7 +60,10 @@ export function meaningOfPass(pass: Pass, failures: readonly Failure[]): PassMea
   return {
     endsOutage: false,
     discard: [],
-    doubt: unconfirmed.filter((failure) => doubted.includes(failure)),
+    doubt: failures.filter(
+      (failure) =>
+        (unconfirmed.includes(failure) && doubted.includes(failure)) || passedBeneathLater(failure, pass),
+    ),
     confirm: unconfirmed.filter(
       ({ endedSec, covers }) => endedSec <= pass.startedSec && coversAll(pass.covers, covers),
     ),

@@ -24,8 +24,13 @@ export const depthFor = (budget: number, maxChangesPerBuild: number): number =>
 
 export function lineOf(snapshot: Snapshot): Line {
   let { batches } = snapshot;
-  let evidence = new Evidence(viewBuilds(snapshot));
-  const blame = assignBlame(snapshot, evidence);
+  const views = viewBuilds(snapshot);
+  let evidence = new Evidence(views.filter(({ record }) => !record.doubted));
+  const blame = assignBlame(
+    snapshot,
+    evidence,
+    views.filter(({ record }) => record.doubted),
+  );
   if (blame.removed.size > 0 || blame.setAside.size > 0) {
     batches = batches.filter((batch) => !isOutOfLine(batch, blame));
     evidence = new Evidence(evidence.builds.filter((build) => !isUseless(build, blame)));

@@ -5,10 +5,9 @@ import type { Evidence } from './evidence';
 import type { Line } from './line';
 
 /** Returns the IDs of the finished builds that can never affect a decision again. */
-export function buildsToRetire({ snapshot, evidence }: Line): number[] {
-  const kept = new Set(
-    evidence.builds.filter((build) => stillMatters(build, evidence)).map((build) => build.record),
-  );
+export function buildsToRetire({ snapshot, evidence, blame }: Line): number[] {
+  const relevant = evidence.builds.filter((build) => stillMatters(build, evidence));
+  const kept = new Set([...relevant, ...blame.setAside.values()].map((build) => build.record));
   return snapshot.builds
     .filter((build) => build.status !== 'running' && build.status !== 'stopping' && !kept.has(build))
     .map((build) => build.id);

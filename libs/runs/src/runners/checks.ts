@@ -19,6 +19,7 @@ import { LogWriter } from '../logs';
 import { noVerdict } from '../no-verdict';
 import { endRun, runKey, type RunOwner, type RunResult } from '../run';
 import type { Runner } from '../runner';
+import { endRunWithReports } from '../tests/posted';
 
 const PROBE_POLL_MS = 1_000;
 
@@ -38,7 +39,7 @@ export const checksRunner = (names: string[]): Runner => ({
     const result = await resultOf(names, owner, run);
     if (!result) return;
     if (result.status !== 'passed') await cancelWorkflows(await owner.repository.forge(), branchOf(run));
-    await endRun(owner, run, result);
+    await endRunWithReports(owner, run, result);
   },
 
   async stop(owner, run) {

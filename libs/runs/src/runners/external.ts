@@ -1,7 +1,8 @@
 import { startOnBranch } from '../branch';
 import { endIfOverdue } from '../deadline';
-import { endRun, withOwnerLock } from '../run';
+import { withOwnerLock } from '../run';
 import type { Runner } from '../runner';
+import { endRunWithReports } from '../tests/posted';
 
 /** Leaves the work to any CI, which posts its result to the API. */
 export const externalRunner = (): Runner => ({
@@ -23,7 +24,7 @@ export const externalRunner = (): Runner => ({
   async report(owner, run, { status, url }) {
     if (run.deadline === null) return false;
     if (status === 'running') await withOwnerLock(owner, (locked) => owner.noteProgress(locked, run.n, url));
-    else await endRun(owner, run, { status, ...(url && { url }) });
+    else await endRunWithReports(owner, run, { status, ...(url && { url }) });
     return true;
   },
 });

@@ -7,7 +7,8 @@ export const verdicts: Migration = {
   statements: [
     `ALTER TABLE builds
       ADD COLUMN confirmed BOOLEAN NOT NULL DEFAULT FALSE,
-      ADD COLUMN accused BOOLEAN NOT NULL DEFAULT FALSE`,
+      ADD COLUMN accused BOOLEAN NOT NULL DEFAULT FALSE,
+      ADD COLUMN doubted BOOLEAN NOT NULL DEFAULT FALSE`,
     `ALTER TABLE queues
       ADD COLUMN no_verdicts INT NOT NULL DEFAULT 0,
       ADD COLUMN no_verdict_note TEXT,

@@ -9,6 +9,7 @@ import { requestCounts } from './007-request-counts';
 import { verdicts } from './008-verdicts';
 import { destinations } from './009-destinations';
 import { forecasts } from './010-forecasts';
+import { tests } from './011-tests';
 
 export const migrations: Migration[] = [
   pipeline,
@@ -21,4 +22,5 @@ export const migrations: Migration[] = [
   verdicts,
   destinations,
   forecasts,
+  tests,
 ];

@@ -12,6 +12,7 @@ import {
 import { z } from 'zod';
 import { type Key, type PageRange, query, readAll, readOne, readPageByStatus } from '../query';
 import { deleteLogs } from './log-chunks';
+import { deleteRunTests } from './run-tests';
 import { RunColumns } from './runs';
 
 /** What a build tests. It is known once the candidate has been made. */
@@ -41,6 +42,8 @@ const Columns = RunColumns.extend({
   confirmed: flag,
   /** It failed on a path that came true, so its batch is rejected once it is confirmed. */
   accused: flag,
+  /** That accusation may be an outage's doing, so its batch is built once more. */
+  doubted: flag,
   targetVersion: z.number(),
   targetSha: z.string(),
   tree: z.string().nullable(),
@@ -69,7 +72,7 @@ export type BuildPlan = Pick<
 
 declare module '../query' {
   interface Tables {
-    builds: TableOf<typeof Columns, 'refOnRemote' | 'confirmed' | 'accused'>;
+    builds: TableOf<typeof Columns, 'refOnRemote' | 'confirmed' | 'accused' | 'doubted'>;
     /** An index of builds by the requests that they vouch for. */
     buildRequests: { queue: string; request: number; build: number };
   }
@@ -224,6 +227,7 @@ export async function deleteOldBuilds(db: Sql, queue: string, before: number): P
   for (let rows = await old.execute(); rows.length > 0; rows = await old.execute()) {
     const numbers = rows.map(({ n }) => n);
     await deleteLogs(db, 'build', queue, numbers);
+    await deleteRunTests(db, 'build', queue, numbers);
     await deleteInSteps(
       query(db).deleteFrom('buildRequests').where('queue', '=', queue).where('build', 'in', numbers),
     );

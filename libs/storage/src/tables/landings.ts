@@ -1,4 +1,4 @@
-import { LandingFailure } from '@landq/contracts';
+import { ForgivenTests, LandingFailure } from '@landq/contracts';
 import { deleteInSteps, encoderOf, flag, json, mustExist, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
 import { type Key, query, readAll, readOne } from '../query';
@@ -37,6 +37,8 @@ const Columns = z.object({
   refusedSince: z.number().nullable(),
   result: json(z.union([Success, LandingFailure])).nullable(),
   landed: flag,
+  /** For the receipt: the tests that failed in its builds. Null if none did. */
+  forgiven: json(ForgivenTests).nullable(),
   createdAt: z.number(),
 });
 type Values = z.output<typeof Columns>;
@@ -114,6 +116,9 @@ export const markLandingFailed = (
 
 export const markLandingRecorded = (db: Sql, landing: LandedLanding | FailedLanding): Promise<void> =>
   update(db, landing, { state: 'recorded' });
+
+export const storeForgivenTests = (db: Sql, landing: LandedLanding, forgiven: ForgivenTests): Promise<void> =>
+  update(db, landing, { forgiven });
 
 export const findLanding = (db: Sql, queue: string, n: number): Promise<LandingRow | undefined> =>
   readOne(Row, select(db, queue).where('n', '=', n));

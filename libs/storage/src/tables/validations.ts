@@ -3,6 +3,7 @@ import { encoderOf, forceIndex, json, mustExist, type Sql, type TableOf } from '
 import { z } from 'zod';
 import { type Key, type PageRange, query, readAll, readOne, readPageByStatus } from '../query';
 import { deleteLogs } from './log-chunks';
+import { deleteRunTests } from './run-tests';
 import { RunColumns } from './runs';
 
 const Covers = json(z.array(z.string()));
@@ -115,5 +116,6 @@ export async function deleteOldValidations(
   if (rows.length === 0) return;
   const numbers = rows.map(({ n }) => n);
   await deleteLogs(db, 'validation', queue, numbers);
+  await deleteRunTests(db, 'validation', queue, numbers);
   await query(db).deleteFrom('validations').where('queue', '=', queue).where('n', 'in', numbers).execute();
 }

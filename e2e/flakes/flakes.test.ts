@@ -1,0 +1,228 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { json } from 'node:stream/consumers';
+import { AccessClient, QueueClient } from '@landq/client';
+import { waitFor } from '@landq/testing';
+import { browserTest, button, inBrowser, region, shows } from '../dashboard/suite';
+import { story, TOKEN } from '../support';
+import { suiteStory } from './suite';
+
+const outcome = async (world, name, files = {}) =>
+  world.ended(await world.land(name, { [name]: '', ...files }));
+const names = async (world, state) => (await world.api.tests({ state })).items.map(({ name }) => name);
+const tomorrow = () => new Date(Date.now() + 86_400_000).toISOString();
+
+test(
+  'of 30 changes beside a test that fails in every fourth run, only the three broken ones are rejected',
+  suiteStory({}, async (world, suite) => {
+    suite.flakeIn(Array.from({ length: 12 }, (_, n) => 4 * (n + 1)));
+    const breaks = { 9: 'steady', 15: 'flaky', 22: 'late' };
+    const changes = Array.from({ length: 30 }, (_, n) => [
+      `c${n}`,
+      { [breaks[n] ? `break-${breaks[n]}` : `c${n}`]: '' },
+    ]);
+    await world.repo.branchAll(Object.fromEntries(changes));
+    const ended = [];
+    for (const [name] of changes) ended.push(await world.ended(await world.submit(name)));
+
+    const rejected = ended.filter(({ status }) => status !== 'landed');
+    expect(rejected.map(({ changes: [{ ref }], reason }) => [ref, reason.tests])).toEqual(
+      Object.entries(breaks).map(([n, name]) => [
+        `c${n}`,
+        [{ classname: 'cart', name, message: `${name} went wrong` }],
+      ]),
+    );
+    expect(rejected[0].reason.message).toMatch(
+      /^The test "cart › steady" failed in build \d+, .*\ncart › steady\n {2}steady went wrong$/,
+    );
+    expect(suite.wholeRuns()).toBeLessThanOrEqual(37);
+    expect(await names(world, 'flaky')).toEqual(['flaky']);
+
+    const tests = [{ classname: 'cart', name: 'flaky', passed: true }];
+    expect(ended[3].receipt.reruns).toEqual([
+      { build: 4, whole: false, tests },
+      { build: 4, whole: true, tests },
+    ]);
+    expect(ended[6].receipt.reruns).toEqual([{ build: 8, whole: false, tests }]);
+    expect((await world.cli('status', ended[6].id)).stdout).toContain('in build 8: cart › flaky passed');
+    expect((await world.cli('flaky')).stdout).toMatch(/ flaky +\d+ in \d+ .* cart › flaky\n$/);
+  }),
+  240_000,
+);
+
+test('a rerun forgives nothing that the failed tests do not explain, and a new flake is announced', async () => {
+  const heard = [];
+  const server = createServer(
+    (request, response) => void json(request).then((body) => response.end(String(heard.push(body)))),
+  );
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const webhooks = [
+    { url: `http://127.0.0.1:${server.address().port}`, secretEnv: 'SECRET', events: ['flaky'] },
+  ];
+
+  await suiteStory({ env: { SECRET: 'whsec_c2VjcmV0' }, queue: { webhooks } }, async (world, suite) => {
+    suite.flakeNext();
+    await outcome(world, 'teaches');
+    await waitFor('the webhook', () => heard.length > 0);
+    expect(heard).toMatchObject([{ type: 'flaky', data: { name: 'flaky', flakes: 1 } }]);
+
+    for (const [flaw, message] of [
+      ['lint', /exit 2/],
+      ['cut-short', /reports\/junit.xml is cut short, so landq goes by the exit code/],
+      ['rerun-nothing', /"cart › flaky" failed/],
+    ]) {
+      suite.flakeNext();
+      expect((await outcome(world, flaw)).reason).toMatchObject({
+        kind: 'build-failed',
+        message: expect.stringMatching(message),
+      });
+    }
+    // The flake stops the run before the broken test, so only a whole run can find that.
+    suite.flakeNext();
+    expect((await outcome(world, 'bail', { 'break-last': '' })).reason.tests).toMatchObject([
+      { name: 'last' },
+    ]);
+    expect((await world.api.tests({ state: 'flaky' })).items).toMatchObject([{ name: 'flaky', flakes: 1 }]);
+  })().finally(() => server.close());
+});
+
+test(
+  'a flake counts only once its content has landed',
+  suiteStory({}, async (world, suite) => {
+    await world.api.pause();
+    suite.flakeNext();
+    const id = await world.land('never-lands');
+    await waitFor(
+      'the second whole run to pass',
+      async () => (await world.api.builds({ status: 'passed' })).items[0],
+    );
+    await world.api.cancel(id);
+    expect(await names(world, 'flaky')).toEqual([]);
+    expect(await names(world, 'passing')).toEqual(['flaky']);
+  }),
+);
+
+browserTest(
+  'only an admin can quarantine a test, which then rejects nobody and is named in receipts',
+  suiteStory(
+    {},
+    inBrowser(async (page, world) => {
+      await outcome(world, 'first');
+      await outcome(world, 'rejected', { 'break-steady': '' });
+      await page.goto('/queues/main/requests/2');
+      await shows(region(page, 'Failed tests'), 'steady went wrong');
+
+      const { token } = await new AccessClient(world.api.connection).createToken({
+        name: 'agent',
+        role: 'submit',
+      });
+      const asAgent = new QueueClient({ ...world.api.connection, token }, 'main');
+      await expect(
+        asAgent.quarantine({ test: 'steady', reason: 'mine', until: tomorrow() }),
+      ).rejects.toMatchObject({ status: 403 });
+      expect(await world.cli('quarantine', 'steady', '--reason', 'x', '--until', '1y')).toMatchObject({
+        code: 2,
+        stderr: expect.stringContaining('limit of 90 days'),
+      });
+      expect(
+        await world.cli('quarantine', 'cart › steady', '--reason', '<b>races</b>', '--until', '2d'),
+      ).toMatchObject({ code: 0 });
+
+      expect((await outcome(world, 'bail', { 'break-steady': '' })).reason.message).toContain(
+        'quarantined, but other tests did not run',
+      );
+      const { receipt } = await outcome(world, 'lands', { 'break-steady': '' });
+      expect(receipt).toMatchObject({ reruns: [], quarantined: [{ classname: 'cart', name: 'steady' }] });
+
+      await page.goto('/queues/main/tests');
+      await shows(page, /By admin, until .*: <b>races<\/b>/);
+      await button(page, 'Lift quarantine').click();
+      await shows(page, 'cart › steady counts again.');
+      expect(await names(world, 'failing')).toEqual(['steady']);
+      await page.goto('/queues/main/tests?state=failing');
+      await page.getByRole('link', { name: `build ${receipt.builds[0]}` }).click();
+      await shows(page, 'only quarantined tests failed');
+    }),
+  ),
+);
+
+test(
+  'in stovepipe, a flake names no culprit and reverts nothing',
+  suiteStory(
+    { as: 'verify', queue: { verify: { onRed: 'revert', pollInterval: '100ms' } } },
+    async (world, suite) => {
+      const isGreen = (sha) =>
+        waitFor(`${sha} to be green`, async () => (await world.api.call('/green')).sha === sha);
+      await isGreen(await world.repo.tip());
+      for (const name of ['a', 'b']) {
+        suite.flakeNext();
+        await isGreen((await outcome(world, name)).landedSha);
+      }
+      expect((await world.api.call('/verdicts')).items.map(({ verdict }) => verdict)).toEqual([
+        'green',
+        'green',
+        'green',
+      ]);
+      expect([suite.wholeRuns(), suite.reruns()]).toEqual([4, ['flaky', 'flaky']]);
+      expect((await world.api.tests()).items).toMatchObject([{ state: 'flaky', flakes: 2 }]);
+    },
+  ),
+);
+
+test(
+  'outside CI posts reports, which name the failed tests and let a known flake be built again',
+  story({ queue: { build: { external: true, retries: 0 } } }, async (world) => {
+    const post = (build, body) =>
+      fetch(`${world.api.connection.url}/v1/queues/main/builds/${build.id}/reports`, {
+        method: 'POST',
+        headers: { authorization: `Bearer ${TOKEN}`, 'content-type': 'application/xml' },
+        body,
+      });
+    async function run(request, failure) {
+      const build = await world.ci.running(request);
+      const padding = `<system-out>${'x'.repeat(2_000_000)}</system-out>`;
+      await post(
+        build,
+        `<testsuite><testcase classname="api" name="logs in">${failure ?? ''}</testcase>${padding}</testsuite>`,
+      );
+      await world.api.report(build.id, { status: failure ? 'failed' : 'passed' });
+    }
+    const FAILS = '<failure message="timed out"/>';
+
+    const [a, b] = [await world.land('a'), await world.land('b')];
+    await run(b);
+    await run(a, FAILS);
+    // It had passed beneath b, so it is built again. That pass shows the flake.
+    await run(a);
+    expect(await world.outcomes(a, b)).toEqual(['landed', 'landed']);
+    expect(await names(world, 'flaky')).toEqual(['logs in']);
+
+    const c = await world.land('c');
+    for (let attempt = 0; attempt < 3; attempt++) await run(c, FAILS);
+    const bare = await world.ci.running(null);
+    const refused = await post(bare, '<testsuite><testcase');
+    expect([refused.status, await refused.json()]).toEqual([
+      400,
+      { error: { code: 'bad-report', message: 'The report is cut short.' } },
+    ]);
+    await world.api.report(bare.id, { status: 'passed' });
+    expect((await world.ended(c)).reason.tests).toEqual([
+      { classname: 'api', name: 'logs in', message: 'timed out' },
+    ]);
+  }),
+);
+
+test(
+  'a change that only passes with a later one is built again once, and then rejected',
+  story({}, async (world) => {
+    const [broken, mends] = [
+      await world.land('broken', { BAD: '' }),
+      await world.land('mends', { BAD: null }, { from: 'broken' }),
+    ];
+    await world.ci.pass(mends);
+    await world.ci.fail(broken);
+    await world.ci.fail(broken);
+    await world.ci.pass(null);
+    expect(await world.outcomes(broken, mends)).toEqual(['rejected: build-failed', 'rejected: invalid']);
+  }),
+);

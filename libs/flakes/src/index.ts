@@ -1,0 +1,3 @@
+export * from './completeness';
+export * from './history';
+export * from './triage';

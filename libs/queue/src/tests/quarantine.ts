@@ -1,0 +1,96 @@
+import {
+  isoTime,
+  LIMITS,
+  type NewQuarantine,
+  replan,
+  testLabel,
+  type TestView,
+  UserError,
+} from '@landq/contracts';
+import { publish } from '@landq/platform-publish';
+import { isQuarantined } from '@landq/runs';
+import {
+  findRunTests,
+  listLiveFailures,
+  listTests,
+  type LockedQueue,
+  newTestRow,
+  retireBuilds,
+  storeTests,
+  type TestRow,
+} from '@landq/storage';
+import { testView } from './views';
+
+const DAY_MS = 24 * 3_600_000;
+
+/** Finds the one test that a person means by its ID, its name, or its class and name together. */
+function testNamed(tests: TestRow[], written: string): TestRow {
+  const spellings = (test: TestRow): string[] => [
+    ...[test.id, test.name.trim(), testLabel(test)],
+    ...[' ', '.', '::', '#', ' > '].map((between) => `${test.classname}${between}${test.name}`),
+  ];
+  const [test, ...others] = tests.filter((known) => spellings(known).includes(written.trim()));
+  if (!test) {
+    const hint = 'To quarantine a test that has not failed yet, give its classname too.';
+    throw new UserError('not-found', `No test named ${JSON.stringify(written)} has failed. ${hint}`);
+  }
+  if (others.length === 0) return test;
+  const choices = [test, ...others].slice(0, 10).map((each) => `${each.id} (${testLabel(each)})`);
+  throw new UserError('invalid', `Several tests have that name. Give the ID of one: ${choices.join(', ')}.`);
+}
+
+/** A failure that has not yet got its change rejected is built again, now that the test no longer counts. */
+async function forgetFailuresOf({ tx, queue, state }: LockedQueue, id: string): Promise<void> {
+  const failures = (await listLiveFailures(tx, queue))
+    .filter(({ batches }) => batches.length > 0)
+    .map(({ n }) => n);
+  const blaming = [...(await findRunTests(tx, 'build', queue, failures))].filter(([, { blamed }]) =>
+    blamed.includes(id),
+  );
+  if (blaming.length === 0) return;
+  await retireBuilds(
+    tx,
+    queue,
+    blaming.map(([n]) => n),
+  );
+  await publish(tx, replan, { queue, cause: ['quarantined', ++state.lastOccasion] });
+}
+
+export async function quarantineTest(
+  locked: LockedQueue,
+  wanted: NewQuarantine,
+  actor: string,
+): Promise<TestView> {
+  const { tx, queue, now } = locked;
+  const until = Date.parse(wanted.until);
+  if (until <= now) throw new UserError('invalid', 'until: must be in the future');
+  if (until > now + LIMITS.quarantineDays * DAY_MS)
+    throw new UserError('invalid', `until: is over the limit of ${LIMITS.quarantineDays} days from now`);
+
+  const tests = await listTests(tx, queue);
+  if (tests.filter(isQuarantined).length >= LIMITS.quarantinedTests)
+    throw new UserError(
+      'wrong-state',
+      `${queue} is at its limit of ${LIMITS.quarantinedTests} quarantined tests.`,
+    );
+  const { classname, reason } = wanted;
+  const fresh = classname === undefined ? undefined : newTestRow(queue, { classname, name: wanted.test });
+  const known = fresh ? (tests.find(({ id }) => id === fresh.id) ?? fresh) : testNamed(tests, wanted.test);
+
+  const test = {
+    ...known,
+    quarantine: { reason, by: actor, at: isoTime(now), until: isoTime(until) },
+    keepFrom: until,
+  };
+  await storeTests(tx, [test]);
+  await forgetFailuresOf(locked, test.id);
+  return testView(test);
+}
+
+export async function liftQuarantine({ tx, queue, now }: LockedQueue, written: string): Promise<TestView> {
+  const known = testNamed(await listTests(tx, queue), written);
+  if (!isQuarantined(known)) throw new UserError('wrong-state', `${testLabel(known)} is not quarantined.`);
+  const test = { ...known, quarantine: null, keepFrom: now };
+  await storeTests(tx, [test]);
+  return testView(test);
+}

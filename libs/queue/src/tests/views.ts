@@ -1,0 +1,37 @@
+import { testLabel, type TestState, type TestView } from '@landq/contracts';
+import { isFlaky } from '@landq/flakes';
+import { isQuarantined } from '@landq/runs';
+import { listTests, type TestRow } from '@landq/storage';
+import type { Repository } from '@landq/worker';
+
+function stateOf(test: TestRow): TestState {
+  if (isQuarantined(test)) return 'quarantined';
+  if (isFlaky(test)) return 'flaky';
+  return test.failing ? 'failing' : 'passing';
+}
+
+export function testView(test: TestRow): TestView {
+  const { id, classname, name, runs, failures, flakes, ciSec, waitSec, message, history } = test;
+  const quarantine = isQuarantined(test) ? test.quarantine : null;
+  const counts = { runs, failures, flakes, ciSec, waitSec };
+  return {
+    id,
+    classname,
+    name,
+    label: testLabel(test),
+    state: stateOf(test),
+    ...counts,
+    message,
+    history,
+    quarantine,
+  };
+}
+
+const costOf = ({ ciSec, waitSec }: TestView): number => ciSec + waitSec;
+
+/** The tests that have failed or were quarantined, the costliest first. */
+export async function rankedTests({ db, queue }: Repository): Promise<TestView[]> {
+  return (await listTests(db, queue))
+    .map(testView)
+    .sort((a, b) => costOf(b) - costOf(a) || b.failures - a.failures || a.id.localeCompare(b.id));
+}

@@ -1,0 +1,122 @@
+import { isoTime, LIMITS, type TestFailure } from '@landq/contracts';
+import { MAX_FLAKES_IN_A_RUN } from '@landq/flakes';
+import {
+  countTestPasses,
+  deleteTests,
+  findRunTests,
+  findTests,
+  type Flake,
+  listTestIds,
+  type LockedQueue,
+  newTestRow,
+  storeRunTests,
+  storeTests,
+  type TestRow,
+} from '@landq/storage';
+import { hasPassed, type ReportedFailure, testId } from '@landq/test-reports';
+import type { RunOwner, TestOutcome } from '../run';
+
+const FAILURES_KEPT = 20;
+
+const passedInRerun = ({ reruns }: TestOutcome): Set<string> =>
+  new Set(reruns.flatMap(({ tests }) => tests.filter(({ passed }) => passed).map(testId)));
+
+function withFailure(
+  test: TestRow,
+  failure: ReportedFailure,
+  entry: TestFailure,
+  exitCode: number | null,
+): TestRow {
+  return {
+    ...test,
+    runs: test.runs + 1,
+    failures: test.failures + 1,
+    failing: true,
+    message: failure.message,
+    exitCodes: test.exitCodes.length === 0 && exitCode ? [exitCode] : test.exitCodes,
+    history: [entry, ...test.history].slice(0, FAILURES_KEPT),
+    keepFrom: Math.max(test.keepFrom, Date.parse(entry.at)),
+  };
+}
+
+/** Counts the run for each test that has a row, and adds rows for the tests that have failed for the first time. */
+async function countRun(
+  { tx, queue, now }: LockedQueue,
+  { kind }: RunOwner,
+  n: number,
+  outcome: TestOutcome,
+): Promise<void> {
+  const { report, exitCode } = outcome;
+  const tracked = await listTestIds(tx, queue);
+  await countTestPasses(
+    tx,
+    queue,
+    tracked.filter((id) => hasPassed(report, id)),
+  );
+
+  const failures = new Map(report.failed.map((failure) => [failure.id, failure]));
+  const known = await findTests(tx, queue, [...failures.keys()]);
+  const [rerunPassed, quarantined] = [passedInRerun(outcome), new Set(outcome.quarantined.map(testId))];
+  const outcomeOf = (id: string): TestFailure['outcome'] =>
+    quarantined.has(id) ? 'quarantined' : rerunPassed.has(id) ? 'passed-rerun' : 'failed';
+  const rows = [...failures]
+    .filter(([id]) => known.has(id) || report.failedCount <= MAX_FLAKES_IN_A_RUN)
+    .map(([id, failure]) => {
+      const entry = { kind, id: n, at: isoTime(now), outcome: outcomeOf(id) };
+      return withFailure(known.get(id) ?? newTestRow(queue, failure), failure, entry, exitCode);
+    });
+  await deleteTests(tx, queue, tracked.slice(LIMITS.trackedTests - (rows.length - known.size)));
+  await storeTests(tx, rows);
+}
+
+/** Finds the flakes that a passed run shows: its own, and those of the failed runs of the same content before it. */
+async function flakesShownBy(
+  locked: LockedQueue,
+  owner: RunOwner,
+  n: number,
+  outcome: TestOutcome,
+): Promise<Flake[]> {
+  const { tx, queue } = locked;
+  const { failures } = await owner.historyOf(tx, n);
+  const earlier = await findRunTests(
+    tx,
+    owner.kind,
+    queue,
+    failures.map((run) => run.n),
+  );
+  const groups = [
+    // A run passes on a rerun only if the test was known to flake.
+    { n, ids: [...passedInRerun(outcome)], exitCode: outcome.exitCode, sec: outcome.rerunSec },
+    ...failures.flatMap((run) => {
+      const { report, exitCode = null } = earlier.get(run.n) ?? {};
+      if (!report || report.problem || report.failedCount > MAX_FLAKES_IN_A_RUN) return [];
+      const ids = [...new Set(report.failed.map(({ id }) => id))].filter((id) =>
+        hasPassed(outcome.report, id),
+      );
+      return {
+        n: run.n,
+        ids,
+        exitCode,
+        sec: ((run.endedAt ?? 0) - (run.startedAt ?? run.endedAt ?? 0)) / 1000,
+      };
+    }),
+  ].filter(({ ids }) => ids.length > 0);
+
+  const waiting = groups.length > 0 ? await owner.countWaiting(tx, n) : 0;
+  return groups.flatMap(({ ids, sec, ...run }) =>
+    ids.map((id) => ({ ...run, id, ciSec: sec / ids.length, waitSec: (waiting * sec) / ids.length })),
+  );
+}
+
+/** Stores what a run's reports said. Its flakes are only noted here, since its content may never land. */
+export async function recordTests(
+  locked: LockedQueue,
+  owner: RunOwner,
+  { n, passed }: { n: number; passed: boolean },
+  outcome: TestOutcome,
+): Promise<void> {
+  const { tx, queue } = locked;
+  await countRun(locked, owner, n, outcome);
+  const flakes = passed && !outcome.report.problem ? await flakesShownBy(locked, owner, n, outcome) : [];
+  await storeRunTests(tx, { kind: owner.kind, queue, n }, { ...outcome, flakes });
+}

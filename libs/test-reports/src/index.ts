@@ -1,0 +1,3 @@
+export * from './files';
+export * from './junit';
+export * from './report';
