@@ -1,5 +1,5 @@
-import { constants, existsSync } from 'node:fs';
-import { cp, mkdir, mkdtemp, writeFile } from 'node:fs/promises';
+import { constants, existsSync, mkdirSync, statSync } from 'node:fs';
+import { copyFile, mkdir, mkdtemp, readdir, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { TransientFault } from '@landq/faults';
 import { type Clone, git } from '@landq/git';
@@ -24,6 +24,9 @@ export interface CheckoutSpec {
 interface Template {
   dir: string;
   commit: string;
+  /** Its contents are listed once, which makes a copy several times faster than walking it each time. */
+  folders: string[];
+  files: string[];
   madeAt: number;
 }
 
@@ -35,8 +38,9 @@ const NO_FSYNC = ['-c', 'core.fsync=none'];
 const PLAIN_CHECKOUT = [
   'core.hooksPath=/dev/null',
   'core.fsmonitor=false',
-  // One worker for each core writes the files.
+  // One worker for each core writes the files, unless there are too few to be worth starting workers for.
   'checkout.workers=0',
+  'checkout.thresholdForParallelism=1000',
   // LFS files stay pointers, whether or not git-lfs is installed.
   'filter.lfs.process=',
   'filter.lfs.smudge=',
@@ -65,16 +69,20 @@ export class Checkouts {
     const gitDir = join(workspace.dir, '.git');
     try {
       const copied = await this.oneAtATime(() => this.copyTemplate(target, gitDir));
-      await this.packInto(gitDir, [head, target, ...others, `^${copied}`]);
       if (branch) {
         const ref = join(gitDir, 'refs/remotes/origin', branch);
         await mkdir(dirname(ref), { recursive: true });
         await writeFile(ref, `${target}\n`);
       }
       const checkout = ['checkout', '--quiet', '--force', '--no-recurse-submodules', '--detach', head];
-      await git([...NO_FSYNC, ...PLAIN_CHECKOUT, '--git-dir=.git', '--work-tree=.', ...checkout], {
-        cwd: workspace.dir,
-      });
+      const inWorkspace = [...NO_FSYNC, ...PLAIN_CHECKOUT, '--git-dir=.git', '--work-tree=.'];
+      const steps = [
+        this.packInto(gitDir, [head, target, ...others, `^${copied}`]),
+        git([...inWorkspace, ...checkout], { cwd: workspace.dir, env: this.borrowing() }),
+      ];
+      // Both must have ended before the folder may be removed.
+      await Promise.allSettled(steps);
+      await Promise.all(steps);
       return workspace;
     } catch (error) {
       // A damaged template may be the cause, so the next checkout makes a new one.
@@ -93,8 +101,12 @@ export class Checkouts {
       this.template = undefined;
       this.template = await this.makeTemplate(target);
     }
-    await cp(this.template.dir, gitDir, { recursive: true, mode: constants.COPYFILE_FICLONE });
-    return this.template.commit;
+    const { dir, commit, folders, files } = this.template;
+    for (const folder of folders) mkdirSync(join(gitDir, folder), { recursive: true });
+    await Promise.all(
+      files.map((file) => copyFile(join(dir, file), join(gitDir, file), constants.COPYFILE_FICLONE)),
+    );
+    return commit;
   }
 
   /** After a force push, the template may hold commits that were purged from the target. */
@@ -114,20 +126,28 @@ export class Checkouts {
       // Tools that install hooks expect these folders, which git's own template would have made.
       await Promise.all(['hooks', 'info'].map((name) => mkdir(join(dir, name), { recursive: true })));
       await this.packInto(dir, [commit]);
-      return { dir, commit, madeAt: performance.now() };
+      const entries = await readdir(dir, { recursive: true });
+      const folders = entries.filter((entry) => statSync(join(dir, entry)).isDirectory());
+      const files = entries.filter((entry) => !folders.includes(entry));
+      return { dir, commit, folders, files, madeAt: performance.now() };
     } catch (error) {
       await removeFolder(parent);
       throw error;
     }
   }
 
-  /** Copies the objects of `revisions` from the clone into one pack. Only this command borrows from the clone. */
+  /** Lets one git command read the clone's objects, and leaves no trace of that in the checkout. */
+  private borrowing(): NodeJS.ProcessEnv {
+    // The quotes keep a colon in the path from being read as a separator.
+    return { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(resolve(this.clone.dir, 'objects')) };
+  }
+
+  /** Copies the objects of `revisions` from the clone into one pack. */
   private async packInto(gitDir: string, revisions: string[]): Promise<void> {
     const pack = ['pack-objects', '--quiet', '--revs', '--non-empty', '--delta-base-offset'];
     await git([...NO_FSYNC, `--git-dir=${gitDir}`, ...pack, join(gitDir, 'objects/pack/pack')], {
       input: `${revisions.join('\n')}\n`,
-      // The quotes keep a colon in the path from being read as a separator.
-      env: { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(resolve(this.clone.dir, 'objects')) },
+      env: this.borrowing(),
     });
   }
 }
