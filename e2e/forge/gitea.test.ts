@@ -6,6 +6,7 @@ import { checks } from './stories/checks';
 import { commands } from './stories/commands';
 import { doctor } from './stories/doctor';
 import { pulls } from './stories/pulls';
+import { team } from './stories/team';
 
 const skipped = !giteaIsAtHand() && !process.env.CI;
 if (skipped) process.stderr.write(`\n*** SKIPPING THE GITEA TESTS. ${NO_GITEA}\n\n`);
@@ -21,12 +22,39 @@ if (skipped) process.stderr.write(`\n*** SKIPPING THE GITEA TESTS. ${NO_GITEA}\n
   if (process.env.LANDQ_TEST_ALL_ON_GITEA) checks(play);
   commands(play);
   doctor(play);
+  team(play);
+
+  test(
+    'protected files and review requests hold a pull request, and so does a protection that landq may not read',
+    play({}, async (scene) => {
+      const { world, stage } = scene;
+      await stage.protect({});
+      const protection = {
+        protected_file_patterns: 'secret/**; *.lock',
+        block_on_official_review_requests: true,
+      };
+      await stage.call('PATCH', '/branch_protections/main', protection);
+      const [guarded, asked] = [await scene.open('a', { 'Secret/keys/a.txt': '' }), await scene.open('b')];
+      await stage.call('POST', `/pulls/${asked}/requested_reviewers`, { reviewers: ['bob'] }, 'alice');
+
+      const [a, b] = [await scene.land(guarded), await scene.land(asked)];
+      await world.waitingOn(a, /leave "Secret\/keys\/a.txt" alone, which is a protected file/);
+      await world.api.cancel(a);
+      await world.waitingOn(b, /bob to review #2, as was requested/);
+      await stage.call('PUT', '/collaborators/bot', { permission: 'write' });
+      await world.waitingOn(b, /a protection that landq may not read/);
+      await stage.review(asked, 'bob');
+      await stage.call('PUT', '/collaborators/bot', { permission: 'admin' });
+      await world.ci.pass(b);
+      expect(await world.outcomes(b)).toEqual(['landed']);
+    }),
+  );
 
   test(
     "Gitea's own webhooks drive a landing with no polling, and without manual merges the pull request is closed",
     play({ queue: { pollInterval: '1h', build: { checks: [CHECK] } } }, async (scene) => {
       const { world, stage } = scene;
-      await stage.call('PATCH', '', { has_pull_requests: true, allow_manual_merge: false });
+      await stage.forbidManualMerges();
       await stage.sendWebhooksTo(scene.webhookUrl);
       const pull = await scene.open('a');
 

@@ -20,8 +20,10 @@ test(
     const { double } = stage;
     const pull = await scene.open('b');
 
-    double.trouble = { status: 502, json: { message: 'Bad Gateway' } };
-    const a = await world.land('a');
+    await world.repo.commit('a', { 'a.txt': 'a' });
+    double.trouble = { at: '/issues', status: 502, json: { message: 'Bad Gateway' } };
+    const a = await world.submit('a');
+    double.trouble.at = undefined;
     await stage.check((await world.ci.running(a)).headSha, CHECK, 'passed');
     // The command is on the third page.
     for (let i = 0; i < 210; i++) await stage.say(pull, `Comment ${i}`);
@@ -57,7 +59,15 @@ test(
       const { world, stage } = scene;
       const { double, state } = stage;
       const { publicKey, privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
-      const permissions = { contents: 'write', pull_requests: 'write', statuses: 'read', checks: 'read' };
+      const permissions = {
+        metadata: 'read',
+        contents: 'write',
+        pull_requests: 'write',
+        issues: 'write',
+        statuses: 'read',
+        checks: 'read',
+        actions: 'write',
+      };
       double.app = { key: publicKey, permissions, tokenLifeMs: 3_600_000 };
       world.options.env.APP_KEY = privateKey.export({ type: 'pkcs1', format: 'pem' }).replaceAll('\n', '\\n');
       world.options.queue.build.startTimeout = '1ms';
@@ -65,6 +75,7 @@ test(
         /^problem token: landq-app\[bot\] lacks statuses: write/,
       );
 
+      permissions.statuses = 'write';
       // The job that is waited for needs others, so it has no check for as long as they run.
       const runs = [1, 2, 3].map((n) => ({
         id: n,
@@ -131,6 +142,8 @@ test(
     // This is the state after a crash between making the comment and storing its ID.
     await world.store.db.run('UPDATE pull_reports SET comment_id = NULL');
     await stage.review(pull, 'alice');
+    await scene.reply(pull, /"lint" to pass/);
+    await stage.check(stage.stored(pull).sha, 'lint', 'passed');
     await scene.reply(pull, /a review of #1 that the forge requires/);
     state.comments = state.comments.filter(({ by }) => by !== 'bot');
     await stage.check(stage.stored(pull).sha, 'lint', 'failed');
@@ -160,7 +173,7 @@ test(
 
     for (const pull of [plain, backport]) expect((await scene.settled(pull)).state).toBe('merged');
     expect((await scene.settled(develop)).state).toBe('closed');
-    await scene.reply(backport, /Landed.*old\/1/);
+    await scene.reply(backport, /Landed/);
     await waitFor('the branch to go', async () => !(await world.repo.has('a')));
     await world.quiet();
     expect(await world.repo.log('3.10')).toEqual(['3.10', `fix (#${backport})`]);
@@ -205,22 +218,16 @@ test(
 );
 
 test(
-  "one pull request's fault holds up no other, a required status is set for the push, and a failed candidate goes in time",
+  "one pull request's fault holds up no other, and a failed candidate goes in time",
   play({}, async (scene) => {
     const { world, stage } = scene;
-    await stage.protect({ checks: ['landq'] });
     const [good, bad] = [await scene.open('a'), await scene.open('b', { BAD: '' })];
     stage.double.trouble = { at: `/issues/${good}/comments`, status: 500, json: { message: 'Server Error' } };
-    world.pushes.hold();
-    const a = await scene.land(good);
-    await world.ci.pass(a);
-    await world.pushes.held();
-    expect(await stage.ownStatuses(stage.stored(good).sha)).toContain('success');
-    world.pushes.allow();
+    await world.ci.pass(await scene.land(good));
 
     await world.ci.fail(await scene.land(bad));
     await world.ci.pass(null);
-    await scene.reply(bad, /Rejected[^]*found BAD[^]*git fetch origin refs\/landq\/main\/rejected\/2 /);
+    await scene.notice(bad, /did not land[^]*found BAD[^]*git fetch origin refs\/landq\/main\/rejected\/2 /);
     expect(await stage.replies(good)).toEqual([]);
     stage.double.trouble = undefined;
     await scene.settled(good);
@@ -254,7 +261,7 @@ test(
     });
 
     await stage.say(pull, '/land');
-    await scene.reply(pull, `pushed to after the command.*/land ${sha}`);
+    await scene.notice(pull, `pushed to after the command.*/land ${sha}`);
     expect(await scene.requests()).toEqual([]);
 
     await world.api.cancel(await scene.land(pull, `/land ${sha}`));

@@ -4,6 +4,7 @@ import { checks } from './stories/checks';
 import { commands } from './stories/commands';
 import { doctor } from './stories/doctor';
 import { pulls } from './stories/pulls';
+import { team } from './stories/team';
 
 describe('on the GitHub double', () => {
   const play = playsOn(GitHubStage.create);
@@ -11,4 +12,5 @@ describe('on the GitHub double', () => {
   checks(play);
   commands(play);
   doctor(play);
+  team(play);
 });

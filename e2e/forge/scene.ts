@@ -8,6 +8,8 @@ import { type CheckState, HOOK_SECRET, type Opening, type PullSeen, type Stage }
 
 export const CHECK = 'ci/test';
 
+const STATUS_MARK = /^<!-- landq \S+ -->/;
+
 export interface SceneOptions {
   queue?: WorldOptions['queue'];
   forge?: Record<string, unknown>;
@@ -45,14 +47,26 @@ export class Scene<S extends Stage = Stage> {
   land = (pull: number, command = '/land'): Promise<string> =>
     this.submitting(() => this.stage.say(pull, command));
 
-  /** Waits for landq's comment to say something, and returns it. There must never be two. */
-  reply(pull: number, pattern: RegExp | string): Promise<string> {
-    return waitFor(`the comment on #${pull} to say ${pattern}`, async () => {
-      const replies = await this.stage.replies(pull);
-      if (replies.length === 1 && replies[0]?.match(pattern)) return replies[0];
-      throw new Error(JSON.stringify(replies));
+  private onlyComment(
+    pull: number,
+    pattern: RegExp | string,
+    among: (body: string) => boolean,
+  ): Promise<string> {
+    return waitFor(`a comment on #${pull} to say ${pattern}`, async () => {
+      const all = await this.stage.replies(pull);
+      const [only, another] = all.filter(among);
+      if (only?.match(pattern) && !another) return only;
+      throw new Error(JSON.stringify(all));
     });
   }
+
+  /** Waits for landq's status comment to say something, and returns it. There must never be two. */
+  reply = (pull: number, pattern: RegExp | string): Promise<string> =>
+    this.onlyComment(pull, pattern, (body) => STATUS_MARK.test(body));
+
+  /** Waits for exactly one of landq's other comments to say something, and returns it. */
+  notice = (pull: number, pattern: RegExp | string): Promise<string> =>
+    this.onlyComment(pull, pattern, (body) => !STATUS_MARK.test(body) && body.match(pattern) !== null);
 
   settled = (number: number): Promise<PullSeen> =>
     waitFor(`#${number} to be closed`, async () => {
@@ -89,9 +103,12 @@ export class Scene<S extends Stage = Stage> {
   }
 
   /** Runs `landq doctor`, and returns what is not ok, as `level check: message fix`. */
-  async doctor(env: NodeJS.ProcessEnv = {}): Promise<{ code: number; flaws: string[]; passed: string[] }> {
+  async doctor(
+    env: NodeJS.ProcessEnv = {},
+    ...flags: string[]
+  ): Promise<{ code: number; flaws: string[]; passed: string[] }> {
     await this.world.writeConfig();
-    const { code, stdout, stderr } = await runCli(['doctor', '--json'], {
+    const { code, stdout, stderr } = await runCli(['doctor', '--json', ...flags], {
       ...this.world.envFor('doctor'),
       ...env,
     });

@@ -5,6 +5,7 @@ export type CheckState = 'pending' | 'passed' | 'failed' | 'skipped';
 export interface Opening {
   base?: string;
   title?: string;
+  body?: string;
   fork?: boolean;
 }
 
@@ -20,6 +21,7 @@ export interface Protection {
   checks?: string[];
   signed?: boolean;
   codeOwners?: boolean;
+  dismissStale?: boolean;
   /** Whether landq may push despite the protection. */
   mayPush?: boolean;
 }
@@ -37,12 +39,17 @@ export interface Stage {
   pushed(): Promise<void>;
   pull(number: number): Promise<PullSeen>;
   close(number: number): Promise<void>;
+  describe(number: number, body: string): Promise<void>;
+  openIssue(): Promise<number>;
+  issueState(issue: number): Promise<string>;
+  /** After this, a squashed pull request can only be closed. */
+  forbidManualMerges(): Promise<void>;
   say(pull: number, body: string, by?: string): Promise<number>;
   edit(comment: number, body: string): Promise<void>;
   /** landq's comments. */
   replies(pull: number): Promise<string[]>;
-  label(pull: number, on?: boolean): Promise<void>;
-  review(pull: number, by: string, approves?: boolean): Promise<void>;
+  label(pull: number, on?: boolean, name?: string): Promise<void>;
+  review(pull: number, by: string, approves?: boolean, body?: string): Promise<void>;
   check(sha: string, name: string, state: CheckState, log?: string): Promise<void>;
   /** landq's latest statuses on a commit, oldest first. */
   ownStatuses(sha: string): Promise<string[]>;

@@ -3,6 +3,7 @@ import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { startServers } from '@landq/servers';
 import { benchAgents } from './agents';
+import { benchCalls } from './calls';
 import { benchMessages } from './messages';
 import { benchBurst, benchCrowd, benchLargeRepository, benchOneChange } from './overhead';
 import { benchFlakes, benchPlanner, benchReplans } from './planner';
@@ -23,6 +24,7 @@ const BENCHMARKS: Record<string, () => unknown> = {
   setup: benchSetup,
   recovery: benchRecovery,
   agents: benchAgents,
+  calls: benchCalls,
 };
 
 async function main(names: string[]): Promise<void> {

@@ -52,13 +52,22 @@ export async function requestsBeneath(
   change: PinnedChange,
   commits: Commit[],
 ): Promise<Beneath> {
-  const { db, queue, clone } = repository;
+  const { db, queue, clone, remote } = repository;
   const own = commits.map(({ sha }) => sha).filter((sha) => sha !== change.sha);
   // A stacked pull request's base may have grown since it branched off.
   const base = change.pull?.baseSha;
   const shas = base && !fetched.gone.has(base) ? [...own, base] : own;
-  const forkPoint = async (sha: string): Promise<string[]> =>
-    own.includes(sha) ? [sha] : [(await clone.mergeBase(sha, [change.sha])) ?? []].flat();
+  // The lower pull request may also have been rewritten, so that the change holds only its former commits.
+  async function forkPoint(sha: string): Promise<string[]> {
+    const former = sha === base ? (change.pull?.formerBaseShas ?? []) : [];
+    const gone = await remote.fetch(former.map((head) => ({ sha: head })));
+    const points: string[] = [];
+    for (const head of [sha, ...former.filter((each) => !gone.has(each))]) {
+      const point = own.includes(head) ? head : await clone.mergeBase(head, [change.sha]);
+      if (point !== undefined && (head === sha || own.includes(point))) points.push(point);
+    }
+    return points;
+  }
   const absorbed: string[] = [];
   const requires: number[] = [];
   const continues: LandedWork[] = [];

@@ -1,5 +1,12 @@
 import { type Ending, rejection } from '@landq/contracts';
-import { type Commit, commitsBetween, findRevert, type Recipe, workEndingIn } from '@landq/git';
+import {
+  type Commit,
+  commitsBetween,
+  findRevert,
+  newLfsPointers,
+  type Recipe,
+  workEndingIn,
+} from '@landq/git';
 import { EVERY_SCOPE, isEvery, unionOf } from '@landq/planner';
 import { bringsBackPurged, findLandedBetween, misdirection, vanished } from '@landq/queue';
 import { findPurgedCommits, type PinnedChange, type RequestRow } from '@landq/storage';
@@ -108,6 +115,17 @@ export async function examine(
     if (purged) return { ending: bringsBackPurged(change.ref, purged) };
     if (isUnrelated(commits))
       return { ending: rejection('invalid', `${change.ref} shares no history with the target.`) };
+
+    const [pointer] = change.pull?.fork
+      ? await newLfsPointers(
+          clone,
+          commits.map(({ sha }) => sha),
+        )
+      : [];
+    if (pointer !== undefined) {
+      const message = `${change.ref} comes from a fork and adds the LFS file ${JSON.stringify(pointer)}, whose content is stored only in that fork. Push it, with git-lfs, to a branch of this repository.`;
+      return { ending: rejection('invalid', message) };
+    }
 
     const merged = await mergedWorkBeneath(repository, tip, change, commits, stack);
     if ('ending' in merged) return merged;

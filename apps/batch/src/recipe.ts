@@ -1,15 +1,31 @@
 import type { QueueConfig } from '@landq/config';
-import { type PullView, requestId } from '@landq/contracts';
-import { withoutSkipCi } from '@landq/forges';
-import { type Commit, type Recipe, squashMessage } from '@landq/git';
+import { requestId } from '@landq/contracts';
+import { withoutClosingKeywords, withoutSkipCi } from '@landq/forges';
+import { combinedTrailers, type Commit, type Recipe, squashMessage } from '@landq/git';
 import { runnerFor } from '@landq/runs';
 import type { PinnedChange, RequestRow } from '@landq/storage';
 
-/** Writes a squash message as the forges do: it has the number, and the title if there are several commits. */
-function squashedPull({ number, title }: PullView, commits: [Commit, ...Commit[]]): string {
-  const titled: Commit = { ...commits[0], message: title.replace(/\s+/g, ' '), trailers: '' };
-  const message = squashMessage(commits.length > 1 ? [titled, ...commits] : commits);
-  return message.replace(/^.*/, (subject) => `${subject} (#${number})`);
+type Pull = NonNullable<PinnedChange['pull']>;
+
+const quotedTitle = ({ title }: Pull): string => withoutClosingKeywords(title.replace(/\s+/g, ' ').trim());
+
+/** A template's hints are in HTML comments, which the forge does not show either. */
+const shownText = (markdown: string): string =>
+  markdown
+    .replace(/<!--[^]*?-->/g, '')
+    .replace(/[^\P{Cc}\n\t]/gu, '')
+    .replace(/\n{3,}/g, '\n\n')
+    .trim();
+
+/** Writes a squash message as the forges do. Its subject always ends in the pull request's number. */
+function squashedPull({ forge }: QueueConfig, pull: Pull, commits: [Commit, ...Commit[]]): string {
+  const numbered = (subject: string): string => `${subject} (#${pull.number})`;
+  if (forge && forge.squashMessage !== 'commits') {
+    const parts = [numbered(quotedTitle(pull)), shownText(pull.description ?? ''), combinedTrailers(commits)];
+    return parts.filter(Boolean).join('\n\n');
+  }
+  const titled: Commit = { ...commits[0], message: quotedTitle(pull), trailers: '' };
+  return squashMessage(commits.length > 1 ? [titled, ...commits] : commits).replace(/^.*/, numbered);
 }
 
 /** Records everything that decides a change's commits, including the time, so that every host makes the same ones. */
@@ -29,7 +45,9 @@ export function recipeFor(
   const { usesBranches } = runnerFor(config.build);
   const forCi = (message: string): string => (usesBranches ? withoutSkipCi(message) : message);
   if (strategy === 'merge') {
-    const [name, subject] = pull ? [`#${pull.number}`, pull.title] : [ref, first.message.split('\n')[0]];
+    const [name, subject] = pull
+      ? [`#${pull.number}`, quotedTitle(pull)]
+      : [ref, first.message.split('\n')[0]];
     return {
       ...common,
       author: committer,
@@ -40,7 +58,7 @@ export function recipeFor(
   return {
     ...common,
     author: first.author,
-    message: forCi(pull ? squashedPull(pull, [first, ...others]) : squashMessage([first, ...others])),
+    message: forCi(pull ? squashedPull(config, pull, [first, ...others]) : squashMessage([first, ...others])),
     replay: strategy === 'rebase' ? replay : undefined,
   };
 }

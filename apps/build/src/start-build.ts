@@ -6,10 +6,11 @@ import {
   endBuildWithoutRun,
   endRequest,
   makeCandidate,
+  makeTryCandidate,
   observeTarget,
 } from '@landq/queue';
-import { runnerFor, settleUnpushedBranch } from '@landq/runs';
-import { type BuildRow, findBuild, withQueueLock } from '@landq/storage';
+import { runnerFor, type RunWorker, settleUnpushedBranch } from '@landq/runs';
+import { type BuildRow, findBuild, getTry, updateBuild, withQueueLock } from '@landq/storage';
 import { defineEffect, type Repository } from '@landq/worker';
 import { jobOf, subjectOf } from './job';
 import { earlierPass } from './reuse';
@@ -21,6 +22,8 @@ export const startPlannedBuild = defineEffect(buildPlanned, async ({ queue, buil
   const build = await findBuild(context.db, queue, n);
   if (build?.status === 'stopping') return settleUnpushedBranch(owner, build);
   if (build?.status !== 'queued') return;
+
+  if (build.tryN !== null) return startTry(repository, build, build.tryN, context);
 
   const candidate = await makeCandidate(repository, build.targetSha, build.batches);
   if (candidate.kind !== 'made') return endWithoutCandidate(repository, build, candidate);
@@ -34,6 +37,35 @@ export const startPlannedBuild = defineEffect(buildPlanned, async ({ queue, buil
 
   await runnerFor(owner.ci).start(owner, jobOf(repository, build, subject), context);
 });
+
+async function startTry(
+  repository: Repository,
+  build: BuildRow,
+  n: number,
+  worker: RunWorker,
+): Promise<void> {
+  const { db, queue, clone, settings } = repository;
+  const { targetSha: baseSha } = build;
+  const candidate = await makeTryCandidate(repository, baseSha, await getTry(db, queue, n));
+  if (candidate.kind === 'unusable')
+    return endBuildWithoutRun(repository, build, { status: 'lost', detail: candidate.why });
+  if (candidate.kind === 'conflict') {
+    const conflict = { batch: 0, paths: candidate.paths };
+    return endBuildWithoutRun(repository, build, { status: 'conflict', settings, conflict });
+  }
+
+  const { head: headSha, scopes: covers } = candidate;
+  await updateBuild(db, build, { covers });
+  const subject = {
+    settings,
+    headSha,
+    baseSha,
+    tree: await clone.treeOf(headSha),
+    baseTree: await clone.treeOf(baseSha),
+  };
+  const owner = buildsOf(repository);
+  await runnerFor(owner.ci).start(owner, jobOf(repository, { ...build, covers }, subject), worker);
+}
 
 async function endWithoutCandidate(
   repository: Repository,

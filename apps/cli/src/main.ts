@@ -7,6 +7,7 @@ import { addDoctor } from './commands/doctor';
 import { addGreen } from './commands/green';
 import { addInit } from './commands/init';
 import { addLand } from './commands/land';
+import { addTry } from './commands/try';
 import { addLogs } from './commands/logs';
 import { addQueueCommands } from './commands/queue';
 import { addRequestCommands } from './commands/requests';
@@ -24,6 +25,8 @@ const COMMANDS = [
   addDoctor,
   addUp,
   addLand,
+  addTry,
+
   addRequestCommands,
   addWatch,
   addLogs,

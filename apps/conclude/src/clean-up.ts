@@ -8,6 +8,7 @@ import {
   deleteOldMoves,
   deleteOldSignedCommits,
   deleteOldTests,
+  deleteOldTries,
   getQueue,
   listLiveBuilds,
 } from '@landq/storage';
@@ -22,6 +23,7 @@ export const cleanUpMessages: Service = ({ db, log, config }) =>
 async function cleanUp(db: Database, queue: string, before: number): Promise<void> {
   await deleteOldBuilds(db, queue, before);
   await deleteOldTests(db, queue, before);
+  await deleteOldTries(db, queue, before);
   await deleteOldEvents(db, queue, before);
   await deleteResolvedDeadLetters(db, queue, before);
   await deleteOldFailedLandings(db, queue, before);

@@ -2,44 +2,68 @@ import { requestAccepted } from '@landq/contracts';
 import { attemptEach } from '@landq/faults';
 import { departure, type Pull, type Readiness, readiness, sameLabel, type Terms } from '@landq/forges';
 import { publish } from '@landq/platform-publish';
-import { endRequest, type ForgeRepository, pinsOf, termsOf } from '@landq/queue';
+import { endRequest, type ForgeRepository, isBranchBeingMoved, pinsOf, termsOf } from '@landq/queue';
 import {
   findRequests,
   getRequest,
   listUnsettledRequestPulls,
   type LockedQueue,
+  type RequestPullRow,
   type RequestRow,
   updateRequest,
+  updateRequestPull,
   withQueueLock,
 } from '@landq/storage';
+import { scheduleOf } from './review-schedule';
 
 const READY: Readiness = { kind: 'ready' };
 
-async function judge(terms: Terms, request: RequestRow, labelled: number[]): Promise<Readiness> {
-  const { forge, config, target } = terms;
-  const lostLabel = ({ number, labels, state }: Pull): boolean =>
-    state === 'open' && labelled.includes(number) && !labels.some((label) => sameLabel(label, config.label));
+type Pulls = Map<number, Pull | undefined>;
 
-  let state = READY;
-  for (const pin of pinsOf(request.changes)) {
-    const pull = await forge.pull(pin.number);
-    if (pull && lostLabel(pull)) {
+/** Returns how the request ends, if one of its pull requests has left. */
+function departureOf(
+  { config, target }: Terms,
+  request: RequestRow,
+  links: RequestPullRow[],
+  pulls: Pulls,
+): Readiness | undefined {
+  for (const pin of pinsOf(request, links)) {
+    const pull = pulls.get(pin.number);
+    const byLabel = links.some((link) => link.pull === pin.number && link.byLabel);
+    if (byLabel && pull?.state === 'open' && !pull.labels.some((label) => sameLabel(label, config.label))) {
       const message = `The label "${config.label}" was taken off #${pin.number}.`;
       return { kind: 'ended', ending: { status: 'cancelled', reason: { kind: 'cancelled', message } } };
     }
     const ending = departure(pin, pull, target);
     if (ending) return { kind: 'ended', ending };
-    // Once it is in the line, its approvals and checks are next read at its landing.
-    if (request.hold && state.kind === 'ready') state = await readiness(terms, pin, pull);
   }
-  return state;
+  return undefined;
 }
 
-async function record(locked: LockedQueue, n: number, state: Readiness): Promise<void> {
+async function judge(
+  terms: Terms,
+  request: RequestRow,
+  links: RequestPullRow[],
+  pulls: Pulls,
+): Promise<Readiness> {
+  for (const pin of pinsOf(request, links)) {
+    const state = await readiness(terms, pin, pulls.get(pin.number));
+    if (state.kind !== 'ready') return state;
+  }
+  return READY;
+}
+
+async function record(
+  repository: ForgeRepository,
+  locked: LockedQueue,
+  n: number,
+  state: Readiness,
+): Promise<void> {
   const { tx, queue } = locked;
-  if (state.kind === 'ended') return endRequest(locked, n, state.ending, ['conclude', 'forge']);
   const request = await getRequest(tx, queue, n);
-  if (!request.hold || request.ending) return;
+  if (request.ending || isBranchBeingMoved(repository, request)) return;
+  if (state.kind === 'ended') return endRequest(locked, n, state.ending, ['conclude', 'forge']);
+  if (!request.hold) return;
   await updateRequest(tx, request, { hold: state.kind === 'waiting' ? state.on : null });
   if (state.kind === 'ready') await publish(tx, requestAccepted, { queue, request: n, cause: [] });
 }
@@ -47,28 +71,44 @@ async function record(locked: LockedQueue, n: number, state: Readiness): Promise
 /** Lets held requests into the line once they are ready, and ends those whose pull request has left. */
 export async function reviewPulls(repository: ForgeRepository): Promise<void> {
   const { db, queue } = repository;
-  const links = await listUnsettledRequestPulls(db, queue);
+  const allLinks = await listUnsettledRequestPulls(db, queue);
+  const linksOf = ({ n }: RequestRow): RequestPullRow[] => allLinks.filter((link) => link.request === n);
   const open = (
     await findRequests(
       db,
       queue,
-      links.map(({ request }) => request),
+      allLinks.map(({ request }) => request),
     )
   ).filter(({ ending }) => !ending);
   if (open.length === 0) return;
 
   const terms = await termsOf(repository);
+  const pulls = await terms.forge.pulls(open.flatMap(linksOf).map(({ pull }) => pull));
+  const held = open.filter(({ hold }) => hold);
+  const schedule = scheduleOf(repository, held);
+
   // Requests that wait to enter the line come first, since the others only rarely change.
-  await attemptEach(
-    [...open.filter(({ hold }) => hold), ...open.filter(({ hold }) => !hold)],
-    async (request) => {
-      const labelled = links
-        .filter((link) => link.request === request.n && link.byLabel)
-        .map(({ pull }) => pull);
-      const state = await judge(terms, request, labelled);
-      const same =
-        state.kind === 'waiting' ? state.on === request.hold : state.kind === 'ready' && !request.hold;
-      if (!same) await withQueueLock(db, queue, (locked) => record(locked, request.n, state));
-    },
-  );
+  await attemptEach([...held, ...open.filter(({ hold }) => !hold)], async (request) => {
+    const links = linksOf(request);
+    // A list may be a moment behind, which is no ground for ending a request.
+    if (departureOf(terms, request, links, pulls))
+      for (const { pull } of links) pulls.set(pull, await terms.forge.pull(pull));
+    let state = departureOf(terms, request, links, pulls);
+
+    // Once it is in the line, its approvals and checks are next read at its landing.
+    const version = links.map(({ pull }) => pulls.get(pull)?.updatedAt).join();
+    if (
+      !state &&
+      request.hold &&
+      (links.some(({ touched }) => touched) || schedule.isDue(request, version))
+    ) {
+      for (const link of links.filter(({ touched }) => touched))
+        await updateRequestPull(db, link, { touched: false });
+      state = await judge(terms, request, links, pulls);
+      schedule.noteJudged(request, version, state);
+    }
+    const next = state;
+    if (next && (next.kind !== 'waiting' || next.on !== request.hold))
+      await withQueueLock(db, queue, (locked) => record(repository, locked, request.n, next));
+  });
 }

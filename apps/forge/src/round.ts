@@ -7,6 +7,7 @@ import { hasVerify, validationsOf } from '@landq/stovepipe';
 import type { Context, Repository } from '@landq/worker';
 import type { Logger } from 'pino';
 import { readCommands } from './commands/read';
+import { answerTries } from './report/answers';
 import { reportOnPulls } from './report/report';
 import { reviewPulls } from './review';
 
@@ -21,8 +22,12 @@ function superviseOnForge(repository: Repository, log: Logger, status: StartedRu
 /** Reads everything that may have changed on the forge. A webhook only triggers this, so it may be lost or repeated. */
 async function readRound(repository: ForgeRepository, context: Context): Promise<void> {
   const { db, queue } = repository;
-  const recordPoll = (fault: string | null): Promise<void> =>
-    updateForgeState(db, queue, { polledAt: Date.now(), fault });
+  const recordPoll = async (fault: string | null): Promise<void> =>
+    updateForgeState(db, queue, {
+      polledAt: Date.now(),
+      fault,
+      callsLeft: (await repository.forge()).callsLeft() ?? null,
+    });
   try {
     await attemptAll([
       () => superviseOnForge(repository, context.log, 'running'),
@@ -37,8 +42,12 @@ async function readRound(repository: ForgeRepository, context: Context): Promise
 }
 
 /** Brings the forge up to date with the queue. */
-export const writeRound = (repository: ForgeRepository, { log }: Context): Promise<void> =>
-  attemptAll([() => superviseOnForge(repository, log, 'stopping'), () => reportOnPulls(repository, log)]);
+export const writeRound = (repository: ForgeRepository, context: Context): Promise<void> =>
+  attemptAll([
+    () => superviseOnForge(repository, context.log, 'stopping'),
+    () => reportOnPulls(repository, context),
+    () => answerTries(repository, context.config.publicUrl),
+  ]);
 
 export const fullRound = (repository: ForgeRepository, context: Context): Promise<void> =>
   attemptAll([() => readRound(repository, context), () => writeRound(repository, context)]);

@@ -10,6 +10,10 @@ import { fullRound, writeRound } from './round';
 /** The least time between two updates of a comment, so that a burst of events costs one write. */
 const WRITE_MS = 500;
 
+/** While webhooks arrive, polling only has to find what they lost, so it is this many times slower. */
+const SLOWDOWN = 12;
+const HOOKS_TRUSTED_MS = 3_600_000;
+
 function requireSecret({ queue, config: { forge } }: ForgeRepository): void {
   try {
     for (const name of [forge.app?.privateKeyEnv, forge.tokenEnv]) if (name) secretIn(process.env, name);
@@ -27,9 +31,10 @@ async function watch(repository: ForgeRepository, context: Context): Promise<Sto
 
   let first = true;
   async function poll(): Promise<void> {
-    const { polledAt } = await getForgeState(db, queue);
+    const { polledAt, hookedAt, fault } = await getForgeState(db, queue);
+    const isHooked = fault === null && Date.now() - (hookedAt ?? 0) < HOOKS_TRUSTED_MS;
     // Another replica, or a webhook, may just have done it.
-    if (!first && Date.now() - polledAt < config.pollInterval / 2) return;
+    if (!first && Date.now() - polledAt < config.pollInterval * ((isHooked ? SLOWDOWN : 1) - 0.5)) return;
     first = false;
     await withForgeLease(repository, () => fullRound(repository, { ...context, log }));
   }

@@ -1,7 +1,13 @@
 import { FinalStatus, type TestView } from '@landq/contracts';
 import { countDeadLetters, summarizePendingMessages } from '@landq/platform-consume';
 import { buildTimesOf, rankedTests } from '@landq/queue';
-import { countInFlightByStatus, countSlotsInUse, getQueue, oldestInFlightAt } from '@landq/storage';
+import {
+  countInFlightByStatus,
+  countSlotsInUse,
+  findForgeState,
+  getQueue,
+  oldestInFlightAt,
+} from '@landq/storage';
 import type { Context } from '@landq/worker';
 import { Gauge } from 'prom-client';
 
@@ -55,6 +61,11 @@ export function addQueueMetrics({ db, metrics, repositories, repository }: Conte
     "The median gap between a passed build's length and its estimate, as a share of the length; NaN before two have passed",
     async (queue) =>
       (await buildTimesOf(db, await getQueue(db, queue), repository(queue).config)).medianError() ?? NaN,
+  );
+  gauge(
+    'forge_rate_limit_remaining',
+    "Calls left of the forge's hourly rate limit; NaN if it reports none",
+    async (queue) => (await findForgeState(db, queue))?.callsLeft ?? NaN,
   );
   gauge('dead_letters', 'Dead letters kept and not redriven', (queue) => countDeadLetters(db, queue));
 

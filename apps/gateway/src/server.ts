@@ -21,6 +21,7 @@ import { requestRoutes } from './routes/requests';
 import { statsRoutes } from './routes/stats';
 import { testRoutes } from './routes/tests';
 import { tokenRoutes } from './routes/tokens';
+import { tryRoutes } from './routes/tries';
 
 const ANSWER_MS = 5_000;
 const ROUTES = [
@@ -28,6 +29,7 @@ const ROUTES = [
   queueRoutes,
   requestRoutes,
   buildRoutes,
+  tryRoutes,
   testRoutes,
   messageRoutes,
   eventRoutes,

@@ -68,7 +68,7 @@ async function prepare(
   const requests = await findRequests(db, queue, landing.batches);
 
   const gated = await gate(repository, state.tip, landing.batches);
-  const unready = 'kind' in gated ? [] : await recheckPulls(repository, landing, requests, gated.newTip);
+  const unready = 'kind' in gated ? [] : await recheckPulls(repository, landing, requests);
   const seen = await readRemote(repository, fullRefsOf(requests.flatMap(({ changes }) => changes)));
   await recordTipIfMoved(repository, state, seen);
   if (seen.tip !== state.tip) return 'target-moved';

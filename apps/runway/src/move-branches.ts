@@ -1,34 +1,58 @@
-import type { LeasedMove, PushResult } from '@landq/git';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { PushResult } from '@landq/git';
 import { commitsOfBatch, hasForge, isLongLived, targetRef } from '@landq/queue';
 import { findRequests, type PushingLanding } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 
+const NOTICE_MS = 10_000;
+const RETRY_MS = 500;
+
+interface Move {
+  pull: number;
+  ref: string;
+  from: string;
+  to: string;
+}
+
 /** GitHub shows a pull request as merged only if its head is on the target, which a squashed head never is. */
-async function branchMoves(repository: Repository, landing: PushingLanding): Promise<LeasedMove[]> {
+async function branchMoves(repository: Repository, landing: PushingLanding): Promise<Move[]> {
   if (!hasForge(repository) || !repository.config.forge.moveBranches) return [];
 
-  const moves: LeasedMove[] = [];
+  const moves: Move[] = [];
   for (const { n, changes, strategy } of await findRequests(
     repository.db,
     repository.queue,
     landing.batches,
   )) {
-    const { before, after: sha } = commitsOfBatch(landing, n);
+    const { before, after } = commitsOfBatch(landing, n);
     // A landing records one commit for each request, so only the top of a stack can be moved.
     const top = changes.at(-1);
-    if (!top?.pull || top.pull.fork || !top.fullRef || sha === before || strategy === 'merge') continue;
+    if (!top?.pull || top.pull.fork || !top.fullRef || after === before || strategy === 'merge') continue;
     if (await isLongLived(repository, top.pull.branch).catch(() => true)) continue;
-    moves.push({ ref: top.fullRef, sha, lease: top.sha });
+    moves.push({ pull: top.pull.number, ref: top.fullRef, from: top.sha, to: after });
   }
   return moves;
 }
 
-/** Pushes the target and the branches atomically. If that fails, the target is pushed alone. */
+/** If GitHub sees the target move before it has seen the new head, it shows the pull request as closed. */
+async function awaitNewHeads(repository: Repository, moves: Move[]): Promise<void> {
+  const giveUpAt = Date.now() + NOTICE_MS;
+  for (const { pull, to } of moves) {
+    const forge = await repository.forge();
+    while ((await forge.pull(pull))?.sha !== to && Date.now() < giveUpAt) await delay(RETRY_MS);
+  }
+}
+
+/** Moves the branches, and then the target. If the target does not move, the branches are put back. */
 export async function pushTarget(repository: Repository, landing: PushingLanding): Promise<PushResult> {
-  const ref = await targetRef(repository);
-  const send = (along?: LeasedMove[]): Promise<PushResult> =>
-    repository.remote.push(ref, landing.newTip, landing.oldTip, along);
-  const along = await branchMoves(repository, landing);
-  const result = await send(along);
-  return along.length > 0 && (result.kind === 'refused' || result.kind === 'moved') ? send() : result;
+  const { remote } = repository;
+  const moved: Move[] = [];
+  for (const move of await branchMoves(repository, landing))
+    if ((await remote.push(move.ref, move.to, move.from)).kind === 'pushed') moved.push(move);
+  // How a pull request reads is not worth holding the landing for.
+  await awaitNewHeads(repository, moved).catch(() => undefined);
+
+  const result = await remote.push(await targetRef(repository), landing.newTip, landing.oldTip);
+  if (result.kind !== 'pushed') for (const { ref, from, to } of moved) await remote.push(ref, from, to);
+  return result;
 }

@@ -1,63 +1,72 @@
 import { type Ending, rejection } from '@landq/contracts';
 import { TransientFault } from '@landq/faults';
-import { expecting, type Pin, type Readiness, readiness, requiresOwnCheck, type Terms } from '@landq/forges';
-import { hasForge, pinsOf, termsOf } from '@landq/queue';
-import { runnerFor } from '@landq/runs';
-import type { DispatchedLanding, RequestRow } from '@landq/storage';
+import { expecting, type Readiness, readiness, requiresOwnCheck } from '@landq/forges';
+import { hasForge, pinsOf, retargetPull, termsOf } from '@landq/queue';
+import {
+  type DispatchedLanding,
+  listUnsettledRequestPulls,
+  type PushingLanding,
+  type RequestRow,
+} from '@landq/storage';
 import type { Repository } from '@landq/worker';
 
 type Ended = { batch: number; ending: Ending };
 
-/** The landing waits for checks that are running again, since they end by themselves. It does not wait for a person. */
-function endingOf(state: Readiness, mayWait: boolean): Ending | undefined {
+/**
+ * The landing waits for checks that are running again, since they end by themselves, and for a rule that would
+ * hold any other request too. It does not wait for a person.
+ */
+function endingOf(state: Readiness, mayWaitForChecks: boolean): Ending | undefined {
   if (state.kind === 'ready') return undefined;
   if (state.kind === 'ended') return state.ending;
-  if (state.for === 'checks' && mayWait) throw new TransientFault(`the landing needs ${state.on} again`);
+  if (state.for === 'rule' || (state.for === 'checks' && mayWaitForChecks))
+    throw new TransientFault(`the landing needs ${state.on}`);
   return rejection('invalid', `When its turn came it was no longer ready: it needs ${state.on}.`);
 }
 
-async function prepareForPush(
-  { forge, rules, target }: Terms,
-  stacked: Pin[],
-  shas: string[],
-): Promise<void> {
-  // Both forges refuse the new base once the commits are on it. If this fails, the pull request only reads as closed.
-  for (const { number } of stacked) await forge.retarget(number, target).catch(() => undefined);
-  if (!requiresOwnCheck(rules)) return;
-  for (const sha of new Set(shas)) {
-    await forge
-      .setStatus(sha, { state: 'success', description: 'Its build passed.' })
-      .catch(expecting(404, 422));
-  }
-}
-
-/** Reads each pull request's approvals and checks again, and returns the requests that may no longer land. */
+/** Judges each pull request again, and returns the requests that may no longer land. */
 export async function recheckPulls(
   repository: Repository,
   landing: DispatchedLanding,
   requests: RequestRow[],
-  newTip: string,
 ): Promise<Ended[]> {
   if (!hasForge(repository)) return [];
-  const pins = requests.flatMap(({ n, changes }) => pinsOf(changes).map((pin) => ({ ...pin, batch: n })));
-  // If the forge's CI built the new tip, that commit is on the forge already and can carry landq's status.
-  const built = runnerFor(repository.config.build).usesForge ? [newTip] : [];
-  if (pins.length + built.length === 0) return [];
-
+  const links = await listUnsettledRequestPulls(repository.db, repository.queue);
+  const pins = requests.flatMap((request) =>
+    pinsOf(request, links).map((pin) => ({ ...pin, batch: request.n })),
+  );
   const terms = await termsOf(repository);
-  const mayWait = Date.now() - landing.createdAt < repository.config.build.timeout;
+  // A locked target also stops a change that has no pull request.
+  const [obstacle] = terms.rules.obstacles;
+  if (obstacle) throw new TransientFault(`the landing is held, since ${obstacle.what}`);
+
+  const mayWaitForChecks = Date.now() - landing.createdAt < repository.config.build.timeout;
   const ended: Ended[] = [];
-  const stacked: Pin[] = [];
-  for (const pin of pins) {
+  const stacked: number[] = [];
+  for (const [index, pin] of pins.entries()) {
     const pull = await terms.forge.pull(pin.number);
-    const ending = endingOf(await readiness(terms, pin, pull), mayWait);
+    const beneath = pins.slice(0, index).map(({ number }) => number);
+    const ending = endingOf(await readiness(terms, { ...pin, beneath }, pull), mayWaitForChecks);
     if (ending) ended.push({ batch: pin.batch, ending });
-    if (pull?.base !== terms.target) stacked.push(pin);
+    if (pull?.base !== terms.target) stacked.push(pin.number);
   }
-  if (ended.length === 0)
-    await prepareForPush(terms, stacked, [
-      ...pins.map(({ sha }) => sha),
-      ...(terms.forge.noticesMerges ? built : []),
-    ]);
-  return ended;
+  if (ended.length > 0) return ended;
+  // Both forges refuse the new base once the commits are on it. If this fails, the pull request only reads as closed.
+  for (const number of stacked) await retargetPull(repository, number).catch(() => false);
+  return [];
+}
+
+/**
+ * GitHub refuses a push whose commit lacks a required check, landq's own included. The status goes on the commit
+ * that is about to be pushed, and never on a pull request's head, where it would let a person merge.
+ */
+export async function passOwnCheck(repository: Repository, { newTip }: PushingLanding): Promise<void> {
+  if (!hasForge(repository)) return;
+  const { forge, rules } = await termsOf(repository);
+  if (!forge.checksPushedCommits || !requiresOwnCheck(rules)) return;
+  // The forge must have the commit first. This ref is no branch, so it starts no CI.
+  await repository.remote.push(`refs/landq/${repository.queue}/landing`, newTip);
+  await forge
+    .setStatus(newTip, { state: 'success', description: 'Its build passed.' })
+    .catch(expecting(404, 422));
 }

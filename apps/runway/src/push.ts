@@ -21,6 +21,7 @@ import {
 } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 import { pushTarget } from './move-branches';
+import { passOwnCheck } from './pulls';
 
 /** A push that got no answer may still be running on the remote. After this many `remoteTimeout`s it is taken to be over. */
 const DOUBT_TIMEOUTS = 3;
@@ -99,6 +100,7 @@ async function settleFrom(
 
 /** The new tip was made on the old one, so with the lease this can only fast-forward. */
 export async function push(repository: Repository, landing: PushingLanding): Promise<void> {
+  await passOwnCheck(repository, landing);
   await settleFrom(repository, landing, await pushTarget(repository, landing));
 }
 

@@ -1,5 +1,12 @@
-import { endRequest, fullRefsOf, misdirection, observeTarget, staleness } from '@landq/queue';
-import { getQueue, listOpenChanges, withQueueLock } from '@landq/storage';
+import {
+  endRequest,
+  fullRefsOf,
+  isBranchBeingMoved,
+  misdirection,
+  observeTarget,
+  staleness,
+} from '@landq/queue';
+import { getQueue, getRequest, listOpenChanges, withQueueLock } from '@landq/storage';
 import { queueTimer } from '@landq/worker';
 
 /** Notices direct pushes and moved branches early. A line held by a red target has nothing else to wake it. */
@@ -19,6 +26,7 @@ export const watchRemote = queueTimer(
     for (const request of open) {
       const { n, changes } = request;
       const ending = misdirection(repository, request, target) ?? staleness(changes, refs);
+      if (ending && isBranchBeingMoved(repository, await getRequest(db, queue, n))) continue;
       if (ending)
         await withQueueLock(db, queue, (locked) => endRequest(locked, n, ending, ['conclude', 'runway']));
     }

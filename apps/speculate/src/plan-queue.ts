@@ -10,6 +10,7 @@ import {
   loadSnapshot,
   moveRequest,
   queueBuilds,
+  shareSlotsWithTries,
 } from '@landq/queue';
 import {
   type BuildRow,
@@ -53,9 +54,10 @@ async function decide(locked: LockedQueue, config: QueueConfig): Promise<void> {
   await retireBuilds(locked.tx, locked.queue, retire);
   for (const build of cancel) await cancelBuild(locked, rowOf(rows, build));
   const base = { targetVersion: state.version, targetSha: state.tip, rerun: 0 };
+  const freeSlots = await shareSlotsWithTries(locked, config, start.length);
   await queueBuilds(
     locked,
-    start.map(({ batches, vouches, covers }) => ({
+    start.slice(0, freeSlots).map(({ batches, vouches, covers }) => ({
       ...base,
       batches: [...batches],
       vouches,

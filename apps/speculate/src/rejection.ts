@@ -1,41 +1,8 @@
-import { type Ending, type FailedTest, rejection, requestId, shortSha, testLabel } from '@landq/contracts';
-import type { Sql } from '@landq/database';
-import { logTail } from '@landq/runs';
-import { type BuildRow, findTestsOfRun, type LockedQueue } from '@landq/storage';
+import { type Ending, requestId, shortSha } from '@landq/contracts';
+import { failureOf, listOf } from '@landq/queue';
+import type { BuildRow, LockedQueue } from '@landq/storage';
 
-const MAX_NAMED = 10;
-const MAX_PATHS = 100;
-const MAX_LABEL_LENGTH = 200;
-const MAX_MESSAGE_LENGTH = 600;
-const MAX_MESSAGE_LINES = 8;
-
-function listOf(items: string[]): string {
-  const more = items.length > MAX_NAMED ? ` and ${items.length - MAX_NAMED} more` : '';
-  return items.slice(0, MAX_NAMED).join(', ') + more;
-}
-
-/** The failed tests that the build's failure is put down to. */
-async function blamedTests(db: Sql, build: BuildRow): Promise<FailedTest[]> {
-  const { report, blamed = [] } = (await findTestsOfRun(db, { ...build, kind: 'build' })) ?? {};
-  return (report?.failed ?? [])
-    .filter(({ id }) => blamed.includes(id))
-    .map(({ classname, name, message }) => ({ classname, name, message }));
-}
-
-function describeTests(tests: FailedTest[]): string {
-  const shown = tests.slice(0, MAX_NAMED).map((test) => {
-    const lines = test.message.slice(0, MAX_MESSAGE_LENGTH).split('\n').slice(0, MAX_MESSAGE_LINES);
-    return [testLabel(test), ...lines.map((line) => `  ${line}`.trimEnd())].join('\n').trimEnd();
-  });
-  return [...shown, ...(tests.length > MAX_NAMED ? [`and ${tests.length - MAX_NAMED} more`] : [])].join('\n');
-}
-
-function headlineOf([first, ...others]: [FailedTest, ...FailedTest[]]): string {
-  const name = JSON.stringify(testLabel(first).slice(0, MAX_LABEL_LENGTH));
-  return `The test ${name}${others.length > 0 ? ` and ${others.length} more` : ''} failed`;
-}
-
-/** Says what went wrong and on top of what. It goes on with the failed tests, or else with the end of the log. */
+/** Says what went wrong and on top of what. */
 export async function rejectionFor(
   { tx, queue }: LockedQueue,
   batch: number,
@@ -43,25 +10,5 @@ export async function rejectionFor(
 ): Promise<Ending> {
   const beneath = build.batches.slice(0, build.batches.indexOf(batch)).map((n) => requestId(queue, n));
   const base = `the target at ${shortSha(build.targetSha)}${beneath.length > 0 ? ` with ${listOf(beneath)}` : ''}`;
-
-  if (build.status === 'conflict') {
-    const { paths } = build.conflict;
-    const where = paths.length > 0 ? `it conflicts in ${listOf(paths)}` : 'the two share no history';
-    const message = `It does not apply on ${base}: ${where}.`;
-    return rejection('conflict', message, { build: build.n, paths: paths.slice(0, MAX_PATHS) });
-  }
-
-  const timedOut = build.status === 'timed-out';
-  const how = [build.detail, build.url].filter(Boolean).join(', ');
-  const where = `on ${base}${how ? ` (${how})` : ''}`;
-  const kind = timedOut ? 'build-timeout' : 'build-failed';
-  const tests = await blamedTests(tx, build);
-  const [first, ...others] = tests;
-  if (first) {
-    const headline = `${headlineOf([first, ...others])} in build ${build.n}, ${where}.`;
-    return rejection(kind, `${headline}\n${describeTests(tests)}`, { build: build.n, tests });
-  }
-  const summary = `Build ${build.n} ${timedOut ? 'timed out' : 'failed'} ${where}.`;
-  const tail = await logTail(tx, { ...build, kind: 'build' });
-  return rejection(kind, tail ? `${summary}\n${tail}` : summary, { build: build.n });
+  return { status: 'rejected', reason: await failureOf(tx, build, base) };
 }

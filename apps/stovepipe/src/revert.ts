@@ -66,7 +66,7 @@ export const submitRevert = defineEffect(revertDue, async ({ queue, commit: n },
     metadata: { revertOf: culprit.sha },
   };
   await updateCommit(db, culprit, {
-    revert: (await submit(repository, urgent, STOVEPIPE)).request.n,
+    revert: (await submit(repository, urgent, STOVEPIPE, { purpose: 'revert' })).request.n,
   });
 });
 

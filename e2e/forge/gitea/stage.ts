@@ -21,7 +21,7 @@ let made = 0;
 
 export class GiteaStage implements Stage {
   readonly type = 'gitea';
-  private labelId?: number;
+  private readonly labelIds = new Map<string, number>();
 
   private constructor(
     private readonly server: GiteaServer,
@@ -63,7 +63,10 @@ export class GiteaStage implements Stage {
   end = (): Promise<void> => Promise.resolve();
   pushed = (): Promise<void> => Promise.resolve();
 
-  async open(branch: string, { base = 'main', title = branch, fork = false }: Opening): Promise<number> {
+  async open(
+    branch: string,
+    { base = 'main', title = branch, fork = false, body }: Opening,
+  ): Promise<number> {
     if (fork) {
       const { full_name } = await this.call<{ full_name: string }>('POST', '/forks', {}, 'mallory');
       await this.repo.git(
@@ -73,7 +76,7 @@ export class GiteaStage implements Stage {
         `${await this.repo.tip(branch)}:refs/heads/forked`,
       );
     }
-    const pull = { base, title, head: fork ? 'mallory:forked' : branch };
+    const pull = { base, title, body, head: fork ? 'mallory:forked' : branch };
     return (await this.call<{ number: number }>('POST', '/pulls', pull, fork ? 'mallory' : 'alice')).number;
   }
 
@@ -92,6 +95,20 @@ export class GiteaStage implements Stage {
       base: base.ref,
       labels: labels.map(({ name }) => name),
     };
+  }
+
+  async describe(number: number, body: string): Promise<void> {
+    await this.call('PATCH', `/pulls/${number}`, { body }, 'alice');
+  }
+
+  openIssue = async (): Promise<number> =>
+    (await this.call<{ number: number }>('POST', '/issues', { title: 'A bug' }, 'alice')).number;
+
+  issueState = async (issue: number): Promise<string> =>
+    (await this.call<{ state: string }>('GET', `/issues/${issue}`)).state;
+
+  async forbidManualMerges(): Promise<void> {
+    await this.call('PATCH', '', { has_pull_requests: true, allow_manual_merge: false });
   }
 
   async close(number: number): Promise<void> {
@@ -114,18 +131,19 @@ export class GiteaStage implements Stage {
     return comments.filter(({ user }) => user.login === 'bot').map(({ body }) => body);
   }
 
-  async label(pull: number, on = true): Promise<void> {
-    this.labelId ??= (
-      await this.call<{ id: number }>('POST', '/labels', { name: 'land', color: '#00aa00' })
-    ).id;
-    await this.call('PUT', `/issues/${pull}/labels`, { labels: on ? [this.labelId] : [] }, 'alice');
+  async label(pull: number, on = true, name = 'land'): Promise<void> {
+    const id =
+      this.labelIds.get(name) ??
+      (await this.call<{ id: number }>('POST', '/labels', { name, color: '#00aa00' })).id;
+    this.labelIds.set(name, id);
+    await this.call('PUT', `/issues/${pull}/labels`, { labels: on ? [id] : [] }, 'alice');
   }
 
-  async review(pull: number, by: string, approves = true): Promise<void> {
+  async review(pull: number, by: string, approves = true, body = 'Seen.'): Promise<void> {
     await this.call(
       'POST',
       `/pulls/${pull}/reviews`,
-      { event: approves ? 'APPROVED' : 'REQUEST_CHANGES', body: 'Seen.' },
+      { event: approves ? 'APPROVED' : 'REQUEST_CHANGES', body },
       by,
     );
   }

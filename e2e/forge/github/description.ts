@@ -87,6 +87,9 @@ const FILLERS: Record<string, unknown> = {
   null: null,
 };
 
+const resolved = (schema: Schema): Schema =>
+  schema.$ref ? (schemas[String(schema.$ref.split('/').at(-1))] ?? {}) : schema;
+
 function fitsForm(form: Schema, given: unknown): boolean {
   try {
     return ajv.validate(form, complete(form, given));
@@ -97,8 +100,13 @@ function fitsForm(form: Schema, given: unknown): boolean {
 
 /** Adds the required fields that the double has no use for. It refuses a field that GitHub would not send. */
 export function complete(schema: Schema, given: unknown): unknown {
-  if (schema.$ref) return complete(schemas[String(schema.$ref.split('/').at(-1))] ?? {}, given);
+  if (schema.$ref) return complete(resolved(schema), given);
   if (given === null) return null;
+  const parts = schema.allOf?.map(resolved) ?? [];
+  if (parts.length > 1) {
+    const properties = Object.assign({}, ...parts.map((part) => part.properties)) as Schema['properties'];
+    return complete({ properties, required: parts.flatMap((part) => part.required ?? []) }, given);
+  }
   const forms = schema.anyOf ?? schema.oneOf;
   if (forms && !schema.properties) {
     const real = forms.filter(({ type }) => given === undefined || type !== 'null');

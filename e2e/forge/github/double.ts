@@ -5,18 +5,15 @@ import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { messageOf } from '@landq/faults';
 import { check, checkRequest, complete, operationAt } from './description';
+import { appMayCall } from './access';
 import { serveGit } from './git-http';
+import { answerGraphql } from './graphql';
+import { type Answer, RateLimits } from './limits';
 import { type Call, Refusal, type Reply, routesOver } from './routes';
 import type { GitHubState } from './state';
 
 export const GITHUB_TOKEN = 'ghp_theSecretOfTheTests';
 const APP_LOGIN = 'landq-app[bot]';
-
-interface Answer {
-  status: number;
-  headers?: Record<string, string>;
-  json?: unknown;
-}
 
 const failure = (status: number, message: string, headers = {}): Answer => ({
   status,
@@ -49,7 +46,10 @@ export class GitHubDouble {
   readonly minted: string[] = [];
   /** While set, it is the answer to each call of the API, or to those whose path ends in `at`. */
   trouble?: Answer & { at?: string };
-  app?: { key: KeyObject; permissions: object; tokenLifeMs: number };
+  app?: { key: KeyObject; permissions: Record<string, string>; events?: string[]; tokenLifeMs: number };
+  /** Rules that a later GitHub may have. They are added to a reply after it has been held to the description. */
+  laterRules: object[] = [];
+  readonly limits = new RateLimits();
   origin = '';
 
   private readonly routes: ReturnType<typeof routesOver>;
@@ -64,7 +64,7 @@ export class GitHubDouble {
     this.routes = {
       ...routesOver(state),
       'GET /app': () => ({ json: { slug: 'landq-app' } }),
-      'GET /repos/{owner}/{repo}/installation': () => ({ json: { id: 5 } }),
+      'GET /repos/{owner}/{repo}/installation': () => ({ json: { id: 5, events: this.app?.events } }),
       'POST /app/installations/{installation_id}/access_tokens': () => {
         const token = `ghs_${randomUUID()}`;
         this.tokens.set(token, APP_LOGIN);
@@ -98,19 +98,26 @@ export class GitHubDouble {
     if (gitPath) {
       const token = Buffer.from(credential, 'base64').toString().replace('x-access-token:', '');
       if (!this.tokens.has(token)) return void response.writeHead(401).end();
-      const after = async (): Promise<void> =>
-        gitPath === '/git-receive-pack' ? this.state.afterPush() : undefined;
-      return serveGit(this.state.repo.remote, gitPath, url, request, response, after);
+      return serveGit(this.state.repo.remote, gitPath, url, request, response, {
+        takesPushOf: (commit) => this.state.takesPushOf(commit),
+        beforeReply: async () => (gitPath === '/git-receive-pack' ? this.state.afterPush() : undefined),
+      });
     }
 
     const sent = await text(request);
     const trouble = url.pathname.endsWith(this.trouble?.at ?? '') ? this.trouble : undefined;
-    const answer = trouble ?? (await this.answer(String(request.method), url, credential, sent));
+    const resource = url.pathname === '/api/graphql' ? 'graphql' : 'core';
+    const answer =
+      trouble ??
+      this.limits.refusalOf(resource, String(request.method)) ??
+      (await this.answer(String(request.method), url, credential, sent));
     const body = JSON.stringify(answer.json);
     const etag = `"${createHash('sha1').update(String(body)).digest('hex')}"`;
     const status = answer.status === 200 && request.headers['if-none-match'] === etag ? 304 : answer.status;
     this.calls.push({ at: Date.now(), name: `${request.method} ${url.pathname}`, status });
-    response.writeHead(status, { 'content-type': 'application/json', etag, ...answer.headers }).end(body);
+    this.limits.count(resource, status);
+    const headers = { 'content-type': 'application/json', etag, ...this.limits.headers(resource) };
+    response.writeHead(status, { ...headers, ...answer.headers }).end(body);
   }
 
   private isAppsJwt(jwt: string): boolean {
@@ -123,20 +130,21 @@ export class GitHubDouble {
 
   private async answer(method: string, url: URL, credential: string, sent: string): Promise<Answer> {
     const path = url.pathname.replace(/^\/api(\/v3)?/, '');
-    const login = /^\/app|\/installation$/.test(path)
+    const login = /^\/app(\/|$)|\/installation$/.test(path)
       ? this.isAppsJwt(credential) && APP_LOGIN
       : this.tokens.get(credential);
     if (!login) return failure(401, 'Bad credentials');
     const body = sent ? (JSON.parse(sent) as Call['body']) : undefined;
     if (url.pathname === '/api/graphql') {
       const { pull } = body?.variables as unknown as { pull: number };
-      const pullRequest = { reviewDecision: this.state.pulls[pull - 1]?.reviewDecision };
-      return { status: 200, json: { data: { repository: { pullRequest } } } };
+      return { status: 200, json: answerGraphql(this.state, String(body?.query), pull) };
     }
 
     const { name, operation, params } = operationAt(method, path);
     checkRequest(operation, url.searchParams, body);
     if (params.repo && `${params.owner}/${params.repo}` !== 'acme/shop') return failure(404, 'Not Found');
+    if (login === APP_LOGIN && !appMayCall(this.app?.permissions ?? {}, name))
+      return failure(403, 'Resource not accessible by integration');
     try {
       const call = {
         params,
@@ -151,6 +159,7 @@ export class GitHubDouble {
       if (schema === undefined) throw new Error(`the description has no reply ${status}`);
       const json = schema ? complete(schema, given) : undefined;
       if (schema) check('the reply', schema, json);
+      if (path.endsWith('/rules/branches/main')) (json as object[]).push(...this.laterRules);
       return { status, json, headers: { ...(link && { link }), ...(location && { location }) } };
     } catch (error) {
       if (error instanceof Refusal) return failure(error.status, error.message);

@@ -9,10 +9,14 @@ export async function serveGit(
   url: URL,
   request: IncomingMessage,
   response: ServerResponse,
-  beforeReply: () => Promise<void>,
+  { takesPushOf, beforeReply }: { takesPushOf(commit: string): boolean; beforeReply(): Promise<void> },
 ): Promise<void> {
   const { headers } = request;
-  const child = spawn('git', ['http-backend'], {
+  const body = await buffer(request);
+  const pushed = /\w{40} (\w{40}) refs\/heads\/main\0/.exec(body.toString('latin1'))?.[1];
+  // Git refuses to update a hidden ref, which a client sees as it sees a protected branch.
+  const refusal = pushed && !takesPushOf(pushed) ? ['-c', 'receive.hideRefs=refs/heads/main'] : [];
+  const child = spawn('git', [...refusal, 'http-backend'], {
     stdio: ['pipe', 'pipe', 'ignore'],
     env: {
       PATH: process.env.PATH,
@@ -27,7 +31,7 @@ export async function serveGit(
       HTTP_GIT_PROTOCOL: headers['git-protocol'] as string | undefined,
     },
   });
-  child.stdin.on('error', () => undefined).end(await buffer(request));
+  child.stdin.on('error', () => undefined).end(body);
   const output = await buffer(child.stdout);
   await beforeReply();
 

@@ -1,4 +1,4 @@
-import { type GitHubState, now, type PullState } from './state';
+import { FIRST_ISSUE, type GitHubState, now, type PullState } from './state';
 
 export interface Call {
   params: Record<string, string>;
@@ -39,14 +39,18 @@ export function routesOver(state: GitHubState): Record<string, (call: Call) => R
     number: pull.number,
     html_url: `${origin}/acme/shop/pull/${pull.number}`,
     title: pull.title,
+    body: pull.body ?? null,
+    updated_at: pull.updatedAt,
     user: user(pull.author),
     state: pull.state === 'open' ? 'open' : 'closed',
-    merged_at: pull.state === 'merged' ? now() : null,
+    merged_at: pull.state === 'merged' ? pull.updatedAt : null,
     draft: pull.draft,
     labels: labelsOf(pull),
     head: { ref: pull.branch, sha: pull.sha, repo: { id: pull.fork ? 2 : 1, pushed_at: pull.pushedAt } },
-    base: { ref: pull.base, repo: { id: 1 } },
+    base: { ref: pull.base, repo: { id: 1, pushed_at: state.pushedAt } },
   });
+  const issueIn = ({ params }: Call): { state: string } =>
+    found(state.issues[Number(params.issue_number) - FIRST_ISSUE]);
   const commentJson = (comment: GitHubState['comments'][number], { origin }: Call): object => ({
     id: comment.id,
     html_url: `${origin}/acme/shop/pull/${comment.pull}#issuecomment-${comment.id}`,
@@ -63,6 +67,10 @@ export function routesOver(state: GitHubState): Record<string, (call: Call) => R
     [`GET ${REPO}`]: ({ login }) => ({
       json: { full_name: 'acme/shop', permissions: { push: state.roles[login] !== 'read' } },
     }),
+    'GET /apps/{app_slug}': () => found<Reply>(undefined),
+    [`DELETE ${REPO}/git/refs/{ref}`]: () => {
+      throw new Refusal(422, 'Reference does not exist');
+    },
     [`GET ${REPO}/hooks`]: () => ({
       items: state.hooks.map(({ url, events }) => ({
         active: true,
@@ -70,6 +78,7 @@ export function routesOver(state: GitHubState): Record<string, (call: Call) => R
         config: { url, content_type: 'json' },
       })),
     }),
+    // An App is no collaborator, so it has no role here.
     [`GET ${REPO}/collaborators/{username}/permission`]: ({ params }) => ({
       json: { permission: found(state.roles[String(params.username)]) },
     }),
@@ -90,10 +99,11 @@ export function routesOver(state: GitHubState): Record<string, (call: Call) => R
       },
     }),
     [`GET ${REPO}/branches/{branch}/protection`]: () => {
-      const { approvals } = found(state.classic?.readable ? state.classic : undefined);
+      const { approvals, locked = false } = found(state.classic?.readable ? state.classic : undefined);
       return {
         json: {
           required_status_checks: requiredChecks(),
+          lock_branch: { enabled: locked },
           required_pull_request_reviews: { required_approving_review_count: approvals },
         },
       };
@@ -102,38 +112,62 @@ export function routesOver(state: GitHubState): Record<string, (call: Call) => R
     [`GET ${REPO}/pulls`]: (call) => ({
       items: open()
         .filter(({ base }) => base === (call.query.base ?? base))
+        .sort((a, b) => (call.query.sort === 'updated' ? b.updatedAt.localeCompare(a.updatedAt) : 0))
         .map((pull) => pullJson(pull, call)),
     }),
     [`GET ${REPO}/pulls/{pull_number}`]: (call) => ({ json: pullJson(pullIn(call), call) }),
     [`PATCH ${REPO}/pulls/{pull_number}`]: async (call) => {
       const pull = pullIn(call);
       const { base } = call.body;
-      if (base && (pull.state !== 'open' || (await state.contains(base, pull.sha))))
+      // GitHub refuses a base that has all of the commits, and any new base for part of a native stack.
+      if (base && (pull.state !== 'open' || pull.inNativeStack || (await state.contains(base, pull.sha))))
         throw new Refusal(422, 'Validation Failed');
+      if (base && base !== pull.base) state.rewrite(pull, { base: pull.base });
       pull.base = base ?? pull.base;
       if (call.body.state === 'closed' && pull.state === 'open') pull.state = 'closed';
       return { json: pullJson(pull, call) };
     },
     [`GET ${REPO}/pulls/{pull_number}/reviews`]: (call) => ({
-      items: pullIn(call).reviews.map(({ id, by, state }) => ({ id, user: user(by), state })),
+      items: pullIn(call).reviews.map(({ id, by, state, body, at }) => ({
+        id,
+        user: user(by),
+        state,
+        body,
+        submitted_at: at,
+      })),
     }),
+    [`GET ${REPO}/pulls/{pull_number}/commits`]: (call) => ({ items: [{ sha: pullIn(call).sha }] }),
 
+    // Doc: "List repository issues". Every pull request is an issue too, with the key `pull_request`.
     [`GET ${REPO}/issues`]: ({ query }) => ({
       items: open()
-        .filter(
-          ({ labels, updatedAt }) =>
-            labels.includes(String(query.labels)) && updatedAt >= String(query.since),
-        )
-        .map(({ number }) => ({ number, pull_request: {} })),
+        .filter(({ updatedAt }) => updatedAt >= (query.since ?? ''))
+        .filter(({ labels }) => query.labels === undefined || labels.includes(query.labels))
+        .map(({ number, labels, updatedAt }) => ({
+          number,
+          labels,
+          updated_at: updatedAt,
+          pull_request: {},
+        })),
     }),
+    [`GET ${REPO}/issues/{issue_number}`]: (call) => ({
+      json: state.pulls[Number(call.params.issue_number) - 1] ? { pull_request: {} } : issueIn(call),
+    }),
+    [`PATCH ${REPO}/issues/{issue_number}`]: (call) => ({ json: Object.assign(issueIn(call), call.body) }),
+    // Doc: "Issue event types". An event does not say what the base or the head was before.
     [`GET ${REPO}/issues/{issue_number}/events`]: (call) => ({
-      items: pullIn(call).labellings.map(({ id, name, by, at }) => ({
-        id,
-        event: 'labeled',
-        label: { name },
-        actor: user(by),
-        created_at: at,
-      })),
+      items: [
+        ...pullIn(call).labellings.map(({ id, name, by, at }) => ({
+          id,
+          event: 'labeled',
+          label: { name },
+          actor: user(by),
+          created_at: at,
+        })),
+        ...(pullIn(call).rewrites ?? []).map(({ base }) => ({
+          event: base ? 'base_ref_changed' : 'head_ref_force_pushed',
+        })),
+      ],
     }),
     [`DELETE ${REPO}/issues/{issue_number}/labels/{name}`]: (call) => {
       const pull = pullIn(call);
@@ -162,6 +196,7 @@ export function routesOver(state: GitHubState): Record<string, (call: Call) => R
         updatedAt: now(),
       };
       state.comments.push(comment);
+      pullIn(call).updatedAt = now();
       return { status: 201, json: commentJson(comment, call) };
     },
     [`PATCH ${REPO}/issues/comments/{comment_id}`]: (call) => {
@@ -175,10 +210,14 @@ export function routesOver(state: GitHubState): Record<string, (call: Call) => R
         .map(({ id, context, state, description }) => ({ id, context, state, description }))
         .reverse(),
     }),
-    [`POST ${REPO}/statuses/{sha}`]: ({
+    [`POST ${REPO}/statuses/{sha}`]: async ({
       params,
       body: { context = 'default', state: word = '', description },
     }) => {
+      // Doc: "Create a commit status". The repository must have the commit.
+      await state.repo.onRemote('cat-file', '-e', String(params.sha)).catch(() => {
+        throw new Refusal(422, 'No commit found for SHA');
+      });
       state.statuses.push({ id: state.nextId(), sha: String(params.sha), context, state: word, description });
       return { status: 201, json: { context, state: word } };
     },
@@ -186,13 +225,13 @@ export function routesOver(state: GitHubState): Record<string, (call: Call) => R
       key: 'check_runs',
       items: state.checkRuns
         .filter(({ sha }) => sha === params.ref)
-        .map(({ id, name, conclusion }) => ({
+        .map(({ id, name, conclusion, app = 15_368 }) => ({
           id,
           name,
           conclusion,
           status: conclusion ? 'completed' : 'in_progress',
           html_url: `${origin}/acme/shop/runs/${id}`,
-          app: { slug: 'github-actions' },
+          app: { id: app, slug: 'github-actions' },
         })),
     }),
     [`GET ${REPO}/actions/jobs/{job_id}/logs`]: ({ params, origin }) => ({

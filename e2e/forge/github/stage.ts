@@ -1,7 +1,7 @@
 import type { TestRepo } from '@landq/testing';
 import type { CheckState, Opening, Protection, PullSeen, Stage } from '../stage';
 import { GITHUB_TOKEN, GitHubDouble } from './double';
-import { GitHubState, now, type PullState } from './state';
+import { FIRST_ISSUE, GitHubState, now, type PullState } from './state';
 
 const CONCLUSIONS = { pending: null, passed: 'success', failed: 'failure', skipped: 'skipped' };
 
@@ -30,7 +30,10 @@ export class GitHubStage implements Stage {
     return this.state.pulls[number - 1] as PullState;
   }
 
-  async open(branch: string, { base = 'main', title = branch, fork = false }: Opening): Promise<number> {
+  async open(
+    branch: string,
+    { base = 'main', title = branch, fork = false, body }: Opening,
+  ): Promise<number> {
     const { pulls, repo } = this.state;
     const [number, sha] = [pulls.length + 1, await repo.tip(branch)];
     await repo.onRemote('update-ref', `refs/pull/${number}/head`, sha);
@@ -47,6 +50,7 @@ export class GitHubStage implements Stage {
       ...blank,
       number,
       title,
+      body,
       author: fork ? 'mallory' : 'alice',
       branch,
       fork,
@@ -59,6 +63,16 @@ export class GitHubStage implements Stage {
 
   pushed = (): Promise<void> => this.state.afterPush();
   pull = async (number: number): Promise<PullSeen> => this.stored(number);
+
+  async describe(number: number, body: string): Promise<void> {
+    Object.assign(this.stored(number), { body, updatedAt: now() });
+  }
+
+  openIssue = async (): Promise<number> => FIRST_ISSUE + this.state.issues.push({ state: 'open' }) - 1;
+  issueState = async (issue: number): Promise<string> =>
+    String(this.state.issues[issue - FIRST_ISSUE]?.state);
+  // GitHub has no way to mark a pull request as merged.
+  forbidManualMerges = (): Promise<void> => Promise.resolve();
 
   async close(number: number): Promise<void> {
     this.stored(number).state = 'closed';
@@ -76,21 +90,19 @@ export class GitHubStage implements Stage {
 
   async replies(number: number): Promise<string[]> {
     return this.state.comments
-      .filter(({ pull, by }) => pull === number && by.includes('bot'))
+      .filter(({ pull, by }) => pull === number && ['bot', 'landq-app[bot]'].includes(by))
       .map(({ body }) => body);
   }
 
-  async label(number: number, on = true): Promise<void> {
-    const pull = Object.assign(this.stored(number), { labels: on ? ['land'] : [], updatedAt: now() });
-    if (on) pull.labellings.push({ id: this.state.nextId(), name: 'land', by: 'alice', at: now() });
+  async label(number: number, on = true, name = 'land', by = 'alice'): Promise<void> {
+    const pull = Object.assign(this.stored(number), { labels: on ? [name] : [], updatedAt: now() });
+    if (on) pull.labellings.push({ id: this.state.nextId(), name, by, at: now() });
   }
 
-  async review(number: number, by: string, approves = true): Promise<void> {
-    this.stored(number).reviews.push({
-      id: this.state.nextId(),
-      by,
-      state: approves ? 'APPROVED' : 'CHANGES_REQUESTED',
-    });
+  async review(number: number, by: string, approves = true, body = ''): Promise<void> {
+    const state = approves ? 'APPROVED' : 'CHANGES_REQUESTED';
+    this.stored(number).reviews.push({ id: this.state.nextId(), by, state, body, at: now() });
+    this.stored(number).updatedAt = now();
   }
 
   async check(sha: string, name: string, state: CheckState, log = ''): Promise<void> {
@@ -116,11 +128,12 @@ export class GitHubStage implements Stage {
     signed = false,
     mayPush = true,
     codeOwners = false,
+    dismissStale = false,
   }: Protection): Promise<void> {
     const reviews = {
       required_approving_review_count: approvals,
       require_code_owner_review: codeOwners,
-      dismiss_stale_reviews_on_push: false,
+      dismiss_stale_reviews_on_push: dismissStale,
       require_last_push_approval: false,
       required_review_thread_resolution: false,
     };

@@ -91,9 +91,9 @@ export function checks(play: Play): void {
       });
       expect(await world.outcomes(b, c)).toEqual(['rejected: build-failed', 'cancelled']);
 
-      const reply = await scene.reply(
+      const reply = await scene.notice(
         second,
-        /Rejected[^]*````text\n.*"ci\/test" failed.*\nexpected 1, got ```2``` @everyone\n(.*error.*\n)?````\n/,
+        /did not land[^]*````text\n.*"ci\/test" failed.*\nexpected 1, got ```2``` @everyone\n(.*error.*\n)?````\n/,
       );
       await world.repo.git(
         'fetch',

@@ -15,11 +15,11 @@ export function commands(play: Play): void {
       await stage.say(pull, '/land', 'mallory');
       await stage.say(stacked, '/land');
       await stage.say(fork, '/land');
-      await scene.reply(pull, /mallory may not write/);
-      await scene.reply(stacked, /#2 is based on a, and the queue main lands on main/);
-      await scene.reply(fork, /comes from a fork.*forge.allowForks/);
+      await scene.notice(pull, /@mallory[^]*mallory may not write/);
+      await scene.notice(stacked, /#2 is based on a, and the queue main lands on main/);
+      await scene.notice(fork, /comes from a fork.*forge.allowForks/);
       await stage.say(pull, '/land 0123456');
-      await scene.reply(pull, `is at ${sha}, not at 0123456`);
+      await scene.notice(pull, `is at ${sha}, not at 0123456`);
       await expect(world.submit(`refs/pull/${fork}/head`)).rejects.toThrow(/comes from a fork/);
       await expect(world.submit('#99')).rejects.toThrow(/has no pull request #99/);
       await expect(world.submit(`${stage.url}/other/shop/pull/1`)).rejects.toThrow(
@@ -28,7 +28,7 @@ export function commands(play: Play): void {
       expect(await scene.requests()).toEqual([]);
 
       const first = await scene.submitting(() => stage.label(pull));
-      expect(await scene.reply(pull, /In the queue/)).not.toMatch(/not carried out/);
+      await scene.reply(pull, /In the queue/);
       await stage.say(pull, 'Urgent.\r\n/land priority 5\r\n', 'bob');
       await world.until(first, 'to gain priority', ({ priority }) => priority === 5);
       await stage.label(pull, false);

@@ -17,7 +17,7 @@ export function pulls(play: Play): void {
       const b = await world.submit(`${stage.url}/${stage.name}/pulls/${fork}/files?diff=split`);
       expect((await world.api.request(b)).changes).toMatchObject([{ pull: { number: fork, fork: true } }]);
       await scene.reply(own, new RegExp(`In the queue.*${sha}[^]*on top of the target[^]*expected to land`));
-      await scene.reply(fork, `is on top of \\w{12}, \`${a}\``);
+      await scene.reply(fork, `is on top of \\w{12}, #${own}`);
       expect(await stage.ownStatuses(sha)).toContain('pending');
       world.ci.runFreely();
 
@@ -83,7 +83,10 @@ export function pulls(play: Play): void {
       await scene.reply(lower, `Waiting for 1 more approval of #${lower}`);
       await world.waitingOn(b, /main\/1, which it was written on top of/);
       // This request goes ahead of both, since they have no place in the line yet.
-      const c = await world.land('c');
+      const other = await scene.open('c');
+      await stage.review(other, 'bob');
+      await stage.check(await shaOf(other), 'lint', 'passed');
+      const c = await scene.land(other);
       await world.ci.running(c, { onTopOf: [] });
       await stage.review(lower, 'bob');
       await world.waitingOn(a, /"lint" to pass on #1/);

@@ -13,6 +13,7 @@ import type {
   StatsView,
   Submission,
   TestView,
+  TryView,
 } from '@landq/contracts';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { ApiError, call, type CallOptions, type Connection, type Query, send } from './http';
@@ -72,6 +73,8 @@ export class QueueClient {
   request = (id: number | string): Promise<RequestView> => this.call(`/requests/${numberOf(id)}`);
   requests = (query?: Query): Promise<Page<RequestView>> => this.call('/requests', { query });
   cancel = (id: number | string): Promise<RequestView> => this.post(`/requests/${numberOf(id)}/cancel`);
+  submitTry = (changes: string[]): Promise<TryView> => this.post('/tries', { changes });
+  try = (n: number): Promise<TryView> => this.call(`/tries/${n}`);
   retry = (id: number | string): Promise<RequestView> => this.post(`/requests/${numberOf(id)}/retry`);
 
   build = (id: number): Promise<BuildView> => this.call(`/builds/${id}`);

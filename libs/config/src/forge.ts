@@ -8,10 +8,15 @@ const App = section({
   privateKeyEnv: envName().describe("Holds the App's private key, as PEM"),
 });
 
-const WebAddress = text("the forge's address, such as https://git.example.com")
-  .regex(/^https?:\/\/[^\s@?#]+$/, { error: 'must be an http or https address, with no user or password' })
-  .refine((url) => URL.canParse(url), 'is not a valid address')
-  .transform((url) => url.replace(/(\/api\/v[13])?\/*$/, ''));
+export const webAddress = (what: string): z.ZodType<string, string> =>
+  text(what)
+    .regex(/^https?:\/\/[^\s@?#]+$/, { error: 'must be an http or https address, with no user or password' })
+    .refine((url) => URL.canParse(url), 'is not a valid address')
+    .transform((url) => url.replace(/\/+$/, ''));
+
+const WebAddress = webAddress("the forge's address, such as https://git.example.com").transform((url) =>
+  url.replace(/\/api\/v[13]$/, ''),
+);
 
 const FullName = text('the repository as OWNER/NAME')
   .transform((name) => name.replace(/\.git$/, ''))
@@ -32,6 +37,15 @@ export const Forge = section({
     .default([])
     .describe('Must pass on a pull request, besides those of the protection'),
   allowSkipped: checkNames().default([]).describe('The checks that pass when they are skipped'),
+  blockingLabels: list(text('a label'), 'labels')
+    .default([])
+    .describe('A pull request with one of these waits'),
+  trustedBots: list(text("an account's name"), 'names')
+    .default([])
+    .describe('Accounts whose commands and approvals count although they may not write'),
+  squashMessage: oneOf(['commits', 'description', 'title'])
+    .default('commits')
+    .describe("What a squashed pull request's message is made from"),
   allowForks: flag().default(false).describe("Lets build.command run a fork's code"),
   pullsOnly: flag().default(false).describe('Refuses changes that are not pull requests'),
   deleteBranches: flag().default(false).describe("Deletes a landed pull request's branch"),

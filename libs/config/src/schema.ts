@@ -2,7 +2,7 @@ import { QueueName, Strategy } from '@landq/contracts';
 import { z } from 'zod';
 import { Agents } from './agents';
 import { Build, Verify } from './ci';
-import { Forge } from './forge';
+import { Forge, webAddress } from './forge';
 import { branchName, duration, exactlyOneOf, list, named, oneOf, section, text, wholeNumber } from './values';
 import { Webhooks } from './webhooks';
 
@@ -58,6 +58,9 @@ const Queue = section({
   });
 
 export const ConfigFile = section({
+  publicUrl: webAddress("landq's address, such as https://landq.example.com")
+    .optional()
+    .describe('Where people reach the dashboard, for links'),
   queues: named(QueueName, Queue).refine(
     (queues) => Object.keys(queues).length > 0,
     'needs at least one queue',

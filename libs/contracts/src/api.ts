@@ -91,6 +91,7 @@ export const BuildView = z.object({
     .array(z.string())
     .describe('What the candidate adds to the target, in order; the last is its head'),
   vouchesFor: z.array(z.string()),
+  try: z.number().optional().describe('The try that it builds, in place of any request'),
   scopes: z.array(z.string()),
   targetSha: z.string(),
   baseSha: z.string().nullable(),
@@ -174,6 +175,7 @@ export const QueueEventData = z.discriminatedUnion('type', [
     build: z.number(),
     status: BuildStatus,
     request: z.string().optional(),
+    try: z.number().optional(),
   }),
   z.object({ type: z.literal('target'), sha: z.string(), direct: z.boolean() }),
   z.object({

@@ -12,4 +12,5 @@ export * from './stovepipe';
 export * from './tests';
 export * from './tokens';
 export * from './topics';
+export * from './tries';
 export * from './webhooks';

@@ -4,6 +4,7 @@ export const LIMITS = {
   metadataBytes: 64 * 1024,
   metadataDepth: 32,
   requestsInFlight: 10_000,
+  triesInFlight: 100,
   logBytes: 10 * 1024 * 1024,
   pageSize: 500,
   refLength: 1_000,

@@ -1,4 +1,4 @@
-import { type Finding, ok, problem, quoted, readTerms, warning, webhookPath } from '@landq/forges';
+import { demandsOf, type Finding, ok, problem, readTerms, warning, webhookPath } from '@landq/forges';
 import { runnerFor } from '@landq/runs';
 import type { QueueAccess, Target } from './queue-access';
 
@@ -21,10 +21,18 @@ export async function checkForge(
     signs: config.sign !== undefined,
     makesMerges: config.strategy === 'merge',
     readsChecks: [config.build, config.verify].some((ci) => ci && runnerFor(ci).usesForge),
+    hasScopes: config.scopes !== 'all',
+    takesWebhooks: config.forge.webhookSecretEnv !== undefined,
   });
-  const { approvals, checks } = (await readTerms(forge, config.forge, branch)).rules;
-  const needs = `${approvals} ${approvals === 1 ? 'approval' : 'approvals'} and ${checks.length > 0 ? quoted(checks) : 'no checks'}`;
-  return [...findings, ok('rules', `A pull request needs ${needs} to enter.`)];
+  const { rules } = await readTerms(forge, { ...config, forge: config.forge }, branch);
+  return [
+    ...findings,
+    ...rules.obstacles.map(({ what, fix }) => problem('rules', `No request can land, since ${what}.`, fix)),
+    ok(
+      'rules',
+      `To enter, a pull request needs: ${demandsOf(rules).join(', ') || 'no approvals and no checks'}.`,
+    ),
+  ];
 }
 
 export async function checkWebhooks({ queue, config, forge }: QueueAccess): Promise<Finding[]> {

@@ -1,5 +1,6 @@
+import type { ForgeConfig } from '@landq/config';
 import { OWN_CHECK } from '@landq/contracts';
-import type { Check, Comment, Pull, Reviews, Status } from './forge';
+import type { Check, Comment, Pull, PullChange, Reviews, Status } from './forge';
 
 // Gitea's API follows GitHub's, so these parts of their replies are read the same way.
 
@@ -10,6 +11,8 @@ export interface RawPull {
   number: number;
   html_url: string;
   title: string;
+  body: string | null;
+  updated_at: string;
   state: string;
   draft?: boolean;
   merged_at: string | null;
@@ -33,7 +36,37 @@ export const pullOf = (raw: RawPull): Pull => ({
   base: raw.base.ref,
   pushedAt: Date.parse(raw.head.repo?.pushed_at ?? '') || undefined,
   labels: (raw.labels ?? []).map(({ name }) => name),
+  description: raw.body ?? '',
+  updatedAt: Date.parse(raw.updated_at),
 });
+
+export interface RawIssue {
+  number: number;
+  state: string;
+  labels: (string | { name?: string })[] | null;
+  updated_at: string;
+  pull_request?: object | null;
+}
+
+export const pullChangeOf = ({ number, labels, updated_at }: RawIssue): PullChange => ({
+  number,
+  labels: (labels ?? []).map((label) => (typeof label === 'string' ? label : (label.name ?? ''))),
+  updatedAt: Date.parse(updated_at),
+});
+
+type RawReviewText = { id: number | bigint; user: User; body: string; state: string; submitted_at?: string };
+
+/** A pending review is a draft that its author has not sent yet. */
+export const reviewTextsOf = (pull: number, reviews: RawReviewText[]): Comment[] =>
+  reviews
+    .filter(({ state, body }) => body && state !== 'PENDING')
+    .map(({ id, user, body, submitted_at = '' }) => {
+      const at = Date.parse(submitted_at);
+      return { id: Number(id), pull, author: user?.login ?? '', body, createdAt: at, updatedAt: at };
+    });
+
+export const isTrustedBot = ({ trustedBots }: ForgeConfig, user: string): boolean =>
+  trustedBots.some((bot) => bot.toLowerCase() === user.toLowerCase());
 
 export interface RawComment {
   id: number | bigint;

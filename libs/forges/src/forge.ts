@@ -1,4 +1,5 @@
 import type { PullView } from '@landq/contracts';
+import type { Rules } from './rules';
 
 export interface Pull extends PullView {
   state: 'open' | 'closed' | 'merged';
@@ -6,17 +7,19 @@ export interface Pull extends PullView {
   sha: string;
   base: string;
   labels: string[];
+  description: string;
+  updatedAt: number;
   /** When its repository was last pushed to, if the forge reports that. */
   pushedAt?: number;
 }
 
-/** What a branch's protection asks of a pull request. */
-export interface Rules {
-  approvals: number;
-  /** The names of the required checks, in which `*` stands for any text. */
-  checks: string[];
-  /** Whether there is a rule about reviews that only the forge can evaluate, such as one about code owners. */
-  forgeJudges: boolean;
+/** An open pull request that has changed lately. */
+export type PullChange = Pick<Pull, 'number' | 'labels' | 'updatedAt'>;
+
+/** What a pull request was before it was retargeted or force-pushed. Each list is oldest first. */
+export interface PullPast {
+  bases: string[];
+  heads: string[];
 }
 
 /** The reviewers, grouped by their latest review. Only those who may write to the repository count. */
@@ -80,6 +83,9 @@ export interface Intent {
   signs: boolean;
   makesMerges: boolean;
   readsChecks: boolean;
+  /** It may push a commit that was never built whole, because builds of its scopes vouch for it. */
+  hasScopes: boolean;
+  takesWebhooks: boolean;
 }
 
 export interface Webhook {
@@ -96,19 +102,32 @@ export interface Forge {
   gitAuthorization(): Promise<string>;
   /** Returns the name of the account that landq acts as. */
   login(): Promise<string>;
+  /** It is true for each of `trustedBots` too. */
   mayWrite(user: string): Promise<boolean>;
+  /** How many calls the rate limit still allows, as the forge last reported. */
+  callsLeft(): number | undefined;
 
   pull(number: number): Promise<Pull | undefined>;
+  /** Reads many pull requests in as few calls as the forge allows. The result may be a moment out of date. */
+  pulls(numbers: number[]): Promise<Map<number, Pull | undefined>>;
+  pullsChangedSince(time: number): Promise<PullChange[]>;
+  pastOf(pull: number): Promise<PullPast>;
   openPulls(base?: string): Promise<Pull[]>;
   isProtected(branch: string): Promise<boolean>;
   rules(branch: string): Promise<Rules>;
   reviews(pull: number): Promise<Reviews>;
-  /** Asks the forge whether the reviews meet its rules. It is called only if `Rules.forgeJudges` is true. */
-  reviewsSuffice(pull: number): Promise<boolean>;
+  /** The texts of the submitted reviews. */
+  reviewTexts(pull: number): Promise<Comment[]>;
   retarget(pull: number, base: string): Promise<void>;
   /** Marks a pull request as merged. It returns false if the forge does not allow that. */
   markMerged(pull: number, commit: string): Promise<boolean>;
   close(pull: number): Promise<void>;
+  /** It does nothing if the number is a pull request's. */
+  closeIssue(issue: number): Promise<void>;
+  /** Whether the forge applies required checks to a commit that is pushed straight to a protected branch. */
+  readonly checksPushedCommits: boolean;
+  /** Whether the forge's own rules count a skipped or neutral required check as passed. */
+  readonly passesSkippedChecks: boolean;
   /** Whether the forge marks a pull request as merged by itself, once its head commit is on its base branch. */
   readonly noticesMerges: boolean;
 
@@ -117,15 +136,12 @@ export interface Forge {
   commentsOn(pull: number): Promise<Comment[]>;
   addComment(pull: number, body: string): Promise<number>;
   editComment(id: number, body: string): Promise<void>;
-  /**
-   * For each open pull request that has the label and has changed since `time`, returns the event that last
-   * added it.
-   */
-  labellingsSince(label: string, time: number): Promise<Labelling[]>;
+  /** Returns the event that last added the label. */
+  lastLabelling(pull: number, label: string): Promise<Labelling | undefined>;
   removeLabel(pull: number, label: string): Promise<void>;
 
-  /** Returns the latest result of each check on a commit. */
-  checks(sha: string): Promise<Check[]>;
+  /** Returns the latest result of each check on a commit. One that `apps` names counts only if that App reported it. */
+  checks(sha: string, apps?: Rules['checkApps']): Promise<Check[]>;
   setStatus(sha: string, status: Status): Promise<void>;
   jobLog(job: number): Promise<string>;
   /** Returns the unfinished runs of the forge's own CI on a branch, or none if the forge cannot cancel runs. */

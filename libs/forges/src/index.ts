@@ -1,10 +1,13 @@
 export * from './checks';
+export * from './dependencies';
 export * from './fault';
 export * from './findings';
 export * from './forge';
 export { sameLabel } from './api-shapes';
 export * from './open';
 export * from './readiness';
+export * from './references';
+export * from './rules';
 export * from './secret';
 export * from './skip-ci';
 export * from './webhook';

@@ -80,3 +80,32 @@ export async function commitsOfEach(
 export function readCommits(clone: Clone, shas: string[]): Promise<Commit[]> {
   return listCommits(clone, ['--no-walk=unsorted'], shas);
 }
+
+/** The paths at which these commits add or change a pointer to an LFS object. A rename needs no new object. */
+export async function newLfsPointers(clone: Clone, commits: string[]): Promise<string[]> {
+  const show = ['log', '--no-walk', '--stdin', '--format=', '--name-only', '-z', '--text', '--no-textconv'];
+  const pointers = [
+    '--find-renames',
+    '--diff-merges=combined',
+    '--diff-filter=AMR',
+    '-G^oid sha256:[0-9a-f]{64}$',
+  ];
+  const listed = await clone.git([...show, ...pointers], { input: `${commits.join('\n')}\n` });
+  return [...new Set(listed.split('\0').flatMap((path) => path.replace(/^\n/, '') || []))];
+}
+
+/** The newest commits of `tip`, since `sha` branched off, that changed any of `paths`. */
+export async function commitsTouching(
+  clone: Clone,
+  sha: string,
+  tip: string,
+  paths: string[],
+): Promise<Commit[]> {
+  const revisions = [
+    tip,
+    `^${sha}`,
+    '--',
+    ...paths.filter((path) => !path.includes('\n')).map((path) => `:(literal)${path}`),
+  ];
+  return listCommits(clone, ['--first-parent', '--max-count=5'], revisions);
+}

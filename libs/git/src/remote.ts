@@ -22,13 +22,6 @@ export interface Want {
   ref?: string | null;
 }
 
-/** An update of `ref` to `sha`, which is made only if the ref still points at `lease`. */
-export interface LeasedMove {
-  ref: string;
-  sha: string;
-  lease: string;
-}
-
 export type PushResult =
   | { kind: 'pushed' }
   /** The ref was not where the lease said. */
@@ -202,14 +195,11 @@ export class Remote {
   /**
    * Moves `ref` to `sha`, or deletes it if `sha` is null, provided that it now points at `lease`. A lease of
    * `''` means that the ref must not exist, and without a lease the push is forced. A lease also permits a
-   * rewind, so the caller must check ancestry. The refs in `along` move in the same atomic push.
+   * rewind, so the caller must check ancestry.
    */
-  async push(ref: string, sha: string | null, lease?: string, along: LeasedMove[] = []): Promise<PushResult> {
+  async push(ref: string, sha: string | null, lease?: string): Promise<PushResult> {
     const force = lease === undefined ? '--force' : `--force-with-lease=${ref}:${lease}`;
-    const { code, stdout, stderr } = await this.gitPush(
-      [force, ...along.flatMap((move) => ['--atomic', `--force-with-lease=${move.ref}:${move.lease}`])],
-      [`${sha ?? ''}:${ref}`, ...along.map((move) => `${move.sha}:${move.ref}`)],
-    );
+    const { code, stdout, stderr } = await this.gitPush([force], [`${sha ?? ''}:${ref}`]);
     if (code === 0) return { kind: 'pushed' };
 
     const rejection = /^!\t[^\t]*\t\[(rejected|remote rejected)\] ?(.*)$/m.exec(stdout);

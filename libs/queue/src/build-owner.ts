@@ -42,7 +42,8 @@ export function buildsOf(repository: Repository): RunOwner {
     latestPassesLike: async (n) =>
       listLatestPasses(db, 'build', queue, (await getBuild(db, queue, n)).covers),
     async countWaiting(sql, n) {
-      const { batches, covers } = await getBuild(sql, queue, n);
+      const { batches, covers, tryN } = await getBuild(sql, queue, n);
+      if (tryN !== null) return 0;
       const line = await listBatchesInLine(sql, queue, Number.MAX_SAFE_INTEGER);
       return line.filter((batch) => batch.n >= (batches.at(-1) ?? 0) && sharedScope(batch.scopes, covers))
         .length;

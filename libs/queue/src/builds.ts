@@ -22,6 +22,7 @@ import {
   type QueueRow,
   updateBuild,
 } from '@landq/storage';
+import { settleTry } from './tries/settle';
 import { hasPassedBeneathLater, isBare, learnThatCiWorks, learnThatTargetFails } from './ci-health';
 
 export type BuildResult =
@@ -30,11 +31,12 @@ export type BuildResult =
   | (RunResult & BuildSubject & { status: 'passed' })
   | (Pick<BuildRow & { status: 'conflict' }, 'status' | 'conflict'> & { settings: string });
 
-type BuildState = Pick<BuildRow, 'queue' | 'n' | 'status' | 'batches'>;
+type BuildState = Pick<BuildRow, 'queue' | 'n' | 'status' | 'batches'> & { tryN?: number | null };
 
-function emitBuildEvent(locked: LockedQueue, { queue, n, status, batches }: BuildState): void {
+function emitBuildEvent(locked: LockedQueue, { queue, n, status, batches, tryN }: BuildState): void {
   const head = batches.at(-1);
-  locked.events.push({ type: 'build', build: n, status, request: head ? requestId(queue, head) : undefined });
+  const request = head ? requestId(queue, head) : undefined;
+  locked.events.push({ type: 'build', build: n, status, request, try: tryN ?? undefined });
 }
 
 /** Tells `speculate` of a build's status. Repeats of one status collapse into one message. */
@@ -89,6 +91,16 @@ export async function endBuild(
   // A failure after the build was told to stop may have been caused by the stop.
   const status = build.status === 'stopping' ? 'cancelled' : result.status;
   const mayBeFlake = result.status !== 'conflict' && result.runAgain === true;
+  if (build.tryN !== null) {
+    await updateBuild(tx, build, { ...result, status, leaseUntil: null, endedAt: now });
+    emitBuildEvent(locked, { ...build, status });
+    const runAgain = isFailure(status) && (build.rerun < retries || mayBeFlake);
+    await settleTry(locked, await getBuild(tx, queue, n), {
+      runAgain,
+      wasStopped: build.status === 'stopping' || (build.status === 'queued' && status === 'cancelled'),
+    });
+    return signalBuild(tx, { ...build, status });
+  }
   const willRerun =
     isFailure(status) &&
     (build.rerun < retries || mayBeFlake || (await hasPassedBeneathLater(locked, build)));

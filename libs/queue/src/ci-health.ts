@@ -22,7 +22,8 @@ import {
 /** How long after it failed the bare target is built again, in case the cause was outside git. */
 export const RECHECK_MS = 15_000;
 
-export const isBare = ({ batches }: Pick<BuildRow, 'batches'>): boolean => batches.length === 0;
+export const isBare = ({ batches, tryN }: Pick<BuildRow, 'batches' | 'tryN'>): boolean =>
+  batches.length === 0 && tryN === null;
 
 export const isDueForRecheck = (build: BuildRow, now: number): boolean =>
   isBare(build) && isFailure(build.status) && build.endedAt !== null && now - build.endedAt >= RECHECK_MS;

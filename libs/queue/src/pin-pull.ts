@@ -1,13 +1,16 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { ForgeConfig } from '@landq/config';
 import { UserError } from '@landq/contracts';
-import type { Pull } from '@landq/forges';
+import { type Pull, readDependencies } from '@landq/forges';
 import { runnerFor } from '@landq/runs';
-import { findChangesBySha, findRequests, type PinnedChange } from '@landq/storage';
+import { findChangesBySha, findRequests, listLatestRequestsOnRef, type PinnedChange } from '@landq/storage';
 import { type ForgeRepository, targetBranch } from './pulls';
 
 const CATCH_UP_MS = 15_000;
 const RETRY_MS = 300;
+
+/** A try lands nothing, and landq's own revert has no pull request, so the target's rules apply to neither. */
+export type Purpose = 'land' | 'try' | 'revert';
 
 /** The number of the pull request that a change names, if it names one. */
 export function pullNamed({ url, repo }: ForgeConfig, name: string): number | undefined {
@@ -57,23 +60,44 @@ async function readHead(
   }
 }
 
-/** Whether this commit of a branch has landed or is in flight. */
-async function isSubmitted(
+/** Finds this commit of a branch among the changes that have landed or are in flight. */
+async function findSubmitted(
   { db, queue }: ForgeRepository,
   earlier: PinnedChange[],
   branch: string,
-  sha: string,
-): Promise<boolean> {
-  const isIt = (change: PinnedChange): boolean =>
-    change.sha === sha && change.fullRef === `refs/heads/${branch}`;
-  if (earlier.some(isIt)) return true;
+  sha = '',
+): Promise<PinnedChange | undefined> {
   const pins = await findChangesBySha(db, queue, [sha]);
   const holders = await findRequests(
     db,
     queue,
     pins.map(({ request }) => request),
   );
-  return holders.some(({ ending, changes }) => (!ending || ending.status === 'landed') && changes.some(isIt));
+  const standing = holders.filter(({ ending }) => !ending || ending.status === 'landed');
+  return [...earlier, ...standing.flatMap(({ changes }) => changes)].find(
+    (change) => change.sha === sha && change.fullRef === `refs/heads/${branch}`,
+  );
+}
+
+/** The change with which this branch last landed. */
+async function lastLandedOn(
+  { db, queue }: ForgeRepository,
+  branch: string,
+): Promise<PinnedChange | undefined> {
+  const fullRef = `refs/heads/${branch}`;
+  const requests = await findRequests(db, queue, await listLatestRequestsOnRef(db, queue, fullRef));
+  const [last] = requests.filter(({ ending }) => ending?.status === 'landed').sort((a, b) => b.n - a.n);
+  return last?.changes.find((change) => change.fullRef === fullRef);
+}
+
+/** The landed change that a pull request was stacked on before its base became the target. */
+async function formerLower(repository: ForgeRepository, pull: number): Promise<PinnedChange | undefined> {
+  const { bases } = await (await repository.forge()).pastOf(pull);
+  for (const base of bases.toReversed()) {
+    const landed = await lastLandedOn(repository, base);
+    if (landed) return landed;
+  }
+  return undefined;
 }
 
 /** `earlier` are the changes beneath it in the same request. */
@@ -82,22 +106,47 @@ export async function pinPull(
   ref: string,
   number: number,
   earlier: PinnedChange[],
+  purpose: Purpose,
 ): Promise<PinnedChange> {
   const { pull, fullRef, baseSha } = await readHead(repository, number);
   const { url, title, author, branch, fork, base, sha } = pull;
+  const { queue, config } = repository;
+  const forge = await repository.forge();
   const target = await targetBranch(repository);
   const stacked = base !== target;
-  // Landing it without its base would bring along commits that its reviewers never saw.
-  if (stacked && !(baseSha && (await isSubmitted(repository, earlier, base, baseSha)))) {
-    throw new UserError(
-      'invalid',
-      `#${number} is based on ${base}, and the queue ${repository.queue} lands on ${target}. Submit ${base} first, or change the base.`,
-    );
+  const lower = stacked
+    ? await findSubmitted(repository, earlier, base, baseSha)
+    : await formerLower(repository, number);
+
+  if (purpose === 'land') {
+    // Landing it without its base would bring along commits that its reviewers never saw.
+    if (stacked && !lower) {
+      throw new UserError(
+        'invalid',
+        `#${number} is based on ${base}, and the queue ${queue} lands on ${target}. Submit ${base} first, or change the base.`,
+      );
+    }
+    const { flaw } = await readDependencies(forge, config.forge, pull, []);
+    if (flaw) throw new UserError('invalid', flaw);
   }
+
+  const formerBaseShas = lower?.pull && (await forge.pastOf(lower.pull.number)).heads;
+  const description = config.forge.squashMessage === 'description' ? pull.description : undefined;
   return {
     ref,
     fullRef,
     sha,
-    pull: { number, url, title, author, branch, fork, base, baseSha: stacked ? baseSha : undefined },
+    pull: {
+      number,
+      url,
+      title,
+      author,
+      branch,
+      fork,
+      base,
+      baseSha: lower?.sha,
+      formerBaseShas,
+      description,
+    },
   };
 }

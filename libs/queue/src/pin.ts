@@ -3,7 +3,8 @@ import type { PinnedChange } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 import { destinationOf } from './destination';
 import { readRemote } from './observe-target';
-import { pinPull, pullNamed } from './pin-pull';
+import { pinPull, pullNamed, type Purpose } from './pin-pull';
+import { pinPullBehind } from './pull-behind';
 import { hasForge } from './pulls';
 
 /** A request's changes, each fixed to a commit. */
@@ -37,20 +38,12 @@ function unknown(ref: string, refs: Map<string, string>): UserError {
   );
 }
 
-async function asPull(
-  repository: Repository,
-  ref: string,
-  earlier: PinnedChange[],
-): Promise<PinnedChange | undefined> {
-  if (!hasForge(repository)) return undefined;
-  const number = pullNamed(repository.config.forge, ref);
-  if (number !== undefined) return pinPull(repository, ref, number, earlier);
-  if (!repository.config.forge.pullsOnly) return undefined;
-  throw new UserError('invalid', `The queue ${repository.queue} takes only pull requests, such as "#12".`);
-}
-
 /** Pins each change to its SHA. Names are only looked up in the remote's own list, and never handed to git. */
-export async function pinChanges(repository: Repository, written: string[]): Promise<Pinned> {
+export async function pinChanges(
+  repository: Repository,
+  written: string[],
+  purpose: Purpose,
+): Promise<Pinned> {
   const names = written.map((name) => name.trim());
   const option = names.find((name) => name.startsWith('-'));
   if (option) {
@@ -63,16 +56,22 @@ export async function pinChanges(repository: Repository, written: string[]): Pro
   const { refs, tip, target } = await readRemote(repository, names.flatMap(readingsOf));
   const changes: PinnedChange[] = [];
   for (const ref of names) {
-    const pull = await asPull(repository, ref, changes);
-    if (pull) {
-      changes.push(pull);
+    const number = hasForge(repository) ? pullNamed(repository.config.forge, ref) : undefined;
+    if (hasForge(repository) && number !== undefined) {
+      changes.push(await pinPull(repository, ref, number, changes, purpose));
       continue;
     }
+    if (repository.config.forge?.pullsOnly && purpose !== 'try')
+      throw new UserError(
+        'invalid',
+        `The queue ${repository.queue} takes only pull requests, such as "#12".`,
+      );
     const fullRef = readingsOf(ref).find((reading) => refs.has(reading)) ?? null;
     let sha = fullRef ? refs.get(fullRef) : undefined;
     if (!sha && COMMIT_ID.test(ref)) sha = await repository.remote.findCommit(ref.toLowerCase());
     if (!sha) throw unknown(ref, refs);
-    changes.push({ ref, fullRef, sha });
+    const change = { ref, fullRef, sha };
+    changes.push(hasForge(repository) ? await pinPullBehind(repository, change, changes, purpose) : change);
   }
   return { changes, tip, destination: destinationOf(repository, target) };
 }

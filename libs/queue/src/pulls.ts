@@ -1,6 +1,11 @@
 import type { ForgeConfig } from '@landq/config';
-import { type Pin, readTerms, type Terms } from '@landq/forges';
-import type { PinnedChange } from '@landq/storage';
+import { expecting, type Pin, readTerms, type Terms } from '@landq/forges';
+import {
+  listUnsettledRequestPulls,
+  type RequestPullRow,
+  type RequestRow,
+  updateRequestPull,
+} from '@landq/storage';
 import type { Repository } from '@landq/worker';
 import { targetRef } from './observe-target';
 
@@ -14,10 +19,42 @@ export const targetBranch = async (repository: Repository): Promise<string> =>
 
 /** What the target asks of a pull request just now. */
 export const termsOf = async (repository: ForgeRepository): Promise<Terms> =>
-  readTerms(await repository.forge(), repository.config.forge, await targetBranch(repository));
+  readTerms(await repository.forge(), repository.config, await targetBranch(repository));
 
-export const pinsOf = (changes: PinnedChange[]): Pin[] =>
-  changes.flatMap(({ pull, sha }) => (pull ? [{ number: pull.number, sha, base: pull.base }] : []));
+/** `links` may include those of other requests. */
+export function pinsOf({ n, changes, strategy }: RequestRow, links: RequestPullRow[]): Pin[] {
+  const pulls = changes.flatMap(({ pull, sha }) =>
+    pull ? [{ number: pull.number, sha, base: pull.base }] : [],
+  );
+  return pulls.map((pull, index) => ({
+    ...pull,
+    strategy,
+    beneath: pulls.slice(0, index).map(({ number }) => number),
+    keptApprovals: links.find((link) => link.request === n && link.pull === pull.number)?.keptApprovals ?? [],
+  }));
+}
+
+/**
+ * Makes the target a pull request's base, and returns whether the forge allowed that. The forge may then dismiss
+ * its approvals, so they are first stored with its requests in flight, whose commits they were given for.
+ */
+export async function retargetPull(repository: ForgeRepository, pull: number): Promise<boolean> {
+  const { db, queue } = repository;
+  const forge = await repository.forge();
+  for (const link of await listUnsettledRequestPulls(db, queue)) {
+    if (link.pull !== pull) continue;
+    const { approvedBy } = await forge.reviews(pull);
+    await updateRequestPull(db, link, { keptApprovals: approvedBy });
+  }
+  return forge
+    .retarget(pull, await targetBranch(repository))
+    .then(() => true, expecting(403, 404, 409, 422))
+    .then(Boolean);
+}
+
+/** While it lands with `moveBranches`, landq itself moves a request's branch, which must not make it stale. */
+export const isBranchBeingMoved = ({ config }: Repository, { status }: Pick<RequestRow, 'status'>): boolean =>
+  status === 'landing' && config.forge?.moveBranches === true;
 
 /** A protected or default branch, such as `develop`, must not be moved or deleted when its pull request lands. */
 export async function isLongLived(repository: ForgeRepository, branch: string): Promise<boolean> {

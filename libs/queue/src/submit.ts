@@ -22,12 +22,14 @@ import {
   type LockedQueue,
   type PinnedChange,
   type RequestRow,
+  updateRequestPull,
   withQueueLock,
 } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 import pLimit, { type Limit } from 'p-limit';
 import { endRequest } from './endings';
 import { pinChanges, type Pinned } from './pin';
+import type { Purpose } from './pin-pull';
 import { fullRefsOf, movedTo } from './stale';
 
 export interface Submitted {
@@ -48,12 +50,20 @@ async function requireAgent({ tx, queue }: LockedQueue, agentId: string): Promis
   throw new UserError('unknown-agent', `The queue ${queue} has no agent ${JSON.stringify(agentId)}.`);
 }
 
-/** Pins the changes and accepts them as a request. `check` sees each pinned change, and may throw to refuse it. */
+interface SubmitOptions {
+  /** It sees each pinned change, and may throw to refuse it. */
+  check?(change: PinnedChange): void;
+  purpose?: Purpose;
+  /** Set if the actor is an account on the forge, who gave a command there. */
+  onForge?: { pull: number; byLabel: boolean };
+}
+
+/** Pins the changes and accepts them as a request. */
 export async function submit(
   repository: Repository,
   submission: Submission,
   actor: string,
-  check?: (change: PinnedChange) => void,
+  { check, purpose = 'land', onForge }: SubmitOptions = {},
 ): Promise<Submitted> {
   const { db, queue, config } = repository;
   // The key is looked up before the remote is read, since the branch may be gone by the time of a repeat.
@@ -67,10 +77,19 @@ export async function submit(
   limiters.set(repository, oneAtATime);
   // Submissions that arrive during a backlog wait for it to clear, and then share one read of the remote.
   await oneAtATime(() => undefined);
-  const pinned = await pinChanges(repository, submission.changes);
+  const pinned = await pinChanges(repository, submission.changes, purpose);
   if (check) pinned.changes.forEach(check);
   const whole = { ...submission, strategy: submission.strategy ?? config.strategy };
-  return oneAtATime(() => withQueueLock(db, queue, (locked) => accept(locked, whole, pinned, actor)));
+  return oneAtATime(() =>
+    withQueueLock(db, queue, async (locked) => {
+      const submitted = await accept(locked, whole, pinned, actor);
+      if (onForge && submitted.created) {
+        const link = { queue, pull: onForge.pull, request: submitted.request.n };
+        await updateRequestPull(locked.tx, link, { submitter: actor, byLabel: onForge.byLabel });
+      }
+      return submitted;
+    }),
+  );
 }
 
 async function accept(

@@ -104,6 +104,7 @@ export function buildView(build: BuildRow): BuildView {
     status: build.status,
     requests: ids(build.batches),
     vouchesFor: ids(vouchedBy(build)),
+    try: build.tryN ?? undefined,
     scopes: build.covers,
     targetSha: build.targetSha,
     baseSha: build.baseSha,
@@ -111,7 +112,7 @@ export function buildView(build: BuildRow): BuildView {
     ref: build.ref,
     url: build.url,
     detail: conflict
-      ? `${ids([conflict.batch])} conflicts in ${conflict.paths.slice(0, 10).join(', ')}`
+      ? `${build.tryN ? 'it' : ids([conflict.batch])} conflicts in ${conflict.paths.slice(0, 10).join(', ')}`
       : build.detail,
     rerun: build.rerun,
     inPlay: build.live && build.status !== 'stopping',

@@ -90,3 +90,20 @@ export async function logTail(db: Sql, run: RunKey, lines = 15): Promise<string>
   const { text } = await readLog(db, run, -TAIL_BYTES);
   return stripVTControlCharacters(text).trimEnd().split(/\r?\n/).slice(-lines).join('\n');
 }
+
+const SEARCHED_BYTES = 256 * 1024;
+const FAILURE_LINE = /^\W*(FAIL(ED|URE)?|not ok|ERROR|\w*Error|error|panic)\b|^\s*[✕✖✗×●❯] |\bFAILED\b/;
+const MAX_FAILURE_LINES = 10;
+const MAX_LINE_LENGTH = 200;
+
+/** The end of a log, after the earlier lines that look like failures. A runner may print many passes after those. */
+export async function logExcerpt(db: Sql, run: RunKey): Promise<string> {
+  const tail = await logTail(db, run);
+  const { text } = await readLog(db, run, -SEARCHED_BYTES);
+  const failures = stripVTControlCharacters(text)
+    .split(/\r?\n/)
+    .map((line) => line.slice(0, MAX_LINE_LENGTH))
+    .filter((line) => FAILURE_LINE.test(line) && !tail.includes(line.trimEnd()));
+  const shown = [...new Set(failures)].slice(0, MAX_FAILURE_LINES);
+  return [...shown, ...(shown.length > 0 ? ['…'] : []), tail].join('\n');
+}

@@ -33,4 +33,5 @@ export * from './tables/stovepipes';
 export * from './tables/target-commits';
 export * from './tables/tests';
 export * from './tables/tokens';
+export * from './tables/tries';
 export * from './tables/validations';

@@ -15,7 +15,7 @@ export function describeEvent(event: QueueEvent): string {
     case 'request':
       return `${time}  ${event.request} ${colourStatus(event.status)}${event.note ? `: ${firstLine(event.note)}` : ''}`;
     case 'build':
-      return `${time}    build ${event.build} of ${event.request ?? 'the bare target'} ${colourStatus(event.status)}`;
+      return `${time}    build ${event.build} of ${event.request ?? (event.try ? `try ${event.try}` : 'the bare target')} ${colourStatus(event.status)}`;
     case 'target':
       return `${time}  the target is at ${event.sha.slice(0, 12)}`;
     case 'verdict':

@@ -1,13 +1,9 @@
 import { LIMITS, requestId, UserError } from '@landq/contracts';
 import { expecting } from '@landq/forges';
-import { cancel, type ForgeRepository, setPriority, submit } from '@landq/queue';
-import {
-  findRequests,
-  listUnsettledRequestPulls,
-  type RequestRow,
-  storeCommandReply,
-  updateRequestPull,
-} from '@landq/storage';
+import { cancel, type ForgeRepository, setPriority, submit, submitTry } from '@landq/queue';
+import { findRequests, listUnsettledRequestPulls, type RequestRow, updateRequestPull } from '@landq/storage';
+import { answerRefused } from '../report/answers';
+import { withPullNumbers } from '../report/names';
 import type { Action } from './parse';
 
 export interface Command {
@@ -19,7 +15,7 @@ export interface Command {
   byLabel: boolean;
 }
 
-const USAGE = `The commands are "/land", "/land SHA", "/land priority", "/land priority N" (up to ${LIMITS.priority}) and "/land cancel".`;
+const USAGE = `The commands are "/land", "/land SHA", "/land priority", "/land priority N" (up to ${LIMITS.priority}) , "/land cancel", "/try" and "/try SHA".`;
 
 const refusal = (message: string): UserError => new UserError('invalid', message);
 
@@ -34,6 +30,28 @@ async function inFlight({ db, queue }: ForgeRepository, pull: number): Promise<R
   ).filter(({ ending }) => !ending);
 }
 
+/** Returns the pull request's head, and a check that refuses any other commit than the one that the command means. */
+async function meantCommit(
+  repository: ForgeRepository,
+  { pull, createdAt, action }: Command,
+  sha: string | undefined,
+): Promise<{ head?: string; check(change: { sha?: string }): void }> {
+  const { sha: head, fork, pushedAt = 0 } = (await (await repository.forge()).pull(pull)) ?? {};
+  // A fork's author has no write access, and must not be able to add code after a writer has approved it.
+  if (fork && !sha && pushedAt > createdAt) {
+    throw refusal(
+      `The fork was pushed to after the command was given. If ${head} is what you mean, write "/${action.kind} ${head}".`,
+    );
+  }
+  const meant = sha ?? (fork ? head : undefined);
+  function check(change: { sha?: string }): void {
+    if (meant && !change.sha?.startsWith(meant))
+      throw refusal(`#${pull} is at ${change.sha}, not at ${meant}.`);
+  }
+  check({ sha: head });
+  return { head, check };
+}
+
 async function land(
   repository: ForgeRepository,
   command: Command,
@@ -41,29 +59,18 @@ async function land(
 ): Promise<void> {
   const { db, queue } = repository;
   const { id, pull, author, byLabel } = command;
-  const { sha: head, fork, pushedAt = 0 } = (await (await repository.forge()).pull(pull)) ?? {};
-  // A fork's author has no write access, and must not be able to add code after a writer has approved it.
-  if (fork && !sha && pushedAt > command.createdAt) {
-    throw refusal(
-      `The fork was pushed to after the command was given. If ${head} is what you mean, write "/land ${head}".`,
-    );
-  }
-  const meant = sha ?? (fork ? head : undefined);
+  const { head, check } = await meantCommit(repository, command, sha);
   // It may be in the line already as part of a stack.
   let request = (await inFlight(repository, pull)).find(({ changes }) =>
     changes.some((change) => change.sha === head),
   );
-  const refuseOther = (pinned?: string): void => {
-    if (meant && !pinned?.startsWith(meant)) throw refusal(`#${pull} is at ${pinned}, not at ${meant}.`);
-  };
-  refuseOther(head);
 
   const submission = {
     changes: [`#${pull}`],
     priority,
     idempotencyKey: `forge ${repository.config.forge.repo} ${id}`,
   };
-  request ??= (await submit(repository, submission, author, ({ sha }) => refuseOther(sha))).request;
+  request ??= (await submit(repository, submission, author, { check, onForge: { pull, byLabel } })).request;
   if (!request.changes.some((change) => change.pull?.number === pull)) {
     throw refusal(`Its commit is in the queue already, as ${requestId(queue, request.n)}.`);
   }
@@ -79,25 +86,25 @@ async function carryOut(repository: ForgeRepository, command: Command): Promise<
   }
   if (action.kind === 'unclear') throw refusal(USAGE);
   if (action.kind === 'land') return land(repository, command, action);
+  if (action.kind === 'try') {
+    const { check } = await meantCommit(repository, command, action.sha);
+    return void (await submitTry(repository, [`#${pull}`], author, { id: command.id, pull, check }));
+  }
 
   const open = await inFlight(repository, pull);
   if (open.length === 0) throw refusal('It is not in the queue, so there is nothing to cancel.');
   for (const { n } of open) await cancel(repository, n, author);
 }
 
-/** A command that cannot be carried out is answered in landq's comment. */
+/** A command that cannot be carried out is answered in a new comment. */
 export async function executeCommand(repository: ForgeRepository, command: Command): Promise<void> {
-  const { db, queue, config } = repository;
-  let reply: string | null = null;
   try {
     await carryOut(repository, command);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    reply = error.message;
-    if (command.byLabel) {
-      const forge = await repository.forge();
-      await forge.removeLabel(command.pull, config.forge.label).catch(expecting(403, 404, 422));
-    }
+    await answerRefused(repository, command, await withPullNumbers(repository, error.message));
+    if (!command.byLabel) return;
+    const forge = await repository.forge();
+    await forge.removeLabel(command.pull, repository.config.forge.label).catch(expecting(403, 404, 422));
   }
-  await storeCommandReply(db, queue, command.pull, reply);
 }

@@ -1,3 +1,4 @@
+import type { Comment } from '@landq/forges';
 import type { ForgeRepository } from '@landq/queue';
 import {
   deleteOldCommands,
@@ -7,41 +8,45 @@ import {
   updateForgeState,
 } from '@landq/storage';
 import type { Context } from '@landq/worker';
+import { readChangedPulls } from './changed-pulls';
 import { type Command, executeCommand } from './execute';
 import { parseCommand } from './parse';
 import { isOurs } from './route';
 
 /** A forge may list a comment some time after one that was written later. */
 const OVERLAP_MS = 5 * 60_000;
+/** In a quiet repository, the start of what is read moves on by this much, so that old pages are not read for ever. */
+const QUIET_MS = 30 * 60_000;
 
-/** Acts once on each new comment and label, in the order given. An edit never gives a command again. */
+const commandsIn = (kind: 'comment' | 'review', texts: Comment[]): Command[] =>
+  texts
+    .sort((a, b) => a.id - b.id)
+    .flatMap(({ id, pull, author, body, createdAt }) => {
+      const action = parseCommand(body);
+      return pull && action ? [{ id: `${kind}-${id}`, pull, author, createdAt, action, byLabel: false }] : [];
+    });
+
+/** Acts once on each new comment, review and label, in the order given. An edit never gives a command again. */
 export async function readCommands(
   repository: ForgeRepository,
   { log, repositories }: Context,
 ): Promise<void> {
-  const { db, queue, config } = repository;
-  const forge = await repository.forge();
+  const { db, queue } = repository;
   const state = await getForgeState(db, queue);
   const since = Math.max(state.beganAt, state.readUpTo - OVERLAP_MS);
   // It asks from a second earlier, since the forges do not document whether `since` is inclusive.
-  const labellings = await forge.labellingsSince(config.forge.label, since - 1000);
-  const comments = await forge.commentsSince(since - 1000);
+  const changed = await readChangedPulls(repository, since - 1000);
+  const comments = await (await repository.forge()).commentsSince(since - 1000);
 
   const commands: Command[] = [
-    ...labellings.map((labelling) => ({
+    ...changed.labellings.map((labelling) => ({
       ...labelling,
       id: `label-${labelling.id}`,
       action: { kind: 'land' as const },
       byLabel: true,
     })),
-    ...comments
-      .sort((a, b) => a.id - b.id)
-      .flatMap(({ id, pull, author, body, createdAt }) => {
-        const action = parseCommand(body);
-        return pull && action
-          ? [{ id: `comment-${id}`, pull, author, createdAt, action, byLabel: false }]
-          : [];
-      }),
+    ...commandsIn('review', changed.reviews),
+    ...commandsIn('comment', comments),
   ];
   const done = new Set(await listHandledCommands(db, queue));
   for (const command of commands.sort((a, b) => a.createdAt - b.createdAt)) {
@@ -51,16 +56,16 @@ export async function readCommands(
     done.add(command.id);
     log.info({ pull: command.pull, by: command.author, command: command.action.kind }, 'a command was read');
   }
+  changed.markRead();
 
-  const times = [
-    ...comments.map(({ updatedAt }) => updatedAt),
-    ...labellings.map(({ createdAt }) => createdAt),
-  ];
-  // It never goes past the present, or one comment with a wrong date would hide all that follow.
-  const readUpTo = Math.min(
-    Date.now(),
-    times.reduce((a, b) => Math.max(a, b), 0),
+  const quietUpTo = (Math.floor(Date.now() / QUIET_MS) - 1) * QUIET_MS;
+  const latest = comments.reduce(
+    (time, { updatedAt }) => Math.max(time, updatedAt),
+    Math.max(changed.latest, quietUpTo),
   );
+  // It never goes past the present, or one comment with a wrong date would hide all that follow. It moves in whole
+  // minutes, since each move changes the addresses that are read, and with them their ETags.
+  const readUpTo = Math.floor(Math.min(Date.now(), latest) / 60_000) * 60_000;
   if (readUpTo <= state.readUpTo) return;
   await updateForgeState(db, queue, { readUpTo });
   await deleteOldCommands(db, queue, readUpTo - OVERLAP_MS);

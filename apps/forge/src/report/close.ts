@@ -1,7 +1,14 @@
 import type { Ending } from '@landq/contracts';
 import { TransientFault } from '@landq/faults';
-import { expecting, type Forge, type Pull } from '@landq/forges';
-import { type ForgeRepository, isLongLived, makeCandidate, targetBranch } from '@landq/queue';
+import { expecting, type Forge, issuesClosedBy, type Pull } from '@landq/forges';
+import {
+  type ForgeRepository,
+  isLongLived,
+  makeCandidate,
+  retargetPull,
+  targetBranch,
+  targetRef,
+} from '@landq/queue';
 import { findBuild, type PinnedChange, type RequestRow } from '@landq/storage';
 
 /** How long GitHub is given to notice a merge by itself, before the pull request is closed for it. */
@@ -59,10 +66,9 @@ async function clearBranch(
   tip: string,
 ): Promise<void> {
   if (await isLongLived(repository, branch)) return;
-  const target = await targetBranch(repository);
   let stranded = false;
   for (const above of await forge.openPulls(branch)) {
-    const moved = await forge.retarget(above.number, target).then(() => true, expecting(409, 422));
+    const moved = await retargetPull(repository, above.number);
     stranded ||= !moved;
   }
   if (!repository.config.forge.deleteBranches || stranded) return;
@@ -70,6 +76,15 @@ async function clearBranch(
   const deleted = await repository.remote.push(`refs/heads/${branch}`, null, tip);
   if (deleted.kind === 'unanswered')
     throw new TransientFault(`${branch} could not be deleted: ${deleted.message}`);
+}
+
+/** A forge closes them only if it counts the pull request as merged. Like GitHub, landq does so on the default branch. */
+async function closeIssues(repository: ForgeRepository, forge: Forge, { description }: Pull): Promise<void> {
+  const issues = issuesClosedBy(repository.config.forge, description);
+  if (issues.length === 0 || (await repository.remote.defaultBranch()) !== (await targetRef(repository)))
+    return;
+  // Gitea refuses to close an issue that depends on open ones.
+  for (const issue of issues) await forge.closeIssue(issue).catch(expecting(403, 412, 422));
 }
 
 /** Makes a landed pull request read as merged, or else closes it. Returns false if it must be looked at again. */
@@ -82,6 +97,7 @@ export async function closeLanded(
   const forge = await repository.forge();
   const pull = pinned && (await forge.pull(pinned.number));
   if (!pinned || !pull || !fullRef) return true;
+  await closeIssues(repository, forge, pull);
   // Git is asked, since the forge's API may not know of a push yet.
   const tip = pinned.fork ? pull.sha : (await repository.remote.refs([fullRef])).get(fullRef);
   // The branch has newer commits that have not landed, or its name has been reused.

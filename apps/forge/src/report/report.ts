@@ -2,20 +2,28 @@ import { attemptEach } from '@landq/faults';
 import { isRefusal } from '@landq/forges';
 import { type ForgeRepository, outlookOf, type QueueOutlook } from '@landq/queue';
 import { hasEnded, hashOf, type PullReportRow, updatePullReport, updateRequestPull } from '@landq/storage';
-import type { Logger } from 'pino';
+import type { Context } from '@landq/worker';
+import { answerRefused } from './answers';
 import { closeLanded, keepCandidate } from './close';
-import { writeComment } from './comment';
+import { writeStatusComment } from './comment';
 import { type Due, loadDue } from './due';
-import { type PullEntry, summaryOf } from './summary';
-import { commentText, statusOf, type Summary } from './text';
+import { announceRejection } from './rejection';
+import { type PullEntry, type Summary, summaryOf } from './summary';
+import { commentText, statusOf } from './text';
 
 /** After this long, updates about requests in flight wait for the next round, so that reads are not held up. */
 const ROUND_MS = 3_000;
 const DRIFT_MS = 2 * 60_000;
+/** Each landing changes what all the others wait on. Past this many, their comments share a steady pace of edits. */
+const MANY_PULLS = 10;
+const EDIT_PACE_MS = 15_000;
 
 interface Round {
   repository: ForgeRepository;
   outlook?: QueueOutlook;
+  publicUrl?: string;
+  /** How long a comment is left as it is, unless the request's status has changed too. */
+  restMs: number;
   /** Returns nothing if the forge refuses the write, as it does on a locked or deleted pull request. */
   orSkip<T>(write: Promise<T>): Promise<T | undefined>;
 }
@@ -24,8 +32,8 @@ const entryHasEnded = ({ request }: PullEntry): boolean => hasEnded(request);
 const isUnreportedEnd = (entry: PullEntry): boolean => entryHasEnded(entry) && entry.link.settledAt === null;
 
 /** An estimate moves all the time, and only a large move is worth a write. */
-function expectedFor(report: PullReportRow, summary?: Summary): number | null {
-  const now = summary?.request.expectedAt ? Date.parse(summary.request.expectedAt) : null;
+function expectedFor(report: PullReportRow, summary: Summary): number | null {
+  const now = summary.request.expectedAt ? Date.parse(summary.request.expectedAt) : null;
   const before = report.expectedAt;
   return now && before && Math.abs(now - before) < Math.max(DRIFT_MS, (now - Date.now()) / 4) ? before : now;
 }
@@ -50,17 +58,14 @@ async function showStatus(round: Round, report: PullReportRow, summary: Summary)
   await save(round, report, { statusHash, updatedAt: Date.now() });
 }
 
-async function showComment(round: Round, report: PullReportRow, summary?: Summary): Promise<void> {
+async function showComment(round: Round, report: PullReportRow, summary: Summary): Promise<void> {
   const { repository, orSkip } = round;
-  const { queue } = repository;
-  const superseded = summary && Date.parse(summary.request.createdAt) > (report.repliedAt ?? 0);
-  const reply = superseded ? null : report.reply;
   const expectedAt = expectedFor(report, summary);
-  const body = commentText(queue, summary, reply, expectedAt);
-  const commentHash = hashOf(body);
-  if (commentHash === report.commentHash || !(summary || reply)) return;
+  const text = commentText(summary, expectedAt);
+  const commentHash = hashOf(text);
+  if (commentHash === report.commentHash) return;
   const commentId = await orSkip(
-    writeComment(await repository.forge(), queue, report.pull, report.commentId, body),
+    writeStatusComment(await repository.forge(), repository.queue, report.pull, report.commentId, text),
   );
   await save(round, report, {
     commentId: commentId ?? report.commentId,
@@ -88,7 +93,7 @@ async function cleanUpEnded(
 }
 
 async function reportOn(round: Round, { report, entries }: Due): Promise<void> {
-  const { repository, outlook, orSkip } = round;
+  const { repository, orSkip } = round;
   const open = entries.filter((entry) => !entryHasEnded(entry));
   const justEnded = entries.filter(isUnreportedEnd);
   const shown = justEnded.find(({ request }) => request.status === 'landed') ?? open.at(-1) ?? entries.at(-1);
@@ -99,15 +104,28 @@ async function reportOn(round: Round, { report, entries }: Due): Promise<void> {
       open.some(({ link }) => link.byLabel),
     );
 
-  const summary = shown && (await summaryOf(repository, shown, outlook));
+  const summary = shown && (await summaryOf(round, shown));
+  const { statusHash } = report;
   for (const entry of justEnded) {
     // A commit that was replaced must not stay pending.
-    const other = await summaryOf(repository, entry);
+    const other = await summaryOf(round, entry);
     if (other.sha !== summary?.sha) await showStatus(round, report, other);
   }
+  const isRested = Date.now() - report.updatedAt >= round.restMs || report.commentId === null;
   if (summary) await showStatus(round, report, summary);
-  await showComment(round, report, summary);
-  if (report.replyDue) await save(round, report, { replyDue: false });
+  if (summary && (isRested || justEnded.length > 0 || report.statusHash !== statusHash))
+    await showComment(round, report, summary);
+
+  if (report.replyDue) {
+    if (report.reply)
+      await answerRefused(repository, { id: String(report.repliedAt), pull: report.pull }, report.reply);
+    await save(round, report, { replyDue: false });
+  }
+  for (const entry of justEnded.filter(({ request }) => ['rejected', 'error'].includes(request.status))) {
+    // Its author has pushed and submitted again already.
+    if (entry.request.ending?.reason.kind === 'stale' && open.length > 0) continue;
+    await announceRejection(repository, entry, await summaryOf(round, entry));
+  }
 
   for (const { link, request } of justEnded) {
     const change = request.changes.find(({ pull }) => pull?.number === link.pull);
@@ -121,12 +139,14 @@ async function reportOn(round: Round, { report, entries }: Due): Promise<void> {
 }
 
 /** Brings each pull request's comment, status and state up to date with what is stored. */
-export async function reportOnPulls(repository: ForgeRepository, log: Logger): Promise<void> {
+export async function reportOnPulls(repository: ForgeRepository, { log, config }: Context): Promise<void> {
   const due = await loadDue(repository);
   if (due.length === 0) return;
   const round: Round = {
     repository,
     outlook: await outlookOf(repository),
+    publicUrl: config.publicUrl,
+    restMs: due.length > MANY_PULLS ? due.length * EDIT_PACE_MS : 0,
     orSkip: (write) =>
       write.catch((error: unknown) => {
         if (!isRefusal(error)) throw error;

@@ -1,13 +1,29 @@
-import { requestId } from '@landq/contracts';
+import { requestId, type RequestView } from '@landq/contracts';
 import { type QueueOutlook, requestView } from '@landq/queue';
 import { type BuildRow, findBuild, type RequestPullRow, type RequestRow } from '@landq/storage';
 import type { Repository } from '@landq/worker';
-import type { Summary } from './text';
+import { namesOf, pageUrl, withPullNumbers } from './names';
 
 /** A pull request and one of the requests that submitted it. */
 export interface PullEntry {
   link: RequestPullRow;
   request: RequestRow;
+}
+
+/** What a pull request's comments and status are written from. */
+export interface Summary {
+  request: RequestView;
+  /** What it waits on, or why it ended. */
+  message: string;
+  /** This pull request's commit and author. */
+  sha: string;
+  author: string;
+  /** The request's page on the dashboard. */
+  url?: string;
+  /** Its running build, or the one that decided it. */
+  build?: { id: number; url?: string; targetSha: string; beneath: string[] };
+  /** Where the candidate that failed can be fetched. */
+  keptRef?: string | null;
 }
 
 async function buildOf(
@@ -21,20 +37,27 @@ async function buildOf(
 }
 
 export async function summaryOf(
-  repository: Repository,
+  { repository, outlook, publicUrl }: { repository: Repository; outlook?: QueueOutlook; publicUrl?: string },
   { link, request }: PullEntry,
-  outlook?: QueueOutlook,
 ): Promise<Summary> {
+  const { queue, n } = request;
   const change = request.changes.find(({ pull }) => pull?.number === link.pull);
-  if (!change) throw new Error(`${requestId(request.queue, request.n)} has no change for #${link.pull}`);
+  if (!change?.pull) throw new Error(`${requestId(queue, n)} has no change for #${link.pull}`);
+  const view = requestView(request, outlook);
   const build = await buildOf(repository, request, outlook);
-  const beneath = build?.batches
-    .slice(0, build.batches.indexOf(request.n))
-    .map((n) => requestId(request.queue, n));
+  const beneath = await namesOf(repository, build?.batches.slice(0, build.batches.indexOf(n)) ?? []);
   return {
-    request: requestView(request, outlook),
+    request: view,
+    message: await withPullNumbers(repository, view.reason?.message ?? view.waitingOn ?? ''),
     sha: change.sha,
-    build: build && { id: build.n, url: build.url, targetSha: build.targetSha, beneath: beneath ?? [] },
+    author: change.pull.author,
+    url: pageUrl(publicUrl, queue, `requests/${n}`),
+    build: build && {
+      id: build.n,
+      url: build.url ?? pageUrl(publicUrl, queue, `builds/${build.n}`),
+      targetSha: build.targetSha,
+      beneath: [...beneath.values()],
+    },
     keptRef: link.keptRef,
   };
 }

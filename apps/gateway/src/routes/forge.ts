@@ -2,14 +2,25 @@ import { forgeDue, headMoved, UserError } from '@landq/contracts';
 import { isSigned, secretIn, webhookPath } from '@landq/forges';
 import { publish } from '@landq/platform-publish';
 import { targetRef } from '@landq/queue';
-import { hashOf } from '@landq/storage';
+import { hashOf, touchRequestPulls, updateForgeState } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 import { z } from 'zod';
 import { type Api, InQueue, type Routes } from '../route';
 
-function pushedRef(body: string): unknown {
+const Numbered = z.object({ number: z.number() }).optional().catch(undefined);
+
+/** The parts of a delivery that say what has changed. */
+const Delivery = z.object({
+  ref: z.string().catch(''),
+  sha: z.string().catch(''),
+  check_run: z.object({ head_sha: z.string() }).optional().catch(undefined),
+  pull_request: Numbered,
+  issue: Numbered,
+});
+
+function parseDelivery(body: string): z.output<typeof Delivery> {
   try {
-    return (JSON.parse(body) as { ref?: unknown }).ref;
+    return Delivery.parse(JSON.parse(body));
   } catch {
     throw new UserError(
       'invalid',
@@ -27,7 +38,10 @@ async function takeDelivery(
 ): Promise<void> {
   const { db, queue, config } = repository;
   const cause = ['webhook', hashOf([delivery, body])];
-  const onTarget = event === 'push' && config.verify && pushedRef(body) === (await targetRef(repository));
+  const { ref, sha, check_run, pull_request, issue } = parseDelivery(body);
+  const onTarget = event === 'push' && config.verify && ref === (await targetRef(repository));
+  await touchRequestPulls(db, queue, [(pull_request ?? issue)?.number ?? 0], [check_run?.head_sha ?? sha]);
+  await updateForgeState(db, queue, { hookedAt: Date.now() });
   await db.transaction(async (tx) => {
     await publish(tx, forgeDue, { queue, cause });
     if (onTarget) await publish(tx, headMoved, { queue, cause });

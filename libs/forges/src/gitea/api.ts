@@ -13,6 +13,19 @@ export interface RawBranch {
   effective_branch_protection_name: string;
 }
 
+export interface RawReview {
+  id: number;
+  user: { login: string } | null;
+  /** It is set on a request for a team's review. */
+  team: { name: string } | null;
+  state: string;
+  body: string;
+  official: boolean;
+  stale: boolean;
+  dismissed: boolean;
+  submitted_at: string;
+}
+
 /**
  * Calls Gitea's API, which is similar enough to GitHub's to use the same client. A path is relative to the
  * repository, or to the root of the API if it starts with `//`.

@@ -2,6 +2,7 @@ import { expecting } from '../fault';
 import { needsSigning, ok, problem, warning } from '../findings';
 import type { Finding, Intent } from '../forge';
 import type { GiteaApi, RawBranch } from './api';
+import { readProtection } from './rules';
 
 interface RawRepository {
   full_name: string;
@@ -49,12 +50,7 @@ async function checkProtection(api: GiteaApi, login: string, { target, signs }: 
           `In the protection of ${target}, choose "Allowlist Restricted Push" and add ${login}.`,
         ),
   ];
-  const name = branch.effective_branch_protection_name;
-  const rule = name
-    ? await api
-        .call<{ require_signed_commits: boolean }>('GET', '/branch_protections/{name}', { name })
-        .catch(expecting(403, 404))
-    : undefined;
+  const rule = branch.protected ? await readProtection(api, branch) : undefined;
   if (rule?.require_signed_commits && !signs)
     findings.push(needsSigning(`${target} takes only signed commits.`));
   if (branch.user_can_push && !branch.user_can_merge) {

@@ -1,4 +1,19 @@
 import type { ForgeConfig } from '@landq/config';
+import {
+  commentOf,
+  isoSeconds,
+  isTrustedBot,
+  latestReviews,
+  pullChangeOf,
+  pullOf,
+  type RawComment,
+  type RawIssue,
+  type RawPull,
+  reviewTextsOf,
+  sameLabel,
+  stateOf,
+  statusBody,
+} from '../api-shapes';
 import { expecting } from '../fault';
 import type {
   Check,
@@ -8,37 +23,22 @@ import type {
   Intent,
   Labelling,
   Pull,
+  PullChange,
+  PullPast,
   Reviews,
-  Rules,
   Status,
   Webhook,
 } from '../forge';
+import type { Rules } from '../rules';
 import { configuredToken } from '../secret';
-import {
-  commentOf,
-  isoSeconds,
-  latestReviews,
-  pullOf,
-  type RawComment,
-  type RawPull,
-  sameLabel,
-  stateOf,
-  statusBody,
-} from '../api-shapes';
-import { GiteaApi, type RawBranch } from './api';
+import { GiteaApi, type RawBranch, type RawReview } from './api';
 import { diagnose } from './diagnose';
+import { readRules } from './rules';
 
 type User = { login: string } | null;
 type Label = { id: number; name: string };
-type RawReview = {
-  id: number;
-  user: User;
-  state: string;
-  official: boolean;
-  stale: boolean;
-  dismissed: boolean;
-};
 type RawEvent = {
+  old_ref: string;
   id: number;
   type: string;
   body: string;
@@ -60,6 +60,8 @@ const EVENTS = [
 
 export class Gitea implements Forge {
   readonly noticesMerges = false;
+  readonly passesSkippedChecks = false;
+  readonly checksPushedCommits = false;
   private readonly api: GiteaApi;
 
   constructor(
@@ -78,7 +80,10 @@ export class Gitea implements Forge {
     return (await this.api.call<{ login: string }>('GET', '//user')).login;
   }
 
+  callsLeft = (): undefined => undefined;
+
   async mayWrite(user: string): Promise<boolean> {
+    if (isTrustedBot(this.config, user)) return true;
     const reply = await this.api
       .call<{ permission: string }>('GET', '/collaborators/{user}/permission', { user })
       .catch(expecting(404));
@@ -91,6 +96,34 @@ export class Gitea implements Forge {
     // that the pull request is not taken to be gone.
     if (!raw) await this.api.call('GET', '/pulls', { limit: 1 });
     return raw && pullOf(raw);
+  }
+
+  // Gitea has no rate limit, and lists pull requests slowly.
+  async pulls(numbers: number[]): Promise<Map<number, Pull | undefined>> {
+    const pulls = new Map<number, Pull | undefined>();
+    for (const number of numbers) pulls.set(number, await this.pull(number));
+    return pulls;
+  }
+
+  async pullsChangedSince(time: number): Promise<PullChange[]> {
+    const params = { type: 'pulls', state: 'open', since: isoSeconds(time) };
+    return (await this.api.list<RawIssue>('/issues', params)).map(pullChangeOf);
+  }
+
+  async pastOf(pull: number): Promise<PullPast> {
+    const events = await this.api.list<RawEvent>(`/issues/${pull}/timeline`);
+    const ofType = (wanted: string): RawEvent[] => events.filter(({ type }) => type === wanted);
+    return {
+      bases: ofType('change_target_branch').map(({ old_ref }) => old_ref),
+      // The body of a push's event is JSON. For a force push, its first commit is the old head.
+      heads: ofType('pull_push').flatMap(({ body }) => {
+        const { is_force_push, commit_ids } = JSON.parse(body) as {
+          is_force_push: boolean;
+          commit_ids: string[] | null;
+        };
+        return is_force_push ? (commit_ids?.[0] ?? []) : [];
+      }),
+    };
   }
 
   async openPulls(base?: string): Promise<Pull[]> {
@@ -106,15 +139,8 @@ export class Gitea implements Forge {
     );
   }
 
-  async rules(branch: string): Promise<Rules> {
-    const raw = await this.api.call<RawBranch>('GET', '/branches/{branch}', { branch });
-    // If the protection names no checks, Gitea requires every status to pass.
-    const named = raw.status_check_contexts?.length ? raw.status_check_contexts : ['*'];
-    return {
-      approvals: raw.required_approvals,
-      checks: raw.enable_status_check ? named : [],
-      forgeJudges: false,
-    };
+  rules(branch: string): Promise<Rules> {
+    return readRules(this.api, branch);
   }
 
   async reviews(pull: number): Promise<Reviews> {
@@ -125,14 +151,15 @@ export class Gitea implements Forge {
         .sort((a, b) => a.id - b.id)
         .map(({ user, state, official, stale, dismissed }) => {
           const approves = state === 'APPROVED';
-          const counts = official && !dismissed && !(approves && stale);
-          return [user?.login ?? '', counts ? approves : null];
+          const login = user?.login ?? '';
+          const counts = (official || isTrustedBot(this.config, login)) && !dismissed && !(approves && stale);
+          return [login, counts ? approves : null];
         }),
     );
   }
 
-  reviewsSuffice(): Promise<boolean> {
-    return Promise.resolve(true);
+  async reviewTexts(pull: number): Promise<Comment[]> {
+    return reviewTextsOf(pull, await this.api.list<RawReview>(`/pulls/${pull}/reviews`));
   }
 
   async retarget(pull: number, base: string): Promise<void> {
@@ -148,6 +175,12 @@ export class Gitea implements Forge {
 
   async close(pull: number): Promise<void> {
     await this.api.call('PATCH', `/pulls/${pull}`, { state: 'closed' });
+  }
+
+  async closeIssue(issue: number): Promise<void> {
+    const raw = await this.api.call<RawIssue>('GET', `/issues/${issue}`).catch(expecting(404));
+    if (raw?.state === 'open' && !raw.pull_request)
+      await this.api.call('PATCH', `/issues/${issue}`, { state: 'closed' });
   }
 
   async commentsSince(time: number): Promise<Comment[]> {
@@ -166,32 +199,14 @@ export class Gitea implements Forge {
     await this.api.call('PATCH', `/issues/comments/${id}`, { body });
   }
 
-  async labellingsSince(label: string, time: number): Promise<Labelling[]> {
-    const since = isoSeconds(time);
-    // Gitea's own filter by name does not know an organisation's labels.
-    const pulls = await this.api.list<{ number: number; labels: Label[] }>('/issues', {
-      type: 'pulls',
-      state: 'open',
-      since,
-    });
-    const found: Labelling[] = [];
-    for (const { number } of pulls.filter(({ labels }) =>
-      labels.some(({ name }) => sameLabel(name, label)),
-    )) {
-      const events = await this.api.list<RawEvent>(`/issues/${number}/timeline`, { since });
-      // The event's body is "1" if the label was added, and empty if it was removed.
-      const last = events.findLast(
-        (event) => event.type === 'label' && event.body === '1' && sameLabel(event.label?.name ?? '', label),
-      );
-      if (last)
-        found.push({
-          id: last.id,
-          pull: number,
-          author: last.user?.login ?? '',
-          createdAt: Date.parse(last.created_at),
-        });
-    }
-    return found;
+  async lastLabelling(pull: number, label: string): Promise<Labelling | undefined> {
+    // The event's body is "1" if the label was added, and empty if it was removed.
+    const last = (await this.api.list<RawEvent>(`/issues/${pull}/timeline`)).findLast(
+      (event) => event.type === 'label' && event.body === '1' && sameLabel(event.label?.name ?? '', label),
+    );
+    return (
+      last && { id: last.id, pull, author: last.user?.login ?? '', createdAt: Date.parse(last.created_at) }
+    );
   }
 
   async removeLabel(pull: number, label: string): Promise<void> {

@@ -1,11 +1,13 @@
-import { expecting } from '../fault';
+import { OWN_CHECK } from '@landq/contracts';
+import { quoted } from '../checks';
 import { needsSigning, ok, problem, warning } from '../findings';
 import type { Finding, Intent } from '../forge';
 import type { Client } from '../http/client';
 import type { Identity } from './identity';
-import { type Protection, readProtection, type Repo } from './protection';
+import { checkPermissions } from './permissions';
+import { type Protection, readProtection, readRuleset, type Repo } from './protection';
+import { alwaysBlockedBy } from './rules';
 
-const REQUIRED_PERMISSIONS = { contents: 'write', pull_requests: 'write', statuses: 'write', checks: 'read' };
 /** These rules block a push by anyone who is not on the ruleset's bypass list. */
 const RULES_THAT_BLOCK_PUSHES = [
   'pull_request',
@@ -13,79 +15,36 @@ const RULES_THAT_BLOCK_PUSHES = [
   'merge_queue',
   'required_deployments',
   'workflows',
+  'code_scanning',
 ];
-
-async function checkPermissions(
-  api: Client,
-  repo: Repo,
-  identity: Identity,
-  { target, readsChecks }: Intent,
-): Promise<Finding[]> {
-  const login = await identity.login(api);
-  const granted = await identity.permissions?.();
-  if (granted) {
-    const wanted = Object.entries({
-      ...REQUIRED_PERMISSIONS,
-      workflows: 'write',
-      ...(readsChecks && { actions: 'write' }),
-    });
-    const lacking = wanted.filter(([name, level]) => granted[name] !== 'write' && granted[name] !== level);
-    if (lacking.length === 0) return [ok('token', `${login} has the permissions that it needs.`)];
-    const list = lacking.map(([name, level]) => `${name}: ${level}`).join(', ');
-    const report = lacking.some(([name]) => name in REQUIRED_PERMISSIONS) ? problem : warning;
-    return [
-      report(
-        'token',
-        `${login} lacks ${list}.`,
-        "Add them in the App's settings, and accept them on the installation.",
-      ),
-    ];
-  }
-
-  const { data, headers } = await api.request('GET /repos/{owner}/{repo}', repo);
-  if (!data.permissions?.push) {
-    return [
-      problem('token', `${login} may not write to ${data.full_name}.`, `Give ${login} the Write role there.`),
-    ];
-  }
-  const readable = await api
-    .request('GET /repos/{owner}/{repo}/commits/{ref}/check-runs', { ...repo, ref: target, per_page: 1 })
-    .catch(expecting(403));
-  if (!readable)
-    return [
-      problem(
-        'token',
-        'The token may not read check runs.',
-        'Use an App, or a classic token with the scope repo.',
-      ),
-    ];
-  // Only a classic token lists its scopes.
-  const scopes = headers['x-oauth-scopes']?.split(/, */);
-  const lacking = ['repo', 'workflow'].filter((scope) => scopes && !scopes.includes(scope));
-  return lacking.length === 0
-    ? [ok('token', `${login} may write to ${data.full_name}.`)]
-    : [warning('token', `The token lacks the scope ${lacking.join(' and ')}.`, 'Add it to the token.')];
-}
 
 /** Returns the types of the rules that landq may not bypass, each with the name of its ruleset. */
 async function enforcedRules(api: Client, repo: Repo, { rules }: Protection): Promise<Map<string, string>> {
   const enforced = new Map<string, string>();
   for (const ruleset_id of new Set(rules.flatMap((rule) => rule.ruleset_id ?? []))) {
-    const ruleset = (
-      await api
-        .request('GET /repos/{owner}/{repo}/rulesets/{ruleset_id}', { ...repo, ruleset_id })
-        .catch(expecting(403, 404))
-    )?.data;
-    if (['always', 'exempt'].includes(ruleset?.current_user_can_bypass ?? '')) continue;
-    for (const { type } of rules.filter((rule) => rule.ruleset_id === ruleset_id))
-      enforced.set(type, ruleset?.name ?? String(ruleset_id));
+    const { name, mayBypass } = await readRuleset(api, repo, ruleset_id);
+    if (mayBypass) continue;
+    for (const { type } of rules.filter((rule) => rule.ruleset_id === ruleset_id)) enforced.set(type, name);
   }
   return enforced;
 }
 
-function classicFindings({ classic, hidden }: Protection, login: string, { target }: Intent): Finding[] {
+/** A classic protection has no bypass list for its checks. Only an admin may be exempt, and an App is never one. */
+function classicCheckFindings({ classic }: Protection, isApp: boolean, intent: Intent): Finding[] {
+  const checks = classic?.required_status_checks?.contexts.filter((name) => name !== OWN_CHECK) ?? [];
+  const binds = isApp || classic?.enforce_admins?.enabled;
+  if (checks.length === 0 || !binds || (intent.readsChecks && !intent.hasScopes)) return [];
+  return [
+    problem(
+      'protection',
+      `The classic protection of ${intent.target} requires ${quoted(checks)} on every pushed commit, and landq pushes commits that do not have that.`,
+      'Require the checks in a ruleset instead, and put landq on its bypass list.',
+    ),
+  ];
+}
+
+function classicFindings({ classic }: Protection, login: string, { target }: Intent): Finding[] {
   const fix = `In the protection of ${target}, allow ${login} to push and to bypass required pull requests.`;
-  if (hidden) return [warning('protection', `${target} is protected, and only an admin can read how.`, fix)];
   type Actors = { users?: { login?: string }[]; apps?: ({ slug?: string } | null)[] };
   const lacks = (actors: Actors = {}): boolean =>
     !actors.users?.some((user) => user.login === login) &&
@@ -103,11 +62,25 @@ async function checkProtection(api: Client, repo: Repo, login: string, intent: I
   const { target, candidateBranch, signs, makesMerges, readsChecks } = intent;
   const onTarget = await readProtection(api, repo, target);
   const enforced = await enforcedRules(api, repo, onTarget);
-  const findings = classicFindings(onTarget, login, intent);
+  const findings = [
+    ...classicFindings(onTarget, login, intent),
+    ...classicCheckFindings(onTarget, login.endsWith('[bot]'), intent),
+  ];
+  const blocked = alwaysBlockedBy(onTarget);
+  if (blocked) {
+    findings.push(
+      problem(
+        'rules',
+        `With ${blocked.rule}, GitHub calls every pull request blocked, so landq cannot learn whether one has ${blocked.hides.join(', ')}.`,
+        `Remove ${blocked.rule}, or require those results as checks instead.`,
+      ),
+    );
+  }
 
-  const blockingRules = readsChecks
-    ? RULES_THAT_BLOCK_PUSHES
-    : [...RULES_THAT_BLOCK_PUSHES, 'required_status_checks'];
+  const blockingRules =
+    readsChecks && !intent.hasScopes
+      ? RULES_THAT_BLOCK_PUSHES
+      : [...RULES_THAT_BLOCK_PUSHES, 'required_status_checks'];
   for (const name of new Set(blockingRules.flatMap((type) => enforced.get(type) ?? []))) {
     findings.push(
       problem(

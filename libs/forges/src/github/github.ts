@@ -1,5 +1,17 @@
 import type { ForgeConfig } from '@landq/config';
-import { expecting, ForgeFault } from '../fault';
+import type { Endpoints } from '@octokit/types';
+import {
+  commentOf,
+  isoSeconds,
+  isTrustedBot,
+  latestReviews,
+  pullChangeOf,
+  pullOf,
+  reviewTextsOf,
+  sameLabel,
+  statusBody,
+} from '../api-shapes';
+import { expecting } from '../fault';
 import type {
   Check,
   Comment,
@@ -8,42 +20,61 @@ import type {
   Intent,
   Labelling,
   Pull,
+  PullChange,
+  PullPast,
   Reviews,
-  Rules,
   Status,
   Webhook,
 } from '../forge';
 import { type Client, createClient } from '../http/client';
-import { commentOf, isoSeconds, latestReviews, pullOf, sameLabel, stateOf, statusBody } from '../api-shapes';
+import { RateLimit } from '../http/rate-limit';
+import type { Rules } from '../rules';
+import { readChecks } from './checks';
 import { diagnose } from './diagnose';
+import { readRewrites } from './graphql';
 import { apiUrlOf, type Identity, identityOf } from './identity';
-import { PAGE_SIZE, cacheByEtag, throttleWrites } from './throttling';
-import { readProtection, type Repo, rulesOf } from './protection';
+import { EVENTS } from './permissions';
+import type { Repo } from './protection';
+import { readRules } from './rules';
+import { cacheByEtag, PAGE_SIZE, throttleWrites } from './throttling';
 
-const EVENTS = ['push', 'pull_request', 'pull_request_review', 'issue_comment', 'status', 'check_run'];
 const APPROVAL_BY_STATE: Record<string, boolean | null> = {
   APPROVED: true,
   CHANGES_REQUESTED: false,
   DISMISSED: null,
 };
-const REVIEW_DECISION = `query($owner: String!, $repo: String!, $pull: Int!) {
-  repository(owner: $owner, name: $repo) { pullRequest(number: $pull) { reviewDecision } } }`;
+const REWRITE_EVENTS = ['base_ref_changed', 'automatic_base_change_succeeded', 'head_ref_force_pushed'];
+
+type Data<Path extends 'issues/{issue_number}/events' | 'pulls/{pull_number}/reviews'> =
+  Endpoints[`GET /repos/{owner}/{repo}/${Path}`]['response']['data'];
 
 export class GitHub implements Forge {
   readonly noticesMerges = true;
+  readonly passesSkippedChecks = true;
+  readonly checksPushedCommits = true;
+  private readonly rateLimit = new RateLimit();
   private readonly identity: Identity;
   private readonly api: Client;
   private readonly repo: Repo;
   private readonly paged: Repo & { per_page: number };
 
-  constructor(config: ForgeConfig, env: NodeJS.ProcessEnv, timeoutMs: number) {
+  constructor(
+    private readonly config: ForgeConfig,
+    env: NodeJS.ProcessEnv,
+    timeoutMs: number,
+  ) {
     const [owner = '', repo = ''] = config.repo.split('/');
     this.repo = { owner, repo };
     this.paged = { owner, repo, per_page: PAGE_SIZE };
     const identity = identityOf(config, env, timeoutMs);
     this.identity = identity;
     const header = async (): Promise<string> => `Bearer ${await identity.token()}`;
-    this.api = createClient(apiUrlOf(config.url), { header, refused: () => identity.forget() }, timeoutMs);
+    this.api = createClient(
+      apiUrlOf(config.url),
+      { header, refused: () => identity.forget() },
+      timeoutMs,
+      this.rateLimit,
+    );
     cacheByEtag(this.api);
     throttleWrites(this.api);
   }
@@ -56,7 +87,12 @@ export class GitHub implements Forge {
     return this.identity.login(this.api);
   }
 
+  callsLeft(): number | undefined {
+    return this.rateLimit.callsLeft;
+  }
+
   async mayWrite(username: string): Promise<boolean> {
+    if (isTrustedBot(this.config, username)) return true;
     const reply = await this.api
       .request('GET /repos/{owner}/{repo}/collaborators/{username}/permission', { ...this.repo, username })
       .catch(expecting(404));
@@ -73,6 +109,58 @@ export class GitHub implements Forge {
     return reply && pullOf(reply.data);
   }
 
+  /** A pull request's JSON changes with every push to the repository, so reading each alone would cost a call each. */
+  async pulls(numbers: number[]): Promise<Map<number, Pull | undefined>> {
+    const pulls = new Map<number, Pull | undefined>();
+    const unread = (): number[] => numbers.filter((number) => !pulls.has(number));
+    for (let page = 1; unread().length > 2; page++) {
+      // A page that is not quite full size can be cached. What a stale last page hides is read alone below.
+      const per_page = PAGE_SIZE - 1;
+      const params = {
+        ...this.repo,
+        state: 'open',
+        sort: 'updated',
+        direction: 'desc',
+        per_page,
+        page,
+      } as const;
+      const { data } = await this.api.request('GET /repos/{owner}/{repo}/pulls', params);
+      for (const raw of data) pulls.set(raw.number, pullOf(raw));
+      if (data.length < per_page) break;
+    }
+    for (const number of unread()) pulls.set(number, await this.pull(number));
+    return pulls;
+  }
+
+  async pullsChangedSince(time: number): Promise<PullChange[]> {
+    const params = { ...this.paged, state: 'open', since: isoSeconds(time) } as const;
+    const issues = await this.api.paginate('GET /repos/{owner}/{repo}/issues', params);
+    return issues.filter((issue) => issue.pull_request).map(pullChangeOf);
+  }
+
+  async pastOf(pull: number): Promise<PullPast> {
+    const wasRewritten = (await this.eventsOf(pull)).some(({ event }) => REWRITE_EVENTS.includes(event));
+    const rewrites = wasRewritten ? await readRewrites(this.api, this.repo, pull) : [];
+    return {
+      bases: rewrites.flatMap(({ previousRefName, oldBase }) => previousRefName ?? oldBase ?? []),
+      heads: rewrites.flatMap(({ beforeCommit }) => beforeCommit?.oid ?? []),
+    };
+  }
+
+  private eventsOf(issue_number: number): Promise<Data<'issues/{issue_number}/events'>> {
+    return this.api.paginate('GET /repos/{owner}/{repo}/issues/{issue_number}/events', {
+      ...this.paged,
+      issue_number,
+    });
+  }
+
+  private reviewsOf(pull_number: number): Promise<Data<'pulls/{pull_number}/reviews'>> {
+    return this.api.paginate('GET /repos/{owner}/{repo}/pulls/{pull_number}/reviews', {
+      ...this.paged,
+      pull_number,
+    });
+  }
+
   async openPulls(base?: string): Promise<Pull[]> {
     return (
       await this.api.paginate('GET /repos/{owner}/{repo}/pulls', { ...this.paged, state: 'open', base })
@@ -86,15 +174,12 @@ export class GitHub implements Forge {
     return Boolean(reply?.data.protected);
   }
 
-  async rules(branch: string): Promise<Rules> {
-    return rulesOf(await readProtection(this.api, this.repo, branch));
+  rules(branch: string): Promise<Rules> {
+    return readRules(this.api, this.repo, branch);
   }
 
-  async reviews(pull_number: number): Promise<Reviews> {
-    const all = await this.api.paginate('GET /repos/{owner}/{repo}/pulls/{pull_number}/reviews', {
-      ...this.paged,
-      pull_number,
-    });
+  async reviews(pull: number): Promise<Reviews> {
+    const all = await this.reviewsOf(pull);
     const { approvedBy, blockedBy } = latestReviews(
       all.flatMap(({ user, state }) =>
         user && state in APPROVAL_BY_STATE ? [[user.login, APPROVAL_BY_STATE[state] ?? null]] : [],
@@ -107,16 +192,8 @@ export class GitHub implements Forge {
     return { approvedBy: approvedBy.filter(counts), blockedBy: blockedBy.filter(counts) };
   }
 
-  async reviewsSuffice(pull: number): Promise<boolean> {
-    type Reply = { repository: { pullRequest: { reviewDecision: string | null } } };
-    const { repository } = await this.api
-      .graphql<Reply>(REVIEW_DECISION, { ...this.repo, pull })
-      .catch((error: Error) => {
-        throw error instanceof ForgeFault
-          ? error
-          : new ForgeFault(`the forge did not judge #${pull}: ${error.message}`);
-      });
-    return [null, 'APPROVED'].includes(repository.pullRequest.reviewDecision);
+  async reviewTexts(pull: number): Promise<Comment[]> {
+    return reviewTextsOf(pull, await this.reviewsOf(pull));
   }
 
   async retarget(pull_number: number, base: string): Promise<void> {
@@ -135,6 +212,18 @@ export class GitHub implements Forge {
     await this.api.request('PATCH /repos/{owner}/{repo}/pulls/{pull_number}', {
       ...this.repo,
       pull_number,
+      state: 'closed',
+    });
+  }
+
+  async closeIssue(issue_number: number): Promise<void> {
+    const issue = { ...this.repo, issue_number };
+    const reply = await this.api
+      .request('GET /repos/{owner}/{repo}/issues/{issue_number}', issue)
+      .catch(expecting(404, 410));
+    if (reply?.data.state !== 'open' || reply.data.pull_request) return;
+    await this.api.request('PATCH /repos/{owner}/{repo}/issues/{issue_number}', {
+      ...issue,
       state: 'closed',
     });
   }
@@ -174,31 +263,18 @@ export class GitHub implements Forge {
     });
   }
 
-  async labellingsSince(label: string, time: number): Promise<Labelling[]> {
-    const issues = await this.api.paginate('GET /repos/{owner}/{repo}/issues', {
-      ...this.paged,
-      state: 'open',
-      labels: label,
-      since: isoSeconds(time),
-    });
-    const found: Labelling[] = [];
-    for (const { number } of issues.filter((issue) => issue.pull_request)) {
-      const events = await this.api.paginate('GET /repos/{owner}/{repo}/issues/{issue_number}/events', {
-        ...this.paged,
-        issue_number: number,
-      });
-      const last = events.findLast(
-        (event) => event.event === 'labeled' && 'label' in event && sameLabel(event.label.name, label),
-      );
-      if (last)
-        found.push({
-          id: Number(last.id),
-          pull: number,
-          author: last.actor?.login ?? '',
-          createdAt: Date.parse(last.created_at),
-        });
-    }
-    return found;
+  async lastLabelling(pull: number, label: string): Promise<Labelling | undefined> {
+    const last = (await this.eventsOf(pull)).findLast(
+      (event) => event.event === 'labeled' && 'label' in event && sameLabel(event.label.name, label),
+    );
+    return (
+      last && {
+        id: Number(last.id),
+        pull,
+        author: last.actor?.login ?? '',
+        createdAt: Date.parse(last.created_at),
+      }
+    );
   }
 
   async removeLabel(issue_number: number, name: string): Promise<void> {
@@ -211,34 +287,8 @@ export class GitHub implements Forge {
       .catch(expecting(404));
   }
 
-  async checks(ref: string): Promise<Check[]> {
-    const statuses = await this.api.paginate('GET /repos/{owner}/{repo}/commits/{ref}/statuses', {
-      ...this.paged,
-      ref,
-    });
-    const runs = await this.api.paginate('GET /repos/{owner}/{repo}/commits/{ref}/check-runs', {
-      ...this.paged,
-      ref,
-      filter: 'latest',
-    });
-    // Statuses come newest first.
-    const latest = new Map(statuses.toReversed().map((status) => [status.context, status]));
-    return [
-      ...[...latest.values()].map((status) => ({
-        name: status.context,
-        state: stateOf(status.state),
-        url: status.target_url ?? undefined,
-        summary: status.description ?? undefined,
-      })),
-      ...runs.map((run) => ({
-        name: run.name,
-        state: stateOf(run.conclusion ?? 'pending'),
-        url: run.html_url ?? undefined,
-        summary: [run.output.title, run.output.summary].filter(Boolean).join('\n'),
-        superseded: runs.some(({ id, name }) => name === run.name && id > run.id),
-        job: run.app?.slug === 'github-actions' ? Number(run.id) : undefined,
-      })),
-    ];
+  checks(sha: string, apps?: Rules['checkApps']): Promise<Check[]> {
+    return readChecks(this.api, this.repo, sha, apps);
   }
 
   async setStatus(sha: string, status: Status): Promise<void> {
@@ -280,7 +330,7 @@ export class GitHub implements Forge {
 
   async webhooks(): Promise<Webhook[] | undefined> {
     // An App's webhook is set in the App, and is not listed among the repository's webhooks.
-    if (this.identity.permissions) return undefined;
+    if (this.identity.granted) return undefined;
     const hooks = await this.api
       .paginate('GET /repos/{owner}/{repo}/hooks', this.paged)
       .catch(expecting(403, 404));

@@ -13,8 +13,8 @@ export interface Identity {
   /** Drops a token that GitHub no longer accepts. */
   forget(): void;
   login(client: Client): Promise<string>;
-  /** Returns an App's permissions. It is absent for a plain token, whose permissions GitHub does not list. */
-  permissions?(): Promise<Record<string, string | undefined>>;
+  /** Returns what an App was granted. It is absent for a plain token, whose permissions GitHub does not list. */
+  granted?(): Promise<{ permissions: Record<string, string | undefined>; events: string[] }>;
 }
 
 export function apiUrlOf(webUrl: string): string {
@@ -39,14 +39,15 @@ function appIdentity(
   }
   const asApp = createClient(apiUrlOf(url), { header }, timeoutMs);
 
-  type Grant = { token: string; expires_at: string; permissions?: object };
+  type Grant = { token: string; expires_at: string; permissions?: object; events: string[] };
   async function mint(): Promise<Grant> {
     const installation = await asApp
       .request('GET /repos/{owner}/{repo}/installation', { owner, repo })
       .catch(expecting(404));
     if (!installation) throw new ForgeFault(`the App is not installed on ${fullName}`);
     const scope = { installation_id: Number(installation.data.id), repositories: [repo] };
-    return (await asApp.request('POST /app/installations/{installation_id}/access_tokens', scope)).data;
+    const { data } = await asApp.request('POST /app/installations/{installation_id}/access_tokens', scope);
+    return { ...data, events: installation.data.events };
   }
 
   let current: Grant | undefined;
@@ -63,7 +64,10 @@ function appIdentity(
     token: async () => (await grant()).token,
     forget: () => (current = undefined),
     login: async () => `${(await asApp.request('GET /app')).data?.slug}[bot]`,
-    permissions: async () => ({ ...(await grant()).permissions }),
+    async granted() {
+      const { permissions, events } = await grant();
+      return { permissions: { ...permissions }, events };
+    },
   };
 }
 

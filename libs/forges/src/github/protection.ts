@@ -1,6 +1,5 @@
 import type { Endpoints } from '@octokit/types';
-import { expecting } from '../fault';
-import type { Rules } from '../forge';
+import { expecting, isRefusal } from '../fault';
 import type { Client } from '../http/client';
 import { PAGE_SIZE } from './throttling';
 
@@ -14,16 +13,29 @@ export interface Protection {
   /** The part of the classic protection that anyone may read. */
   summary?: Classic;
   classic?: Classic;
-  /** Whether the branch has a classic protection that landq may not read. */
-  hidden: boolean;
+  /** The kinds of protection that landq may not read. */
+  hidden: string[];
+}
+
+/** Returns nothing if landq may not read them. */
+async function readRulesets(
+  client: Client,
+  repo: Repo,
+  branch: string,
+): Promise<Protection['rules'] | undefined> {
+  try {
+    const params = { ...repo, branch, per_page: PAGE_SIZE };
+    return await client.paginate('GET /repos/{owner}/{repo}/rules/branches/{branch}', params);
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    // Older servers have no rulesets, and a free private repository may not use them.
+    return error.refusal === 404 || /upgrade to github/i.test(error.message) ? [] : undefined;
+  }
 }
 
 /** Reads a branch's classic protection and its rulesets, all of which apply together. */
 export async function readProtection(client: Client, repo: Repo, branch: string): Promise<Protection> {
-  const rules = await client
-    .paginate('GET /repos/{owner}/{repo}/rules/branches/{branch}', { ...repo, branch, per_page: PAGE_SIZE })
-    // Older servers have no rulesets, and a free private repository may not use them.
-    .catch(expecting(403, 404));
+  const rules = await readRulesets(client, repo, branch);
   const summary = (
     await client
       .request('GET /repos/{owner}/{repo}/branches/{branch}', { ...repo, branch })
@@ -39,25 +51,24 @@ export async function readProtection(client: Client, repo: Repo, branch: string)
     rules: rules ?? [],
     summary,
     classic: classic?.data,
-    hidden: Boolean(summary?.enabled) && !classic,
+    hidden: [
+      ...(rules ? [] : ['rulesets']),
+      ...(summary?.enabled && !classic ? ['a classic protection'] : []),
+    ],
   };
 }
 
-export function rulesOf({ rules, summary, classic, hidden }: Protection): Rules {
-  const reviews = rules.flatMap((rule) => (rule.type === 'pull_request' ? (rule.parameters ?? []) : []));
-  const checks = rules.flatMap((rule) =>
-    rule.type === 'required_status_checks' ? (rule.parameters?.required_status_checks ?? []) : [],
-  );
-  const classicReviews = classic?.required_pull_request_reviews;
+/** `mayBypass` is undefined if the ruleset cannot be read. */
+export async function readRuleset(
+  client: Client,
+  repo: Repo,
+  ruleset_id = 0,
+): Promise<{ name: string; mayBypass?: boolean }> {
+  const reply = await client
+    .request('GET /repos/{owner}/{repo}/rulesets/{ruleset_id}', { ...repo, ruleset_id })
+    .catch(expecting(403, 404));
   return {
-    approvals: Math.max(
-      classicReviews?.required_approving_review_count ?? 0,
-      ...reviews.map((rule) => rule.required_approving_review_count),
-    ),
-    checks: [...(summary?.required_status_checks?.contexts ?? []), ...checks.map(({ context }) => context)],
-    forgeJudges:
-      hidden ||
-      Boolean(classicReviews?.require_code_owner_reviews || classicReviews?.require_last_push_approval) ||
-      reviews.some((rule) => rule.require_code_owner_review || rule.require_last_push_approval),
+    name: reply?.data.name ?? String(ruleset_id),
+    mayBypass: reply && ['always', 'exempt'].includes(reply.data.current_user_can_bypass ?? ''),
   };
 }

@@ -33,27 +33,46 @@ function faultOf(error: unknown, call: string, rateLimit: RateLimit): ForgeFault
   return new ForgeFault(`the forge answered ${status} to ${call}${message && `: ${message}`}`, refusal);
 }
 
+/** GitHub's GraphQL API reports a rate limit as an error inside a reply of 200. */
+function limitInGraphql(
+  { headers, data }: { headers: object; data: unknown },
+  rateLimit: RateLimit,
+): ForgeFault | undefined {
+  const { errors } = (data ?? {}) as { errors?: { type?: string; message?: string }[] };
+  const limit = errors?.find(({ type = '', message = '' }) => /rate.limit/i.test(`${type} ${message}`));
+  return limit && rateLimit.pauseIfLimited(429, { ...headers }, limit.message ?? '');
+}
+
 /** Creates a client that never retries a call. The caller's work is stored, and is retried as a whole. */
-export function createClient(baseUrl: string, credentials: Credentials, timeoutMs: number): Client {
+export function createClient(
+  baseUrl: string,
+  credentials: Credentials,
+  timeoutMs: number,
+  rateLimit = new RateLimit(),
+): Client {
   const ignore = (): void => undefined;
   const client = new PagingOctokit({
     baseUrl,
     userAgent: 'landq',
     log: { debug: ignore, info: ignore, warn: ignore, error: ignore },
   });
-  const rateLimit = new RateLimit();
-
   client.hook.wrap('request', async (request, options) => {
     rateLimit.throwIfPaused();
     options.headers.authorization = await credentials.header();
     options.request = { ...options.request, signal: AbortSignal.timeout(timeoutMs) };
     try {
       const response = await request(options);
-      rateLimit.noteSuccess();
+      const limited = limitInGraphql(response, rateLimit);
+      if (limited) throw limited;
+      rateLimit.noteSuccess(response.headers);
       return response;
     } catch (error) {
+      if (error instanceof ForgeFault) throw error;
       const status = (error as CallError).response?.status;
-      if (status === 304) throw error;
+      if (status === 304) {
+        rateLimit.noteSuccess((error as CallError).response?.headers ?? {});
+        throw error;
+      }
       if (status === 401) credentials.refused?.();
       const { method, url } = client.request.endpoint.parse(options);
       throw faultOf(error, `${method} ${url.replace(baseUrl, '').split('?')[0]}`, rateLimit);

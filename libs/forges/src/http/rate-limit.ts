@@ -5,6 +5,7 @@ const LONGEST_PAUSE_MS = 3_600_000;
 
 /** Stops all calls for as long as a rate limit lasts, because GitHub may ban a client that keeps calling. */
 export class RateLimit {
+  callsLeft?: number;
   private pausedUntil = 0;
   /** How many replies in a row were rate limits that gave no end time. Each one doubles the pause. */
   private limitsWithNoEnd = 0;
@@ -13,8 +14,15 @@ export class RateLimit {
     if (Date.now() < this.pausedUntil) throw this.fault();
   }
 
-  noteSuccess(): void {
+  noteSuccess(headers: Record<string, string | number | undefined>): void {
     this.limitsWithNoEnd = 0;
+    this.noteCallsLeft(headers);
+  }
+
+  private noteCallsLeft(headers: Record<string, string | number | undefined>): void {
+    const left = Number(headers['x-ratelimit-remaining']);
+    // GraphQL has a limit of its own, which landq uses far less.
+    if (left >= 0 && headers['x-ratelimit-resource'] !== 'graphql') this.callsLeft = left;
   }
 
   /** If the reply is a rate limit, starts the pause and returns a fault. */
@@ -23,6 +31,7 @@ export class RateLimit {
     headers: Record<string, string | undefined>,
     message: string,
   ): ForgeFault | undefined {
+    this.noteCallsLeft(headers);
     const pauseMs = status === 403 || status === 429 ? this.pauseFor(status, headers, message) : undefined;
     if (pauseMs === undefined) return undefined;
     this.pausedUntil = Date.now() + Math.min(Math.max(pauseMs, 1_000), LONGEST_PAUSE_MS);

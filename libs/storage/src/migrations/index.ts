@@ -10,6 +10,7 @@ import { verdicts } from './008-verdicts';
 import { destinations } from './009-destinations';
 import { forecasts } from './010-forecasts';
 import { tests } from './011-tests';
+import { pulls } from './012-pulls';
 
 export const migrations: Migration[] = [
   pipeline,
@@ -23,4 +24,5 @@ export const migrations: Migration[] = [
   destinations,
   forecasts,
   tests,
+  pulls,
 ];

@@ -44,6 +44,8 @@ const Columns = RunColumns.extend({
   accused: flag,
   /** That accusation may be an outage's doing, so its batch is built once more. */
   doubted: flag,
+  /** The try that it builds. Such a build has no batches and is never live. */
+  tryN: z.number().nullable(),
   targetVersion: z.number(),
   targetSha: z.string(),
   tree: z.string().nullable(),
@@ -68,7 +70,7 @@ export type BuildRow = z.output<typeof Row>;
 export type BuildPlan = Pick<
   Values,
   'batches' | 'vouches' | 'covers' | 'targetVersion' | 'targetSha' | 'rerun'
->;
+> & { tryN?: number };
 
 declare module '../query' {
   interface Tables {
@@ -103,7 +105,7 @@ export async function insertBuilds(
   if (builds.length === 0) return;
   await query(db)
     .insertInto('builds')
-    .values(builds.map((build) => encode({ ...build, status: 'queued', live: true })))
+    .values(builds.map((build) => encode({ ...build, status: 'queued', live: build.tryN === undefined })))
     .execute();
   const links = builds.flatMap((build) =>
     vouchedBy(build).map((request) => ({ queue: build.queue, request, build: build.n })),
@@ -201,6 +203,7 @@ export const listSpentBuildBranches = (db: Sql, queue: string): Promise<Pick<Val
   select(db, queue)
     .select(['n', 'ref'])
     .where((eb) => eb.and({ refOnRemote: true, live: false }))
+    .where('endedAt', 'is not', null)
     .limit(200)
     .execute();
 

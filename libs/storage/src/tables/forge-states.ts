@@ -9,6 +9,10 @@ const Columns = z.object({
   /** The time of the latest comment or label seen, by the forge's clock. */
   readUpTo: z.number(),
   polledAt: z.number(),
+  /** When the last webhook arrived. */
+  hookedAt: z.number().nullable(),
+  /** What the forge last said was left of its rate limit. */
+  callsLeft: z.number().nullable(),
   /** Why the last read of the forge failed. */
   fault: z.string().nullable(),
   /** The replica that holds the lease, and so may talk to the forge. */
@@ -39,7 +43,7 @@ export const getForgeState = async (db: Sql, queue: string): Promise<ForgeStateR
 export async function updateForgeState(
   db: Sql,
   queue: string,
-  changes: Partial<Pick<ForgeStateRow, 'readUpTo' | 'polledAt' | 'fault'>>,
+  changes: Partial<Pick<ForgeStateRow, 'readUpTo' | 'polledAt' | 'fault' | 'hookedAt' | 'callsLeft'>>,
 ): Promise<void> {
   await update(db, queue).set(changes).execute();
 }

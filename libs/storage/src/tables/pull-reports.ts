@@ -10,10 +10,9 @@ const Columns = z.object({
   commentHash: z.string().nullable(),
   statusHash: z.string().nullable(),
   expectedAt: z.number().nullable(),
-  /** The reply to a command that was not carried out. */
+  /** Schema 5 stored here why a command was not carried out. It is posted if it is still due. */
   reply: z.string().nullable(),
   repliedAt: z.number().nullable(),
-  /** A command has come since the comment was last written. */
   replyDue: flag,
   updatedAt: z.number(),
 });
@@ -34,22 +33,6 @@ export async function updatePullReport(
     .updateTable('pullReports')
     .set(changes)
     .where((eb) => eb.and({ queue, pull }))
-    .execute();
-}
-
-/** Records that a command was read. `reply` says why it was not carried out, and is null if it was. */
-export async function storeCommandReply(
-  db: Sql,
-  queue: string,
-  pull: number,
-  reply: string | null,
-): Promise<void> {
-  const now = Date.now();
-  const due = { reply, repliedAt: now, replyDue: true };
-  await query(db)
-    .insertInto('pullReports')
-    .values({ queue, pull, ...due, updatedAt: now })
-    .onDuplicateKeyUpdate(due)
     .execute();
 }
 

@@ -38,6 +38,7 @@ const Columns = z.object({
   lastRequest: z.number(),
   lastBuild: z.number(),
   lastLanding: z.number(),
+  lastTry: z.number(),
   lastEvent: z.number(),
   /** A counter for the intent IDs of causes that can recur, such as a resume. */
   lastOccasion: z.number(),

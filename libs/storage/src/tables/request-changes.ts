@@ -67,3 +67,15 @@ export async function findOpenRequestsOnRefs(db: Sql, queue: string, fullRefs: s
     .execute();
   return rows.map(({ n }) => n);
 }
+
+/** The numbers of the latest requests that had a change on this ref, newest first. */
+export async function listLatestRequestsOnRef(db: Sql, queue: string, fullRef: string): Promise<number[]> {
+  const rows = await query(db)
+    .selectFrom(forceIndex('requestChanges', 'by_ref'))
+    .select('request')
+    .where((eb) => eb.and({ queue, refHash: hashOf(fullRef) }))
+    .orderBy('request', 'desc')
+    .limit(20)
+    .execute();
+  return rows.map(({ request }) => request);
+}

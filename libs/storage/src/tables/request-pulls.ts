@@ -1,6 +1,7 @@
-import { flag, type Sql, type TableOf } from '@landq/database';
+import { encoderOf, flag, json, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
 import { query, readAll } from '../query';
+import { findChangesBySha } from './request-changes';
 
 /** Links a request to one of its pull requests. */
 const Columns = z.object({
@@ -13,13 +14,19 @@ const Columns = z.object({
   settledAt: z.number().nullable(),
   /** The ref on the remote that keeps its failed candidate. */
   keptRef: z.string().nullable(),
+  /** The forge account whose command or label submitted it. */
+  submitter: z.string().nullable(),
+  /** Who had approved it when landq changed its base. */
+  keptApprovals: json(z.array(z.string())).nullable(),
+  /** A webhook has named the pull request since it was last judged. */
+  touched: flag,
 });
 export type RequestPullRow = z.output<typeof Columns>;
 type LinkKey = Pick<RequestPullRow, 'queue' | 'pull' | 'request'>;
 
 declare module '../query' {
   interface Tables {
-    requestPulls: TableOf<typeof Columns, 'byLabel'>;
+    requestPulls: TableOf<typeof Columns, 'byLabel' | 'touched'>;
   }
 }
 
@@ -37,9 +44,22 @@ export async function updateRequestPull(
 ): Promise<void> {
   await query(db)
     .updateTable('requestPulls')
-    .set(changes)
+    .set(encoderOf(Columns)(changes))
     .where((eb) => eb.and({ queue, pull, request }))
     .execute();
+}
+
+export async function touchRequestPulls(
+  db: Sql,
+  queue: string,
+  pulls: number[],
+  shas: string[],
+): Promise<void> {
+  const requests = (await findChangesBySha(db, queue, shas)).map(({ request }) => request);
+  const links = (await listUnsettledRequestPulls(db, queue)).filter(
+    ({ pull, request }) => pulls.includes(pull) || requests.includes(request),
+  );
+  for (const link of links) await updateRequestPull(db, link, { touched: true });
 }
 
 /** The links whose request is in flight, or has ended without the forge being told yet. */

@@ -14,14 +14,21 @@ import { z } from 'zod';
 import { hashOf } from '../hash';
 import { type Key, type PageRange, query, readAll, readOne, readPageByStatus } from '../query';
 
-const PinnedChange = z.object({
+export const PinnedChange = z.object({
   /** The name as the submitter wrote it. */
   ref: z.string(),
   /** The remote's ref, which must still point at `sha` when the change lands. Null for a bare commit. */
   fullRef: z.string().nullable(),
   sha: z.string(),
-  /** `baseSha` is the tip of the pull request's base branch, if that branch is not the target. */
-  pull: PullView.extend({ base: z.string(), baseSha: z.string().optional() }).optional(),
+  pull: PullView.extend({
+    base: z.string(),
+    /** The last commit of the pull request that it is or was stacked on. */
+    baseSha: z.string().optional(),
+    /** The heads that the lower pull request had before it was force-pushed. */
+    formerBaseShas: z.array(z.string()).optional(),
+    /** It is kept only if the squash's message is made from it. */
+    description: z.string().optional(),
+  }).optional(),
 });
 export type PinnedChange = z.output<typeof PinnedChange>;
 

@@ -1,0 +1,53 @@
+import { type Comment, type Labelling, sameLabel } from '@landq/forges';
+import type { ForgeRepository } from '@landq/queue';
+
+/** A forge's times are in whole seconds, so a pull request may change again without a new time for this long. */
+const SAME_TIME_MS = 2_000;
+
+interface Seen {
+  updatedAt: number;
+  firstReadAt: number;
+  /** Every change with that time has been read. */
+  settled: boolean;
+}
+
+/** It only saves calls, so each replica keeps its own, and a restart may lose it. */
+const seenPulls = new WeakMap<ForgeRepository, Map<number, Seen>>();
+
+interface Activity {
+  labellings: Labelling[];
+  reviews: Comment[];
+  /** The latest time at which a pull request changed. */
+  latest: number;
+  /** Call this once their commands have been carried out, so that they are not read again. */
+  markRead(): void;
+}
+
+/** Reads the labels and reviews of the pull requests that have changed since `since`. */
+export async function readChangedPulls(repository: ForgeRepository, since: number): Promise<Activity> {
+  const forge = await repository.forge();
+  const { label } = repository.config.forge;
+  const seen = new Map<number, Seen>();
+  const activity: Activity = {
+    labellings: [],
+    reviews: [],
+    latest: 0,
+    markRead: () => seenPulls.set(repository, seen),
+  };
+
+  const now = Date.now();
+  for (const { number, labels, updatedAt } of await forge.pullsChangedSince(since)) {
+    const known = seenPulls.get(repository)?.get(number);
+    const before = known?.updatedAt === updatedAt ? known : undefined;
+    const firstReadAt = before?.firstReadAt ?? Date.now();
+    seen.set(number, { updatedAt, firstReadAt, settled: now - firstReadAt >= SAME_TIME_MS });
+    activity.latest = Math.max(activity.latest, updatedAt);
+    if (before?.settled) continue;
+
+    activity.reviews.push(...(await forge.reviewTexts(number)));
+    const labelling =
+      labels.some((name) => sameLabel(name, label)) && (await forge.lastLabelling(number, label));
+    if (labelling) activity.labellings.push(labelling);
+  }
+  return activity;
+}

@@ -1,0 +1,33 @@
+import { requestId } from '@landq/contracts';
+import { findRequests } from '@landq/storage';
+import type { Repository } from '@landq/worker';
+
+/** The names that readers of a pull request know these requests by: `#12`, or else the request's ID. */
+export async function namesOf({ db, queue }: Repository, numbers: number[]): Promise<Map<number, string>> {
+  const names = new Map(numbers.map((n) => [n, requestId(queue, n)]));
+  for (const { n, changes } of await findRequests(db, queue, numbers)) {
+    const pulls = changes.flatMap(({ pull }) => (pull ? `#${pull.number}` : []));
+    if (pulls.length > 0) names.set(n, pulls.join(' + '));
+  }
+  return names;
+}
+
+/** Replaces `main/3` by `#12` in a message's first line. The other lines are quoted from tests or a log. */
+export async function withPullNumbers(repository: Repository, message: string): Promise<string> {
+  const [first = '', ...rest] = message.split('\n');
+  // Text in quotes, such as a test's name, is matched only to be left as it is.
+  const ids = /"(?:[^"\\]|\\.)*"|(?<![\w/.-])([\w.-]+)\/(\d{1,9})(?![\w/])/g;
+  const numbers = [...first.matchAll(ids)].flatMap(([, queue, n]) =>
+    queue === repository.queue ? Number(n) : [],
+  );
+  const names = await namesOf(repository, numbers);
+  const named = first.replace(
+    ids,
+    (text, queue, n) => (queue === repository.queue && names.get(Number(n))) || text,
+  );
+  return [named, ...rest].join('\n');
+}
+
+/** The address of one of a queue's pages on the dashboard, if the config has `publicUrl`. */
+export const pageUrl = (publicUrl: string | undefined, queue: string, path: string): string | undefined =>
+  publicUrl && `${publicUrl}/queues/${encodeURIComponent(queue)}/${path}`;

@@ -1,0 +1,75 @@
+import type { Strategy } from '@landq/contracts';
+import type { Client } from '../http/client';
+import { type Condition, type Lack, needsPerson } from '../rules';
+import { countUnresolvedThreads, readVerdict, type Verdict } from './graphql';
+import type { Repo } from './protection';
+
+/** In these states no rule blocks a merge. BEHIND and DIRTY are not among them, since each hides BLOCKED. */
+const UNBLOCKED = ['CLEAN', 'UNSTABLE', 'HAS_HOOKS'];
+
+const CAUSES: Record<string, string> = {
+  BEHIND: ', which it does only once the branch is up to date',
+  DIRTY: ', which it does only once its conflicts are resolved',
+};
+
+function lackIn({ mergeStateStatus }: Verdict, pull: number, what: string): Lack | undefined {
+  if (UNBLOCKED.includes(mergeStateStatus)) return undefined;
+  const on = `GitHub to confirm that #${pull} has ${what}${CAUSES[mergeStateStatus] ?? ''}`;
+  // GitHub works the state out in the background, and says UNKNOWN until then.
+  return { for: mergeStateStatus === 'UNKNOWN' ? 'checks' : 'person', on };
+}
+
+/** For the rules that only GitHub can judge. It gives one verdict on all of a branch's rules together. */
+export const unblocked = (api: Client, repo: Repo, names: string[]): Condition => ({
+  name: names.join(', '),
+  needsTargetAsBase: true,
+  lackOf: async ({ number }) => lackIn(await readVerdict(api, repo, number), number, names.join(', ')),
+});
+
+/** For code owners and the approval of the last push. */
+export const reviewed = (api: Client, repo: Repo, names: string[]): Condition => ({
+  name: names.join(', '),
+  needsTargetAsBase: true,
+  async lackOf({ number }) {
+    const verdict = await readVerdict(api, repo, number);
+    if (verdict.reviewDecision === 'APPROVED') return undefined;
+    // The decision can be null both when no review is required and when one still is.
+    return verdict.reviewDecision === null
+      ? lackIn(verdict, number, names.join(', '))
+      : needsPerson(`a review of #${number} that the forge requires: ${names.join(', ')}`);
+  },
+});
+
+export const conversationsResolved = (api: Client, repo: Repo): Condition => ({
+  name: 'resolved conversations',
+  async lackOf({ number }) {
+    const count = await countUnresolvedThreads(api, repo, number);
+    const what = count === 1 ? 'conversation' : 'conversations';
+    return count > 0 ? needsPerson(`${count} ${what} on #${number} to be resolved`) : undefined;
+  },
+});
+
+export const strategyAmong = (allowed: Strategy[], rule: string): Condition => ({
+  name: `the strategy ${allowed.join(' or ')}`,
+  lackOf: async (_, { strategy }) =>
+    allowed.includes(strategy)
+      ? undefined
+      : needsPerson(
+          `the strategy ${allowed.join(' or ')}, since the rule "${rule}" does not allow ${strategy}`,
+        ),
+});
+
+/** A squash lands only landq's own commit. The other strategies may land the author's commits unchanged. */
+export const signed = (api: Client, repo: Repo): Condition => ({
+  name: 'signed commits',
+  async lackOf({ number }, { signs, strategy }) {
+    if (!signs) return { for: 'rule', on: 'a key in "sign", since the target takes only signed commits' };
+    if (strategy === 'squash') return undefined;
+    const commits = await api.paginate('GET /repos/{owner}/{repo}/pulls/{pull_number}/commits', {
+      ...repo,
+      pull_number: number,
+    });
+    const unsigned = commits.find(({ commit }) => !commit.verification?.verified);
+    return unsigned && needsPerson(`a verified signature on ${unsigned.sha} of #${number}`);
+  },
+});
