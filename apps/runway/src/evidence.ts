@@ -15,15 +15,27 @@ function realTrees(repository: Repository, target: string): Trees<Tested> {
     return config.scopes === 'all' ? [EVERY_SCOPE] : (await analyser.affected({ target, from, to })).scopes;
   }
 
+  /** Another host may have made the build's commit. Returns nothing if it cannot be made again. */
+  async function headOf(build: Tested): Promise<string | undefined> {
+    const again = await makeCandidate(repository, build.targetSha, build.batches);
+    return again.kind === 'made' && (await clone.treeOf(again.head)) === build.tree ? again.head : undefined;
+  }
+
+  async function sinceBuild(build: Tested, commit: string): Promise<Scopes> {
+    if (build.tree === (await clone.treeOf(commit))) return [];
+    const head = config.scopes === 'all' ? undefined : await headOf(build);
+    return head === undefined ? [EVERY_SCOPE] : between(head, commit);
+  }
+
+  // The gate asks the same question once for each scope of a change.
+  const answers = new Map<string, Promise<Scopes>>();
   return {
     between,
-    async sinceBuild(build, commit) {
-      if (build.tree === (await clone.treeOf(commit))) return [];
-      if (config.scopes === 'all') return [EVERY_SCOPE];
-      // Another host may have made it. If it cannot be made again, nothing is known about it.
-      const again = await makeCandidate(repository, build.targetSha, build.batches);
-      if (again.kind !== 'made' || (await clone.treeOf(again.head)) !== build.tree) return [EVERY_SCOPE];
-      return between(again.head, commit);
+    sinceBuild(build, commit) {
+      const key = `${build.n} ${commit}`;
+      const answer = answers.get(key) ?? sinceBuild(build, commit);
+      answers.set(key, answer);
+      return answer;
     },
   };
 }

@@ -45,7 +45,9 @@ async function checkStep<Build extends Evidence>(
   });
   // A build without these batches tested other requests, even where it happened on the same tree.
   const relevant = evidence.filter((build) => build.batches.some((n) => batches.includes(n)));
-  const passed = relevant.filter((build) => build.passed);
+  // Each comparison runs git, so the builds that are likeliest to match, those made for these batches, come first.
+  const isOwn = ({ vouched }: Build): number => Number(vouched.some((n) => batches.includes(n)));
+  const passed = relevant.filter((build) => build.passed).sort((a, b) => isOwn(b) - isOwn(a));
   const matches = async (build: Build, scopes: Scopes): Promise<boolean> =>
     coversAll(build.covers, scopes) && !sharedScope(await trees.sinceBuild(build, commit), scopes);
 
