@@ -78,8 +78,11 @@ test(
   play({}, async (scene) => {
     const { world, stage } = scene;
     stage.state.classic = { approvals: 0, checks: ['landq'], readable: true, bindsLandq: true };
+    stage.state.classic.deployments = true;
     const pull = await scene.open('a');
     const a = await scene.land(pull);
+    await world.waitingOn(a, /GitHub to confirm that #1 has the required deployments/);
+    stage.state.classic.deployments = false;
     await world.ci.running(a);
     stage.state.classic.locked = true;
     world.pushes.hold();

@@ -1,6 +1,14 @@
 import { requestAccepted } from '@landq/contracts';
 import { attemptEach } from '@landq/faults';
-import { departure, type Pull, type Readiness, readiness, sameLabel, type Terms } from '@landq/forges';
+import {
+  departure,
+  type Pin,
+  type Pull,
+  type Readiness,
+  readiness,
+  sameLabel,
+  type Terms,
+} from '@landq/forges';
 import { publish } from '@landq/platform-publish';
 import { endRequest, type ForgeRepository, isBranchBeingMoved, pinsOf, termsOf } from '@landq/queue';
 import {
@@ -23,11 +31,11 @@ type Pulls = Map<number, Pull | undefined>;
 /** Returns how the request ends, if one of its pull requests has left. */
 function departureOf(
   { config, target }: Terms,
-  request: RequestRow,
+  pins: Pin[],
   links: RequestPullRow[],
   pulls: Pulls,
 ): Readiness | undefined {
-  for (const pin of pinsOf(request, links)) {
+  for (const pin of pins) {
     const pull = pulls.get(pin.number);
     const byLabel = links.some((link) => link.pull === pin.number && link.byLabel);
     if (byLabel && pull?.state === 'open' && !pull.labels.some((label) => sameLabel(label, config.label))) {
@@ -40,13 +48,8 @@ function departureOf(
   return undefined;
 }
 
-async function judge(
-  terms: Terms,
-  request: RequestRow,
-  links: RequestPullRow[],
-  pulls: Pulls,
-): Promise<Readiness> {
-  for (const pin of pinsOf(request, links)) {
+async function judge(terms: Terms, pins: Pin[], pulls: Pulls): Promise<Readiness> {
+  for (const pin of pins) {
     const state = await readiness(terms, pin, pulls.get(pin.number));
     if (state.kind !== 'ready') return state;
   }
@@ -90,10 +93,11 @@ export async function reviewPulls(repository: ForgeRepository): Promise<void> {
   // Requests that wait to enter the line come first, since the others only rarely change.
   await attemptEach([...held, ...open.filter(({ hold }) => !hold)], async (request) => {
     const links = linksOf(request);
+    const pins = pinsOf(repository, request);
     // A list may be a moment behind, which is no ground for ending a request.
-    if (departureOf(terms, request, links, pulls))
+    if (departureOf(terms, pins, links, pulls))
       for (const { pull } of links) pulls.set(pull, await terms.forge.pull(pull));
-    let state = departureOf(terms, request, links, pulls);
+    let state = departureOf(terms, pins, links, pulls);
 
     // Once it is in the line, its approvals and checks are next read at its landing.
     const version = links.map(({ pull }) => pulls.get(pull)?.updatedAt).join();
@@ -104,7 +108,7 @@ export async function reviewPulls(repository: ForgeRepository): Promise<void> {
     ) {
       for (const link of links.filter(({ touched }) => touched))
         await updateRequestPull(db, link, { touched: false });
-      state = await judge(terms, request, links, pulls);
+      state = await judge(terms, pins, pulls);
       schedule.noteJudged(request, version, state);
     }
     const next = state;

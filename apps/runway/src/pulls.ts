@@ -2,12 +2,7 @@ import { type Ending, rejection } from '@landq/contracts';
 import { TransientFault } from '@landq/faults';
 import { expecting, type Readiness, readiness, requiresOwnCheck } from '@landq/forges';
 import { hasForge, pinsOf, retargetPull, termsOf } from '@landq/queue';
-import {
-  type DispatchedLanding,
-  listUnsettledRequestPulls,
-  type PushingLanding,
-  type RequestRow,
-} from '@landq/storage';
+import type { DispatchedLanding, PushingLanding, RequestRow } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 
 type Ended = { batch: number; ending: Ending };
@@ -31,9 +26,8 @@ export async function recheckPulls(
   requests: RequestRow[],
 ): Promise<Ended[]> {
   if (!hasForge(repository)) return [];
-  const links = await listUnsettledRequestPulls(repository.db, repository.queue);
   const pins = requests.flatMap((request) =>
-    pinsOf(request, links).map((pin) => ({ ...pin, batch: request.n })),
+    pinsOf(repository, request).map((pin) => ({ ...pin, batch: request.n })),
   );
   const terms = await termsOf(repository);
   // A locked target also stops a change that has no pull request.

@@ -22,6 +22,9 @@ export function answerGraphql(state: GitHubState, query: string, number: number)
   const fields = {
     reviewDecision: pull.reviewDecision,
     mergeStateStatus: mergeStateOf(state, pull),
+    baseRepository: {
+      ref: { branchProtectionRule: { requiresDeployments: state.classic?.deployments ?? false } },
+    },
     reviewThreads: {
       nodes: (pull.threads ?? []).map((isResolved) => ({ isResolved })),
       pageInfo: { hasNextPage: false, endCursor: null },

@@ -64,6 +64,7 @@ export class GitHubState {
     checks: string[];
     readable: boolean;
     locked?: boolean;
+    deployments?: boolean;
     bindsLandq?: boolean;
   };
   readonly roles: Record<string, string> = { alice: 'write', bob: 'admin', bot: 'write', mallory: 'read' };

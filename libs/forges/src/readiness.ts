@@ -26,8 +26,8 @@ export interface Pin {
   strategy: Strategy;
   /** The pull requests that land before it in the same request. */
   beneath: number[];
-  /** Who had approved it when landq changed its base, which may have made the forge dismiss their approvals. */
-  keptApprovals: string[];
+  /** Reads who had approved it when landq changed its base, which may have made the forge dismiss their approvals. */
+  keptApprovals(): Promise<string[]>;
 }
 
 export async function readTerms(
@@ -50,7 +50,7 @@ export function demandsOf({ approvals, checks, conditions }: Rules): string[] {
   return [
     ...(approvals > 0 ? [`${approvals} ${approvals === 1 ? 'approval' : 'approvals'}`] : []),
     ...(others.length > 0 ? [`${quoted(others)} to pass`] : []),
-    ...conditions.map(({ name }) => name),
+    ...conditions.flatMap(({ name }) => name ?? []),
   ];
 }
 
@@ -111,7 +111,8 @@ async function lackOfReview(
   const { approvedBy, blockedBy } = await forge.reviews(pull.number);
   if (blockedBy.length > 0)
     return needsPerson(`${blockedBy.join(', ')} to approve ${name}, having asked for changes`);
-  const lacking = rules.approvals - new Set([...approvedBy, ...pin.keptApprovals]).size;
+  // They are read after the reviews, since landq may be changing the base at this very moment.
+  const lacking = rules.approvals - new Set([...approvedBy, ...(await pin.keptApprovals())]).size;
   return lacking > 0
     ? needsPerson(`${lacking} more ${lacking === 1 ? 'approval' : 'approvals'} of ${name}`)
     : undefined;

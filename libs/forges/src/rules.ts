@@ -16,8 +16,8 @@ export interface Manner {
 
 /** A rule that only one forge has, with the test of it. */
 export interface Condition {
-  /** It completes the sentence "A pull request needs ...". */
-  name: string;
+  /** It completes the sentence "A pull request needs ...". It is absent if the rule may turn out not to be set. */
+  name?: string;
   /** The forge judges it by the rules of the pull request's base, so that base must be the target. */
   needsTargetAsBase?: boolean;
   lackOf(pull: Pull, manner: Manner): Promise<Lack | undefined>;

@@ -1,11 +1,6 @@
 import type { ForgeConfig } from '@landq/config';
 import { expecting, type Pin, readTerms, type Terms } from '@landq/forges';
-import {
-  listUnsettledRequestPulls,
-  type RequestPullRow,
-  type RequestRow,
-  updateRequestPull,
-} from '@landq/storage';
+import { listRequestPulls, type RequestRow, updateRequestPull } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 import { targetRef } from './observe-target';
 
@@ -21,8 +16,7 @@ export const targetBranch = async (repository: Repository): Promise<string> =>
 export const termsOf = async (repository: ForgeRepository): Promise<Terms> =>
   readTerms(await repository.forge(), repository.config, await targetBranch(repository));
 
-/** `links` may include those of other requests. */
-export function pinsOf({ n, changes, strategy }: RequestRow, links: RequestPullRow[]): Pin[] {
+export function pinsOf({ db, queue }: Repository, { n, changes, strategy }: RequestRow): Pin[] {
   const pulls = changes.flatMap(({ pull, sha }) =>
     pull ? [{ number: pull.number, sha, base: pull.base }] : [],
   );
@@ -30,7 +24,9 @@ export function pinsOf({ n, changes, strategy }: RequestRow, links: RequestPullR
     ...pull,
     strategy,
     beneath: pulls.slice(0, index).map(({ number }) => number),
-    keptApprovals: links.find((link) => link.request === n && link.pull === pull.number)?.keptApprovals ?? [],
+    keptApprovals: async () =>
+      (await listRequestPulls(db, queue, [pull.number])).find((link) => link.request === n)?.keptApprovals ??
+      [],
   }));
 }
 
@@ -41,10 +37,11 @@ export function pinsOf({ n, changes, strategy }: RequestRow, links: RequestPullR
 export async function retargetPull(repository: ForgeRepository, pull: number): Promise<boolean> {
   const { db, queue } = repository;
   const forge = await repository.forge();
-  for (const link of await listUnsettledRequestPulls(db, queue)) {
-    if (link.pull !== pull) continue;
-    const { approvedBy } = await forge.reviews(pull);
-    await updateRequestPull(db, link, { keptApprovals: approvedBy });
+  const { approvedBy } = await forge.reviews(pull);
+  for (const link of await listRequestPulls(db, queue, [pull])) {
+    // Another worker may have changed the base already, and then the forge lists no approvals.
+    if (link.settledAt === null && approvedBy.length > 0)
+      await updateRequestPull(db, link, { keptApprovals: approvedBy });
   }
   return forge
     .retarget(pull, await targetBranch(repository))

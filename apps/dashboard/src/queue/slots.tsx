@@ -10,8 +10,9 @@ import { Elapsed } from '../components/time';
 
 const MAX_BUILDS_SHOWN = 12;
 
-function describePath({ requests }: BuildView): string {
-  const [head, ...ahead] = requests.toReversed();
+function describePath(build: BuildView): string {
+  const [head, ...ahead] = build.requests.toReversed();
+  if (build.try) return `try ${build.try}, which lands nothing`;
   if (!head) return 'the target by itself';
   const named = ahead.length > 3 ? `${ahead[0]} and ${ahead.length - 1} others` : ahead.reverse().join(', ');
   return `${head} on ${named || 'the target'}`;

@@ -15,7 +15,7 @@ export interface Command {
   byLabel: boolean;
 }
 
-const USAGE = `The commands are "/land", "/land SHA", "/land priority", "/land priority N" (up to ${LIMITS.priority}) , "/land cancel", "/try" and "/try SHA".`;
+const USAGE = `The commands are "/land", "/land SHA", "/land priority", "/land priority N" (up to ${LIMITS.priority}), "/land cancel", "/try" and "/try SHA".`;
 
 const refusal = (message: string): UserError => new UserError('invalid', message);
 

@@ -18,14 +18,12 @@ const Delivery = z.object({
   issue: Numbered,
 });
 
-function parseDelivery(body: string): z.output<typeof Delivery> {
+/** Returns nothing for a body that is not JSON. Such a delivery still makes landq read the forge. */
+function parseDelivery(body: string): z.output<typeof Delivery> | undefined {
   try {
     return Delivery.parse(JSON.parse(body));
   } catch {
-    throw new UserError(
-      'invalid',
-      "The body is not JSON. Set the webhook's content type to application/json.",
-    );
+    return undefined;
   }
 }
 
@@ -38,8 +36,15 @@ async function takeDelivery(
 ): Promise<void> {
   const { db, queue, config } = repository;
   const cause = ['webhook', hashOf([delivery, body])];
-  const { ref, sha, check_run, pull_request, issue } = parseDelivery(body);
-  const onTarget = event === 'push' && config.verify && ref === (await targetRef(repository));
+  const parsed = parseDelivery(body);
+  const needsRef = event === 'push' && config.verify;
+  if (needsRef && !parsed)
+    throw new UserError(
+      'invalid',
+      "The body is not JSON. Set the webhook's content type to application/json.",
+    );
+  const { ref, sha = '', check_run, pull_request, issue } = parsed ?? {};
+  const onTarget = needsRef && ref === (await targetRef(repository));
   await touchRequestPulls(db, queue, [(pull_request ?? issue)?.number ?? 0], [check_run?.head_sha ?? sha]);
   await updateForgeState(db, queue, { hookedAt: Date.now() });
   await db.transaction(async (tx) => {

@@ -1,7 +1,7 @@
 import type { Strategy } from '@landq/contracts';
 import type { Client } from '../http/client';
 import { type Condition, type Lack, needsPerson } from '../rules';
-import { countUnresolvedThreads, readVerdict, type Verdict } from './graphql';
+import { countUnresolvedThreads, readVerdict, requiresDeployments, type Verdict } from './graphql';
 import type { Repo } from './protection';
 
 /** In these states no rule blocks a merge. BEHIND and DIRTY are not among them, since each hides BLOCKED. */
@@ -37,6 +37,16 @@ export const reviewed = (api: Client, repo: Repo, names: string[]): Condition =>
     return verdict.reviewDecision === null
       ? lackIn(verdict, number, names.join(', '))
       : needsPerson(`a review of #${number} that the forge requires: ${names.join(', ')}`);
+  },
+});
+
+/** For a classic protection, which may or may not require deployments. */
+export const deployedIfRequired = (api: Client, repo: Repo, branch: string): Condition => ({
+  async lackOf({ number, base }) {
+    if (!(await requiresDeployments(api, repo, number, branch))) return undefined;
+    if (base !== branch)
+      return needsPerson(`#${number} to be based on ${branch}, which requires deployments`);
+    return lackIn(await readVerdict(api, repo, number), number, 'the required deployments');
   },
 });
 

@@ -31,6 +31,22 @@ export interface Verdict {
 export const readVerdict = (api: Client, repo: Repo, pull: number): Promise<Verdict> =>
   readPull(api, repo, pull, 'reviewDecision mergeStateStatus');
 
+/** The REST API leaves this one setting out of a classic protection. */
+export async function requiresDeployments(
+  api: Client,
+  repo: Repo,
+  pull: number,
+  branch: string,
+): Promise<boolean> {
+  type Fields = {
+    baseRepository?: { ref: { branchProtectionRule: { requiresDeployments: boolean } | null } | null };
+  };
+  const name = JSON.stringify(`refs/heads/${branch}`);
+  const fields = `baseRepository { ref(qualifiedName: ${name}) { branchProtectionRule { requiresDeployments } } }`;
+  const { baseRepository } = await readPull<Fields>(api, repo, pull, fields);
+  return baseRepository?.ref?.branchProtectionRule?.requiresDeployments ?? false;
+}
+
 export async function countUnresolvedThreads(api: Client, repo: Repo, pull: number): Promise<number> {
   type Threads = { nodes: { isResolved: boolean }[]; pageInfo: { hasNextPage: boolean; endCursor: string } };
   const fields =

@@ -1,7 +1,14 @@
 import { OWN_CHECK, Strategy } from '@landq/contracts';
 import type { Client } from '../http/client';
 import { type Condition, type Obstacle, type Rules, unknownRule, unknownSettings } from '../rules';
-import { conversationsResolved, reviewed, signed, strategyAmong, unblocked } from './conditions';
+import {
+  conversationsResolved,
+  deployedIfRequired,
+  reviewed,
+  signed,
+  strategyAmong,
+  unblocked,
+} from './conditions';
 import { type Protection, readProtection, readRuleset, type Repo } from './protection';
 
 /** Only GitHub can judge these. Each has the words for what it asks. */
@@ -73,7 +80,7 @@ const judgedByGitHub = (protection: Protection): string[] => [
     : []),
 ];
 
-function conditionsOf(api: Client, repo: Repo, protection: Protection): Condition[] {
+function conditionsOf(api: Client, repo: Repo, branch: string, protection: Protection): Condition[] {
   const { classic } = protection;
   const reviews = reviewRules(protection);
   const classicReviews = classic?.required_pull_request_reviews;
@@ -100,6 +107,7 @@ function conditionsOf(api: Client, repo: Repo, protection: Protection): Conditio
     reviewers.push('an approval of its last push');
   if (reviewers.length > 0) conditions.push(reviewed(api, repo, reviewers));
 
+  if (classic) conditions.push(deployedIfRequired(api, repo, branch));
   const judged = judgedByGitHub(protection);
   return judged.length > 0 ? [...conditions, unblocked(api, repo, judged)] : conditions;
 }
@@ -164,7 +172,7 @@ export async function readRules(api: Client, repo: Repo, branch: string): Promis
     checks: checks.map(({ context }) => context),
     // An ID of -1 stands for any App.
     checkApps: new Map(checks.flatMap(({ context, app }) => (app && app > 0 ? [[context, app]] : []))),
-    conditions: conditionsOf(api, repo, protection),
+    conditions: conditionsOf(api, repo, branch, protection),
     obstacles: [
       ...obstaclesOf(branch, protection),
       ...(await bypassedPushRules(api, repo, branch, protection)),
