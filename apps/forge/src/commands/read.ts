@@ -63,9 +63,9 @@ export async function readCommands(
     (time, { updatedAt }) => Math.max(time, updatedAt),
     Math.max(changed.latest, quietUpTo),
   );
-  // It never goes past the present, or one comment with a wrong date would hide all that follow. It moves in whole
-  // minutes, since each move changes the addresses that are read, and with them their ETags.
-  const readUpTo = Math.floor(Math.min(Date.now(), latest) / 60_000) * 60_000;
+  // It never goes past the present, or one comment with a wrong date would hide all that follow. It moves in
+  // steps, since each move changes the addresses that are read, and with them their ETags.
+  const readUpTo = Math.floor(Math.min(Date.now(), latest) / OVERLAP_MS) * OVERLAP_MS;
   if (readUpTo <= state.readUpTo) return;
   await updateForgeState(db, queue, { readUpTo });
   await deleteOldCommands(db, queue, readUpTo - OVERLAP_MS);

@@ -16,7 +16,7 @@ const ROUND_MS = 3_000;
 const DRIFT_MS = 2 * 60_000;
 /** Each landing changes what all the others wait on. Past this many, their comments share a steady pace of edits. */
 const MANY_PULLS = 10;
-const EDIT_PACE_MS = 15_000;
+const EDIT_PACE_MS = 20_000;
 
 interface Round {
   repository: ForgeRepository;
