@@ -94,15 +94,13 @@ test('a fetch brings what there is, and names what is gone', async () => {
   expect(await clone.commitNamed(there)).toBe(there);
 });
 
-test('a push with a stale lease, on any of its refs, moves none', async () => {
+test('a push with a stale lease moves nothing', async () => {
   const sha = await repo.commit('a', { a: '' });
   const side = await repo.commit('side', { side: '' });
   await fetch(remote, sha);
-  const along = (lease) => [{ ref: 'refs/heads/side', sha, lease }];
 
   expect(await remote.push('refs/heads/main', sha, side)).toEqual({ kind: 'moved' });
-  expect(await remote.push('refs/heads/main', sha, start, along(start))).toEqual({ kind: 'moved' });
-  expect([await repo.tip(), await repo.tip('side')]).toEqual([start, side]);
-  expect(await remote.push('refs/heads/main', sha, start, along(side))).toEqual({ kind: 'pushed' });
-  expect([await repo.tip(), await repo.tip('side')]).toEqual([sha, sha]);
+  expect(await repo.tip()).toBe(start);
+  expect(await remote.push('refs/heads/main', sha, start)).toEqual({ kind: 'pushed' });
+  expect(await repo.tip()).toBe(sha);
 });

@@ -1,6 +1,6 @@
 import { detectTestSetup } from './test-setup';
 
-const TESTED = { scripts: { test: 'node --test' } };
+const TESTED = { scripts: { test: 'mocha' } };
 
 function detect(contents) {
   const text = (name) =>

@@ -51,7 +51,8 @@ export async function nodeReporting(
     const withFlags = (more: string): string =>
       script.trim().replace('node --test', () => `node --test ${flags}${more}`);
     const hasHooks = scripts?.pretest ?? scripts?.posttest;
-    return hasHooks
+    // Yarn may need its own loader for `node` to find packages.
+    return hasHooks || test.startsWith('yarn')
       ? undefined
       : reporting(withFlags(''), withFlags(` --test-name-pattern=${namePattern(NODE_QUOTES)}`));
   }
