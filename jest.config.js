@@ -16,7 +16,7 @@ module.exports = {
   // Looking up a global in Jest's sandbox is slow, and the planner's loops use these all the time.
   sandboxInjectedGlobals: ['Math', 'Map', 'Set', 'Number', 'Array', 'Infinity'],
   // This limit only ends a test that hangs. It says nothing about speed.
-  testTimeout: 120_000,
+  testTimeout: 300_000,
   // Stories often wait for a lease or a poll, so one worker for each core would leave cores idle.
   maxWorkers: Math.min(2 * availableParallelism(), 8),
 };

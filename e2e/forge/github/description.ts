@@ -56,7 +56,7 @@ export function operationAt(
   throw new Error('the description has no such operation');
 }
 
-export function check(what: string, schema: Schema | undefined, value: unknown): void {
+function check(what: string, schema: Schema | undefined, value: unknown): void {
   if (!schema) throw new Error(`the description has no ${what}`);
   if (!ajv.validate(schema, value))
     throw new Error(`${what} does not fit the description: ${ajv.errorsText()}`);
@@ -99,7 +99,7 @@ function fitsForm(form: Schema, given: unknown): boolean {
 }
 
 /** Adds the required fields that the double has no use for. It refuses a field that GitHub would not send. */
-export function complete(schema: Schema, given: unknown): unknown {
+function complete(schema: Schema, given: unknown): unknown {
   if (schema.$ref) return complete(resolved(schema), given);
   if (given === null) return null;
   const parts = schema.allOf?.map(resolved) ?? [];
@@ -139,4 +139,19 @@ export function complete(schema: Schema, given: unknown): unknown {
       return [name, complete(field ?? {}, value)];
     }),
   );
+}
+
+const checkedReplies = new Map<Schema, Map<string, unknown>>();
+
+/** Completes a reply and holds it to the description. Most replies are repeats, and this work is slow, so it is kept. */
+export function checkedReply(schema: Schema, given: unknown): unknown {
+  const replies = checkedReplies.get(schema) ?? new Map<string, unknown>();
+  checkedReplies.set(schema, replies);
+  const key = JSON.stringify(given ?? null);
+  if (!replies.has(key)) {
+    const reply = complete(schema, given);
+    check('the reply', schema, reply);
+    replies.set(key, reply);
+  }
+  return replies.get(key);
 }

@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { messageOf } from '@landq/faults';
-import { check, checkRequest, complete, operationAt } from './description';
+import { checkedReply, checkRequest, operationAt } from './description';
 import { appMayCall } from './access';
 import { serveGit } from './git-http';
 import { answerGraphql } from './graphql';
@@ -157,9 +157,8 @@ export class GitHubDouble {
       const { json: given, link } = pageOf(reply, url);
       const schema = operation.replies[status];
       if (schema === undefined) throw new Error(`the description has no reply ${status}`);
-      const json = schema ? complete(schema, given) : undefined;
-      if (schema) check('the reply', schema, json);
-      if (path.endsWith('/rules/branches/main')) (json as object[]).push(...this.laterRules);
+      let json = schema ? checkedReply(schema, given) : undefined;
+      if (path.endsWith('/rules/branches/main')) json = [...(json as object[]), ...this.laterRules];
       return { status, json, headers: { ...(link && { link }), ...(location && { location }) } };
     } catch (error) {
       if (error instanceof Refusal) return failure(error.status, error.message);

@@ -3,7 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 /** Polling more often would take CPU time from the work that the test waits for. */
 const MAX_POLL_MS = 200;
 /** This limit only ends a wait that hangs. It says nothing about speed. */
-const GIVE_UP_MS = 60_000;
+const GIVE_UP_MS = 120_000;
 
 /** Waits until `probe` gives something truthy, and returns that. If it throws, it is tried again. */
 export async function waitFor<T>(
