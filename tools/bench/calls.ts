@@ -1,7 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { GitHubStage, playsOn } from '@landq/e2e/forge';
 import { waitFor } from '@landq/testing';
-import { GitHubStage } from '../../e2e/forge/github/stage';
-import { playsOn } from '../../e2e/forge/scene';
 
 const QUEUED = 50;
 const PUSH_GAP_MS = 36_000;

@@ -1,17 +1,7 @@
-import type { PullView } from '@landq/contracts';
+import type { Pull } from './pull';
 import type { Rules } from './rules';
 
-export interface Pull extends PullView {
-  state: 'open' | 'closed' | 'merged';
-  draft: boolean;
-  sha: string;
-  base: string;
-  labels: string[];
-  description: string;
-  updatedAt: number;
-  /** When its repository was last pushed to, if the forge reports that. */
-  pushedAt?: number;
-}
+export type { Pull };
 
 /** An open pull request that has changed lately. */
 export type PullChange = Pick<Pull, 'number' | 'labels' | 'updatedAt'>;

@@ -1,5 +1,5 @@
 import type { Strategy } from '@landq/contracts';
-import type { Pull } from './forge';
+import type { Pull } from './pull';
 
 /** What a pull request still lacks. `on` completes the sentence "Waiting for ...". */
 export interface Lack {

@@ -8,13 +8,12 @@ import {
   type LockedQueue,
   type RunKey,
   type RunKind,
-  type RunTests,
   type RunValues,
   statusOfRun,
   withQueueLock,
 } from '@landq/storage';
-import type { TestReport } from '@landq/test-reports';
 import type { Checkouts, Setups } from '@landq/workspaces';
+import type { TestOutcome } from './tests/outcome';
 import { recordTests } from './tests/record';
 
 /** The parts of a queue's repository that runners use. */
@@ -31,12 +30,6 @@ export interface RunRepository {
   forge(): Promise<Forge>;
   /** The environment for the repository's own commands, without landq's secrets. */
   env: NodeJS.ProcessEnv;
-}
-
-/** What a run's reports said, and what was done about its failed tests. */
-export interface TestOutcome extends Pick<RunTests, 'exitCode' | 'reruns' | 'blamed' | 'quarantined'> {
-  report: TestReport;
-  rerunSec: number;
 }
 
 export interface RunResult {

@@ -9,7 +9,8 @@ import {
 } from '@landq/flakes';
 import { findRunTests, findTests, type TestRow } from '@landq/storage';
 import { hasPassed, type ReportedFailure, type TestReport } from '@landq/test-reports';
-import type { RunOwner, RunResult, TestOutcome } from '../run';
+import type { RunOwner, RunResult } from '../run';
+import type { TestOutcome } from './outcome';
 
 /** Runs these tests by themselves. It returns nothing if that failed in a way that no report explains. */
 export type RerunTests = (tests: ReportedFailure[]) => Promise<TestReport | undefined>;

@@ -1,4 +1,5 @@
 import { isoTime, LIMITS, type TestFailure } from '@landq/contracts';
+import type { Sql } from '@landq/database';
 import { MAX_FLAKES_IN_A_RUN } from '@landq/flakes';
 import {
   countTestPasses,
@@ -9,12 +10,21 @@ import {
   listTestIds,
   type LockedQueue,
   newTestRow,
+  type RunKind,
+  type RunValues,
   storeRunTests,
   storeTests,
   type TestRow,
 } from '@landq/storage';
 import { hasPassed, type ReportedFailure, testId } from '@landq/test-reports';
-import type { RunOwner, TestOutcome } from '../run';
+import type { TestOutcome } from './outcome';
+
+/** The parts of a run's owner that are needed here. */
+interface Owner {
+  kind: RunKind;
+  historyOf(db: Sql, n: number): Promise<{ failures: RunValues[] }>;
+  countWaiting(db: Sql, n: number): Promise<number>;
+}
 
 const FAILURES_KEPT = 20;
 
@@ -42,7 +52,7 @@ function withFailure(
 /** Counts the run for each test that has a row, and adds rows for the tests that have failed for the first time. */
 async function countRun(
   { tx, queue, now }: LockedQueue,
-  { kind }: RunOwner,
+  { kind }: Owner,
   n: number,
   outcome: TestOutcome,
 ): Promise<void> {
@@ -72,7 +82,7 @@ async function countRun(
 /** Finds the flakes that a passed run shows: its own, and those of the failed runs of the same content before it. */
 async function flakesShownBy(
   locked: LockedQueue,
-  owner: RunOwner,
+  owner: Owner,
   n: number,
   outcome: TestOutcome,
 ): Promise<Flake[]> {
@@ -111,7 +121,7 @@ async function flakesShownBy(
 /** Stores what a run's reports said. Its flakes are only noted here, since its content may never land. */
 export async function recordTests(
   locked: LockedQueue,
-  owner: RunOwner,
+  owner: Owner,
   { n, passed }: { n: number; passed: boolean },
   outcome: TestOutcome,
 ): Promise<void> {

@@ -1,0 +1,2 @@
+export { GitHubStage } from './github/stage';
+export { playsOn } from './scene';
