@@ -27,7 +27,8 @@ function killBefore(table, app, provoke) {
     await sql.run(`LOCK TABLES ${table} READ`);
     try {
       provoke();
-      const blocked = "SELECT 1 FROM information_schema.processlist WHERE db = ? AND LOWER(REPLACE(info, '`', '')) LIKE ?";
+      const blocked =
+        "SELECT 1 FROM information_schema.processlist WHERE db = ? AND LOWER(REPLACE(info, '`', '')) LIKE ?";
       await waitFor(
         `a write to ${table}`,
         async () => (await db.rows(blocked, [db.name, `insert into ${table} %`]))[0],

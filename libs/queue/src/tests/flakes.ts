@@ -48,9 +48,7 @@ export async function countFlakes(locked: LockedQueue, config: QueueConfig, run:
     for (const failure of test.history)
       if (failure.kind === run.kind && failure.id === n) failure.outcome = 'flaked';
     if (isNew)
-      await publishWebhooks(locked, config, `${runId(run)}.${id}`, 'flaky', async () =>
-        testView(test),
-      );
+      await publishWebhooks(locked, config, `${runId(run)}.${id}`, 'flaky', async () => testView(test));
   }
   await storeTests(tx, [...rows.values()]);
 }
