@@ -8,6 +8,17 @@ import { Pin, pinnedVersions } from './support/pin';
 
 const checkout = join(__dirname, '../..');
 
+/** A key that was required may become optional, since every file that was valid stays valid. */
+function allowFewerRequired(observed, pinned) {
+  if (!observed || !pinned || typeof observed !== 'object') return observed;
+  for (const [key, value] of Object.entries(observed)) {
+    const isSubset =
+      key === 'required' && Array.isArray(value) && value.every((name) => pinned[key]?.includes(name));
+    observed[key] = isSubset ? pinned[key] : allowFewerRequired(value, pinned[key]);
+  }
+  return observed;
+}
+
 describe.each(pinnedVersions())('since release %s', (version) => {
   test.each([
     ['no command, argument or flag has gone or changed', 'commands', () => readCommands(checkout)],
@@ -16,6 +27,7 @@ describe.each(pinnedVersions())('since release %s', (version) => {
     ['no migration has changed', 'migrations', readMigrations],
     ['the exports of platform-publish do the same', 'publish', () => readPlatformPublish(testServers())],
   ])('%s', async (_, name, read) => {
-    expect(JSON.parse(JSON.stringify(await read()))).toMatchObject(Pin.of(version).facts(name));
+    const pinned = Pin.of(version).facts(name);
+    expect(allowFewerRequired(JSON.parse(JSON.stringify(await read())), pinned)).toMatchObject(pinned);
   });
 });

@@ -7,13 +7,14 @@ import { addDoctor } from './commands/doctor';
 import { addGreen } from './commands/green';
 import { addInit } from './commands/init';
 import { addLand } from './commands/land';
-import { addTry } from './commands/try';
+
 import { addLogs } from './commands/logs';
 import { addQueueCommands } from './commands/queue';
 import { addRequestCommands } from './commands/requests';
 import { addSimulate } from './commands/simulate';
 import { addTestCommands } from './commands/tests';
 import { addToken } from './commands/token';
+import { addTry } from './commands/try';
 import { addUp } from './commands/up';
 import { addWatch } from './commands/watch';
 import { exitCodeFor, printError } from './errors';
@@ -26,7 +27,6 @@ const COMMANDS = [
   addUp,
   addLand,
   addTry,
-
   addRequestCommands,
   addWatch,
   addLogs,

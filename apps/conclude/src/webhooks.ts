@@ -1,9 +1,10 @@
-import type { WebhookConfig } from '@landq/config';
+import { isPlainHttp, type WebhookConfig } from '@landq/config';
 import { webhookDue } from '@landq/contracts';
 import { messageOf, TransientFault, UserError } from '@landq/faults';
 import { receiverKey } from '@landq/queue';
 import { defineEffect, onStart } from '@landq/worker';
 import { Webhook } from 'standardwebhooks';
+import { type Event, slackMessage } from './slack';
 
 const ANSWER_MS = 10_000;
 /** This keeps a slow receiver from filling the slots that the others need. */
@@ -11,7 +12,17 @@ const AT_ONCE_PER_RECEIVER = 4;
 
 const underWay = new Map<string, number>();
 
-function signerFor({ secretEnv }: WebhookConfig): Webhook {
+function urlOf({ url, urlEnv = '' }: WebhookConfig): string {
+  const given = url ?? process.env[urlEnv]?.trim() ?? '';
+  if (isPlainHttp(given)) return given;
+  throw new UserError(
+    'bad-setting',
+    `${urlEnv} must hold an http:// or https:// URL with no password in it.`,
+  );
+}
+
+function signerFor({ secretEnv }: WebhookConfig): Webhook | undefined {
+  if (secretEnv === undefined) return undefined;
   try {
     return new Webhook(process.env[secretEnv] ?? '');
   } catch {
@@ -23,12 +34,16 @@ function signerFor({ secretEnv }: WebhookConfig): Webhook {
 }
 
 export const checkWebhookSecrets = onStart(({ repositories }) => {
-  for (const { config } of repositories) config.webhooks?.forEach(signerFor);
+  for (const hook of repositories.flatMap(({ config }) => config.webhooks ?? [])) {
+    urlOf(hook);
+    signerFor(hook);
+  }
 });
 
 async function post(hook: WebhookConfig, id: string, body: string): Promise<void> {
   const sentAt = new Date();
-  const response = await fetch(hook.url, {
+  const signer = signerFor(hook);
+  const response = await fetch(urlOf(hook), {
     method: 'POST',
     body,
     redirect: 'manual',
@@ -37,7 +52,7 @@ async function post(hook: WebhookConfig, id: string, body: string): Promise<void
       'content-type': 'application/json',
       'webhook-id': id,
       'webhook-timestamp': String(Math.floor(sentAt.getTime() / 1000)),
-      'webhook-signature': signerFor(hook).sign(id, sentAt, body),
+      ...(signer && { 'webhook-signature': signer.sign(id, sentAt, body) }),
     },
   });
   await response.body?.cancel();
@@ -46,18 +61,19 @@ async function post(hook: WebhookConfig, id: string, body: string): Promise<void
 
 export const deliverWebhook = defineEffect(
   webhookDue,
-  async (payload, { repository }) => {
+  async (payload, { repository, config }) => {
     const { queue, receiver, at, body } = payload;
     const hook = repository(queue).config.webhooks?.find((known) => receiverKey(known) === receiver);
     // The receiver has been removed from the config.
     if (!hook) return;
-    const who = `the webhook receiver at ${new URL(hook.url).origin}`;
+    const who = `the webhook receiver at ${new URL(urlOf(hook)).origin}`;
     const count = (step: number): unknown => underWay.set(receiver, (underWay.get(receiver) ?? 0) + step);
     if ((underWay.get(receiver) ?? 0) >= AT_ONCE_PER_RECEIVER) throw new TransientFault(`${who} is busy`);
 
     count(1);
     try {
-      await post(hook, webhookDue.intent(payload), body);
+      const sent = hook.format === 'slack' ? slackMessage(JSON.parse(body) as Event, config.publicUrl) : body;
+      await post(hook, webhookDue.intent(payload), sent);
     } catch (error) {
       const Fault = Date.now() - at < hook.retryFor ? TransientFault : Error;
       throw new Fault(`${who} did not take it: ${messageOf((error as Error).cause ?? error)}`);

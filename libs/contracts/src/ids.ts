@@ -22,3 +22,7 @@ export function requestNumberOf(entity: string): number | undefined {
 }
 
 export const shortSha = (sha: string): string => sha.slice(0, 12);
+
+/** The address of one of a queue's pages on the dashboard, if the config has `publicUrl`. */
+export const pageUrl = (publicUrl: string | undefined, queue: string, path: string): string | undefined =>
+  publicUrl && `${publicUrl}/queues/${queue}/${path}`;

@@ -3,7 +3,7 @@ import { isoTime, webhookDue, type WebhookEvent } from '@landq/contracts';
 import { publish } from '@landq/platform-publish';
 import { hashOf, type LockedQueue } from '@landq/storage';
 
-export const receiverKey = ({ url }: WebhookConfig): string => hashOf(url).slice(0, 12);
+export const receiverKey = ({ url, urlEnv }: WebhookConfig): string => hashOf(url ?? urlEnv).slice(0, 12);
 
 /** Publishes one message for each receiver, so that each delivery is retried separately. */
 export async function publishWebhooks(

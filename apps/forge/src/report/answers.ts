@@ -1,10 +1,9 @@
-import { shortSha } from '@landq/contracts';
+import { pageUrl, shortSha } from '@landq/contracts';
 import { attemptEach } from '@landq/faults';
 import type { ForgeRepository } from '@landq/queue';
 import { listTriesToAnswer, updateTry } from '@landq/storage';
 import { postNotice } from './comment';
 import { block, link, mentions } from './markdown';
-import { pageUrl } from './names';
 
 const OUTCOMES = {
   passed: 'passed',

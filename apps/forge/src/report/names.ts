@@ -27,7 +27,3 @@ export async function withPullNumbers(repository: Repository, message: string): 
   );
   return [named, ...rest].join('\n');
 }
-
-/** The address of one of a queue's pages on the dashboard, if the config has `publicUrl`. */
-export const pageUrl = (publicUrl: string | undefined, queue: string, path: string): string | undefined =>
-  publicUrl && `${publicUrl}/queues/${encodeURIComponent(queue)}/${path}`;

@@ -1,8 +1,8 @@
-import { requestId, type RequestView } from '@landq/contracts';
+import { pageUrl, requestId, type RequestView } from '@landq/contracts';
 import { type QueueOutlook, requestView } from '@landq/queue';
 import { type BuildRow, findBuild, type RequestPullRow, type RequestRow } from '@landq/storage';
 import type { Repository } from '@landq/worker';
-import { namesOf, pageUrl, withPullNumbers } from './names';
+import { namesOf, withPullNumbers } from './names';
 
 /** A pull request and one of the requests that submitted it. */
 export interface PullEntry {
