@@ -20,6 +20,7 @@ const NAMES = [
   ...Object.keys(dependencies).filter(
     (name) => !['@octokit/webhooks-methods', 'jsonc-parser'].includes(name),
   ),
+  '@bomb.sh/tab/commander',
   '@modelcontextprotocol/client/stdio',
   '@modelcontextprotocol/server/stdio',
   'eventsource-parser/stream',

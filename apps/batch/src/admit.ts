@@ -21,6 +21,7 @@ import {
   insertBatches,
   listRequestsToAdmit,
   type LockedQueue,
+  MAX_TERM_LENGTH,
   type RequestRow,
   updateRequest,
   withQueueLock,
@@ -124,6 +125,7 @@ async function place(locked: LockedQueue, { n, createdAt }: RequestRow, examined
     scopes,
     scopeNote: examined.scopeNote ?? null,
     note: examined.scopeNote,
+    authors: examined.authors.map((name) => name.slice(0, MAX_TERM_LENGTH)),
   });
   await publish(tx, replan, { queue, batch: n, cause: [] });
 }

@@ -22,7 +22,10 @@ interface Scoped {
   redrawsScopes?: boolean;
 }
 
-export type Examined = { ending: Ending } | ({ recipes: Recipe[]; requires: number[] } & Scoped);
+const MAX_AUTHORS_KEPT = 20;
+
+export type Examined =
+  { ending: Ending } | ({ recipes: Recipe[]; requires: number[]; authors: string[] } & Scoped);
 
 /** A change with no commits of its own counts as landed, unless it is no commit at all or has been reverted. */
 async function flawOfMerged(
@@ -98,6 +101,7 @@ export async function examine(
 
   const recipes: Recipe[] = [];
   const requires = new Set<number>();
+  const authors = new Set<string>();
 
   for (const change of request.changes) {
     if (fetched.gone.has(change.sha)) return { ending: vanished(change) };
@@ -137,6 +141,7 @@ export async function examine(
     ];
     const own =
       beneath.absorbed.length > 0 ? await commitsBetween(clone, [tip, ...absorbed], [change.sha]) : commits;
+    for (const { author } of own) authors.add(author.name).add(author.email);
     const recipe = recipeFor(repository.config, request, change, own.length > 0 ? own : commits, absorbed);
     const continues = [...merged.continues, ...beneath.continues];
     recipes.push(continues.length > 0 ? { ...recipe, continues } : recipe);
@@ -148,5 +153,10 @@ export async function examine(
   }
   const ending = await landedSinceAccepted(repository, request, recipes, tip);
   if (ending) return { ending };
-  return { recipes, requires: [...requires], ...(await scopesOf(repository, tip, recipes)) };
+  return {
+    recipes,
+    requires: [...requires],
+    authors: [...authors].slice(0, MAX_AUTHORS_KEPT),
+    ...(await scopesOf(repository, tip, recipes)),
+  };
 }

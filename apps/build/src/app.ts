@@ -6,17 +6,19 @@ import {
   SUPERVISE_MS,
   superviseRuns,
 } from '@landq/runs';
-import { type App, onShutdown, onStart, queueTimer } from '@landq/worker';
+import { type App, onShutdown, onStart, pulseOf, queueTimer } from '@landq/worker';
 import { startPlannedBuild } from './start-build';
 
-const superviseBuilds = queueTimer('supervising builds', SUPERVISE_MS, (repository, { log }) =>
-  superviseRuns(buildsOf(repository), log, { onForge: false }),
-);
+const superviseBuilds = queueTimer('supervising builds', SUPERVISE_MS, async (repository, { log }) => {
+  if ((await pulseOf(repository)).hasRuns) await superviseRuns(buildsOf(repository), log, { onForge: false });
+});
 
 const removeBranches = queueTimer(
   'removing candidate branches',
   ({ config }) => config.pollInterval,
-  (repository) => removeSpentBranches(buildsOf(repository)),
+  async (repository) => {
+    if ((await pulseOf(repository)).hasBranches) await removeSpentBranches(buildsOf(repository));
+  },
 );
 
 const checkThisMachine = onStart(({ repositories, settings, log }) =>

@@ -3,6 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { type Connection, listQueues, QueueClient } from '@landq/client';
 import { UserError } from '@landq/faults';
 import { type Command, InvalidArgumentError } from 'commander';
+import { readLogins, withoutEndSlash } from './logins';
 
 export interface ClientOptions {
   queue?: string;
@@ -31,6 +32,16 @@ export function withClientOptions(command: Command): Command {
     );
 }
 
+/** Adds the options of a command that talks to a running landq, but to none of its queues. */
+export const serverCommand = (command: Command, description: string, ...examples: string[]): Command =>
+  withExample(command, ...examples)
+    .description(description)
+    .option('--json', 'print JSON')
+    .option('--data-dir <folder>', 'where `landq up` left its address and token');
+
+export const REASON_OPTION = ['--reason <text>', 'why, for the activity list'] as const;
+export type WithReason = ClientOptions & { reason?: string };
+
 export function wholeNumber(text: string): number {
   if (!/^[+-]?\d{1,15}$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
   return Number(text);
@@ -48,11 +59,13 @@ export function connect(options: ClientOptions): Connection {
   const readDataFile = (name: string): string | undefined =>
     existsSync(join(dataDir, name)) ? readFileSync(join(dataDir, name), 'utf8').trim() : undefined;
 
-  const url = LANDQ_URL?.trim() || readDataFile('url') || 'http://127.0.0.1:7420';
+  const logins = options.dataDir || (LANDQ_URL && LANDQ_TOKEN) ? [] : readLogins();
+  const url = LANDQ_URL?.trim() || readDataFile('url') || logins[0]?.url || 'http://127.0.0.1:7420';
   if (!/^https?:\/\//.test(url))
     throw new UserError('bad-setting', `LANDQ_URL must start with http:// or https://.`);
+  const login = logins.find((known) => known.url === withoutEndSlash(url));
   // A missing token is not an error yet: the call will report whether landq is down or needs a token.
-  return { url, token: LANDQ_TOKEN?.trim() || readDataFile('token') || '' };
+  return { url, token: LANDQ_TOKEN?.trim() || login?.token || readDataFile('token') || '' };
 }
 
 export async function connectQueue(options: ClientOptions): Promise<QueueClient> {

@@ -1,7 +1,9 @@
-import { type BuildView, type RequestView, type Rerun, testLabel } from '@landq/contracts';
+import { WAIT_LABELS } from '@landq/client';
+import { type BuildView, type RequestView, type Rerun, testLabel, type Waited } from '@landq/contracts';
 import {
   colours,
   colourStatus,
+  exactSeconds,
   firstLine,
   refsOf,
   sanitize,
@@ -22,6 +24,11 @@ function describeRerun({ build, whole, tests }: Rerun): string {
   return firstLine(`${whole ? 'all of' : 'in'} build ${build}: ${results.join(', ')}`);
 }
 
+const describeWaited = (waited: Waited): string =>
+  WAIT_LABELS.filter(([key]) => waited[key] >= 0.05)
+    .map(([key, label]) => `${label.toLowerCase()} ${exactSeconds(waited[key])}`)
+    .join('; ') || 'no time';
+
 export function describeRequest(request: RequestView, builds: BuildView[] = []): string {
   const { id, status, changes, waitingOn, expectedAt, scopes, scopeNote, receipt, reason, history } = request;
   const facts = [
@@ -33,6 +40,10 @@ export function describeRequest(request: RequestView, builds: BuildView[] = []):
     ],
     scopes && ['scopes', sanitize(scopeNote ?? scopes.join(', '))],
     reason && ['reason', `${reason.kind}: ${sanitize(reason.message).replaceAll('\n', '\n    | ')}`],
+    request.waited && ['waited', describeWaited(request.waited)],
+    request.retry && ['retry', request.retry],
+    request.revert && ['revert', request.revert],
+    request.revertOf && ['reverts', request.revertOf],
     receipt && [
       'receipt',
       `${receipt.oldTip.slice(0, 12)}..${receipt.newTip.slice(0, 12)}, vouched for by build ${receipt.builds.join(', ')}`,
@@ -41,10 +52,10 @@ export function describeRequest(request: RequestView, builds: BuildView[] = []):
     ...(receipt?.quarantined ?? []).map((test) => ['failed', `${firstLine(testLabel(test))}, in quarantine`]),
   ].filter((fact) => Array.isArray(fact));
 
-  const steps = history.map(({ at, status: step, actor, note }) => [
+  const steps = history.map(({ at, status: step, actor, note, action }) => [
     `  ${timeOfDay(at)}`,
     colourStatus(step),
-    firstLine(actor ? `by ${actor}` : (note ?? '')),
+    firstLine(actor && !action ? `by ${actor}` : (note ?? '')),
   ]);
   return [
     `${colours.bold(id)} ${colourStatus(status)} (${refsOf(request)})`,

@@ -5,7 +5,7 @@ import { CommanderError } from 'commander';
 
 const HINTS: Record<string, string> = {
   unreachable: 'Start it with `landq up`, or set LANDQ_URL.',
-  unauthorized: 'Set LANDQ_TOKEN, or run this where `landq up` keeps its data folder.',
+  unauthorized: 'Run `landq login`, set LANDQ_TOKEN, or run this where `landq up` keeps its data folder.',
 };
 
 /** Prints an expected error as one sentence, and any other with its stack. */

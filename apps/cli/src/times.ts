@@ -19,3 +19,5 @@ function parseTime(written: string, direction: 1 | -1): string {
 }
 
 export const parseFutureTime = (text: string): string => parseTime(text, 1);
+
+export const parsePastTime = (text: string): string => parseTime(text, -1);

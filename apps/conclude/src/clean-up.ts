@@ -7,6 +7,7 @@ import {
   deleteOldFailedLandings,
   deleteOldMoves,
   deleteOldSignedCommits,
+  deleteOldStandstills,
   deleteOldTests,
   deleteOldTries,
   getQueue,
@@ -24,6 +25,7 @@ async function cleanUp(db: Database, queue: string, before: number): Promise<voi
   await deleteOldBuilds(db, queue, before);
   await deleteOldTests(db, queue, before);
   await deleteOldTries(db, queue, before);
+  await deleteOldStandstills(db, queue, before);
   await deleteOldEvents(db, queue, before);
   await deleteResolvedDeadLetters(db, queue, before);
   await deleteOldFailedLandings(db, queue, before);

@@ -3,6 +3,7 @@ import type { CallerView } from '@landq/contracts';
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useMemo } from 'react';
 import { Redirect, Route, Switch } from 'wouter';
+import { ActivityPage } from './activity/activity-page';
 import { AgentsPage } from './agents/agents-page';
 import { Empty, Loaded } from './components/states';
 import { Toasts } from './components/toasts';
@@ -15,6 +16,7 @@ import { QueuePage } from './queue/queue-page';
 import { BuildPage } from './request/build-log';
 import { RequestPage } from './request/request-page';
 import { ValidationPage } from './request/validation-page';
+import { ApproveLogin } from './shell/approve-login';
 import { Shell } from './shell/shell';
 import { SignIn } from './shell/sign-in';
 import { TestsPage } from './tests/tests-page';
@@ -40,6 +42,7 @@ function QueuePages({ queue, token, caller, queues }: Account & { queue: string 
           <Route path="/validations/:n">{({ n }) => <ValidationPage key={n} n={n} />}</Route>
           <Route path="/tests" component={TestsPage} />
           <Route path="/history" component={HistoryPage} />
+          <Route path="/activity" component={ActivityPage} />
           <Route path="/insights" component={InsightsPage} />
           <Route path="/agents/:n?">{({ n }) => <AgentsPage n={n} />}</Route>
           <Route path="/dead-letters" component={DeadLettersPage} />
@@ -55,8 +58,8 @@ function QueuePages({ queue, token, caller, queues }: Account & { queue: string 
 function SignedIn({ token }: { token: string }): ReactNode {
   const account = useQuery({
     queryKey: ['account', token],
-    staleTime: Infinity,
-    refetchInterval: ({ state }) => state.status === 'error' && 2_000,
+    // A person's roles and the list of queues can change while the page is open.
+    refetchInterval: ({ state }) => (state.status === 'error' ? 2_000 : 30_000),
     async queryFn(): Promise<Account> {
       const connection = connectionWith(token);
       const [caller, queues] = await Promise.all([
@@ -72,6 +75,9 @@ function SignedIn({ token }: { token: string }): ReactNode {
         <Switch>
           <Route path="/queues/:queue" nest>
             {({ queue }) => <QueuePages key={queue} queue={queue} {...loaded} />}
+          </Route>
+          <Route path="/login/:hash">
+            {({ hash }) => <ApproveLogin hash={hash} token={token} name={loaded.caller.name} />}
           </Route>
           <Redirect to={`/queues/${loaded.queues[0]}`} replace />
         </Switch>

@@ -30,9 +30,28 @@ export function duration(seconds: number, rough = false): string {
   return `${Math.floor(rounded / size)}${unit}${rest > 0 && !rough ? ` ${rest}${nextUnit}` : ''}`;
 }
 
+/** As `duration`, but with tenths for a few seconds, so that short times can be compared. */
+export const exactDuration = (seconds: number): string =>
+  seconds < 10 ? `${formatNumber(seconds)}s` : duration(seconds);
+
 const FULL = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
 export const fullTime = (iso: string): string => FULL.format(new Date(iso));
 
 /** Anything but http(s), such as `javascript:`, must not become a link. */
 export const webUrl = (url: unknown): string | undefined =>
   typeof url === 'string' && /^https?:\/\//i.test(url) ? url : undefined;
+
+const SHORT = new Intl.DateTimeFormat(undefined, {
+  weekday: 'short',
+  month: 'short',
+  day: 'numeric',
+  hour: 'numeric',
+  minute: '2-digit',
+});
+export const shortTime = (iso: string): string => SHORT.format(new Date(iso));
+
+/** landq's sentences give times in UTC. This puts them in the reader's time zone. */
+export const withLocalTimes = (text: string): string =>
+  text.replace(/\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/g, (iso) =>
+    Number.isNaN(Date.parse(iso)) ? iso : shortTime(iso),
+  );

@@ -1,4 +1,5 @@
 import {
+  branchSpent,
   buildPlanned,
   conclude,
   landingDispatched,
@@ -10,7 +11,7 @@ import type { DeadLetter } from '@landq/platform-consume';
 import { publish } from '@landq/platform-publish';
 import { concludeRequest, endBuild } from '@landq/queue';
 import { findLanding } from '@landq/storage';
-import { causeOf, endAsError, pauseUntilResumed, remedyFor } from './remedy';
+import { causeOf, endAsError, noRemedy, pauseUntilResumed, remedyFor } from './remedy';
 
 const REPEAT_PUSH_MS = 9_000;
 
@@ -18,6 +19,7 @@ const namedRequest = ({ entity }: DeadLetter): number | undefined => requestNumb
 
 /** `speculate` and `merge-signal` work on the whole queue, so their dead letters pause it. */
 export const pipelineRemedies = [
+  noRemedy(branchSpent, 'The branch was not deleted. Redrive it to try again.'),
   remedyFor(requestAccepted, async (locked, letter) => {
     const request = namedRequest(letter);
     if (request === undefined) return pauseUntilResumed(locked, letter);

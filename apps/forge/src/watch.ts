@@ -2,8 +2,8 @@ import { messageOf, UserError } from '@landq/faults';
 import { secretIn } from '@landq/forges';
 import { every, type Stop } from '@landq/platform-consume';
 import { type ForgeRepository, hasForge } from '@landq/queue';
-import { createForgeState, getForgeState, getQueue } from '@landq/storage';
-import type { Context, Service } from '@landq/worker';
+import { createForgeState, getForgeState } from '@landq/storage';
+import { type Context, pulseOf, type Service } from '@landq/worker';
 import { withForgeLease } from './lease';
 import { fullRound, writeRound } from './round';
 
@@ -41,7 +41,7 @@ async function watch(repository: ForgeRepository, context: Context): Promise<Sto
 
   let reportedEvent: number | undefined;
   async function write(): Promise<void> {
-    const { lastEvent } = await getQueue(db, queue);
+    const { lastEvent } = await pulseOf(repository);
     if (lastEvent === reportedEvent) return;
     // What fails here is left to the next poll.
     reportedEvent = lastEvent;

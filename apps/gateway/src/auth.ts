@@ -24,6 +24,13 @@ export function bearerOf({ headers }: FastifyRequest): string {
   return token;
 }
 
+/** The queues that a call is about. Metrics show every queue. */
+function queuesOf({ params, routeOptions }: FastifyRequest, { config }: Context): string[] | undefined {
+  const { queue } = params as { queue?: string };
+  if (routeOptions.url === '/metrics') return Object.keys(config.queues);
+  return queue === undefined ? undefined : [queue];
+}
+
 export async function requireTokens(api: Api, context: Context): Promise<void> {
   const authenticate = await createAuthenticator(context);
   api.decorateRequest('caller');
@@ -36,12 +43,15 @@ export async function requireTokens(api: Api, context: Context): Promise<void> {
     const role = request.is404 ? 'read' : (request.routeOptions.config.role ?? 'admin');
     if (role === 'public') return;
     const token = bearerOf(request);
-    request.caller = await authenticate(token, role);
+    const queues = queuesOf(request, context);
+    request.caller = await authenticate(token, role, queues);
 
     // An event stream lasts for days, and must not outlast its token.
     const recheck = setInterval(() => {
       if (reply.raw.destroyed) return clearInterval(recheck);
-      authenticate(token, role).catch((error: unknown) => error instanceof UserError && reply.raw.destroy());
+      authenticate(token, role, queues).catch(
+        (error: unknown) => error instanceof UserError && reply.raw.destroy(),
+      );
     }, RECHECK_MS).unref();
     reply.raw.on('close', () => clearInterval(recheck));
   });

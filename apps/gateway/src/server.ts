@@ -8,16 +8,20 @@ import { requireTokens } from './auth';
 import { answerErrors } from './errors';
 import { describeApi } from './openapi';
 import type { Api } from './route';
+import { activityRoutes } from './routes/activity';
 import { agentRoutes } from './routes/agents';
 import { buildRoutes } from './routes/builds';
+import { configRoutes } from './routes/config';
 import { dashboardRoutes } from './routes/dashboard';
 import { eventRoutes } from './routes/events';
 import { forgeRoutes } from './routes/forge';
+import { freezeRoutes } from './routes/freezes';
 import { greenRoutes } from './routes/green';
 import { healthRoutes } from './routes/health';
 import { messageRoutes } from './routes/messages';
 import { queueRoutes } from './routes/queues';
 import { requestRoutes } from './routes/requests';
+import { signInRoutes } from './routes/sign-in';
 import { statsRoutes } from './routes/stats';
 import { testRoutes } from './routes/tests';
 import { tokenRoutes } from './routes/tokens';
@@ -28,6 +32,9 @@ const ROUTES = [
   healthRoutes,
   queueRoutes,
   requestRoutes,
+  freezeRoutes,
+  activityRoutes,
+  configRoutes,
   buildRoutes,
   tryRoutes,
   testRoutes,
@@ -38,6 +45,7 @@ const ROUTES = [
   agentRoutes,
   statsRoutes,
   tokenRoutes,
+  signInRoutes,
   dashboardRoutes,
 ];
 

@@ -1,8 +1,11 @@
+import type { QueueConfig } from '@landq/config';
 import { type Ending, landingDispatched, type LandingFailure, requestId } from '@landq/contracts';
 import { TransientFault } from '@landq/faults';
 import {
   completeLanding,
   failLanding,
+  freezeHolding,
+  freezesInForce,
   fullRefsOf,
   makeCandidate,
   misdirection,
@@ -41,7 +44,9 @@ export const land = defineEffect(
 
       const prepared = await prepare(repository, landing);
       if (prepared === 'target-moved') continue;
-      const pushing = await withQueueLock(db, queue, (locked) => record(locked, landing, prepared));
+      const pushing = await withQueueLock(db, queue, (locked) =>
+        record(locked, repository.config, landing, prepared),
+      );
       if (pushing) return push(repository, pushing);
     }
     throw new TransientFault('the target keeps moving');
@@ -110,6 +115,7 @@ async function gate(
 /** Stores the commit before it is pushed, or else the failure. Returns the landing if there is a push to make. */
 async function record(
   locked: LockedQueue,
+  config: QueueConfig,
   { n, createdAt }: DispatchedLanding,
   prepared: LandingPush | LandingFailure,
 ): Promise<PushingLanding | undefined> {
@@ -120,8 +126,14 @@ async function record(
   if ('kind' in prepared) return void (await failLanding(locked, landing, prepared));
   if (prepared.oldTip !== state.tip) return undefined;
 
+  const requests = await findRequests(tx, queue, landing.batches);
+  // A freeze may have begun, or a priority may have been lowered, since the landing was planned.
+  const lowest = Math.min(...requests.map(({ priority }) => priority));
+  if (freezeHolding(freezesInForce(state, config, locked.now), lowest))
+    return void (await failLanding(locked, landing, { kind: 'returned', message: 'the queue is frozen' }));
+
   const pushing = await markLandingPushing(tx, landing, prepared);
-  for (const request of await findRequests(tx, queue, landing.batches)) {
+  for (const request of requests) {
     if (request.status !== 'landing') await moveRequest(locked, request, 'landing');
   }
   if (pushing.newTip !== pushing.oldTip) return pushing;

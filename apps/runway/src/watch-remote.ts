@@ -6,8 +6,22 @@ import {
   observeTarget,
   staleness,
 } from '@landq/queue';
-import { getQueue, getRequest, listOpenChanges, withQueueLock } from '@landq/storage';
-import { queueTimer } from '@landq/worker';
+import { getRequest, listOpenChanges, withQueueLock } from '@landq/storage';
+import { pulseOf, queueTimer, type Repository } from '@landq/worker';
+
+/** The remote of an idle queue is read up to this many times less often. A new request always reads it at once. */
+const MAX_SLOWDOWN = 12;
+
+const lastReadAt = new WeakMap<Repository, number>();
+
+async function isDue(repository: Repository): Promise<boolean> {
+  const { inFlight, tip, progressAt } = await pulseOf(repository);
+  if (inFlight > 0) return true;
+  // A queue that has never had a request has no tip to keep up to date.
+  if (tip === null) return false;
+  const last = lastReadAt.get(repository) ?? 0;
+  return Date.now() - last >= Math.min(last - progressAt, MAX_SLOWDOWN * repository.config.pollInterval);
+}
 
 /** Notices direct pushes and moved branches early. A line held by a red target has nothing else to wake it. */
 export const watchRemote = queueTimer(
@@ -15,10 +29,9 @@ export const watchRemote = queueTimer(
   ({ config }) => config.pollInterval,
   async (repository) => {
     const { db, queue } = repository;
+    if (!(await isDue(repository))) return;
+    lastReadAt.set(repository, Date.now());
     const open = await listOpenChanges(db, queue);
-    // A queue that has never had a request has no tip to keep up to date.
-    if (open.length === 0 && (await getQueue(db, queue)).tip === null) return;
-
     const { refs, target } = await observeTarget(
       repository,
       fullRefsOf(open.flatMap(({ changes }) => changes)),

@@ -9,6 +9,8 @@ import {
   learnFromVerdict,
   loadSnapshot,
   moveRequest,
+  nextFreezeChange,
+  noteStandstills,
   queueBuilds,
   shareSlotsWithTries,
 } from '@landq/queue';
@@ -37,7 +39,7 @@ export const planQueue = defineController(
 async function decide(locked: LockedQueue, config: QueueConfig): Promise<void> {
   const { state } = locked;
   if (state.tip === null) return;
-  const { snapshot, builds: rows } = await loadSnapshot(locked.tx, state, config, 'within reach');
+  const { snapshot, builds: rows, freezes } = await loadSnapshot(locked.tx, state, config, 'within reach');
   const { advance, land, reject, accuse, cancel, start, retire, replanAtSec } = plan(snapshot);
 
   if (reject.length > 0) {
@@ -49,7 +51,13 @@ async function decide(locked: LockedQueue, config: QueueConfig): Promise<void> {
   for (const { batch, place } of advance) {
     await updateBatch(locked.tx, { queue: locked.queue, n: batch }, { place });
   }
-  state.replanAt = replanAtSec === undefined ? null : replanAtSec * 1000;
+  const replanAt = Math.min((replanAtSec ?? Infinity) * 1000, nextFreezeChange(state, config, locked.now));
+  state.replanAt = Number.isFinite(replanAt) ? replanAt : null;
+  await noteStandstills(
+    locked,
+    freezes,
+    rows.filter(({ n }) => !retire.includes(n)),
+  );
   for (const { build } of accuse) await updateBuild(locked.tx, rowOf(rows, build), { accused: true });
   await retireBuilds(locked.tx, locked.queue, retire);
   for (const build of cancel) await cancelBuild(locked, rowOf(rows, build));

@@ -2,17 +2,17 @@ import { replan } from '@landq/contracts';
 import { publish } from '@landq/platform-publish';
 import { isDueForRecheck } from '@landq/queue';
 import { getQueue, listLiveFailures } from '@landq/storage';
-import { queueTimer } from '@landq/worker';
+import { pulseOf, queueTimer } from '@landq/worker';
 
 const LOOK_MS = 1_000;
 
 /**
- * Asks for a new plan when only time has passed: a build has outrun its estimate, or a red target is due to be built
+ * Asks for a new plan when only time has passed: a build has outrun its estimate, a freeze begins or ends, or a red target is due to be built
  * again. No other event marks the end of an outage.
  */
 export const replanOnTime = queueTimer('looking for plans that are due', LOOK_MS, async ({ db, queue }) => {
-  const { inFlight, replanAt } = await getQueue(db, queue);
-  if (inFlight === 0) return;
+  if ((await pulseOf({ db, queue })).inFlight === 0) return;
+  const { replanAt } = await getQueue(db, queue);
   const now = Date.now();
   const redTargets = (await listLiveFailures(db, queue)).filter((build) => isDueForRecheck(build, now));
   const causes = redTargets.map(({ n }) => ['recheck', n]);

@@ -6,7 +6,7 @@ import {
   superviseRuns,
 } from '@landq/runs';
 import { validationsOf } from '@landq/stovepipe';
-import { type App, onShutdown, onStart } from '@landq/worker';
+import { type App, onShutdown, onStart, pulseOf } from '@landq/worker';
 import { cleanUpValidations } from './clean-up';
 import { noticeMovedHead, pollTarget, startStovepipes } from './notice';
 import { keepPromoting, promoteBookmark } from './promote';
@@ -16,7 +16,10 @@ import { stovepipeTimer } from './verified';
 
 const superviseValidations = stovepipeTimer(
   'supervising validations',
-  (repository, { log }) => superviseRuns(validationsOf(repository), log, { onForge: false }),
+  async (repository, { log }) => {
+    if ((await pulseOf(repository)).hasRuns)
+      await superviseRuns(validationsOf(repository), log, { onForge: false });
+  },
   SUPERVISE_MS,
 );
 

@@ -1,4 +1,6 @@
 export * from './authenticate';
 export * from './own-token';
-export { createSignInCode, isSession, signIn, signOut } from './sessions';
+export * from './people/flow';
+export { clientSecretOf, providerName } from './people/provider';
+export { approveLogin, createSignInCode, isSession, signIn, signOut } from './sessions';
 export { createToken, listTokens, revokeToken } from './tokens';

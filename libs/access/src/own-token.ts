@@ -1,7 +1,7 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Settings } from '@landq/worker';
-import { newSecret } from './secret';
+import { hashSecret, newSecret } from './secret';
 
 /** LANDQ_TOKEN, or else the token in the data folder, which is made on first start. */
 export async function ownToken({ token, dataDir }: Settings): Promise<string> {
@@ -13,3 +13,6 @@ export async function ownToken({ token, dataDir }: Settings): Promise<string> {
   await writeFile(file, `${made}\n`, { mode: 0o600 });
   return made;
 }
+
+export const isOwnToken = async (settings: Settings, token: string): Promise<boolean> =>
+  hashSecret(token) === hashSecret(await ownToken(settings));

@@ -7,21 +7,26 @@ import {
   findSession,
   insertSession,
   redeemSignInCode,
+  type SessionRow,
 } from '@landq/storage';
 import ms from 'ms';
 import { hashSecret, newSecret } from './secret';
 
 const CODE_MS = ms('10m');
-const SESSION_MS = ms('7d');
+export const SESSION_MS = ms('7d');
 const SESSION_PREFIX = 'lqs';
 
-export async function createSignInCode(db: Sql, token: string): Promise<SignInCode> {
+export const createSignInCode = (db: Sql, token: string): Promise<SignInCode> =>
+  createCodeFor(db, hashSecret(token));
+
+/** `tokenHash` is the hash of a token, or the ID of a person's sign-in. */
+export async function createCodeFor(db: Sql, tokenHash: string): Promise<SignInCode> {
   await deleteExpiredSessions(db);
   const code = newSecret('lqc');
   const expiresAt = Date.now() + CODE_MS;
   await insertSession(db, {
     hash: hashSecret(code),
-    tokenHash: hashSecret(token),
+    tokenHash,
     signedIn: false,
     expiresAt,
   });
@@ -42,8 +47,20 @@ export async function signOut(db: Sql, secret: string): Promise<void> {
 
 export const isSession = (secret: string): boolean => secret.startsWith(`${SESSION_PREFIX}_`);
 
-export async function tokenHashOfSession(db: Sql, secret: string): Promise<string> {
+export async function presentSession(db: Sql, secret: string): Promise<SessionRow> {
   const session = await findSession(db, hashSecret(secret));
-  if (session?.signedIn && session.expiresAt > Date.now()) return session.tokenHash;
+  if (session?.signedIn && session.expiresAt > Date.now()) return session;
   throw new UserError('unauthorized', 'The session has ended. Sign in again.');
+}
+
+/**
+ * Gives the secret with this hash, which `landq login` has made, a session with the approver's rights. It lasts no
+ * longer than the approver's own, so that sessions cannot be chained into lasting access.
+ */
+export async function approveLogin(db: Sql, approver: string, hash: string): Promise<void> {
+  const { tokenHash, expiresAt } = isSession(approver)
+    ? await presentSession(db, approver)
+    : { tokenHash: hashSecret(approver), expiresAt: Date.now() + SESSION_MS };
+  if (!(await insertSession(db, { hash, tokenHash, signedIn: true, expiresAt })))
+    throw new UserError('wrong-state', 'This login has been approved already.');
 }

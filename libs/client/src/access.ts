@@ -3,6 +3,7 @@ import type {
   IssuedToken,
   NewToken,
   Page,
+  ProviderView,
   SessionView,
   SignInCode,
   TokenView,
@@ -26,6 +27,12 @@ export class AccessClient {
   signInCode = (): Promise<SignInCode> => call(this.connection, '/v1/sign-in-codes', { method: 'POST' });
   signIn = (code: string): Promise<SessionView> =>
     call(this.connection, '/v1/session', { method: 'POST', body: { code } });
+  provider = (): Promise<ProviderView> => call(this.connection, '/v1/sign-in');
+  approveLogin = (hash: string): Promise<CallerView> =>
+    call(this.connection, '/v1/logins', { method: 'POST', body: { hash } });
   caller = (): Promise<CallerView> => call(this.connection, '/v1/session');
   signOut = (): Promise<CallerView> => call(this.connection, '/v1/session', { method: 'DELETE' });
 }
+
+/** What a person compares between `landq login` and the browser. */
+export const loginCodeOf = (hash: string): string => `${hash.slice(0, 4)}-${hash.slice(4, 8)}`.toUpperCase();

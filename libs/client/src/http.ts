@@ -1,6 +1,8 @@
 export interface Connection {
   url: string;
   token: string;
+  /** Default: the global `fetch`. */
+  fetch?: (url: string, init: RequestInit) => Promise<Response>;
 }
 
 /** An error from the API. `status` is the HTTP status, or 0 if landq could not be reached. */
@@ -22,14 +24,14 @@ export class ApiError extends Error {
 export type Query = Record<string, string | number | undefined | null>;
 
 export interface CallOptions {
-  method?: 'GET' | 'POST' | 'DELETE';
+  method?: 'GET' | 'POST' | 'PATCH' | 'DELETE';
   query?: Query;
   body?: unknown;
   signal?: AbortSignal;
 }
 
 export async function send(
-  { url, token }: Connection,
+  { url, token, fetch = globalThis.fetch }: Connection,
   path: string,
   { method = 'GET', query = {}, body, signal }: CallOptions = {},
 ): Promise<Response> {

@@ -1,4 +1,6 @@
 export * from './access';
 export * from './http';
+export * from './insights';
+export * from './mine';
 export * from './queue';
 export * from './rpc';

@@ -1,16 +1,23 @@
 import type {
+  ActionView,
   BuildReport,
   BuildView,
   DeadLetterView,
+  FreezeView,
   LogView,
   MessageView,
+  NewFreeze,
   NewQuarantine,
   Page,
   QueueEvent,
   QueueView,
+  Reload,
+  ReloadView,
+  ReplayView,
   RequestView,
   StatsPeriod,
   StatsView,
+  StatsWindow,
   Submission,
   TestView,
   TryView,
@@ -29,6 +36,9 @@ export interface FollowOptions {
 export async function listQueues(connection: Connection): Promise<QueueView[]> {
   return (await call<Page<QueueView>>(connection, '/v1/queues')).items;
 }
+
+export const reloadConfig = (connection: Connection, body: Reload): Promise<ReloadView> =>
+  call(connection, '/v1/config/reload', { method: 'POST', body });
 
 /** Reads every page of a list, and returns all the items. */
 export async function allOf<Item>(read: (query: Query) => Promise<Page<Item>>): Promise<Item[]> {
@@ -67,15 +77,30 @@ export class QueueClient {
   read = (): Promise<QueueView> => this.call('');
   pause = (reason?: string): Promise<QueueView> => this.post('/pause', { reason });
   resume = (reason?: string): Promise<QueueView> => this.post('/resume', { reason });
-  stats = (period?: StatsPeriod): Promise<StatsView> => this.call('/stats', { query: { period } });
+  stats = (window?: StatsPeriod | StatsWindow): Promise<StatsView> =>
+    this.call('/stats', { query: typeof window === 'string' ? { period: window } : { ...window } });
+  replay = (window: StatsWindow & { budget?: number }): Promise<ReplayView> =>
+    this.call('/stats/replay', { query: { ...window } });
+  activity = (query?: Query): Promise<Page<ActionView>> => this.call('/activity', { query });
+
+  freezes = (): Promise<Page<FreezeView>> => this.call('/freezes');
+  freeze = (freeze: NewFreeze): Promise<FreezeView> => this.post('/freezes', freeze);
+  unfreeze = (id: number, reason?: string): Promise<FreezeView> =>
+    this.call(`/freezes/${id}`, { method: 'DELETE', query: { reason } });
 
   submit = (submission: Submission): Promise<RequestView> => this.post('/requests', submission);
   request = (id: number | string): Promise<RequestView> => this.call(`/requests/${numberOf(id)}`);
   requests = (query?: Query): Promise<Page<RequestView>> => this.call('/requests', { query });
-  cancel = (id: number | string): Promise<RequestView> => this.post(`/requests/${numberOf(id)}/cancel`);
+  cancel = (id: number | string, reason?: string): Promise<RequestView> =>
+    this.post(`/requests/${numberOf(id)}/cancel`, { reason });
+  bump = (id: number | string, priority: number, reason?: string): Promise<RequestView> =>
+    this.call(`/requests/${numberOf(id)}`, { method: 'PATCH', body: { priority, reason } });
+  revert = (id: number | string, more: { priority?: number; reason?: string } = {}): Promise<RequestView> =>
+    this.post(`/requests/${numberOf(id)}/revert`, more);
   submitTry = (changes: string[]): Promise<TryView> => this.post('/tries', { changes });
   try = (n: number): Promise<TryView> => this.call(`/tries/${n}`);
-  retry = (id: number | string): Promise<RequestView> => this.post(`/requests/${numberOf(id)}/retry`);
+  retry = (id: number | string, reason?: string): Promise<RequestView> =>
+    this.post(`/requests/${numberOf(id)}/retry`, { reason });
 
   build = (id: number): Promise<BuildView> => this.call(`/builds/${id}`);
   builds = (query?: Query): Promise<Page<BuildView>> => this.call('/builds', { query });
@@ -88,13 +113,14 @@ export class QueueClient {
 
   tests = (query?: Query): Promise<Page<TestView>> => this.call('/tests', { query });
   quarantine = (quarantine: NewQuarantine): Promise<TestView> => this.post('/quarantines', quarantine);
-  liftQuarantine = (test: string): Promise<TestView> =>
-    this.call('/quarantines', { method: 'DELETE', query: { test } });
+  liftQuarantine = (test: string, reason?: string): Promise<TestView> =>
+    this.call('/quarantines', { method: 'DELETE', query: { test, reason } });
 
   messages = (query?: Query): Promise<Page<MessageView>> => this.call('/messages', { query });
   deadLetters = (query?: Query): Promise<Page<DeadLetterView>> => this.call('/dead-letters', { query });
   deadLetter = (id: number): Promise<DeadLetterView> => this.call(`/dead-letters/${id}`);
-  redrive = (id: number): Promise<DeadLetterView> => this.post(`/dead-letters/${id}/redrive`);
+  redrive = (id: number, reason?: string): Promise<DeadLetterView> =>
+    this.post(`/dead-letters/${id}/redrive`, { reason });
 
   /** Yields each event after the ID `after` (by default, from now) once. It reconnects if landq restarts. */
   async *events(after?: number, { signal, onConnection }: FollowOptions = {}): AsyncGenerator<QueueEvent> {

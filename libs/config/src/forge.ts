@@ -18,7 +18,7 @@ const WebAddress = webAddress("the forge's address, such as https://git.example.
   url.replace(/\/api\/v[13]$/, ''),
 );
 
-const FullName = text('the repository as OWNER/NAME')
+export const FullName = text('the repository as OWNER/NAME')
   .transform((name) => name.replace(/\.git$/, ''))
   .pipe(z.string().regex(/^[\w.-]+\/[\w.-]+$/, 'must be OWNER/NAME, such as acme/shop'));
 

@@ -1,8 +1,10 @@
 export * from './agents';
 export * from './ci';
+export * from './freezes';
 export * from './json-schema';
 export * from './load';
 export * from './schema';
 export * from './secrets';
 export { formatDuration } from './values';
+export * from './sign-in';
 export * from './webhooks';

@@ -3,6 +3,8 @@ import { z } from 'zod';
 import { Agents } from './agents';
 import { Build, Verify } from './ci';
 import { Forge, webAddress } from './forge';
+import { Freezes } from './freezes';
+import { SignIn } from './sign-in';
 import { branchName, duration, exactlyOneOf, list, named, oneOf, section, text, wholeNumber } from './values';
 import { Webhooks } from './webhooks';
 
@@ -30,6 +32,7 @@ const Queue = section({
   scopes: Scopes.default('all'),
   forge: Forge.optional().describe('Lets changes be pull requests'),
   verify: Verify.optional().describe('Validates the target after landing'),
+  freezes: Freezes.optional().describe('Times of the week when nothing lands'),
   webhooks: Webhooks.optional().describe('Who is told of landings, rejections and verdicts'),
   committer: section({ name: text('a name'), email: text('an address') }).default({
     name: 'landq',
@@ -61,6 +64,7 @@ export const ConfigFile = section({
   publicUrl: webAddress("landq's address, such as https://landq.example.com")
     .optional()
     .describe('Where people reach the dashboard, for links'),
+  signIn: SignIn.optional().describe('Lets people sign in as themselves'),
   queues: named(QueueName, Queue).refine(
     (queues) => Object.keys(queues).length > 0,
     'needs at least one queue',

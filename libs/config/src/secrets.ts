@@ -1,7 +1,7 @@
 import type { Config } from './schema';
 
 /** Secrets are named by keys such as `tokenEnv`, wherever in the config they stand. */
-function secretNames(value: unknown): string[] {
+export function secretNames(value: unknown): string[] {
   if (typeof value !== 'object' || value === null) return [];
   return Object.entries(value).flatMap(([key, inner]) =>
     key.endsWith('Env') && typeof inner === 'string' ? [inner] : secretNames(inner),

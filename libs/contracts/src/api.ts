@@ -1,9 +1,12 @@
 import { z } from 'zod';
+import { ActionEvent, ActionKind } from './activity';
 import { BuildStatus, Destination, Reason, RequestStatus, Strategy } from './entities';
 import { PullView } from './forge';
+import { FreezeView } from './freezes';
 import { LIMITS } from './limits';
 import { VerdictEvent } from './stovepipe';
 import { ForgivenTests } from './tests';
+import { Waited } from './waited';
 
 function nestsDeeper(value: unknown, levels: number): boolean {
   if (typeof value !== 'object' || value === null) return false;
@@ -45,6 +48,7 @@ export const HistoryEntry = z.object({
   status: RequestStatus,
   note: z.string().optional(),
   actor: z.string().optional(),
+  action: ActionKind.optional().describe('Set if a person did something that left the status as it was'),
 });
 export type HistoryEntry = z.infer<typeof HistoryEntry>;
 
@@ -81,6 +85,10 @@ export const RequestView = z.object({
   scopeNote: z.string().nullable().describe('Why it affects every scope'),
   receipt: Receipt.nullable(),
   destination: Destination.nullable().describe('The repository and target that it was accepted for'),
+  waited: Waited.nullable().describe('Where its time went. In a list, null for a request in flight'),
+  retry: z.string().nullable().describe('The request that last submitted its changes again'),
+  revert: z.string().nullable().describe('The request that last set out to revert it'),
+  revertOf: z.string().nullable(),
 });
 export type RequestView = z.infer<typeof RequestView>;
 
@@ -133,6 +141,9 @@ export const QueueView = z.object({
   tip: z.string().nullable(),
   paused: z.boolean(),
   pauseReason: z.string().nullable(),
+  pausedBy: z.string().nullable(),
+  pausedAt: z.string().nullable(),
+  freezes: z.array(FreezeView).describe('Those in force now'),
   inFlight: z.number(),
   slotsInUse: z.number(),
   buildBudget: z.number(),
@@ -160,6 +171,10 @@ export const DeadLetterView = z.object({
   resolution: z.string().nullable(),
   createdAt: z.string(),
   redrivenAt: z.string().nullable(),
+  endedRequest: z
+    .string()
+    .nullable()
+    .describe('Its request, if that ended as an error. Only a retry moves it, and a redrive does not'),
 });
 export type DeadLetterView = z.infer<typeof DeadLetterView>;
 
@@ -185,6 +200,7 @@ export const QueueEventData = z.discriminatedUnion('type', [
     actor: z.string().optional(),
   }),
   VerdictEvent,
+  ActionEvent,
 ]);
 export type QueueEventData = z.infer<typeof QueueEventData>;
 export type QueueEvent = QueueEventData & { id: number; at: string };

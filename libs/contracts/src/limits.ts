@@ -20,4 +20,8 @@ export const LIMITS = {
   trackedTests: 2_000,
   quarantinedTests: 500,
   quarantineDays: 90,
+  freezes: 50,
+  searchLength: 200,
+  statsDays: 366,
+  replayedRequests: 2_000,
 } as const;

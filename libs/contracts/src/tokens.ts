@@ -40,7 +40,14 @@ export type TokenView = z.infer<typeof TokenView>;
 export const IssuedToken = TokenView.extend({ token: z.string().describe('Shown only this once') });
 export type IssuedToken = z.infer<typeof IssuedToken>;
 
-export const CallerView = z.object({ name: z.string(), role: Role });
+export const CallerView = z.object({
+  name: z.string(),
+  role: Role.describe('For a person, the lowest of their roles'),
+  roles: z
+    .record(z.string(), Role)
+    .optional()
+    .describe('Only for a person: their role in each queue that they may see'),
+});
 export type CallerView = z.infer<typeof CallerView>;
 
 export const SignInCode = z.object({
@@ -51,3 +58,10 @@ export type SignInCode = z.infer<typeof SignInCode>;
 
 export const SessionView = z.object({ token: z.string(), expiresAt: z.string() });
 export type SessionView = z.infer<typeof SessionView>;
+
+export const ProviderView = z.object({
+  provider: z
+    .object({ name: z.string(), url: z.string().describe('Where a browser starts to sign in') })
+    .nullable(),
+});
+export type ProviderView = z.infer<typeof ProviderView>;

@@ -50,5 +50,12 @@ export const conclude = defineTopic({
 /** The topics on which a fault holds up requests. */
 export const PIPELINE = [requestAccepted, replan, buildPlanned, landingDispatched, landingFinished, conclude];
 
-/** The key of a notification is a queue's name on `events`, and a run's ID on `runStopping`. */
-export const CHANNELS = { events: 'events', runStopping: 'build-stopping' } as const;
+/** The key of a notification is a queue's name on `events`, and a run's ID on `runStopping`. It is empty on `config`. */
+export const CHANNELS = { events: 'events', runStopping: 'build-stopping', config: 'config' } as const;
+
+/** conclude → conclude: a revert has ended, so the branch that landq made for it can go. */
+export const branchSpent = defineTopic({
+  name: 'spent-branch',
+  payload: z.object({ queue: QueueName, request: N, ref: z.string() }),
+  intent: ({ queue, request }) => intentId(requestId(queue, request), 'spent-branch'),
+});

@@ -6,6 +6,13 @@ export type { Pull };
 /** An open pull request that has changed lately. */
 export type PullChange = Pick<Pull, 'number' | 'labels' | 'updatedAt'>;
 
+export interface NewPull {
+  head: string;
+  base: string;
+  title: string;
+  body: string;
+}
+
 /** What a pull request was before it was retargeted or force-pushed. Each list is oldest first. */
 export interface PullPast {
   bases: string[];
@@ -108,6 +115,8 @@ export interface Forge {
   reviews(pull: number): Promise<Reviews>;
   /** The texts of the submitted reviews. */
   reviewTexts(pull: number): Promise<Comment[]>;
+  /** Returns the new pull request's number. */
+  openPull(pull: NewPull): Promise<number>;
   retarget(pull: number, base: string): Promise<void>;
   /** Marks a pull request as merged. It returns false if the forge does not allow that. */
   markMerged(pull: number, commit: string): Promise<boolean>;

@@ -56,7 +56,7 @@ export function explain(given: Snapshot): Map<number, Outlook> {
     if (isOverdue && !outOfLine) overdue.record(batch.scopes, batch.id);
     if (isGuess && !outOfLine) guessed.record(batch.scopes, batch.id);
 
-    const hasNoExpectedTime = outOfLine || isOverdue || (paused && !batch.landing);
+    const hasNoExpectedTime = outOfLine || isOverdue || ((paused || batch.frozen) && !batch.landing);
     outlooks.set(
       originalId(batch.id),
       hasNoExpectedTime ? { wait } : { wait, landsInSec, ...(isGuess && { isGuess }) },

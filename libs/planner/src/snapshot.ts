@@ -54,6 +54,8 @@ export interface Batch {
   landing: boolean;
   /** Whether it must land in a push of its own, because the remote refused a push that contained it. */
   alone: boolean;
+  /** A freeze holds it, or a batch that it was written on. It is built and judged as usual, but does not land. */
+  frozen?: boolean;
 }
 
 /** What a build is made of. */
@@ -84,6 +86,8 @@ export interface Build extends Path {
 
   /** It is a failed target check, and enough time has passed to check again. */
   recheckDue?: boolean;
+  /** One of its batches has just moved ahead of another, so its result would be put down to the wrong one. */
+  outOfOrder?: boolean;
 }
 
 /** A batch, and the failed or conflicting build whose path came true. */

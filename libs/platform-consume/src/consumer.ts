@@ -1,9 +1,17 @@
+import type { Database } from '@landq/database';
 import { isTransient, messageOf } from '@landq/faults';
 import { DelayedError, type Job, Worker } from 'bullmq';
 import type { Bus, JobData } from './bus';
 import type { Controller, Platform } from './controller';
 import { recordFailure } from './failures';
-import { findPendingMessage, listOverdueMessages, markConsumed, pendingSeqs } from './ledger';
+import {
+  findPendingMessage,
+  listOverdueMessages,
+  listTopicsWithPendingMessages,
+  markConsumed,
+  pendingSeqs,
+} from './ledger';
+import { sharedRead } from './shared-read';
 import { every, type Stop } from './timer';
 
 export interface ConsumerOptions {
@@ -23,6 +31,15 @@ const WORKER_SETTINGS = {
 const DEFAULT_CONCURRENCY = 8;
 const RETRY_WITHOUT_LEDGER_MS = 1_000;
 const RETRY_WHEN_BUSY_MS = 250;
+
+const pendingTopicReads = new WeakMap<Database, () => Promise<string[]>>();
+
+/** One read serves the sweeps of all topics. A message that is overdue now was pending half a sweep ago. */
+function topicsToSweep(db: Database, sweepMs: number): Promise<string[]> {
+  const read = pendingTopicReads.get(db) ?? sharedRead(sweepMs / 2, () => listTopicsWithPendingMessages(db));
+  pendingTopicReads.set(db, read);
+  return read();
+}
 
 /** Delivers one topic to its controller, and sweeps up the rows whose jobs Redis has lost. */
 export function consume<Context extends Platform>(
@@ -122,6 +139,7 @@ export function consume<Context extends Platform>(
   }).on('error', (error) => log.debug({ fault: messageOf(error) }, 'BullMQ reported a fault'));
 
   async function sweep(): Promise<void> {
+    if (!(await topicsToSweep(db, sweepMs)).includes(topic)) return;
     const rows = await listOverdueMessages(db, topic, Date.now() - sweepMs);
     const onePerQueue = new Map(rows.toReversed().map((row) => [row.queue, row]));
     await bus.deliver(topic, controller.collapse ? [...onePerQueue.values()] : rows);

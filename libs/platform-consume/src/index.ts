@@ -12,4 +12,5 @@ export {
   summarizePendingMessages,
 } from './ledger';
 export * from './schema';
+export * from './shared-read';
 export * from './timer';

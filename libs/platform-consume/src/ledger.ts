@@ -96,6 +96,10 @@ export async function pendingSeqs(db: Sql, topic: string, queue: string): Promis
   return rows.map((row) => row.seq);
 }
 
+export async function listTopicsWithPendingMessages(db: Sql): Promise<string[]> {
+  return (await selectPending(db).select('topic').distinct().execute()).map(({ topic }) => topic);
+}
+
 export const listOverdueMessages = (
   db: Sql,
   topic: string,

@@ -1,5 +1,5 @@
 import type { Config } from '@landq/config';
-import { forgeDue, landResult, requestId } from '@landq/contracts';
+import { branchSpent, forgeDue, landResult, requestId } from '@landq/contracts';
 import { publish } from '@landq/platform-publish';
 import { type EndedRequest, getRequest, type LockedQueue } from '@landq/storage';
 import { releaseRequestsHeldBy } from './holds';
@@ -27,6 +27,10 @@ export async function concludeRequest(
     if (changes.some(({ pull }) => pull))
       await publish(tx, forgeDue, { queue, request: n, cause: ['ended'] });
   }
+  // A revert that is a pull request keeps its branch, since deleting that would close the pull request.
+  const [{ fullRef, pull } = {}] = changes;
+  if (request.revertOf !== null && fullRef && !pull)
+    await publish(tx, branchSpent, { queue, request: n, ref: fullRef });
   if (agentId) await publish(tx, landResult, { queue, request: n, status });
   if (status === 'landed' || status === 'rejected') {
     await publishWebhooks(locked, queueConfig, requestId(queue, n), status, async () => {

@@ -1,15 +1,16 @@
+import type { QueueConfig } from '@landq/config';
 import { type Destination, type Ending, rejection } from '@landq/contracts';
 import { withoutCredentials } from '@landq/git';
 import type { RequestRow } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 
 /** A new password, or another spelling of the URL's end, does not make it another repository. */
-const repoOf = ({ config }: Repository): string =>
+export const repoOf = (config: QueueConfig): string =>
   withoutCredentials(config.repo).replace(/(\.git)?\/*$/, '');
 
 /** Where the queue lands now. `target` is the target's full ref. */
 export const destinationOf = (repository: Repository, target: string): Destination => ({
-  repo: repoOf(repository),
+  repo: repoOf(repository.config),
   target: target.replace('refs/heads/', ''),
 });
 

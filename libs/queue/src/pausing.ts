@@ -2,15 +2,24 @@ import { isFailure, replan } from '@landq/contracts';
 import { listDeadLettersAwaitingResume, redrive } from '@landq/platform-consume';
 import { publish } from '@landq/platform-publish';
 import { listLiveBuilds, type LockedQueue, retireFailedBuilds } from '@landq/storage';
+import { recordAction } from './activity';
 import { callOffLanding } from './landings';
+import { notePause } from './timing/standstills';
 
 export async function pauseQueue(
   locked: LockedQueue,
   reason: string | undefined,
   actor: string,
 ): Promise<void> {
-  locked.state.paused = true;
-  locked.state.pauseReason = reason ?? null;
+  const { state, now } = locked;
+  const pauseReason = reason ?? null;
+  // A second click or a repeated call is not a second action.
+  const isRepeat = state.paused && state.pausedBy === actor && state.pauseReason === pauseReason;
+  if (!isRepeat) {
+    Object.assign(state, { paused: true, pauseReason, pausedBy: actor, pausedAt: now });
+    await recordAction(locked, 'pause', { actor, reason }, 'paused the queue');
+    await notePause(locked);
+  }
   locked.events.push({ type: 'queue', paused: true, reason, actor });
   await callOffLanding(locked, 'the queue was paused');
 }
@@ -22,9 +31,11 @@ export async function resumeQueue(
   actor: string,
 ): Promise<void> {
   const { tx, queue, state } = locked;
-  if (state.paused) locked.events.push({ type: 'queue', paused: false, reason, actor });
-  state.paused = false;
-  state.pauseReason = null;
+  if (state.paused) {
+    locked.events.push({ type: 'queue', paused: false, reason, actor });
+    await recordAction(locked, 'resume', { actor, reason }, 'resumed the queue');
+  }
+  Object.assign(state, { paused: false, pauseReason: null, pausedBy: null, pausedAt: null });
 
   for (const letter of await listDeadLettersAwaitingResume(tx, queue)) await redrive(tx, letter);
   await forgetRedTarget(locked);

@@ -2,10 +2,13 @@ import { type HistoryEntry, isoTime, requestId, requestMayMove, type RequestStat
 import {
   type EndedRequest,
   hasEnded,
+  insertRequestTerms,
   type LockedQueue,
   type RequestRow,
   updateRequest,
 } from '@landq/storage';
+import { indexRowsOf } from './search/terms';
+import { timingOf } from './timing/timing';
 
 const MAX_HISTORY = 100;
 
@@ -34,7 +37,10 @@ export async function moveRequest(
   locked: LockedQueue,
   request: RequestRow,
   status: 'speculating' | 'landing',
-  { note, ...changes }: Pick<Details, 'note'> & Partial<Pick<RequestRow, 'scopes' | 'scopeNote'>> = {},
+  {
+    note,
+    ...changes
+  }: Pick<Details, 'note'> & Partial<Pick<RequestRow, 'scopes' | 'scopeNote' | 'authors'>> = {},
 ): Promise<void> {
   const history = recordStatus(locked, request, status, { note });
   await updateRequest(locked.tx, request, { ...changes, status, history });
@@ -51,10 +57,13 @@ export async function finishRequest(
   const actor = ending.status === 'landed' ? undefined : ending.actor;
   const history = recordStatus(locked, request, status, { note: reason.message.split('\n')[0], actor });
 
-  const changes = { status, history, endedAt: locked.now };
+  const timing = await timingOf(locked.tx, locked.state, request, locked.now);
+  const changes = { status, history, timing, indexed: true, endedAt: locked.now };
+  const ended = { ...request, ...changes, ending };
   await updateRequest(locked.tx, request, changes);
+  await insertRequestTerms(locked.tx, indexRowsOf(ended));
   locked.state.inFlight--;
   locked.state[`${status}Count`]++;
   locked.state.progressAt = locked.now;
-  return { ...request, ...changes, ending };
+  return ended;
 }

@@ -21,6 +21,7 @@ import {
 import { settingsOf } from '@landq/worker';
 import { isDueForRecheck } from './ci-health';
 import { buildTimesOf } from './estimates';
+import { type Freeze, freezeHolding, freezesInForce } from './freezes/schedule';
 
 /** The planner tells fewer statuses apart. It never sees a cancelled or lost build, since those are not live. */
 const PLANNER_STATUS: Record<BuildStatus, Build['status'] | undefined> = {
@@ -73,11 +74,20 @@ async function horizon(db: Sql, state: QueueRow, config: QueueConfig, live: Buil
 /** An estimate takes a moment, so batches further back than this take the one for the batch here. */
 const ESTIMATED_BATCHES = 300;
 
-async function batchesInFlight(db: Sql, queue: string, upTo: number, times: BuildTimes): Promise<Batch[]> {
+async function batchesInFlight(
+  db: Sql,
+  queue: string,
+  upTo: number,
+  times: BuildTimes,
+  freezes: Freeze[],
+): Promise<Batch[]> {
   const rows = (await listBatchesInLine(db, queue, upTo)).sort((a, b) => a.n - b.n);
   const inFlight = new Set(rows.map(({ n }) => n));
   const estimateAt = (at: number): Estimate =>
     times.estimate(rows[Math.min(at, ESTIMATED_BATCHES)]?.scopes ?? []);
+  const frozen = new Set<number>();
+  for (const { n, priority, requires } of freezes.length > 0 ? rows : [])
+    if (freezeHolding(freezes, priority) || requires.some((lower) => frozen.has(lower))) frozen.add(n);
   return rows.map((row, at) => ({
     id: row.n,
     scopes: row.scopes,
@@ -91,6 +101,7 @@ async function batchesInFlight(db: Sql, queue: string, upTo: number, times: Buil
     requires: row.requires.filter((n) => inFlight.has(n)),
     landing: row.state === 'landing',
     alone: row.refusal !== null,
+    frozen: frozen.has(row.n),
   }));
 }
 
@@ -100,17 +111,23 @@ export async function loadSnapshot(
   state: QueueRow,
   config: QueueConfig,
   extent: 'whole line' | 'within reach' = 'whole line',
-): Promise<{ snapshot: Snapshot; builds: BuildRow[] }> {
+): Promise<{ snapshot: Snapshot; builds: BuildRow[]; freezes: Freeze[] }> {
   const settings = settingsOf(config);
   const live = await listLiveBuilds(db, state.name);
   const rows = live.filter((row) => holdsSlot(row.status) || row.settings === settings);
   const oldest = rows.reduce((version, row) => Math.min(version, row.targetVersion), state.version);
   const since = oldest < state.version ? await listMovesAfter(db, state.name, oldest) : [];
 
-  const upTo = extent === 'whole line' ? state.lastRequest : await horizon(db, state, config, live);
+  const now = Date.now();
+  const freezes = freezesInForce(state, config, now);
+  // In a freeze, a batch that may land can be anywhere in the line.
+  const upTo =
+    extent === 'whole line' || freezes.length > 0
+      ? state.lastRequest
+      : await horizon(db, state, config, live);
 
   const snapshot: Snapshot = {
-    nowSec: Date.now() / 1000,
+    nowSec: now / 1000,
     budget: config.buildBudget,
     maxChangesPerBuild: config.maxChangesPerBuild,
     paused: state.paused,
@@ -124,8 +141,8 @@ export async function loadSnapshot(
       })),
       green: state.green,
     },
-    batches: await batchesInFlight(db, state.name, upTo, await buildTimesOf(db, state, config)),
+    batches: await batchesInFlight(db, state.name, upTo, await buildTimesOf(db, state, config), freezes),
     builds: rows.map(plannedBuild),
   };
-  return { snapshot, builds: rows };
+  return { snapshot, builds: rows, freezes };
 }

@@ -56,6 +56,8 @@ interface SubmitOptions {
   purpose?: Purpose;
   /** Set if the actor is an account on the forge, who gave a command there. */
   onForge?: { pull: number; byLabel: boolean };
+  /** It runs in the transaction that stores a new request. */
+  onAccepted?(locked: LockedQueue, request: RequestRow): Promise<void>;
 }
 
 /** Pins the changes and accepts them as a request. */
@@ -63,7 +65,7 @@ export async function submit(
   repository: Repository,
   submission: Submission,
   actor: string,
-  { check, purpose = 'land', onForge }: SubmitOptions = {},
+  { check, purpose = 'land', onForge, onAccepted }: SubmitOptions = {},
 ): Promise<Submitted> {
   const { db, queue, config } = repository;
   // The key is looked up before the remote is read, since the branch may be gone by the time of a repeat.
@@ -87,6 +89,7 @@ export async function submit(
         const link = { queue, pull: onForge.pull, request: submitted.request.n };
         await updateRequestPull(locked.tx, link, { submitter: actor, byLabel: onForge.byLabel });
       }
+      if (submitted.created) await onAccepted?.(locked, submitted.request);
       return submitted;
     }),
   );
@@ -137,6 +140,12 @@ async function accept(
     heldBy: null,
     ending: null,
     deferredEnding: null,
+    authors: null,
+    timing: null,
+    retry: null,
+    revert: null,
+    revertOf: null,
+    indexed: false,
     createdAt: now,
     endedAt: null,
   };

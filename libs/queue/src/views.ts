@@ -12,13 +12,17 @@ import type { Sql } from '@landq/database';
 import {
   type BuildRow,
   findLandedLandings,
+  getQueue,
   hasEnded,
   type LandedLanding,
+  listActionsDuring,
   type RequestRow,
   vouchedBy,
 } from '@landq/storage';
 import type { Repository } from '@landq/worker';
+import { historyWith } from './activity';
 import { outlookOf, type QueueOutlook } from './queue-outlook';
+import { timingOf } from './timing/timing';
 import { waitingOn } from './waiting-on';
 
 const receiptOf = ({ queue, n, oldTip, newTip, builds, batches, forgiven }: LandedLanding): Receipt => ({
@@ -36,6 +40,7 @@ export function requestView(
   landing?: LandedLanding,
 ): RequestView {
   const ending = hasEnded(request) ? request.ending : null;
+  const idOf = (n: number | null): string | null => (n === null ? null : requestId(request.queue, n));
   const { landsInSec, isGuess = false } =
     (!ending && !outlook?.fault && outlook?.batches.get(request.n)) || {};
   return {
@@ -62,6 +67,10 @@ export function requestView(
     scopeNote: request.scopeNote,
     receipt: ending && landing ? receiptOf(landing) : null,
     destination: request.destination,
+    waited: request.timing?.waited ?? null,
+    retry: idOf(request.retry),
+    revert: idOf(request.revert),
+    revertOf: idOf(request.revertOf),
   };
 }
 
@@ -79,21 +88,36 @@ async function loadViewer(
   requests: RequestRow[],
 ): Promise<(request: RequestRow) => RequestView> {
   const outlook = requests.some(({ ending }) => !ending) ? await outlookOf(repository) : undefined;
-  const landings = await landingsOf(repository.db, repository.queue, requests);
-  return (request) =>
-    requestView(
+  const { db, queue } = repository;
+  const landings = await landingsOf(db, queue, requests);
+  const from = Math.min(...requests.map(({ createdAt }) => createdAt));
+  const to = Math.max(...requests.map(({ endedAt }) => endedAt ?? Date.now()));
+  const actions = await listActionsDuring(
+    db,
+    queue,
+    requests.map(({ n }) => n),
+    from,
+    to,
+  );
+  return (request) => ({
+    ...requestView(
       request,
       outlook,
       landings.find(({ n }) => n === landingOf(request.ending)),
-    );
+    ),
+    history: historyWith(request, actions),
+  });
 }
 
 export async function requestViews(repository: Repository, requests: RequestRow[]): Promise<RequestView[]> {
-  return requests.map(await loadViewer(repository, requests));
+  return requests.length === 0 ? [] : requests.map(await loadViewer(repository, requests));
 }
 
 export async function fullRequestView(repository: Repository, request: RequestRow): Promise<RequestView> {
-  return (await loadViewer(repository, [request]))(request);
+  const { db, queue } = repository;
+  const view = (await loadViewer(repository, [request]))(request);
+  if (hasEnded(request)) return view;
+  return { ...view, waited: (await timingOf(db, await getQueue(db, queue), request, Date.now())).waited };
 }
 
 export function buildView(build: BuildRow): BuildView {

@@ -2,12 +2,19 @@ import { holdsSlot, requestId } from '@landq/contracts';
 import { EVERY_SCOPE, type Wait } from '@landq/planner';
 import type { QueueRow, RequestRow } from '@landq/storage';
 import { isBare } from './ci-health';
+import { describeEnd, type Freeze, freezeHolding } from './freezes/schedule';
 import type { QueueOutlook } from './queue-outlook';
 
 const oneLine = (text: string): string => text.replace(/\s+/g, ' ').trim().replace(/\.$/, '');
 
 const pausedSentence = ({ pauseReason }: QueueRow): string =>
   `Waiting for the queue to be resumed${pauseReason ? `, which was paused for: ${oneLine(pauseReason)}` : ''}.`;
+
+function freezeSentence(freeze: Freeze): string {
+  const exception =
+    freeze.allowPriority === null ? '' : ` Only priority ${freeze.allowPriority} or more lands.`;
+  return `Waiting for a freeze to end: ${oneLine(freeze.reason)}. It lasts ${describeEnd(freeze)}.${exception}`;
+}
 
 function buildSentence({ state, builds }: QueueOutlook, n: number, build: number): string {
   const path = builds.get(build)?.batches ?? [];
@@ -97,6 +104,8 @@ export function waitingOn(request: RequestRow, outlook?: QueueOutlook): string {
   if (outlook?.state.paused && (!wait || outlook.state.pauseReason?.startsWith('dead letter'))) {
     return pausedSentence(outlook.state);
   }
+  const freeze = freezeHolding(outlook?.freezes ?? [], request.priority);
+  if (freeze && request.status !== 'landing') return freezeSentence(freeze);
   if (
     outlook?.state.noVerdictNote &&
     (wait?.on === 'build' || wait?.on === 'slot' || wait?.on === 'target-check')

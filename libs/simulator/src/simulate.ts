@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { Change, Limits } from './change';
 import type { Flakiness } from './flaky-tests';
 import { LandqPolicy } from './landq-policy';
@@ -45,7 +46,20 @@ export function simulate(
     flakiness,
   );
   const player = policies[policy](simulation);
-  const result = { policy, ...simulation.run(player, scale) };
+  Array.from(simulation.play(player));
+  const result = { policy, ...simulation.measure(scale) };
   if (!(player instanceof LandqPolicy)) return result;
   return { ...result, forecastError: Number(percentile([...player.errors.values()], 0.5).toFixed(3)) };
+}
+
+/** Plays `trace` under landq's policy, and lets the process do other work between the steps. */
+export async function simulateInSteps(
+  trace: readonly Change[],
+  limits: Limits,
+  scale: number,
+): Promise<Measurements> {
+  const simulation = new Simulation(trace, limits);
+  const steps = simulation.play(new LandqPolicy(simulation));
+  while (!steps.next().done) await setImmediate();
+  return simulation.measure(scale);
 }

@@ -113,7 +113,8 @@ export class Simulation implements SimulationControls {
     return this.budget - this.running.size;
   }
 
-  run(policy: Policy, scale = 1): Measurements {
+  /** Plays the trace to its end, and yields after each moment at which something happens. */
+  *play(policy: Policy): Generator<void> {
     const arrivals = this.trace.toSorted((a, b) => a.atSec - b.atSec);
     let next = 0;
     while (next < arrivals.length || this.running.size > 0) {
@@ -130,10 +131,13 @@ export class Simulation implements SimulationControls {
         policy.arrive(entry);
       }
       policy.decide();
+      yield;
     }
     if (this.inFlight.size > 0)
       throw new Error(`The policy stalled with ${this.inFlight.size} changes in flight`);
+  }
 
+  measure(scale = 1): Measurements {
     const { rejected, ciSec, builds, red, blamed } = this.counts;
     const waitSec = (share: number): number => Math.round(percentile(this.waits, share) * scale);
     const [p50Sec, p95Sec] = [waitSec(0.5), waitSec(0.95)];

@@ -20,6 +20,8 @@ export function describeEvent(event: QueueEvent): string {
       return `${time}  the target is at ${event.sha.slice(0, 12)}`;
     case 'verdict':
       return `${time}  ${event.sha.slice(0, 12)} is ${colourStatus(event.verdict)}${event.note ? `: ${firstLine(event.note)}` : ''}`;
+    case 'action':
+      return `${time}  ${firstLine(`${event.actor} ${event.summary}${event.reason ? `: ${event.reason}` : ''}`)}`;
     case 'queue':
       return `${time}  the queue is ${event.paused ? 'paused' : 'resumed'}${event.reason ? `: ${firstLine(event.reason)}` : ''}`;
   }

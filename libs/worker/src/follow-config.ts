@@ -1,7 +1,9 @@
 import { parseConfig } from '@landq/config';
-import { attemptEach } from '@landq/faults';
+import { CHANNELS } from '@landq/contracts';
+import { attemptEach, messageOf } from '@landq/faults';
 import { every, type Stop } from '@landq/platform-consume';
 import { type ConfigRow, findConfigInForce } from '@landq/storage';
+import pLimit from 'p-limit';
 import type { Context, Service } from './app';
 import type { Repositories } from './repositories';
 
@@ -29,7 +31,7 @@ export async function followConfig(
     const config = parseConfig(newText, settings.configFile);
     await repositories.open(config);
     // The object is changed in place, since every copy of the context shares it.
-    Object.assign(context.config, { agents: undefined }, config);
+    Object.assign(context.config, { agents: undefined, publicUrl: undefined, signIn: undefined }, config);
     text = newText;
     log.warn({ version, source }, "another config has come into force, in place of this worker's own");
     // A timer may be waiting for a remote that hangs, which must not hold up the new ones.
@@ -55,9 +57,17 @@ export async function followConfig(
     throw error;
   }
   unstarted = [];
-  const stopChecking = every(POLL_MS, 'following the config', log, check);
+  const oneAtATime = pLimit(1);
+  const stopChecking = every(POLL_MS, 'following the config', log, () => oneAtATime(check));
+  const unlisten = context.bus.listen(CHANNELS.config, () => {
+    oneAtATime(check).catch((error: unknown) =>
+      log.debug({ fault: messageOf(error) }, 'the next poll will try the new config again'),
+    );
+  });
   return async () => {
+    unlisten();
     await stopChecking();
+    await oneAtATime(() => undefined);
     await stopRunning();
     await stopping;
   };

@@ -1,13 +1,31 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf, UserError } from '@landq/faults';
 import type { Context, Service } from './app';
 
-/** Why the worker cannot do its work now, if it cannot. */
+const ANSWER_MS = 2_000;
+
+/** A server that hangs would gather one ping for each caller, so callers share the ping that is still open. */
+const openPings = new WeakMap<object, Promise<string | undefined>>();
+
+function faultOf(name: string, server: { ping(): Promise<unknown> }): Promise<string | undefined> {
+  const ping =
+    openPings.get(server) ??
+    server
+      .ping()
+      .then(() => undefined, messageOf)
+      .finally(() => openPings.delete(server));
+  openPings.set(server, ping);
+  return Promise.race([ping, delay(ANSWER_MS, `${name} does not answer`, { ref: false })]);
+}
+
+/** Why the worker cannot do its work now, if it cannot. It answers promptly even if a server hangs. */
 export async function whyNotReady({ db, bus }: Context): Promise<string | undefined> {
   if (bus.redis.status !== 'ready') return 'Redis is not available';
-  return db.ping().then(() => undefined, messageOf);
+  const [mysql, redis] = await Promise.all([faultOf('MySQL', db), faultOf('Redis', bus.redis)]);
+  return mysql ?? redis;
 }
 
 export function cannotListen(error: unknown, host: string, port: number): UserError {

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { type Config, withoutSecrets } from '@landq/config';
 import { withoutRepositoryVariables } from '@landq/git';
+import { loginsFile } from '@landq/terminal';
 import type { WorkArea, WorkspaceHost } from '@landq/workspaces';
 import type { Settings } from './settings';
 
@@ -17,9 +18,14 @@ function hiddenFromBuilds({ dataDir, configFile, mysqlUrl, redisUrl }: Settings,
     sign?.format === 'ssh' ? sign.key : [],
   );
   // Files come before folders, since a file inside a hidden folder no longer exists to be covered.
-  return [configFile, ...signingKeys, ...socketIn(mysqlUrl), ...socketIn(redisUrl), dataDir].map((path) =>
-    resolve(path),
-  );
+  return [
+    configFile,
+    loginsFile(),
+    ...signingKeys,
+    ...socketIn(mysqlUrl),
+    ...socketIn(redisUrl),
+    dataDir,
+  ].map((path) => resolve(path));
 }
 
 export function workspaceHostFor(area: WorkArea, settings: Settings, config: Config): WorkspaceHost {

@@ -5,9 +5,11 @@ import {
   clientCommand,
   type ClientOptions,
   connectQueue,
+  REASON_OPTION,
   wholeNumber,
   withClientOptions,
   withExample,
+  type WithReason,
 } from '../connect';
 
 const explain = (letter: DeadLetterView): string =>
@@ -54,12 +56,20 @@ export function addDlq(program: Command): void {
 
   clientCommand(dlq, 'redrive', 'deliver a dead letter again', 'landq dlq redrive 3')
     .argument('<id>', "the dead letter's number", wholeNumber)
-    .action(async (id: number, options: ClientOptions) => {
+    .option(...REASON_OPTION)
+    .action(async (id: number, options: WithReason) => {
       const client = await connectQueue(options);
-      const letter = await client.redrive(id);
+      const letter = await client.redrive(id, options.reason);
+      const ended = letter.endedRequest
+        ? ` But ${letter.endedRequest} has ended, so that does not move it. Run: landq retry ${letter.endedRequest}`
+        : '';
       const hint = (await client.read()).paused
         ? ' The queue is still paused: `landq resume` lets it land.'
         : '';
-      print(options, letter, () => `${letter.intentId} was published again on ${letter.topic}.${hint}`);
+      print(
+        options,
+        letter,
+        () => `${letter.intentId} was published again on ${letter.topic}.${hint}${ended}`,
+      );
     });
 }

@@ -3,9 +3,16 @@ import type { RequestView, Submission } from '@landq/contracts';
 import { colourStatus, print, sanitize } from '@landq/terminal';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { awaitRequest } from '../await-request';
-import { clientCommand, type ClientOptions, connectQueue, connectRequest, wholeNumber } from '../connect';
+import {
+  clientCommand,
+  type ClientOptions,
+  connectQueue,
+  connectRequest,
+  REASON_OPTION,
+  wholeNumber,
+} from '../connect';
 
-type WaitOptions = ClientOptions & { wait?: boolean };
+type WaitOptions = ClientOptions & { wait?: boolean; reason?: string };
 
 const WAIT_OPTION = ['--wait', 'stay until it ends; exit 1 unless it lands'] as const;
 
@@ -60,8 +67,27 @@ export function addLand(program: Command): void {
     'landq retry main/12 --wait',
   )
     .option(...WAIT_OPTION)
+    .option(...REASON_OPTION)
     .action(async (id: string, options: WaitOptions) => {
       const [client, n] = await connectRequest(id, options);
-      await reportSubmitted(client, await client.retry(n), options);
+      await reportSubmitted(client, await client.retry(n, options.reason), options);
+    });
+
+  clientCommand(
+    program,
+    'revert <id>',
+    'submit a request that undoes a landed one',
+    'landq revert main/12 --reason "it breaks checkout" --wait',
+  )
+    .option(...WAIT_OPTION)
+    .option('--priority <n>', 'higher goes first; default 0', wholeNumber)
+    .option(...REASON_OPTION)
+    .action(async (id: string, options: WaitOptions & { priority?: number }) => {
+      const [client, n] = await connectRequest(id, options);
+      await reportSubmitted(
+        client,
+        await client.revert(n, { priority: options.priority, reason: options.reason }),
+        options,
+      );
     });
 }

@@ -1,8 +1,6 @@
 import { colourStatus, firstLine, print, tableWithHeaders, timeOfDay } from '@landq/terminal';
 import type { Command } from 'commander';
-import { clientCommand, type ClientOptions, connectQueue, wholeNumber } from '../connect';
-
-type WithReason = ClientOptions & { reason?: string };
+import { clientCommand, type ClientOptions, connectQueue, wholeNumber, type WithReason } from '../connect';
 
 export function addQueueCommands(program: Command): void {
   clientCommand(program, 'pause', 'keep building, and land nothing', 'landq pause --reason "release freeze"')
@@ -13,10 +11,14 @@ export function addQueueCommands(program: Command): void {
     });
 
   clientCommand(program, 'resume', 'land again, and retry whatever had stopped the queue', 'landq resume')
-    .option('--reason <text>', 'for the event log')
+    .option('--reason <text>', 'why, for the activity list')
     .action(async (options: WithReason) => {
       const client = await connectQueue(options);
-      print(options, await client.resume(options.reason), ({ name }) => `${name} is running.`);
+      print(
+        options,
+        await client.resume(options.reason),
+        ({ name, freezes }) => `${name} is ${freezes.length > 0 ? 'resumed, but still frozen' : 'running'}.`,
+      );
     });
 
   clientCommand(program, 'messages', 'show the message ledger, newest first', 'landq messages --limit 20')

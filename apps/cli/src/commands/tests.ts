@@ -82,7 +82,7 @@ async function quarantine(test: string | undefined, options: QuarantineOptions):
   if (lift)
     return print(
       options,
-      await client.liftQuarantine(test),
+      await client.liftQuarantine(test, reason),
       ({ label }) => `${firstLine(label)} counts again.`,
     );
   if (!reason || !until)

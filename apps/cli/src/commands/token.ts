@@ -2,7 +2,7 @@ import { AccessClient, signInLink } from '@landq/client';
 import { type NewToken, Role, type TokenView } from '@landq/contracts';
 import { print, tableWithHeaders } from '@landq/terminal';
 import { type Command, Option } from 'commander';
-import { type ClientOptions, connect, wholeNumber, withExample } from '../connect';
+import { type ClientOptions, connect, serverCommand, wholeNumber, withExample } from '../connect';
 
 const day = (iso: string | null): string => iso?.slice(0, 10) ?? 'never';
 
@@ -16,22 +16,17 @@ const row = ({ name, role, createdBy, createdAt, expiresAt, lastUsedAt }: TokenV
 
 const accessFrom = (options: ClientOptions): AccessClient => new AccessClient(connect(options));
 
-/** Tokens belong to no queue, so these commands have no --queue. */
-const accessCommand = (command: Command, description: string, ...examples: string[]): Command =>
-  withExample(command, ...examples)
-    .description(description)
-    .option('--json', 'print JSON')
-    .option('--data-dir <folder>', 'where `landq up` left its address and token');
-
 export function addToken(program: Command): void {
-  accessCommand(
+  serverCommand(
     program.command('dashboard'),
     'print a link that signs a browser in as you, once',
     'landq dashboard',
   ).action(async (options: ClientOptions) => {
     const access = accessFrom(options);
-    const code = await access.signInCode();
-    const link = { url: signInLink(access.connection.url, code), expiresAt: code.expiresAt };
+    const { url: home, token } = access.connection;
+    // A login cannot make sign-in links. Its owner signs in to the dashboard as they did for the login.
+    const code = token.startsWith('lqs_') ? undefined : await access.signInCode();
+    const link = { url: code ? signInLink(home, code) : home, expiresAt: code?.expiresAt ?? null };
     print(options, link, ({ url }) => url);
   });
 
@@ -41,7 +36,7 @@ export function addToken(program: Command): void {
     'landq token revoke payments',
   ).description('make, list and revoke tokens');
 
-  accessCommand(token.command('list', { isDefault: true }), 'list the tokens', 'landq token list').action(
+  serverCommand(token.command('list', { isDefault: true }), 'list the tokens', 'landq token list').action(
     async (options: ClientOptions) => {
       print(options, await accessFrom(options).tokens(), ({ items }) =>
         tableWithHeaders(
@@ -53,7 +48,7 @@ export function addToken(program: Command): void {
     },
   );
 
-  accessCommand(
+  serverCommand(
     token.command('create <name>'),
     'make a token and print it; the history calls its holder by this name',
     'landq token create payments --role submit',
@@ -68,7 +63,7 @@ export function addToken(program: Command): void {
       print(options, issued, () => issued.token);
     });
 
-  accessCommand(
+  serverCommand(
     token.command('revoke <name>'),
     'end a token, and every session that came from it',
     'landq token revoke payments',

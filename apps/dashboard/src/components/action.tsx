@@ -1,6 +1,6 @@
 import type { Role } from '@landq/contracts';
 import { useMutation } from '@tanstack/react-query';
-import { type ReactNode, useId, useRef } from 'react';
+import { type MouseEvent, type ReactNode, useId, useRef } from 'react';
 import { endSessionIfRefused } from '../data/cache';
 import { refresh } from '../data/live';
 import { useQueueContext } from '../data/queue-context';
@@ -14,13 +14,20 @@ interface ActionProps {
   needs: Role;
   disabled?: boolean;
   /** If this is set, a dialog asks for confirmation first. Its body may hold form fields. */
-  confirm?: { title: string; label: string; body: ReactNode };
+  confirm?: {
+    title: string;
+    label: string;
+    body: ReactNode;
+    /** It runs before the dialog opens. If it returns text, that is shown in place of the dialog. */
+    prepare?: () => Promise<string | undefined>;
+  };
   /** If this returns text, the text is shown as a toast. */
   run: (fields: FormData) => Promise<string | void>;
 }
 
 export function useHasRole(needs: Role): boolean {
-  const { role } = useQueueContext().caller;
+  const { caller, queue } = useQueueContext();
+  const role = caller.roles ? caller.roles[queue] : caller.role;
   return needs === 'read' || role === 'admin' || role === needs;
 }
 
@@ -30,25 +37,39 @@ export function Action({ label, icon, look, needs, disabled, confirm, run }: Act
   const allowed = useHasRole(needs);
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
+  // React's state changes only at the next render, which may come after the second click of a double click.
+  const isRunning = useRef(false);
   const { mutate, isPending } = useMutation({
-    mutationFn: run,
+    mutationFn: (work: () => Promise<string | void>) => work(),
     onSuccess(message) {
       if (message) toast(message);
-      return refresh(queue);
+      return message ? refresh(queue) : void refresh(queue);
     },
     onError(error) {
       endSessionIfRefused(error);
       toast(error.message, true);
+      void refresh(queue);
     },
+    onSettled: () => void (isRunning.current = false),
   });
+
+  function runOnce(work: () => Promise<string | void>): void {
+    if (isRunning.current) return;
+    isRunning.current = true;
+    mutate(work);
+  }
   // The `disabled` attribute is not used, because it would make the button lose the keyboard focus.
   const isInactive = !allowed || isPending || disabled;
 
-  function press(): void {
+  function press({ detail: clicks }: MouseEvent): void {
+    // After the first click, another action may have taken this button's place.
+    if (clicks > 1) return;
     if (!allowed) toast(`That needs the ${needs} role.`, true);
     else if (isInactive) return;
+    else if (confirm?.prepare)
+      runOnce(async () => (await confirm.prepare?.()) ?? dialog.current?.showModal());
     else if (confirm) dialog.current?.showModal();
-    else mutate(new FormData());
+    else runOnce(() => run(new FormData()));
   }
 
   return (
@@ -68,7 +89,8 @@ export function Action({ label, icon, look, needs, disabled, confirm, run }: Act
           <form
             onSubmit={(event) => {
               event.preventDefault();
-              mutate(new FormData(event.currentTarget));
+              const fields = new FormData(event.currentTarget);
+              runOnce(() => run(fields));
               event.currentTarget.reset();
               dialog.current?.close();
             }}
@@ -89,3 +111,19 @@ export function Action({ label, icon, look, needs, disabled, confirm, run }: Act
     </>
   );
 }
+
+export const ReasonField = ({
+  label = 'Reason',
+  required,
+}: {
+  label?: string;
+  required?: boolean;
+}): ReactNode => (
+  <label>
+    {label}
+    <input name="reason" required={required} maxLength={1_000} autoComplete="off" />
+  </label>
+);
+
+export const reasonIn = (fields: FormData): string | undefined =>
+  String(fields.get('reason') ?? '').trim() || undefined;

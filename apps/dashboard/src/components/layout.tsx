@@ -65,16 +65,19 @@ export function Stat({
 export function Notice({
   tone,
   icon,
+  action,
   children,
 }: {
   tone: string;
   icon: IconName;
+  action?: ReactNode;
   children: ReactNode;
 }): ReactNode {
   return (
     <div className={`notice ${tone}`}>
       <Icon name={icon} />
       <div>{children}</div>
+      {action}
     </div>
   );
 }

@@ -1,6 +1,7 @@
 import type { Query, QueueClient } from '@landq/client';
 import type { Page } from '@landq/contracts';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
+import { useSearchParams } from 'wouter';
 import { useLiveQuery } from '../data/queries';
 import { Loaded } from './states';
 
@@ -13,7 +14,7 @@ interface PagedProps<Item> {
   children: (items: Item[]) => ReactNode;
 }
 
-/** Shows one page of a list at a time. */
+/** Shows one page of a list at a time. The cursors that lead to it are in the address, so that Back returns to it. */
 export function Paged<Item>({
   name,
   read,
@@ -21,8 +22,11 @@ export function Paged<Item>({
   labels = ['Newer', 'Older'],
   children,
 }: PagedProps<Item>): ReactNode {
-  const [cursors, setCursors] = useState<string[]>([]);
+  const [search, setSearch] = useSearchParams();
+  const cursors = search.get('page')?.split(',').filter(Boolean) ?? [];
   const cursor = cursors.at(-1);
+  const setCursors = (next: string[]): void =>
+    setSearch({ ...Object.fromEntries(search), page: next.join() });
   return (
     <Loaded query={useLiveQuery([name, cursor], (api) => read(api, { cursor }))}>
       {({ items, nextCursor }) => (

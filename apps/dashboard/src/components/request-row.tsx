@@ -1,7 +1,7 @@
 import type { RequestView } from '@landq/contracts';
 import { memo } from 'react';
 import { Link } from 'wouter';
-import { refsOf, submitterOf } from '../format';
+import { refsOf, submitterOf, withLocalTimes } from '../format';
 import { requestPath } from './links';
 import { type Status, StatusIcon, statusLabel } from './status';
 import { Ago, Elapsed, Expected } from './time';
@@ -10,9 +10,15 @@ interface RowProps {
   request: RequestView;
   status?: Status;
   brief?: boolean;
+  needsYou?: boolean;
 }
 
-export const RequestRow = memo(function RequestRow({ request, status = request.status, brief }: RowProps) {
+export const RequestRow = memo(function RequestRow({
+  request,
+  status = request.status,
+  brief,
+  needsYou,
+}: RowProps) {
   const { id, waitingOn, reason, priority, createdAt, endedAt, expectedAt } = request;
   const summary = brief ? statusLabel(reason?.kind ?? '') : (waitingOn ?? reason?.message.split('\n')[0]);
   return (
@@ -24,9 +30,10 @@ export const RequestRow = memo(function RequestRow({ request, status = request.s
             <span className="number">{id}</span>
             <bdi>{refsOf(request)}</bdi>
             {!brief && <span className="by">{submitterOf(request)}</span>}
+            {needsYou && <span className="chip urgent">needs you</span>}
             {!brief && priority !== 0 && <span className="chip">priority {priority}</span>}
           </span>
-          <span className="row-gist">{summary}</span>
+          <span className="row-gist">{summary && withLocalTimes(summary)}</span>
         </span>
         <span className="row-times">
           <span>

@@ -30,13 +30,13 @@ const APPEARANCE: Record<Status, [Tone, IconName]> = {
 export const toneOf = (status: Status): string => `tone-${APPEARANCE[status][0]}`;
 export const statusLabel = (status: string): string => status.replace('-', ' ');
 
-export function StatusIcon({ status }: { status: Status }): ReactNode {
+export function StatusIcon({ status, label = status }: { status: Status; label?: string }): ReactNode {
   return (
     <span
       className={`status-icon ${toneOf(status)}`}
       role="img"
-      aria-label={status}
-      title={statusLabel(status)}
+      aria-label={label}
+      title={statusLabel(label)}
     >
       <Icon name={APPEARANCE[status][1]} />
     </span>

@@ -1,9 +1,12 @@
 import { type ReactNode, useSyncExternalStore } from 'react';
+import { outage } from '../data/health';
 import { createStore } from '../data/store';
 import { duration, fullTime, secondsBetween } from '../format';
 
 const clock = createStore(Date.now());
-setInterval(() => clock.set(Date.now()), 1_000);
+// While the page is not live its clocks stop, since what they count towards may have ended.
+setInterval(() => clock.set(outage.get()?.since ?? Date.now()), 1_000);
+outage.subscribe(() => clock.set(outage.get()?.since ?? Date.now()));
 
 /** A time that updates itself. It renders only when its text changes, so a page can have thousands. */
 function LiveTime({ at, format }: { at: string; format: (secondsSince: number) => string }): ReactNode {

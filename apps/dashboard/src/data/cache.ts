@@ -4,7 +4,11 @@ import { endSession } from './session';
 
 export function endSessionIfRefused(error: unknown): void {
   if (!(error instanceof ApiError && error.status === 401)) return;
-  endSession('Your session has ended.');
+  endSession(
+    error.message.includes('token')
+      ? 'Your session has ended.'
+      : `Your session has ended. ${error.message.replace('The session has ended. ', '')}`,
+  );
   cache.clear();
 }
 

@@ -1,7 +1,8 @@
-import type { QueueClient } from '@landq/client';
+import { ApiError, type QueueClient } from '@landq/client';
 import { useEffect, useState, useSyncExternalStore } from 'react';
 import { cache, endSessionIfRefused } from './cache';
 import { coalesced, sleep } from './coalesced';
+import { report, watchHealth } from './health';
 
 /** Expected times and faults can change without an event, so the page also polls. */
 const POLL_MS = 10_000;
@@ -15,13 +16,15 @@ export async function refresh(queue: string): Promise<void> {
   // A query's first read cannot be cancelled and may have begun before the change, so wait for it first.
   if (cache.isFetching(filter)) await cache.invalidateQueries(filter, { cancelRefetch: false });
   await cache.invalidateQueries(filter);
+  // A read that fails leaves older data on the page. A refusal, such as "not found", is an answer.
+  const errors = cache
+    .getQueryCache()
+    .findAll({ ...filter, type: 'active' })
+    .flatMap(({ state }) => state.error ?? []);
+  report('reads', errors.find((error) => !(error instanceof ApiError && error.isCallersFault))?.message);
 }
 
-async function follow(
-  api: QueueClient,
-  signal: AbortSignal,
-  setLive: (live: boolean) => void,
-): Promise<void> {
+async function follow(api: QueueClient, signal: AbortSignal): Promise<void> {
   const changed = coalesced(async () => {
     const startedAt = performance.now();
     await refresh(api.queue);
@@ -32,7 +35,7 @@ async function follow(
   signal.addEventListener('abort', () => clearInterval(poll));
 
   function onConnection(fault?: Error): void {
-    setLive(!fault);
+    report('stream', fault && 'the event stream is broken');
     if (!fault) void changed();
   }
   const events = api.events(undefined, { signal, onConnection });
@@ -44,16 +47,20 @@ function onVisibility(listener: () => void): () => void {
   return () => document.removeEventListener('visibilitychange', listener);
 }
 
-/** Keeps the page up to date from the queue's event stream, and returns whether the stream is connected. */
-export function useLive(api: QueueClient): boolean {
-  const [live, setLive] = useState(true);
+/** Keeps the page up to date from the queue's event stream. */
+export function useLive(api: QueueClient): void {
+  // After an outage the stream may be dead without having closed, so it is opened again.
+  const [recoveries, setRecoveries] = useState(0);
   // A browser allows only six connections to a host, so a hidden tab closes its stream.
   const hidden = useSyncExternalStore(onVisibility, () => document.hidden);
   useEffect(() => {
     if (hidden) return undefined;
     const stop = new AbortController();
-    follow(api, stop.signal, setLive).catch(endSessionIfRefused);
+    void watchHealth(stop.signal, () => setRecoveries(recoveries + 1));
+    follow(api, stop.signal).catch((error: Error) => {
+      endSessionIfRefused(error);
+      if (!stop.signal.aborted) report('stream', error.message);
+    });
     return () => stop.abort();
-  }, [api, hidden]);
-  return live;
+  }, [api, hidden, recoveries]);
 }

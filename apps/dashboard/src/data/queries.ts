@@ -1,6 +1,6 @@
 import { allOf, type QueueClient } from '@landq/client';
-import type { BuildView, QueueView, RequestView, StatsPeriod, StatsView } from '@landq/contracts';
-import { keepPreviousData, useQuery, type UseQueryResult } from '@tanstack/react-query';
+import type { BuildView, QueueView, RequestView, StatsView, StatsWindow } from '@landq/contracts';
+import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { liveKey } from './live';
 import { useQueueContext } from './queue-context';
 
@@ -28,12 +28,11 @@ export const useActiveBuilds = (): UseQueryResult<BuildView[]> =>
     (await allOf((page) => api.builds({ ...page, status: 'queued,running,stopping' }))).reverse(),
   );
 
-export function useStats(period: StatsPeriod): UseQueryResult<StatsView> {
+export function useStats(window: StatsWindow): UseQueryResult<StatsView> {
   const { api, queue } = useQueueContext();
   return useQuery({
-    queryKey: ['stats', queue, period],
-    queryFn: () => api.stats(period),
-    refetchInterval: period.endsWith('h') ? 5_000 : 60_000,
-    placeholderData: keepPreviousData,
+    queryKey: ['stats', queue, window],
+    queryFn: () => api.stats(window),
+    refetchInterval: window.period?.endsWith('h') ? 5_000 : 60_000,
   });
 }

@@ -1,7 +1,9 @@
-import { AccessClient, type Connection } from '@landq/client';
+import { AccessClient, ApiError, type Connection } from '@landq/client';
+import { fetchWithLimits } from './fetching';
 import { createStore, useStore } from './store';
 
 const KEY = 'landq-session';
+const SIGN_OUT_MS = 3_000;
 
 interface Session {
   token: string | null;
@@ -14,8 +16,12 @@ const session = createStore<Session>({ token: localStorage.getItem(KEY) });
 addEventListener('storage', ({ key, newValue }) => key === KEY && session.set({ token: newValue }));
 
 export const useSession = (): Session => useStore(session);
-export const connectionWith = (token: string): Connection => ({ url: location.origin, token });
-const accessWith = (token: string): AccessClient => new AccessClient(connectionWith(token));
+export const connectionWith = (token: string): Connection => ({
+  url: location.origin,
+  token,
+  fetch: fetchWithLimits,
+});
+export const accessWith = (token: string): AccessClient => new AccessClient(connectionWith(token));
 
 export function endSession(note?: string): void {
   localStorage.removeItem(KEY);
@@ -29,9 +35,10 @@ async function redeemCode(code: string): Promise<void> {
 }
 
 export async function signInFromAddress(): Promise<void> {
-  const code = new URLSearchParams(location.hash.slice(1)).get('code');
-  if (!code) return;
-  history.replaceState(null, '', location.pathname);
+  const { code, error } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  if (!code && !error) return;
+  history.replaceState(null, '', location.pathname + location.search);
+  if (!code) return session.set({ ...session.get(), note: error });
   // If the link has been used already, a browser that is signed in stays signed in.
   await redeemCode(code).catch(({ message }: Error) => session.set({ ...session.get(), note: message }));
 }
@@ -43,8 +50,18 @@ export async function signInWithToken(token: string): Promise<void> {
   await redeemCode((await accessWith(token).signInCode()).code);
 }
 
+const STILL_VALID =
+  'This browser has forgotten your session, but landq could not be told. The session lives on until it expires, within 7 days.';
+
+/** The browser forgets the session at once, since the person may walk away while landq hangs. */
 export async function signOut(): Promise<void> {
-  await accessWith(session.get().token ?? '')
-    .signOut()
-    .finally(endSession);
+  const access = accessWith(session.get().token ?? '');
+  endSession();
+  const warn = (): void => void (session.get().token || session.set({ token: null, note: STILL_VALID }));
+  const late = setTimeout(warn, SIGN_OUT_MS);
+  await access.signOut().then(
+    () => session.get().token || session.set({ token: null }),
+    (error: unknown) => (error instanceof ApiError && error.status === 401) || warn(),
+  );
+  clearTimeout(late);
 }

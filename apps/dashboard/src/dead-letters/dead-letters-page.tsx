@@ -1,21 +1,46 @@
 import type { DeadLetterView } from '@landq/contracts';
 import type { ReactNode } from 'react';
+import { RequestLink } from '../components/links';
+import { useLiveQuery } from '../data/queries';
 import { useQueueContext } from '../data/queue-context';
 import { Action } from '../components/action';
 import { Card, Facts, PageHead } from '../components/layout';
 import { Paged } from '../components/paged';
 import { Empty } from '../components/states';
 import { Ago } from '../components/time';
+import { RetryAction } from '../request/request-actions';
+
+/** A redrive cannot move a request that has ended, so its retry is offered in place of one. */
+function RetryOf({ id }: { id: string }): ReactNode {
+  const request = useLiveQuery(['dead request', id], (api) => api.request(id)).data;
+  return (
+    request && (
+      <>
+        <span>
+          <RequestLink id={id} /> has ended
+        </span>
+        <RetryAction request={request} />
+      </>
+    )
+  );
+}
 
 function DeadLetterCard({ letter }: { letter: DeadLetterView }): ReactNode {
   const { api } = useQueueContext();
-  const { id, topic, intentId, payload, error, entity, resolution, createdAt, redrivenAt } = letter;
-  const redrive = (): Promise<string> => api.redrive(id).then(() => `${intentId} was published again.`);
+  const { id, topic, intentId, payload, error, entity, resolution, createdAt, redrivenAt, endedRequest } =
+    letter;
+  async function redrive(): Promise<string> {
+    const ended = (await api.redrive(id)).endedRequest;
+    if (ended) throw new Error(`${ended} has ended, so the redrive does not move it. Retry it instead.`);
+    return `${intentId} was published again.${(await api.read()).paused ? ' The queue is still paused.' : ''}`;
+  }
   return (
     <Card
       title={`Dead letter ${id}`}
       aside={
-        redrivenAt ? (
+        endedRequest ? (
+          <RetryOf id={endedRequest} />
+        ) : redrivenAt ? (
           <span>
             redriven <Ago at={redrivenAt} />
           </span>

@@ -1,12 +1,14 @@
-import { type ReactNode, useState } from 'react';
-import { FINAL_STATUSES } from '../data/queries';
-import { SegmentedControl, PageHead } from '../components/layout';
+import { type ReactNode, useDeferredValue } from 'react';
+import { PageHead, SegmentedControl } from '../components/layout';
 import { Paged } from '../components/paged';
 import { RequestRow } from '../components/request-row';
+import { SearchBox, useFilter } from '../components/search-box';
 import { Empty } from '../components/states';
+import { FINAL_STATUSES } from '../data/queries';
+import { useQueueContext } from '../data/queue-context';
 
 const STATUS_FILTERS = {
-  All: FINAL_STATUSES,
+  All: '',
   Landed: 'landed',
   Rejected: 'rejected',
   Cancelled: 'cancelled',
@@ -14,16 +16,27 @@ const STATUS_FILTERS = {
 };
 
 export function HistoryPage(): ReactNode {
-  const [status, setStatus] = useState(FINAL_STATUSES);
+  const { caller } = useQueueContext();
+  const [status, setStatus] = useFilter('status');
+  const [author, setAuthor] = useFilter('author');
+  const search = useDeferredValue(useFilter('search')[0]);
+  const people = {
+    Everyone: '',
+    Mine: caller.name,
+    ...(author && author !== caller.name && { [`By ${author}`]: author }),
+  };
   return (
     <>
-      <PageHead title="History" about="Every request that has ended, newest first">
+      <PageHead title="History" about="Every request that has ended, latest first">
+        <SearchBox label="Search history" placeholder="Branch, title, #12 or person" />
+        <SegmentedControl label="Whose" options={people} value={author} onChange={setAuthor} />
         <SegmentedControl label="Final status" options={STATUS_FILTERS} value={status} onChange={setStatus} />
       </PageHead>
       <Paged
-        key={status}
-        name={status}
-        read={(api, page) => api.requests({ ...page, status })}
+        name={JSON.stringify(['history', status, author, search])}
+        read={(api, page) =>
+          api.requests({ ...page, status: status || FINAL_STATUSES, author, search, sort: 'ended' })
+        }
         ifEmpty={<Empty icon="inbox" title="No such request has ended yet" />}
       >
         {(requests) => (

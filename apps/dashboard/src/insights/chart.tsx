@@ -12,8 +12,8 @@ interface ChartProps {
   title: string;
   steps: Tally[];
   series: Series[];
-  /** If true, the series are drawn side by side. Otherwise each is drawn in front of the one before. */
-  beside?: boolean;
+  /** By default each series is drawn in front of the one before. */
+  layout?: 'beside' | 'stacked';
   /** The values that the middle of the y-axis may have, for units in which 1, 2, 5, 10 … are not round. */
   ticks?: number[];
   format: (value: number) => string;
@@ -45,12 +45,15 @@ export function Chart({
   title,
   steps,
   series,
-  beside,
+  layout,
   ticks = DECIMAL_TICKS,
   format,
 }: ChartProps): ReactNode {
   const [selected, setSelected] = useState<number>();
-  const highest = Math.max(...series.flatMap(({ value }) => steps.map((step) => value(step) ?? 0)));
+  const heights = steps.map((each) => series.map(({ value }) => value(each) ?? 0));
+  const highest = Math.max(
+    ...heights.map((bars) => (layout === 'stacked' ? bars.reduce((a, b) => a + b) : Math.max(...bars))),
+  );
   const middleTick = ticks.find((tick) => 2 * tick >= highest) ?? highest / 2;
   const step = selected === undefined ? undefined : steps[selected];
 
@@ -77,7 +80,7 @@ export function Chart({
           ))}
         </div>
         <div
-          className={beside ? 'plot beside' : 'plot'}
+          className={`plot ${layout ?? ''}`}
           role="application"
           aria-label={`${title}; the arrow keys read each step`}
           tabIndex={0}
@@ -107,3 +110,5 @@ export function Chart({
     </Card>
   );
 }
+
+export const TIME_TICKS = [1, 60, 3_600].flatMap((unit) => [1, 2, 5, 10, 15, 30].map((n) => n * unit));

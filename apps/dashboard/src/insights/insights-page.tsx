@@ -1,18 +1,13 @@
-import type { RejectionKind, StatsPeriod, StatsView, Tally } from '@landq/contracts';
-import { type ReactNode, useState } from 'react';
+import type { RejectionKind, StatsView, Tally } from '@landq/contracts';
+import type { ReactNode } from 'react';
 import { useStats } from '../data/queries';
-import { pluralize, duration, formatNumber } from '../format';
-import { Card, SegmentedControl, PageHead, Stat } from '../components/layout';
+import { duration, formatNumber, pluralize, shortTime } from '../format';
+import { Card, PageHead, Stat } from '../components/layout';
 import { Loaded } from '../components/states';
-import { Chart } from './chart';
-
-const PERIODS: Record<string, StatsPeriod> = {
-  '1 hour': '1h',
-  '24 hours': '24h',
-  '7 days': '7d',
-  '14 days': '14d',
-};
-const TIME_TICKS = [1, 60, 3_600].flatMap((unit) => [1, 2, 5, 10, 15, 30].map((n) => n * unit));
+import { Chart, TIME_TICKS } from './chart';
+import { Replay } from './replay';
+import { Slowest, WaitChart, WaitedCard } from './waits';
+import { useChosenWindow, WindowPicker } from './window-picker';
 
 const CAUSES: Record<RejectionKind, string> = {
   'build-failed': 'Build failed',
@@ -25,12 +20,14 @@ const CAUSES: Record<RejectionKind, string> = {
 const buildsPerChange = ({ builds, landed }: Tally): number | null => (landed > 0 ? builds / landed : null);
 
 function Totals({ total }: { total: Tally }): ReactNode {
-  const { landed, rejected, p50Sec, p95Sec, builds, ciSec } = total;
+  const { landed, rejected, cancelled, errors, p50Sec, p95Sec, builds, ciSec } = total;
   const perChange = buildsPerChange(total);
   return (
     <div className="stats">
       <Stat label="Landed" value={formatNumber(landed)}>
-        {formatNumber(rejected)} rejected
+        {formatNumber(rejected)} rejected, {formatNumber(cancelled)} cancelled
+        {errors > 0 && `, ${pluralize(errors, 'error')}`};{' '}
+        {formatNumber(landed + rejected + cancelled + errors)} in all
       </Stat>
       <Stat label="Median time to land" value={p50Sec === null ? '–' : duration(p50Sec)}>
         {p95Sec !== null && `95% within ${duration(p95Sec)}`}
@@ -67,20 +64,32 @@ function Rejections({ rejections }: Pick<StatsView, 'rejections'>): ReactNode {
 }
 
 export function InsightsPage(): ReactNode {
-  const [chosen, setPeriod] = useState<StatsPeriod>();
+  const chosen = useChosenWindow();
   // If all of the day's builds ran in the last hour, show that hour, since 24 hours would be a single bar.
-  const [buildsInHour, buildsInDay] = [useStats('1h'), useStats('24h')].map(({ data }) => data?.total.builds);
-  const period = chosen ?? (buildsInDay && buildsInHour === buildsInDay ? '1h' : '24h');
+  const [buildsInHour, buildsInDay] = [useStats({ period: '1h' }), useStats({ period: '24h' })].map(
+    ({ data }) => data?.total.builds,
+  );
+  const window = chosen ?? { period: buildsInDay && buildsInHour === buildsInDay ? '1h' : '24h' };
   return (
     <>
       <PageHead title="Insights" about="How long changes take, and what they cost">
-        <SegmentedControl label="Period" options={PERIODS} value={period} onChange={setPeriod} />
+        <WindowPicker window={window} />
       </PageHead>
-      <Loaded query={useStats(period)}>
-        {({ total, steps, rejections }) => (
+      <Loaded query={useStats(window)}>
+        {({ total, steps, rejections, buildsSince, slowestChanges, slowestScopes }) => (
           <>
             <Totals total={total} />
+            {buildsSince && (
+              <p className="about">
+                Builds are kept only since {shortTime(buildsSince)}, so earlier ones are not counted.
+              </p>
+            )}
             <div className="charts">
+              {total.waited && (
+                <WaitedCard title="The average landed change waited for" waited={total.waited} />
+              )}
+              {total.waited && <WaitChart steps={steps} />}
+              <Slowest slowestChanges={slowestChanges} slowestScopes={slowestScopes} />
               <Chart
                 title="Time to land"
                 steps={steps}
@@ -101,14 +110,17 @@ export function InsightsPage(): ReactNode {
                 title="Outcomes"
                 steps={steps}
                 format={formatNumber}
-                beside
+                layout="beside"
                 series={[
                   { name: 'Landed', tone: 'tone-good', value: ({ landed }) => landed },
                   { name: 'Rejected', tone: 'tone-bad', value: ({ rejected }) => rejected },
+                  { name: 'Cancelled', tone: 'tone-quiet', value: ({ cancelled }) => cancelled },
+                  { name: 'Error', tone: 'tone-busy', value: ({ errors }) => errors },
                 ]}
               />
               <Rejections rejections={rejections} />
             </div>
+            <Replay key={JSON.stringify(window)} window={window} />
           </>
         )}
       </Loaded>

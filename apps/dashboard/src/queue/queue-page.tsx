@@ -1,13 +1,15 @@
-import { type ReactNode, useDeferredValue, useState } from 'react';
+import { type ReactNode, useDeferredValue } from 'react';
 import { Link } from 'wouter';
+import { SearchBox, useFilter } from '../components/search-box';
 import { useQueueContext } from '../data/queue-context';
 import { FINAL_STATUSES, useInFlight, useLiveQuery, useQueue } from '../data/queries';
-import { Action } from '../components/action';
-import { Icon } from '../components/icon';
+import { Action, ReasonField, reasonIn } from '../components/action';
 import { Card, PageHead } from '../components/layout';
 import { Sha } from '../components/links';
 import { RequestRow } from '../components/request-row';
 import { Loaded } from '../components/states';
+import { ComingFreezes, FreezeAction } from './freezes';
+import { Mine } from './mine';
 import { RedTargetNotice } from './target-health';
 import { Line } from './line';
 import { Slots } from './slots';
@@ -16,16 +18,16 @@ import { Summary } from './summary';
 function PauseSwitch({ paused }: { paused: boolean }): ReactNode {
   const { api, queue } = useQueueContext();
   if (paused) {
-    const resume = (): Promise<string> => api.resume().then(() => `Resumed ${queue}.`);
+    const resume = (): Promise<string> =>
+      api
+        .resume()
+        .then(({ freezes }) => `Resumed ${queue}.${freezes.length > 0 ? ' It is still frozen.' : ''}`);
     return <Action label="Resume" icon="play" look="primary" needs="admin" run={resume} />;
   }
   const body = (
     <>
       <p>Builds go on, and nothing lands until the queue is resumed.</p>
-      <label>
-        Reason, for those who wait
-        <input name="reason" maxLength={1_000} autoComplete="off" />
-      </label>
+      <ReasonField label="Reason, for those who wait" />
     </>
   );
   return (
@@ -34,17 +36,14 @@ function PauseSwitch({ paused }: { paused: boolean }): ReactNode {
       icon="pause"
       needs="admin"
       confirm={{ title: `Pause ${queue}?`, label: 'Pause the queue', body }}
-      run={(fields) =>
-        api.pause(String(fields.get('reason')).trim() || undefined).then(() => `Paused ${queue}.`)
-      }
+      run={(fields) => api.pause(reasonIn(fields)).then(() => `Paused ${queue}.`)}
     />
   );
 }
 
 function RecentlyEnded(): ReactNode {
   const ended = useLiveQuery(['recently ended'], async (api) => {
-    const { items } = await api.requests({ status: FINAL_STATUSES, limit: 20 });
-    return items.sort((a, b) => String(b.endedAt).localeCompare(String(a.endedAt))).slice(0, 6);
+    return (await api.requests({ status: FINAL_STATUSES, sort: 'ended', limit: 6 })).items;
   });
   return (
     <Card title="Lately" aside={<Link href="/history">All history</Link>}>
@@ -60,8 +59,7 @@ function RecentlyEnded(): ReactNode {
 
 export function QueuePage(): ReactNode {
   const inFlight = useInFlight();
-  const [typed, setTyped] = useState('');
-  const filter = useDeferredValue(typed);
+  const filter = useDeferredValue(useFilter('search')[0]);
   return (
     <Loaded query={useQueue()}>
       {(queue) => (
@@ -79,20 +77,12 @@ export function QueuePage(): ReactNode {
               </>
             }
           >
-            <label className="search">
-              <Icon name="search" />
-              <input
-                type="search"
-                aria-label="Filter requests"
-                placeholder="Branch, scope or person"
-                value={typed}
-                onChange={({ target }) => setTyped(target.value)}
-              />
-              <kbd aria-hidden>/</kbd>
-            </label>
+            <SearchBox label="Filter requests" placeholder="Branch, scope or person" />
+            <FreezeAction />
             <PauseSwitch paused={queue.paused} />
           </PageHead>
           <RedTargetNotice />
+          <Mine />
           <Summary queue={queue} />
           <div className="columns">
             <div className="stack">
@@ -100,6 +90,7 @@ export function QueuePage(): ReactNode {
             </div>
             <div className="stack">
               <Slots />
+              <ComingFreezes />
               <RecentlyEnded />
             </div>
           </div>

@@ -20,7 +20,7 @@ function SlotMeter({ used, budget }: { used: number; budget: number }): ReactNod
 }
 
 export function Summary({ queue }: { queue: QueueView }): ReactNode {
-  const day = useStats('24h').data?.total;
+  const day = useStats({ period: '24h' }).data?.total;
   const requests = useInFlight().data ?? [];
   const times = requests.flatMap(({ expectedAt }) => expectedAt ?? []);
   // If any request has no expected time, neither has the line as a whole.

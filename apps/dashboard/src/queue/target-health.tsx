@@ -1,5 +1,6 @@
 import type { Page, VerdictView, VerifyView } from '@landq/contracts';
 import type { ReactNode } from 'react';
+import { Link } from 'wouter';
 import { useLiveQuery } from '../data/queries';
 import { Notice, Stat } from '../components/layout';
 import { RequestLink, Sha } from '../components/links';
@@ -32,14 +33,16 @@ export function LastGreen(): ReactNode {
 export function RedTargetNotice(): ReactNode {
   const latest = useHealth()?.latest;
   if (latest?.verdict !== 'red') return null;
-  const { sha, culprit } = latest;
+  const { sha, culprit, validation } = latest;
   return (
     <Notice tone="tone-bad" icon="alert">
-      <strong>The target failed validation</strong> at <Sha of={sha} />.{' '}
+      <strong>The target failed validation</strong> at <Sha of={sha} /> (
+      <Link href={`/validations/${validation}`}>see the log</Link>).{' '}
       {culprit && (
         <>
           The first bad commit is <Sha of={culprit.sha} /> “<bdi>{culprit.subject}</bdi>”, from{' '}
-          {culprit.request ? <RequestLink id={culprit.request} /> : 'a direct push'}.{' '}
+          {culprit.request ? <RequestLink id={culprit.request} /> : 'a direct push'} by{' '}
+          <bdi>{culprit.submittedBy ?? culprit.author}</bdi>.{' '}
         </>
       )}
       {culprit?.revert && (

@@ -1,28 +1,32 @@
 import type { Receipt, RequestView, Rerun } from '@landq/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import { ActionRow } from '../activity/activity-page';
 import { Card, Facts } from '../components/layout';
 import { PullLink, RequestLink, Scopes, Sha } from '../components/links';
 import { StatusIcon } from '../components/status';
 import { Ago } from '../components/time';
-import { duration, fullTime, numberOf, secondsBetween } from '../format';
+import { useLiveQuery } from '../data/queries';
+import { duration, fullTime, numberOf, secondsBetween, withLocalTimes } from '../format';
 import { TestTitle } from '../tests/failed-tests';
 
 export function Timeline({ request: { history, createdAt, endedAt } }: { request: RequestView }): ReactNode {
   return (
     <Card title="Timeline">
       <ol className="rows rail brief">
-        {history.map(({ at, status, note, actor }, index) => (
+        {history.map(({ at, status, note, actor, action }, index) => (
           <li key={index}>
             <div className="row">
-              <StatusIcon status={status} />
+              <StatusIcon status={action ? 'accepted' : status} label={action} />
               <span className="row-text">
                 <span className="row-title">
-                  <span className="capital">{status}</span>
+                  <span className="capital">{action ?? status}</span>
                   {actor && <span className="by">by {actor}</span>}
                 </span>
                 {/* The last note is the reason, which the page gives in full. */}
-                {!(endedAt && index === history.length - 1) && <span className="row-gist">{note}</span>}
+                {!(endedAt && index === history.length - 1) && (
+                  <span className="row-gist">{note && withLocalTimes(note)}</span>
+                )}
               </span>
               <span className="row-times" title={fullTime(at)}>
                 {index === 0 ? <Ago at={at} /> : `+${duration(secondsBetween(createdAt, at))}`}
@@ -31,6 +35,24 @@ export function Timeline({ request: { history, createdAt, endedAt } }: { request
           </li>
         ))}
       </ol>
+    </Card>
+  );
+}
+
+/** What people did to a request after it had ended, such as a retry or a revert. */
+export function LaterActions({ id, after }: { id: string; after: string }): ReactNode {
+  const actions =
+    useLiveQuery(['actions', id], async (api) =>
+      (await api.activity({ request: numberOf(id) })).items.filter(({ at }) => at > after),
+    ).data ?? [];
+  if (actions.length === 0) return null;
+  return (
+    <Card title="Afterwards">
+      <ul className="rows brief">
+        {actions.toReversed().map((action) => (
+          <ActionRow key={action.id} action={{ ...action, request: null }} />
+        ))}
+      </ul>
     </Card>
   );
 }
@@ -98,6 +120,7 @@ export function Details({ request }: { request: RequestView }): ReactNode {
           'Landed as': landedSha && <Sha of={landedSha} />,
           Scopes: scopes && <Scopes of={scopes} />,
           Because: scopeNote,
+          Reverts: request.revertOf && <RequestLink id={request.revertOf} />,
           Strategy: strategy,
           Priority: priority,
           Agent: agentId && <Link href={`/agents/${numberOf(agentId)}`}>{agentId}</Link>,

@@ -1,44 +1,23 @@
 import type { BuildView, RequestView } from '@landq/contracts';
 import { type ReactNode, useState } from 'react';
-import { useLocation, useSearchParams } from 'wouter';
-import { Action } from '../components/action';
+import { useSearchParams } from 'wouter';
 import { Card, PageHead } from '../components/layout';
-import { PullLink, requestPath } from '../components/links';
+import { PullLink } from '../components/links';
 import { Loaded } from '../components/states';
 import { Badge, toneOf } from '../components/status';
 import { Ago, Elapsed, Expected } from '../components/time';
 import { useLiveQuery } from '../data/queries';
-import { useQueueContext } from '../data/queue-context';
-import { refsOf, submitterOf } from '../format';
+import { refsOf, submitterOf, withLocalTimes } from '../format';
+import { WaitedCard } from '../insights/waits';
 import { FailedTests } from '../tests/failed-tests';
 import { BuildLog } from './build-log';
 import { decidedBy, Paths } from './paths';
-import { Details, ReceiptCard, Timeline } from './request-facts';
-
-function RequestAction({ request: { id, status, endedAt } }: { request: RequestView }): ReactNode {
-  const { api } = useQueueContext();
-  const [, navigate] = useLocation();
-
-  async function cancel(): Promise<string> {
-    const now = await api.cancel(id);
-    return now.endedAt ? `${id} is ${now.status}.` : `${id} will be cancelled, unless its push is under way.`;
-  }
-  async function retry(): Promise<string> {
-    const again = await api.retry(id);
-    navigate(requestPath(again.id));
-    return `Submitted again as ${again.id}.`;
-  }
-
-  if (status === 'landed') return null;
-  if (endedAt) return <Action label="Retry" icon="retry" look="primary" needs="submit" run={retry} />;
-  const body = <p>It loses its place in the line, and those behind it are built without it.</p>;
-  const confirm = { title: `Cancel ${id}?`, label: 'Cancel the request', body };
-  return <Action label="Cancel" icon="barred" look="danger" needs="submit" confirm={confirm} run={cancel} />;
-}
+import { RequestActions } from './request-actions';
+import { Details, LaterActions, ReceiptCard, Timeline } from './request-facts';
 
 function StatusBanner({ request }: { request: RequestView }): ReactNode {
   const { status, waitingOn, reason, expectedAt, createdAt, endedAt } = request;
-  const [sentence, ...rest] = (waitingOn ?? reason?.message ?? '').split('\n');
+  const [sentence, ...rest] = (waitingOn ? withLocalTimes(waitingOn) : (reason?.message ?? '')).split('\n');
   const more = rest.join('\n').trim();
   return (
     <div className={`standing ${toneOf(status)}`}>
@@ -113,7 +92,7 @@ export function RequestPage({ n }: { n: string }): ReactNode {
             }
           >
             {request.changes.length === 1 && <PullLink pull={request.changes[0]?.pull} />}
-            <RequestAction request={request} />
+            <RequestActions request={request} />
           </PageHead>
           <StatusBanner request={request} />
           {request.reason?.tests && <FailedTests tests={request.reason.tests} />}
@@ -123,6 +102,8 @@ export function RequestPage({ n }: { n: string }): ReactNode {
             </div>
             <div className="stack">
               <Timeline request={request} />
+              {request.endedAt && <LaterActions id={request.id} after={request.endedAt} />}
+              {request.waited && <WaitedCard title="Where its time went" waited={request.waited} />}
               {request.receipt && <ReceiptCard receipt={request.receipt} id={request.id} />}
               <Details request={request} />
             </div>

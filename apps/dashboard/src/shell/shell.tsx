@@ -1,12 +1,16 @@
 import { type ReactNode, useEffect, useRef } from 'react';
 import { Link, useLocation } from 'wouter';
+import { Ago } from '../components/time';
+import { outage } from '../data/health';
 import { useLive } from '../data/live';
 import { useQueueContext } from '../data/queue-context';
 import { useLiveQuery, useQueue } from '../data/queries';
 import { signOut } from '../data/session';
-import { formatNumber } from '../format';
+import { useStore } from '../data/store';
+import { formatNumber, fullTime } from '../format';
 import { Icon } from '../components/icon';
 import { Notice } from '../components/layout';
+import { FreezeNotice } from '../queue/freezes';
 import { Brand } from './brand';
 import { listenForShortcuts } from './shortcuts';
 import { switchTheme } from './theme';
@@ -38,6 +42,7 @@ function Tabs(): ReactNode {
       </Tab>
       <Tab to="/history">History</Tab>
       <Tab to="/insights">Insights</Tab>
+      <Tab to="/activity">Activity</Tab>
       <Tab to="/tests">Tests</Tab>
       <Tab to="/agents">Agents</Tab>
       <Tab to="/dead-letters" count={deadLetterCount.data}>
@@ -49,7 +54,8 @@ function Tabs(): ReactNode {
 
 export function Shell({ queues, children }: { queues: string[]; children: ReactNode }): ReactNode {
   const { api, queue, caller } = useQueueContext();
-  const live = useLive(api);
+  useLive(api);
+  const fault = useStore(outage);
   const state = useQueue().data;
   const [path, navigate] = useLocation();
   const main = useRef<HTMLElement>(null);
@@ -81,10 +87,10 @@ export function Shell({ queues, children }: { queues: string[]; children: ReactN
           ))}
         </select>
         <Tabs />
-        <span className={`live ${live ? 'tone-good' : 'tone-bad'}`} role="status">
-          {live ? 'Live' : 'Reconnecting'}
+        <span className={`live ${fault ? 'tone-bad' : 'tone-good'}`} role="status">
+          {fault ? 'Not live' : 'Live'}
         </span>
-        <span className="caller" title={`Role: ${caller.role}`}>
+        <span className="caller" title={`Role: ${caller.roles?.[queue] ?? caller.role}`}>
           {caller.name}
         </span>
         <button className="button plain" aria-label="Switch theme" title="Switch theme" onClick={switchTheme}>
@@ -100,9 +106,25 @@ export function Shell({ queues, children }: { queues: string[]; children: ReactN
         </button>
       </header>
       <main id="main" ref={main} tabIndex={-1}>
+        {fault && (
+          <div className="outage" role="alert">
+            <Notice tone="tone-bad" icon="alert">
+              <strong>Not live since {fullTime(new Date(fault.since).toISOString())}:</strong>{' '}
+              {fault.cause.replace(/\.$/, '')}. The page shows what was true then, and is reconnecting.
+            </Notice>
+          </div>
+        )}
+        {state?.freezes.map((freeze, index) => (
+          <FreezeNotice key={freeze.id ?? `weekly ${index}`} freeze={freeze} />
+        ))}
         {state?.paused && (
           <Notice tone="tone-busy" icon="pause">
-            <strong>Paused.</strong> Builds go on, and nothing lands. <bdi>{state.pauseReason}</bdi>
+            <strong>Paused.</strong> Builds go on, and nothing lands. <bdi>{state.pauseReason}</bdi>{' '}
+            {state.pausedAt && (
+              <span className="by">
+                Paused by {state.pausedBy}, <Ago at={state.pausedAt} />
+              </span>
+            )}
           </Notice>
         )}
         {children}

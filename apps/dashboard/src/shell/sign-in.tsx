@@ -1,11 +1,17 @@
-import { useMutation } from '@tanstack/react-query';
+import { useMutation, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { signInWithToken } from '../data/session';
+import { accessWith, signInWithToken } from '../data/session';
 import { Notice } from '../components/layout';
 import { Brand } from './brand';
 
 export function SignIn({ note }: { note?: string }): ReactNode {
   const { mutate, error } = useMutation({ mutationFn: signInWithToken, gcTime: 0 });
+  const provider = useQuery({
+    queryKey: ['provider'],
+    queryFn: () => accessWith('').provider(),
+    refetchInterval: ({ state }) => state.status === 'error' && 2_000,
+  }).data?.provider;
+  const next = new URLSearchParams({ next: location.pathname + location.search });
   const problem = error?.message ?? note;
   return (
     <main className="sign-in">
@@ -18,8 +24,13 @@ export function SignIn({ note }: { note?: string }): ReactNode {
       >
         <Brand />
         <h1>Sign in</h1>
+        {provider && (
+          <a className="button primary" href={`${provider.url}?${next}`}>
+            Continue with {provider.name}
+          </a>
+        )}
         <p className="about">
-          Run <code>landq dashboard</code> for a link, or paste a token.
+          {provider ? 'Or run' : 'Run'} <code>landq dashboard</code> for a link, or paste a token.
         </p>
         <div role="alert">
           {problem && (
@@ -32,7 +43,7 @@ export function SignIn({ note }: { note?: string }): ReactNode {
           Token
           <input name="token" type="password" placeholder="lq_…" autoComplete="off" required autoFocus />
         </label>
-        <button className="button primary">Sign in</button>
+        <button className={provider ? 'button' : 'button primary'}>Sign in</button>
       </form>
     </main>
   );

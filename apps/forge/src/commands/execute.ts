@@ -75,7 +75,7 @@ async function land(
     throw refusal(`Its commit is in the queue already, as ${requestId(queue, request.n)}.`);
   }
   if (priority !== undefined && priority !== request.priority)
-    await setPriority(repository, request.n, priority);
+    await setPriority(repository, request.n, priority, { actor: author });
   if (byLabel) await updateRequestPull(db, { queue, pull, request: request.n }, { byLabel });
 }
 

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Caller, Role } from '@landq/access';
-import { AGENT_CHANNELS, AGENT_LIMITS, type RpcMethod, UserError } from '@landq/contracts';
+import { AGENT_CHANNELS, AGENT_LIMITS, parseAgentId, type RpcMethod, UserError } from '@landq/contracts';
 import { messageOf } from '@landq/faults';
 import type { Context } from '@landq/worker';
 import pLimit from 'p-limit';
@@ -27,7 +27,7 @@ export class Connection {
   constructor(
     private readonly socket: WebSocket,
     private readonly context: Context,
-    private readonly authorise: (role: Role) => Promise<Caller>,
+    private readonly authorise: (role: Role, queues: string[]) => Promise<Caller>,
   ) {
     this.subscriptions = new Subscriptions(context.db, {
       push: (subscriptionId, event) =>
@@ -81,7 +81,7 @@ export class Connection {
   /** Keeps proxies from dropping a quiet socket, and ends one whose token has been revoked. */
   private heartbeat(): void {
     this.socket.ping();
-    this.authorise('read').catch((error: unknown) => {
+    this.authorise('read', this.subscriptions.queues).catch((error: unknown) => {
       if (error instanceof UserError) this.socket.close(CLOSE.refused, 'the token is no longer valid');
     });
   }
@@ -109,9 +109,14 @@ export class Connection {
 
   private async run<Name extends RpcMethod>(name: Name, params: unknown): Promise<unknown> {
     const method = METHODS[name];
-    const caller = await this.authorise(method.role);
+    const { workspaceId, agentId } = (params ?? {}) as Record<string, unknown>;
+    const queues = [workspaceId, typeof agentId === 'string' && parseAgentId(agentId)?.queue].filter(
+      (queue) => typeof queue === 'string',
+    );
+    const caller = await this.authorise(method.role, queues);
     return method.run(paramsOf(name, params), {
       ...this.context,
+      caller,
       actor: { type: 'user', id: caller.name },
       subscriptions: this.subscriptions,
     });

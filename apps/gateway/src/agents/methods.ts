@@ -1,3 +1,4 @@
+import { type Caller, roleIn } from '@landq/access';
 import {
   agentKeyOf,
   agentView,
@@ -25,6 +26,7 @@ import { repositoryNamed } from '../route';
 import type { Subscriptions } from './subscriptions';
 
 export interface Call extends Context {
+  caller: Caller;
   actor: Actor;
   subscriptions: Subscriptions;
 }
@@ -62,7 +64,7 @@ export const METHODS: { [Name in RpcMethod]: Method<RpcParams<Name>, RpcResults[
     role: 'read',
     async run({ eventTypes, workspaceId }, call) {
       const covered = workspaceId === undefined ? call.repositories : [repositoryNamed(call, workspaceId)];
-      const queues = covered.map(({ queue }) => queue);
+      const queues = covered.map(({ queue }) => queue).filter((queue) => roleIn(call.caller, queue));
       return { subscriptionId: await call.subscriptions.add(eventTypes, queues) };
     },
   },

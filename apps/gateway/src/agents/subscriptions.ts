@@ -37,6 +37,10 @@ export class Subscriptions {
     private readonly subscriber: Subscriber,
   ) {}
 
+  get queues(): string[] {
+    return [...this.cursors.keys()];
+  }
+
   follows = (queue: string): boolean => this.cursors.has(queue);
 
   async add(types: string[], queues: string[]): Promise<string> {

@@ -67,7 +67,7 @@ export const agentRoutes: Routes = async (api, context) => {
     },
     wsHandler(socket, request) {
       const token = tokenOf(request);
-      const connection = new Connection(socket, context, (role) => authenticate(token, role));
+      const connection = new Connection(socket, context, (role, queues) => authenticate(token, role, queues));
       open.add(connection);
       socket.on('close', () => open.delete(connection));
     },

@@ -38,7 +38,7 @@ export const dashboardRoutes: Routes = async (api) => {
       .sendFile(file, root, { cacheControl: false });
   }
 
-  for (const page of ['/', '/queues/*']) {
+  for (const page of ['/', '/queues/*', '/login/*']) {
     api.get(page, OPEN, (_, reply) => sendFile(reply, 'index.html', 'no-cache'));
   }
   // An asset's name holds its hash, so it never changes.

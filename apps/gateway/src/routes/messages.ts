@@ -1,4 +1,15 @@
-import { DeadLetterView, isoTime, isoTimeOrNull, MessageView, UserError } from '@landq/contracts';
+import {
+  DeadLetterView,
+  isoTime,
+  isoTimeOrNull,
+  MessageView,
+  PIPELINE,
+  requestId,
+  requestNumberOf,
+  UserError,
+  WithReason,
+} from '@landq/contracts';
+import type { Sql } from '@landq/database';
 import {
   type DeadLetter,
   findDeadLetter,
@@ -7,7 +18,8 @@ import {
   type Message,
   redrive,
 } from '@landq/platform-consume';
-import { withQueueLock } from '@landq/storage';
+import { recordAction } from '@landq/queue';
+import { findRequest, withQueueLock } from '@landq/storage';
 import {
   found,
   InQueue,
@@ -30,27 +42,23 @@ const messageView = ({ topic, id, state, attempts, fault, createdAt }: Message):
   createdAt: isoTime(createdAt),
 });
 
-const letterView = ({
-  n,
-  topic,
-  id,
-  payload,
-  error,
-  entity,
-  resolution,
-  createdAt,
-  redrivenAt,
-}: DeadLetter): DeadLetterView => ({
-  id: n,
-  topic,
-  intentId: id,
-  payload,
-  error,
-  entity,
-  resolution,
-  createdAt: isoTime(createdAt),
-  redrivenAt: isoTimeOrNull(redrivenAt),
-});
+async function letterView(db: Sql, letter: DeadLetter): Promise<DeadLetterView> {
+  const { queue, n, topic, id, payload, error, entity, resolution, createdAt, redrivenAt } = letter;
+  const named = PIPELINE.some(({ name }) => name === topic) ? requestNumberOf(entity ?? '') : undefined;
+  const request = named === undefined ? undefined : await findRequest(db, queue, named);
+  return {
+    id: n,
+    topic,
+    intentId: id,
+    payload,
+    error,
+    entity,
+    resolution,
+    createdAt: isoTime(createdAt),
+    redrivenAt: isoTimeOrNull(redrivenAt),
+    endedRequest: request?.ending?.status === 'error' ? requestId(queue, request.n) : null,
+  };
+}
 
 export const messageRoutes: Routes = (api, context) => {
   api.get(
@@ -93,7 +101,7 @@ export const messageRoutes: Routes = (api, context) => {
         ({ before, limit }) => listDeadLetters(db, queue, before, limit),
         ({ n }) => n,
       );
-      return { ...page, items: page.items.map(letterView) };
+      return { ...page, items: await Promise.all(page.items.map((letter) => letterView(db, letter))) };
     },
   );
 
@@ -105,7 +113,7 @@ export const messageRoutes: Routes = (api, context) => {
     },
     async ({ params: { queue, n } }) => {
       const { db } = repositoryNamed(context, queue);
-      return letterView(found(await findDeadLetter(db, queue, n), `dead letter ${n} in ${queue}`));
+      return letterView(db, found(await findDeadLetter(db, queue, n), `dead letter ${n} in ${queue}`));
     },
   );
 
@@ -113,14 +121,27 @@ export const messageRoutes: Routes = (api, context) => {
     `${DEAD_LETTERS}/:n/redrive`,
     {
       config: { role: 'admin' },
-      schema: { summary: 'Deliver a dead letter again', params: Numbered, response: { 200: DeadLetterView } },
+      schema: {
+        summary: 'Deliver a dead letter again',
+        params: Numbered,
+        body: WithReason,
+        response: { 200: DeadLetterView },
+      },
     },
-    ({ params: { queue, n } }) =>
-      withQueueLock(repositoryNamed(context, queue).db, queue, async ({ tx }) => {
+    ({ params: { queue, n }, body, actor }) =>
+      withQueueLock(repositoryNamed(context, queue).db, queue, async (locked) => {
+        const { tx } = locked;
         const letter = found(await findDeadLetter(tx, queue, n), `dead letter ${n} in ${queue}`);
         if (letter.redrivenAt !== null)
           throw new UserError('wrong-state', `Dead letter ${n} has been redriven already.`);
-        return letterView(await redrive(tx, letter));
+        await recordAction(
+          locked,
+          'redrive',
+          { ...body, actor },
+          `redrove dead letter ${n}`,
+          requestNumberOf(letter.entity ?? ''),
+        );
+        return letterView(tx, await redrive(tx, letter));
       }),
   );
 };

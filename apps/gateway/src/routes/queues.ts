@@ -1,20 +1,23 @@
-import { LIMITS, QueueView } from '@landq/contracts';
-import { pauseQueue, resumeQueue } from '@landq/queue';
+import { roleIn } from '@landq/access';
+import { isoTimeOrNull, QueueView, WithReason } from '@landq/contracts';
+import { freezesInForce, freezeView, pauseQueue, resumeQueue } from '@landq/queue';
 import { countSlotsInUse, getQueue, withQueueLock } from '@landq/storage';
 import type { Repository } from '@landq/worker';
-import { z } from 'zod';
 import { InQueue, pageSchema, repositoryNamed, type Routes } from '../route';
 
-const WithReason = z.strictObject({ reason: z.string().max(LIMITS.pauseReasonLength).optional() }).nullish();
-
 async function queueView({ db, queue, config }: Repository): Promise<QueueView> {
-  const { tip, paused, pauseReason, inFlight, lastEvent, defaultBranch } = await getQueue(db, queue);
+  const state = await getQueue(db, queue);
+  const { tip, paused, pauseReason, pausedBy, pausedAt, inFlight, lastEvent, defaultBranch } = state;
+  const now = Date.now();
   return {
     name: queue,
     target: config.target ?? defaultBranch?.replace('refs/heads/', '') ?? null,
     tip,
     paused,
     pauseReason,
+    pausedBy,
+    pausedAt: isoTimeOrNull(pausedAt),
+    freezes: freezesInForce(state, config, now).map((freeze) => freezeView(freeze, now)),
     inFlight,
     slotsInUse: await countSlotsInUse(db, 'build', queue),
     buildBudget: config.buildBudget,
@@ -29,7 +32,10 @@ export const queueRoutes: Routes = (api, context) => {
       config: { role: 'read' },
       schema: { summary: 'List the queues', response: { 200: pageSchema(QueueView) } },
     },
-    async () => ({ items: await Promise.all(context.repositories.map(queueView)), nextCursor: null }),
+    async ({ caller }) => {
+      const readable = context.repositories.filter(({ queue }) => roleIn(caller, queue));
+      return { items: await Promise.all(readable.map(queueView)), nextCursor: null };
+    },
   );
 
   api.get(

@@ -1,7 +1,29 @@
-import { isFinal, requestId, RequestStatus, RequestView, Submission, UserError } from '@landq/contracts';
-import { cancel, fullRequestView, requestView, requestViews, submit } from '@landq/queue';
+import {
+  isFinal,
+  LIMITS,
+  Priority,
+  requestId,
+  RequestStatus,
+  RequestView,
+  Submission,
+  Why,
+  WithReason,
+} from '@landq/contracts';
+import {
+  cancel,
+  cursorOf,
+  fullRequestView,
+  requestView,
+  requestViews,
+  retry,
+  revert,
+  searchRequests,
+  setPriority,
+  submit,
+} from '@landq/queue';
 import { findRequest, listRequests, type RequestRow } from '@landq/storage';
 import { type Context, follow } from '@landq/worker';
+import { z } from 'zod';
 import {
   found,
   InQueue,
@@ -16,6 +38,10 @@ import {
 
 const CONCLUDE_WAIT_MS = 2_000;
 const REQUESTS = '/v1/queues/:queue/requests';
+const SearchText = z
+  .string()
+  .max(LIMITS.searchLength, `is over the limit of ${LIMITS.searchLength} characters`)
+  .optional();
 
 async function requestAt({ db }: Context, { queue, n }: { queue: string; n: number }): Promise<RequestRow> {
   return found(await findRequest(db, queue, n), `request ${requestId(queue, n)}`);
@@ -58,17 +84,29 @@ export const requestRoutes: Routes = (api, context) => {
       schema: {
         summary: 'List requests, newest first',
         params: InQueue,
-        querystring: Paging.extend({ status: wordsOf(RequestStatus) }),
+        querystring: Paging.extend({
+          status: wordsOf(RequestStatus),
+          author: SearchText.describe('Who submitted it, opened its pull request or wrote its commits'),
+          search: SearchText.describe('Words of its branch, title or people, or a pull request such as #12'),
+          sort: z
+            .enum(['ended'])
+            .optional()
+            .describe(
+              'Those in flight, then the others by when they ended. A search is always in this order',
+            ),
+        }),
         response: { 200: pageSchema(RequestView) },
       },
     },
     async ({ params: { queue }, query }) => {
       const repository = repositoryNamed(context, queue);
-      const page = await readPage(
-        query,
-        (range) => listRequests(context.db, queue, query.status, range),
-        ({ n }) => n,
-      );
+      const page = await (query.sort || query.author || query.search
+        ? readPage(query, (range) => searchRequests(context.db, queue, query, range), cursorOf)
+        : readPage(
+            query,
+            (range) => listRequests(context.db, queue, query.status, range),
+            ({ n }) => n,
+          ));
       return { ...page, items: await requestViews(repository, page.items) };
     },
   );
@@ -90,12 +128,13 @@ export const requestRoutes: Routes = (api, context) => {
       schema: {
         summary: 'Cancel a request; a push already under way wins',
         params: Numbered,
+        body: WithReason,
         response: { 200: RequestView },
       },
     },
-    async ({ params, actor }) => {
+    async ({ params, body, actor }) => {
       const repository = repositoryNamed(context, params.queue);
-      await cancel(repository, (await requestAt(context, params)).n, actor);
+      await cancel(repository, (await requestAt(context, params)).n, actor, body?.reason);
       return fullRequestView(repository, await onceConcluded(context, params));
     },
   );
@@ -107,26 +146,55 @@ export const requestRoutes: Routes = (api, context) => {
       schema: {
         summary: "Submit an ended request's changes again, as they stand now",
         params: Numbered,
+        body: WithReason,
         response: accepted,
       },
     },
-    async ({ params, actor }, reply) => {
+    async ({ params, body, actor }, reply) => {
       const repository = repositoryNamed(context, params.queue);
-      const { status, changes, strategy, priority, metadata, agentId } = await requestAt(context, params);
-      if (!isFinal(status) || status === 'landed') {
-        throw new UserError(
-          'wrong-state',
-          `${requestId(params.queue, params.n)} is ${status}, so there is nothing to retry.`,
-        );
-      }
-      const again = {
-        changes: changes.map(({ ref }) => ref),
-        strategy,
-        priority,
-        metadata: metadata ?? undefined,
-        agentId: agentId ?? undefined,
-      };
-      const { request, created } = await submit(repository, again, actor);
+      const { request, created } = await retry(repository, await requestAt(context, params), {
+        ...body,
+        actor,
+      });
+      return reply.status(created ? 201 : 200).send(await fullRequestView(repository, request));
+    },
+  );
+
+  api.patch(
+    `${REQUESTS}/:n`,
+    {
+      config: { role: 'submit' },
+      schema: {
+        summary: "Change a waiting request's priority",
+        params: Numbered,
+        body: z.strictObject({ priority: Priority, reason: Why.optional() }),
+        response: { 200: RequestView },
+      },
+    },
+    async ({ params, body: { priority, reason }, actor }) => {
+      const repository = repositoryNamed(context, params.queue);
+      await setPriority(repository, (await requestAt(context, params)).n, priority, { actor, reason });
+      return fullRequestView(repository, await requestAt(context, params));
+    },
+  );
+
+  api.post(
+    `${REQUESTS}/:n/revert`,
+    {
+      config: { role: 'submit' },
+      schema: {
+        summary: 'Submit a request that undoes a landed one',
+        params: Numbered,
+        body: z.strictObject({ priority: Priority.optional(), reason: Why.optional() }).nullish(),
+        response: accepted,
+      },
+    },
+    async ({ params, body, actor }, reply) => {
+      const repository = repositoryNamed(context, params.queue);
+      const { request, created } = await revert(repository, (await requestAt(context, params)).n, {
+        ...body,
+        actor,
+      });
       return reply.status(created ? 201 : 200).send(await fullRequestView(repository, request));
     },
   );

@@ -1,7 +1,9 @@
-import { StatsPeriod, StatsView } from '@landq/contracts';
-import { z } from 'zod';
-import { InQueue, repositoryNamed, type Routes } from '../route';
-import { readStats } from '../stats';
+import { ReplayView, StatsView } from '@landq/contracts';
+import pLimit from 'p-limit';
+import { InQueue, repositoryNamed, type Routes, Whole } from '../route';
+import { replayWindow } from '../stats/replay';
+import { readStats } from '../stats/stats';
+import { windowOf, WindowQuery } from '../stats/window';
 
 export const statsRoutes: Routes = (api, context) => {
   api.get(
@@ -9,12 +11,32 @@ export const statsRoutes: Routes = (api, context) => {
     {
       config: { role: 'read' },
       schema: {
-        summary: 'Time to land, builds and rejections over a period',
+        summary: 'Time to land and where it went, builds and rejections, over a period or any past window',
         params: InQueue,
-        querystring: z.object({ period: StatsPeriod.default('24h') }),
+        querystring: WindowQuery,
         response: { 200: StatsView },
       },
     },
-    ({ params, query }) => readStats(repositoryNamed(context, params.queue), query.period),
+    ({ params, query }) =>
+      readStats(repositoryNamed(context, params.queue), windowOf(query), context.config.keep.logs),
+  );
+
+  // A replay keeps a core busy for seconds.
+  const oneAtATime = pLimit(1);
+  api.get(
+    '/v1/queues/:queue/stats/replay',
+    {
+      config: { role: 'read' },
+      schema: {
+        summary: "Replay a window's requests in the simulator, with more slots, shared builds or no flakes",
+        params: InQueue,
+        querystring: WindowQuery.extend({
+          budget: Whole.min(1).max(10_000).optional().describe('One more number of slots to try'),
+        }),
+        response: { 200: ReplayView },
+      },
+    },
+    ({ params, query }) =>
+      oneAtATime(replayWindow, repositoryNamed(context, params.queue), windowOf(query), query.budget),
   );
 };

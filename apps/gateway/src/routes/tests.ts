@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream';
-import { LIMITS, NewQuarantine, ReportsView, TestState, TestView, UserError } from '@landq/contracts';
+import { LIMITS, NewQuarantine, ReportsView, TestState, TestView, UserError, Why } from '@landq/contracts';
 import { buildsOf, liftQuarantine, quarantineTest, rankedTests } from '@landq/queue';
 import { noteRefusedReport, runnerFor, type RunOwner, takeTestReport } from '@landq/runs';
 import { findBuild, findValidation, type RunValues, withQueueLock } from '@landq/storage';
@@ -128,13 +128,15 @@ export const testRoutes: Routes = async (api, context) => {
       schema: {
         summary: "End a test's quarantine",
         params: InQueue,
-        querystring: z.object({ test: NewQuarantine.shape.test }),
+        querystring: z.object({ test: NewQuarantine.shape.test, reason: Why.optional() }),
         response: { 200: TestView },
       },
     },
-    ({ params, query }) => {
+    ({ params, query, actor }) => {
       const { db, queue } = repositoryNamed(context, params.queue);
-      return withQueueLock(db, queue, (locked) => liftQuarantine(locked, query.test));
+      return withQueueLock(db, queue, (locked) =>
+        liftQuarantine(locked, query.test, { actor, reason: query.reason }),
+      );
     },
   );
 };

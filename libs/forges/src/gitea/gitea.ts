@@ -22,6 +22,7 @@ import type {
   Forge,
   Intent,
   Labelling,
+  NewPull,
   Pull,
   PullChange,
   PullPast,
@@ -160,6 +161,10 @@ export class Gitea implements Forge {
 
   async reviewTexts(pull: number): Promise<Comment[]> {
     return reviewTextsOf(pull, await this.api.list<RawReview>(`/pulls/${pull}/reviews`));
+  }
+
+  async openPull(pull: NewPull): Promise<number> {
+    return (await this.api.call<RawPull>('POST', '/pulls', { ...pull })).number;
   }
 
   async retarget(pull: number, base: string): Promise<void> {

@@ -19,6 +19,7 @@ import type {
   Forge,
   Intent,
   Labelling,
+  NewPull,
   Pull,
   PullChange,
   PullPast,
@@ -194,6 +195,11 @@ export class GitHub implements Forge {
 
   async reviewTexts(pull: number): Promise<Comment[]> {
     return reviewTextsOf(pull, await this.reviewsOf(pull));
+  }
+
+  async openPull(pull: NewPull): Promise<number> {
+    return (await this.api.request('POST /repos/{owner}/{repo}/pulls', { ...this.repo, ...pull })).data
+      .number;
   }
 
   async retarget(pull_number: number, base: string): Promise<void> {

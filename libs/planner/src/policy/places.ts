@@ -23,7 +23,9 @@ const GAP_SHARE = 1 / 16;
  * one that has moved has a fraction, such as 2.0625 between batches 2 and 3.
  */
 export function renumberByPlace(snapshot: Snapshot): Renumbered {
-  if (snapshot.batches.every(({ priority, place }) => priority === 0 && place === undefined)) {
+  if (
+    snapshot.batches.every(({ priority, place, frozen }) => priority === 0 && place === undefined && !frozen)
+  ) {
     return { snapshot, originalId: (place) => place, advance: [] };
   }
   const line = snapshot.batches
@@ -40,8 +42,13 @@ export function renumberByPlace(snapshot: Snapshot): Renumbered {
       ? batch
       : { ...batch, id: place, requires: batch.requires.map(placeOf) },
   );
+  const inFlight = new Set(snapshot.batches.map(({ id }) => id));
+  const passesEarlier = (id: number, at: number, ids: readonly number[]): boolean =>
+    advance.some(({ batch }) => batch === id) &&
+    ids.slice(0, at).some((earlier) => inFlight.has(earlier) && placeOf(earlier) > placeOf(id));
   const builds = snapshot.builds.map((build) => ({
     ...build,
+    outOfOrder: build.batches.some(passesEarlier),
     batches: build.batches.map(placeOf),
     conflictBatch: build.conflictBatch && placeOf(build.conflictBatch),
   }));
@@ -54,15 +61,20 @@ export function renumberByPlace(snapshot: Snapshot): Renumbered {
 
 /**
  * Moves each batch ahead of the batches that it outranks, by reordering `line`, and returns the new places.
- * A batch that is in a build neither moves nor is passed, because that would make the build useless.
+ * A batch that is in a build neither moves nor is passed, because that would make the build useless. The exception
+ * is a freeze: a batch that may land passes every frozen one, since it would otherwise wait for the freeze to end.
  */
 function advanceUnbuilt(line: PlacedBatch[], built: ReadonlySet<number>): Decisions['advance'] {
   const isMovable = ({ id, landing }: Batch): boolean => !landing && !built.has(id);
   const advance: Decisions['advance'] = [];
   for (const [from, { batch }] of line.entries()) {
-    if (!isMovable(batch)) continue;
+    if (batch.landing) continue;
     const canPass = (other: Batch | undefined): boolean =>
-      other !== undefined && outranks(batch, other) && isMovable(other) && !batch.requires.includes(other.id);
+      other !== undefined &&
+      !batch.requires.includes(other.id) &&
+      (Boolean(batch.frozen) === Boolean(other.frozen)
+        ? outranks(batch, other) && isMovable(batch) && isMovable(other)
+        : !batch.frozen && !other.landing);
     let to = from;
     while (canPass(line[to - 1]?.batch)) to--;
     // If the gap there is used up, the batch takes the next gap behind it that has room.

@@ -18,13 +18,17 @@ export function countVouchable({ batches, covers }: WantedPath, limit: number): 
 /**
  * Whether `batch` may rely on a build of the longer `path` instead of its own. It may not if a later batch in
  * the path depends on a batch behind `batch` that the path leaves out: that one may be waiting for `batch`, and
- * then none of them could land. Nor may it if a batch in the path has to land alone.
+ * then none of them could land. Nor may it if a batch in the path has to land alone, or is frozen while `batch` is not.
  */
 function mayShareBuild(batch: Batch, path: readonly Batch[], { state }: Forecast): boolean {
   const hasItsDependencies = (later: Batch): boolean =>
     state.graph.dependenciesOf(later)?.every((other) => other.id <= batch.id || path.includes(other)) ??
     false;
-  return path.every((member) => !member.alone && (member.id <= batch.id || hasItsDependencies(member)));
+  const canLandWithIt = (member: Batch): boolean =>
+    !member.alone && (batch.frozen === true || !member.frozen);
+  return path.every(
+    (member) => canLandWithIt(member) && (member.id <= batch.id || hasItsDependencies(member)),
+  );
 }
 
 /** Returns a passed or running build of a later batch's likeliest path that would land this path's head too. */

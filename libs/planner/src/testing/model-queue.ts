@@ -24,6 +24,7 @@ export class ModelQueue {
   /** This is called with the decisions of each plan before they are applied. */
   audit: (decisions: Decisions) => void = () => undefined;
   private readonly moves: Move[] = [];
+  private allowPriority = -Infinity;
   private submitted = 0;
   private passedSec = 0;
   private readonly triedAgain = new Set<number | undefined>();
@@ -63,6 +64,12 @@ export class ModelQueue {
 
   pause(paused = true): void {
     this.paused = paused;
+    this.replan();
+  }
+
+  /** Holds the batches in flight that are below `allowPriority`. With `-Infinity` it ends the freeze. */
+  freeze(allowPriority: number): void {
+    this.allowPriority = allowPriority;
     this.replan();
   }
 
@@ -182,6 +189,9 @@ export class ModelQueue {
   }
 
   replan(): void {
+    for (const batch of this.batches)
+      batch.frozen =
+        batch.priority < this.allowPriority || batch.requires.some((id) => this.batch(id).frozen);
     const decisions = plan(this.snapshot());
     for (const { batch, place } of decisions.advance) this.batch(batch).place = place;
     this.audit(decisions);

@@ -135,7 +135,7 @@ export function viewBuilds({ batches, builds, target }: Snapshot): BuildView[] {
 
   const views: BuildView[] = [];
   for (const build of builds) {
-    if (build.status === 'stopping') continue;
+    if (build.status === 'stopping' || build.outOfOrder) continue;
     let { batches: ids, covers } = build;
     if (build.status === 'conflict') {
       // A conflict tells us only about the batch that would not apply and the batches before it.

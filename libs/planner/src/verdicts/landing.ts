@@ -27,7 +27,7 @@ export function readyToLand(state: Line & PendingFailures): Batch[] {
     sizeBefore = push.batches.size;
     for (const group of groups) {
       const rest = group.filter((batch) => !push.batches.has(batch));
-      if (rest.length === 0) continue;
+      if (rest.length === 0 || rest.some((batch) => batch.frozen)) continue;
       const mustLandAlone = rest.some((batch) => batch.alone);
       if (mustLandAlone && push.batches.size + rest.length > 1) continue;
       if (!push.canAdd(rest)) continue;

@@ -19,6 +19,7 @@ import {
   storeTests,
   type TestRow,
 } from '@landq/storage';
+import { type Doer, recordAction } from '../activity';
 import { testView } from './views';
 
 const DAY_MS = 24 * 3_600_000;
@@ -84,13 +85,21 @@ export async function quarantineTest(
   };
   await storeTests(tx, [test]);
   await forgetFailuresOf(locked, test.id);
+  await recordAction(
+    locked,
+    'quarantine',
+    { actor, reason },
+    `quarantined ${testLabel(test)} until ${isoTime(until)}`,
+  );
   return testView(test);
 }
 
-export async function liftQuarantine({ tx, queue, now }: LockedQueue, written: string): Promise<TestView> {
+export async function liftQuarantine(locked: LockedQueue, written: string, doer: Doer): Promise<TestView> {
+  const { tx, queue, now } = locked;
   const known = testNamed(await listTests(tx, queue), written);
   if (!isQuarantined(known)) throw new UserError('wrong-state', `${testLabel(known)} is not quarantined.`);
   const test = { ...known, quarantine: null, keepFrom: now };
   await storeTests(tx, [test]);
+  await recordAction(locked, 'lift-quarantine', doer, `lifted the quarantine of ${testLabel(test)}`);
   return testView(test);
 }

@@ -11,6 +11,7 @@ import { destinations } from './009-destinations';
 import { forecasts } from './010-forecasts';
 import { tests } from './011-tests';
 import { pulls } from './012-pulls';
+import { team } from './013-team';
 
 export const migrations: Migration[] = [
   pipeline,
@@ -25,4 +26,5 @@ export const migrations: Migration[] = [
   forecasts,
   tests,
   pulls,
+  team,
 ];

@@ -198,6 +198,26 @@ export const listBuildsRunBetween = (
       .where('status', '<>', 'conflict'),
   );
 
+const Recent = Columns.pick({ batches: true, covers: true }).extend({ endedAt: z.number() });
+
+/** The last `limit` builds that ended after `after` and no later than `upTo`, latest first. */
+export const listBuildsEndedBetween = (
+  db: Sql,
+  queue: string,
+  after: number,
+  upTo: number,
+  limit: number,
+): Promise<z.output<typeof Recent>[]> =>
+  readAll(
+    Recent,
+    select(db, queue, 'by_end')
+      .select(Recent.keyof().options)
+      .where('endedAt', '>', after)
+      .where('endedAt', '<=', upTo)
+      .orderBy('endedAt', 'desc')
+      .limit(limit),
+  );
+
 /** The builds whose branch may be on the remote and is no longer needed. */
 export const listSpentBuildBranches = (db: Sql, queue: string): Promise<Pick<Values, 'n' | 'ref'>[]> =>
   select(db, queue)

@@ -18,11 +18,13 @@ declare module '../query' {
   }
 }
 
-export async function insertConfig(db: Sql, text: string, source: string): Promise<void> {
-  await query(db)
+/** Returns the new version's number. */
+export async function insertConfig(db: Sql, text: string, source: string): Promise<number> {
+  const { insertId } = await query(db)
     .insertInto('configs')
     .values({ text, source: source.slice(0, 500), createdAt: Date.now() })
-    .execute();
+    .executeTakeFirstOrThrow();
+  return Number(insertId);
 }
 
 /** The latest versions, newest first. */

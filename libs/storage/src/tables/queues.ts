@@ -1,13 +1,39 @@
-import { Destination } from '@landq/contracts';
-import { encoderOf, flag, json, mustExist, type Sql, type TableOf, type Tx } from '@landq/database';
+import { Destination, SLOT_STATUSES } from '@landq/contracts';
+import {
+  encoderOf,
+  flag,
+  forceIndex,
+  json,
+  mustExist,
+  type Sql,
+  type TableOf,
+  type Tx,
+} from '@landq/database';
 import { NO_SCOPES } from '@landq/planner';
 import { z } from 'zod';
-import { query, readOne } from '../query';
+import { query, readAll, readOne } from '../query';
+import { Standstill } from './standstills';
+
+/** A freeze that a person has set. Weekly ones are in the config. */
+const OneOffFreeze = z.object({
+  id: z.number(),
+  reason: z.string(),
+  actor: z.string(),
+  from: z.number(),
+  until: z.number().nullable(),
+  allowPriority: z.number().nullable(),
+});
+export type OneOffFreeze = z.output<typeof OneOffFreeze>;
 
 const Columns = z.object({
   name: z.string(),
   paused: flag,
   pauseReason: z.string().nullable(),
+  pausedBy: z.string().nullable(),
+  pausedAt: z.number().nullable(),
+  freezes: json(z.array(OneOffFreeze)).nullable(),
+  /** The standstills that have not ended. */
+  standstills: json(z.array(Standstill)).nullable(),
   /** The remote's default branch. It is stored so that replicas agree when the config names no target. */
   defaultBranch: z.string().nullable(),
   /** The repository and branch that `tip` was read from. */
@@ -39,6 +65,7 @@ const Columns = z.object({
   lastBuild: z.number(),
   lastLanding: z.number(),
   lastTry: z.number(),
+  lastFreeze: z.number(),
   lastEvent: z.number(),
   /** A counter for the intent IDs of causes that can recur, such as a resume. */
   lastOccasion: z.number(),
@@ -79,3 +106,41 @@ export async function updateQueue(tx: Tx, name: string, changes: Partial<QueueRo
 
 export const listQueueNames = async (db: Sql): Promise<string[]> =>
   (await query(db).selectFrom('queues').select('name').execute()).map(({ name }) => name);
+
+const Pulse = Columns.pick({
+  name: true,
+  tip: true,
+  inFlight: true,
+  progressAt: true,
+  lastEvent: true,
+}).extend({
+  /** A build or validation holds a slot. */
+  hasRuns: flag,
+  /** A build's branch may still be on the remote. */
+  hasBranches: flag,
+});
+export type QueuePulse = z.output<typeof Pulse>;
+
+/** What timers need to know to skip an idle queue, for all queues in one statement. */
+export const listQueuePulses = (db: Sql): Promise<QueuePulse[]> =>
+  readAll(
+    Pulse,
+    query(db)
+      .selectFrom('queues')
+      .select(['name', 'tip', 'inFlight', 'progressAt', 'lastEvent'])
+      .select((eb) => {
+        // With a limit MySQL looks each queue up in the index, where for EXISTS it may read the whole index.
+        const hasRow = (table: 'builds' | 'validations', index: string) =>
+          eb
+            .selectFrom(forceIndex(table, index))
+            .select(eb.lit(1).as('found'))
+            .whereRef('queue', '=', 'queues.name')
+            .limit(1);
+        const inSlot = (table: 'builds' | 'validations') =>
+          hasRow(table, 'by_status').where('status', 'in', SLOT_STATUSES);
+        return [
+          eb.fn.coalesce(inSlot('builds'), inSlot('validations')).as('hasRuns'),
+          hasRow('builds', 'with_ref').where('refOnRemote', '=', true).as('hasBranches'),
+        ];
+      }),
+  );

@@ -8,8 +8,9 @@ import {
   PullView,
   RequestStatus,
   Strategy,
+  Waited,
 } from '@landq/contracts';
-import { encoderOf, forceIndex, json, mustExist, type Sql, type TableOf } from '@landq/database';
+import { encoderOf, flag, forceIndex, json, mustExist, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
 import { hashOf } from '../hash';
 import { type Key, type PageRange, query, readAll, readOne, readPageByStatus } from '../query';
@@ -31,6 +32,18 @@ export const PinnedChange = z.object({
   }).optional(),
 });
 export type PinnedChange = z.output<typeof PinnedChange>;
+
+/** Where a request's time went. It is stored when the request ends, since its builds are deleted later. */
+const Timing = z.object({
+  waited: Waited,
+  /** The requests that it waited for, each with a scope that they shared. */
+  heldUpBy: z.array(z.object({ request: z.number(), scope: z.string(), sec: z.number() })),
+  /** The CI time of all the builds that had it as their head. */
+  ciSec: z.number(),
+  /** The build that decided it: how long it took, and how much of that went on repeats after flakes. */
+  decisiveBuild: z.object({ sec: z.number(), flakeSec: z.number() }).optional(),
+});
+export type Timing = z.output<typeof Timing>;
 
 const Columns = z.object({
   queue: z.string(),
@@ -59,6 +72,15 @@ const Columns = z.object({
   ending: json(Ending).nullable(),
   /** An ending that was decided during its push. It applies only if the push does not land. */
   deferredEnding: json(Ending).nullable(),
+  /** The names and addresses of its commits' authors. */
+  authors: json(z.array(z.string())).nullable(),
+  timing: json(Timing).nullable(),
+  /** The latest request that retries it, the latest that reverts it, and the one that it reverts. */
+  retry: z.number().nullable(),
+  revert: z.number().nullable(),
+  revertOf: z.number().nullable(),
+  /** It has ended, and is in the search index. */
+  indexed: flag,
   createdAt: z.number(),
   endedAt: z.number().nullable(),
 });
@@ -213,29 +235,71 @@ export const listAgentChanges = (
 ): Promise<z.output<typeof Changes>[]> =>
   readAll(Changes, selectChangesInFlight(db, queue).where('agentId', '=', agentId));
 
-const Duration = Ended.pick({ createdAt: true, endedAt: true });
-const Rejection = Ended.pick({ createdAt: true, endedAt: true, ending: true });
-const selectEnded = (db: Sql, queue: string, status: FinalStatus, from: number, to: number) =>
-  select(db, queue)
-    .select(['createdAt', 'endedAt'])
-    .where('endedAt', '>=', from)
-    .where('endedAt', '<', to)
-    .where('status', '=', status);
+/** A place in the order in which requests ended. */
+export type EndPosition = Pick<EndedRequest, 'endedAt' | 'n'>;
 
-export const listLandedBetween = (
+/** The requests that ended before `before`, latest first. */
+export async function listLatestEnded(
+  db: Sql,
+  queue: string,
+  before: EndPosition,
+  limit: number,
+): Promise<EndPosition[]> {
+  const rows = select(db, queue, 'by_end')
+    .select(['endedAt', 'n'])
+    .where('endedAt', '<=', before.endedAt)
+    .where((eb) => eb('endedAt', '<', before.endedAt).or('n', '<', before.n))
+    .orderBy('endedAt', 'desc')
+    .orderBy('n', 'desc');
+  return readAll(Ended.pick({ endedAt: true, n: true }), rows.limit(limit));
+}
+
+/** Requests that ended before landq had a search index. */
+export const listUnindexedRequests = (db: Sql, queue: string, limit: number): Promise<EndedRequest[]> =>
+  readAll(
+    Ended,
+    select(db, queue, 'unindexed')
+      .selectAll()
+      .where('indexed', '=', false)
+      .where('endedAt', 'is not', null)
+      .limit(limit),
+  );
+
+export async function markRequestsIndexed(db: Sql, queue: string, numbers: number[]): Promise<void> {
+  await query(db)
+    .updateTable('requests')
+    .set({ indexed: true })
+    .where('queue', '=', queue)
+    .where('n', 'in', numbers)
+    .execute();
+}
+
+const Outcome = Ended.pick({
+  n: true,
+  createdAt: true,
+  endedAt: true,
+  ending: true,
+  scopes: true,
+  priority: true,
+  timing: true,
+});
+export type RequestOutcome = z.output<typeof Outcome>;
+
+/** The requests that ended in the period, in that order. */
+export const listEndedBetween = (
   db: Sql,
   queue: string,
   from: number,
   to: number,
-): Promise<z.output<typeof Duration>[]> => readAll(Duration, selectEnded(db, queue, 'landed', from, to));
-
-export const listRejectedBetween = (
-  db: Sql,
-  queue: string,
-  from: number,
-  to: number,
-): Promise<z.output<typeof Rejection>[]> =>
-  readAll(Rejection, selectEnded(db, queue, 'rejected', from, to).select('ending'));
+): Promise<RequestOutcome[]> =>
+  readAll(
+    Outcome,
+    select(db, queue, 'by_end')
+      .select(Outcome.keyof().options)
+      .where('endedAt', '>=', from)
+      .where('endedAt', '<', to)
+      .orderBy('endedAt'),
+  );
 
 /** When the oldest request in flight was accepted. */
 export async function oldestInFlightAt(db: Sql, queue: string): Promise<number | null> {

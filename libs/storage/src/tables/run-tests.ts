@@ -22,6 +22,7 @@ const RunTests = z.object({
   /** While outside CI posts reports: the tests that have failed before, and have passed in this run. */
   passed: z.array(z.string()).default([]),
   reruns: z.array(Rerun).default([]),
+  rerunSec: z.number().default(0),
   /** The IDs of the tests that the run's failure is put down to. */
   blamed: z.array(z.string()).default([]),
   quarantined: z.array(TestName).default([]),

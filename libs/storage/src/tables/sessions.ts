@@ -1,8 +1,8 @@
-import { flag, type Sql, type TableOf } from '@landq/database';
+import { flag, insertOnce, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
 import { query, readOne } from '../query';
 
-/** A browser's session. It has the rights of the token that it was made from, and ends when that token does. */
+/** A browser's session. It has the rights of the token or sign-in that it was made from, and ends when that does. */
 const Columns = z.object({
   /** The hash of the sign-in code at first, and of the session's secret once the code has been used. */
   hash: z.string(),
@@ -18,9 +18,9 @@ declare module '../query' {
   }
 }
 
-export async function insertSession(db: Sql, session: SessionRow): Promise<void> {
-  await query(db).insertInto('sessions').values(session).execute();
-}
+/** Returns false if there is one with that hash. */
+export const insertSession = (db: Sql, session: SessionRow): Promise<boolean> =>
+  insertOnce(db, query(db).insertInto('sessions').values(session));
 
 export const findSession = (db: Sql, hash: string): Promise<SessionRow | undefined> =>
   readOne(Columns, query(db).selectFrom('sessions').selectAll().where('hash', '=', hash));

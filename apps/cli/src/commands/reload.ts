@@ -1,0 +1,63 @@
+import { createInterface } from 'node:readline/promises';
+import { reloadConfig } from '@landq/client';
+import type { ReloadView } from '@landq/contracts';
+import { EXIT, print, sanitize } from '@landq/terminal';
+import type { Command } from 'commander';
+import { connect, REASON_OPTION, serverCommand, type WithReason } from '../connect';
+
+type Options = WithReason & { config?: string; dryRun?: boolean; yes?: boolean };
+
+function describe({ changes, voids, version }: ReloadView): string {
+  if (changes.length === 0) return `Nothing differs from version ${version}, which is in force.`;
+  return sanitize(
+    [
+      `It changes ${changes.join(', ')}.`,
+      ...(voids.length > 0 ? voids : ['It voids no build and no request.']),
+    ].join('\n'),
+  );
+}
+
+/** It is checked here first, so that an error names this file and not the gateway's. */
+async function readChecked(file: string): Promise<string> {
+  const { parseConfig, readConfigText } = await import('@landq/config');
+  const text = readConfigText(file);
+  parseConfig(text, file);
+  return text;
+}
+
+async function isConfirmed(): Promise<boolean> {
+  const prompt = createInterface({ input: process.stdin, output: process.stderr });
+  return /^y/i.test((await prompt.question('Go on? [y/N] ').finally(() => prompt.close())).trim());
+}
+
+async function reload(options: Options): Promise<void> {
+  const connection = connect(options);
+  const text = options.config === undefined ? undefined : await readChecked(options.config);
+  const preview = await reloadConfig(connection, { text, dryRun: true });
+  if (options.dryRun || preview.changes.length === 0) return print(options, preview, describe);
+
+  (options.json ? console.error : console.log)(describe(preview));
+  if (preview.voids.length > 0 && process.stdin.isTTY && !options.yes && !(await isConfirmed())) {
+    process.exitCode = EXIT.unsuccessful;
+    return print(options, preview, () => 'Nothing was changed.');
+  }
+  const done = await reloadConfig(connection, { text, digest: preview.digest, reason: options.reason });
+  print(options, done, ({ version }) => `Version ${version} of the config is in force.`);
+}
+
+export function addReload(program: Command): void {
+  serverCommand(
+    program.command('reload'),
+    'check the config, and put it in force on every worker',
+    'landq reload --dry-run',
+    'landq reload --reason "more slots for the release"',
+  )
+    .option(
+      '--config <file>',
+      "send this file, which needs landq's own token; default: the gateway reads its own again",
+    )
+    .option('--dry-run', 'only say what would change, and what that would void')
+    .option('-y, --yes', 'do not ask at a terminal before voiding work')
+    .option(...REASON_OPTION)
+    .action(reload);
+}

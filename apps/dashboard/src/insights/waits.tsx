@@ -1,0 +1,99 @@
+import { WAIT_LABELS } from '@landq/client';
+import type { StatsView, Tally, Waited } from '@landq/contracts';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { Card } from '../components/layout';
+import { requestPath, Scopes } from '../components/links';
+import { duration, exactDuration, pluralize } from '../format';
+import { Chart, TIME_TICKS } from './chart';
+
+const TONES: Record<keyof Waited, string> = {
+  readySec: 'tone-quiet',
+  slotSec: 'tone-busy',
+  buildSec: 'tone-accent',
+  aheadSec: 'tone-faint',
+  heldSec: 'tone-bad',
+  landingSec: 'tone-good',
+};
+
+export function WaitedCard({ title, waited }: { title: string; waited: Waited }): ReactNode {
+  const total = Object.values(waited).reduce((sum, sec) => sum + sec, 0);
+  return (
+    <Card title={title} aside={exactDuration(total)}>
+      <ul className="causes waits">
+        {WAIT_LABELS.map(([key, label]) => (
+          <li key={key} className={TONES[key]}>
+            {label}
+            <span className="track">
+              <i style={{ width: `${(100 * waited[key]) / (total || 1)}%` }} />
+            </span>
+            <strong>{exactDuration(waited[key])}</strong>
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+export const WaitChart = ({ steps }: { steps: Tally[] }): ReactNode => (
+  <Chart
+    title="What landed changes waited for"
+    steps={steps}
+    layout="stacked"
+    ticks={TIME_TICKS}
+    format={duration}
+    series={WAIT_LABELS.map(([key, name]) => ({
+      name,
+      tone: TONES[key],
+      value: ({ waited }) => waited?.[key] ?? null,
+    }))}
+  />
+);
+
+const Delay = ({ heldUp, heldUpSec }: { heldUp: number; heldUpSec: number }): ReactNode => (
+  <span className="row-times">
+    {pluralize(heldUp, 'request')}, {exactDuration(heldUpSec)} in all
+  </span>
+);
+
+export function Slowest({
+  slowestChanges,
+  slowestScopes,
+}: Pick<StatsView, 'slowestChanges' | 'slowestScopes'>): ReactNode {
+  const none = <p className="none">No request waited for another.</p>;
+  return (
+    <>
+      <Card title="Changes that held others up most">
+        <ul className="rows brief">
+          {slowestChanges.map(({ request, name, ...delay }) => (
+            <li key={request}>
+              <Link className="row" href={requestPath(request)}>
+                <span className="row-text">
+                  <span className="row-title">
+                    <span className="number">{request}</span>
+                    <bdi>{name}</bdi>
+                  </span>
+                </span>
+                <Delay {...delay} />
+              </Link>
+            </li>
+          ))}
+        </ul>
+        {slowestChanges.length === 0 && none}
+      </Card>
+      <Card title="Scopes that held others up most">
+        <ul className="rows brief">
+          {slowestScopes.map(({ scope, ...delay }) => (
+            <li key={scope} className="row">
+              <span className="row-text">
+                <Scopes of={[scope]} />
+              </span>
+              <Delay {...delay} />
+            </li>
+          ))}
+        </ul>
+        {slowestScopes.length === 0 && none}
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,67 @@
+import { FreezeView, NewFreeze, Why } from '@landq/contracts';
+import { addFreeze, freezesOf, freezeView, liftFreeze } from '@landq/queue';
+import { getQueue, withQueueLock } from '@landq/storage';
+import { z } from 'zod';
+import { InQueue, pageSchema, repositoryNamed, type Routes, Whole } from '../route';
+
+const FREEZES = '/v1/queues/:queue/freezes';
+
+export const freezeRoutes: Routes = (api, context) => {
+  api.get(
+    FREEZES,
+    {
+      config: { role: 'read' },
+      schema: {
+        summary: 'List the freezes that are in force or still to come',
+        params: InQueue,
+        response: { 200: pageSchema(FreezeView) },
+      },
+    },
+    async ({ params }) => {
+      const { db, queue, config } = repositoryNamed(context, params.queue);
+      const now = Date.now();
+      return {
+        items: freezesOf(await getQueue(db, queue), config, now).map((freeze) => freezeView(freeze, now)),
+        nextCursor: null,
+      };
+    },
+  );
+
+  api.post(
+    FREEZES,
+    {
+      config: { role: 'admin' },
+      schema: {
+        summary: 'Keep building, and land nothing below a priority',
+        params: InQueue,
+        body: NewFreeze,
+        response: { 201: FreezeView },
+      },
+    },
+    async ({ params, body, actor }, reply) => {
+      const { db, queue } = repositoryNamed(context, params.queue);
+      const freeze = await withQueueLock(db, queue, (locked) => addFreeze(locked, body, actor));
+      return reply.status(201).send(freezeView(freeze, Date.now()));
+    },
+  );
+
+  api.delete(
+    `${FREEZES}/:id`,
+    {
+      config: { role: 'admin' },
+      schema: {
+        summary: 'Lift a freeze',
+        params: InQueue.extend({ id: Whole }),
+        querystring: z.object({ reason: Why.optional() }),
+        response: { 200: FreezeView },
+      },
+    },
+    async ({ params, query: { reason }, actor }) => {
+      const { db, queue } = repositoryNamed(context, params.queue);
+      const freeze = await withQueueLock(db, queue, (locked) =>
+        liftFreeze(locked, params.id, { actor, reason }),
+      );
+      return { ...freezeView(freeze, Date.now()), active: false };
+    },
+  );
+};

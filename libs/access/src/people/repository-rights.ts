@@ -1,0 +1,85 @@
+import type { Config, QueueConfig, SignInConfig } from '@landq/config';
+import type { Role } from '@landq/contracts';
+import { UserError } from '@landq/faults';
+import { z } from 'zod';
+import { type Grant, signInEnded } from './grant';
+import type { Person } from './person';
+import { type Provider, providerName } from './provider';
+
+const TIMEOUT_MS = 10_000;
+
+const Repository = z.object({
+  private: z.boolean(),
+  permissions: z.object({ admin: z.boolean(), push: z.boolean(), pull: z.boolean() }).optional(),
+});
+
+function apiOf({ type, url }: SignInConfig): string {
+  if (type === 'gitea') return `${url}/api/v1`;
+  return url === 'https://github.com' ? 'https://api.github.com' : `${url}/api/v3`;
+}
+
+/** The repository, as OWNER/NAME, whose rights decide the roles in a queue. */
+function repositoryOf(
+  { url, repo: fallback }: SignInConfig,
+  { forge, repo }: QueueConfig,
+): string | undefined {
+  if (forge) return forge.url === url ? forge.repo : fallback;
+  const [, host, name] =
+    /^(?:\w+:\/\/)?(?:[^@/]+@)?([^:/]+)[:/](?:.*\/)?([\w.-]+\/[\w.-]+?)(?:\.git)?\/*$/.exec(repo) ?? [];
+  return host === new URL(url).hostname ? name : fallback;
+}
+
+function roleFrom(
+  { type }: SignInConfig,
+  { private: isPrivate, permissions }: z.infer<typeof Repository>,
+): Role | undefined {
+  if (permissions?.admin) return 'admin';
+  if (permissions?.push) return 'submit';
+  // Anybody can get an account on GitHub, and with it read a public repository.
+  return permissions?.pull && (isPrivate || type === 'gitea') ? 'read' : undefined;
+}
+
+/** Asks Gitea or GitHub, as the person, who they are and what they may do in each queue's repository. */
+export async function personOnForge(
+  provider: Provider,
+  { accessToken }: Grant,
+  { queues }: Config,
+): Promise<Person> {
+  const { config } = provider;
+  async function read(path: string): Promise<unknown> {
+    const response = await fetch(`${apiOf(config)}${path}`, {
+      headers: { authorization: `Bearer ${accessToken}` },
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    });
+    const text = await response.text();
+    if (response.ok) return JSON.parse(text);
+    if (response.status === 401) throw signInEnded(provider);
+    if (response.status === 404 || (response.status === 403 && !/rate limit/i.test(text))) return undefined;
+    throw new Error(`it answered ${response.status}`);
+  }
+
+  const user = z
+    .object({ login: z.string() })
+    .optional()
+    .parse(await read('/user'));
+  if (!user) throw signInEnded(provider);
+  const roleByRepository = new Map<string, Role | undefined>();
+  const roles: Person['roles'] = {};
+  for (const [queue, settings] of Object.entries(queues)) {
+    const name = repositoryOf(config, settings);
+    if (!name) continue;
+    if (!roleByRepository.has(name)) {
+      const repository = Repository.optional().parse(await read(`/repos/${name}`));
+      roleByRepository.set(name, repository && roleFrom(config, repository));
+    }
+    const role = roleByRepository.get(name);
+    if (role) roles[queue] = role;
+  }
+  if (Object.keys(roles).length > 0) return { name: user.login, roles };
+  throw new UserError(
+    'unauthorized',
+    roleByRepository.size === 0
+      ? `No queue's repository is on ${config.url}, so nobody has a role. Set signIn.repo.`
+      : `${user.login} has no access on ${providerName(config)} to the repository of any queue.`,
+  );
+}

@@ -1,0 +1,35 @@
+import { requestId, UserError } from '@landq/contracts';
+import { hasEnded, type RequestRow, updateRequest } from '@landq/storage';
+import type { Repository } from '@landq/worker';
+import { type Doer, recordAction } from './activity';
+import { revert } from './revert';
+import { submit, type Submitted } from './submit';
+
+/** Submits an ended request's changes again, as they stand now. */
+export async function retry(repository: Repository, request: RequestRow, doer: Doer): Promise<Submitted> {
+  const { queue, n, status, changes, strategy, priority, metadata, agentId, revertOf } = request;
+  if (!hasEnded(request) || status === 'landed')
+    throw new UserError('wrong-state', `${requestId(queue, n)} is ${status}, so there is nothing to retry.`);
+  // The branch of a revert is deleted when it ends, so the revert is written again.
+  if (revertOf !== null) return revert(repository, revertOf, { ...doer, priority });
+
+  const again = {
+    changes: changes.map(({ ref }) => ref),
+    strategy,
+    priority,
+    metadata: metadata ?? undefined,
+    agentId: agentId ?? undefined,
+  };
+  return submit(repository, again, doer.actor, {
+    async onAccepted(locked, accepted) {
+      await updateRequest(locked.tx, request, { retry: accepted.n });
+      await recordAction(
+        locked,
+        'retry',
+        doer,
+        `retried ${requestId(queue, n)} as ${requestId(queue, accepted.n)}`,
+        n,
+      );
+    },
+  });
+}

@@ -1,0 +1,63 @@
+import { ActionKind } from '@landq/contracts';
+import { forceIndex, type Sql, type TableOf } from '@landq/database';
+import { z } from 'zod';
+import { type PageRange, query, readAll } from '../query';
+
+/** Something that a person did to a queue or a request. It is kept for good. */
+const Columns = z.object({
+  id: z.number(),
+  queue: z.string(),
+  kind: ActionKind,
+  actor: z.string(),
+  summary: z.string(),
+  reason: z.string().nullable(),
+  /** Null for an action on the whole queue. */
+  request: z.number().nullable(),
+  createdAt: z.number(),
+});
+export type ActionRow = z.output<typeof Columns>;
+
+declare module '../query' {
+  interface Tables {
+    actions: TableOf<typeof Columns, 'id'>;
+  }
+}
+
+const MAX_SHOWN = 1_000;
+
+const select = (db: Sql, queue: string, index: string) =>
+  query(db).selectFrom(forceIndex('actions', index)).selectAll().where('queue', '=', queue);
+
+export async function insertAction(db: Sql, action: Omit<ActionRow, 'id'>): Promise<void> {
+  await query(db).insertInto('actions').values(action).execute();
+}
+
+/** With `request`, it lists only the actions on that request. */
+export function listActions(
+  db: Sql,
+  queue: string,
+  request: number | undefined,
+  { before, limit }: PageRange,
+): Promise<ActionRow[]> {
+  const actions =
+    request === undefined
+      ? select(db, queue, 'by_queue')
+      : select(db, queue, 'by_request').where('request', '=', request);
+  return readAll(Columns, actions.where('id', '<', before).orderBy('id', 'desc').limit(limit));
+}
+
+/** The latest actions in a period that were on the whole queue or on one of `requests`, oldest first. */
+export async function listActionsDuring(
+  db: Sql,
+  queue: string,
+  requests: number[],
+  from: number,
+  to: number,
+): Promise<ActionRow[]> {
+  const newestFirst = select(db, queue, 'by_request')
+    .where((eb) => eb('request', 'is', null).or('request', 'in', requests))
+    .where('createdAt', '>=', from)
+    .where('createdAt', '<=', to)
+    .orderBy('id', 'desc');
+  return (await readAll(Columns, newestFirst.limit(MAX_SHOWN))).reverse();
+}
