@@ -112,7 +112,7 @@ browserTest(
 
       const { port } = new URL(world.api.connection.url);
       await world.stop();
-      await shows(page, 'Reconnecting');
+      await shows(page, 'Not live');
       await shows(page, 'first');
       world.ci.runFreely();
       await world.launch('up', ['--port', port]);

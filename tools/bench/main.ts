@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { startServers } from '@landq/servers';
 import { benchAgents } from './agents';
 import { benchCalls } from './calls';
+import { benchIdle } from './idle';
 import { benchMessages } from './messages';
 import { benchBurst, benchCrowd, benchLargeRepository, benchOneChange } from './overhead';
 import { benchFlakes, benchPlanner, benchReplans } from './planner';
@@ -24,6 +25,7 @@ const BENCHMARKS: Record<string, () => unknown> = {
   setup: benchSetup,
   recovery: benchRecovery,
   agents: benchAgents,
+  idle: benchIdle,
   calls: benchCalls,
 };
 

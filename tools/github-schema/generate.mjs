@@ -35,6 +35,7 @@ const OPERATIONS = [
   `get ${REPO}/issues/{issue_number}/events`,
   `delete ${REPO}/issues/{issue_number}/labels/{name}`,
   `get ${REPO}/pulls`,
+  `post ${REPO}/pulls`,
   `get ${REPO}/pulls/{pull_number}`,
   `patch ${REPO}/pulls/{pull_number}`,
   `get ${REPO}/pulls/{pull_number}/commits`,

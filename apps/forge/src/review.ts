@@ -67,7 +67,10 @@ async function record(
   if (request.ending || isBranchBeingMoved(repository, request)) return;
   if (state.kind === 'ended') return endRequest(locked, n, state.ending, ['conclude', 'forge']);
   if (!request.hold) return;
-  await updateRequest(tx, request, { hold: state.kind === 'waiting' ? state.on : null });
+  await updateRequest(tx, request, {
+    hold: state.kind === 'waiting' ? state.on : null,
+    holdNeedsPerson: state.kind === 'waiting' && state.for === 'person',
+  });
   if (state.kind === 'ready') await publish(tx, requestAccepted, { queue, request: n, cause: [] });
 }
 

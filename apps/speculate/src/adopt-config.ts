@@ -1,7 +1,7 @@
 import { replan } from '@landq/contracts';
 import { NO_SCOPES } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
-import { destinationOf, endBuild, endRequest, queueRemoved } from '@landq/queue';
+import { cancelBuild, destinationOf, endBuild, endRequest, queueRemoved } from '@landq/queue';
 import {
   hashOf,
   listLiveBuilds,
@@ -25,6 +25,9 @@ async function adopt(locked: LockedQueue, repository: Repository): Promise<void>
   if (state.settings !== settings) state.green = NO_SCOPES;
   Object.assign(state, { configHash, settings, defaultBranch: null });
   await retireBuildsOfOtherSettings(tx, queue, settings);
+  // A command that runs under the old settings can give no result that counts. Outside CI is left to report.
+  for (const build of await listLiveBuilds(tx, queue))
+    if (build.leaseUntil !== null && build.settings !== settings) await cancelBuild(locked, build);
   if (state.inFlight > 0) await publish(tx, replan, { queue, cause: ['configured', ++state.lastOccasion] });
 }
 

@@ -9,7 +9,7 @@ import { type Child, logTail, startChild } from '@landq/servers';
 import { waitFor } from '@landq/testing';
 import { provideGitea } from './program';
 
-const PASSWORD = 'password-of-the-tests';
+export const PASSWORD = 'password-of-the-tests';
 
 const settings = (folder: string, port: number): string => `
 RUN_USER = ${userInfo().username}

@@ -67,6 +67,12 @@ export function routesOver(state: GitHubState): Record<string, (call: Call) => R
     [`GET ${REPO}`]: ({ login }) => ({
       json: { full_name: 'acme/shop', permissions: { push: state.roles[login] !== 'read' } },
     }),
+    [`POST ${REPO}/pulls`]: async (call) => {
+      const { head = '', base, title, body } = call.body;
+      if (open().some((pull) => pull.branch === head && pull.base === base))
+        throw new Refusal(422, 'Validation Failed');
+      return { status: 201, json: pullJson(await state.open(head, { base, title, body }, call.login), call) };
+    },
     'GET /apps/{app_slug}': () => found<Reply>(undefined),
     [`DELETE ${REPO}/git/refs/{ref}`]: () => {
       throw new Refusal(422, 'Reference does not exist');

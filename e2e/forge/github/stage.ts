@@ -30,35 +30,8 @@ export class GitHubStage implements Stage {
     return this.state.pulls[number - 1] as PullState;
   }
 
-  async open(
-    branch: string,
-    { base = 'main', title = branch, fork = false, body }: Opening,
-  ): Promise<number> {
-    const { pulls, repo } = this.state;
-    const [number, sha] = [pulls.length + 1, await repo.tip(branch)];
-    await repo.onRemote('update-ref', `refs/pull/${number}/head`, sha);
-    if (fork) await repo.onRemote('update-ref', '-d', `refs/heads/${branch}`);
-    const blank = {
-      labels: [],
-      labellings: [],
-      reviews: [],
-      reviewDecision: null,
-      draft: false,
-      updatedAt: now(),
-    };
-    pulls.push({
-      ...blank,
-      number,
-      title,
-      body,
-      author: fork ? 'mallory' : 'alice',
-      branch,
-      fork,
-      base,
-      sha,
-      state: 'open',
-    });
-    return number;
+  async open(branch: string, opening: Opening): Promise<number> {
+    return (await this.state.open(branch, opening, opening.fork ? 'mallory' : 'alice')).number;
   }
 
   pushed = (): Promise<void> => this.state.afterPush();

@@ -1,4 +1,5 @@
 import type { TestRepo } from '@landq/testing';
+import type { Opening } from '../stage';
 
 export interface PullState {
   number: number;
@@ -103,6 +104,28 @@ export class GitHubState {
   takesPushOf(commit: string): boolean {
     if (this.classic?.locked || (this.reviewRule() && !this.mayBypass)) return false;
     return !this.classic?.bindsLandq || this.classic.checks.every((name) => this.hasPassed(commit, name));
+  }
+
+  async open(
+    branch: string,
+    { base = 'main', title = branch, fork = false, body }: Opening,
+    author: string,
+  ): Promise<PullState> {
+    const { pulls, repo } = this;
+    const [number, sha] = [pulls.length + 1, await repo.tip(branch)];
+    await repo.onRemote('update-ref', `refs/pull/${number}/head`, sha);
+    if (fork) await repo.onRemote('update-ref', '-d', `refs/heads/${branch}`);
+    const blank = {
+      labels: [],
+      labellings: [],
+      reviews: [],
+      reviewDecision: null,
+      draft: false,
+      updatedAt: now(),
+    };
+    const pull: PullState = { ...blank, number, title, body, author, branch, fork, base, sha, state: 'open' };
+    pulls.push(pull);
+    return pull;
   }
 
   /** Doc: "Available rules for rulesets". An approval is stale once the diff changes, by a push or by a new base. */

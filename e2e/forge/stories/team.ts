@@ -8,6 +8,23 @@ const POINTER = `version https://git-lfs.github.com/spec/v1\noid sha256:${'ab'.r
 /** What a team expects of a merge queue on its pull requests. */
 export function team(play: Play): void {
   test(
+    'on a protected target, a revert is a pull request that waits for approval',
+    play({ queue: { build: { command: 'true' } } }, async (scene) => {
+      const { world, stage } = scene;
+      const landed = await scene.land(await scene.open('a'));
+      await world.ended(landed);
+      await stage.protect({ approvals: 1 });
+
+      const { id, changes } = await world.api.revert(landed, { reason: 'it broke checkout' });
+      expect(changes[0]?.pull).toMatchObject({ number: 2, title: expect.stringMatching(/^Revert "/) });
+      expect(await world.waitingOn(id, /1 more approval of #2/)).toMatchObject({ waitsForPerson: true });
+      await stage.review(2, 'bob');
+      expect(await world.outcomes(id)).toEqual(['landed']);
+      expect(await world.repo.files()).toEqual(['README']);
+    }),
+  );
+
+  test(
     'a rejection is a new comment, made once, that mentions the right people and names the test or the conflict',
     play(
       { unstarted: true, queue: { build: { command: NOISY_FAILURE } }, forge: { allowForks: true } },

@@ -2,12 +2,8 @@ import type { RequestView } from '@landq/contracts';
 
 /** Whether nothing more will happen to a request until its owner acts. `all` are the owner's latest requests. */
 export function needsOwner(request: RequestView, all: RequestView[]): boolean {
-  const { status, changes, retry, createdAt, waitingOn } = request;
-  if (status === 'accepted')
-    return (
-      changes.some(({ pull }) => pull) &&
-      !/^Waiting (to be|for its approvals and checks to be read|for (the )?checks?\b)/.test(waitingOn ?? '')
-    );
+  const { status, changes, retry, createdAt, waitsForPerson } = request;
+  if (waitsForPerson) return true;
   if ((status !== 'rejected' && status !== 'error') || retry) return false;
   const nameOf = ({ ref, pull }: RequestView['changes'][number]): string => pull?.branch ?? ref;
   const names = changes.map(nameOf);

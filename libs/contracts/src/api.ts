@@ -67,6 +67,9 @@ export const RequestView = z.object({
   status: RequestStatus,
   changes: z.array(z.object({ ref: z.string(), sha: z.string(), pull: PullView.optional() })),
   waitingOn: z.string().nullable(),
+  waitsForPerson: z
+    .boolean()
+    .describe('Its pull request needs an approval, or something else that only a person can give'),
   reason: Reason.nullable(),
   landedSha: z.string().nullable(),
   metadata: z.record(z.string(), z.unknown()).nullable(),

@@ -32,6 +32,7 @@ const event = fc.oneof(
   weighted(1, 'lose'),
   weighted(1, 'cancel'),
   weighted(1, 'pause'),
+  weighted(1, 'freeze', { allowPriority: fc.constantFrom(1, 1, 5, Infinity, -Infinity) }),
   weighted(1, 'push', { scopes: fc.oneof(scopes, fc.constant([])), red: sometimes(fc.constant(true), 2) }),
 );
 
@@ -77,11 +78,16 @@ function play(queue, step) {
   if (kind === 'land' || kind === 'refuse') some(queue.landing, () => queue.settleLanding(kind === 'refuse'));
   if (kind === 'wait') queue.nowSec += step.sec;
   if (kind === 'pause') queue.pause(!queue.paused);
+  if (kind === 'freeze') queue.freeze(step.allowPriority);
   if (kind === 'push') queue.push({ scopes: step.scopes, breaks: step.red && named(step.scopes, which) });
 }
 
 /** Plays random histories to their end, and calls `audit` with every decision on the way. */
-function always(seed, audit, { atRest = () => undefined, examples = [] } = {}) {
+function always(
+  seed,
+  audit,
+  { atRest = () => undefined, whileFrozen = () => undefined, examples = [] } = {},
+) {
   const histories = fc.array(event, { maxLength: 70, size: 'max' });
   const limits = [fc.constantFrom(1, 2, 4, 12), fc.constantFrom(1, 1, 3, 8)];
   const property = fc.property(
@@ -94,6 +100,11 @@ function always(seed, audit, { atRest = () => undefined, examples = [] } = {}) {
       queue.audit = (decisions) => audit(queue, decisions);
       for (const step of steps) play(queue, step);
       if (queue.paused) queue.pause(false);
+      if (queue.batches.some((batch) => batch.frozen)) {
+        queue.drain();
+        whileFrozen(queue);
+        queue.freeze(-Infinity);
+      }
       queue.drain();
       atRest(queue);
     },
@@ -107,6 +118,14 @@ const afterRequirements = (queue, ids) =>
       .batch(id)
       .requires.every((needed) => holds(queue.tip, needed) || ids.slice(0, index).includes(needed)),
   );
+
+test('nothing frozen lands, and a batch that may land does not wait for the freeze', () => {
+  always(7, (queue, { land }) => expect(land.filter((id) => queue.batch(id).frozen)).toEqual([]), {
+    whileFrozen(queue) {
+      if (!isBroken(queue.tip, ['*'])) expect(queue.batches.filter((batch) => !batch.frozen)).toEqual([]);
+    },
+  });
+});
 
 test('every landing passes the gate, and nothing red lands', () => {
   always(1, (queue, { land, retire }) => {

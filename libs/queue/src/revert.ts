@@ -74,8 +74,10 @@ export async function revert(
     committer: ident,
   });
   const branch = `landq/${queue}/revert-of-${n}-${earlier?.n ?? 0}-${shortSha(sha)}`;
-  const pushed = await remote.push(`refs/heads/${branch}`, sha);
-  if (pushed.kind !== 'pushed') throw new TransientFault(`the remote did not take the branch ${branch}`);
+  const ref = `refs/heads/${branch}`;
+  // Of two calls at once, one loses the race for the ref and finds it made.
+  if ((await remote.push(ref, sha)).kind !== 'pushed' && (await remote.refs([ref])).get(ref) !== sha)
+    throw new TransientFault(`the remote did not take the branch ${branch}`);
 
   const pull =
     hasForge(repository) && (await needsPull(repository))

@@ -137,6 +137,7 @@ async function accept(
     scopes: null,
     scopeNote: null,
     hold: pulls.size > 0 ? 'its approvals and checks to be read' : null,
+    holdNeedsPerson: false,
     heldBy: null,
     ending: null,
     deferredEnding: null,

@@ -52,6 +52,7 @@ export function requestView(
       ...(pull && { pull: PullView.parse(pull) }),
     })),
     waitingOn: ending ? null : waitingOn(request, outlook),
+    waitsForPerson: !ending && request.holdNeedsPerson,
     reason: ending?.reason ?? null,
     landedSha: ending?.status === 'landed' ? ending.landedSha : null,
     metadata: request.metadata,

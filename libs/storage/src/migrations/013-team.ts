@@ -45,6 +45,7 @@ export const team: Migration = {
        expires_at BIGINT NOT NULL`,
     ),
     `ALTER TABLE requests
+       ADD COLUMN hold_needs_person BOOLEAN NOT NULL DEFAULT FALSE,
        ADD COLUMN authors TEXT,
        ADD COLUMN timing MEDIUMTEXT,
        ADD COLUMN retry INT,

@@ -66,6 +66,8 @@ const Columns = z.object({
   scopeNote: z.string().nullable(),
   /** What its pull requests still need before it may have a place in the line. */
   hold: z.string().nullable(),
+  /** That is an approval or the like, and not a check that ends by itself. */
+  holdNeedsPerson: flag,
   /** A request that it was written on top of, and that has no place in the line yet. */
   heldBy: z.number().nullable(),
   /** It is set one step before the status becomes final. */

@@ -1,0 +1,93 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { QueueClient } from '@landq/client';
+import { TOKEN, World } from '@landq/e2e';
+import { waitFor } from '@landq/testing';
+import { report } from './measure';
+
+const QUEUES = Array.from({ length: 50 }, (_, n) => `q${n}`);
+const SETTLE_MS = 65_000;
+const MEASURE_SEC = 60;
+/** Linux counts CPU time in hundredths of a second. */
+const TICKS_PER_SEC = 100;
+
+interface Cost {
+  statements: number;
+  percent: number;
+}
+
+/** The CPU time of a process, and of the children that it has waited for, such as git. */
+function cpuSec(pid: number): number {
+  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8')
+    .replace(/^.*\) /, '')
+    .split(' ');
+  return fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks), 0) / TICKS_PER_SEC;
+}
+
+async function measure({ store }: World, pid: number): Promise<Cost> {
+  const statements = async (): Promise<number> =>
+    Number((await store.db.rows<{ Value: string }>("SHOW GLOBAL STATUS LIKE 'Questions'"))[0]?.Value);
+  await delay(SETTLE_MS);
+  const [statementsBefore, cpuBefore] = [await statements(), cpuSec(pid)];
+  await delay(MEASURE_SEC * 1000);
+  return {
+    statements: ((await statements()) - statementsBefore) / MEASURE_SEC,
+    percent: (100 * (cpuSec(pid) - cpuBefore)) / MEASURE_SEC,
+  };
+}
+
+/** Measures 50 queues that have had no request, and then again once each has had one. */
+async function idleCosts(checkout: string): Promise<Cost[]> {
+  const config = (main: object): Record<string, unknown> => ({
+    queues: Object.fromEntries(QUEUES.map((name) => [name, { ...main, pollInterval: undefined }])),
+  });
+  const world = await World.create({ config });
+  await world.writeConfig();
+  const env = { PATH: process.env.PATH, ...world.envFor('up') };
+  const child = spawn(process.execPath, [join(checkout, 'dist/landq.js'), 'up'], {
+    env,
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
+  try {
+    const url = String(/http\S+/.exec(String(await once(child.stdout, 'data')))?.[0]);
+    const unused = await measure(world, Number(child.pid));
+    for (const queue of QUEUES) {
+      const api = new QueueClient({ url, token: TOKEN }, queue);
+      const { id } = await api.submit({ changes: ['main'] });
+      await waitFor(`${id} to end`, async () => (await api.request(id)).endedAt);
+    }
+    return [unused, await measure(world, Number(child.pid))];
+  } finally {
+    child.kill();
+    await once(child, 'exit');
+    await world.destroy();
+  }
+}
+
+export async function benchIdle(): Promise<void> {
+  const release = process.env.LANDQ_BENCH_RELEASE;
+  if (!release)
+    return console.log(
+      'Skipped. Set LANDQ_BENCH_RELEASE to a built checkout of release 0.1.0, which is the baseline.',
+    );
+  const [own, baseline] = [await idleCosts(join(__dirname, '../..')), await idleCosts(release)];
+  for (const [at, what] of ['50 unused queues', '50 queues, a minute after their last request'].entries()) {
+    report(
+      what,
+      'statements a second',
+      Number(own[at]?.statements),
+      Number(baseline[at]?.statements),
+      'at most 0.2, goal 0.05',
+    );
+    report(
+      what,
+      '% of a core',
+      Number(own[at]?.percent),
+      Number(baseline[at]?.percent),
+      'at most 0.2, goal 0.05',
+    );
+  }
+}
