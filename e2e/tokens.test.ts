@@ -145,7 +145,8 @@ test(
       expect(description).toMatch(security ? 'Needs no token' : 'Roles: ');
 
       const address = url + path.replace('{queue}', 'main').replace(/\{\w+\}/g, '1');
-      if (!security) expect([path, (await fetch(address, { method })).status]).toEqual([path, 401]);
+      if (!security)
+        expect([path, (await fetch(address, { method: method.toUpperCase() })).status]).toEqual([path, 401]);
       if (method !== 'get' || !responses[200].content['application/json']) continue;
       const answer = await fetch(address, { headers: { authorization: `Bearer ${TOKEN}` } });
       const { schema } = (responses[answer.status] ?? responses.default).content['application/json'];

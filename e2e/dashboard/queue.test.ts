@@ -155,9 +155,17 @@ browserTest(
       await db.run('DROP TRIGGER broken');
       await tab(page, 'Dead letters 1').click();
       await shows(region(page, 'Dead letter 1'), MARKUP);
-      await button(page, 'Redrive').click();
-      await shows(region(page, 'Dead letter 1'), 'redriven');
-      expect((await world.api.deadLetter(1)).redrivenAt).not.toBeNull();
+      expect(await fits()).toBe(true);
+
+      await db.run(`CREATE TRIGGER broken BEFORE INSERT ON builds FOR EACH ROW
+        SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'a bug'`);
+      const held = await world.land('held');
+      await shows(region(page, 'Dead letter 2'), 'The queue was paused');
+      await db.run('DROP TRIGGER broken');
+      await button(page, 'Redrive').dblclick();
+      await shows(page, /was published again. The queue is still paused/);
+      await shows(region(page, 'Dead letter 2'), 'redriven');
+      await world.api.cancel(held);
       expect(await fits()).toBe(true);
     }),
   ),

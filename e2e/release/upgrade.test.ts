@@ -3,10 +3,13 @@ import { upgrade } from './observe/upgrade';
 import { testServers } from './support/database';
 import { Pin, pinnedVersions } from './support/pin';
 
-/** Release 0.1.0 gave a landing time even behind a build that had outrun its estimate, as those of the pin have. */
+/**
+ * Release 0.1.0 gave a landing time even behind a build that had outrun its estimate, as those of the pin have. Its
+ * median also counted changes that were on the target already, as landings that took no time.
+ */
 const corrected = (facts) =>
   JSON.parse(JSON.stringify(facts), (key, value) =>
-    key === 'expectedAt' && value === 'TIME' ? undefined : value,
+    (key === 'expectedAt' && value === 'TIME') || key === 'p50Sec' ? undefined : value,
   );
 
 describe.each(pinnedVersions())('on what release %s stored', (version) => {

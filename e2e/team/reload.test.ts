@@ -28,7 +28,7 @@ test(
     expect((await api.read()).buildBudget).toBe(1);
 
     expect((await world.cli('reload', '--reason', 'more CI')).stdout).toMatch(
-      /Version 2 of the config is in force/,
+      /Version \d+ of the config is in force/,
     );
     expect((await api.read()).buildBudget).toBe(3);
     await ci.pass(b, { onTopOf: [a] });
@@ -38,7 +38,7 @@ test(
     expect((await api.activity()).items).toMatchObject([
       { kind: 'reload', actor: 'admin', reason: 'more CI' },
     ]);
-    expect((await world.cli('reload')).stdout).toMatch(/Nothing differs from version 2/);
+    expect((await world.cli('reload')).stdout).toMatch(/Nothing differs from version \d+/);
   }),
 );
 
@@ -60,7 +60,7 @@ test(
     ).rejects.toMatchObject({ status: 403 });
 
     expect((await world.cli('reload', '--config', world.configFile)).stdout).toMatch(
-      /voids 1 running build and 0 results.*\nVersion 2/,
+      /voids 1 running build and 0 results.*\nVersion \d+/,
     );
     expect(await world.outcomes(a)).toEqual(['landed']);
   }),

@@ -38,6 +38,7 @@ const OPERATIONS = [
   `post ${REPO}/pulls`,
   `get ${REPO}/pulls/{pull_number}`,
   `patch ${REPO}/pulls/{pull_number}`,
+  `get ${REPO}/pulls/{pull_number}/comments`,
   `get ${REPO}/pulls/{pull_number}/commits`,
   `get ${REPO}/pulls/{pull_number}/reviews`,
   `get ${REPO}/rules/branches/{branch}`,

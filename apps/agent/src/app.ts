@@ -1,11 +1,11 @@
 import type { App } from '@landq/worker';
 import { deleteOldConversations } from './clean-up';
 import { hostAgents, onTurnOpened } from './hosting';
-import { reportLandResult } from './land-result';
+import { reportLandResult, reportReview } from './land-result';
 
 export const app: App = {
   name: 'agent',
-  controllers: [onTurnOpened, reportLandResult],
+  controllers: [onTurnOpened, reportLandResult, reportReview],
   services: [deleteOldConversations],
   lastingServices: [hostAgents],
 };

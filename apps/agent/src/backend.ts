@@ -1,22 +1,40 @@
-import { agentKeyOf, queueView, readAgent, removeQueued, sendMessage, withAgentLock } from '@landq/agents';
-import { type Actor, type Question, requestId, UserError } from '@landq/contracts';
+import {
+  agentKeyOf,
+  askQuestion,
+  queueView,
+  readAgent,
+  removeQueued,
+  sendMessage,
+  withAgentLock,
+  withAgentLockIn,
+} from '@landq/agents';
+import { type Actor, requestId, UserError } from '@landq/contracts';
+import type { Tx } from '@landq/database';
 import type { Backend } from '@landq/mcp';
 import { fullRequestView } from '@landq/queue';
 import { readLog } from '@landq/runs';
-import { type AgentKey, type AgentRow, findBuild, findRequest } from '@landq/storage';
+import { type AgentKey, findBuild, findRequest, isTurnOpen } from '@landq/storage';
 import type { Context } from '@landq/worker';
 import pLimit from 'p-limit';
 import { landCommit } from './land';
+import type { RunningTurn } from './running-turn';
 import type { Workspace } from './workspace';
 
-/** Implements a hosted agent's MCP tools. They can reach only its own merge queue and that queue's agents. */
+const turnEnded = (): UserError =>
+  new UserError('wrong-state', 'Your turn has been stopped or has ended, so landq did nothing.');
+
+/**
+ * Implements a hosted agent's MCP tools. They can reach only its own merge queue and that queue's agents, and only
+ * while the turn that the process is working on is open.
+ */
 export function backendFor(
   context: Context & { actor: Actor },
-  { queue, name }: AgentRow,
+  key: AgentKey,
   workspace: Workspace,
-  ask: (question: Question) => Promise<void>,
+  currentTurn: () => RunningTurn | undefined,
 ): Backend {
   const { db, actor } = context;
+  const { queue } = key;
   const oneLandAtATime = pLimit(1);
   function agentInQueue(id: string): AgentKey {
     const key = agentKeyOf(id);
@@ -24,26 +42,57 @@ export function backendFor(
     return key;
   }
 
+  /** Wraps a tool so that it is refused outside an open turn. */
+  const inTurn =
+    <Args extends unknown[], Result>(tool: (running: RunningTurn, ...args: Args) => Promise<Result>) =>
+    async (...args: Args): Promise<Result> => {
+      const running = currentTurn();
+      if (!running || !(await isTurnOpen(db, key, running.turn.n))) throw turnEnded();
+      return tool(running, ...args);
+    };
+
+  /** With the agent's lock held until the commit, a stop comes wholly before or wholly after the caller's changes. */
+  const holdOpen = (tx: Tx, { turn }: RunningTurn): Promise<string> =>
+    withAgentLockIn(tx, context, key, ({ agent }) => {
+      if (agent.turn?.n !== turn.n) throw turnEnded();
+      return agent.name;
+    });
+
   return {
     queue,
-    self: { id: actor.id, ask },
-    send: (to, content, messageMetadata) =>
-      withAgentLock(context, agentInQueue(to), (locked) =>
-        sendMessage(locked, { content, messageMetadata, from: { id: actor.id, name } }),
-      ),
-    messages: async (id) => queueView((await readAgent(db, agentInQueue(id))).entries),
-    remove: (id, messageId) =>
+    self: {
+      id: actor.id,
+      ask: inTurn(async (running, question) => {
+        if (!(await running.whileOpen((locked, turn) => askQuestion(locked, turn, question))))
+          throw turnEnded();
+      }),
+    },
+    send: inTurn((running, to, content, messageMetadata) =>
+      db.transaction(async (tx) => {
+        const from = { id: actor.id, name: await holdOpen(tx, running) };
+        return withAgentLockIn(tx, context, agentInQueue(to), (locked) =>
+          sendMessage(locked, { content, messageMetadata, from }),
+        );
+      }),
+    ),
+    messages: inTurn(async (_, id) => queueView((await readAgent(db, agentInQueue(id))).entries)),
+    remove: inTurn((_, id, messageId) =>
       withAgentLock(context, agentInQueue(id), (locked) => removeQueued(locked, messageId)),
-    land: (ref) => oneLandAtATime(() => landCommit(context, agentKeyOf(actor.id), workspace, ref)),
-    async request(n) {
+    ),
+    land: inTurn((running, ref, pull) =>
+      oneLandAtATime(() =>
+        landCommit(context, key, workspace, { ref, pull, holdTurnOpen: (tx) => holdOpen(tx, running) }),
+      ),
+    ),
+    request: inTurn(async (_, n) => {
       const request = await findRequest(db, queue, n);
       if (!request) throw new UserError('not-found', `There is no request ${requestId(queue, n)}.`);
       return fullRequestView(context.repository(queue), request);
-    },
-    async logTail(build, bytes) {
+    }),
+    logTail: inTurn(async (_, build, bytes) => {
       if (!(await findBuild(db, queue, build)))
         throw new UserError('not-found', `There is no build ${build}.`);
       return (await readLog(db, { kind: 'build', queue, n: build }, -bytes)).text;
-    },
+    }),
   };
 }

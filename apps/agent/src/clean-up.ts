@@ -7,14 +7,13 @@ import {
   listClonesInUse,
 } from '@landq/storage';
 import { cleanUpInterval, type Context, queueTimer, type Service } from '@landq/worker';
-import { clonesOf } from './workspace';
+import { clonesOf, formerClonesOf } from './workspace';
 
 /** Events are kept only briefly, since they are never replayed and open sockets read them within seconds. */
 const KEEP_EVENTS_MS = 10 * 60_000;
 
 /** Deletes an old clone if its agent now uses another one, or has neither a transcript nor an open turn. */
-async function deleteUnusedClones(context: Context, queue: string): Promise<void> {
-  const folder = clonesOf(context, queue);
+async function deleteUnusedClones(context: Context, queue: string, folder: string): Promise<void> {
   const names = await readdir(folder).catch(() => []);
   if (names.length === 0) return;
   const inUse = await listClonesInUse(context.db, queue);
@@ -37,6 +36,7 @@ export const deleteOldConversations: Service = (context) => {
     await deleteOldAgentEvents(db, queue, now - KEEP_EVENTS_MS);
     await deleteOldTranscriptRows(db, queue, now - logs);
     await deleteOldAgentReceipts(db, queue, now - logs);
-    await deleteUnusedClones(context, queue);
+    for (const folder of [clonesOf(context, queue), formerClonesOf(context, queue)])
+      await deleteUnusedClones(context, queue, folder);
   })(context);
 };

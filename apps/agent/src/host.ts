@@ -1,3 +1,4 @@
+import { ToolServer } from '@landq/acp';
 import type { AgentsConfig } from '@landq/config';
 import { agentId } from '@landq/contracts';
 import { messageOf } from '@landq/faults';
@@ -5,7 +6,6 @@ import { type AgentKey, claimAgent, listClaimableAgents } from '@landq/storage';
 import type { Context } from '@landq/worker';
 import { HostedAgent } from './hosted-agent';
 import { type Lease, takeLease } from './lease';
-import { ToolServer } from './tool-server';
 
 /**
  * Runs this replica's agents under one lease. An agent stays with the same replica, because its clone is

@@ -1,25 +1,24 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import {
-  askQuestion,
-  failTurn,
-  finishTurn,
-  type LockedAgent,
-  readAgent,
-  streamReply,
-  withAgentLock,
-} from '@landq/agents';
-import { formatDuration, type ProviderConfig } from '@landq/config';
-import { type Actor, agentId, type Question, UserError } from '@landq/contracts';
+import { commandOf, Session, type ToolServer } from '@landq/acp';
+import { beginTurn, failTurn, finishStop, finishTurn, type LockedAgent, withAgentLock } from '@landq/agents';
+import type { ProviderConfig } from '@landq/config';
+import { type Actor, agentId, UserError } from '@landq/contracts';
 import { isTransient, messageOf } from '@landq/faults';
-import { type AgentKey, type AgentRow, isTurnOpen, type Turn } from '@landq/storage';
+import { readRemote } from '@landq/queue';
+import {
+  type AgentKey,
+  type AgentRow,
+  findAgent,
+  findAgentEvenIfDeleted,
+  purgeAgent,
+  type Turn,
+} from '@landq/storage';
 import type { Context } from '@landq/worker';
 import { backendFor } from './backend';
+import { removeEndedBranches } from './land';
 import type { Lease } from './lease';
-import { commandOf } from './process';
-import { briefing, promptOf } from './prompt';
-import { ReplyBuffer } from './reply-buffer';
-import { Session } from './session';
-import type { ToolServer } from './tool-server';
+import { briefing } from './prompt';
+import { RunningTurn } from './running-turn';
 import { Workspace } from './workspace';
 
 const RETRY_MS = 200;
@@ -46,7 +45,7 @@ export class HostedAgent {
   private session?: Session;
   private idleTimer?: NodeJS.Timeout;
   /** The turn that the process is working on. */
-  private current?: { n: number; cancel(): void };
+  private current?: RunningTurn;
   private readonly closing = new AbortController();
   private readonly context: Context & { actor: Actor };
 
@@ -66,7 +65,7 @@ export class HostedAgent {
   /** Reads the agent's stored turn again, to start a new one or to cancel one that has been ended elsewhere. */
   wake(): void {
     this.woken = true;
-    this.cancelIfTurnEnded().catch(() => undefined);
+    this.followStoredTurn().catch(() => undefined);
     this.working ??= this.work().then(
       () => {
         this.working = undefined;
@@ -87,10 +86,13 @@ export class HostedAgent {
     await this.session?.close();
   }
 
-  private async cancelIfTurnEnded(): Promise<void> {
+  private async followStoredTurn(): Promise<void> {
     const { current, context, key } = this;
     if (!current) return;
-    if (!(await isTurnOpen(context.db, key, current.n))) current.cancel();
+    const stored = await findAgent(context.db, key);
+    current.follow(stored);
+    // A deleted agent gets no time to heed a cancel.
+    if (!stored) await this.session?.close();
   }
 
   /**
@@ -110,6 +112,13 @@ export class HostedAgent {
           return true;
         });
       } catch (error) {
+        // The agent has been deleted.
+        if (
+          error instanceof UserError &&
+          error.code === 'not-found' &&
+          !(await findAgent(this.context.db, this.key))
+        )
+          return false;
         if (!isTransient(error)) throw error;
       }
     }
@@ -125,9 +134,14 @@ export class HostedAgent {
   private async work(): Promise<void> {
     while (!this.closing.signal.aborted) {
       this.woken = false;
-      const agent = await readAgent(this.context.db, this.key);
-      const { turn, owner } = agent;
-      if (!turn || owner !== this.host.lease.owner) return;
+      const agent = await findAgentEvenIfDeleted(this.context.db, this.key);
+      if (agent?.owner !== this.host.lease.owner) return;
+      if (agent.stopping) {
+        await this.stop(agent);
+        continue;
+      }
+      const { turn } = agent;
+      if (!turn) return;
 
       const provider = this.context.config.agents?.providers[agent.provider];
       // A turn that has begun but is not running here was cut off, usually because its last owner died.
@@ -138,15 +152,35 @@ export class HostedAgent {
     }
   }
 
+  /** Even a process that has heeded the cancel is ended, since it may have left work running in the background. */
+  private async stop(agent: AgentRow): Promise<void> {
+    const { context, key } = this;
+    await this.session?.close();
+    if (agent.deleted) {
+      await Workspace.remove(context, agent);
+      await purgeAgent(context.db, key);
+      const repository = context.repository(key.queue);
+      return readRemote(repository)
+        .then(({ refs }) => removeEndedBranches(repository, agent, [...refs.keys()]))
+        .catch((error: unknown) =>
+          context.log.warn({ fault: messageOf(error) }, "a deleted agent's branches stay on the remote"),
+        );
+    }
+    await withAgentLock({ ...context, actor: undefined }, key, finishStop).catch((error: unknown) => {
+      // It has been deleted meanwhile, which the next round sees.
+      if (!(error instanceof UserError)) throw error;
+    });
+  }
+
   private async runTurn(agent: AgentRow, turn: Turn, provider: ProviderConfig): Promise<void> {
     clearTimeout(this.idleTimer);
     try {
       const session = await this.prepare(agent, turn, provider);
-      const begin = (locked: LockedAgent, stored: Turn): void => {
-        locked.agent.turn = { ...stored, begun: true };
-      };
-      if (!(await this.withOpenTurn(turn.n, begin))) return;
-      const stopReason = await this.deliverTurn(session, turn, provider);
+      if (!(await this.withOpenTurn(turn.n, beginTurn))) return;
+      this.current = new RunningTurn(turn, provider, (work) => this.withOpenTurn(turn.n, work));
+      // The turn may have been cancelled after it was marked as begun and before `current` was set.
+      if (this.woken) this.wake();
+      const stopReason = await this.current.deliver(session).finally(() => (this.current = undefined));
       await this.withOpenTurn(turn.n, (locked, stored) => finishTurn(locked, stored, stopReason));
     } catch (error) {
       // After a transient fault the turn stays open and is tried again, until `startTimeout` has passed.
@@ -163,60 +197,25 @@ export class HostedAgent {
     const { context } = this;
     if (!this.workspace?.exists) {
       await this.session?.close();
-      this.workspace = await Workspace.open(context, agent);
+      this.workspace = await Workspace.open(context, agent, provider.sandbox);
     }
-    await this.workspace.refresh();
+    await this.workspace.refresh(agent);
     if (this.session?.alive) return this.session;
+    // What the last process left running must be gone before the next starts.
+    await this.session?.close();
 
     const { workspace } = this;
     const instructions = await briefing(context.db, agent, turn, workspace);
     this.closing.signal.throwIfAborted();
+    const command = commandOf(provider, await workspace.placeForProcess());
     const toolAccess = await this.host.tools.grant(
-      backendFor(context, agent, workspace, (asked) => this.ask(asked)),
+      backendFor(context, this.key, workspace, () => this.current),
     );
     // If `close` has been called meanwhile, nothing would ever stop a process that started now.
+    if (this.closing.signal.aborted) toolAccess.revoke();
     this.closing.signal.throwIfAborted();
-    this.session = new Session(
-      commandOf(context, agent.queue, provider, workspace.dir),
-      provider,
-      toolAccess,
-      instructions,
-    );
+    this.session = new Session(command, provider, toolAccess, instructions);
     await this.session.start();
     return this.session;
-  }
-
-  private async deliverTurn(session: Session, turn: Turn, { turnTimeout }: ProviderConfig): Promise<string> {
-    const reply = new ReplyBuffer((text, offset) =>
-      this.withOpenTurn(turn.n, (locked, stored) => {
-        // A transaction is retried if the reply to its commit was lost, so this text may be stored already.
-        if (locked.agent.reply.length <= offset) streamReply(locked, stored, text);
-      }),
-    );
-    const cancellation = new AbortController();
-    let timedOut = false;
-    const timer = setTimeout(() => {
-      timedOut = true;
-      cancellation.abort();
-    }, turnTimeout);
-    this.current = { n: turn.n, cancel: () => cancellation.abort() };
-    // The turn may have been cancelled after it was marked as begun and before `current` was set.
-    if (this.woken) this.wake();
-    try {
-      const stopReason = await session.prompt(promptOf(turn), (text) => reply.add(text), cancellation.signal);
-      if (timedOut) throw new Error(`The turn took over its limit of ${formatDuration(turnTimeout)}.`);
-      return stopReason;
-    } finally {
-      clearTimeout(timer);
-      this.current = undefined;
-      await reply.flush();
-    }
-  }
-
-  private async ask(question: Question): Promise<void> {
-    const n = this.current?.n;
-    const asked =
-      n !== undefined && (await this.withOpenTurn(n, (locked, turn) => askQuestion(locked, turn, question)));
-    if (!asked) throw new UserError('wrong-state', 'Your turn has ended, so the question was not asked.');
   }
 }

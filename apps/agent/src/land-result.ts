@@ -1,10 +1,10 @@
-import { agentKeyOf, deliverLandResult } from '@landq/agents';
-import { landResult } from '@landq/contracts';
+import { agentKeyOf, deliverLandResult, deliverReview } from '@landq/agents';
+import { changesRequested, landResult } from '@landq/contracts';
 import { messageOf } from '@landq/faults';
 import { fullRefsOf } from '@landq/queue';
 import { getRequest } from '@landq/storage';
 import { defineEffect } from '@landq/worker';
-import { branchPrefix } from './workspace';
+import { branchPrefix } from './branches';
 
 export const reportLandResult = defineEffect(landResult, async ({ queue, request: n, status }, context) => {
   const { db, config, log } = context;
@@ -13,7 +13,10 @@ export const reportLandResult = defineEffect(landResult, async ({ queue, request
   if (status !== 'landed' || !request.agentId) return;
 
   const prefix = branchPrefix(agentKeyOf(request.agentId));
-  const unused = fullRefsOf(request.changes).filter((ref) => ref.startsWith(prefix));
+  // The branch of a pull request must stay until `forge` has marked that as merged.
+  const unused = fullRefsOf(request.changes.filter(({ pull }) => !pull)).filter((ref) =>
+    ref.startsWith(prefix),
+  );
   if (unused.length === 0) return;
   // If this fails, the agent's next `land` deletes the branches.
   await context
@@ -23,3 +26,14 @@ export const reportLandResult = defineEffect(landResult, async ({ queue, request
       log.warn({ fault: messageOf(error) }, "an agent's landed branch stays for now"),
     );
 });
+
+export const reportReview = defineEffect(
+  changesRequested,
+  async ({ queue, request: n, pull, review }, { db, config, repository }) => {
+    const { agentId } = await getRequest(db, queue, n);
+    const found = (await (await repository(queue).forge()).changeRequests(pull)).find(
+      ({ id }) => id === review,
+    );
+    if (agentId && found) await db.transaction((tx) => deliverReview(tx, config, agentId, pull, found));
+  },
+);

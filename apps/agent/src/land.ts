@@ -1,20 +1,54 @@
 import { readAgent } from '@landq/agents';
 import { NO_AGENTS } from '@landq/config';
 import { agentId, type RequestView, shortSha, UserError } from '@landq/contracts';
-import { fetchTip, fullRefsOf, fullRequestView, readRemote, submit } from '@landq/queue';
-import { type AgentKey, listAgentChanges } from '@landq/storage';
+import type { Tx } from '@landq/database';
+import { fetchTip, fullRefsOf, fullRequestView, hasForge, needsPull, readRemote, submit } from '@landq/queue';
+import { type AgentKey, type AgentRow, listAgentChanges } from '@landq/storage';
 import type { Context, Repository } from '@landq/worker';
-import { branchPrefix, type Workspace } from './workspace';
+import { branchPrefix, pushBranch } from './branches';
+import { openPullsOf, pushAsPull } from './pulls';
+import type { Workspace } from './workspace';
 
-async function removeEndedBranches(
-  { db, queue, remote }: Repository,
-  key: AgentKey,
+export interface Landing {
+  ref: string;
+  pull?: number;
+  /** It throws if the turn has ended, and otherwise keeps it from being stopped until `tx` commits. */
+  holdTurnOpen(tx: Tx): Promise<unknown>;
+}
+
+/** Deletes the agent's branches among `refs` that neither a request in flight nor an open pull request needs. */
+export async function removeEndedBranches(
+  repository: Repository,
+  agent: AgentRow,
   refs: string[],
 ): Promise<void> {
-  const open = await listAgentChanges(db, queue, agentId(queue, key.n));
-  const inUse = fullRefsOf(open.flatMap(({ changes }) => changes));
-  const unused = refs.filter((ref) => ref.startsWith(branchPrefix(key)) && !inUse.includes(ref));
+  const { db, queue, remote } = repository;
+  const own = refs.filter((ref) => ref.startsWith(branchPrefix(agent)));
+  if (own.length === 0) return;
+  const open = await listAgentChanges(db, queue, agentId(queue, agent.n));
+  const pulls = hasForge(repository) ? await openPullsOf(repository, agent) : [];
+  const inUse = [
+    ...fullRefsOf(open.flatMap(({ changes }) => changes)),
+    ...pulls.map(({ branch }) => `refs/heads/${branch}`),
+  ];
+  const unused = own.filter((ref) => !inUse.includes(ref));
   if (unused.length > 0) await remote.deleteRefs(unused);
+}
+
+/** Returns the change to submit: a pull request where the forge requires one, and otherwise a branch. */
+async function publishCommit(
+  repository: Repository,
+  agent: AgentRow,
+  tip: string,
+  sha: string,
+  pull?: number,
+): Promise<string> {
+  if (hasForge(repository) && (await needsPull(repository)))
+    return `#${await pushAsPull(repository, agent, tip, sha, pull)}`;
+  // Each commit gets its own branch, so that submitting more work does not make a request in flight stale.
+  const ref = `${branchPrefix(agent)}${shortSha(sha)}`;
+  await pushBranch(repository, ref, sha);
+  return ref.replace('refs/heads/', '');
 }
 
 /**
@@ -25,11 +59,12 @@ export async function landCommit(
   context: Context,
   key: AgentKey,
   workspace: Workspace,
-  ref: string,
+  { ref, pull, holdTurnOpen }: Landing,
 ): Promise<RequestView> {
   const repository = context.repository(key.queue);
   const { maxRounds } = context.config.agents ?? NO_AGENTS;
-  if ((await readAgent(context.db, key)).rounds >= maxRounds) {
+  const agent = await readAgent(context.db, key);
+  if (agent.rounds >= maxRounds) {
     throw new UserError(
       'forbidden',
       `You are at the limit of ${maxRounds} rounds. Wait until a person writes to you.`,
@@ -43,21 +78,13 @@ export async function landCommit(
     throw new UserError('invalid', `${ref} holds nothing that the target lacks. Commit your work first.`);
   }
 
-  // Each commit gets its own branch, so that submitting more work does not make a request in flight stale.
-  const branch = `${branchPrefix(key)}${shortSha(sha)}`;
-  const pushed = await repository.remote.push(branch, sha);
-  if (pushed.kind !== 'pushed') {
-    throw new Error(
-      `The remote did not take ${branch}: ${'message' in pushed ? pushed.message : 'it moved'}`,
-    );
-  }
+  await context.db.transaction(holdTurnOpen);
+  const change = await publishCommit(repository, agent, seen.tip, sha, pull);
   const id = agentId(key.queue, key.n);
-  const { request } = await submit(
-    repository,
-    { changes: [branch.replace('refs/heads/', '')], agentId: id },
-    id,
-  );
+  const { request } = await submit(repository, { changes: [change], agentId: id }, id, {
+    onAccepted: async ({ tx }) => void (await holdTurnOpen(tx)),
+  });
   // If this fails, the next `land` tries again.
-  await removeEndedBranches(repository, key, [...seen.refs.keys()]).catch(() => undefined);
+  await removeEndedBranches(repository, agent, [...seen.refs.keys()]).catch(() => undefined);
   return fullRequestView(repository, request);
 }

@@ -1,35 +1,46 @@
-import { AGENT_LIMITS } from '@landq/contracts';
+import { type ActivityItem, AGENT_LIMITS } from '@landq/contracts';
 import pLimit from 'p-limit';
 
-/**
- * A model streams a word at a time, so text is collected for this long to avoid a transaction for each word.
- */
+/** A model streams a word at a time, so its output is collected for this long to avoid a transaction for each word. */
 const FLUSH_MS = 50;
 
-/** Gathers what a process streams, and stores it piece by piece, in order. */
+/** Gathers what a process says and does, and stores it piece by piece, in order. */
 export class ReplyBuffer {
   private text = '';
   private storedLength = 0;
+  private readonly unstoredItems = new Map<string, ActivityItem>();
   private timer?: NodeJS.Timeout;
   private readonly oneAtATime = pLimit(1);
 
-  constructor(private readonly store: (text: string, offset: number) => Promise<unknown>) {}
+  constructor(
+    private readonly store: (text: string, offset: number, items: ActivityItem[]) => Promise<unknown>,
+  ) {}
 
-  add(text: string): void {
+  addText(text: string): void {
     if (this.text.length > AGENT_LIMITS.replyLength) return;
     this.text += text;
-    // If this flush fails, the text stays in the buffer. The flush at the end of the turn reports any lasting
-    // fault.
-    this.timer ??= setTimeout(() => void this.flush().catch(() => undefined), FLUSH_MS);
+    this.flushSoon();
+  }
+
+  addItem(item: ActivityItem): void {
+    this.unstoredItems.set(item.id, item);
+    this.flushSoon();
   }
 
   flush(): Promise<void> {
     return this.oneAtATime(async () => {
       clearTimeout(this.timer);
       this.timer = undefined;
-      const piece = this.text.slice(this.storedLength);
-      if (piece) await this.store(piece, this.storedLength);
+      const [piece, items] = [this.text.slice(this.storedLength), [...this.unstoredItems.values()]];
+      if (piece || items.length > 0) await this.store(piece, this.storedLength, items);
       this.storedLength += piece.length;
+      for (const item of items)
+        if (this.unstoredItems.get(item.id) === item) this.unstoredItems.delete(item.id);
     });
+  }
+
+  /** If this flush fails, the buffer keeps its content. The flush at the end of the turn reports any lasting fault. */
+  private flushSoon(): void {
+    this.timer ??= setTimeout(() => void this.flush().catch(() => undefined), FLUSH_MS);
   }
 }

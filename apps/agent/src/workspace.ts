@@ -1,12 +1,21 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { cp, mkdir } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import type { Place } from '@landq/acp';
 import { UserError } from '@landq/contracts';
 import { git, type GitOptions, tryGit } from '@landq/git';
 import { fetchTip, readRemote } from '@landq/queue';
-import { type AgentKey, type AgentRow, updateAgent } from '@landq/storage';
-import type { Context, Repository } from '@landq/worker';
+import { type AgentRow, hashOf, updateAgent } from '@landq/storage';
+import { type Context, hiddenFromBuilds, type Repository } from '@landq/worker';
+import {
+  makePrivateFolder,
+  removeFolder,
+  type SandboxMode,
+  sandboxPrefix,
+  sharedFolderIn,
+} from '@landq/workspaces';
+import { branchPrefix } from './branches';
 
 const FETCH = [
   'fetch',
@@ -17,11 +26,15 @@ const FETCH = [
   '--no-recurse-submodules',
 ];
 
-/** Returns the prefix of the branches that an agent's commits are pushed to. */
-export const branchPrefix = ({ queue, n }: AgentKey): string => `refs/heads/landq-agent/${queue}/${n}/`;
-
+/** Programs read files such as CLAUDE.md from every folder above their clone, so it lies under no folder of the user's. */
 export const clonesOf = ({ settings }: Context, queue: string): string =>
+  join(sharedFolderIn(settings.agentDir), 'agents', hashOf(resolve(settings.dataDir)).slice(0, 12), queue);
+
+/** Release 0.1.0 kept clones here. One is moved when its agent next has a turn. */
+export const formerClonesOf = ({ settings }: Context, queue: string): string =>
   resolve(settings.dataDir, 'agents', queue);
+
+const quotedForShell = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 
 /** An agent's own clone. It has no remote, and landq copies commits between it and landq's own clone. */
 export class Workspace {
@@ -30,44 +43,90 @@ export class Workspace {
   /** Whether the clone was just created, in which case the work that the agent had not submitted is gone. */
   isNew = false;
   private tip?: string;
-  private readonly options: GitOptions;
+  private author?: string;
 
   private constructor(
-    private readonly repository: Repository,
+    private readonly context: Context,
+    private readonly queue: string,
+    private readonly sandbox: SandboxMode,
     readonly dir: string,
-  ) {
-    // The agent can plant hooks here, so git gets no more of landq's environment than the agent does.
-    const unset = Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined]));
-    this.options = {
-      env: { ...unset, ...repository.env, LC_ALL: 'C' },
-      timeoutMs: repository.config.remoteTimeout * 10,
-    };
-  }
+  ) {}
 
   /** Returns the clone that the agent last worked in if that is on this host, or else a new one. */
-  static async open(context: Context, agent: AgentRow): Promise<Workspace> {
-    const withCloneId = (cloneId: string): Workspace =>
-      new Workspace(
-        context.repository(agent.queue),
-        join(clonesOf(context, agent.queue), `${agent.n}-${cloneId}`),
-      );
-    const previous = agent.cloneId === null ? undefined : withCloneId(agent.cloneId);
-    if (previous?.exists) return previous;
+  static async open(context: Context, agent: AgentRow, sandbox: SandboxMode): Promise<Workspace> {
+    const { queue, n } = agent;
+    await makePrivateFolder(sharedFolderIn(context.settings.agentDir));
+    const withCloneId = (id: string | null): Workspace =>
+      new Workspace(context, queue, sandbox, join(clonesOf(context, queue), `${n}-${id}`));
+    const previous = withCloneId(agent.cloneId);
+    const former = join(formerClonesOf(context, queue), `${n}-${agent.cloneId}`);
+    if (previous.exists) return previous;
 
     const cloneId = randomBytes(4).toString('hex');
     const workspace = withCloneId(cloneId);
-    await workspace.create(agent);
+    await (existsSync(join(former, '.git'))
+      ? cp(former, workspace.dir, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true })
+      : workspace.create(agent));
     // The ID is stored last, so that a clone that was only half made is never used.
     await updateAgent(context.db, agent, { cloneId });
+    await removeFolder(former);
     return workspace;
+  }
+
+  /** Removes a deleted agent's clone. */
+  static async remove(context: Context, { queue, n, cloneId }: AgentRow): Promise<void> {
+    for (const folder of [clonesOf(context, queue), formerClonesOf(context, queue)])
+      await removeFolder(join(folder, `${n}-${cloneId}`));
+  }
+
+  /** It is looked up each time, since a reload replaces it. */
+  private get repository(): Repository {
+    return this.context.repository(this.queue);
+  }
+
+  private prefix(readable: string[] = []): Promise<string[]> {
+    const { settings, config } = this.context;
+    return sandboxPrefix(
+      this.sandbox,
+      [...hiddenFromBuilds(settings, config), sharedFolderIn(settings.workDir)],
+      [this.dir],
+      readable,
+    );
+  }
+
+  async placeForProcess(): Promise<Place> {
+    // Under `strict` only the clone can be written to, and git does not look inside its own folder for changes.
+    const home = join(this.dir, '.git', 'landq-home');
+    if (this.sandbox === 'strict') await mkdir(home, { recursive: true });
+    const env = { ...this.repository.env, ...(this.sandbox === 'strict' && { HOME: home, TMPDIR: home }) };
+    return {
+      cwd: this.dir,
+      env,
+      prefix: await this.prefix(),
+      configFolder: dirname(this.context.settings.configFile),
+    };
+  }
+
+  /** The agent can plant hooks and settings in its clone, so git gets no more of landq's environment than the agent does. */
+  private get options(): GitOptions {
+    const unset = Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined]));
+    return {
+      env: { ...unset, ...this.repository.env, LC_ALL: 'C' },
+      timeoutMs: this.repository.config.remoteTimeout * 10,
+    };
   }
 
   get exists(): boolean {
     return existsSync(join(this.dir, '.git'));
   }
 
-  private git(...args: string[]): Promise<string> {
-    return git(args, { ...this.options, cwd: this.dir });
+  /** For the same reason, git runs in the agent's sandbox. It may also read landq's clone, to fetch from it. */
+  private async git(...args: string[]): Promise<string> {
+    return git(args, {
+      ...this.options,
+      cwd: this.dir,
+      prefix: await this.prefix([this.repository.clone.dir]),
+    });
   }
 
   /**
@@ -84,7 +143,6 @@ export class Workspace {
 
     await mkdir(this.dir, { recursive: true });
     await this.git('init', '--quiet');
-    await this.git('config', 'user.name', agent.name);
     await this.git('config', 'user.email', repository.config.committer.email);
     await this.importTip(target, tip, shas);
     const start =
@@ -101,11 +159,13 @@ export class Workspace {
   }
 
   /**
-   * Brings the target up to date. If the remote cannot be reached, the agent works with the commits that it
+   * Brings the target and the agent's name up to date. If the remote cannot be reached, the agent works with the commits that it
    * has.
    */
-  async refresh(): Promise<void> {
+  async refresh({ name }: AgentRow): Promise<void> {
     try {
+      if (this.author !== name) await this.git('config', 'user.name', name);
+      this.author = name;
       const seen = await readRemote(this.repository);
       await fetchTip(this.repository, seen);
       await this.importTip(seen.target, seen.tip);
@@ -117,11 +177,13 @@ export class Workspace {
   /** Copies a commit into landq's clone, and returns its SHA. */
   async exportCommit(ref: string): Promise<string> {
     const args = ['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`];
-    const sha = (await tryGit(args, { ...this.options, cwd: this.dir })).stdout.trim();
+    const prefix = await this.prefix();
+    const sha = (await tryGit(args, { ...this.options, cwd: this.dir, prefix })).stdout.trim();
     if (!/^[0-9a-f]{40}$/.test(sha)) {
       throw new UserError('unknown-change', `Your clone has no branch or commit ${JSON.stringify(ref)}.`);
     }
-    await this.repository.clone.git([...FETCH, this.dir, sha], this.options);
+    const uploadPack = [...prefix, 'git', 'upload-pack'].map(quotedForShell).join(' ');
+    await this.repository.clone.git([...FETCH, `--upload-pack=${uploadPack}`, this.dir, sha], this.options);
     return sha;
   }
 }

@@ -1,4 +1,4 @@
-import { requestAccepted } from '@landq/contracts';
+import { changesRequested, requestAccepted } from '@landq/contracts';
 import { attemptEach } from '@landq/faults';
 import {
   departure,
@@ -74,6 +74,17 @@ async function record(
   if (state.kind === 'ready') await publish(tx, requestAccepted, { queue, request: n, cause: [] });
 }
 
+/** An agent reads no forge, so the changes that reviewers ask for go to its queue. */
+async function announceChangeRequests(
+  { db, queue, forge }: ForgeRepository,
+  request: number,
+  pins: Pin[],
+): Promise<void> {
+  for (const { number: pull } of pins)
+    for (const { id: review } of await (await forge()).changeRequests(pull))
+      await db.transaction((tx) => publish(tx, changesRequested, { queue, request, pull, review }));
+}
+
 /** Lets held requests into the line once they are ready, and ends those whose pull request has left. */
 export async function reviewPulls(repository: ForgeRepository): Promise<void> {
   const { db, queue } = repository;
@@ -112,6 +123,8 @@ export async function reviewPulls(repository: ForgeRepository): Promise<void> {
       for (const link of links.filter(({ touched }) => touched))
         await updateRequestPull(db, link, { touched: false });
       state = await judge(terms, pins, pulls);
+      if (request.agentId && state.kind === 'waiting')
+        await announceChangeRequests(repository, request.n, pins);
       schedule.noteJudged(request, version, state);
     }
     const next = state;

@@ -73,6 +73,7 @@ export function routesOver(state: GitHubState): Record<string, (call: Call) => R
         throw new Refusal(422, 'Validation Failed');
       return { status: 201, json: pullJson(await state.open(head, { base, title, body }, call.login), call) };
     },
+    [`GET ${REPO}/pulls/{pull_number}/comments`]: () => ({ items: [] }),
     'GET /apps/{app_slug}': () => found<Reply>(undefined),
     [`DELETE ${REPO}/git/refs/{ref}`]: () => {
       throw new Refusal(422, 'Reference does not exist');

@@ -9,7 +9,7 @@ import {
   lockAgentCounters,
 } from '@landq/storage';
 import { appendEvents } from './event-log';
-import { type AgentAccess, LANDQ, readAgent } from './locked-agent';
+import { type AgentAccess, emit, LANDQ, type LockedAgent, readAgent } from './locked-agent';
 
 function checkProvider({ config }: AgentAccess, provider: string): void {
   const known = Object.keys(config.agents?.providers ?? {});
@@ -41,4 +41,21 @@ export async function createAgent(
     { type: 'agent:created', data: { agentId: agentId(queue, n), name } },
   ]);
   return readAgent(tx, { queue, n });
+}
+
+export function renameAgent(locked: LockedAgent, name: string): void {
+  locked.agent.name = name;
+  emit(locked, 'agent:renamed', { name });
+}
+
+/** Hides an agent at once. Its owner then ends its processes, and removes its clone and its transcript. */
+export function deleteAgent(locked: LockedAgent): void {
+  Object.assign(locked.agent, {
+    deleted: true,
+    stopping: 'last',
+    keyHash: null,
+    turn: null,
+    turnOpenedAt: null,
+  });
+  emit(locked, 'agent:deleted', {});
 }

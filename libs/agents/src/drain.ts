@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { isoTime, type MessageMetadata } from '@landq/contracts';
 import type { Entry } from '@landq/storage';
-import { emit, type LockedAgent, setEntries, setMarkers } from './locked-agent';
+import { closeQuestions, emit, type LockedAgent, setEntries, setMarkers } from './locked-agent';
 import { storeRows, TranscriptWriteError } from './transcript';
 
 const LONG_WAIT_MS = 5_000;
@@ -25,15 +25,6 @@ function withQueueInfo({ id, metadata, queuedAt }: Entry, now: number, batchId?:
   return { ...metadata, queueInfo };
 }
 
-function answersPendingQuestions({ agent }: LockedAgent, { metadata }: Entry): boolean {
-  const pending = agent.markers.pendingQuestionsMessageId;
-  return (
-    Boolean(pending) &&
-    metadata?.type === 'question_answers' &&
-    metadata.answeredQuestionsMessageId === pending
-  );
-}
-
 /**
  * Opens one turn for the messages in `taken`, emits its events in the order that the protocol lays down, and
  * returns the ID of the first message's transcript row. The rows are written before anything else changes, so
@@ -49,6 +40,7 @@ export async function openTurn(
   const batchId = taken.length > 1 ? randomUUID() : undefined;
   const withRowId = (entry: Entry): Entry & { rowId: string } => ({
     ...entry,
+    held: undefined,
     rowId: entry.rowId ?? (route === 'drain' ? randomUUID() : entry.id),
   });
   const first = withRowId(taken[0]);
@@ -65,6 +57,11 @@ export async function openTurn(
     })),
   );
 
+  // Subscribers expect `agent:idle` between two turns, and a stop has held it back so far.
+  if (agent.stopping === 'last') {
+    agent.stopping = 'earlier';
+    emit(locked, 'agent:idle', {});
+  }
   if (route === 'drain') {
     const content = taken.map((entry) => entry.content).join('\n\n');
     emit(locked, 'agent:queue:processing', { messageId, content, turnId });
@@ -72,7 +69,9 @@ export async function openTurn(
   for (const entry of withoutRow) {
     const queuedMessageId = route === 'direct' ? undefined : entry.id;
     emit(locked, 'agent:message', { messageId: entry.rowId, role: 'user', turnId, queuedMessageId });
-    if (answersPendingQuestions(locked, entry)) setMarkers(locked, { pendingQuestionsMessageId: '' });
+    const { type, answeredQuestionsMessageId } = entry.metadata ?? {};
+    if (type === 'question_answers' && closeQuestions(locked, answeredQuestionsMessageId))
+      setMarkers(locked, { pendingQuestionsMessageId: '' });
   }
   if (route !== 'direct')
     setEntries(
@@ -100,13 +99,13 @@ export function markFailed(locked: LockedAgent, turnId: string, error: string): 
 }
 
 /**
- * If the agent is idle, opens a turn for the queued messages that are not being edited. Every change that can
+ * If the agent is idle, opens a turn for the queued messages that are neither being edited nor held. Every change that can
  * make an agent idle or a message ready must call this.
  */
 export async function drain(locked: LockedAgent): Promise<void> {
   const { agent, settings } = locked;
-  const [first, ...rest] = agent.entries.filter(({ editing }) => !editing);
-  if (!first || agent.turn || agent.error !== null) return;
+  const [first, ...rest] = agent.entries.filter(({ editing, held }) => !editing && !held);
+  if (!first || agent.turn || agent.stopping || agent.error !== null) return;
   try {
     await openTurn(locked, settings.flush === 'all' ? [first, ...rest] : [first], 'drain');
   } catch (error) {

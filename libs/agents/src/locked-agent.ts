@@ -26,7 +26,7 @@ import {
 } from '@landq/storage';
 import type { z } from 'zod';
 import { appendEvents } from './event-log';
-import { queueView } from './views';
+import { pendingPermissionsOf, queueView } from './views';
 
 export const LANDQ: Actor = { type: 'system', id: 'landq' };
 
@@ -68,7 +68,7 @@ export const readAgent = async (db: Sql, key: AgentKey): Promise<AgentRow> =>
 
 /**
  * Locks an agent in the caller's transaction and runs `work`. It then stores the changed fields and the
- * events, and tells the `agent` worker if a turn opened or ended.
+ * events, and tells the `agent` worker if it has something to do.
  */
 export async function withAgentLockIn<T>(
   tx: Tx,
@@ -90,10 +90,11 @@ export async function withAgentLockIn<T>(
   const result = await work(locked);
 
   const { queue, n, turn } = agent;
-  if (turn?.n !== stored.turn?.n) {
-    if (turn) await publish(tx, turnOpened, { queue, agent: n, turn: turn.n });
+  const isAnotherTurn = turn?.n !== stored.turn?.n;
+  if (turn && isAnotherTurn) await publish(tx, turnOpened, { queue, agent: n, turn: turn.n });
+  if (isAnotherTurn || agent.deleted || agent.permissions !== stored.permissions)
     notify(tx, AGENT_CHANNELS.turn, agentId(queue, n));
-  }
+  if (locked.events.length > 0) agent.activeAt = locked.now;
   const changes = changedFields(stored, agent);
   if (changes) await updateAgent(tx, key, changes);
   await appendEvents(tx, queue, actor, locked.events);
@@ -118,7 +119,20 @@ export function emit<Type extends AgentEventType>(
 /** Replaces the message queue. Every change must go through here, so that subscribers get a snapshot of it. */
 export function setEntries(locked: LockedAgent, entries: Entry[]): void {
   locked.agent.entries = entries;
+  locked.agent.hasHeldMessage = entries.some(({ held }) => held);
   emit(locked, 'agent:queue:updated', { queue: queueView(entries) });
+}
+
+export function setPermissions(locked: LockedAgent, permissions: AgentRow['permissions']): void {
+  locked.agent.permissions = permissions;
+  emit(locked, 'agent:permissions', { pending: pendingPermissionsOf(locked.agent) });
+}
+
+/** Notes that a row's questions are answered or dismissed. Returns whether they were the latest. */
+export function closeQuestions({ agent }: LockedAgent, rowId: unknown): boolean {
+  if (agent.earlierQuestions?.some((id) => id === rowId))
+    agent.earlierQuestions = agent.earlierQuestions.filter((id) => id !== rowId);
+  return Boolean(rowId) && agent.markers.pendingQuestionsMessageId === rowId;
 }
 
 export function setMarkers(locked: LockedAgent, markers: AgentRow['markers']): void {

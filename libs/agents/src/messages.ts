@@ -30,11 +30,23 @@ export interface NewMessage {
 }
 
 const SENDER_FIELDS = ['fromAgentId', 'fromAgentName'];
+const QUEUE_INFO_FIELDS = ['queuedMessageId', 'batchId', 'queuedAt', 'waitedMs'];
+
+const without = (object: object, fields: string[]): MessageMetadata =>
+  Object.fromEntries(Object.entries(object).filter(([field]) => !fields.includes(field)));
+
+/** Strips the fields that only landq may set. */
+function stripped(metadata: MessageMetadata): MessageMetadata {
+  const { queueInfo } = metadata;
+  const hasFields = typeof queueInfo === 'object' && queueInfo !== null && !Array.isArray(queueInfo);
+  return {
+    ...without(metadata, SENDER_FIELDS),
+    ...(hasFields && { queueInfo: without(queueInfo, QUEUE_INFO_FIELDS) }),
+  };
+}
 
 function entryOf({ now }: LockedAgent, { content, messageMetadata, messageId, from }: NewMessage): Entry {
-  const given =
-    messageMetadata &&
-    Object.fromEntries(Object.entries(messageMetadata).filter(([field]) => !SENDER_FIELDS.includes(field)));
+  const given = messageMetadata && stripped(messageMetadata);
   const metadata = from ? { ...given, fromAgentId: from.id, fromAgentName: from.name } : given;
   return { id: messageId ?? randomUUID(), content, queuedAt: now, turnId: randomUUID(), metadata };
 }
@@ -60,7 +72,7 @@ function findQueued({ agent }: LockedAgent, id: string): Entry {
 
 /** A message from a person resets the count of failed rounds. */
 function resetRoundsIfFromPerson({ agent, actor }: LockedAgent): void {
-  if (actor.type === 'user') agent.rounds = 0;
+  if (actor.type === 'user') Object.assign(agent, { rounds: 0, askedBy: actor.id });
 }
 
 export async function queueMessage(locked: LockedAgent, message: NewMessage): Promise<Enqueued> {
@@ -86,8 +98,10 @@ async function deliverAtOnce(locked: LockedAgent, entry: Entry, route: 'direct' 
 }
 
 async function send(locked: LockedAgent, message: NewMessage): Promise<RpcResults['agent.sendMessage']> {
-  const { turn, error } = locked.agent;
-  if ((turn || error !== null) && message.priority !== 'interrupt') {
+  const { turn, error, stopping, entries } = locked.agent;
+  // It must not pass the messages that wait for a stop to finish.
+  const isBehindOthers = stopping !== null && entries.some(({ editing, held }) => !editing && !held);
+  if ((turn || error !== null || isBehindOthers) && message.priority !== 'interrupt') {
     return { ...(await queueMessage(locked, message)), queued: true };
   }
   resetRoundsIfFromPerson(locked);
@@ -116,17 +130,31 @@ export async function editQueued(
   id: string,
   content: string,
   editing = false,
+  editor?: string,
 ): Promise<QueuedMessage> {
   const old = findQueued(locked, id);
   // A message that was requeued after a failure already has a transcript row. If its text changes, it needs a
   // new one.
   const rowId = content === old.content ? old.rowId : undefined;
-  const edited: Entry = { ...old, content, editing: editing || undefined, rowId };
+  const edited: Entry = {
+    ...old,
+    content,
+    editing: editing || undefined,
+    editor: editing ? editor : undefined,
+    held: undefined,
+    rowId,
+  };
   const entries = locked.agent.entries.map((entry) => (entry === old ? edited : entry));
   if (bytesOf(content) > bytesOf(old.content)) checkRoom(locked, entries);
   setEntries(locked, entries);
   await drain(locked);
   return entryView(edited, entries.indexOf(edited));
+}
+
+/** Ends the edits that a socket began with `releaseOnClose`. */
+export async function releaseEdits(locked: LockedAgent, editor: string): Promise<void> {
+  for (const { id, content } of locked.agent.entries.filter((entry) => entry.editor === editor))
+    await editQueued(locked, id, content);
 }
 
 export async function removeQueued(locked: LockedAgent, id: string): Promise<void> {

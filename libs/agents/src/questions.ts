@@ -1,6 +1,6 @@
 import { AGENT_LIMITS, Enqueued, type Question, UserError } from '@landq/contracts';
 import type { Turn } from '@landq/storage';
-import { type LockedAgent, runOnce, setMarkers } from './locked-agent';
+import { closeQuestions, type LockedAgent, runOnce, setMarkers } from './locked-agent';
 import { queueMessage } from './messages';
 import { findRow } from './transcript';
 
@@ -24,7 +24,7 @@ export async function dismissQuestions(locked: LockedAgent, messageId: string): 
     throw new UserError('not-found', `There is no message ${JSON.stringify(messageId)} with questions.`);
   }
   await runOnce(locked, `dismissal ${row.id}`, Enqueued, async () => {
-    const wasPending = locked.agent.markers.pendingQuestionsMessageId === row.id;
+    const wasPending = closeQuestions(locked, row.id);
     setMarkers(locked, {
       dismissedQuestionsMessageId: row.id,
       ...(wasPending && { pendingQuestionsMessageId: '' }),

@@ -2,7 +2,7 @@ import { agentId, isoTime, type RpcResults, type TranscriptRow } from '@landq/co
 import type { Sql } from '@landq/database';
 import { isTransient, messageOf } from '@landq/faults';
 import {
-  type AgentKey,
+  type AgentRow,
   countTranscriptRows,
   findTranscriptRow,
   insertTranscriptRows,
@@ -17,14 +17,24 @@ const PAGE_BYTES = 4 * 1024 * 1024;
 /** MySQL refused to store transcript rows. It undid only that statement, so the transaction can continue. */
 export class TranscriptWriteError extends Error {}
 
-export type NewRow = Pick<StoredRow, 'id' | 'role' | 'blocks' | 'metadata'>;
+export type NewRow = Pick<StoredRow, 'id' | 'role' | 'blocks' | 'metadata'> &
+  Partial<Pick<StoredRow, 'activity' | 'cutShort'>>;
 
 /** Appends rows to the transcript. Either all of them are stored, or none. */
 export async function storeRows({ tx, agent, now }: LockedAgent, rows: NewRow[]): Promise<void> {
   const { queue, n, lastRow } = agent;
   await insertTranscriptRows(
     tx,
-    rows.map((row, at) => ({ ...row, queue, agent: n, seq: lastRow + at + 1, createdAt: now })),
+    rows.map((row, at) => ({
+      activity: null,
+      cutShort: null,
+      unheard: false,
+      ...row,
+      queue,
+      agent: n,
+      seq: lastRow + at + 1,
+      createdAt: now,
+    })),
   ).catch((error: unknown) => {
     throw isTransient(error)
       ? error
@@ -36,7 +46,7 @@ export async function storeRows({ tx, agent, now }: LockedAgent, rows: NewRow[])
 export const findRow = ({ tx, agent }: LockedAgent, id: string): Promise<StoredRow | undefined> =>
   findTranscriptRow(tx, agent, id);
 
-const rowView = (row: StoredRow): TranscriptRow => ({
+const rowView = (row: StoredRow, { turn }: AgentRow): TranscriptRow => ({
   id: row.id,
   agentId: agentId(row.queue, row.agent),
   seq: row.seq,
@@ -44,6 +54,12 @@ const rowView = (row: StoredRow): TranscriptRow => ({
   contentBlocks: row.blocks,
   timestamp: isoTime(row.createdAt),
   metadata: row.metadata ?? undefined,
+  activity: row.activity ?? undefined,
+  cutShort: row.cutShort ?? undefined,
+  unheard:
+    row.unheard ||
+    (turn?.begun === false && turn.entries.some(({ rowId, requeued }) => rowId === row.id && !requeued)) ||
+    undefined,
 });
 
 /**
@@ -52,7 +68,7 @@ const rowView = (row: StoredRow): TranscriptRow => ({
  */
 export async function readConversation(
   db: Sql,
-  agent: AgentKey,
+  agent: AgentRow,
   { limit = 50, nextToken }: { limit?: number; nextToken?: string },
 ): Promise<RpcResults['agent.getConversation']> {
   const before = nextToken === undefined ? Number.MAX_SAFE_INTEGER : Number(nextToken);
@@ -68,7 +84,7 @@ export async function readConversation(
   const rows = await listTranscriptRows(db, agent, from, before);
   return {
     agentId: agentId(agent.queue, agent.n),
-    messages: rows.map(rowView),
+    messages: rows.map((row) => rowView(row, agent)),
     totalMessages: await countTranscriptRows(db, agent),
     nextToken: sizes.length > page.length ? String(from) : null,
   };

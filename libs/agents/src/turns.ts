@@ -1,50 +1,80 @@
 import { randomUUID } from 'node:crypto';
-import { AGENT_LIMITS, type ContentBlock } from '@landq/contracts';
-import type { Turn } from '@landq/storage';
+import { type Entry, markRowsUnheard, type Turn } from '@landq/storage';
 import { drain, markFailed } from './drain';
-import { emit, type LockedAgent, setEntries, setMarkers } from './locked-agent';
-import { storeRows, TranscriptWriteError } from './transcript';
+import { emit, type LockedAgent, setEntries, setPermissions } from './locked-agent';
+import { storeReply } from './reply';
+import { TranscriptWriteError } from './transcript';
 
-const TRUNCATION_NOTICE = '\n[The rest is left out: the reply is over its limit.]';
+/** By the Agent Client Protocol's stop reason. */
+const CUT_SHORT: Record<string, string> = {
+  cancelled: 'It was interrupted.',
+  max_tokens: 'The model reached its limit of tokens.',
+  max_turn_requests: 'The agent reached its limit of model calls in a turn.',
+  refusal: 'The model refused to go on.',
+};
 
-/** Adds to the open turn's reply. */
-export function streamReply(locked: LockedAgent, { replyId }: Turn, text: string): void {
-  const room = AGENT_LIMITS.replyLength - locked.agent.reply.length;
-  if (room < 0 || text === '') return;
-  const content = text.length > room ? text.slice(0, room) + TRUNCATION_NOTICE : text;
-  locked.agent.reply += content;
-  emit(locked, 'chat:stream:delta', { messageId: replyId, content });
-}
+const rowIdsOf = (entries: Entry[]): string[] => entries.flatMap(({ rowId }) => rowId ?? []);
 
-async function storeReply(locked: LockedAgent, { replyId, questions }: Turn): Promise<void> {
-  const { reply } = locked.agent;
-  const blocks: ContentBlock[] = questions.map((question) => ({ type: 'question', ...question }));
-  if (reply) blocks.unshift({ type: 'text', text: reply });
-  if (blocks.length === 0) return;
-  await storeRows(locked, [{ id: replyId, role: 'assistant', blocks, metadata: null }]);
-  if (questions.length > 0) setMarkers(locked, { pendingQuestionsMessageId: replyId });
+/** Notes that a process is being given the turn. */
+export async function beginTurn({ tx, agent }: LockedAgent, turn: Turn): Promise<void> {
+  await markRowsUnheard(tx, agent, rowIdsOf(turn.entries.filter(({ unheard }) => unheard)), false);
+  agent.turn = {
+    ...turn,
+    begun: true,
+    entries: turn.entries.map((entry) => ({ ...entry, unheard: undefined })),
+  };
 }
 
 function clearTurn(locked: LockedAgent, turn: Turn, stopReason?: string): void {
-  Object.assign(locked.agent, { turn: null, turnOpenedAt: null, reply: '' });
+  if (locked.agent.permissions?.length) setPermissions(locked, null);
+  Object.assign(locked.agent, { turn: null, turnOpenedAt: null, reply: '', activity: null });
   emit(locked, 'agent:stream:end', { turnId: turn.id, stopReason });
+}
+
+/** Puts a turn's messages back at the front of the queue. The rows of those that no process was given are marked so. */
+async function requeue(
+  locked: LockedAgent,
+  turn: Turn,
+  mark: Pick<Entry, 'requeued' | 'held'>,
+): Promise<void> {
+  const { tx, agent } = locked;
+  const entries = turn.entries.map((entry) => ({
+    ...entry,
+    id: randomUUID(),
+    turnId: turn.id,
+    editing: undefined,
+    unheard: turn.begun || entry.requeued ? entry.unheard : (true as const),
+    ...mark,
+  }));
+  await markRowsUnheard(tx, agent, rowIdsOf(entries.filter(({ unheard }) => unheard)), true);
+  setEntries(locked, [...entries, ...agent.entries]);
 }
 
 /**
  * Ends a turn and stores the reply so far. Any replica may call this: if a process is still working on the
  * turn, its owner notices and cancels it.
  */
-export async function closeTurn(locked: LockedAgent, turn: Turn, stopReason: string): Promise<void> {
-  await storeReply(locked, turn);
+export async function closeTurn(
+  locked: LockedAgent,
+  turn: Turn,
+  stopReason: string,
+  cutShort = CUT_SHORT[stopReason],
+): Promise<void> {
+  await storeReply(locked, turn, cutShort);
   clearTurn(locked, turn, stopReason);
   locked.agent.failures = 0;
-  emit(locked, 'agent:idle', {});
+  if (locked.agent.stopping !== 'last') emit(locked, 'agent:idle', {});
 }
 
 /** Closes a turn and opens the next one. If its reply cannot be stored, the turn fails instead. */
-export async function finishTurn(locked: LockedAgent, turn: Turn, stopReason: string): Promise<void> {
+export async function finishTurn(
+  locked: LockedAgent,
+  turn: Turn,
+  stopReason: string,
+  cutShort?: string,
+): Promise<void> {
   try {
-    await closeTurn(locked, turn, stopReason);
+    await closeTurn(locked, turn, stopReason, cutShort);
   } catch (error) {
     if (!(error instanceof TranscriptWriteError)) throw error;
     return failTurn(locked, turn, error.message);
@@ -53,26 +83,42 @@ export async function finishTurn(locked: LockedAgent, turn: Turn, stopReason: st
 }
 
 /**
+ * Ends the open turn for a person. If a process has it, the agent is stopping until its owner has ended that process.
+ * If none has heard it yet, its messages return to the queue, where they wait for a person.
+ */
+export async function stopTurn(locked: LockedAgent): Promise<void> {
+  const { agent, actor } = locked;
+  const { turn } = agent;
+  if (!turn) return;
+  if (turn.begun) agent.stopping = 'last';
+  else await requeue(locked, turn, { held: true });
+  await finishTurn(locked, turn, 'cancelled', `It was stopped by ${actor.id}.`);
+}
+
+/** Notes that every process of a stopped turn has ended, and goes on with the queue. */
+export async function finishStop(locked: LockedAgent): Promise<void> {
+  const { agent } = locked;
+  if (!agent.stopping) return;
+  emit(locked, agent.stopping === 'last' ? 'agent:idle' : 'agent:stopped', {});
+  agent.stopping = null;
+  await drain(locked);
+}
+
+/**
  * Ends a turn as failed and puts its messages back at the front of the queue. They are delivered again at
  * once, unless more than `retries` turns in a row have failed.
  */
 export async function failTurn(locked: LockedAgent, turn: Turn, error: string, retries = 0): Promise<void> {
-  const { agent } = locked;
   // The turn's questions are dropped, since the agent will get the same messages again.
-  await storeReply(locked, { ...turn, questions: [] }).catch((fault: unknown) => {
-    if (!(fault instanceof TranscriptWriteError)) throw fault;
-  });
+  await storeReply(locked, { ...turn, questions: [] }, error.split('\n')[0]?.slice(0, 500)).catch(
+    (fault: unknown) => {
+      if (!(fault instanceof TranscriptWriteError)) throw fault;
+    },
+  );
   clearTurn(locked, turn);
   markFailed(locked, turn.id, error);
-  const requeued = turn.entries.map((entry) => ({
-    ...entry,
-    id: randomUUID(),
-    turnId: turn.id,
-    editing: undefined,
-    requeued: true as const,
-  }));
-  setEntries(locked, [...requeued, ...agent.entries]);
-  if (++agent.failures <= retries) await resume(locked);
+  await requeue(locked, turn, { requeued: true });
+  if (++locked.agent.failures <= retries) await resume(locked);
 }
 
 /** Clears a failure, so that the agent's queue drains again. */
@@ -82,4 +128,16 @@ export async function resume(locked: LockedAgent): Promise<void> {
   agent.error = null;
   await drain(locked);
   if (!agent.turn && agent.error === null) emit(locked, 'agent:idle', {});
+}
+
+/** Delivers what a failure or a stop has held. */
+export async function retryHeld(locked: LockedAgent): Promise<void> {
+  const { agent } = locked;
+  agent.failures = 0;
+  if (agent.hasHeldMessage)
+    setEntries(
+      locked,
+      agent.entries.map((entry) => ({ ...entry, held: undefined })),
+    );
+  await (agent.error === null ? drain(locked) : resume(locked));
 }

@@ -1,23 +1,58 @@
-import { agentId, type AgentView, isoTime, type QueuedMessage } from '@landq/contracts';
+import { type Config, NO_AGENTS } from '@landq/config';
+import {
+  agentId,
+  type AgentView,
+  isoTime,
+  isoTimeOrNull,
+  type PermissionRequestView,
+  type QueuedMessage,
+  requestId,
+} from '@landq/contracts';
 import type { Sql } from '@landq/database';
-import { type AgentSummary, type Entry, listAgentSummaries } from '@landq/storage';
+import { type AgentSummary, type Entry, listAgentRequests, listAgentSummaries } from '@landq/storage';
 
-export function agentView(agent: AgentSummary): AgentView {
-  const turnInFlight = agent.turnOpenedAt !== null;
-  const statusBetweenTurns = agent.error === null ? 'idle' : 'failed';
-  return {
-    id: agentId(agent.queue, agent.n),
-    name: agent.name,
-    status: turnInFlight ? 'running' : statusBetweenTurns,
-    provider: agent.provider,
-    turnInFlight,
-    metadata: agent.markers,
-    error: agent.error ?? undefined,
+export const pendingPermissionsOf = ({ permissions }: AgentSummary): PermissionRequestView[] =>
+  (permissions ?? []).filter(({ answer }) => !answer);
+
+function statusOf({ stopping, turnOpenedAt, error }: AgentSummary): AgentView['status'] {
+  if (stopping) return 'stopping';
+  if (turnOpenedAt !== null) return 'running';
+  return error === null ? 'idle' : 'failed';
+}
+
+/** Reads what the views of a queue's agents need, once for all of them, and returns a function that makes a view. */
+async function loadViewer(
+  db: Sql,
+  config: Config,
+  queue: string,
+): Promise<(agent: AgentSummary) => AgentView> {
+  const requests = await listAgentRequests(db, queue);
+  return (agent) => {
+    const id = agentId(queue, agent.n);
+    const latestQuestions = agent.markers.pendingQuestionsMessageId;
+    return {
+      id,
+      name: agent.name,
+      status: statusOf(agent),
+      provider: agent.provider,
+      turnInFlight: agent.turnOpenedAt !== null,
+      metadata: agent.markers,
+      error: agent.error ?? undefined,
+      openQuestions: [...(agent.earlierQuestions ?? []), ...(latestQuestions ? [latestQuestions] : [])],
+      pendingPermissions: pendingPermissionsOf(agent),
+      hasHeldMessage: agent.hasHeldMessage,
+      outOfRounds: agent.rounds >= (config.agents ?? NO_AGENTS).maxRounds,
+      requests: requests.filter((request) => request.agentId === id).map(({ n }) => requestId(queue, n)),
+      lastActivityAt: isoTimeOrNull(agent.activeAt),
+    };
   };
 }
 
-export const listAgents = async (db: Sql, queue: string): Promise<AgentView[]> =>
-  (await listAgentSummaries(db, queue)).map(agentView);
+export const agentView = async (db: Sql, config: Config, agent: AgentSummary): Promise<AgentView> =>
+  (await loadViewer(db, config, agent.queue))(agent);
+
+export const listAgents = async (db: Sql, config: Config, queue: string): Promise<AgentView[]> =>
+  (await listAgentSummaries(db, queue)).map(await loadViewer(db, config, queue));
 
 export const entryView = (entry: Entry, position: number): QueuedMessage => ({
   id: entry.id,
@@ -28,6 +63,7 @@ export const entryView = (entry: Entry, position: number): QueuedMessage => ({
   messageMetadata: entry.metadata,
   editing: entry.editing,
   requeuedAfterFailure: entry.requeued,
+  heldByStop: entry.held,
 });
 
 export const queueView = (entries: Entry[]): QueuedMessage[] => entries.map(entryView);

@@ -1,4 +1,5 @@
 export * from './access';
+export * from './agents';
 export * from './http';
 export * from './insights';
 export * from './mine';

@@ -19,10 +19,23 @@ const ProviderName = z
   .string()
   .regex(/^[\w.-]{1,64}$/, 'a provider name is up to 64 letters, digits, ".", "_" or "-"');
 
+/** The variable from which each preset's program reads its key. */
+export const PRESET_KEYS = {
+  claude: 'ANTHROPIC_API_KEY',
+  codex: 'OPENAI_API_KEY',
+  gemini: 'GEMINI_API_KEY',
+} as const;
+export type PresetName = keyof typeof PRESET_KEYS;
+
 const Provider = section({
-  command: list(text('a word'), 'words, such as [gemini, --acp]').describe(
-    'A program that speaks the Agent Client Protocol; a word that starts with ./ or ../ is a path from this file',
-  ),
+  preset: oneOf(['claude', 'codex', 'gemini'])
+    .optional()
+    .describe('A program whose command, sign-in, mode and flags landq knows'),
+  command: list(text('a word'), 'words, such as [gemini, --acp]')
+    .optional()
+    .describe(
+      'A program that speaks the Agent Client Protocol; a word that starts with ./ or ../ is a path from this file',
+    ),
   env: named(
     envName(),
     z.union([z.string('must be a value, or { fromEnv: NAME }'), section({ fromEnv: envName() })]),
@@ -31,9 +44,19 @@ const Provider = section({
     .describe('Added to its environment. A variable named by fromEnv is a secret, which only it is given'),
   authMethod: text("the ID of one of the agent's ways to sign in").optional(),
   permissions: z
-    .union([oneOf(['refuse', 'allow']), list(oneOf(TOOL_KINDS), 'kinds of tool call')])
+    .union([oneOf(['refuse', 'allow', 'ask']), list(oneOf(TOOL_KINDS), 'kinds of tool call')])
+    .optional()
+    .meta({ default: 'refuse' })
+    .describe(
+      'The answer to its permission requests, or the kinds of tool call that are allowed. With a preset, the default is ask',
+    ),
+  otherwise: oneOf(['refuse', 'ask'])
     .default('refuse')
-    .describe('The answer to its permission requests, or the kinds of tool call that are allowed'),
+    .describe('The answer for a kind that `permissions` does not list'),
+  askTimeout: duration()
+    .prefault('30m')
+    .describe('How long a person has to answer before the request is refused'),
+  sandbox: oneOf(['auto', 'strict', 'off']).default('auto'),
   retries: wholeNumber(0, 10)
     .default(0)
     .describe('Redeliveries of a failed turn before it waits for a retry'),
@@ -43,7 +66,17 @@ const Provider = section({
     .prefault('15s')
     .describe('How long it has to heed a cancel before its process is ended'),
   idleTimeout: duration().prefault('30m').describe('How long its process is kept between turns'),
-});
+})
+  .refine(({ preset, command }) => preset ?? command, {
+    path: ['command'],
+    error: 'is missing; give a list of words, or a "preset"',
+  })
+  .transform(({ preset, permissions = preset ? 'ask' : 'refuse', env, ...provider }) => ({
+    ...provider,
+    preset,
+    permissions,
+    env: { ...(preset && { [PRESET_KEYS[preset]]: { fromEnv: PRESET_KEYS[preset] } }), ...env },
+  }));
 
 export const Agents = section({
   providers: named(ProviderName, Provider),

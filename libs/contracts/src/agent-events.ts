@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ActivityItem, PermissionRequestView } from './agent-activity';
 import { QuestionMarkers, QueuedMessage } from './agents';
 
 const event = <Type extends string, Fields extends z.ZodRawShape>(type: Type, fields: Fields) =>
@@ -21,6 +22,12 @@ export const AgentEventBody = z.discriminatedUnion('type', [
   /** The assistant row is stored, if the agent said or asked anything. A failed turn has no `stopReason`. */
   event('agent:stream:end', { turnId: z.string(), stopReason: z.string().optional() }),
   event('agent:idle', {}),
+  event('chat:activity', { messageId: z.string(), item: ActivityItem }),
+  event('agent:permissions', { pending: z.array(PermissionRequestView) }),
+  /** The processes of a stopped turn have ended. If no turn has been opened since, `agent:idle` says so instead. */
+  event('agent:stopped', {}),
+  event('agent:renamed', { name: z.string() }),
+  event('agent:deleted', {}),
   event('agent:failed', { turnId: z.string(), error: z.string() }),
 ]);
 export type AgentEventBody = z.infer<typeof AgentEventBody>;

@@ -20,5 +20,12 @@ export const landResult = defineTopic({
   intent: ({ queue, request, status }) => intentId(requestId(queue, request), 'agent', status),
 });
 
-/** The key of a notification is a queue's name on `events`, and on `turn` the ID of an agent whose turn opened or ended. */
+/** forge → agent: a reviewer has asked for changes to an agent's pull request. */
+export const changesRequested = defineTopic({
+  name: 'agent-review',
+  payload: z.object({ queue: QueueName, request: N, pull: N, review: N }),
+  intent: ({ queue, request, review }) => intentId(requestId(queue, request), 'review', review),
+});
+
+/** The key of a notification is a queue's name on `events`, and on `turn` the ID of an agent whose owner has something to do. */
 export const AGENT_CHANNELS = { events: 'agent-events', turn: 'agent-turn' } as const;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { ActivityItem, PermissionRequestView } from './agent-activity';
 import { Metadata } from './api';
 
 // The agent protocol, as docs/agents.md describes it. Browsers load this file, so it needs nothing of Node's.
@@ -10,6 +11,11 @@ export const AGENT_LIMITS = {
   queueBytes: 1024 * 1024,
   replyLength: 1024 * 1024,
   questionsPerTurn: 20,
+  openQuestions: 20,
+  openPermissions: 20,
+  activityItems: 500,
+  activityLength: 256 * 1024,
+  activityTextLength: 8_000,
   subscriptions: 100,
   backlogBytes: 32 * 1024 * 1024,
   pageSize: 200,
@@ -44,12 +50,22 @@ export interface AgentView {
   id: string;
   name: string;
   /** A failed agent holds its queue until `agent.retry`, an interrupt or a send-now. */
-  status: 'idle' | 'running' | 'failed';
+  status: 'idle' | 'running' | 'stopping' | 'failed';
   provider: string;
   turnInFlight: boolean;
   metadata: QuestionMarkers;
   /** Why it failed. */
   error?: string;
+  /** The rows whose questions are neither answered nor dismissed, oldest first. */
+  openQuestions: string[];
+  pendingPermissions: PermissionRequestView[];
+  /** A stop has put a message back in its queue, where it waits for a person. */
+  hasHeldMessage: boolean;
+  /** It may not land again until a person writes to it. */
+  outOfRounds: boolean;
+  /** The IDs of its requests in flight. */
+  requests: string[];
+  lastActivityAt: string | null;
 }
 
 export const QueuedMessage = z.object({
@@ -62,6 +78,8 @@ export const QueuedMessage = z.object({
   messageMetadata: MessageMetadata.optional(),
   editing: z.literal(true).optional(),
   requeuedAfterFailure: z.literal(true).optional(),
+  /** A stop came before the agent had heard it. It waits until it is sent now, edited or retried. */
+  heldByStop: z.literal(true).optional(),
 });
 export type QueuedMessage = z.infer<typeof QueuedMessage>;
 
@@ -89,6 +107,11 @@ export interface TranscriptRow {
   contentBlocks: ContentBlock[];
   timestamp: string;
   metadata?: MessageMetadata;
+  activity?: ActivityItem[];
+  /** Why a reply ended before the agent had finished it. */
+  cutShort?: string;
+  /** The agent has not been given this message. */
+  unheard?: true;
 }
 
 export const textOf = ({ contentBlocks }: Pick<TranscriptRow, 'contentBlocks'>): string =>
@@ -116,6 +139,7 @@ const AnyObject = z.custom<MessageMetadata>(
   (value) => typeof value === 'object' && !Array.isArray(value),
   'must be an object',
 );
+const AgentName = name(100).regex(/^\P{Cc}*$/u, 'must be one line of text');
 const InWorkspace = z.object({ workspaceId: name(64) });
 const OfAgent = z.object({ agentId: name(100) });
 const OfMessage = OfAgent.extend({ messageId: name(128) });
@@ -139,7 +163,7 @@ export const RPC_PARAMS = {
   'agent.listProviders': z.object({}),
   'agent.create': InWorkspace.extend({
     provider: name(64),
-    name: optional(name(100).regex(/^\P{Cc}*$/u, 'must be one line of text')),
+    name: optional(AgentName),
     idempotencyKey: optional(name(1_000)),
   }),
   'agent.get': OfAgent,
@@ -153,6 +177,7 @@ export const RPC_PARAMS = {
   'agent.editQueuedMessage': OfMessage.extend({
     content: MessageContent,
     editing: optional(z.boolean('must be true or false')),
+    releaseOnClose: optional(z.boolean('must be true or false')),
   }),
   'agent.removeQueuedMessage': OfMessage,
   'agent.sendQueuedMessageNow': OfMessage,
@@ -168,6 +193,13 @@ export const RPC_PARAMS = {
   'agent.stop': OfAgent,
   'agent.retry': OfAgent,
   'agent.dismissQuestions': OfMessage,
+  'agent.getReply': OfAgent,
+  'agent.answerPermission': OfAgent.extend({
+    permissionId: name(100),
+    allow: z.boolean('must be true or false'),
+  }),
+  'agent.rename': OfAgent.extend({ name: AgentName }),
+  'agent.delete': OfAgent.extend({ cancelRequests: optional(z.boolean('must be true or false')) }),
 };
 
 export type RpcMethod = keyof typeof RPC_PARAMS;
@@ -214,4 +246,9 @@ export interface RpcResults {
   'agent.stop': { success: true };
   'agent.retry': { success: true };
   'agent.dismissQuestions': { success: true; dismissedQuestionsMessageId: string };
+  /** What the open turn has said and done so far. */
+  'agent.getReply': { reply: { messageId: string; content: string; activity: ActivityItem[] } | null };
+  'agent.answerPermission': { success: true };
+  'agent.rename': { success: true; agent: AgentView };
+  'agent.delete': { success: true; requests: string[]; note: string };
 }

@@ -1,5 +1,6 @@
 export { UserError } from '@landq/faults';
 export * from './activity';
+export * from './agent-activity';
 export * from './agent-events';
 export * from './agent-topics';
 export * from './agents';

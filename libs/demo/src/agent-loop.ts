@@ -32,5 +32,7 @@ export async function showAgentLoop(client: QueueClient, say: (text: string) => 
   const error = await Promise.race([printTranscript(), failed]);
   if (error) console.error(`landq: ${sanitize(error)}`);
   if (!landed) process.exitCode = EXIT.fault;
+  // Its clone is not in the demo's folder, and would outlive the demo.
+  await rpc.call('agent.delete', { agentId });
   rpc.close();
 }

@@ -81,7 +81,8 @@ const describeFinding = ({ level, check, message, fix }: Finding): string =>
 
 export async function doctor(options: DoctorOptions): Promise<void> {
   const file = options.config ?? (process.env.LANDQ_CONFIG || 'landq.yaml');
-  const all = Object.entries(loadConfig(file).queues);
+  const whole = loadConfig(file);
+  const all = Object.entries(whole.queues);
   const queues = all.filter(([name]) => options.queue === undefined || name === options.queue);
   if (queues.length === 0) {
     throw new UserError(
@@ -114,6 +115,23 @@ export async function doctor(options: DoctorOptions): Promise<void> {
     }
   } finally {
     await rm(folder, { recursive: true, force: true });
+  }
+
+  const providers = Object.entries(whole.agents?.providers ?? {});
+  if (providers.length > 0) say(`\n${colours.bold('agents')}`);
+  for (const [name, provider] of providers) {
+    // This is imported on demand, since the ACP and MCP libraries are slow to load.
+    const { checkProvider } = await import('./agents');
+    report(
+      null,
+      await checkProvider(
+        name,
+        provider,
+        whole,
+        { ...readSettings(process.env), configFile: file },
+        options.probe,
+      ),
+    );
   }
 
   const problems = findings.filter(({ level }) => level === 'problem').length;

@@ -25,6 +25,14 @@ export interface Reviews {
   blockedBy: string[];
 }
 
+/** A review that asks for changes, with its comments on lines. */
+export interface ChangeRequest {
+  id: number;
+  author: string;
+  body: string;
+  comments: { path: string; line?: number; body: string }[];
+}
+
 /** A commit status or a check run. */
 export interface Check {
   name: string;
@@ -115,6 +123,8 @@ export interface Forge {
   reviews(pull: number): Promise<Reviews>;
   /** The texts of the submitted reviews. */
   reviewTexts(pull: number): Promise<Comment[]>;
+  /** The reviews that ask for changes, by those whose latest review still does. */
+  changeRequests(pull: number): Promise<ChangeRequest[]>;
   /** Returns the new pull request's number. */
   openPull(pull: NewPull): Promise<number>;
   retarget(pull: number, base: string): Promise<void>;

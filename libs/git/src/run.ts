@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { TransientFault } from '@landq/faults';
 import { withoutCredentials } from './credentials';
 import { gitEnvironment } from './environment';
 
@@ -8,6 +9,8 @@ export interface GitOptions {
   /** These variables are added to the process's own environment. */
   env?: NodeJS.ProcessEnv;
   timeoutMs?: number;
+  /** Words that go before `git`, such as a program that starts it in a sandbox. */
+  prefix?: string[];
   /** How the output is decoded. The default is UTF-8. */
   encoding?: BufferEncoding;
 }
@@ -25,10 +28,11 @@ export interface GitResult {
  */
 export function tryGit(
   args: string[],
-  { cwd, input, env, timeoutMs, encoding }: GitOptions = {},
+  { cwd, input, env, timeoutMs, encoding, prefix = [] }: GitOptions = {},
 ): Promise<GitResult> {
   return new Promise((resolve, reject) => {
-    const child = spawn('git', args, {
+    const [program = 'git', ...words] = [...prefix, 'git', ...args];
+    const child = spawn(program, words, {
       cwd,
       env: gitEnvironment(env),
       detached: true,
@@ -62,9 +66,10 @@ export function tryGit(
   });
 }
 
+/** A git that was killed, as when a service manager stops landq, says nothing about the work. */
 export const gitFailure = (args: string[], { code, stderr }: GitResult): Error =>
-  new Error(
-    `git ${args.find((arg) => /^[a-z][a-z-]+$/.test(arg))} failed: ${stderr.trim() || `exit ${code}`}`,
+  new (code === null ? TransientFault : Error)(
+    `git ${args.find((arg) => /^[a-z][a-z-]+$/.test(arg))} failed: ${stderr.trim() || (code === null ? 'it was killed' : `exit ${code}`)}`,
   );
 
 /** Returns git's output without the last newline. It throws if git failed. */

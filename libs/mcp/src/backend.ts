@@ -8,7 +8,8 @@ export interface Backend {
   send(agentId: string, content: string, messageMetadata?: MessageMetadata): Promise<object>;
   messages(agentId: string): Promise<QueuedMessage[]>;
   remove(agentId: string, messageId: string): Promise<unknown>;
-  land(ref: string): Promise<RequestView>;
+  /** `pull` names the agent's open pull request that the commit replaces. */
+  land(ref: string, pull?: number): Promise<RequestView>;
   request(n: number): Promise<RequestView>;
   logTail(build: number, bytes: number): Promise<string>;
 }

@@ -29,7 +29,16 @@ export function addLandingTools(add: AddTool, backend: Backend): void {
         'Hand a pushed change to the merge queue. Follow it with request_status.',
         z.string().min(1).describe('A branch or commit on the remote'),
       ];
-  add('land', description, { ref }, async (input) => summaryOf(await backend.land(input.ref)));
+  const pullRequest = z
+    .int()
+    .min(1)
+    .optional()
+    .describe('An open pull request of yours to update. Default: the one whose commits this continues');
+  if (backend.self)
+    add('land', description, { ref, pullRequest }, async (input) =>
+      summaryOf(await backend.land(input.ref, input.pullRequest)),
+    );
+  else add('land', description, { ref }, async (input) => summaryOf(await backend.land(input.ref)));
 
   add(
     'request_status',

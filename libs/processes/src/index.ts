@@ -1,2 +1,3 @@
 export * from './command';
 export * from './group';
+export * from './marked';

@@ -1,5 +1,5 @@
-import { requestId, UserError } from '@landq/contracts';
-import { hasEnded, type RequestRow, updateRequest } from '@landq/storage';
+import { parseAgentId, requestId, UserError } from '@landq/contracts';
+import { findAgent, hasEnded, type RequestRow, updateRequest } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 import { type Doer, recordAction } from './activity';
 import { revert } from './revert';
@@ -13,12 +13,14 @@ export async function retry(repository: Repository, request: RequestRow, doer: D
   // The branch of a revert is deleted when it ends, so the revert is written again.
   if (revertOf !== null) return revert(repository, revertOf, { ...doer, priority });
 
+  const agent = parseAgentId(agentId ?? '');
+  const agentExists = agent && (await findAgent(repository.db, agent));
   const again = {
     changes: changes.map(({ ref }) => ref),
     strategy,
     priority,
     metadata: metadata ?? undefined,
-    agentId: agentId ?? undefined,
+    agentId: (agentExists && agentId) || undefined,
   };
   return submit(repository, again, doer.actor, {
     async onAccepted(locked, accepted) {

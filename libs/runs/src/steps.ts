@@ -43,7 +43,8 @@ const variablesOf = ({ repository }: RunOwner, job: RunJob): NodeJS.ProcessEnv =
 /** A shell, and bubblewrap, report a child's death by SIGHUP, SIGINT, SIGKILL or SIGTERM with these exit codes. */
 const KILLED_CODES = [129, 130, 137, 143];
 const KILLING_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGKILL', 'SIGTERM'];
-const OUT_OF_DISK = /no space left on device|disk quota exceeded|\bENOSPC\b/i;
+/** The disk may have room again by the time that landq looks. The last form is how dash reports any failed write. */
+const OUT_OF_DISK = /no space left on device|disk quota exceeded|\bENOSPC\b|: (?:echo|printf): I\/O error/i;
 const TAIL_LENGTH = 8_192;
 
 function failureOf(result: CommandResult, timeoutMs: number, outputTail: string, step?: string): RunResult {

@@ -50,7 +50,8 @@ test('a policy sees no hidden field, and one that lands unbuilt changes is count
     for (const field of Object.keys(entry)) seen.add(field);
     simulation.land(entry);
   };
-  expect(simulation.run({ arrive, decide: () => undefined })).toMatchObject({ landed: 3, red: 2 });
+  Array.from(simulation.play({ arrive, decide: () => undefined }));
+  expect(simulation.measure()).toMatchObject({ landed: 3, red: 2 });
   expect([...seen].sort()).toEqual(['atSec', 'estimateSec', 'id', 'number', 'priority', 'scopes']);
 });
 

@@ -7,3 +7,4 @@ export * from './pulse';
 export * from './repository';
 export * from './run';
 export * from './settings';
+export { hiddenFromBuilds } from './workspaces';

@@ -9,7 +9,7 @@ const Environment = z.object({
   LANDQ_CONFIG: z.string().default('landq.yaml'),
   LANDQ_DATA_DIR: z.string().default('.landq'),
   // TMPDIR is not the default, since it may be inside a folder of the user's.
-  LANDQ_WORK_DIR: z.string().default('/tmp'),
+  LANDQ_WORK_DIR: z.string().optional(),
   LANDQ_SETUP_CACHE_MB: z.coerce.number('must be a number of megabytes').int().min(0).default(10_240),
   LANDQ_HOST: z.string().default('127.0.0.1'),
   LANDQ_PORT: Port.default(7420),
@@ -26,6 +26,8 @@ export interface Settings {
   dataDir: string;
   /** The folder under which checkouts are made. */
   workDir: string;
+  /** The folder under which agents' clones are kept. They hold unsubmitted work, which must survive a reboot. */
+  agentDir: string;
   setupCacheMb: number;
   host: string;
   port: number;
@@ -49,7 +51,8 @@ export function readSettings(env: NodeJS.ProcessEnv): Settings {
     redisUrl: data.LANDQ_REDIS_URL,
     configFile: data.LANDQ_CONFIG,
     dataDir: data.LANDQ_DATA_DIR,
-    workDir: data.LANDQ_WORK_DIR,
+    workDir: data.LANDQ_WORK_DIR ?? '/tmp',
+    agentDir: data.LANDQ_WORK_DIR ?? '/var/tmp',
     setupCacheMb: data.LANDQ_SETUP_CACHE_MB,
     host: data.LANDQ_HOST,
     port: data.LANDQ_PORT,

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { type Config, withoutSecrets } from '@landq/config';
 import { withoutRepositoryVariables } from '@landq/git';
 import { loginsFile } from '@landq/terminal';
-import type { WorkArea, WorkspaceHost } from '@landq/workspaces';
+import { sharedFolderIn, type WorkArea, type WorkspaceHost } from '@landq/workspaces';
 import type { Settings } from './settings';
 
 /** The unix socket that a server's URL names, if it names one. */
@@ -13,7 +13,9 @@ function socketIn(url: string | undefined): string[] {
 }
 
 /** Everything on disk through which a build could act as landq. */
-function hiddenFromBuilds({ dataDir, configFile, mysqlUrl, redisUrl }: Settings, config: Config): string[] {
+export function hiddenFromBuilds(settings: Settings, config: Config): string[] {
+  const { dataDir, configFile, mysqlUrl, redisUrl, workDir, agentDir } = settings;
+  const agentClones = agentDir === workDir ? [] : [sharedFolderIn(agentDir)];
   const signingKeys = Object.values(config.queues).flatMap(({ sign }) =>
     sign?.format === 'ssh' ? sign.key : [],
   );
@@ -25,6 +27,7 @@ function hiddenFromBuilds({ dataDir, configFile, mysqlUrl, redisUrl }: Settings,
     ...socketIn(mysqlUrl),
     ...socketIn(redisUrl),
     dataDir,
+    ...agentClones,
   ].map((path) => resolve(path));
 }
 

@@ -1,6 +1,6 @@
 export * from './checkouts';
 export * from './downloads';
-export { findMatching, isDiskFull } from './files';
+export { findMatching, isDiskFull, removeFolder } from './files';
 export * from './sandbox';
 export * from './setup';
 export * from './setup-store';

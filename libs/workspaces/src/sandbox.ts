@@ -35,9 +35,14 @@ async function hide(path: string): Promise<string[]> {
 
 /**
  * Returns the words that go before a command to run it in the sandbox, or none if there is no sandbox. The command
- * cannot see the `hidden` files and folders, apart from its `own` folders.
+ * cannot see the `hidden` files and folders, apart from its `own` folders and those that are `readable`.
  */
-export async function sandboxPrefix(mode: SandboxMode, hidden: string[], own: string[]): Promise<string[]> {
+export async function sandboxPrefix(
+  mode: SandboxMode,
+  hidden: string[],
+  own: string[],
+  readable: string[] = [],
+): Promise<string[]> {
   if (mode === 'off') return [];
   const problem = await whyNoSandbox();
   if (problem && mode === 'strict') throw new TransientFault(`"sandbox: strict" is set, but ${problem}`);
@@ -48,6 +53,7 @@ export async function sandboxPrefix(mode: SandboxMode, hidden: string[], own: st
     ...ISOLATE,
     ...(await Promise.all(hidden.map(hide))).flat(),
     ...own.flatMap((folder) => ['--bind', folder, folder]),
+    ...readable.flatMap((folder) => ['--ro-bind', folder, folder]),
     '--',
   ];
 }

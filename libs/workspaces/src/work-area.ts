@@ -23,7 +23,7 @@ function isRunning(pid: number): boolean {
 }
 
 /** Any user can write to /tmp, so someone else may have made a folder of this name first. */
-async function makePrivateFolder(path: string): Promise<string> {
+export async function makePrivateFolder(path: string): Promise<string> {
   const refuse = (cause: string): UserError =>
     new UserError(
       'folder-unusable',
@@ -39,9 +39,11 @@ async function makePrivateFolder(path: string): Promise<string> {
   return realpath(path);
 }
 
+export const sharedFolderIn = (parent: string): string => resolve(parent, `landq-work-${process.getuid?.()}`);
+
 /** Makes this process's work area under `parent`, and removes those that killed processes of this machine left. */
 export async function openWorkArea(parent: string): Promise<WorkArea> {
-  const shared = await makePrivateFolder(resolve(parent, `landq-work-${process.getuid?.()}`));
+  const shared = await makePrivateFolder(sharedFolderIn(parent));
   const host = createHash('sha1').update(hostname()).digest('hex').slice(0, 6);
   for (const name of await readdir(shared)) {
     const [owner, pid] = name.split('-');

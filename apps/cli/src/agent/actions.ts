@@ -1,12 +1,15 @@
 import { buffer } from 'node:stream/consumers';
+import { agentMatches } from '@landq/client';
 import { MessageContent, type MessageMetadata, type RpcParams, UserError } from '@landq/contracts';
 import {
+  describeActivity,
   describeBlock,
   describeRow,
   firstLine,
   followRows,
   latestRows,
   print,
+  sanitize,
   subscribeToAgent,
 } from '@landq/terminal';
 import type { ClientOptions } from '../connect';
@@ -26,9 +29,14 @@ export async function create(
   print(options, agent, () => `${agent.id} (${firstLine(agent.name)}) is ${agent.status}`);
 }
 
-export async function list(options: ClientOptions): Promise<void> {
+export async function list(options: ClientOptions & { search?: string }): Promise<void> {
   const { rpc, workspaceId } = await connectWorkspace(options);
-  print(options, (await rpc.call('agent.list', { workspaceId })).agents, describeAgents);
+  const { agents } = await rpc.call('agent.list', { workspaceId });
+  print(
+    options,
+    agents.filter((agent) => agentMatches(agent, options.search ?? '')),
+    describeAgents,
+  );
 }
 
 /**
@@ -135,7 +143,7 @@ export async function answer(
 ): Promise<void> {
   const connection = await connectAgent(agent, options);
   const { rpc, agentId } = connection;
-  const messageId = connection.agent.metadata.pendingQuestionsMessageId;
+  const messageId = connection.agent.openQuestions.at(-1);
   if (!messageId) throw new UserError('no-questions', `${agentId} has no questions that wait for an answer.`);
   if (options.dismiss) {
     if (answers.length > 0) throw new UserError('invalid', 'Give answers or --dismiss, not both.');
@@ -161,30 +169,29 @@ export async function answer(
 
 export async function log(
   agent: string,
-  options: ClientOptions & { limit: number; follow?: boolean },
+  options: ClientOptions & { limit: number; follow?: boolean; full?: boolean },
 ): Promise<void> {
   const connection = await connectAgent(agent, options);
   if (options.follow) {
     for await (const row of followRows(connection, options.limit)) {
-      console.log(options.json ? JSON.stringify(row) : describeRow(row));
+      console.log(options.json ? JSON.stringify(row) : describeRow(row, options.full));
     }
     return;
   }
   const rows = await latestRows(connection.rpc, connection.agentId, options.limit);
-  print(options, rows, () => rows.map(describeRow).join('\n') || 'Nothing has been said yet.');
+  const { reply } = await connection.rpc.call('agent.getReply', { agentId: connection.agentId });
+  const soFar =
+    reply && !rows.some(({ id }) => id === reply.messageId)
+      ? [
+          ...reply.activity.map((item) => describeActivity(item, options.full)),
+          sanitize(reply.content),
+        ].filter(Boolean)
+      : [];
+  const lines = [
+    ...rows.map((row) => describeRow(row, options.full)),
+    ...(soFar.length > 0 ? ['Its turn so far:', ...soFar] : []),
+  ];
+  print(options, rows, () => lines.join('\n') || 'Nothing has been said yet.');
 }
 
-const callAndPrintStatus =
-  (method: 'agent.stop' | 'agent.retry') =>
-  async (given: string, options: ClientOptions): Promise<void> => {
-    const { rpc, agentId } = await connectAgent(given, options);
-    await rpc.call(method, { agentId });
-    print(
-      options,
-      (await rpc.call('agent.get', { agentId })).agent,
-      ({ status }) => `${agentId} is ${status}`,
-    );
-  };
-
-export const stop = callAndPrintStatus('agent.stop');
-export const retry = callAndPrintStatus('agent.retry');
+export * from './controls';

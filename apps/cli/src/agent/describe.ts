@@ -1,22 +1,24 @@
+import { neediestAgentsFirst, needsOf } from '@landq/client';
 import type { AgentView, QueuedMessage } from '@landq/contracts';
-import { colourStatus, firstLine, sanitize, tableWithHeaders, timeOfDay } from '@landq/terminal';
+import { colourStatus, firstLine, localTime, sanitize, tableWithHeaders, timeOfDay } from '@landq/terminal';
 
 const PREVIEW_LENGTH = 80;
 
-function noteOn({ error, metadata }: AgentView): string {
-  if (error) return firstLine(error);
-  return metadata.pendingQuestionsMessageId ? 'waits for an answer' : '';
+function noteOn(agent: AgentView): string {
+  if (agent.error) return firstLine(agent.error);
+  return [...needsOf(agent), ...agent.requests.map((id) => `${id} is in flight`)].join('; ');
 }
 
 export const describeAgents = (agents: AgentView[]): string =>
   tableWithHeaders(
-    ['agent', 'name', 'provider', 'status', ''],
-    agents.map((agent) => [
+    ['agent', 'name', 'provider', 'status', '', 'last active'],
+    neediestAgentsFirst(agents).map((agent) => [
       agent.id,
       sanitize(agent.name),
       agent.provider,
       colourStatus(agent.status),
       noteOn(agent),
+      agent.lastActivityAt ? localTime(agent.lastActivityAt) : '',
     ]),
     'There are no agents.',
   );
@@ -24,11 +26,13 @@ export const describeAgents = (agents: AgentView[]): string =>
 export const describeQueue = (queue: QueuedMessage[]): string =>
   tableWithHeaders(
     ['entry', 'queued', 'message', ''],
-    queue.map(({ id, queuedAt, content, editing, requeuedAfterFailure }) => [
+    queue.map(({ id, queuedAt, content, editing, requeuedAfterFailure, heldByStop }) => [
       id,
       timeOfDay(queuedAt),
       firstLine(content).slice(0, PREVIEW_LENGTH),
-      [editing && 'being edited', requeuedAfterFailure && 'its turn failed'].filter(Boolean).join(', '),
+      [editing && 'being edited', requeuedAfterFailure && 'its turn failed', heldByStop && 'held by a stop']
+        .filter(Boolean)
+        .join(', '),
     ]),
     'Nothing is queued.',
   );

@@ -1,5 +1,5 @@
 import type { RpcResults, TranscriptRow } from '@landq/contracts';
-import { describeBlock, EXIT, type NextEvent, print, sanitize } from '@landq/terminal';
+import { describeBlock, EXIT, firstLine, type NextEvent, print, sanitize } from '@landq/terminal';
 import type { ConnectedAgent } from './connect';
 
 type Sent = RpcResults['agent.sendMessage'];
@@ -40,6 +40,10 @@ export async function awaitReply(
       const { type, data } = await nextEvent();
       if (type === 'agent:failed') throw new NoReply(data.error);
       if (type === 'agent:updated') questionsRowId = data.pendingQuestionsMessageId ?? questionsRowId;
+      if (type === 'chat:activity' && data.item.type === 'permission' && data.item.answer === 'pending')
+        console.error(
+          `\nlandq: it asks to go on with ${firstLine(data.item.title)}\nTo allow that, run: landq agent permit ${connection.agentId} ${data.item.id.slice(0, 8)}`,
+        );
       if (type === 'chat:stream:delta') {
         reply += data.content;
         if (!options.json) process.stdout.write(sanitize(data.content));

@@ -58,17 +58,45 @@ export function addAgent(program: Command): void {
     .option('--name <name>', 'default: the provider and a number')
     .option('--idempotency-key <key>', 'a repeat with the same key gives the first agent')
     .action(action('create'));
-  clientCommand(agent, 'list', 'list the agents', 'landq agent list').action(action('list'));
+  clientCommand(agent, 'list', 'list the agents, with those that need a person first', 'landq agent list')
+    .option('--search <words>', 'by name, provider or status')
+    .action(action('list'));
   addMessageCommands(agent);
   clientCommand(agent, 'log <agent>', 'print its transcript', 'landq agent log fixer --follow')
     .option('--limit <n>', 'how many of the latest rows', wholeNumber, 50)
+    .option('--full', 'unfold the output of its commands, its diffs and its plans')
     .option('--follow', 'go on printing rows as they are stored; with --json, one a line')
     .action(action('log'));
-  clientCommand(agent, 'stop <agent>', 'cancel its turn', 'landq agent stop fixer').action(action('stop'));
+  clientCommand(
+    agent,
+    'permit <agent> [request]',
+    'allow a permission request; with none, show them',
+    'landq agent permit fixer',
+    'landq agent permit fixer 5f0c --refuse',
+  )
+    .option('--refuse', 'refuse it instead')
+    .action(action('permit'));
+  clientCommand(agent, 'rename <agent> <name>', 'give it another name', 'landq agent rename 3 fixer').action(
+    action('rename'),
+  );
+  clientCommand(
+    agent,
+    'delete <agent>',
+    'end its processes, and remove it with its clone and transcript',
+    'landq agent delete fixer',
+  )
+    .option('--cancel-requests', 'also cancel its requests in flight, which otherwise go on')
+    .action(action('remove'));
+  clientCommand(
+    agent,
+    'stop <agent>',
+    'cancel its turn, and wait until its processes have ended',
+    'landq agent stop fixer',
+  ).action(action('stop'));
   clientCommand(
     agent,
     'retry <agent>',
-    'deliver again what a failure held',
+    'deliver again what a failure or a stop held',
     'landq agent retry fixer',
   ).action(action('retry'));
 

@@ -1,23 +1,27 @@
 import type { RpcClient } from '@landq/client';
 import { type ReactNode, useEffect, useState } from 'react';
+import { RequestLink } from '../components/links';
+import { useLiveQuery } from '../data/queries';
 import { useQueueContext } from '../data/queue-context';
 import { useStore } from '../data/store';
-import { Action } from '../components/action';
 import { useAutoScroll } from '../components/auto-scroll';
 import { Card, Notice, PageHead } from '../components/layout';
 import { Empty, Loaded } from '../components/states';
 import { Badge } from '../components/status';
+import { AgentActions } from './agent-actions';
 import { Composer } from './composer';
-import { LiveAgent } from './live-agent';
+import { LiveAgent, type OpenReply } from './live-agent';
+import { Permission } from './permission';
 import { Questions } from './questions';
 import { QueuedMessages } from './queued-messages';
 import { type Snapshot, textOf } from './snapshot';
+import { shownStatus } from './status';
 import { Reply, Row } from './transcript';
 
 interface ConversationProps {
   liveAgent: LiveAgent;
   snapshot: Snapshot;
-  replies: Record<string, string>;
+  replies: Record<string, OpenReply>;
 }
 
 function Conversation({
@@ -25,10 +29,10 @@ function Conversation({
   snapshot: { agent, rows, earlier, pendingQuestions },
   replies,
 }: ConversationProps): ReactNode {
-  const autoScroll = useAutoScroll<HTMLDivElement>();
+  const autoScroll = useAutoScroll<HTMLDivElement>(rows[0]?.id);
   const streamingReplies = Object.entries(replies).filter(([id]) => !rows.some((row) => row.id === id));
   return (
-    <Card title="Conversation" aside={<Badge status={agent.status} />}>
+    <Card title="Conversation" aside={<Badge status={shownStatus(agent)} />}>
       <div className="transcript" role="log" aria-label="Transcript" tabIndex={0} {...autoScroll}>
         {earlier && (
           <button className="more" onClick={() => void liveAgent.readEarlier()}>
@@ -42,19 +46,32 @@ function Conversation({
               key={row.id}
               row={row}
               agentName={agent.name}
-              hasPendingQuestions={row.id === pendingQuestions?.id}
+              hasPendingQuestions={pendingQuestions.includes(row)}
             />
           ))}
-          {streamingReplies.map(([id, text]) => (
-            <Reply key={id} agentName={agent.name} text={text} />
+          {streamingReplies.map(([id, reply]) => (
+            <Reply key={id} agentName={agent.name} reply={reply} />
           ))}
         </ol>
-        {pendingQuestions && (
-          <Questions key={pendingQuestions.id} liveAgent={liveAgent} row={pendingQuestions} />
-        )}
+        {pendingQuestions.map((row) => (
+          <Questions key={row.id} liveAgent={liveAgent} row={row} />
+        ))}
+        {agent.pendingPermissions.map((request) => (
+          <Permission key={request.id} liveAgent={liveAgent} request={request} />
+        ))}
       </div>
       <Composer liveAgent={liveAgent} isBusy={agent.status !== 'idle'} />
     </Card>
+  );
+}
+
+function RequestInFlight({ id }: { id: string }): ReactNode {
+  const request = useLiveQuery(['agent request', id], (api) => api.request(id)).data;
+  if (request?.endedAt) return null;
+  return (
+    <Notice tone="tone-accent" icon="clock">
+      Its request <RequestLink id={id} /> is in flight. {request?.waitingOn}
+    </Notice>
   );
 }
 
@@ -66,7 +83,7 @@ export function AgentPage({ rpc, n }: { rpc: RpcClient; n: string }): ReactNode 
   return (
     <Loaded query={state}>
       {(snapshot) => {
-        const { id, name, provider, status, error, turnInFlight } = snapshot.agent;
+        const { id, name, provider, error, outOfRounds, requests } = snapshot.agent;
         const isInTranscript = (text: string): boolean => snapshot.rows.some((row) => textOf(row) === text);
         return (
           <>
@@ -78,30 +95,21 @@ export function AgentPage({ rpc, n }: { rpc: RpcClient; n: string }): ReactNode 
                 </>
               }
             >
-              {turnInFlight && (
-                <Action
-                  label="Stop"
-                  icon="barred"
-                  look="danger"
-                  needs="submit"
-                  run={() => liveAgent.call('agent.stop', {})}
-                />
-              )}
-              {status === 'failed' && (
-                <Action
-                  label="Retry"
-                  icon="retry"
-                  look="primary"
-                  needs="submit"
-                  run={() => liveAgent.call('agent.retry', {})}
-                />
-              )}
+              <AgentActions rpc={rpc} liveAgent={liveAgent} agent={snapshot.agent} />
             </PageHead>
             {error && (
               <Notice tone="tone-bad" icon="alert">
                 <span className="as-written">{error}</span>
               </Notice>
             )}
+            {outOfRounds && (
+              <Notice tone="tone-busy" icon="alert">
+                It has used up its rounds, and may not land again until a person writes to it.
+              </Notice>
+            )}
+            {requests.map((request) => (
+              <RequestInFlight key={request} id={request} />
+            ))}
             <div className="columns">
               <Conversation liveAgent={liveAgent} snapshot={snapshot} replies={state.replies} />
               <div className="stack">

@@ -1,7 +1,9 @@
-import type { RpcClient } from '@landq/client';
+import { agentMatches, neediestAgentsFirst, needsOf, type RpcClient } from '@landq/client';
 import type { AgentView } from '@landq/contracts';
 import { type ReactNode, useEffect } from 'react';
 import { Link, useLocation } from 'wouter';
+import { SearchBox, useFilter } from '../components/search-box';
+import { Ago } from '../components/time';
 import { coalesced } from '../data/coalesced';
 import { refresh } from '../data/live';
 import { useQueueContext } from '../data/queue-context';
@@ -13,6 +15,7 @@ import { Empty, Loaded, Loading } from '../components/states';
 import { Badge } from '../components/status';
 import { AgentPage } from './agent-page';
 import { useSocket } from './socket';
+import { shownStatus } from './status';
 
 function NewAgent({ rpc, providers }: { rpc: RpcClient; providers: string[] }): ReactNode {
   const { queue } = useQueueContext();
@@ -51,27 +54,39 @@ function NewAgent({ rpc, providers }: { rpc: RpcClient; providers: string[] }): 
   );
 }
 
-const AgentRow = ({
-  agent: { id, name, provider, status, metadata, error },
-}: {
-  agent: AgentView;
-}): ReactNode => (
-  <li>
-    <Link className="row" href={`/agents/${numberOf(id)}`}>
-      <span className="row-text">
-        <span className="row-title">
-          <bdi>{name}</bdi>
-          {metadata.pendingQuestionsMessageId && <span className="chip">has a question</span>}
+function AgentRow({ agent }: { agent: AgentView }): ReactNode {
+  const { id, name, provider, status, error, requests, lastActivityAt } = agent;
+  return (
+    <li>
+      <Link className="row" href={`/agents/${numberOf(id)}`}>
+        <span className="row-text">
+          <span className="row-title">
+            <bdi>{name}</bdi>
+            {needsOf(agent)
+              .slice(0, 1)
+              .map((need) => (
+                <span key={need} className="chip urgent">
+                  {need}
+                </span>
+              ))}
+          </span>
+          <span className="row-gist">
+            {error ??
+              (requests.length > 0 ? `In flight: ${requests.join(', ')}` : `Runs ${provider} as ${id}`)}
+          </span>
         </span>
-        <span className="row-gist">{error ?? `Runs ${provider} as ${id}`}</span>
-      </span>
-      <Badge status={status} />
-    </Link>
-  </li>
-);
+        <span className="row-times">
+          <Badge status={shownStatus(agent)} />
+          <small>{lastActivityAt && <Ago at={lastActivityAt} />}</small>
+        </span>
+      </Link>
+    </li>
+  );
+}
 
 function AgentList({ rpc }: { rpc: RpcClient }): ReactNode {
   const { queue } = useQueueContext();
+  const [search] = useFilter('search');
   const query = useLiveQuery(['agents'], async () => ({
     ...(await rpc.call('agent.list', { workspaceId: queue })),
     ...(await rpc.call('agent.listProviders', {})),
@@ -91,11 +106,12 @@ function AgentList({ rpc }: { rpc: RpcClient }): ReactNode {
             title="Agents"
             about="Coding agents that work in their own clones, and land through this queue"
           >
+            <SearchBox label="Search agents" placeholder="Name, provider or status" />
             {providers.length > 0 && <NewAgent rpc={rpc} providers={providers} />}
           </PageHead>
           <div className="card">
             <ul className="rows">
-              {agents.map((agent) => (
+              {neediestAgentsFirst(agents.filter((agent) => agentMatches(agent, search))).map((agent) => (
                 <AgentRow key={agent.id} agent={agent} />
               ))}
             </ul>

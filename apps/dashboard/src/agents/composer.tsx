@@ -1,29 +1,49 @@
-import { useMutation } from '@tanstack/react-query';
-import { type KeyboardEvent, type ReactNode, useState } from 'react';
+import { ApiError } from '@landq/client';
+import { type KeyboardEvent, type ReactNode, useEffect, useRef } from 'react';
 import { useHasRole } from '../components/action';
 import { toast } from '../components/toasts';
+import { newMessageId, useDraft } from './drafts';
 import type { LiveAgent } from './live-agent';
+
+/** The IDs of the messages whose sending has had no answer, by their text. One may have arrived, so a second send uses its ID. */
+type Unconfirmed = Record<string, string>;
 
 export function Composer({ liveAgent, isBusy }: { liveAgent: LiveAgent; isBusy: boolean }): ReactNode {
   const allowed = useHasRole('submit');
-  const [text, setText] = useState('');
-  const { mutate } = useMutation({
-    mutationFn: (content: string) => liveAgent.call('agent.sendMessage', { content }),
-    onError({ message }, content) {
-      toast(message, true);
-      setText((typedSince) => `${content}\n${typedSince}`.trim());
-    },
-  });
+  const [text, setText] = useDraft(liveAgent.agentId, '');
+  const [unconfirmed, setUnconfirmed] = useDraft<Unconfirmed>(`${liveAgent.agentId} sent`, {});
+  // A send ends several renders after it began, and must then see the newest state.
+  const latest = useRef({ text, unconfirmed });
+  useEffect(() => void (latest.current = { text, unconfirmed }));
 
-  function send(): void {
-    if (!text.trim()) return;
+  async function send(): Promise<void> {
+    const content = text;
+    if (!content.trim()) return;
+    const messageId = Object.hasOwn(unconfirmed, content) ? unconfirmed[content] : newMessageId();
+    const forget = (): void =>
+      setUnconfirmed(
+        Object.fromEntries(Object.entries(latest.current.unconfirmed).filter(([, id]) => id !== messageId)),
+      );
+    setUnconfirmed({ ...unconfirmed, [content]: String(messageId) });
     setText('');
-    mutate(text);
+    try {
+      await liveAgent.call('agent.sendMessage', { content, messageId });
+      forget();
+    } catch (error) {
+      const wasRefused = error instanceof ApiError && error.isCallersFault;
+      if (wasRefused) forget();
+      toast(
+        `${(error as Error).message}${wasRefused ? '' : ' It may have arrived. If you send it again unchanged, it is heard once.'}`,
+        true,
+      );
+      setText(latest.current.text ? `${content}\n${latest.current.text}` : content);
+    }
   }
+
   function onKeyDown(event: KeyboardEvent): void {
     if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing) return;
     event.preventDefault();
-    send();
+    void send();
   }
 
   return (
@@ -37,7 +57,7 @@ export function Composer({ liveAgent, isBusy }: { liveAgent: LiveAgent; isBusy: 
         onChange={({ target }) => setText(target.value)}
         onKeyDown={onKeyDown}
       />
-      <button className="button primary" disabled={!allowed} onClick={send}>
+      <button className="button primary" disabled={!allowed} onClick={() => void send()}>
         {isBusy ? 'Queue' : 'Send'}
       </button>
     </div>

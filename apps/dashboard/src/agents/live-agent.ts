@@ -1,22 +1,25 @@
-import type { RpcClient } from '@landq/client';
-import type { AgentEvent, RpcMethod, RpcParams } from '@landq/contracts';
+import { ApiError, type RpcClient } from '@landq/client';
+import type { ActivityItem, AgentEvent, RpcMethod, RpcParams } from '@landq/contracts';
 import { coalesced } from '../data/coalesced';
 import { createStore } from '../data/store';
 import { readEarlierPage, readSnapshot, type Snapshot } from './snapshot';
 
+export interface OpenReply {
+  content: string;
+  activity: ActivityItem[];
+}
+
 interface LiveAgentState {
   data: Snapshot | undefined;
   error: Error | null;
-  /** The text of each reply that is still streaming, by the ID that its transcript row will have. */
-  replies: Record<string, string>;
+  /** Each reply that is still streaming, by the ID that its transcript row will have. */
+  replies: Record<string, OpenReply>;
 }
 
 /** Keeps one agent's state up to date. Events only trigger a new read, so their order does not matter. */
 export class LiveAgent {
   readonly state = createStore<LiveAgentState>({ data: undefined, error: null, replies: {} });
   private wantsEarlier = false;
-  /** If a reply was already streaming when we connected, we missed its start and show "…" in its place. */
-  private sawTurnBegin = false;
 
   constructor(
     private rpc: RpcClient,
@@ -27,13 +30,11 @@ export class LiveAgent {
   /** Subscribes to the agent's events, and returns a function that unsubscribes. */
   connect(rpc: RpcClient): () => void {
     this.rpc = rpc;
-    this.sawTurnBegin = false;
-    this.patch({ replies: {} });
     const subscribed = rpc.subscribe(
       { eventTypes: ['agent:*', 'chat:*'], workspaceId: this.queue },
       (event) => this.onEvent(event),
     );
-    subscribed.then(this.refresh, (error: Error) => this.patch({ error }));
+    subscribed.then(() => this.readOpenReply()).then(this.refresh, (error: Error) => this.patch({ error }));
     return () => void subscribed.then((unsubscribe) => unsubscribe()).catch(() => undefined);
   }
 
@@ -57,13 +58,23 @@ export class LiveAgent {
 
   private onEvent({ type, data }: AgentEvent): void {
     if (data.agentId !== this.agentId) return;
-    if (type === 'agent:message' || type === 'agent:stream:end' || type === 'agent:queue:processing') {
-      this.sawTurnBegin = true;
-    }
-    if (type !== 'chat:stream:delta') return void this.refresh();
+    if (type !== 'chat:stream:delta' && type !== 'chat:activity') return void this.refresh();
     const { replies } = this.state.get();
-    const before = replies[data.messageId] ?? (this.sawTurnBegin ? '' : '… ');
-    this.patch({ replies: { ...replies, [data.messageId]: before + data.content } });
+    const { content, activity } = replies[data.messageId] ?? { content: '', activity: [] };
+    const reply =
+      type === 'chat:stream:delta'
+        ? { content: content + data.content, activity }
+        : {
+            content,
+            activity: [...new Map([...activity, data.item].map((item) => [item.id, item])).values()],
+          };
+    this.patch({ replies: { ...replies, [data.messageId]: reply } });
+  }
+
+  /** The answer holds every piece that came before it and none that comes after, so it replaces what is known. */
+  private async readOpenReply(): Promise<void> {
+    const { reply } = await this.rpc.call('agent.getReply', { agentId: this.agentId });
+    this.patch({ replies: reply ? { [reply.messageId]: reply } : {} });
   }
 
   private async read(): Promise<void> {
@@ -78,5 +89,12 @@ export class LiveAgent {
     this.patch({ data, error: null, replies: Object.fromEntries(streamingReplies) });
   }
 
-  private readonly refresh = coalesced(() => this.read().catch((error: Error) => this.patch({ error })));
+  private readonly refresh = coalesced(() =>
+    this.read().catch((error: Error) =>
+      this.patch({
+        error,
+        ...(error instanceof ApiError && error.code === 'not-found' && { data: undefined }),
+      }),
+    ),
+  );
 }

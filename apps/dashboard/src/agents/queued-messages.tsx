@@ -1,46 +1,74 @@
 import type { QueuedMessage } from '@landq/contracts';
-import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
+import { type ReactNode, useEffect, useEffectEvent, useRef } from 'react';
 import { Action } from '../components/action';
 import { Card } from '../components/layout';
 import { Ago } from '../components/time';
+import { useDraft } from './drafts';
 import type { LiveAgent } from './live-agent';
 import { Sender } from './transcript';
+
+interface DraftProps {
+  draft: string;
+  setDraft(text: string | undefined): void;
+}
+
+const DraftBox = ({ draft, setDraft }: DraftProps): ReactNode => (
+  <textarea
+    aria-label="Queued message"
+    rows={4}
+    autoFocus
+    value={draft}
+    onChange={({ target }) => setDraft(target.value)}
+  />
+);
 
 interface EntryProps {
   liveAgent: LiveAgent;
   entry: QueuedMessage;
+  isLast: boolean;
   /** This is true if the turn failed, in which case the transcript already has the text. */
   isInTranscript: boolean;
+  draft?: string;
+  setDraft: DraftProps['setDraft'];
 }
 
-function Entry({ liveAgent, entry, isInTranscript }: EntryProps): ReactNode {
-  const { id: messageId, content, editing, queuedAt, messageMetadata } = entry;
-  const [draft, setDraft] = useState<string>();
+function Entry({ liveAgent, entry, isLast, isInTranscript, draft, setDraft }: EntryProps): ReactNode {
+  const { id: messageId, content, editing, heldByStop, queuedAt, messageMetadata } = entry;
   const item = useRef<HTMLLIElement>(null);
   const save = (text: string, isEditing: boolean): Promise<void> =>
-    liveAgent.call('agent.editQueuedMessage', { messageId, content: text, editing: isEditing });
-
+    liveAgent.call('agent.editQueuedMessage', {
+      messageId,
+      content: text,
+      editing: isEditing,
+      releaseOnClose: true,
+    });
   async function finish(text: string): Promise<void> {
-    await save(text, false);
+    // Saving lets the message go, and its draft must not then show as one that has lost its message.
     setDraft(undefined);
+    await save(text, false).catch((error: unknown) => {
+      setDraft(draft);
+      throw error;
+    });
     item.current?.focus();
   }
-  // A message is not delivered while it is marked as being edited, so leaving the page must clear the mark.
-  const release = useEffectEvent(() => draft !== undefined && save(content, false).catch(() => undefined));
-  useEffect(() => {
-    const leave = (): void => void release();
-    addEventListener('pagehide', leave);
-    return () => {
-      removeEventListener('pagehide', leave);
-      leave();
-    };
-  }, []);
+
+  // A message is not delivered while it is being edited, so leaving the page must end the edit.
+  const release = useEffectEvent(
+    () => draft !== undefined && editing && save(content, false).catch(() => undefined),
+  );
+  useEffect(() => () => void release(), []);
 
   return (
     <li className="said" ref={item} tabIndex={-1}>
       <header>
         <Sender metadata={messageMetadata} />
-        {editing ? <span>held while it is edited</span> : <Ago at={queuedAt} />}
+        {editing ? (
+          <span>held while it is edited</span>
+        ) : heldByStop ? (
+          <span>stopped before it was heard</span>
+        ) : (
+          <Ago at={queuedAt} />
+        )}
       </header>
       {draft === undefined ? (
         <>
@@ -50,6 +78,9 @@ function Entry({ liveAgent, entry, isInTranscript }: EntryProps): ReactNode {
             <p className="as-written">{content}</p>
           )}
           <div className="buttons">
+            {editing && (
+              <Action label="Discard edit" look="plain" needs="submit" run={() => save(content, false)} />
+            )}
             <Action
               label="Edit"
               look="plain"
@@ -72,13 +103,18 @@ function Entry({ liveAgent, entry, isInTranscript }: EntryProps): ReactNode {
         </>
       ) : (
         <>
-          <textarea
-            aria-label="Queued message"
-            rows={4}
-            autoFocus
-            value={draft}
-            onChange={({ target }) => setDraft(target.value)}
-          />
+          <DraftBox draft={draft} setDraft={setDraft} />
+          {!editing && (
+            <p className="warning" role="alert">
+              This edit was ended elsewhere, so the message may be delivered unchanged at any moment. Save to
+              keep your text.
+            </p>
+          )}
+          {editing && !isLast && (
+            <p className="warning">
+              If the turn ends before you save, the messages behind this one go first.
+            </p>
+          )}
           <div className="buttons">
             <Action label="Discard edit" look="plain" needs="submit" run={() => finish(content)} />
             <Action
@@ -95,24 +131,63 @@ function Entry({ liveAgent, entry, isInTranscript }: EntryProps): ReactNode {
   );
 }
 
-export function QueuedMessages({
-  liveAgent,
-  queue,
-  isInTranscript,
-}: {
+/** The text of an edit whose message has left the queue. */
+function StrandedEdit({ liveAgent, draft, setDraft }: DraftProps & { liveAgent: LiveAgent }): ReactNode {
+  const send = (): Promise<void> =>
+    liveAgent.call('agent.sendMessage', { content: draft }).then(() => setDraft(undefined));
+  return (
+    <li className="said">
+      <p className="warning" role="alert">
+        The message that you were editing has been delivered or removed without your changes.
+      </p>
+      <DraftBox draft={draft} setDraft={setDraft} />
+      <div className="buttons">
+        <button className="button plain" onClick={() => setDraft(undefined)}>
+          Discard edit
+        </button>
+        <Action
+          label="Send as a new message"
+          look="primary"
+          needs="submit"
+          disabled={!draft.trim()}
+          run={send}
+        />
+      </div>
+    </li>
+  );
+}
+
+interface QueuedMessagesProps {
   liveAgent: LiveAgent;
   queue: QueuedMessage[];
   isInTranscript: (text: string) => boolean;
-}): ReactNode {
+}
+
+export function QueuedMessages({ liveAgent, queue, isInTranscript }: QueuedMessagesProps): ReactNode {
+  const [drafts, setDrafts] = useDraft<Record<string, string | undefined>>(`${liveAgent.agentId} edits`, {});
+  const setterOf =
+    (id: string) =>
+    (text: string | undefined): void =>
+      setDrafts({ ...drafts, [id]: text });
   return (
     <Card title="Queued messages" aside={queue.length > 0 && queue.length}>
       <ol className="rows queued">
+        {Object.entries(drafts).map(
+          ([id, draft]) =>
+            draft !== undefined &&
+            !queue.some((entry) => entry.id === id) && (
+              <StrandedEdit key={`edit ${id}`} liveAgent={liveAgent} draft={draft} setDraft={setterOf(id)} />
+            ),
+        )}
         {queue.map((entry) => (
           <Entry
             key={entry.id}
             liveAgent={liveAgent}
             entry={entry}
+            isLast={entry === queue.at(-1)}
             isInTranscript={Boolean(entry.requeuedAfterFailure) && isInTranscript(entry.content)}
+            draft={Object.hasOwn(drafts, entry.id) ? drafts[entry.id] : undefined}
+            setDraft={setterOf(entry.id)}
           />
         ))}
       </ol>

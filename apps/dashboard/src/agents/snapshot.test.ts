@@ -11,8 +11,7 @@ function agentThatDrains(drainsAt, delivered, rows = [row(1, 'asked')]) {
       const drained = calls++ >= drainsAt;
       if (method === 'agent.getQueue')
         return { queue: drained ? [] : [{ id: 'entry', messageMetadata: ANSWER }] };
-      if (method === 'agent.get')
-        return { agent: { metadata: { pendingQuestionsMessageId: drained ? '' : 'asked' } } };
+      if (method === 'agent.get') return { agent: { openQuestions: drained ? [] : ['asked'] } };
       const older = (drained ? [...rows, delivered] : rows).filter(
         ({ seq }) => seq < (nextToken ?? Infinity),
       );
@@ -30,7 +29,7 @@ describe.each([
     const { queue, rows, pendingQuestions } = await readSnapshot(agentThatDrains(drainsAt, delivered), 'a');
 
     expect(queue.length + rows.slice(1).length).toBe(1);
-    expect(pendingQuestions).toBeUndefined();
+    expect(pendingQuestions).toEqual([]);
   });
 });
 

@@ -1,5 +1,5 @@
 import type { RpcClient } from '@landq/client';
-import type { AgentView, MessageMetadata, QueuedMessage, TranscriptRow } from '@landq/contracts';
+import type { AgentView, QueuedMessage, TranscriptRow } from '@landq/contracts';
 
 const PAGE_SIZE = 50;
 
@@ -13,8 +13,8 @@ export interface Transcript {
 export interface Snapshot extends Transcript {
   agent: AgentView;
   queue: QueuedMessage[];
-  /** The row with questions that have no answer yet, either in the transcript or in the queue. */
-  pendingQuestions?: TranscriptRow;
+  /** The rows with questions that have no answer yet, either in the transcript or in the queue. */
+  pendingQuestions: TranscriptRow[];
 }
 
 export type Reader = Pick<RpcClient, 'call'>;
@@ -28,14 +28,18 @@ export async function readEarlierPage(rpc: Reader, agentId: string, after?: Tran
   return { rows: [...page.messages, ...(after?.rows ?? [])], earlier: page.nextToken };
 }
 
-/** Stored rows never change, so this reads pages only until it reaches a row that is already known. */
+/** A stored row changes only when it is heard, so this reads pages only until it has those that may be new to the page. */
 async function readTranscript(rpc: Reader, agentId: string, known?: Transcript): Promise<Transcript> {
   let fresh = await readEarlierPage(rpc, agentId);
   if (!known) return fresh;
-  const last = known.rows.at(-1)?.seq ?? -1;
+  const firstUnheard = known.rows.slice(-PAGE_SIZE).find(({ unheard }) => unheard);
+  const last = firstUnheard ? firstUnheard.seq - 1 : (known.rows.at(-1)?.seq ?? -1);
   while (fresh.earlier && Number(fresh.rows[0]?.seq) > last + 1)
     fresh = await readEarlierPage(rpc, agentId, fresh);
-  return { rows: [...known.rows, ...fresh.rows.filter(({ seq }) => seq > last)], earlier: known.earlier };
+  return {
+    rows: [...known.rows.filter(({ seq }) => seq <= last), ...fresh.rows.filter(({ seq }) => seq > last)],
+    earlier: known.earlier,
+  };
 }
 
 const entryIdOf = ({ id, metadata }: TranscriptRow): unknown =>
@@ -50,22 +54,25 @@ export async function readSnapshot(rpc: Reader, agentId: string, known?: Transcr
   const { agent } = await rpc.call('agent.get', { agentId });
   let transcript = await readTranscript(rpc, agentId, known);
 
-  const questionsRowId = agent.metadata.pendingQuestionsMessageId;
-  const findQuestionsRow = (): TranscriptRow | undefined =>
-    transcript.rows.find(({ id }) => id === questionsRowId);
-  while (questionsRowId && transcript.earlier && !findQuestionsRow())
+  const questionRows = (): TranscriptRow[] =>
+    transcript.rows.filter(({ id }) => agent.openQuestions.includes(id));
+  while (transcript.earlier && questionRows().length < agent.openQuestions.length)
     transcript = await readEarlierPage(rpc, agentId, transcript);
 
-  const isAnswer = (metadata?: MessageMetadata): boolean =>
-    metadata?.type === 'question_answers' && metadata.answeredQuestionsMessageId === questionsRowId;
-  const isAnswered =
-    queue.some(({ messageMetadata }) => isAnswer(messageMetadata)) ||
-    transcript.rows.some(({ metadata }) => isAnswer(metadata));
+  const allMetadata = [
+    ...queue.map(({ messageMetadata }) => messageMetadata),
+    ...transcript.rows.map(({ metadata }) => metadata),
+  ];
+  const answered = new Set(
+    allMetadata.map(
+      (metadata) => metadata?.type === 'question_answers' && metadata.answeredQuestionsMessageId,
+    ),
+  );
   const deliveredIds = new Set(transcript.rows.map(entryIdOf));
   return {
     ...transcript,
     agent,
     queue: queue.filter(({ id }) => !deliveredIds.has(id)),
-    pendingQuestions: isAnswered ? undefined : findQuestionsRow(),
+    pendingQuestions: questionRows().filter(({ id }) => !answered.has(id)),
   };
 }

@@ -2,6 +2,9 @@ import type { MessageMetadata, TranscriptRow } from '@landq/contracts';
 import { memo, type ReactNode } from 'react';
 import { RequestLink } from '../components/links';
 import { Ago } from '../components/time';
+import { Activity } from './activity';
+import type { OpenReply } from './live-agent';
+import { Markdown } from './markdown';
 import { textOf } from './snapshot';
 
 export function Sender({ metadata = {} }: { metadata?: MessageMetadata }): ReactNode {
@@ -14,6 +17,7 @@ export function Sender({ metadata = {} }: { metadata?: MessageMetadata }): React
       </span>
     );
   }
+  if (type === 'review') return <span>Review</span>;
   return <span>{type === 'question_answers' ? 'Answer' : 'Message'}</span>;
 }
 
@@ -32,8 +36,11 @@ export const Row = memo(function Row({ row, agentName, hasPendingQuestions }: Ro
       <header>
         {row.role === 'assistant' ? <bdi>{agentName}</bdi> : <Sender metadata={row.metadata} />}
         <Ago at={row.timestamp} />
+        {row.unheard && <span className="warning">not heard yet</span>}
       </header>
-      {text && <p className="as-written">{text}</p>}
+      <Activity items={row.activity} />
+      {text && (row.role === 'assistant' ? <Markdown text={text} /> : <p className="as-written">{text}</p>)}
+      {row.cutShort && <p className="warning">Cut short. {row.cutShort}</p>}
       {questions.map(({ question }, index) => (
         <blockquote key={index} className="as-written">
           {question}
@@ -43,12 +50,13 @@ export const Row = memo(function Row({ row, agentName, hasPendingQuestions }: Ro
   );
 });
 
-export const Reply = ({ agentName, text }: { agentName: string; text: string }): ReactNode => (
+export const Reply = ({ agentName, reply }: { agentName: string; reply: OpenReply }): ReactNode => (
   <li className="said assistant">
     <header>
       <bdi>{agentName}</bdi>
       <span>writing</span>
     </header>
-    <p className="as-written">{text.trim()}</p>
+    <Activity items={reply.activity} />
+    <Markdown text={reply.content} />
   </li>
 );

@@ -71,7 +71,10 @@ async function clearBranch(
     const moved = await retargetPull(repository, above.number);
     stranded ||= !moved;
   }
-  if (!repository.config.forge.deleteBranches || stranded) return;
+  // landq makes the branches of reverts and of agents itself, so nobody else would delete them.
+  const isOwn =
+    branch.startsWith(`landq/${repository.queue}/`) || branch.startsWith(`landq-agent/${repository.queue}/`);
+  if (!(repository.config.forge.deleteBranches || isOwn) || stranded) return;
   // The lease on `tip` keeps the branch if someone has just pushed to it.
   const deleted = await repository.remote.push(`refs/heads/${branch}`, null, tip);
   if (deleted.kind === 'unanswered')

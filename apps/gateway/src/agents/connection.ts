@@ -1,5 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Caller, Role } from '@landq/access';
+import { agentKeyOf, releaseEdits, withAgentLock } from '@landq/agents';
 import { AGENT_CHANNELS, AGENT_LIMITS, parseAgentId, type RpcMethod, UserError } from '@landq/contracts';
 import { messageOf } from '@landq/faults';
 import type { Context } from '@landq/worker';
@@ -13,6 +15,7 @@ const CLOSE = { goingAway: 1001, refused: 1008 };
 /** A notification is lost if Redis is down, so each connection also polls for new events. */
 const POLL_MS = 1_000;
 const HEARTBEAT_MS = 3_000;
+const SILENCE_MS = 60_000;
 const CLOSE_GRACE_MS = 1_000;
 /** With this many calls pending, the socket is not read, which slows the sender down. */
 const MAX_PENDING_CALLS = 16;
@@ -21,6 +24,8 @@ const MAX_PENDING_CALLS = 16;
 export class Connection {
   private readonly oneAtATime = pLimit(1);
   private readonly subscriptions: Subscriptions;
+  private readonly editor = { id: randomUUID(), agents: new Set<string>() };
+  private lastPongAt = Date.now();
   private pendingCalls = 0;
   private catchUpScheduled = false;
 
@@ -42,10 +47,12 @@ export class Connection {
       setInterval(() => this.scheduleCatchUp(), POLL_MS),
       setInterval(() => this.heartbeat(), HEARTBEAT_MS),
     ];
+    socket.on('pong', () => (this.lastPongAt = Date.now()));
     socket.on('message', (data) => void this.receive(data.toString()));
     socket.on('close', () => {
       unlisten();
       timers.forEach(clearInterval);
+      void this.oneAtATime(() => this.releaseEdits());
     });
   }
 
@@ -55,6 +62,15 @@ export class Connection {
     void this.oneAtATime(() => this.socket.close(CLOSE.goingAway, 'landq is stopping'));
     await Promise.race([closed, delay(CLOSE_GRACE_MS, undefined, { ref: false })]);
     this.socket.terminate();
+  }
+
+  private async releaseEdits(): Promise<void> {
+    const { context, editor } = this;
+    for (const id of editor.agents) {
+      await withAgentLock(context, agentKeyOf(id), (locked) => releaseEdits(locked, editor.id)).catch(
+        (error: unknown) => context.log.debug({ agent: id, fault: messageOf(error) }, 'an edit stays held'),
+      );
+    }
   }
 
   private send(frame: object): boolean {
@@ -80,6 +96,8 @@ export class Connection {
 
   /** Keeps proxies from dropping a quiet socket, and ends one whose token has been revoked. */
   private heartbeat(): void {
+    // A browser that has lost its network never closes the socket, and would hold its edits for ever.
+    if (this.editor.agents.size > 0 && Date.now() - this.lastPongAt > SILENCE_MS) this.socket.terminate();
     this.socket.ping();
     this.authorise('read', this.subscriptions.queues).catch((error: unknown) => {
       if (error instanceof UserError) this.socket.close(CLOSE.refused, 'the token is no longer valid');
@@ -117,6 +135,7 @@ export class Connection {
     return method.run(paramsOf(name, params), {
       ...this.context,
       caller,
+      editor: this.editor,
       actor: { type: 'user', id: caller.name },
       subscriptions: this.subscriptions,
     });

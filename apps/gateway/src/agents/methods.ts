@@ -2,10 +2,11 @@ import { type Caller, roleIn } from '@landq/access';
 import {
   agentKeyOf,
   agentView,
+  answerPermission,
   createAgent,
+  deleteAgent,
   dismissQuestions,
   editQueued,
-  finishTurn,
   listAgents,
   type LockedAgent,
   queueMessage,
@@ -13,13 +14,22 @@ import {
   readAgent,
   readConversation,
   removeQueued,
-  resume,
+  renameAgent,
+  retryHeld,
   sendMessage,
   sendQueuedNow,
+  stopTurn,
   withAgentLock,
 } from '@landq/agents';
-import type { Actor, RpcMethod, RpcParams, RpcResults } from '@landq/contracts';
+import {
+  type Actor,
+  requestNumberOf,
+  type RpcMethod,
+  type RpcParams,
+  type RpcResults,
+} from '@landq/contracts';
 import type { Sql } from '@landq/database';
+import { cancel } from '@landq/queue';
 import type { AgentKey } from '@landq/storage';
 import type { Context } from '@landq/worker';
 import { repositoryNamed } from '../route';
@@ -29,6 +39,8 @@ export interface Call extends Context {
   caller: Caller;
   actor: Actor;
   subscriptions: Subscriptions;
+  /** The socket's ID, and the agents in whose queues it has edits to release when it closes. */
+  editor: { id: string; agents: Set<string> };
 }
 
 interface Method<Params, Result> {
@@ -50,11 +62,11 @@ const readMethod = <Params, Result>(
 });
 
 const writeMethod = <Params extends { agentId: string }, Result>(
-  write: (locked: LockedAgent, params: Params) => Promise<Result>,
+  write: (locked: LockedAgent, params: Params, call: Call) => Promise<Result>,
 ): Method<Params, Result> => ({
   role: 'submit',
   run: (params, call) =>
-    withAgentLock(call, knownAgentKey(call, params.agentId), (locked) => write(locked, params)),
+    withAgentLock(call, knownAgentKey(call, params.agentId), (locked) => write(locked, params, call)),
 });
 
 const DONE = { success: true } as const;
@@ -78,10 +90,10 @@ export const METHODS: { [Name in RpcMethod]: Method<RpcParams<Name>, RpcResults[
     run: async (_, { config }) => ({ providers: Object.keys(config.agents?.providers ?? {}) }),
   },
   'agent.get': readMethod(async (sql, { agentId }, call) => ({
-    agent: agentView(await readAgent(sql, knownAgentKey(call, agentId))),
+    agent: await agentView(sql, call.config, await readAgent(sql, knownAgentKey(call, agentId))),
   })),
   'agent.list': readMethod(async (sql, { workspaceId }, call) => ({
-    agents: await listAgents(sql, repositoryNamed(call, workspaceId).queue),
+    agents: await listAgents(sql, call.config, repositoryNamed(call, workspaceId).queue),
   })),
   'agent.getQueue': readMethod(async (sql, { agentId }, call) => ({
     ...DONE,
@@ -95,31 +107,87 @@ export const METHODS: { [Name in RpcMethod]: Method<RpcParams<Name>, RpcResults[
     role: 'submit',
     async run(params, call) {
       repositoryNamed(call, params.workspaceId);
-      return { agent: agentView(await call.db.transaction((tx) => createAgent(tx, call, params))) };
+      return {
+        agent: await agentView(
+          call.db,
+          call.config,
+          await call.db.transaction((tx) => createAgent(tx, call, params)),
+        ),
+      };
     },
   },
   'agent.sendMessage': writeMethod((locked, params) => sendMessage(locked, params)),
   'agent.queueMessage': writeMethod((locked, params) => queueMessage(locked, params)),
   'agent.sendQueuedMessageNow': writeMethod((locked, { messageId }) => sendQueuedNow(locked, messageId)),
-  'agent.editQueuedMessage': writeMethod(async (locked, { messageId, content, editing }) => ({
-    ...DONE,
-    queuedMessage: await editQueued(locked, messageId, content, editing),
-  })),
+  'agent.editQueuedMessage': writeMethod(
+    async (locked, { agentId, messageId, content, editing, releaseOnClose }, { editor }) => {
+      if (releaseOnClose) editor.agents.add(agentId);
+      return {
+        ...DONE,
+        queuedMessage: await editQueued(
+          locked,
+          messageId,
+          content,
+          editing,
+          releaseOnClose ? editor.id : undefined,
+        ),
+      };
+    },
+  ),
   'agent.removeQueuedMessage': writeMethod(async (locked, { messageId }) => {
     await removeQueued(locked, messageId);
     return DONE;
   }),
   'agent.stop': writeMethod(async (locked) => {
-    if (locked.agent.turn) await finishTurn(locked, locked.agent.turn, 'cancelled');
+    await stopTurn(locked);
     return DONE;
   }),
   'agent.retry': writeMethod(async (locked) => {
-    locked.agent.failures = 0;
-    await resume(locked);
+    await retryHeld(locked);
     return DONE;
   }),
   'agent.dismissQuestions': writeMethod(async (locked, { messageId }) => {
     await dismissQuestions(locked, messageId);
     return { ...DONE, dismissedQuestionsMessageId: messageId };
   }),
+  'agent.getReply': readMethod(async (sql, { agentId }, call) => {
+    const { turn, reply, activity } = await readAgent(sql, knownAgentKey(call, agentId));
+    return { reply: turn && { messageId: turn.replyId, content: reply, activity: activity ?? [] } };
+  }),
+  'agent.answerPermission': writeMethod(async (locked, { permissionId, allow }) => {
+    answerPermission(locked, permissionId, allow);
+    return DONE;
+  }),
+  'agent.rename': writeMethod(async (locked, { name }, { config }) => {
+    renameAgent(locked, name);
+    return { ...DONE, agent: await agentView(locked.tx, config, locked.agent) };
+  }),
+  'agent.delete': {
+    role: 'submit',
+    async run({ agentId, cancelRequests }, call) {
+      const key = knownAgentKey(call, agentId);
+      const { requests } = await withAgentLock(call, key, (locked) => {
+        deleteAgent(locked);
+        return agentView(locked.tx, call.config, locked.agent);
+      });
+      for (const id of cancelRequests ? requests : [])
+        await cancel(
+          call.repository(key.queue),
+          Number(requestNumberOf(id)),
+          call.actor.id,
+          'its agent was deleted',
+        );
+      const fate = cancelRequests
+        ? 'cancelled, unless a push was under way'
+        : 'still in the queue, and may land';
+      return {
+        ...DONE,
+        requests,
+        note:
+          requests.length === 0
+            ? 'It had no request in flight.'
+            : `${requests.join(', ')} ${requests.length === 1 ? 'is' : 'are'} ${fate}.`,
+      };
+    },
+  },
 };

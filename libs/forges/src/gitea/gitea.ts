@@ -16,6 +16,7 @@ import {
 } from '../api-shapes';
 import { expecting } from '../fault';
 import type {
+  ChangeRequest,
   Check,
   Comment,
   Finding,
@@ -161,6 +162,27 @@ export class Gitea implements Forge {
 
   async reviewTexts(pull: number): Promise<Comment[]> {
     return reviewTextsOf(pull, await this.api.list<RawReview>(`/pulls/${pull}/reviews`));
+  }
+
+  async changeRequests(pull: number): Promise<ChangeRequest[]> {
+    const { blockedBy } = await this.reviews(pull);
+    const requests: ChangeRequest[] = [];
+    for (const { id, user, state, body } of blockedBy.length > 0
+      ? await this.api.list<RawReview>(`/pulls/${pull}/reviews`)
+      : []) {
+      if (state !== 'REQUEST_CHANGES' || !user || !blockedBy.includes(user.login)) continue;
+      const comments = await this.api.call<{ path: string; position: number; body: string }[]>(
+        'GET',
+        `/pulls/${pull}/reviews/${id}/comments`,
+      );
+      requests.push({
+        id,
+        author: user.login,
+        body: body ?? '',
+        comments: comments.map(({ path, position, body: text }) => ({ path, line: position, body: text })),
+      });
+    }
+    return requests;
   }
 
   async openPull(pull: NewPull): Promise<number> {

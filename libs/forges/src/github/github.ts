@@ -13,6 +13,7 @@ import {
 } from '../api-shapes';
 import { expecting } from '../fault';
 import type {
+  ChangeRequest,
   Check,
   Comment,
   Finding,
@@ -195,6 +196,27 @@ export class GitHub implements Forge {
 
   async reviewTexts(pull: number): Promise<Comment[]> {
     return reviewTextsOf(pull, await this.reviewsOf(pull));
+  }
+
+  async changeRequests(pull_number: number): Promise<ChangeRequest[]> {
+    const { blockedBy } = await this.reviews(pull_number);
+    const reviews = blockedBy.length > 0 ? await this.reviewsOf(pull_number) : [];
+    const asking = reviews.filter(
+      ({ user, state }) => state === 'CHANGES_REQUESTED' && blockedBy.includes(user?.login ?? ''),
+    );
+    if (asking.length === 0) return [];
+    const comments = await this.api.paginate('GET /repos/{owner}/{repo}/pulls/{pull_number}/comments', {
+      ...this.paged,
+      pull_number,
+    });
+    return asking.map(({ id, user, body }) => ({
+      id: Number(id),
+      author: user?.login ?? '',
+      body,
+      comments: comments
+        .filter((comment) => Number(comment.pull_request_review_id) === Number(id))
+        .map(({ path, line, body: text }) => ({ path, line, body: text })),
+    }));
   }
 
   async openPull(pull: NewPull): Promise<number> {

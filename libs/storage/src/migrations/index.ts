@@ -12,6 +12,7 @@ import { forecasts } from './010-forecasts';
 import { tests } from './011-tests';
 import { pulls } from './012-pulls';
 import { team } from './013-team';
+import { agentWork } from './014-agent-work';
 
 export const migrations: Migration[] = [
   pipeline,
@@ -27,4 +28,5 @@ export const migrations: Migration[] = [
   tests,
   pulls,
   team,
+  agentWork,
 ];

@@ -1,5 +1,5 @@
-import { ContentBlock, MessageMetadata } from '@landq/contracts';
-import { deleteInSteps, json, type Sql, type TableOf } from '@landq/database';
+import { ActivityItem, ContentBlock, MessageMetadata } from '@landq/contracts';
+import { deleteInSteps, flag, json, type Sql, type TableOf } from '@landq/database';
 import { sql } from 'kysely';
 import { z } from 'zod';
 import { type Key, type PageRange, query, readAll, readOne } from '../query';
@@ -13,6 +13,9 @@ const Columns = z.object({
   role: z.enum(['user', 'assistant']),
   blocks: json(z.array(ContentBlock)),
   metadata: json(MessageMetadata).nullable(),
+  activity: json(z.array(ActivityItem)).nullable(),
+  cutShort: z.string().nullable(),
+  unheard: flag,
   createdAt: z.number(),
 });
 export type StoredRow = z.output<typeof Columns>;
@@ -36,6 +39,21 @@ export async function insertTranscriptRows(db: Sql, rows: StoredRow[]): Promise<
     .execute();
 }
 
+export async function markRowsUnheard(
+  db: Sql,
+  { queue, n }: Key,
+  ids: string[],
+  unheard: boolean,
+): Promise<void> {
+  if (ids.length === 0) return;
+  await query(db)
+    .updateTable('agentRows')
+    .set({ unheard })
+    .where((eb) => eb.and({ queue, agent: n }))
+    .where('id', 'in', ids)
+    .execute();
+}
+
 export const findTranscriptRow = (db: Sql, agent: Key, id: string): Promise<StoredRow | undefined> =>
   readOne(Columns, select(db, agent).selectAll().where('id', '=', id));
 
@@ -55,7 +73,9 @@ export const listTranscriptSizes = (
   select(db, agent)
     .select(({ ref }) => [
       'seq',
-      sql<number>`LENGTH(${ref('blocks')}) + COALESCE(LENGTH(${ref('metadata')}), 0)`.as('size'),
+      sql<number>`LENGTH(${ref('blocks')}) + COALESCE(LENGTH(${ref('metadata')}), 0) + COALESCE(LENGTH(${ref('activity')}), 0)`.as(
+        'size',
+      ),
     ])
     .where('seq', '<', before)
     .orderBy('seq', 'desc')
@@ -85,7 +105,7 @@ export const deleteOldTranscriptRows = (db: Sql, queue: string, before: number):
               .whereRef('agents.n', '=', 'agentRows.agent')
               .where(({ ref }) => {
                 const marker = sql`CONCAT('"pendingQuestionsMessageId":', JSON_QUOTE(${ref('agentRows.id')}))`;
-                return sql<boolean>`LOCATE(${marker}, ${ref('agents.markers')}) > 0`;
+                return sql<boolean>`(LOCATE(${marker}, ${ref('agents.markers')}) > 0 OR LOCATE(JSON_QUOTE(${ref('agentRows.id')}), ${ref('agents.earlierQuestions')}) > 0)`;
               }),
           ),
         ),

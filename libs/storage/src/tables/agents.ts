@@ -1,5 +1,20 @@
-import { MessageMetadata, Question, QuestionMarkers } from '@landq/contracts';
-import { encoderOf, json, serverNow, type Sql, type TableOf, type Tx } from '@landq/database';
+import {
+  ActivityItem,
+  MessageMetadata,
+  PermissionRequestView,
+  Question,
+  QuestionMarkers,
+} from '@landq/contracts';
+import {
+  deleteInSteps,
+  encoderOf,
+  flag,
+  json,
+  serverNow,
+  type Sql,
+  type TableOf,
+  type Tx,
+} from '@landq/database';
 import type { ExpressionBuilder } from 'kysely';
 import { z } from 'zod';
 import { type Key, query, readAll, readOne, type Tables } from '../query';
@@ -15,6 +30,11 @@ const Entry = z.object({
   metadata: MessageMetadata.optional(),
   editing: z.literal(true).optional(),
   requeued: z.literal(true).optional(),
+  held: z.literal(true).optional(),
+  /** Its row is marked as unheard, and must be unmarked when a process is given it. */
+  unheard: z.literal(true).optional(),
+  /** The socket whose closing ends its `editing`. */
+  editor: z.string().optional(),
   /** The ID of its row in the transcript, once it has one. */
   rowId: z.string().optional(),
 });
@@ -46,6 +66,23 @@ const Columns = z.object({
   turnOpenedAt: z.number().nullable(),
   /** What the open turn has streamed so far. It is stored so that any replica can end the turn and keep the text. */
   reply: json(z.string()),
+  activity: json(z.array(ActivityItem)).nullable(),
+  /** The open turn's requests that were put to a person. One stays here until its owner has taken the answer. */
+  permissions: json(
+    z.array(
+      PermissionRequestView.extend({ answer: z.object({ allow: z.boolean(), by: z.string() }).optional() }),
+    ),
+  ).nullable(),
+  /** Rows with unanswered questions, from before the one that `markers` names. */
+  earlierQuestions: json(z.array(z.string())).nullable(),
+  /** A stopped turn's processes may still run. It is `last` until another turn opens, and `earlier` from then on. */
+  stopping: z.enum(['last', 'earlier']).nullable(),
+  /** Nobody sees it any more. Its owner removes the row once its processes and its clone are gone. */
+  deleted: flag,
+  hasHeldMessage: flag,
+  /** The person who last wrote to it. */
+  askedBy: z.string().nullable(),
+  activeAt: z.number().nullable(),
   lastTurn: z.number(),
   lastRow: z.number(),
   markers: json(QuestionMarkers),
@@ -64,12 +101,21 @@ export type AgentRow = z.output<typeof Columns>;
 
 declare module '../query' {
   interface Tables {
-    agents: TableOf<typeof Columns, 'lastTurn' | 'lastRow' | 'failures' | 'rounds'>;
+    agents: TableOf<
+      typeof Columns,
+      'lastTurn' | 'lastRow' | 'failures' | 'rounds' | 'deleted' | 'hasHeldMessage'
+    >;
   }
 }
 
 const encode = encoderOf(Columns);
-const select = (db: Sql, queue: string) => query(db).selectFrom('agents').where('queue', '=', queue);
+const select = (db: Sql, queue: string) =>
+  query(db)
+    .selectFrom('agents')
+    .where((eb) => eb.and({ queue, deleted: false }));
+
+const needsOwner = (eb: ExpressionBuilder<Tables, 'agents'>) =>
+  eb('turnOpenedAt', 'is not', null).or('stopping', 'is not', null);
 
 /** The agent belongs to `owner`, or to no replica with a valid lease. */
 const isOursOrFree = (owner: string) => (eb: ExpressionBuilder<Tables, 'agents'>) => {
@@ -103,6 +149,29 @@ export async function updateAgent(
     .execute();
 }
 
+export const findAgentEvenIfDeleted = (db: Sql, { queue, n }: AgentKey): Promise<AgentRow | undefined> =>
+  readOne(
+    Columns,
+    query(db)
+      .selectFrom('agents')
+      .selectAll()
+      .where((eb) => eb.and({ queue, n })),
+  );
+
+/** Removes a deleted agent with its transcript. The row goes last, so that this is done again after a crash. */
+export async function purgeAgent(db: Sql, { queue, n }: AgentKey): Promise<void> {
+  for (const table of ['agentRows', 'agentReceipts'] as const)
+    await deleteInSteps(
+      query(db)
+        .deleteFrom(table)
+        .where((eb) => eb.and({ queue, agent: n })),
+    );
+  await query(db)
+    .deleteFrom('agents')
+    .where((eb) => eb.and({ queue, n, deleted: true }))
+    .execute();
+}
+
 export const findAgent = (db: Sql, { queue, n }: AgentKey): Promise<AgentRow | undefined> =>
   readOne(Columns, select(db, queue).selectAll().where('n', '=', n));
 
@@ -120,6 +189,12 @@ const Summary = Columns.pick({
   turnOpenedAt: true,
   markers: true,
   error: true,
+  permissions: true,
+  earlierQuestions: true,
+  stopping: true,
+  hasHeldMessage: true,
+  rounds: true,
+  activeAt: true,
 });
 export type AgentSummary = z.output<typeof Summary>;
 
@@ -135,7 +210,7 @@ export async function isTurnOpen(db: Sql, { queue, n }: AgentKey, turn: number):
   return row !== undefined;
 }
 
-/** The agents with an open turn that `owner` may run, longest waiting first. */
+/** The agents that `owner` may run or stop. Those that are stopping come first, then the longest waiting. */
 export const listClaimableAgents = (
   db: Sql,
   queues: string[],
@@ -146,19 +221,19 @@ export const listClaimableAgents = (
     .selectFrom('agents')
     .select(['queue', 'n'])
     .where('queue', 'in', queues)
-    .where('turnOpenedAt', 'is not', null)
+    .where(needsOwner)
     .where(isOursOrFree(owner))
     .orderBy('turnOpenedAt')
     .limit(limit)
     .execute();
 
-/** Makes `owner` the agent's replica. Returns false if it has no open turn, or another replica holds it. */
+/** Makes `owner` the agent's replica. Returns false if there is nothing to do, or another replica holds it. */
 export async function claimAgent(db: Sql, { queue, n }: AgentKey, owner: string): Promise<boolean> {
   const { numUpdatedRows } = await query(db)
     .updateTable('agents')
     .set({ owner })
     .where((eb) => eb.and({ queue, n }))
-    .where('turnOpenedAt', 'is not', null)
+    .where(needsOwner)
     .where(isOursOrFree(owner))
     .executeTakeFirstOrThrow();
   return numUpdatedRows > 0;

@@ -237,6 +237,15 @@ export const listAgentChanges = (
 ): Promise<z.output<typeof Changes>[]> =>
   readAll(Changes, selectChangesInFlight(db, queue).where('agentId', '=', agentId));
 
+/** The requests in flight that belong to any agent. */
+export const listAgentRequests = (db: Sql, queue: string): Promise<Pick<RequestRow, 'n' | 'agentId'>[]> =>
+  select(db, queue, 'by_status')
+    .select(['n', 'agentId'])
+    .where('status', 'in', IN_FLIGHT_STATUSES)
+    .where('agentId', 'is not', null)
+    .orderBy('n')
+    .execute();
+
 /** A place in the order in which requests ended. */
 export type EndPosition = Pick<EndedRequest, 'endedAt' | 'n'>;
 

@@ -6,25 +6,14 @@ import {
   type ContentBlock,
   ndJsonStream,
   PROTOCOL_VERSION,
-  type RequestPermissionRequest,
-  type RequestPermissionResponse,
-  type SessionUpdate,
-  type ToolKind,
 } from '@agentclientprotocol/sdk';
 import { formatDuration, type ProviderConfig } from '@landq/config';
 import { messageOf } from '@landq/faults';
-import { type AgentCommand, AgentProcess } from './process';
+import { ActivePrompt, type PromptListener } from './active-prompt';
+import type { AgentCommand } from './command';
+import { PRESETS } from './presets';
+import { AgentProcess } from './process';
 import type { ToolAccess } from './tool-server';
-
-interface ActivePrompt {
-  onText(text: string): void;
-  cancelled: AbortSignal;
-  /**
-   * The kind of each tool call by its ID. A permission request may leave out the kind that an earlier update
-   * gave.
-   */
-  kinds: Map<string, ToolKind>;
-}
 
 /** One process, and the Agent Client Protocol session in it. */
 export class Session {
@@ -43,8 +32,11 @@ export class Session {
     this.process = new AgentProcess({ ...command, secrets: [...command.secrets, toolAccess.credential] });
     const { stdin, stdout } = this.process.child;
     this.connection = client({ name: 'landq' })
-      .onNotification('session/update', ({ params }) => this.onUpdate(params.update))
-      .onRequest('session/request_permission', ({ params }) => this.decidePermission(params))
+      .onNotification('session/update', ({ params }) => this.activePrompt?.onUpdate(params.update))
+      .onRequest(
+        'session/request_permission',
+        ({ params }) => this.activePrompt?.decide(params) ?? { outcome: { outcome: 'cancelled' } },
+      )
       .connect(ndJsonStream(Writable.toWeb(stdin), Readable.toWeb(stdout) as ReadableStream<Uint8Array>));
     void Promise.race([this.process.ended, this.connection.closed]).then(() => this.close());
   }
@@ -55,7 +47,8 @@ export class Session {
 
   async start(): Promise<void> {
     const { agent } = this.connection;
-    const { startTimeout, authMethod } = this.provider;
+    const preset = this.provider.preset && PRESETS[this.provider.preset];
+    const { startTimeout, authMethod = preset?.authMethod } = this.provider;
     let timedOut = false;
     let offered: string[] = [];
     const timer = setTimeout(() => {
@@ -74,6 +67,7 @@ export class Session {
       const session = await agent.request('session/new', {
         cwd: this.command.cwd,
         mcpServers: [this.toolAccess.server],
+        _meta: preset?.sessionMeta,
       });
       this.sessionId = session.sessionId;
     } catch (error) {
@@ -90,10 +84,11 @@ export class Session {
   }
 
   /**
-   * Sends a prompt and returns the stop reason. After `cancelled` fires, a process that does not stop in time
+   * Sends a prompt and returns the stop reason. After a cancel, a process that does not stop in time
    * is ended.
    */
-  async prompt(texts: string[], onText: (text: string) => void, cancelled: AbortSignal): Promise<string> {
+  async prompt(texts: string[], listener: PromptListener): Promise<string> {
+    const { cancelled } = listener;
     const { sessionId, connection, briefing, provider } = this;
     const prompt: ContentBlock[] = [...(briefing ? [briefing] : []), ...texts].map((text) => ({
       type: 'text',
@@ -105,7 +100,7 @@ export class Session {
       timer = setTimeout(() => connection.close(), provider.cancelTimeout);
     }
     cancelled.addEventListener('abort', cancel);
-    this.activePrompt = { onText, cancelled, kinds: new Map() };
+    this.activePrompt = new ActivePrompt(provider, listener, (text) => this.process.withoutSecrets(text));
     this.briefing = undefined;
     try {
       return (await connection.agent.request('session/prompt', { sessionId, prompt })).stopReason;
@@ -133,27 +128,5 @@ export class Session {
     const { data } = error as { data?: unknown };
     const cause = `${messageOf(error)}${data === undefined ? '' : ` ${JSON.stringify(data)}`}`;
     return new Error(`The agent failed: ${this.process.withoutSecrets(cause)}`);
-  }
-
-  private onUpdate(update: SessionUpdate): void {
-    if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text') {
-      this.activePrompt?.onText(update.content.text);
-    } else if (update.sessionUpdate === 'tool_call' && update.kind) {
-      this.activePrompt?.kinds.set(update.toolCallId, update.kind);
-    }
-  }
-
-  private decidePermission({ toolCall, options }: RequestPermissionRequest): RequestPermissionResponse {
-    const { activePrompt } = this;
-    if (!activePrompt || activePrompt.cancelled.aborted) return { outcome: { outcome: 'cancelled' } };
-    const { permissions } = this.provider;
-    const kind = toolCall.kind ?? activePrompt.kinds.get(toolCall.toolCallId) ?? 'other';
-    const allowed = Array.isArray(permissions) ? permissions.includes(kind) : permissions === 'allow';
-    const [chosen] = (allowed ? ['allow_once', 'allow_always'] : ['reject_once', 'reject_always']).flatMap(
-      (wanted) => options.filter((option) => option.kind === wanted),
-    );
-    return {
-      outcome: chosen ? { outcome: 'selected', optionId: chosen.optionId } : { outcome: 'cancelled' },
-    };
   }
 }

@@ -1,60 +1,28 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
-import { dirname, resolve } from 'node:path';
+import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { ProviderConfig } from '@landq/config';
-import { DIE_WITH_OWNER, signalGroup } from '@landq/processes';
-import type { Context } from '@landq/worker';
-
-export interface AgentCommand {
-  argv: string[];
-  cwd: string;
-  /** The process's whole environment. It inherits nothing from landq. */
-  env: NodeJS.ProcessEnv;
-  /** The values to hide wherever landq quotes the process's output. */
-  secrets: string[];
-}
+import { DIE_WITH_OWNER, killMarked, signalGroup } from '@landq/processes';
+import type { AgentCommand } from './command';
 
 const STOP_GRACE_MS = 1_000;
+const MARK = 'AGENT_PROCESS_MARK';
 const TAIL_LENGTH = 1_000;
 
 const WRAPPER_SCRIPT = `${DIE_WITH_OWNER} exec "$@" 3<&-`;
 
-export function commandOf(
-  context: Context,
-  queue: string,
-  provider: ProviderConfig,
-  cwd: string,
-): AgentCommand {
-  const env = { ...context.repository(queue).env };
-  const secrets: string[] = [];
-  for (const [name, given] of Object.entries(provider.env)) {
-    const value = typeof given === 'string' ? given : process.env[given.fromEnv];
-    if (typeof given !== 'string') {
-      if (!value)
-        throw new Error(`Its provider needs ${given.fromEnv}, which is not set in landq's environment.`);
-      secrets.push(value);
-    }
-    env[name] = value;
-  }
-  // A relative path is resolved from the config file. Otherwise it would name a file in the clone, which the
-  // agent can rewrite.
-  const folder = dirname(context.settings.configFile);
-  const argv = provider.command.map((word) => (/^\.\.?\//.test(word) ? resolve(folder, word) : word));
-  return { argv, cwd, env, secrets };
-}
-
 /** An agent's process, in a process group of its own. */
 export class AgentProcess {
   readonly child: ChildProcessWithoutNullStreams;
-  /** Resolves to a sentence that says how the process ended, once its whole group has been killed. */
+  /** Resolves to a sentence that says how the process ended, once all that it started has been killed. */
   readonly ended: Promise<string>;
   private errorOutput = '';
 
   constructor(private readonly command: AgentCommand) {
     const { argv, cwd, env } = command;
+    const id = randomUUID();
     const child = spawn('/bin/sh', ['-c', WRAPPER_SCRIPT, 'sh', ...argv], {
       cwd,
-      env,
+      env: { ...env, [MARK]: id },
       detached: true,
       stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
     });
@@ -69,7 +37,8 @@ export class AgentProcess {
       child.on('exit', (code, signal) => done(signal ? `was ended by ${signal}` : `exited with ${code}`));
     }).then(async (how) => {
       signalGroup(this.child, 'SIGKILL');
-      // A daemon that left the group can hold the output open for ever.
+      await killMarked(`${MARK}=${id}`);
+      // Outside the sandbox, a daemon that has dropped the mark can hold the output open for ever.
       await Promise.race([closed, delay(STOP_GRACE_MS, undefined, { ref: false })]);
       for (const stream of child.stdio) stream?.destroy();
       const tail = this.withoutSecrets(this.errorOutput).trim().slice(-TAIL_LENGTH);

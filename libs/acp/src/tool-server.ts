@@ -10,6 +10,8 @@ import { type Backend, serveTools } from '@landq/mcp';
 export interface ToolAccess {
   credential: string;
   server: McpServerStdio;
+  /** Whether the process has asked for the list of tools. */
+  hasListedTools(): boolean;
   revoke(): void;
 }
 
@@ -29,7 +31,10 @@ require('node:http').get(LANDQ_TOOLS_URL, { headers }, () => {
  * the clone. A credential is kept only in this server's memory, and only while its process lives.
  */
 export class ToolServer {
-  private readonly grants = new Map<string, { backend: Backend; sockets: Set<Duplex> }>();
+  private readonly grants = new Map<
+    string,
+    { backend: Backend; sockets: Set<Duplex>; hasListedTools: boolean }
+  >();
   private listening?: Promise<unknown>;
   private readonly server = createServer((_, response) => response.writeHead(404).end()).on(
     'upgrade',
@@ -40,7 +45,8 @@ export class ToolServer {
     await (this.listening ??= once(this.server.listen(0, '127.0.0.1'), 'listening'));
     const credential = `lqa_${randomBytes(24).toString('base64url')}`;
     const sockets = new Set<Duplex>();
-    this.grants.set(credential, { backend, sockets });
+    const granted = { backend, sockets, hasListedTools: false };
+    this.grants.set(credential, granted);
     const env = [
       { name: 'LANDQ_TOOLS_URL', value: `http://127.0.0.1:${(this.server.address() as AddressInfo).port}` },
       { name: 'LANDQ_AGENT_CREDENTIAL', value: credential },
@@ -48,6 +54,7 @@ export class ToolServer {
     return {
       credential,
       server: { name: 'landq', command: process.execPath, args: ['-e', BRIDGE], env },
+      hasListedTools: () => granted.hasListedTools,
       revoke: () => {
         this.grants.delete(credential);
         for (const socket of sockets) socket.destroy();
@@ -56,7 +63,7 @@ export class ToolServer {
   }
 
   async close(): Promise<void> {
-    await this.listening;
+    await this.listening?.catch(() => undefined);
     this.server.close().closeAllConnections();
   }
 
@@ -68,5 +75,6 @@ export class ToolServer {
     socket.on('end', () => socket.end()).on('close', () => granted.sockets.delete(socket));
     socket.write('HTTP/1.1 101 Switching Protocols\r\nConnection: upgrade\r\nUpgrade: mcp\r\n\r\n');
     serveTools(granted.backend, socket, socket);
+    socket.on('data', (bytes: Buffer) => (granted.hasListedTools ||= bytes.includes('"tools/list"')));
   }
 }

@@ -1,0 +1,76 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { type AgentView, UserError } from '@landq/contracts';
+import { firstLine, print, sanitize } from '@landq/terminal';
+import type { ClientOptions } from '../connect';
+import { connectAgent } from './connect';
+
+const POLL_MS = 200;
+/** With no `agent` worker running, nobody confirms a stop. */
+const STOP_WAIT_MS = 30_000;
+
+const callAndPrintStatus =
+  (method: 'agent.stop' | 'agent.retry') =>
+  async (given: string, options: ClientOptions): Promise<void> => {
+    const { rpc, agentId } = await connectAgent(given, options);
+    await rpc.call(method, { agentId });
+    const read = async (): Promise<AgentView> => (await rpc.call('agent.get', { agentId })).agent;
+    let agent = await read();
+    for (
+      const giveUpAt = Date.now() + STOP_WAIT_MS;
+      agent.status === 'stopping' && Date.now() < giveUpAt;
+      await delay(POLL_MS)
+    )
+      agent = await read();
+    const held = agent.hasHeldMessage ? '. It had not heard its message, which is back in its queue' : '';
+    print(options, agent, ({ status }) => `${agentId} is ${status}${held}`);
+  };
+export const stop = callAndPrintStatus('agent.stop');
+export const retry = callAndPrintStatus('agent.retry');
+
+export async function rename(given: string, name: string, options: ClientOptions): Promise<void> {
+  const { rpc, agentId } = await connectAgent(given, options);
+  print(
+    options,
+    (await rpc.call('agent.rename', { agentId, name })).agent,
+    () => `${agentId} is now named ${firstLine(name)}.`,
+  );
+}
+
+export async function remove(
+  given: string,
+  options: ClientOptions & { cancelRequests?: boolean },
+): Promise<void> {
+  const { rpc, agentId } = await connectAgent(given, options);
+  print(
+    options,
+    await rpc.call('agent.delete', { agentId, cancelRequests: options.cancelRequests }),
+    ({ note }) => `Deleted ${agentId}. ${note}`,
+  );
+}
+
+/** An answer must name its request, since another may have taken the place of the one that the person read. */
+export async function permit(
+  given: string,
+  id: string | undefined,
+  options: ClientOptions & { refuse?: boolean },
+): Promise<void> {
+  const { rpc, agentId, agent } = await connectAgent(given, options);
+  const pending = agent.pendingPermissions;
+  if (id === undefined) {
+    const shown = pending.map((request) =>
+      sanitize(
+        `${request.id.slice(0, 8)}  ${request.kind}: ${request.title}\n${(request.detail ?? '').replace(/^/gm, '  | ')}`,
+      ),
+    );
+    return print(options, pending, () => shown.join('\n') || `${agentId} asks for no permission.`);
+  }
+  const request = pending.find((known) => id !== '' && known.id.startsWith(id));
+  if (!request)
+    throw new UserError('not-found', `${agentId} has no open permission request ${JSON.stringify(id)}.`);
+  const answered = await rpc.call('agent.answerPermission', {
+    agentId,
+    permissionId: request.id,
+    allow: !options.refuse,
+  });
+  print(options, answered, () => `${options.refuse ? 'Refused' : 'Allowed'}: ${firstLine(request.title)}`);
+}

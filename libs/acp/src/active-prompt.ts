@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto';
+import type {
+  RequestPermissionRequest,
+  RequestPermissionResponse,
+  SessionUpdate,
+  ToolCallUpdate,
+} from '@agentclientprotocol/sdk';
+import type { ProviderConfig } from '@landq/config';
+import type { ActivityItem } from '@landq/contracts';
+import { ActivityLog } from './activity-log';
+import { answerByConfig, isOwnTool, type PermissionRequest, responseWith } from './permissions';
+import { clipped, type Redact, type ToolCallItem, updatedToolCall } from './tool-calls';
+
+const PLAN_ENTRIES = 50;
+const PLAN_ENTRY_LENGTH = 300;
+
+/** Whoever has sent a prompt, and follows what the agent does with it. */
+export interface PromptListener {
+  cancelled: AbortSignal;
+  onText(text: string): void;
+  onActivity(item: ActivityItem): void;
+  /** Puts a request before a person, and waits for the answer. */
+  ask(request: PermissionRequest): Promise<{ allow: boolean; by: string }>;
+}
+
+/** Turns what a process reports during one prompt into text and activity, and answers its permission requests. */
+export class ActivePrompt {
+  private readonly log = new ActivityLog();
+  private readonly toolCalls = new Map<string, ToolCallItem>();
+  private endsInMidLine = false;
+  private hasActedSinceText = false;
+
+  constructor(
+    private readonly provider: ProviderConfig,
+    private readonly listener: PromptListener,
+    private readonly redact: Redact,
+  ) {}
+
+  onUpdate(update: SessionUpdate): void {
+    if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text')
+      this.onText(update.content.text);
+    else if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update')
+      this.report(this.track(update));
+    else if (update.sessionUpdate === 'plan') {
+      const entries = update.entries
+        .slice(0, PLAN_ENTRIES)
+        .map(({ content, status }) => ({
+          content: clipped(this.redact(content), PLAN_ENTRY_LENGTH),
+          status,
+        }));
+      this.report({ type: 'plan', id: 'plan', entries });
+    }
+  }
+
+  async decide({ toolCall, options }: RequestPermissionRequest): Promise<RequestPermissionResponse> {
+    const { cancelled } = this.listener;
+    if (cancelled.aborted) return { outcome: { outcome: 'cancelled' } };
+    const announced = this.toolCalls.get(toolCall.toolCallId);
+    const call = this.track(toolCall);
+    if (isOwnTool(call) || (announced && isOwnTool(announced))) return responseWith(options, true);
+
+    const detail = call.diffs?.map(({ path, patch }) => `${path}\n${patch}`).join('\n') ?? call.input;
+    const request = {
+      id: randomUUID(),
+      kind: call.kind,
+      title: call.title,
+      detail: detail && clipped(detail),
+    };
+    const rule = answerByConfig(this.provider, call.kind);
+    if (rule === 'ask') this.report({ type: 'permission', ...request, answer: 'pending' });
+    const { allow, by } =
+      rule === 'ask' ? await this.listener.ask(request) : { allow: rule === 'allow', by: 'the config' };
+    // An allowed call has an item of its own, with the same detail.
+    this.report({
+      type: 'permission',
+      ...request,
+      ...(allow && { detail: undefined }),
+      answer: allow ? 'allowed' : 'refused',
+      by,
+    });
+    return cancelled.aborted ? { outcome: { outcome: 'cancelled' } } : responseWith(options, allow);
+  }
+
+  /** What a model says before and after a tool call would otherwise run together. */
+  private onText(text: string): void {
+    if (text === '') return;
+    this.listener.onText(this.endsInMidLine && this.hasActedSinceText ? `\n\n${text}` : text);
+    this.endsInMidLine = !text.endsWith('\n');
+    this.hasActedSinceText = false;
+  }
+
+  private track(update: ToolCallUpdate): ToolCallItem {
+    const known = this.toolCalls.get(update.toolCallId);
+    const call = updatedToolCall(known, update, this.redact);
+    this.toolCalls.set(update.toolCallId, call);
+    this.hasActedSinceText ||= !known;
+    return call;
+  }
+
+  private report(item: ActivityItem): void {
+    this.listener.onActivity(this.log.admit(item));
+  }
+}

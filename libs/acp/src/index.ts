@@ -1,0 +1,6 @@
+export type { PromptListener } from './active-prompt';
+export * from './command';
+export * from './presets';
+export * from './session';
+export * from './tool-server';
+export type { PermissionRequest } from './permissions';
