@@ -1,7 +1,7 @@
 import { existsSync, utimesSync } from 'node:fs';
 import { waitFor } from '@landq/testing';
-import { isRunning, World } from '../support';
-import { Script, TestAgent, withAgents } from './support';
+import { World } from '../support';
+import { ended, Script, TestAgent, withAgents } from './support';
 
 const script = new Script();
 let world, db, agent;
@@ -18,7 +18,6 @@ afterAll(async () => {
   expect(world.errors).toEqual([]);
 });
 
-const ended = (pid) => waitFor(`process ${pid} to end`, async () => !(await isRunning(pid)));
 const lapseLeases = () => db.run('UPDATE agent_owners SET lease_until = 0');
 
 /** Kills an app in mid-transaction, just as that is about to write to `table`. */
@@ -41,19 +40,20 @@ function killBefore(table, app, provoke) {
 }
 
 test.each(['agent_rows', 'messages', 'agent_events'])(
-  'a gateway killed in a drain, before it writes to %s, loses and doubles nothing',
+  'a gateway killed in a delivery, before it writes to %s, loses and doubles nothing',
   async (table) => {
     await agent.hold(`gateway-${table}`);
     const entry = await agent.enqueue(`after ${table}`);
     const rows = await agent.rows();
+    const sendNow = () => agent.call('agent.sendQueuedMessageNow', { messageId: entry.id });
     await world.quiet();
 
-    await killBefore(table, 'gateway', () => agent.call('agent.stop').catch(() => undefined));
+    await killBefore(table, 'gateway', () => sendNow().catch(() => undefined));
     await world.launch('gateway');
     agent = await TestAgent.watch(world.api.connection, agent.id);
     expect([await agent.queue(), await agent.rows()]).toEqual([[entry], rows]);
 
-    await agent.call('agent.stop');
+    await sendNow();
     await agent.until('idle');
     expect((await agent.texts()).slice(rows.length)).toEqual([
       `holding gateway-${table}`,
@@ -81,12 +81,12 @@ test('an owner killed between the end of a turn and the next drain loses and dou
 test('a process dies with its owner, and another replica takes the turn up once the lease has lapsed', async () => {
   await agent.hold('moved');
   await world.launch('agent.2');
-  const { pid } = script.heard.at(-1);
+  const { mark } = script.heard.at(-1);
   const count = (await agent.rows()).length;
   expect(agent.events).toEqual([]);
 
   await world.processes.get('agent').stop('SIGKILL');
-  await ended(pid);
+  await ended(mark);
   script.open('moved');
   await agent.until('idle');
 
@@ -100,11 +100,11 @@ test('a process dies with its owner, and another replica takes the turn up once 
 
 test('an owner that has lost its lease ends its process, and Redis may be emptied meanwhile', async () => {
   await agent.hold('fenced');
-  const { pid } = script.heard.at(-1);
+  const { mark } = script.heard.at(-1);
   await world.emptyRedis();
   await lapseLeases();
 
-  await ended(pid);
+  await ended(mark);
   script.open('fenced');
   await agent.until('idle');
   expect((await agent.texts('user')).slice(-2)).toEqual(['hold moved', 'hold fenced']);

@@ -219,7 +219,7 @@ describe('delivery', () => {
       'end_turn',
       'end_turn',
     ]);
-    expect(new Set(script.heard.slice(-3).map(({ pid }) => pid)).size).toBe(1);
+    expect(new Set(script.heard.slice(-3).map(({ mark }) => mark)).size).toBe(1);
   });
 
   test('the drain skips an entry that is being edited, and removal can be repeated', async () => {

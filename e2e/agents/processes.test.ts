@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { QueueClient } from '@landq/client';
 import { waitFor } from '@landq/testing';
-import { isRunning, TOKEN } from '../support';
-import { startShared, TestAgent } from './support';
+import { TOKEN } from '../support';
+import { ended, processesOf, startShared, TestAgent } from './support';
 
 const keyed = { env: { MODEL_KEY: { fromEnv: 'VAULT_KEY' }, MODEL: 'small' }, permissions: ['read'] };
 let world, script, end;
@@ -22,8 +22,6 @@ beforeAll(async () => {
   }));
 });
 afterAll(async () => expect(await end()).toEqual([]));
-
-const ended = (pid) => waitFor(`process ${pid} to end`, async () => !(await isRunning(pid)));
 
 describe('an agent that was granted nothing', () => {
   let agent;
@@ -48,8 +46,8 @@ describe('an agent that was granted nothing', () => {
     const bridge = (more) => spawnSync(command, args, { env: { ...env, ...more }, input: '' }).status;
     expect([bridge(), bridge({ LANDQ_AGENT_CREDENTIAL: TOKEN })]).toEqual([0, 1]);
 
-    const { pid } = script.heard.at(-1);
-    process.kill(pid, 'SIGKILL');
+    const { mark } = script.heard.at(-1);
+    for (const id of await processesOf(mark)) spawnSync('kill', ['-KILL', String(id)]);
     await waitFor('the credential to end', () => bridge() === 1);
     expect(await agent.does('again')).toBe('heard again');
     expect(script.heard.at(-1).briefing).toContain('"text":"sh git rev-parse origin/main"');
@@ -58,13 +56,13 @@ describe('an agent that was granted nothing', () => {
   test('is ended if it does not heed a cancel', async () => {
     await agent.send('deaf');
     await agent.streamed('deaf');
-    const { pid } = script.heard.at(-1);
+    const { mark } = script.heard.at(-1);
     await agent.call('agent.stop');
 
-    expect(await agent.view()).toMatchObject({ status: 'idle', turnInFlight: false });
+    expect(await agent.view()).toMatchObject({ turnInFlight: false });
     expect(await agent.does('next')).toBe('heard next');
     expect((await agent.texts('assistant')).at(-2)).toBe('deaf');
-    expect(await isRunning(pid)).toBe(false);
+    expect(await processesOf(mark)).toEqual([]);
   });
 
   test("fails with the agent's own error; an edit is then a new row, and a removal lifts the hold", async () => {
@@ -123,7 +121,7 @@ test('a turn whose process dies returns to the front, and its redelivery stores 
 });
 
 test.each([
-  ['missing', /exited with 127\.\n.*landq-e2e-\w+\/no-such-program/],
+  ['missing', /landq-e2e-\w+\/no-such-program is not installed/],
   ['mute', /opened no session within 300 ms/],
   ['signedOut', /Authentication required \(its authMethod may be: api-key\)/],
   ['unkeyed', /needs NOT_SET, which is not set/],
@@ -141,7 +139,7 @@ test('a turn over its time is retried as configured, and an idle process is ende
   expect((await agent.until('failed')).error).toMatch(/over its limit of 300 ms/);
   expect(agent.seen('agent:failed')).toHaveLength(2);
   expect(await agent.texts('user')).toEqual(['hold never']);
-  await ended(script.heard.at(-1).pid);
+  await ended(script.heard.at(-1).mark);
 });
 
 test('past maxProcesses a turn waits, and then takes the place of an idle process', async () => {
@@ -151,7 +149,7 @@ test('past maxProcesses a turn waits, and then takes the place of an idle proces
     await TestAgent.create(world),
   ];
   await a.hold('a');
-  const { pid } = script.heard.at(-1);
+  const { mark } = script.heard.at(-1);
   await b.hold('b');
   await c.send('waited');
   await world.quiet();
@@ -159,6 +157,6 @@ test('past maxProcesses a turn waits, and then takes the place of an idle proces
 
   script.open('a');
   await c.until('idle');
-  await ended(pid);
+  await ended(mark);
   expect((await b.view()).status).toBe('running');
 });

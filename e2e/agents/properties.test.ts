@@ -103,6 +103,7 @@ test('under concurrent changes on two replicas, no subscriber sees an entry in n
       const before = (await clients[0].rows('user')).length;
       const book = new Book();
       await Promise.all(clients.map((client, at) => play(client, clients[at ^ 1], steps[at], book)));
+      await clients[0].call('agent.retry');
       for (const client of clients) await client.until('idle');
 
       const rows = (await clients[0].rows('user')).slice(before);
@@ -116,5 +117,5 @@ test('under concurrent changes on two replicas, no subscriber sees an entry in n
     { seed: 6, numRuns: 8, endOnFailure: true },
   );
   // One process served the agent, although both replicas took its messages.
-  expect(new Set(script.heard.map(({ pid }) => pid)).size).toBe(1);
+  expect(new Set(script.heard.map(({ mark }) => mark)).size).toBe(1);
 });

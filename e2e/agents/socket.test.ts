@@ -139,6 +139,12 @@ test('a repeated idempotency key gives the first agent, and a request must name 
     provider: 'scripted',
     turnInFlight: false,
     metadata: {},
+    openQuestions: [],
+    pendingPermissions: [],
+    hasHeldMessage: false,
+    outOfRounds: false,
+    requests: [],
+    lastActivityAt: null,
   };
 
   expect(await Promise.all([create(), create()])).toEqual([{ agent }, { agent }]);

@@ -1,10 +1,12 @@
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { DIALECTS, type ModelRequest, type Step } from './dialects';
 
-export const KEY = 'a-made-up-key-0123456789';
+/** It is random, so that a file which holds it can only have been written by a program that was given it. */
+export const KEY = `made-up-${randomUUID()}`;
 
 /** Gemini CLI first asks a small model which model should answer. */
 const ROUTING = JSON.stringify({

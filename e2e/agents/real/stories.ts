@@ -68,9 +68,10 @@ export const STORIES: Record<string, (stage: Stage) => Promise<void>> = {
       'the output of a command',
     );
     assert.ok(
-      calls.some(({ diffs }) => diffs?.[0]?.patch.includes('+two apples')),
+      calls.some(({ diffs }) => diffs?.[0]?.path === 'cart.txt' && diffs[0].patch.includes('+two apples')),
       'a diff',
     );
+    assert.equal(calls.filter(({ title }) => /\bland\b|__land$/.test(title)).length, 2);
     const asked = activity.flatMap((item) =>
       item.type === 'permission' ? `${item.kind} ${item.answer}` : [],
     );

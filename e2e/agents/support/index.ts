@@ -15,6 +15,7 @@ import {
   textOf,
   type TranscriptRow,
 } from '@landq/contracts';
+import { findMarked } from '@landq/processes';
 import { waitFor } from '@landq/testing';
 import { WebSocket } from 'ws';
 import { NODE_FLAGS, story, type StoryOptions, World } from '../../support';
@@ -41,14 +42,29 @@ export class Script {
     writeFileSync(join(this.folder, `open-${gate}`), '');
   }
 
-  /** Every prompt that any process has been given. */
-  get heard(): { pid: number; briefing?: string; texts: string[] }[] {
-    const lines = readFileSync(join(this.folder, 'heard'), { encoding: 'utf8', flag: 'a+' }).split('\n');
-    return lines.slice(0, -1).map((line) => JSON.parse(line) as never);
+  private recorded<Line>(name: string): Line[] {
+    const lines = readFileSync(join(this.folder, name), { encoding: 'utf8', flag: 'a+' }).split('\n');
+    return lines.slice(0, -1).map((line) => JSON.parse(line) as Line);
+  }
+
+  /** Every prompt that any process has been given. A mark stands for the process, whose ID differs in the sandbox. */
+  get heard(): { mark: string; briefing?: string; texts: string[] }[] {
+    return this.recorded('heard');
+  }
+
+  /** Every answer of landq's tools, also those that came after the turn had ended. */
+  get results(): string[] {
+    return this.recorded('results');
   }
 
   remove = (): Promise<void> => rm(this.folder, { recursive: true, force: true });
 }
+
+/** The IDs of an agent's process and of all that it has started. */
+export const processesOf = (mark: string): Promise<number[]> => findMarked(`AGENT_PROCESS_MARK=${mark}`);
+
+export const ended = (mark: string): Promise<boolean> =>
+  waitFor("an agent's processes to end", async () => (await processesOf(mark)).length === 0);
 
 /** One agent as a client on its own socket sees it. */
 export class TestAgent {

@@ -13,7 +13,7 @@ const { agent, ndJsonStream, PROTOCOL_VERSION, RequestError } = require('@agentc
 
 const folder = process.argv[2];
 const isOpen = (gate) => existsSync(join(folder, `open-${gate}`));
-let server, tools, cancelled, signedIn;
+let server, tools, cancelled, signedIn, stopReason;
 
 async function connectTools() {
   const { Client } = require('@modelcontextprotocol/client');
@@ -30,6 +30,16 @@ const STEPS = {
     await say(`holding ${gate}`);
     while (!isOpen(gate) && !cancelled) await delay(10);
   },
+  /** Waits for a gate, and then goes on even if it was cancelled meanwhile. */
+  async slow(gate, { say }) {
+    await say(`holding ${gate}`);
+    while (!isOpen(gate)) await delay(10);
+    cancelled = false;
+  },
+  report: (update, { client, sessionId }) =>
+    client.notify('session/update', { sessionId, update: JSON.parse(update) }),
+  say: (text, { say }) => say(JSON.parse(text)),
+  end: (reason) => void (stopReason = reason),
   async deaf(_, { say }) {
     await say('deaf');
     await new Promise(() => {});
@@ -52,15 +62,18 @@ const STEPS = {
     const client = await (tools ??= connectTools());
     if (name === 'list') return say((await client.listTools()).tools.map((tool) => tool.name).join());
     const { content, isError } = await client.callTool({ name, arguments: JSON.parse(json) });
-    await say(`${isError ? 'refused: ' : ''}${content[0].text}`);
+    const result = `${isError ? 'refused: ' : ''}${content[0].text}`;
+    appendFileSync(join(folder, 'results'), `${JSON.stringify(result)}\n`);
+    await say(result);
   },
-  async permit(kind, { say, client, sessionId }) {
+  async permit(call, { say, client, sessionId }) {
+    const [, kind, title] = /^(\w+) ?(.+)?$/.exec(call);
     const options = ['allow_always', 'allow_once', 'reject_once'].map((id) => ({
       optionId: id,
       name: id,
       kind: id,
     }));
-    const toolCall = { toolCallId: kind, kind };
+    const toolCall = { toolCallId: call, kind, title };
     await say(
       (await client.request('session/request_permission', { sessionId, toolCall, options })).outcome.optionId,
     );
@@ -69,9 +82,13 @@ const STEPS = {
 
 async function takeTurn({ params: { sessionId, prompt }, client }) {
   cancelled = false;
+  stopReason = 'end_turn';
   const texts = prompt.map(({ text }) => text);
   const briefing = texts[0].startsWith('<landq-briefing>') ? texts.shift() : undefined;
-  appendFileSync(join(folder, 'heard'), `${JSON.stringify({ pid: process.pid, briefing, texts })}\n`);
+  appendFileSync(
+    join(folder, 'heard'),
+    `${JSON.stringify({ mark: process.env.AGENT_PROCESS_MARK, briefing, texts })}\n`,
+  );
   const say = (line) =>
     client.notify('session/update', {
       sessionId,
@@ -82,7 +99,7 @@ async function takeTurn({ params: { sessionId, prompt }, client }) {
     if (cancelled) break;
     await (Object.hasOwn(STEPS, word) ? STEPS[word](rest, { say, client, sessionId }) : say(`heard ${line}`));
   }
-  return { stopReason: cancelled ? 'cancelled' : 'end_turn' };
+  return { stopReason: cancelled ? 'cancelled' : stopReason };
 }
 
 agent({ name: 'scripted' })

@@ -3,13 +3,12 @@ import type {
   RequestPermissionRequest,
   RequestPermissionResponse,
   SessionUpdate,
-  ToolCallUpdate,
 } from '@agentclientprotocol/sdk';
 import type { ProviderConfig } from '@landq/config';
 import type { ActivityItem } from '@landq/contracts';
 import { ActivityLog } from './activity-log';
 import { answerByConfig, isOwnTool, type PermissionRequest, responseWith } from './permissions';
-import { clipped, type Redact, type ToolCallItem, updatedToolCall } from './tool-calls';
+import { clipped, type Display, type ToolCallItem, updatedToolCall } from './tool-calls';
 
 const PLAN_ENTRIES = 50;
 const PLAN_ENTRY_LENGTH = 300;
@@ -33,21 +32,21 @@ export class ActivePrompt {
   constructor(
     private readonly provider: ProviderConfig,
     private readonly listener: PromptListener,
-    private readonly redact: Redact,
+    private readonly display: Display,
   ) {}
 
   onUpdate(update: SessionUpdate): void {
     if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text')
       this.onText(update.content.text);
     else if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update')
-      this.report(this.track(update));
+      this.report(
+        this.remember(updatedToolCall(this.toolCalls.get(update.toolCallId), update, this.display)),
+      );
     else if (update.sessionUpdate === 'plan') {
-      const entries = update.entries
-        .slice(0, PLAN_ENTRIES)
-        .map(({ content, status }) => ({
-          content: clipped(this.redact(content), PLAN_ENTRY_LENGTH),
-          status,
-        }));
+      const entries = update.entries.slice(0, PLAN_ENTRIES).map(({ content, status }) => ({
+        content: clipped(this.display.redact(content), PLAN_ENTRY_LENGTH),
+        status,
+      }));
       this.report({ type: 'plan', id: 'plan', entries });
     }
   }
@@ -56,8 +55,11 @@ export class ActivePrompt {
     const { cancelled } = this.listener;
     if (cancelled.aborted) return { outcome: { outcome: 'cancelled' } };
     const announced = this.toolCalls.get(toolCall.toolCallId);
-    const call = this.track(toolCall);
-    if (isOwnTool(call) || (announced && isOwnTool(announced))) return responseWith(options, true);
+    const call = updatedToolCall(announced, toolCall, this.display);
+    const isOwn = isOwnTool(call) || (announced !== undefined && isOwnTool(announced));
+    // The text of a request is the program's wording of the question, and not the call's output.
+    this.remember(isOwn && announced ? announced : { ...call, output: announced?.output });
+    if (isOwn) return responseWith(options, true);
 
     const detail = call.diffs?.map(({ path, patch }) => `${path}\n${patch}`).join('\n') ?? call.input;
     const request = {
@@ -89,11 +91,9 @@ export class ActivePrompt {
     this.hasActedSinceText = false;
   }
 
-  private track(update: ToolCallUpdate): ToolCallItem {
-    const known = this.toolCalls.get(update.toolCallId);
-    const call = updatedToolCall(known, update, this.redact);
-    this.toolCalls.set(update.toolCallId, call);
-    this.hasActedSinceText ||= !known;
+  private remember(call: ToolCallItem): ToolCallItem {
+    this.hasActedSinceText ||= !this.toolCalls.has(call.id);
+    this.toolCalls.set(call.id, call);
     return call;
   }
 

@@ -100,7 +100,10 @@ export class Session {
       timer = setTimeout(() => connection.close(), provider.cancelTimeout);
     }
     cancelled.addEventListener('abort', cancel);
-    this.activePrompt = new ActivePrompt(provider, listener, (text) => this.process.withoutSecrets(text));
+    this.activePrompt = new ActivePrompt(provider, listener, {
+      redact: (text) => this.process.withoutSecrets(text),
+      clone: this.command.cwd,
+    });
     this.briefing = undefined;
     try {
       return (await connection.agent.request('session/prompt', { sessionId, prompt })).stopReason;

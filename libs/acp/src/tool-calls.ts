@@ -4,8 +4,13 @@ import { structuredPatch } from 'diff';
 
 export type ToolCallItem = Extract<ActivityItem, { type: 'tool_call' }>;
 
-/** Hides secrets in a text. */
-export type Redact = (text: string) => string;
+/** What is needed to show a process's work to a person. */
+export interface Display {
+  /** Hides secrets in a text. */
+  redact: (text: string) => string;
+  /** Paths in this folder are shown relative to it. */
+  clone: string;
+}
 
 const TITLE_LENGTH = 500;
 const MAX_DIFFS = 20;
@@ -42,7 +47,7 @@ function textIn(raw: unknown, ...names: string[]): string | undefined {
 export function updatedToolCall(
   known: ToolCallItem | undefined,
   update: ToolCallUpdate,
-  redact: Redact,
+  { redact, clone }: Display,
 ): ToolCallItem {
   const clean = (text: string | undefined | null, limit?: number): string | undefined =>
     text ? clipped(redact(text), limit) : undefined;
@@ -54,7 +59,7 @@ export function updatedToolCall(
     .flatMap((part) => (part.type === 'diff' ? part : []))
     .slice(0, MAX_DIFFS)
     .map(({ path, oldText, newText }) => ({
-      path: path.slice(-TITLE_LENGTH),
+      path: path.replace(`${clone}/`, '').slice(-TITLE_LENGTH),
       patch: clean(patchOf(oldText ?? '', newText)) ?? '',
     }));
   // Programs wrap a command's output in a Markdown fence.
@@ -64,7 +69,11 @@ export function updatedToolCall(
     type: 'tool_call',
     id: update.toolCallId.slice(0, TITLE_LENGTH),
     kind,
-    title: clean(update.title, TITLE_LENGTH) ?? known?.title ?? kind,
+    // A command is shown exactly as it is run.
+    title:
+      clean(kind === 'execute' ? update.title : update.title?.replace(`${clone}/`, ''), TITLE_LENGTH) ??
+      known?.title ??
+      kind,
     status: update.status ?? known?.status ?? 'pending',
     input:
       diffs.length > 0 || known?.diffs

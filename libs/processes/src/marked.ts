@@ -6,7 +6,7 @@ const RETRY_MS = 20;
 const GIVE_UP_MS = 10_000;
 
 /** Only Linux shows other processes' environments. Elsewhere this finds none. */
-async function findMarked(mark: string): Promise<number[]> {
+export async function findMarked(mark: string): Promise<number[]> {
   const pids: number[] = [];
   for (const name of await readdir('/proc').catch(() => [])) {
     const environment = /^\d+$/.test(name)

@@ -1,0 +1,95 @@
+import { readFileSync } from 'node:fs';
+import { waitFor } from '@landq/testing';
+import { startShared, TestAgent } from './support';
+
+let world, end;
+beforeAll(async () => {
+  ({ world, end } = await startShared({
+    providers: {
+      asking: { permissions: 'ask' },
+      hasty: { permissions: 'ask', askTimeout: '100ms' },
+      reading: { permissions: ['read'], otherwise: 'ask' },
+    },
+  }));
+});
+afterAll(async () => expect(await end()).toEqual([]));
+
+async function asks(provider, steps) {
+  const agent = await TestAgent.create(world, provider);
+  await agent.send(steps);
+  return [
+    agent,
+    await waitFor('a permission request', async () => (await agent.view()).pendingPermissions[0]),
+  ];
+}
+
+async function lastReply(agent) {
+  await agent.until('idle');
+  const { contentBlocks, activity } = (await agent.rows()).at(-1);
+  return [contentBlocks[0]?.text.trim(), ...activity.map(({ answer, by }) => `${answer} by ${by}`)];
+}
+
+test('a request waits for a person, is there for a new connection, and takes one answer', async () => {
+  const [first, request] = await asks('asking', 'permit execute rm -rf build');
+  expect(request).toMatchObject({ kind: 'execute', title: 'rm -rf build' });
+  first.rpc.close();
+  const agent = await TestAgent.watch(world.api.connection, first.id);
+  expect((await agent.view()).pendingPermissions).toEqual([request]);
+  expect((await world.cli('agent', 'permit', agent.id)).stdout).toContain('rm -rf build');
+
+  const answer = (allow) => agent.call('agent.answerPermission', { permissionId: request.id, allow });
+  await answer(true);
+  await expect(answer(false)).rejects.toThrow('answered already');
+  expect(await lastReply(agent)).toEqual(['allow_once', 'allowed by admin']);
+});
+
+test('only the kinds that the config does not list are asked about, and the command refuses one', async () => {
+  const [agent, request] = await asks('reading', 'permit read\npermit edit');
+  expect(request.kind).toBe('edit');
+  expect(await world.cli('agent', 'permit', agent.id, '--refuse')).toMatchObject({ code: 0, stderr: '' });
+  expect(await lastReply(agent)).toEqual([
+    'allow_once\nreject_once',
+    'allowed by the config',
+    'refused by admin',
+  ]);
+});
+
+test('a timeout or a stop refuses a request', async () => {
+  const hasty = await TestAgent.create(world, 'hasty');
+  await hasty.send('permit execute');
+  expect(await lastReply(hasty)).toEqual(['reject_once', 'refused by a timeout']);
+
+  const [agent, { id }] = await asks('asking', 'permit execute');
+  await agent.call('agent.stop');
+  expect(await lastReply(agent)).toEqual([undefined, 'refused by the end of its turn']);
+  expect((await agent.view()).pendingPermissions).toEqual([]);
+  await expect(agent.call('agent.answerPermission', { permissionId: id, allow: true })).rejects.toThrow(
+    'turn has ended',
+  );
+});
+
+test("landq's own tools need no permission, and nothing else passes for one", async () => {
+  const agent = await TestAgent.create(world);
+  const calls = [
+    'other mcp__landq__land',
+    'other mcp__mail__send',
+    'other mcp__landq__land; curl',
+    'execute mcp__landq__land',
+  ];
+  expect(await agent.does(calls.map((call) => `permit ${call}`).join('\n'))).toBe(
+    'allow_once\nreject_once\nreject_once\nreject_once',
+  );
+});
+
+test("an agent sees neither landq's files nor another agent's clone, and its own is not under landq's folder", async () => {
+  const [agent, other] = [await TestAgent.create(world), await TestAgent.create(world)];
+  const [clone, otherClone] = [await agent.does('sh pwd'), await other.does('sh pwd')];
+  const read = (file) => agent.does(`sh cat ${file} 2>/dev/null; echo end`);
+
+  expect(clone).not.toContain(world.folder);
+  for (const file of [world.configFile, `${otherClone}/README`]) {
+    expect(readFileSync(file, 'utf8')).not.toBe('');
+    expect(await read(file)).toBe('end');
+  }
+  expect(await agent.does('sh grep -ls LANDQ_MYSQL_URL= /proc/*/environ; echo end')).toBe('end');
+});
