@@ -116,6 +116,7 @@ test('under concurrent changes on two replicas, no subscriber sees an entry in n
     }),
     { seed: 6, numRuns: 8, endOnFailure: true },
   );
-  // One process served the agent, although both replicas took its messages.
-  expect(new Set(script.heard.map(({ mark }) => mark)).size).toBe(1);
+  // A stop ends a process, but two never served the agent side by side, although both replicas took its messages.
+  const marks = script.heard.map(({ mark }) => mark);
+  expect(marks.filter((mark, at) => mark !== marks[at - 1])).toEqual([...new Set(marks)]);
 });

@@ -14,7 +14,7 @@ import type { Entry } from '@landq/storage';
 import { drain, openTurn } from './drain';
 import { type LockedAgent, runOnce, setEntries } from './locked-agent';
 import { findRow } from './transcript';
-import { closeTurn, resume } from './turns';
+import { closeTurn, mayKeepProcessBusy, resume } from './turns';
 import { entryView } from './views';
 
 export interface NewMessage {
@@ -91,9 +91,10 @@ async function deliverAtOnce(locked: LockedAgent, entry: Entry, route: 'direct' 
   // If the open turn has not been given to a process yet, its messages are delivered along with this one.
   const undelivered = agent.turn?.begun === false ? agent.turn.entries : [];
   checkRoom(locked, [...undelivered, entry]);
+  const interrupts = agent.turn ? mayKeepProcessBusy(agent.turn) : undefined;
   if (agent.turn) await closeTurn(locked, agent.turn, 'cancelled');
   const messageId = await openTurn(locked, [entry], route);
-  agent.turn?.entries.unshift(...undelivered);
+  agent.turn &&= { ...agent.turn, entries: [...undelivered, ...agent.turn.entries], interrupts };
   return { success: true, queued: false, messageId, turnId: entry.turnId };
 }
 

@@ -15,6 +15,8 @@ const CUT_SHORT: Record<string, string> = {
 
 const rowIdsOf = (entries: Entry[]): string[] => entries.flatMap(({ rowId }) => rowId ?? []);
 
+export const mayKeepProcessBusy = (turn: Turn): boolean => turn.begun || turn.interrupts === true;
+
 /** Notes that a process is being given the turn. */
 export async function beginTurn({ tx, agent }: LockedAgent, turn: Turn): Promise<void> {
   await markRowsUnheard(tx, agent, rowIdsOf(turn.entries.filter(({ unheard }) => unheard)), false);
@@ -90,8 +92,8 @@ export async function stopTurn(locked: LockedAgent): Promise<void> {
   const { agent, actor } = locked;
   const { turn } = agent;
   if (!turn) return;
-  if (turn.begun) agent.stopping = 'last';
-  else await requeue(locked, turn, { held: true });
+  if (mayKeepProcessBusy(turn)) agent.stopping = 'last';
+  if (!turn.begun) await requeue(locked, turn, { held: true });
   await finishTurn(locked, turn, 'cancelled', `It was stopped by ${actor.id}.`);
 }
 

@@ -50,6 +50,8 @@ const Turn = z.object({
   questions: z.array(Question),
   /** An agent process has received it. */
   begun: z.boolean(),
+  /** It has cut off a turn that a process had received, so that process may still be working. */
+  interrupts: z.boolean().optional(),
 });
 export type Turn = z.output<typeof Turn>;
 
