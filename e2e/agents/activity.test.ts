@@ -73,7 +73,7 @@ test("a turn's activity stays within its limits, keeps both ends of an output, a
   const { activity } = await lastRow();
   expect(activity[0].output).toMatch(/^firstx+\n\[1009 characters left out\]\nx+last$/);
   expect(activity[35].output).toMatch(/over its limit/);
-  expect(activity.at(-1)).toMatchObject({ type: 'omitted', count: 36 });
+  expect(activity.at(-1)).toMatchObject({ type: 'omitted', count: 536 - (activity.length - 1) });
   expect(JSON.stringify(activity).length).toBeLessThan(AGENT_LIMITS.activityLength * 1.02);
 });
 

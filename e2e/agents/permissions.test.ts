@@ -46,7 +46,8 @@ test('a request waits for a person, is there for a new connection, and takes one
 test('only the kinds that the config does not list are asked about, and the command refuses one', async () => {
   const [agent, request] = await asks('reading', 'permit read\npermit edit');
   expect(request.kind).toBe('edit');
-  expect(await world.cli('agent', 'permit', agent.id, '--refuse')).toMatchObject({ code: 0, stderr: '' });
+  const refused = await world.cli('agent', 'permit', agent.id, request.id.slice(0, 8), '--refuse');
+  expect(refused).toMatchObject({ code: 0, stdout: 'Refused: edit\n' });
   expect(await lastReply(agent)).toEqual([
     'allow_once\nreject_once',
     'allowed by the config',
