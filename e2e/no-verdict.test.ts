@@ -117,6 +117,15 @@ test(
   }),
 );
 
+test(
+  'a build that says it could not write runs again, although the disk has room by then',
+  story({ queue: { build: { command: 'echo x > /dev/full' } } }, async (world) => {
+    const a = await world.land('a');
+    await world.ended(a);
+    expect((await world.api.buildsFor(a)).map(({ status }) => status)).toContain('lost');
+  }),
+);
+
 test('a full disk, during a build or a checkout, holds the line until there is room', async () => {
   const folder = join(process.env.TMPDIR ?? '/tmp', `landq-disk-${process.pid}`);
   const disk = SmallDisk.mount(folder);

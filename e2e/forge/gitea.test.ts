@@ -2,6 +2,7 @@ import { giteaIsAtHand, NO_GITEA } from './gitea/program';
 import { GiteaServer } from './gitea/server';
 import { GiteaStage } from './gitea/stage';
 import { CHECK, playsOn } from './scene';
+import { agents } from './stories/agents';
 import { checks } from './stories/checks';
 import { commands } from './stories/commands';
 import { doctor } from './stories/doctor';
@@ -23,6 +24,7 @@ if (skipped) process.stderr.write(`\n*** SKIPPING THE GITEA TESTS. ${NO_GITEA}\n
   commands(play);
   doctor(play);
   team(play);
+  agents(play);
 
   test(
     'protected files and review requests hold a pull request, and so does a protection that landq may not read',

@@ -1,5 +1,6 @@
 import { GitHubStage } from './github/stage';
 import { playsOn } from './scene';
+import { agents } from './stories/agents';
 import { checks } from './stories/checks';
 import { commands } from './stories/commands';
 import { doctor } from './stories/doctor';
@@ -13,4 +14,5 @@ describe('on the GitHub double', () => {
   commands(play);
   doctor(play);
   team(play);
+  agents(play);
 });
