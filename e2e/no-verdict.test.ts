@@ -119,8 +119,8 @@ test(
 
 test(
   'a build that says it could not write runs again, although the disk has room by then',
-  story({ queue: { build: { command: 'echo x > /dev/full' } } }, async (world) => {
-    const a = await world.land('a');
+  story({ queue: { build: { command: '[ ! -e FULL ] || echo x > /dev/full' } } }, async (world) => {
+    const a = await world.land('a', { FULL: '' });
     await world.ended(a);
     expect((await world.api.buildsFor(a)).map(({ status }) => status)).toContain('lost');
   }),

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { waitFor } from '@landq/testing';
+import { Running, TOKEN } from '../support';
 import { startShared, TestAgent } from './support';
 
 let world, end;
@@ -53,6 +54,25 @@ test('only the kinds that the config does not list are asked about, and the comm
     'allowed by the config',
     'refused by admin',
   ]);
+});
+
+test('a person who follows the log sees a request while the agent waits, and its answer once', async () => {
+  const [agent, request] = await asks('asking', 'permit execute make');
+  const env = { LANDQ_URL: world.api.connection.url, LANDQ_TOKEN: TOKEN };
+  const follower = Running.cli(['agent', 'log', agent.id, '--follow'], env);
+  try {
+    await waitFor('the request', () =>
+      follower.stdout.includes(`permit ${agent.id} ${request.id.slice(0, 8)}`),
+    );
+    await agent.call('agent.answerPermission', { permissionId: request.id, allow: true });
+    await waitFor('the reply', () => follower.stdout.includes('allow_once'));
+    expect(follower.stdout.match(/permission: make \(.*\)/g)).toEqual([
+      'permission: make (pending)',
+      'permission: make (allowed by admin)',
+    ]);
+  } finally {
+    await follower.stop();
+  }
 });
 
 test('a timeout or a stop refuses a request', async () => {

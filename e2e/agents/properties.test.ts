@@ -87,7 +87,9 @@ function checkStream(events, book) {
     const ghosts = ids.filter((id) => stored.has(id) || left.has(id));
     expect({ lost, ghosts }).toEqual({ lost: [], ghosts: [] });
     const staying = listed.filter((id) => ids.includes(id));
-    expect(ids.slice(0, staying.length)).toEqual(staying);
+    // Only a stop puts entries ahead of others.
+    const behind = data.queue.filter(({ id, heldByStop }) => listed.includes(id) || !heldByStop);
+    expect(behind.map(({ id }) => id).slice(0, staying.length)).toEqual(staying);
     for (const id of leaving) left.add(id);
     listed = ids;
   }

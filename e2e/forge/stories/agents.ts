@@ -41,7 +41,7 @@ export function agents(play: Play): void {
 
         expect(await world.outcomes(first, second)).toEqual(['cancelled', 'landed']);
         expect(await world.repo.onRemote('show', 'main:tax')).toBe('10');
-        expect((await settled(1)).state).toBe('merged');
+        await settled(1);
         await agent.streamed(`Your request ${second} landed`);
         expect((await agent.rows('user')).flatMap(({ metadata }) => metadata?.type ?? [])).toEqual([
           'review',

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { ActivityItem, PermissionRequestView } from './agent-activity';
 import { Metadata } from './api';
 
-// The agent protocol, as docs/agents.md describes it. Browsers load this file, so it needs nothing of Node's.
+// The agent protocol, as docs/agent-protocol.md describes it. Browsers load this file, so it needs nothing of Node's.
 
 export const AGENT_LIMITS = {
   frameBytes: 1024 * 1024,

@@ -1,5 +1,5 @@
 import { type QueueClient, RpcClient } from '@landq/client';
-import { describeRow, EXIT, followRows, sanitize } from '@landq/terminal';
+import { describeRow, EXIT, followAgent, sanitize } from '@landq/terminal';
 import { WebSocket } from 'ws';
 
 export const AGENTS_CONFIG = `agents:
@@ -22,7 +22,9 @@ export async function showAgentLoop(client: QueueClient, say: (text: string) => 
 
   let landed = false;
   async function printTranscript(): Promise<void> {
-    for await (const row of followRows({ rpc, workspaceId, agentId }, Infinity)) {
+    for await (const followed of followAgent({ rpc, workspaceId, agentId }, Infinity)) {
+      if (!('row' in followed)) continue;
+      const { row } = followed;
       say(describeRow(row));
       landed ||= row.metadata?.status === 'landed';
       // The script is over when the agent replies to the landing, or replies without submitting anything.

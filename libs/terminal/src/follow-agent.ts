@@ -1,5 +1,5 @@
 import type { RpcClient } from '@landq/client';
-import { AGENT_LIMITS, type AgentEvent, type TranscriptRow } from '@landq/contracts';
+import { type ActivityItem, AGENT_LIMITS, type AgentEvent, type TranscriptRow } from '@landq/contracts';
 
 /** An open socket, and the agent that a command uses it for. */
 export interface AgentConnection {
@@ -55,25 +55,34 @@ export async function subscribeToAgent({ rpc, workspaceId, agentId }: AgentConne
   };
 }
 
-async function waitForNewRow(nextEvent: NextEvent): Promise<void> {
-  for (;;) {
-    const { type } = await nextEvent();
-    if (type === 'agent:message' || type === 'agent:stream:end') return;
-  }
-}
+/** A row of the transcript, or an item of the reply `rowId`, whose turn is still running. */
+export type Followed = { row: TranscriptRow } | { rowId: string; item: ActivityItem };
 
-/** Yields the latest `limit` rows of a transcript, and then each new row as it is stored. */
-export async function* followRows(connection: AgentConnection, limit: number): AsyncGenerator<TranscriptRow> {
+/**
+ * Yields the latest `limit` rows of a transcript, and then each new row and each item of activity as it comes. A last
+ * message that the agent has not heard is held back until it has, since a printed line cannot be corrected.
+ */
+export async function* followAgent(connection: AgentConnection, limit: number): AsyncGenerator<Followed> {
   const { rpc, agentId } = connection;
   const nextEvent = await subscribeToAgent(connection);
-  let lastSeq = 0;
   let rows = await latestRows(rpc, agentId, limit);
-  for (;;) {
-    for (const row of rows) {
-      yield row;
+  let lastSeq = (rows[0]?.seq ?? 1) - 1;
+  function* settledRows(): Generator<Followed> {
+    for (const row of rows.splice(0, rows.findLastIndex(({ unheard }) => !unheard) + 1)) {
       lastSeq = row.seq;
+      yield { row };
     }
-    await waitForNewRow(nextEvent);
-    rows = await latestRows(rpc, agentId, Infinity, lastSeq);
+  }
+
+  yield* settledRows();
+  const { reply } = await rpc.call('agent.getReply', { agentId });
+  if (reply) yield* reply.activity.map((item) => ({ rowId: reply.messageId, item }));
+  for (;;) {
+    const { type, data } = await nextEvent();
+    if (rows.length > 0 || type === 'agent:message' || type === 'agent:stream:end') {
+      rows = await latestRows(rpc, agentId, Infinity, lastSeq);
+      yield* settledRows();
+    }
+    if (type === 'chat:activity') yield { rowId: data.messageId, item: data.item };
   }
 }

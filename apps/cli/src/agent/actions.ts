@@ -6,7 +6,6 @@ import {
   describeBlock,
   describeRow,
   firstLine,
-  followRows,
   latestRows,
   print,
   sanitize,
@@ -15,6 +14,7 @@ import {
 import type { ClientOptions } from '../connect';
 import { connectAgent, type ConnectedAgent, connectWorkspace } from './connect';
 import { describeAgents, describeQueue } from './describe';
+import { printAsItComes } from './follow';
 import { awaitReply, questionsIn } from './reply';
 
 type WaitOptions = ClientOptions & { wait?: boolean };
@@ -172,12 +172,7 @@ export async function log(
   options: ClientOptions & { limit: number; follow?: boolean; full?: boolean },
 ): Promise<void> {
   const connection = await connectAgent(agent, options);
-  if (options.follow) {
-    for await (const row of followRows(connection, options.limit)) {
-      console.log(options.json ? JSON.stringify(row) : describeRow(row, options.full));
-    }
-    return;
-  }
+  if (options.follow) return printAsItComes(connection, options);
   const rows = await latestRows(connection.rpc, connection.agentId, options.limit);
   const { reply } = await connection.rpc.call('agent.getReply', { agentId: connection.agentId });
   const soFar =
