@@ -72,7 +72,7 @@ async function play(client, other, steps, book) {
 }
 
 function checkStream(events, book) {
-  const [stored, left] = [new Set(), new Set()];
+  const [stored, left, returned] = [new Set(), new Set(), new Set()];
   let listed = [];
   for (const { type, data } of events) {
     if (type === 'agent:message') {
@@ -83,7 +83,9 @@ function checkStream(events, book) {
     if (type !== 'agent:queue:updated') continue;
     const ids = data.queue.map(({ id }) => id);
     const leaving = listed.filter((id) => !ids.includes(id));
-    const lost = leaving.filter((id) => !stored.has(id) && !book.removed.has(id));
+    // A message that a stop has put back has a new ID, and has its row already.
+    for (const { id, heldByStop } of data.queue) if (heldByStop) returned.add(id);
+    const lost = leaving.filter((id) => !stored.has(id) && !book.removed.has(id) && !returned.has(id));
     const ghosts = ids.filter((id) => stored.has(id) || left.has(id));
     expect({ lost, ghosts }).toEqual({ lost: [], ghosts: [] });
     const staying = listed.filter((id) => ids.includes(id));
@@ -114,6 +116,7 @@ test('under concurrent changes on two replicas, no subscriber sees an entry in n
         expect(client.events).toEqual(clients[0].events);
       }
       for (const row of rows) expect(row.contentBlocks[0].text).toBe(book.contents.get(linkOf(row)));
+      expect(rows.filter(({ unheard }) => unheard)).toEqual([]);
       for (const client of clients) client.rpc.close();
     }),
     { seed: 6, numRuns: 8, endOnFailure: true },

@@ -13,7 +13,7 @@ export interface PullSeen {
   state: 'open' | 'closed' | 'merged';
   sha: string;
   base: string;
-  body: string;
+  body?: string;
   labels: string[];
 }
 

@@ -55,7 +55,7 @@ function NewAgent({ rpc, providers }: { rpc: RpcClient; providers: string[] }): 
 }
 
 function AgentRow({ agent }: { agent: AgentView }): ReactNode {
-  const { id, name, provider, status, error, requests, lastActivityAt } = agent;
+  const { id, name, provider, error, requests, lastActivityAt } = agent;
   return (
     <li>
       <Link className="row" href={`/agents/${numberOf(id)}`}>
