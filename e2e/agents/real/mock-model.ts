@@ -43,11 +43,13 @@ export class MockModel {
     const body = await text(request);
     const json = (status: number, value: object): unknown =>
       response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(value));
+    response.setHeader('x-should-retry', 'false');
     if (!JSON.stringify(headers).includes(KEY))
       return json(401, {
         type: 'error',
         error: { type: 'authentication_error', code: 401, message: 'Invalid API key' },
       });
+    if (url.includes('/count_tokens')) return json(200, { input_tokens: 1 });
     if (url.includes(':generateContent'))
       return json(200, {
         candidates: [{ content: { role: 'model', parts: [{ text: ROUTING }] }, finishReason: 'STOP' }],

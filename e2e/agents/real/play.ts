@@ -2,6 +2,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { PRESET_KEYS, type PresetName } from '@landq/config';
 import { story } from '../../support';
 import { KEY, MockModel } from './mock-model';
@@ -29,6 +30,12 @@ function setUp(preset: PresetName, url: string): Record<string, string> {
   return { GOOGLE_GEMINI_BASE_URL: url };
 }
 
+/** It comes before Jest's own limit, so that a story that hangs still prints its transcript. */
+async function failIfHung(): Promise<never> {
+  await delay(270_000);
+  throw new Error('The story hangs.');
+}
+
 async function main(preset: PresetName, name: string): Promise<void> {
   const play = STORIES[name];
   if (!play) throw new Error(`There is no story named ${name}.`);
@@ -41,7 +48,7 @@ async function main(preset: PresetName, name: string): Promise<void> {
     { env: { [PRESET_KEYS[preset]]: KEY }, config: () => ({ agents: { providers } }) },
     async (world) => {
       world.ci.runFreely();
-      await play({ world, model, preset }).catch(async (error: unknown) => {
+      await Promise.race([play({ world, model, preset }), failIfHung()]).catch(async (error: unknown) => {
         for (const { id } of JSON.parse((await world.cli('agent', 'list', '--json')).stdout) as {
           id: string;
         }[])

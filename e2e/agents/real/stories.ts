@@ -47,7 +47,7 @@ export const STORIES: Record<string, (stage: Stage) => Promise<void>> = {
       { tool: 'land' },
       { say: 'Submitted.' },
       { sh: `rm BAD && ${COMMIT}` },
-      { tool: 'land' },
+      { tool: 'land', input: { ref: 'HEAD' } },
       { say: 'Fixed.' },
     );
     await agent.send('Add a cart, and land it.');
@@ -137,7 +137,7 @@ export const STORIES: Record<string, (stage: Stage) => Promise<void>> = {
     const agent = await startSlowCommand(stage);
     execFileSync('kill', [
       '-KILL',
-      ...processesLike(`^[^ ]*node .*${PRESETS[stage.preset].program}`).map(String),
+      ...processesLike(`^[^ ]*node .*/${PRESETS[stage.preset].program}`).map(String),
     ]);
     await agent.until('failed');
     assert.deepEqual(processesLike('^sleep 98[67]'), []);

@@ -56,7 +56,7 @@ export class ActivePrompt {
     if (cancelled.aborted) return { outcome: { outcome: 'cancelled' } };
     const announced = this.toolCalls.get(toolCall.toolCallId);
     const call = updatedToolCall(announced, toolCall, this.display);
-    const isOwn = isOwnTool(call) || (announced !== undefined && isOwnTool(announced));
+    const isOwn = [call, announced].some((known) => known && isOwnTool(known, toolCall._meta));
     // The text of a request is the program's wording of the question, and not the call's output.
     this.remember(isOwn && announced ? announced : { ...call, output: announced?.output });
     if (isOwn) return responseWith(options, true);

@@ -1,19 +1,26 @@
 import type { PermissionOption, RequestPermissionResponse } from '@agentclientprotocol/sdk';
 import type { ProviderConfig } from '@landq/config';
 import type { PermissionRequestView } from '@landq/contracts';
+import { z } from 'zod';
 import type { ToolCallItem } from './tool-calls';
 
 export type PermissionRequest = PermissionRequestView;
 
 const TOOL = '(?:ask_question|send_message|get_queue|remove_queued_message|land|request_status|build_log)';
 
-/** The titles that Claude Code, Codex and Gemini CLI give a call of landq's own tools. */
-const OWN_TOOL = new RegExp(
-  `^(?:mcp__landq__${TOOL}|(?:Tool: )?landq[/.]${TOOL}|${TOOL} \\(landq MCP Server\\))$`,
-);
+/** The titles that Claude Code and Codex give a call of landq's own tools. */
+const OWN_TITLE = new RegExp(`^(?:mcp__landq__|(?:Tool: )?landq[/.])${TOOL}$`);
 
-/** A model chooses the title of a command, but not its kind, so it cannot pass one off as landq's tool. */
-export const isOwnTool = ({ kind, title }: ToolCallItem): boolean => kind === 'other' && OWN_TOOL.test(title);
+const GeminiMeta = z.object({ 'gemini-cli': z.object({ mcp: z.object({ server_name: z.string() }) }) });
+
+/**
+ * A model chooses the title of a command, but not its kind, so it cannot pass one off as landq's tool. Gemini CLI
+ * makes a title of the model's arguments, and names the tool's server in `meta`.
+ */
+export function isOwnTool({ kind, title }: ToolCallItem, meta: unknown): boolean {
+  const server = GeminiMeta.safeParse(meta).data?.['gemini-cli'].mcp.server_name;
+  return kind === 'other' && (server === undefined ? OWN_TITLE.test(title) : server === 'landq');
+}
 
 export function answerByConfig(
   { permissions, otherwise }: ProviderConfig,
