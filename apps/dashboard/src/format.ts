@@ -1,8 +1,13 @@
 import type { RequestView } from '@landq/contracts';
 
 export const numberOf = (id: string): number => Number(id.slice(id.lastIndexOf('/') + 1));
-export const refsOf = ({ changes }: RequestView): string =>
-  changes.map(({ ref, pull }) => (pull ? `#${pull.number} ${pull.title}` : ref)).join(', ');
+export const refsOf = ({ changes, revertOf }: RequestView): string =>
+  changes
+    .map(({ ref, pull }) =>
+      pull ? `#${pull.number} ${pull.title}` : revertOf ? `Revert of ${revertOf}` : ref,
+    )
+    .join(', ');
+export const withShortShas = (text: string): string => text.replace(/\b([0-9a-f]{12})[0-9a-f]{28}\b/g, '$1');
 export const submitterOf = ({ history }: RequestView): string | undefined => history[0]?.actor;
 
 export const formatNumber = (value: number): string =>

@@ -1,7 +1,7 @@
 import type { RequestView } from '@landq/contracts';
 import { memo } from 'react';
 import { Link } from 'wouter';
-import { refsOf, submitterOf, withLocalTimes } from '../format';
+import { refsOf, submitterOf, withLocalTimes, withShortShas } from '../format';
 import { requestPath } from './links';
 import { type Status, StatusIcon, statusLabel } from './status';
 import { Ago, Elapsed, Expected } from './time';
@@ -33,7 +33,7 @@ export const RequestRow = memo(function RequestRow({
             {needsYou && <span className="chip urgent">needs you</span>}
             {!brief && priority !== 0 && <span className="chip">priority {priority}</span>}
           </span>
-          <span className="row-gist">{summary && withLocalTimes(summary)}</span>
+          <span className="row-gist">{summary && withShortShas(withLocalTimes(summary))}</span>
         </span>
         <span className="row-times">
           <span>

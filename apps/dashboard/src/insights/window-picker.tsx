@@ -42,14 +42,14 @@ export function WindowPicker({ window }: { window: StatsWindow }): ReactNode {
           show(event.currentTarget);
         }}
       >
-        <input
-          name="from"
-          type="datetime-local"
-          aria-label="From"
-          required
-          defaultValue={asFieldValue(window.from)}
-        />
-        <input name="to" type="datetime-local" aria-label="To" defaultValue={asFieldValue(window.to)} />
+        <label>
+          From
+          <input name="from" type="datetime-local" required defaultValue={asFieldValue(window.from)} />
+        </label>
+        <label>
+          To
+          <input name="to" type="datetime-local" defaultValue={asFieldValue(window.to)} />
+        </label>
         <button className="button">Show</button>
       </form>
       <SegmentedControl
