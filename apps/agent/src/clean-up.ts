@@ -6,7 +6,7 @@ import {
   deleteOldTranscriptRows,
   listClonesInUse,
 } from '@landq/storage';
-import { cleanUpInterval, type Context, queueTimer, type Service } from '@landq/worker';
+import { cleanUpTimer, type Context } from '@landq/worker';
 import { clonesOf, formerClonesOf } from './workspace';
 
 /** Events are kept only briefly, since they are never replayed and open sockets read them within seconds. */
@@ -28,15 +28,15 @@ async function deleteUnusedClones(context: Context, queue: string, folder: strin
  * Deletes old events, transcript rows, receipts and clones. Agents, their queues and unanswered questions are
  * kept.
  */
-export const deleteOldConversations: Service = (context) => {
-  const { logs } = context.config.keep;
-
-  return queueTimer('forgetting old conversations', cleanUpInterval(logs), async ({ db, queue }) => {
+export const deleteOldConversations = cleanUpTimer(
+  'forgetting old conversations',
+  async ({ db, queue }, context) => {
+    const { logs } = context.config.keep;
     const now = Date.now();
     await deleteOldAgentEvents(db, queue, now - KEEP_EVENTS_MS);
     await deleteOldTranscriptRows(db, queue, now - logs);
     await deleteOldAgentReceipts(db, queue, now - logs);
     for (const folder of [clonesOf(context, queue), formerClonesOf(context, queue)])
       await deleteUnusedClones(context, queue, folder);
-  })(context);
-};
+  },
+);

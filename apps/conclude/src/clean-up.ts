@@ -13,7 +13,7 @@ import {
   getQueue,
   listLiveBuilds,
 } from '@landq/storage';
-import { cleanUpInterval, queueTimer, type Service } from '@landq/worker';
+import { cleanUpInterval, cleanUpTimer, type Service } from '@landq/worker';
 
 export const cleanUpMessages: Service = ({ db, log, config }) =>
   every(cleanUpInterval(config.keep.messages), 'deleting old messages', log, () =>
@@ -40,9 +40,6 @@ async function cleanUp(db: Database, queue: string, before: number): Promise<voi
   if (openLanding === null) await deleteOldSignedCommits(db, queue, before);
 }
 
-export const cleanUpQueues: Service = (context) => {
-  const keepMs = context.config.keep.logs;
-  return queueTimer('deleting old work', cleanUpInterval(keepMs), ({ db, queue }) =>
-    cleanUp(db, queue, Date.now() - keepMs),
-  )(context);
-};
+export const cleanUpQueues = cleanUpTimer('deleting old work', ({ db, queue }, { config }) =>
+  cleanUp(db, queue, Date.now() - config.keep.logs),
+);

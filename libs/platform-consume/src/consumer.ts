@@ -22,10 +22,13 @@ export interface ConsumerOptions {
   observe?(topic: string, outcome: 'consumed' | 'failed', seconds: number): void;
 }
 
+const STALL_CHECK_MS = 1_000;
 const WORKER_SETTINGS = {
   // A killed worker's job runs again within about 6 s. MySQL counts attempts, so stalls never use them up.
   lockDuration: 4_000,
-  stalledInterval: 1_000,
+  // BullMQ skips a check that comes sooner than this after the last. Its own timer would check idle topics too.
+  stalledInterval: STALL_CHECK_MS / 2,
+  skipStalledCheck: true,
   maxStalledCount: 1_000_000,
 };
 const DEFAULT_CONCURRENCY = 8;
@@ -34,9 +37,10 @@ const RETRY_WHEN_BUSY_MS = 250;
 
 const pendingTopicReads = new WeakMap<Database, () => Promise<string[]>>();
 
-/** One read serves the sweeps of all topics. A message that is overdue now was pending half a sweep ago. */
-function topicsToSweep(db: Database, sweepMs: number): Promise<string[]> {
-  const read = pendingTopicReads.get(db) ?? sharedRead(sweepMs / 2, () => listTopicsWithPendingMessages(db));
+/** One read serves all topics. A message that is overdue now was pending half a sweep ago. */
+function busyTopics(db: Database, sweepMs: number): Promise<string[]> {
+  const maxAgeMs = Math.min(sweepMs || Infinity, STALL_CHECK_MS) / 2;
+  const read = pendingTopicReads.get(db) ?? sharedRead(maxAgeMs, () => listTopicsWithPendingMessages(db));
   pendingTopicReads.set(db, read);
   return read();
 }
@@ -130,24 +134,32 @@ export function consume<Context extends Platform>(
     throw new DelayedError();
   }
 
+  const reportFault = (error: unknown): void =>
+    log.debug({ fault: messageOf(error) }, 'BullMQ reported a fault');
   const worker: Worker<JobData> = new Worker<JobData>(topic, processJob, {
     ...WORKER_SETTINGS,
     connection: bus.redis,
     prefix: bus.prefix,
     concurrency: allSlots(),
     runRetryDelay: 500,
-  }).on('error', (error) => log.debug({ fault: messageOf(error) }, 'BullMQ reported a fault'));
+  }).on('error', reportFault);
 
   async function sweep(): Promise<void> {
-    if (!(await topicsToSweep(db, sweepMs)).includes(topic)) return;
+    if (!(await busyTopics(db, sweepMs)).includes(topic)) return;
     const rows = await listOverdueMessages(db, topic, Date.now() - sweepMs);
     const onePerQueue = new Map(rows.toReversed().map((row) => [row.queue, row]));
     await bus.deliver(topic, controller.collapse ? [...onePerQueue.values()] : rows);
   }
   const stopSweep = sweepMs > 0 ? every(sweepMs, 'the sweep', log, sweep) : undefined;
 
+  const stopStallChecks = every(STALL_CHECK_MS, 'looking for stalled jobs', log, async () => {
+    // It is not awaited, since a Redis that hangs would hold up a shutdown.
+    if (bus.redis.status === 'ready' && (await busyTopics(db, sweepMs)).includes(topic))
+      void worker.getBackend().moveStalledJobsToWait().catch(reportFault);
+  });
+
   return async () => {
-    await stopSweep?.();
+    await Promise.all([stopSweep?.(), stopStallChecks()]);
     // A graceful close would wait for Redis to come back, so without Redis only the controllers are awaited.
     await worker.close(bus.redis.status !== 'ready');
     await Promise.all(active);

@@ -12,5 +12,4 @@ export {
   summarizePendingMessages,
 } from './ledger';
 export * from './schema';
-export * from './shared-read';
 export * from './timer';

@@ -3,8 +3,17 @@ import type { Logger } from 'pino';
 
 export type Stop = () => Promise<void>;
 
+const TICK_MS = 500;
+
+/** Waking up is most of what an idle process costs, so the longer timers all fire on the same ticks. */
+function delayFor(intervalMs: number): number {
+  if (intervalMs < TICK_MS) return intervalMs;
+  const now = performance.now();
+  return Math.round((now + intervalMs) / TICK_MS) * TICK_MS - now;
+}
+
 /**
- * Runs `work` now and then `intervalMs` after each run ends, even if it throws. The timer is in this process,
+ * Runs `work` now and then about `intervalMs` after each run ends, even if it throws. The timer is in this process,
  * because one kept in Redis would be lost if Redis were emptied.
  */
 export function every(intervalMs: number, name: string, log: Logger, work: () => Promise<unknown>): Stop {
@@ -22,7 +31,7 @@ export function every(intervalMs: number, name: string, log: Logger, work: () =>
       if (fault !== lastFault) log.warn(isTransient(error) ? { fault } : { err: error }, `${name} failed`);
       lastFault = fault;
     }
-    if (!stopped) timer = setTimeout(() => void (running = run()), intervalMs);
+    if (!stopped) timer = setTimeout(() => void (running = run()), delayFor(intervalMs));
   }
 
   let running = run();

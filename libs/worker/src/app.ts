@@ -77,6 +77,23 @@ export const onStart =
 /** How often to delete what is kept for `keepMs`. */
 export const cleanUpInterval = (keepMs: number): number => Math.min(60_000, keepMs / 2);
 
+const SHORTEST_CLEAN_UP_GAP_MS = 20_000;
+
+/** Cleans up one queue at a time, in turn, so that many queues cost no more than three. */
+export const cleanUpTimer =
+  (name: string, work: (repository: Repository, context: Context) => Promise<unknown>): Service =>
+  (context) => {
+    const { repositories, config, log } = context;
+    const interval = cleanUpInterval(config.keep.logs);
+    const gap = Math.min(interval, Math.max(interval / repositories.length, SHORTEST_CLEAN_UP_GAP_MS));
+    // A worker that is restarted often must still reach every queue.
+    let turn = Math.floor(Date.now() / gap);
+    return every(gap, name, log, async () => {
+      const repository = repositories[turn++ % repositories.length];
+      if (repository) await work(repository, context);
+    });
+  };
+
 /** Starts a timer for each queue that `applies` accepts. With one each, a queue's slow remote holds up no other. */
 export function timerForQueues<Chosen extends Repository>(
   applies: (repository: Repository) => repository is Chosen,

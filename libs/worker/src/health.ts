@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf, UserError } from '@landq/faults';
 import type { Context, Service } from './app';
+import { renderMetrics } from './metrics';
 
 const ANSWER_MS = 2_000;
 
@@ -43,7 +44,7 @@ export const healthServer =
   async (context) => {
     async function respondTo(path?: string): Promise<[number, string]> {
       if (path === '/healthz') return [200, 'ok'];
-      if (path === '/metrics') return [200, await context.metrics.metrics()];
+      if (path === '/metrics') return [200, await renderMetrics(context.metrics)];
       if (path !== '/readyz') return [404, 'not found'];
       const fault = await whyNotReady(context);
       return fault ? [503, fault] : [200, 'ready'];

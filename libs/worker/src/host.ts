@@ -1,16 +1,18 @@
 import { mkdir } from 'node:fs/promises';
 import type { Config } from '@landq/config';
+import { CHANNELS } from '@landq/contracts';
 import { type Database, migrate, openDatabase } from '@landq/database';
 import { UserError } from '@landq/faults';
 import { consume, openBus, type Stop } from '@landq/platform-consume';
 import { migrations } from '@landq/storage';
 import { closeWorkArea, openWorkArea } from '@landq/workspaces';
 import { destination, type Logger, pino } from 'pino';
-import { collectDefaultMetrics, Histogram, Registry } from 'prom-client';
+import { Histogram, Registry } from 'prom-client';
 import { type App, type Context, queueTimer } from './app';
 import { type ConfigFileText, putInForce } from './config-in-force';
 import { followConfig } from './follow-config';
 import { healthServer } from './health';
+import { forgetPulses } from './pulse';
 import { Repositories } from './repositories';
 import type { Settings } from './settings';
 
@@ -112,7 +114,9 @@ export async function hostApps(
       stopping: shutdown.signal,
       addresses: new Map(),
     };
-    collectDefaultMetrics({ register: context.metrics });
+
+    const unlisten = bus.listen(CHANNELS.events, () => forgetPulses(db));
+    stops.push(async () => unlisten());
 
     const services = [tidyClones, ...apps.flatMap((app) => app.services ?? [])];
     stops.push(await followConfig(context, repositories, services, textInForce));

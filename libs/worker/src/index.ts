@@ -3,6 +3,7 @@ export { readConfigFile } from './config-in-force';
 export * from './follow';
 export * from './health';
 export * from './host';
+export * from './metrics';
 export * from './pulse';
 export * from './repository';
 export * from './run';

@@ -1,5 +1,5 @@
 import { TransientFault } from '@landq/faults';
-import { whyNotReady } from '@landq/worker';
+import { renderMetrics, whyNotReady } from '@landq/worker';
 import { addQueueMetrics } from '../metrics';
 import type { Routes } from '../route';
 
@@ -21,7 +21,7 @@ export const healthRoutes: Routes = (api, context) => {
     '/metrics',
     { config: { role: 'read' }, schema: { summary: 'Prometheus metrics' } },
     async (_, reply) => {
-      const text = await context.metrics.metrics();
+      const text = await renderMetrics(context.metrics);
       return reply.type(context.metrics.contentType).send(text);
     },
   );
