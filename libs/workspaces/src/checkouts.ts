@@ -27,11 +27,15 @@ interface Template {
   /** Its contents are listed once, which makes a copy several times faster than walking it each time. */
   folders: string[];
   files: string[];
-  madeAt: number;
+  /** How much more time checkouts may spend on packing before the template is replaced. */
+  packingMsLeft: number;
 }
 
-/** Each checkout packs the commits since the template's, so an old template is replaced. */
-const TEMPLATE_MS = 60 * 60_000;
+/**
+ * Each checkout packs the commits since the template's, which gets slower as the target moves on. A template is
+ * replaced once that has taken this many times as long as making it did.
+ */
+const PACKING_PER_TEMPLATE = 4;
 
 /** The repositories are short-lived, so nothing needs to be flushed to disk. */
 const NO_FSYNC = ['-c', 'core.fsync=none'];
@@ -68,7 +72,7 @@ export class Checkouts {
     const workspace = await Workspace.create(this.host, sandbox);
     const gitDir = join(workspace.dir, '.git');
     try {
-      const copied = await this.oneAtATime(() => this.copyTemplate(target, gitDir));
+      const template = await this.oneAtATime(() => this.copyTemplate(target, gitDir));
       if (branch) {
         const ref = join(gitDir, 'refs/remotes/origin', branch);
         await mkdir(dirname(ref), { recursive: true });
@@ -77,7 +81,7 @@ export class Checkouts {
       const checkout = ['checkout', '--quiet', '--force', '--no-recurse-submodules', '--detach', head];
       const inWorkspace = [...NO_FSYNC, ...PLAIN_CHECKOUT, '--git-dir=.git', '--work-tree=.'];
       const steps = [
-        this.packInto(gitDir, [head, target, ...others, `^${copied}`]),
+        this.packSince(template, gitDir, [head, target, ...others]),
         git([...inWorkspace, ...checkout], { cwd: workspace.dir, env: this.borrowing() }),
       ];
       // Both must have ended before the folder may be removed.
@@ -86,7 +90,7 @@ export class Checkouts {
       return workspace;
     } catch (error) {
       // A damaged template may be the cause, so the next checkout makes a new one.
-      if (this.template) this.template.madeAt = -Infinity;
+      if (this.template) this.template.packingMsLeft = -Infinity;
       // git often says only that it could not write a file.
       const isFull = await isDiskFull(workspace.dir);
       await workspace.remove();
@@ -94,28 +98,30 @@ export class Checkouts {
     }
   }
 
-  /** Returns the commit whose history was copied. */
-  private async copyTemplate(target: string, gitDir: string): Promise<string> {
+  /** Returns the template that was copied. */
+  private async copyTemplate(target: string, gitDir: string): Promise<Template> {
     if (!this.template || !(await this.isUsable(this.template, target))) {
       if (this.template) await removeFolder(dirname(this.template.dir));
       this.template = undefined;
       this.template = await this.makeTemplate(target);
     }
-    const { dir, commit, folders, files } = this.template;
+    const { template } = this;
+    const { dir, folders, files } = template;
     for (const folder of folders) mkdirSync(join(gitDir, folder), { recursive: true });
     await Promise.all(
       files.map((file) => copyFile(join(dir, file), join(gitDir, file), constants.COPYFILE_FICLONE)),
     );
-    return commit;
+    return template;
   }
 
   /** After a force push, the template may hold commits that were purged from the target. */
-  private async isUsable({ dir, commit, madeAt }: Template, target: string): Promise<boolean> {
-    if (performance.now() - madeAt > TEMPLATE_MS || !existsSync(dir)) return false;
+  private async isUsable({ dir, commit, packingMsLeft }: Template, target: string): Promise<boolean> {
+    if (packingMsLeft < 0 || !existsSync(dir)) return false;
     return this.clone.isAncestor(commit, target).catch(() => false);
   }
 
   private async makeTemplate(commit: string): Promise<Template> {
+    const began = performance.now();
     const parent = await mkdtemp(join(this.host.area.dir, 'template-'));
     const dir = join(parent, '.git');
     try {
@@ -129,7 +135,13 @@ export class Checkouts {
       const entries = await readdir(dir, { recursive: true });
       const folders = entries.filter((entry) => statSync(join(dir, entry)).isDirectory());
       const files = entries.filter((entry) => !folders.includes(entry));
-      return { dir, commit, folders, files, madeAt: performance.now() };
+      return {
+        dir,
+        commit,
+        folders,
+        files,
+        packingMsLeft: PACKING_PER_TEMPLATE * (performance.now() - began),
+      };
     } catch (error) {
       await removeFolder(parent);
       throw error;
@@ -140,6 +152,12 @@ export class Checkouts {
   private borrowing(): NodeJS.ProcessEnv {
     // The quotes keep a colon in the path from being read as a separator.
     return { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(resolve(this.clone.dir, 'objects')) };
+  }
+
+  private async packSince(template: Template, gitDir: string, commits: string[]): Promise<void> {
+    const began = performance.now();
+    await this.packInto(gitDir, [...commits, `^${template.commit}`]);
+    template.packingMsLeft -= performance.now() - began;
   }
 
   /** Copies the objects of `revisions` from the clone into one pack. */
