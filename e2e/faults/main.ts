@@ -1,3 +1,6 @@
+import { mkdtemp, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { runFaults } from './harness';
 import { writeScript } from './script';
@@ -26,7 +29,13 @@ async function main(): Promise<void> {
   );
   console.log(`Verdicts: ${tally(evidence.stovepipe.verdicts.map(({ verdict }) => verdict))}`);
   console.log([`Breaches of a promise: ${breaches.length}`, ...breaches].join('\n'));
-  process.exitCode = breaches.length > 0 ? 1 : 0;
+  if (breaches.length === 0) return;
+
+  // The timing differs in each run, so a breach may not happen again.
+  const file = join(await mkdtemp(join(tmpdir(), 'landq-breach-')), 'evidence.json');
+  await writeFile(file, JSON.stringify(evidence));
+  console.log(`The requests and builds are in ${file}`);
+  process.exitCode = 1;
 }
 
 main().catch((error: unknown) => {
