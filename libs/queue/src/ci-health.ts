@@ -4,6 +4,8 @@ import {
   type Failure,
   holdsAll,
   meaningOfPass,
+  outagesAround,
+  type PastResult,
   passedBeneathLater,
   sharedScope,
   withoutScopes,
@@ -14,6 +16,7 @@ import {
   listBuildsOfTree,
   listLiveBuilds,
   listLiveFailures,
+  listResultsFrom,
   type LockedQueue,
   retireBuilds,
   updateBuild,
@@ -21,6 +24,10 @@ import {
 
 /** How long after it failed the bare target is built again, in case the cause was outside git. */
 export const RECHECK_MS = 15_000;
+
+/** How many builds before a failure are searched for signs of an outage, and how many builds in all. */
+const LOOK_BACK = 200;
+const MAX_HISTORY = 2_000;
 
 export const isBare = ({ batches, tryN }: Pick<BuildRow, 'batches' | 'tryN'>): boolean =>
   batches.length === 0 && tryN === null;
@@ -53,6 +60,33 @@ async function hasFailedOnlyOnce({ tx, queue }: LockedQueue, n: number): Promise
 }
 
 /**
+ * Finds the failures that may be an outage's doing. It reads past builds, because a landing retires a failure of the
+ * bare target. If the pass does not cover that failure, its scope may simply be red, so those are only doubted.
+ */
+async function blameOnOutages(
+  { tx, queue }: LockedQueue,
+  failures: BuildRow[],
+  pass: Ran,
+): Promise<{ discard: BuildRow[]; doubt: BuildRow[] }> {
+  const found = { discard: [] as BuildRow[], doubt: [] as BuildRow[] };
+  if (failures.length === 0) return found;
+  const from = Math.min(...failures.map(({ n }) => n)) - LOOK_BACK;
+  const history = (await listResultsFrom(tx, queue, from, MAX_HISTORY)).map((result): PastResult => ({
+    ...result,
+    passed: result.status === 'passed',
+    startedSec: result.startedAt / 1000,
+  }));
+  for (const build of failures) {
+    if (build.startedAt === null) continue;
+    const failure = { covers: build.covers, startedSec: build.startedAt / 1000 };
+    const outages = outagesAround(failure, { startedSec: pass.startedAt / 1000 }, history);
+    if (outages.some(({ covers }) => coversAll(pass.covers, covers))) found.discard.push(build);
+    else if (outages.length > 0) found.doubt.push(build);
+  }
+  return found;
+}
+
+/**
  * Applies what a pass shows about CI to the failures before it. If it ends an outage, it returns the builds that
  * have been running since the outage, which must be started again.
  */
@@ -73,9 +107,11 @@ export async function learnThatCiWorks(locked: LockedQueue, pass: Ran): Promise<
   );
   state.passedAt = now;
 
-  const retired = discard.map(({ id }) => id);
-  for (const build of rows.filter(({ n }) => doubt.some(({ id }) => id === n))) {
-    if (!(await hasFailedOnlyOnce(locked, build.n))) continue;
+  const rowsOf = (chosen: Failure[]): BuildRow[] => rows.filter(({ n }) => chosen.some(({ id }) => id === n));
+  const inOutage = await blameOnOutages(locked, rowsOf(confirm), pass);
+  const retired = [...rowsOf(discard), ...inOutage.discard].map(({ n }) => n);
+  for (const build of new Set([...rowsOf(doubt), ...inOutage.doubt])) {
+    if (retired.includes(build.n) || !(await hasFailedOnlyOnce(locked, build.n))) continue;
     // An accused batch is probably broken, so it does not return to the line for its second try.
     if (build.accused) await updateBuild(tx, build, { doubted: true });
     else retired.push(build.n);

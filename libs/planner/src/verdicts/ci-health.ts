@@ -69,3 +69,30 @@ export function meaningOfPass(pass: Pass, failures: readonly Failure[]): PassMea
     ),
   };
 }
+
+/** A build that really ran, and passed or failed. It may have been retired. */
+export interface PastResult extends Pick<Build, 'batches' | 'covers' | 'startedSec'> {
+  passed: boolean;
+}
+
+/**
+ * Returns the failures of the bare target that may share their cause with `failure`. Those are the ones that began before
+ * the pass that would confirm it, unless CI was seen to work again before `failure` began.
+ */
+export function outagesAround(
+  failure: Pick<Build, 'covers' | 'startedSec'>,
+  pass: Pick<Build, 'startedSec'>,
+  history: readonly PastResult[],
+): PastResult[] {
+  const hadEnded = (outage: PastResult): boolean =>
+    history.some(
+      ({ passed, startedSec, covers }) =>
+        passed &&
+        startedSec > outage.startedSec &&
+        startedSec <= failure.startedSec &&
+        (coversAll(covers, outage.covers) || coversAll(covers, failure.covers)),
+    );
+  return history.filter(
+    (result) => isBare(result) && !result.passed && result.startedSec <= pass.startedSec && !hadEnded(result),
+  );
+}

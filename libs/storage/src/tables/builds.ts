@@ -181,6 +181,27 @@ export const listTimedPasses = (
       .limit(limit),
   );
 
+const Result = Columns.pick({ status: true, batches: true, covers: true }).extend({ startedAt: z.number() });
+
+/** The line's builds from number `from` on that really ran, and passed or failed. The newest come first. */
+export const listResultsFrom = (
+  db: Sql,
+  queue: string,
+  from: number,
+  limit: number,
+): Promise<z.output<typeof Result>[]> =>
+  readAll(
+    Result,
+    select(db, queue, 'PRIMARY')
+      .select(Result.keyof().options)
+      .where('n', '>=', from)
+      .where('status', 'in', ['passed', ...FAILED])
+      .where('startedAt', 'is not', null)
+      .where('tryN', 'is', null)
+      .orderBy('n', 'desc')
+      .limit(limit),
+  );
+
 /** The builds that used CI time and ended in the period. */
 export const listBuildsRunBetween = (
   db: Sql,
