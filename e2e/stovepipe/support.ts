@@ -8,6 +8,7 @@ import { story, type StoryOptions, type World } from '../support';
 const SUITE = `
 echo "$LANDQ_HEAD_SHA $LANDQ_BASE_SHA $LANDQ_SCOPES $$@$TMPDIR" >> "$SUITE.log"
 while [ -e "$SUITE.hold" ]; do sleep 0.05; done
+if [ -e "$SUITE.outage" ]; then echo 'the test database is down'; exit 1; fi
 for scope in $(echo "$LANDQ_SCOPES" | tr , ' ' | sed 's/[*]/./'); do
   if [ -n "$(find "$scope" -name SLOW-BAD)" ]; then echo 'found SLOW-BAD'; exit 1; fi
 done
@@ -29,6 +30,8 @@ export class Stovepipe {
 
   hold = (): void => writeFileSync(`${this.suite}.hold`, '');
   release = (): void => rmSync(`${this.suite}.hold`, { force: true });
+  beginOutage = (): void => writeFileSync(`${this.suite}.outage`, '');
+  endOutage = (): void => rmSync(`${this.suite}.outage`);
 
   runs(): SuiteRun[] {
     const lines = readFileSync(`${this.suite}.log`, 'utf8').split('\n').filter(Boolean);

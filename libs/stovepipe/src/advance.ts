@@ -10,8 +10,10 @@ import {
   listCommitsFrom,
   listValidationsFrom,
   updateCommit,
+  type ValidationRow,
 } from '@landq/storage';
-import { choose, suspects, type Unverified } from './choose';
+import { type Choice, choose } from './choose';
+import { type Confirmation, confirmationOf, isCleared } from './confirm';
 import type { LockedStovepipe } from './locked';
 import { queueValidation } from './validations';
 import { culpritOf } from './views';
@@ -31,19 +33,43 @@ async function nameCulprit({ locked, config }: LockedStovepipe, commit: CommitRo
   if (config.verify.onRed === 'revert') await publish(tx, revertDue, { queue, commit: commit.n });
 }
 
-/** The oldest red commit is the culprit once its parent is green. The red commits after it name the same culprit. */
+/** Names the culprit, for itself and for the red commits after it. */
 async function assignBlame(
   stovepipe: LockedStovepipe,
-  unverified: Unverified,
-  commits: CommitRow[],
+  culprit: CommitRow,
+  later: CommitRow[],
 ): Promise<void> {
-  const [first, ...later] = commits;
-  if (!first || suspects(unverified)?.length !== 0) return;
-  if (first.culprit === null) await nameCulprit(stovepipe, first);
+  if (culprit.culprit === null) await nameCulprit(stovepipe, culprit);
   for (const commit of later) {
     if (commit.verdict === 'red' && commit.culprit === null) {
-      await updateCommit(stovepipe.locked.tx, commit, { culprit: first.n });
+      await updateCommit(stovepipe.locked.tx, commit, { culprit: culprit.n });
     }
+  }
+}
+
+/**
+ * The oldest red commit is the culprit once its parent is green. If it would be reverted, it must be confirmed first,
+ * and the validation that this needs next is returned.
+ */
+async function blameOrConfirm(
+  stovepipe: LockedStovepipe,
+  [first, ...later]: CommitRow[],
+  runs: ValidationRow[],
+): Promise<Choice[]> {
+  if (first?.verdict !== 'red') return [];
+  const mustConfirm = stovepipe.config.verify.onRed === 'revert' && first.culprit === null;
+  const next: Confirmation = mustConfirm ? confirmationOf(first, runs) : { step: 'confirmed' };
+  const again = { purpose: 'search' as const, covers: first.covers };
+  switch (next.step) {
+    case 'validate-parent':
+      return [{ ...again, commit: first.n - 1, withoutBase: true, failures: next.failures }];
+    case 'validate-suspect':
+      return [{ ...again, commit: first.n }];
+    case 'confirmed':
+      await assignBlame(stovepipe, first, later);
+      return [];
+    case 'wait':
+      return [];
   }
 }
 
@@ -51,29 +77,32 @@ async function assignBlame(
 export async function advance(stovepipe: LockedStovepipe): Promise<void> {
   const { locked, state, config } = stovepipe;
   const { tx, queue } = locked;
+  const onGreen = state.floor > 0;
   const from = Math.max(state.floor + 1, state.since);
-  const commits = await listCommitsFrom(tx, queue, from);
-  const runs = await listValidationsFrom(tx, queue, from);
-  const unverified = { commits, runs, onGreen: state.floor > 0, allScopes: scopeNames(config) };
-  await assignBlame(stovepipe, unverified, commits);
+  const aboveGreen = await listCommitsFrom(tx, queue, from);
+  const runs = await listValidationsFrom(tx, queue, onGreen ? state.floor : from);
+  // A cleared commit stays red, but the search starts above it as it would above a green one.
+  const commits = aboveGreen.slice(aboveGreen.findLastIndex((commit) => isCleared(commit, runs)) + 1);
+  const confirming = onGreen ? await blameOrConfirm(stovepipe, commits, runs) : [];
 
+  const unverified = { commits, runs, onGreen, allScopes: scopeNames(config) };
   const freeSlots = config.verify.buildBudget - (await countSlotsInUse(tx, 'validation', queue));
-  const baseSha = state.floor > 0 ? (await getCommit(tx, queue, state.floor)).sha : null;
+  const greenSha = onGreen ? (await getCommit(tx, queue, state.floor)).sha : null;
   const ended = runs.filter(({ endedAt }) => endedAt !== null);
   const lostInARow = ended.length - 1 - ended.findLastIndex(({ status }) => status !== 'lost');
-  for (const { commit: commitN, purpose, scope } of choose(unverified, freeSlots)) {
-    const { sha: headSha } = await getCommit(tx, queue, commitN);
+  for (const choice of choose(unverified, freeSlots, confirming)) {
+    const { sha: headSha } = await getCommit(tx, queue, choice.commit);
     await queueValidation(
       stovepipe,
       {
-        commitN,
-        purpose,
+        commitN: choice.commit,
+        purpose: choice.purpose,
         headSha,
-        baseSha,
-        covers: scope ? [scope] : null,
+        baseSha: choice.withoutBase ? null : greenSha,
+        covers: choice.covers ?? null,
         rerun: 0,
       },
-      retryDelayMs(lostInARow),
+      retryDelayMs(Math.max(lostInARow, choice.failures ?? 0)),
     );
   }
 }

@@ -20,7 +20,12 @@ export interface Unverified {
 export interface Choice {
   commit: number;
   purpose: Purpose;
-  scope?: string;
+  /** The scopes to test, if not those that have changed since the last green commit. */
+  covers?: string[];
+  /** It gets no base, since nothing has changed between a green commit and itself. */
+  withoutBase?: boolean;
+  /** How many times in a row the same validation has just failed. */
+  failures?: number;
 }
 
 /** With more scopes than this, testing each one alone costs too much CI time. */
@@ -32,7 +37,8 @@ export function scopesToTestAlone(covers: string[] | null, allScopes: string[]):
   return scopes.length > 1 && scopes.length <= MAX_SCOPES_ALONE ? scopes : [];
 }
 
-const counts = ({ status }: Run): boolean => status !== 'lost' && status !== 'cancelled';
+export const counts = ({ status }: Pick<Run, 'status'>): boolean =>
+  status !== 'lost' && status !== 'cancelled';
 const isTried = ({ runs }: Unverified, commit: Commit): boolean =>
   commit.verdict !== null || runs.some((run) => run.commitN === commit.n && counts(run));
 
@@ -73,15 +79,19 @@ function singleScopes({ commits, runs, allScopes }: Unverified): Choice[] {
       (scope) =>
         !scopeRuns.some((run) => run.commitN === commit.n && run.covers?.[0] === scope && counts(run)),
     )
-    .map((scope) => ({ commit: commit.n, purpose: 'scope', scope }));
+    .map((scope) => ({ commit: commit.n, purpose: 'scope', covers: [scope] }));
 }
 
-/** What to validate next. The three purposes take turns, so that a stream of heads cannot starve the search. */
-export function choose(unverified: Unverified, slots: number): Choice[] {
+/**
+ * What to validate next. The three purposes take turns, so that a stream of heads cannot starve the search.
+ * `confirming` is the last part of the search, and takes its turn.
+ */
+export function choose(unverified: Unverified, slots: number, confirming: Choice[] = []): Choice[] {
   const lastTurn = ([first]: Choice[]): number =>
     unverified.runs.findLast((run) => run.purpose === first?.purpose)?.n ?? 0;
   const head = newestHead(unverified);
-  return [head, searchRound(unverified, Math.max(1, slots - head.length)), singleScopes(unverified)]
+  const search = [...searchRound(unverified, Math.max(1, slots - head.length)), ...confirming];
+  return [head, search, singleScopes(unverified)]
     .sort((a, b) => lastTurn(a) - lastTurn(b))
     .flat()
     .slice(0, Math.max(0, slots));

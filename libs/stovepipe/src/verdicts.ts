@@ -19,6 +19,7 @@ import {
   getValidation,
   listValidationsOf,
   listVerdictsFrom,
+  type LockedQueue,
   updateCommit,
   updateValidation,
   type ValidationRow,
@@ -109,6 +110,21 @@ async function recordRedScopes({ locked, config }: LockedStovepipe, commit: Comm
   await updateCommit(locked.tx, commit, { redScopes: red.length > 0 ? red : commit.covers });
 }
 
+/** Says why a red target has no culprit, when validating a commit again contradicts its verdict. */
+function explainConfirmation(
+  { events }: LockedQueue,
+  { sha, verdict }: DecidedCommit,
+  status: ValidationStatus,
+): void {
+  const tell = (note: string): void => {
+    events.push({ type: 'verdict', sha, verdict, note });
+  };
+  if (verdict === 'red' && status === 'passed')
+    tell('It passed when it was validated again, so it is not blamed.');
+  if (verdict === 'green' && isFailure(status))
+    tell('It failed when it was validated again, so nobody is blamed until it passes.');
+}
+
 /** Frees a validation's slot and records its result, unless it has ended. Only a pass or a failure gives a verdict. */
 export async function endValidation(
   stovepipe: LockedStovepipe,
@@ -140,6 +156,8 @@ export async function endValidation(
   } else if (commit.verdict === null && (status === 'passed' || isFailure(status))) {
     turnedRed = isFailure(status);
     await recordVerdict(stovepipe, commit, run, turnedRed ? 'red' : 'green');
+  } else if (commit.verdict !== null && run.purpose === 'search') {
+    explainConfirmation(locked, commit, status);
   }
   await advance(stovepipe);
 
