@@ -1,5 +1,8 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { readRemote, recordTipIfMoved } from '@landq/queue';
+import { getQueue } from '@landq/storage';
+import { openRepository, readConfigFile } from '@landq/worker';
 import { backUp, story } from './support';
 
 test(
@@ -80,4 +83,37 @@ test.each(['squash', 'rebase', 'merge'])(
       }
       expect(await repo.tip()).toBe(tip);
     })(),
+);
+
+test(
+  'a restore that comes while a worker examines the target still finds what landed after the backup',
+  story({}, async (world) => {
+    const { db } = world.store;
+    const ids = [await world.land('first'), await world.land('second')];
+    await world.ci.running(ids[1]);
+    const restore = await backUp(db);
+    const before = await getQueue(db, 'main');
+    world.ci.runFreely();
+    const landedShas = [];
+    for (const id of ids) landedShas.push((await world.ended(id)).landedSha);
+    await world.stop();
+
+    // This plays a worker that read the queue before the landings, and takes its lock just after the restore.
+    const { config } = readConfigFile(world.configFile);
+    const host = { db, cacheDir: join(world.folder, 'late-worker'), workspaces: { env: process.env } };
+    const repository = openRepository('main', config.queues.main, host);
+    jest.spyOn(db, 'transaction').mockImplementationOnce(async (work) => {
+      await restore();
+      return db.transaction(work);
+    });
+    await recordTipIfMoved(repository, before, await readRemote(repository));
+    await world.start();
+
+    for (const [at, id] of ids.entries()) {
+      expect(await world.ended(id)).toMatchObject({
+        reason: { kind: 'already-landed' },
+        landedSha: landedShas[at],
+      });
+    }
+  }),
 );

@@ -1,6 +1,5 @@
 import type { Ending } from '@landq/contracts';
 import { applyChange, type Commit, firstParentsBetween, type Ident, type Recipe } from '@landq/git';
-import { findRecipes, listBatchesInLine } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 
 // After a restore from a backup, requests that have landed since are in flight again. landq makes the same commits
@@ -66,16 +65,4 @@ export async function findLandedBetween(
     endings.set(n, { status: 'landed', reason, landedSha });
   }
   return endings;
-}
-
-/** Finds the batches in the line that have landed in `from..tip`. */
-export async function findBatchesLandedBetween(
-  repository: Repository,
-  from: string,
-  tip: string,
-): Promise<Map<number, Ending>> {
-  const { db, queue } = repository;
-  const batches = await listBatchesInLine(db, queue, Number.MAX_SAFE_INTEGER);
-  const numbers = batches.map(({ n }) => n).sort((a, b) => a - b);
-  return findLandedBetween(repository, await findRecipes(db, queue, numbers), from, tip);
 }

@@ -1,10 +1,13 @@
 import type { Ending } from '@landq/contracts';
+import type { Sql } from '@landq/database';
 import { TransientFault } from '@landq/faults';
 import { EVERY_SCOPE } from '@landq/planner';
 import {
   deletePurgedCommits,
+  findRecipes,
   getQueue,
   insertPurgedCommits,
+  listBatchesInLine,
   listOpenChanges,
   type LockedQueue,
   type QueueRow,
@@ -13,7 +16,7 @@ import {
 import type { Repository } from '@landq/worker';
 import { destinationOf, misdirection, sameDestination } from './destination';
 import { endRequest } from './endings';
-import { findBatchesLandedBetween } from './landed-before';
+import { findLandedBetween } from './landed-before';
 import { mayHaveLanded, openLanding } from './landings';
 import { findPurged } from './purges';
 import { recordDirectPush } from './target';
@@ -63,6 +66,13 @@ interface DirectPush {
   purged: string[];
   /** The endings of the requests in flight that it holds. */
   landed: Map<number, Ending>;
+  /** The requests that were looked for in it. This is undefined if its commits cannot be listed. */
+  lookedFor?: Set<number>;
+}
+
+async function numbersInLine(db: Sql, queue: string): Promise<number[]> {
+  const batches = await listBatchesInLine(db, queue, Number.MAX_SAFE_INTEGER);
+  return batches.map(({ n }) => n).sort((a, b) => a - b);
 }
 
 async function examinePush(repository: Repository, before: QueueRow, to: string): Promise<DirectPush> {
@@ -72,7 +82,15 @@ async function examinePush(repository: Repository, before: QueueRow, to: string)
   const purged = await findPurged(repository, before, to);
   if ((await repository.remote.fetch([{ sha: from }])).size > 0) return { ...unknown, purged };
   const { scopes } = await repository.analyser.affected({ target: to, from, to });
-  return { scopes, purged, landed: await findBatchesLandedBetween(repository, from, to) };
+  const { db, queue } = repository;
+  const numbers = await numbersInLine(db, queue);
+  const landed = await findLandedBetween(repository, await findRecipes(db, queue, numbers), from, to);
+  return { scopes, purged, landed, lookedFor: new Set(numbers) };
+}
+
+/** A restore from a backup puts landed requests back in the line, and may do so while a push is being examined. */
+async function hasLineGrown({ tx, queue }: LockedQueue, { lookedFor }: DirectPush): Promise<boolean> {
+  return lookedFor !== undefined && (await numbersInLine(tx, queue)).some((n) => !lookedFor.has(n));
 }
 
 /**
@@ -99,18 +117,21 @@ export async function recordTipIfMoved(
   await fetchTip(repository, seen);
   const push = await examinePush(repository, isSamePlace ? before : { ...before, tip: null }, seen.tip);
 
-  await withQueueLock(repository.db, repository.queue, async (locked) => {
+  const mustLookAgain = await withQueueLock(repository.db, repository.queue, async (locked) => {
     const { tx, queue, state } = locked;
     // The read may be older than what is stored by now, or may show landq's own push before it is recorded.
-    if (state.version !== before.version || mayHaveLanded(await openLanding(locked))) return;
+    if (state.version !== before.version || mayHaveLanded(await openLanding(locked))) return false;
+    if (await hasLineGrown(locked, push)) return true;
     state.destination = destination;
-    if (isSamePlace && seen.tip === state.tip) return;
+    if (isSamePlace && seen.tip === state.tip) return false;
 
     if (!isSamePlace) await leaveDestination(locked, repository, seen.target);
     await insertPurgedCommits(tx, queue, push.purged);
     for (const [n, ending] of push.landed) await endRequest(locked, n, ending, ['conclude', 'found']);
     await recordDirectPush(locked, seen.tip, push.scopes);
+    return false;
   });
+  if (mustLookAgain) await recordTipIfMoved(repository, before, seen);
 }
 
 /** Reads the remote, and records a direct push if there was one. */
