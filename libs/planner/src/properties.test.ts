@@ -230,6 +230,10 @@ const TWO_WAYS_TO_OVERTAKE = [
   ],
   ...[submitted('c', { priority: 1 }), finished(9), { kind: 'wait', sec: 5000 }, finished(), finished(9)],
 ];
+const OVERDUE_BUILD_OF_ONE_SCOPE = [
+  ...[submitted('*', { passRate: 0, flaw: 'breaks' }), submitted('b'), submitted('bc')],
+  ...[{ kind: 'wait', sec: 5000 }, submitted('a')],
+];
 
 test('with no new event, builds are not started and stopped for ever', () => {
   const stopping = ({ status }) => status === 'stopping';
@@ -247,6 +251,7 @@ test('with no new event, builds are not started and stopped for ever', () => {
   const examples = [
     [12, 1, HEDGE_ON_A_FAILED_STACK, false],
     [2, 8, TWO_WAYS_TO_OVERTAKE, false],
+    [12, 1, OVERDUE_BUILD_OF_ONE_SCOPE, false],
   ];
   always(6, settles, { examples });
 });

@@ -95,7 +95,7 @@ export class Evidence {
     const vouching = this.vouchingFor(head);
     if (!vouching) return undefined;
     const vouched = vouching.status === 'passed' || builds.some((build) => build.vouchesFor(head));
-    return vouched ? builds : [...builds, vouching];
+    return withoutNeedlessWaits(vouched ? builds : [...builds, vouching], path, head);
   }
 
   private passedOrRunning(batch: Batch, fits: (build: BuildView) => boolean): BuildView | undefined {
@@ -107,4 +107,18 @@ export class Evidence {
     }
     return running;
   }
+}
+
+/**
+ * If one running build decides the whole path, the other running ones are left out. Otherwise an overdue build of one
+ * scope would make the path look slow as soon as its own build had started, and that build would be stopped again.
+ */
+function withoutNeedlessWaits(builds: BuildView[], path: readonly Batch[], head: Batch): BuildView[] {
+  const running = new Set(builds.filter(({ status }) => status === 'running'));
+  if (running.size < 2) return builds;
+  const whole = [...running].find(
+    (build) =>
+      build.vouchesFor(head) && head.scopes.every((scope) => build.hasContent(touching(path, scope), scope)),
+  );
+  return whole ? builds.filter((build) => build === whole || !running.has(build)) : builds;
 }
