@@ -1,7 +1,9 @@
+import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readRemote, recordTipIfMoved } from '@landq/queue';
 import { getQueue } from '@landq/storage';
+import { waitFor } from '@landq/testing';
 import { openRepository, readConfigFile } from '@landq/worker';
 import { backUp, story } from './support';
 
@@ -37,6 +39,58 @@ test(
     world.ci.runFreely();
     expect(await world.outcomes(bad)).toEqual(['rejected: build-failed']);
   }),
+);
+
+/** It fails if another copy is running. Its first run on the file SLOW lasts until SIGKILL. */
+const aloneIn = (folder) =>
+  `trap '' TERM; exec 9> '${folder}/alone'; flock -n 9 || { touch '${folder}/overlapped'; exit 1; }; ` +
+  `if [ -e SLOW ] && [ ! -e '${folder}/began' ]; then touch '${folder}/began'; sleep 600; fi`;
+
+test(
+  'a build that a restore erased keeps its slot until it has stopped',
+  story(
+    {
+      prepare(world) {
+        world.options.queue = { buildBudget: 1, build: { command: aloneIn(world.folder) } };
+      },
+    },
+    async (world) => {
+      await world.repo.commit('next', { 'next.txt': '' });
+      const restore = await backUp(world.store.db);
+      await world.land('slow', { SLOW: '' });
+      await waitFor('the slow build to begin', () => existsSync(join(world.folder, 'began')));
+      await world.quiet();
+      await restore();
+
+      expect(await world.outcomes(await world.submit('next'))).toEqual(['landed']);
+      expect(existsSync(join(world.folder, 'overlapped'))).toBe(false);
+    },
+  ),
+);
+
+test(
+  'a validation that a restore erased keeps its slot until it has stopped',
+  story(
+    {
+      prepare(world) {
+        world.options.queue = { verify: { command: aloneIn(world.folder), pollInterval: '1s' } };
+      },
+    },
+    async (world) => {
+      const isGreen = async (sha) => (await world.api.call('/verify')).green === sha;
+      await waitFor('the first commit to be green', async () => isGreen(await world.repo.tip()));
+      await world.quiet();
+      const restore = await backUp(world.store.db);
+      const slow = await world.repo.commit('main', { SLOW: '' });
+      await waitFor('the slow validation to begin', () => existsSync(join(world.folder, 'began')));
+      await world.quiet();
+      await restore();
+
+      const overlapped = () => existsSync(join(world.folder, 'overlapped'));
+      await waitFor('another validation', async () => overlapped() || isGreen(slow));
+      expect(overlapped()).toBe(false);
+    },
+  ),
 );
 
 test(

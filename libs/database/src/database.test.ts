@@ -1,5 +1,5 @@
 import { TransientFault } from '@landq/faults';
-import { freshDatabase } from '@landq/testing';
+import { freshDatabase, waitFor } from '@landq/testing';
 import { z } from 'zod';
 import { createTable, encoderOf, flag, json, migrate, openDatabase, queryOn } from './index';
 
@@ -110,4 +110,38 @@ test('a wrong URL is refused without being repeated', async () => {
   await expect(openDatabase('postgres://me:secret@localhost/db')).rejects.toThrow(
     /^LANDQ_MYSQL_URL must look like/,
   );
+});
+
+describe('a named lock', () => {
+  let other;
+  beforeEach(async () => (other = await openDatabase(store.mysqlUrl)));
+  afterEach(() => other.close());
+
+  test('has one holder, in this process or another, until it is released', async () => {
+    const locks = await Promise.all([db.tryLock('a'), db.tryLock('a'), db.tryLock('b')]);
+    expect(locks.map(Boolean)).toEqual([true, false, true]);
+    expect(await other.tryLock('a')).toBeUndefined();
+
+    await locks[0].release();
+    const taken = await other.tryLock('a');
+    expect(taken).toBeDefined();
+    expect(await other.tryLock('b')).toBeUndefined();
+    await Promise.all([taken.release(), locks[2].release()]);
+  });
+
+  test('is freed when its holder disconnects', async () => {
+    const held = await other.tryLock('a');
+    await other.close();
+    const taken = await waitFor('the lock to be free', () => db.tryLock('a'));
+    expect(await db.tryLock('a')).toBeUndefined();
+    await Promise.all([held.release(), taken.release()]);
+  });
+
+  test('is not shared with another database on the server', async () => {
+    const neighbour = await freshDatabase();
+    const locks = [await db.tryLock('a'), await neighbour.db.tryLock('a')];
+    await Promise.all(locks.map((lock) => lock?.release()));
+    await neighbour.drop();
+    expect(locks.map(Boolean)).toEqual([true, true]);
+  });
 });

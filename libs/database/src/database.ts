@@ -1,22 +1,10 @@
 import { EventEmitter } from 'node:events';
 import { TransientFault, UserError } from '@landq/faults';
-import {
-  createPool,
-  type Pool,
-  type PoolConnection,
-  type PoolOptions,
-  type ResultSetHeader,
-} from 'mysql2/promise';
+import { createPool, type Pool, type PoolOptions } from 'mysql2/promise';
 import { driverCode, throwAsFault } from './errors';
+import { namedLocks, type TryLock } from './named-locks';
+import { type Sql, sqlOn } from './sql';
 import { connectionOptions } from './tls';
-
-/** Somewhere to run statements: the database or one transaction. Queries are built on it with `queryOn`. */
-export interface Sql {
-  rows<Row>(sql: string, params?: unknown[]): Promise<Row[]>;
-  run(sql: string, params?: unknown[]): Promise<ResultSetHeader>;
-  /** Runs an INSERT, and returns null if a unique key already holds the row. */
-  insertOnce(sql: string, params?: unknown[]): Promise<ResultSetHeader | null>;
-}
 
 export interface Tx extends Sql {
   /** Emits on the database's `committed` once this transaction has committed. */
@@ -32,6 +20,8 @@ export interface Database extends Sql {
   consistently<T>(work: (sql: Sql) => Promise<T>): Promise<T>;
   /** Runs `work` on one connection, for session state such as a named lock. */
   session<T>(work: (sql: Sql) => Promise<T>): Promise<T>;
+  /** A lock is in no table, so a restore does not touch it. It is freed if its process dies or is silent for 8 s. */
+  tryLock: TryLock;
   /** Throws if the server does not respond. */
   ping(): Promise<void>;
   close(): Promise<void>;
@@ -46,21 +36,9 @@ const SESSION_SETTINGS = [
 const TRANSACTION_SETTINGS = [...SESSION_SETTINGS, 'SET SESSION autocommit = 0, wait_timeout = 8'];
 /** The pool must close an idle connection before the server does. mysql2 does so only if `maxIdle` is below the limit. */
 const TRANSACTION_POOL = { connectionLimit: 8, maxIdle: 7, idleTimeout: 4_000, gracefulEnd: true };
+const LOCK_SETTINGS = ['SET SESSION wait_timeout = 8'];
+const LOCK_POOL = { ...TRANSACTION_POOL, connectionLimit: 2, maxIdle: 1 };
 const DEADLOCK_TRIES = 8;
-
-function sqlOn(connection: Pool | PoolConnection): Sql {
-  const query = async <T>(sql: string, params?: unknown[]): Promise<T> =>
-    (await connection.query(sql, params).catch(throwAsFault))[0] as T;
-  return {
-    rows: query,
-    run: query,
-    insertOnce: (sql, params) =>
-      query<ResultSetHeader>(sql, params).catch((error: unknown) => {
-        if (driverCode(error) === 'ER_DUP_ENTRY') return null;
-        throw error;
-      }),
-  };
-}
 
 function databaseName(url: string): string {
   const parsed = URL.canParse(url) ? new URL(url) : undefined;
@@ -121,6 +99,7 @@ export async function openDatabase(url: string): Promise<Database> {
   const plain = openPool(url, { connectionLimit: 6 }, SESSION_SETTINGS);
   // With a pool of their own, transactions need no BEGIN, and those that wait for a lock do not block readers.
   const transactions = openPool(url, TRANSACTION_POOL, TRANSACTION_SETTINGS);
+  const locks = openPool(url, LOCK_POOL, LOCK_SETTINGS);
   const committed = new EventEmitter();
 
   async function tryTransaction<T>(sql: Sql, work: (tx: Tx) => Promise<T>): Promise<T> {
@@ -160,7 +139,8 @@ export async function openDatabase(url: string): Promise<Database> {
     transaction,
     consistently,
     session: (work) => withConnection(plain, work),
+    tryLock: namedLocks(name, sqlOn(locks)),
     ping: async () => void (await plain.query('SELECT 1').catch(throwAsFault)),
-    close: async () => void (await Promise.allSettled([plain.end(), transactions.end()])),
+    close: async () => void (await Promise.allSettled([plain.end(), transactions.end(), locks.end()])),
   };
 }

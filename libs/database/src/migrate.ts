@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { UserError } from '@landq/contracts';
 import { TransientFault } from '@landq/faults';
-import type { Database, Sql } from './database';
+import type { Database } from './database';
 import { driverCode } from './errors';
+import type { Sql } from './sql';
 
 export interface Migration {
   version: number;

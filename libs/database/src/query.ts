@@ -13,7 +13,7 @@ import {
   type RawBuilder,
   sql,
 } from 'kysely';
-import type { Sql } from './database';
+import type { Sql } from './sql';
 
 /** The server's clock in milliseconds. Leases use it, since the workers' clocks may differ. */
 export const serverNow = sql<number>`ROUND(UNIX_TIMESTAMP(NOW(3)) * 1000)`;

@@ -22,7 +22,7 @@ export interface Lease {
   signal: AbortSignal;
   abort(): void;
   /** Retries `work` after a transient fault, for as long as the lease may still be held. */
-  retryWhileHeld(work: () => Promise<void>): Promise<void>;
+  retryWhileHeld<T>(work: () => Promise<T>): Promise<T>;
   release(): void;
 }
 

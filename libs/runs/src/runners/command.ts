@@ -4,13 +4,15 @@ import type { Workspace } from '@landq/workspaces';
 import { claimWithLease, type Lease, leaseWatcher } from '../lease';
 import { LogWriter } from '../logs';
 import { noVerdict } from '../no-verdict';
-import { endRun, runId, type RunJob, runKey, type RunOwner, withOwnerLock } from '../run';
+import { endRun, runId, type RunJob, runKey, type RunOwner, type RunResult, withOwnerLock } from '../run';
 import type { Runner, RunWorker } from '../runner';
+import { lockSlot } from '../slot';
 import { runSteps } from '../steps';
 
 const LOG_FLUSH_MS = 250;
 /** These checkout errors are the commit's fault, so they fail the run. Any other is landq's fault. */
 const UNFIT_TREE = /invalid path|file name too long/i;
+const SLOT_IS_TAKEN = 'landq: waiting for an earlier run to stop\n';
 
 /** The commands that this process is running. */
 const running = new Map<Lease, Promise<void>>();
@@ -80,11 +82,18 @@ async function execute(
 ): Promise<void> {
   const output = new LogWriter(owner.repository.db, runKey(owner, job.n));
   const stopFlushing = every(LOG_FLUSH_MS, 'storing a log', log, () => output.flush());
+
+  async function runInSlot(): Promise<RunResult> {
+    const onOutput = (chunk: Buffer): void => output.write(chunk);
+    const slot = await lockSlot(owner, job.n, lease, () => onOutput(Buffer.from(SLOT_IS_TAKEN)));
+    if (!slot) return { status: 'lost' };
+    return runSteps(command, owner, job, checkout, { signal: lease.signal, onOutput }).finally(slot.release);
+  }
+
   try {
-    let result = await runSteps(command, owner, job, checkout, {
-      signal: lease.signal,
-      onOutput: (chunk) => output.write(chunk),
-    }).catch((error: unknown) => noVerdict(`landq could not run it: ${messageOf(error).slice(0, 1_000)}`));
+    let result = await runInSlot().catch((error: unknown) =>
+      noVerdict(`landq could not run it: ${messageOf(error).slice(0, 1_000)}`),
+    );
     // A service manager signals a worker and its commands together, so a failure during shutdown proves nothing.
     if (stopping.aborted && result.status === 'failed') result = { status: 'lost' };
     await lease.retryWhileHeld(async () => {
