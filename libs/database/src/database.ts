@@ -32,11 +32,12 @@ const SESSION_SETTINGS = [
   'SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED',
   "SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', time_zone = '+00:00'",
 ];
-// A worker that freezes or loses its machine would hold its queue's lock for hours, so the server disconnects it.
-const TRANSACTION_SETTINGS = [...SESSION_SETTINGS, 'SET SESSION autocommit = 0, wait_timeout = 8'];
+// A worker that freezes or loses its machine would hold its locks for hours, so the server disconnects it.
+const IDLE_LIMIT = 'wait_timeout = 8';
+const TRANSACTION_SETTINGS = [...SESSION_SETTINGS, `SET SESSION autocommit = 0, ${IDLE_LIMIT}`];
 /** The pool must close an idle connection before the server does. mysql2 does so only if `maxIdle` is below the limit. */
 const TRANSACTION_POOL = { connectionLimit: 8, maxIdle: 7, idleTimeout: 4_000, gracefulEnd: true };
-const LOCK_SETTINGS = ['SET SESSION wait_timeout = 8'];
+const LOCK_SETTINGS = [`SET SESSION ${IDLE_LIMIT}`];
 const LOCK_POOL = { ...TRANSACTION_POOL, connectionLimit: 2, maxIdle: 1 };
 const DEADLOCK_TRIES = 8;
 

@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { UserError } from '@landq/contracts';
 import { TransientFault } from '@landq/faults';
 import type { Database } from './database';
 import { driverCode } from './errors';
+import { lockNameOf } from './named-locks';
 import type { Sql } from './sql';
 
 export interface Migration {
@@ -33,8 +33,7 @@ async function apply(sql: Sql, statement: string): Promise<void> {
 
 /** Applies the missing migrations, one replica at a time, and returns their versions. */
 export function migrate(db: Database, migrations: readonly Migration[]): Promise<number[]> {
-  // The name is hashed because a lock's name is at most 64 characters. MySQL 9 has no SHA1() to do it.
-  const lockName = `landq-migrate-${createHash('sha1').update(db.name).digest('hex')}`;
+  const lockName = lockNameOf('landq-migrate', db.name);
   return db.session(async (sql) => {
     const [lock] = await sql.rows<{ held: number }>('SELECT GET_LOCK(?, 120) AS held', [lockName]);
     if (!lock?.held) throw new TransientFault('another landq is still migrating the schema');

@@ -14,9 +14,9 @@ export interface NamedLock {
 /** Takes a lock, or returns nothing if it is held, by this process or another. */
 export type TryLock = (name: string) => Promise<NamedLock | undefined>;
 
-/** Locks are shared by all of a server's databases, and a name is at most 64 characters. MySQL 9 has no SHA1(). */
-const serverName = (database: string, name: string): string =>
-  `landq-${createHash('sha1').update(`${database}/${name}`).digest('hex')}`;
+/** The subject is hashed because a lock's name is at most 64 characters. MySQL 9 has no SHA1() to do it. */
+export const lockNameOf = (prefix: string, subject: string): string =>
+  `${prefix}-${createHash('sha1').update(subject).digest('hex')}`;
 
 /** Holds all of a process's locks in one session. It sends one statement at a time, so that a pool opens no other. */
 export function namedLocks(database: string, session: Sql): TryLock {
@@ -25,7 +25,8 @@ export function namedLocks(database: string, session: Sql): TryLock {
     oneAtATime(async () => (await session.rows<{ taken: number }>(TAKE, [lock, lock]))[0]?.taken === 1);
 
   return async (name) => {
-    const lock = serverName(database, name);
+    // All of a server's databases share its locks.
+    const lock = lockNameOf('landq', `${database}/${name}`);
     if (!(await take(lock))) return undefined;
 
     let renewal: Promise<unknown> | undefined;
