@@ -1,3 +1,4 @@
+import { openForge } from '@landq/forges';
 import { giteaIsAtHand, NO_GITEA } from './gitea/program';
 import { GiteaServer } from './gitea/server';
 import { GiteaStage } from './gitea/stage';
@@ -49,6 +50,27 @@ if (skipped) process.stderr.write(`\n*** SKIPPING THE GITEA TESTS. ${NO_GITEA}\n
       await stage.call('PUT', '/collaborators/bot', { permission: 'admin' });
       await world.ci.pass(b);
       expect(await world.outcomes(b)).toEqual(['landed']);
+    }),
+  );
+
+  test(
+    'a protection stays unread if landq becomes an administrator just after it has read the branch',
+    play({}, async ({ stage }) => {
+      await stage.protect({});
+      await stage.call('PUT', '/collaborators/bot', { permission: 'write' });
+      const config = { type: 'gitea', url: stage.url, repo: stage.name, tokenEnv: 'TOKEN' };
+      const forge = await openForge(config, { TOKEN: stage.token }, 60_000);
+      const call = forge.api.call.bind(forge.api);
+      jest.spyOn(forge.api, 'call').mockImplementationOnce(async (...request) => {
+        const branch = await call(...request);
+        await stage.call('PUT', '/collaborators/bot', { permission: 'admin' });
+        return branch;
+      });
+
+      expect((await forge.rules('main')).obstacles).toMatchObject([
+        { what: 'main has a protection that landq may not read' },
+      ]);
+      expect((await forge.rules('main')).obstacles).toEqual([]);
     }),
   );
 

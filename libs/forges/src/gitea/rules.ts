@@ -70,12 +70,12 @@ const noOpenReviewRequests = (api: GiteaApi): Condition => ({
 });
 
 /** Gitea shows a protection in full only to an administrator. */
-export const readProtection = (api: GiteaApi, branch: RawBranch): Promise<RawProtection | undefined> =>
-  api
-    .call<RawProtection>('GET', '/branch_protections/{name}', {
-      name: branch.effective_branch_protection_name,
-    })
-    .catch(expecting(403, 404));
+export async function readProtection(api: GiteaApi, branch: RawBranch): Promise<RawProtection | undefined> {
+  const name = branch.effective_branch_protection_name;
+  // Others get an empty name, with which the call would list every protection.
+  if (!name) return undefined;
+  return api.call<RawProtection>('GET', '/branch_protections/{name}', { name }).catch(expecting(403, 404));
+}
 
 export async function readRules(api: GiteaApi, branch: string): Promise<Rules> {
   const raw = await api.call<RawBranch>('GET', '/branches/{branch}', { branch });
