@@ -3,8 +3,7 @@ import { type Command, type CommandResult, succeeded } from '@landq/processes';
 import { downloadEnv, downloadsFor, isDiskFull, type Workspace } from '@landq/workspaces';
 import { noVerdict } from './no-verdict';
 import type { RunJob, RunOwner, RunResult } from './run';
-import { rerunnerFor, runAndReadReports } from './tests/in-checkout';
-import { judgeTests } from './tests/judge';
+import { runCommand } from './tests/run-command';
 
 type StepOptions = Pick<Command, 'timeoutMs' | 'onOutput'> & { signal: AbortSignal };
 
@@ -98,25 +97,5 @@ export async function runSteps(
     const result = await resultOf(await step.run(stepOptions()), step.name);
     if (result.status !== 'passed') return result;
   }
-  const { reports, rerun } = owner.ci;
-  if (!reports) return resultOf(await run(command));
-
-  const { ended, report } = await runAndReadReports(checkout, reports, () => run(command));
-  const result = await resultOf(ended);
-  if (result.status === 'lost' || result.doubt) return result;
-  if (report.problem) note(report.problem);
-
-  /** A rerun that was stopped from outside says nothing, and so neither does the build. */
-  let interruption: RunResult | undefined;
-  async function runRerun(line: string, env: NodeJS.ProcessEnv): Promise<CommandResult> {
-    const rerunEnded = await run(line, env);
-    const rerunResult = await resultOf(rerunEnded, 'rerun');
-    if (rerunResult.status === 'lost' || rerunResult.doubt) interruption ??= rerunResult;
-    return rerunEnded;
-  }
-  // A command that was killed has no exit code, and is given the one that a shell uses for a crash.
-  const exitCode = (ended.outcome === 'exited' ? ended.code : null) ?? 128;
-  const rerunTests = rerun ? rerunnerFor(checkout, reports, (env) => runRerun(rerun, env), note) : undefined;
-  const judged = await judgeTests(owner, { n: job.n, result, report, exitCode }, rerunTests);
-  return interruption ?? judged;
+  return runCommand(command, owner, job.n, checkout, { run, resultOf, note });
 }
