@@ -1,3 +1,4 @@
 export * from './command';
 export * from './group';
 export * from './marked';
+export * from './mask';
