@@ -38,6 +38,6 @@ describe.each(pinnedVersions())('on what release %s stored', (version) => {
     ["agents' methods, events and MCP tools keep their meaning", 'agent-protocol'],
     ['metrics keep their names, types and labels', 'metrics'],
   ])('%s', (_, name) => {
-    expect(observed[name]).toMatchObject(corrected(pin.facts(name)));
+    expect(observed[name]).toMatchObject(version === '0.1.0' ? corrected(pin.facts(name)) : pin.facts(name));
   });
 });

@@ -24,7 +24,7 @@ const WANTED: Record<string, string> = {
   'status FROM validations WHERE deadline IS NOT NULL': 'running passed failed cancelled',
   'purpose FROM validations': 'head search scope',
   'verdict FROM target_commits WHERE revert IS NOT NULL': 'red',
-  "JSON_VALUE(data, '$.type') FROM events": 'request build target queue verdict',
+  "JSON_VALUE(data, '$.type') FROM events": 'request build target queue verdict action',
   'state FROM messages': 'pending consumed dead',
   "topic FROM messages WHERE state = 'pending'":
     'batch speculate build runway merge-signal conclude webhook forge agent agent-turn validate promote dlq',
@@ -32,6 +32,21 @@ const WANTED: Record<string, string> = {
   'role FROM tokens': 'read submit ci admin',
   'signed_in FROM sessions': '0 1',
   "JSON_EXTRACT(turn, '$.begun') FROM agents": 'true false',
+  'deleted FROM agents WHERE stopping IS NOT NULL': '0 1',
+  "JSON_VALUE(permissions, '$[0].kind') FROM agents": 'edit',
+  'has_held_message FROM agents': '0 1',
+  'name FROM agents WHERE earlier_questions IS NOT NULL': 'careful',
+  'unheard FROM agent_rows': '0 1',
+  'role FROM agent_rows WHERE activity IS NOT NULL AND cut_short IS NOT NULL': 'assistant',
+  'kind FROM actions':
+    'pause resume freeze unfreeze cancel retry bump revert quarantine lift-quarantine redrive reload',
+  "JSON_VALUE(result, '$.status') FROM tries": 'passed failed conflict',
+  'build IS NULL FROM tries WHERE result IS NULL': '0',
+  'name FROM tests WHERE flakes > 0': 'checkout',
+  'name FROM tests WHERE quarantine IS NOT NULL': 'totals',
+  'state FROM landings WHERE forgiven IS NOT NULL': 'recorded',
+  'name FROM queues WHERE freezes IS NOT NULL': 'team',
+  "source LIKE 'a reload%' FROM configs": '0 1',
 };
 
 /** Fails if the scenario has missed a state, as it may when the planner changes. */

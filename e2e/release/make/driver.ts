@@ -49,11 +49,19 @@ export class Driver {
 
   ended = (id: string): Promise<RequestView> => this.until(id, ({ reason }) => reason);
 
-  /** Waits for a build in that status whose last request is `id`. */
-  build(id: string, status = 'running'): Promise<BuildView> {
-    return waitFor(`a ${status} build of ${id}`, async () =>
+  /** Waits for a build in that status whose last request is `id`. With no ID, it is a build of the bare target. */
+  build(id?: string, status = 'running'): Promise<BuildView> {
+    return waitFor(`a ${status} build of ${id ?? this.queue}`, async () =>
       (await this.api.builds({ status })).items.find(({ requests }) => requests.at(-1) === id),
     );
+  }
+
+  /** Waits until a try's build is running. */
+  buildOfTry(n: number): Promise<BuildView> {
+    return waitFor(`a running build of try ${n} in ${this.queue}`, async () => {
+      const { build } = await this.api.try(n);
+      return (await this.api.builds({ status: 'running' })).items.find(({ id }) => id === build);
+    });
   }
 
   validation(sha: string | null, wanted = 'running'): Promise<ValidationView> {

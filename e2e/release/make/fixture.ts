@@ -9,9 +9,12 @@ import { checkCoverage } from './coverage';
 import { Scenario } from './scenario';
 
 async function save(pin: Pin, site: Site, secrets: Manifest['secrets']): Promise<void> {
-  // A command build's owner is its host's name and a process ID.
-  const dump = (await site.database.dump()).replaceAll(`'${hostname()}:`, "'worker:");
-  for (const path of [`${tmpdir()}/`, site.options.checkout, join(__dirname, '..')]) {
+  // The host's name is in a command build's owner, and in a stored config's source.
+  const dump = site
+    .withoutPlaces(await site.database.dump())
+    .replaceAll(`'${hostname()}:`, "'worker:")
+    .replaceAll(` on ${hostname()}'`, " on worker'");
+  for (const path of [`${tmpdir()}/`, site.options.checkout, join(__dirname, '../..')]) {
     if (dump.includes(path)) throw new Error(`The dump names ${path}, a path of this machine.`);
   }
   pin.write('dump.sql', dump);

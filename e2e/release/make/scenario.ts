@@ -1,8 +1,9 @@
 import { join } from 'node:path';
+import { reloadConfig } from '@landq/client';
 import { Pushes } from '../../support/pushes';
 import type { Landq } from '../support/landq';
 import type { Site } from '../support/site';
-import { agentsHistory, agentsInFlight, openTurn } from './agents';
+import { agentsHistory, agentsInFlight, leaveStopAndDeletion, openTurn } from './agents';
 import { Driver } from './driver';
 import { mainHistory, mainInFlight } from './queues/main';
 import {
@@ -15,9 +16,13 @@ import {
 import { leaveValidationStopping, pauseByDeadLetter } from './queues/paused';
 import { openPull, pullsHistory, pullsInFlight } from './queues/pulls';
 import { signedHistory, signedInFlight } from './queues/signed';
+import { teamHistory, teamInFlight } from './queues/team';
+import { testedHistory, testedInFlight } from './queues/tested';
 import { timedHistory } from './queues/timed';
 
 const APPS = 'gateway batch speculate build merge-signal conclude dlq forge stovepipe agent'.split(' ');
+
+type Queue = 'main' | 'signed' | 'outside' | 'pulls' | 'timed' | 'paused' | 'tested' | 'team';
 
 /** The work that the release does for the fixture. */
 export class Scenario {
@@ -25,7 +30,7 @@ export class Scenario {
 
   private constructor(
     private readonly site: Site,
-    private readonly queues: Record<'main' | 'signed' | 'outside' | 'pulls' | 'timed' | 'paused', Driver>,
+    private readonly queues: Record<Queue, Driver>,
     private readonly pushes: Record<'signed' | 'outside', Pushes>,
   ) {}
 
@@ -43,7 +48,7 @@ export class Scenario {
 
   /** Work that ends. It closes with a crash, so that a build is lost. */
   async history(): Promise<void> {
-    const { main, signed, outside, pulls, timed } = this.queues;
+    const { main, signed, outside, pulls, timed, tested, team } = this.queues;
     this.site.writeConfig({ timeout: '4s', poll: '1s' });
     const landq = await this.site.start();
     await Promise.all([
@@ -52,6 +57,8 @@ export class Scenario {
       outsideHistory(outside),
       pullsHistory(pulls),
       timedHistory(timed),
+      testedHistory(tested),
+      teamHistory(team),
     ]);
     await main.tipIs('green');
     const lost = await main.land('lost', { 'web/build-HOLD-never': '' });
@@ -68,17 +75,19 @@ export class Scenario {
 
   /** Kills one worker after another, and each time leaves work for the one that is gone. */
   async crash(): Promise<void> {
-    const { main, signed, outside, pulls, timed, paused } = this.queues;
+    const { main, signed, outside, pulls, timed, paused, tested, team } = this.queues;
     const [validated] = await Promise.all([
       outsideValidations(outside),
       mainInFlight(main),
       pullsInFlight(pulls),
       pauseByDeadLetter(paused),
+      teamInFlight(team),
     ]);
     const ofAgent = await agentsInFlight(main);
     await main.build(ofAgent);
     await this.kill('agent');
     await openTurn(this.site);
+    await leaveStopAndDeletion(this.site);
 
     await leaveValidationStopping(paused, () => this.kill('stovepipe'));
     await reportValidation(outside, validated, 'passed');
@@ -90,6 +99,7 @@ export class Scenario {
     await signedInFlight(signed, this.pushes.signed);
     await this.kill('runway');
     await outsideInFlight(outside);
+    await testedInFlight(tested);
 
     await this.kill('forge');
     await pulls.submit([`#${await openPull(pulls, 'unread')}`]);
@@ -115,6 +125,10 @@ export class Scenario {
     await signed.land('accepted');
     await this.kill('conclude');
     await signed.api.cancel(await signed.land('unconcluded'));
+
+    // The version in force is now a reload's, and is the file that a restored pin starts with.
+    this.site.writeConfig();
+    await reloadConfig(this.site.connection, { reason: 'poll less often' });
   }
 
   /** The hooks of held pushes outlive the workers that made them. */

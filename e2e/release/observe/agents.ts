@@ -14,6 +14,28 @@ export const QUESTION = {
   multiSelect: false,
 };
 
+/** A script that reports a plan, a command and an edit. */
+export const WORK = [
+  { sessionUpdate: 'plan', entries: [{ content: 'Lower the tax', priority: 'high', status: 'in_progress' }] },
+  {
+    sessionUpdate: 'tool_call',
+    toolCallId: 'run',
+    kind: 'execute',
+    title: 'ls',
+    rawInput: { command: 'ls' },
+    rawOutput: 'price.js',
+  },
+  {
+    sessionUpdate: 'tool_call',
+    toolCallId: 'edit',
+    kind: 'edit',
+    title: 'Edit',
+    content: [{ type: 'diff', path: 'price.js', oldText: '20\n', newText: '10\n' }],
+  },
+]
+  .map((update) => `report ${JSON.stringify(update)}`)
+  .join('\n');
+
 /** The events whose order the protocol promises. Types that are added later may come between them. */
 const TURN_EVENTS = [
   'agent:queue:processing',
@@ -50,10 +72,10 @@ export async function readAgentProtocol(site: Site, manifest: Manifest): Promise
   }
 
   const events: AgentEvent[] = [];
-  const watched = { eventTypes: ['agent:*', 'chat:stream:delta'], workspaceId: 'main' };
+  const watched = { eventTypes: ['agent:*', 'chat:*'], workspaceId: 'main' };
   await rpc.subscribe(watched, (event) => events.push(event));
   await call('events.unsubscribe', await call('events.subscribe', watched));
-  await call('agent.listProviders', {});
+  const { providers } = await call('agent.listProviders', {});
   const created = { workspaceId: 'main', provider: 'scripted', name: 'probe', idempotencyKey: 'probe' };
   const agentId = (await call('agent.create', created)).agent.id;
   const said = (start: string): Promise<string> =>
@@ -68,12 +90,12 @@ export async function readAgentProtocol(site: Site, manifest: Manifest): Promise
       return answer.agent.status === status && answer;
     });
 
-  const first = { content: 'server\nhold one', messageId: 'first', messageMetadata: { topic: 'pin' } };
+  const first = { content: 'hold one', messageId: 'first', messageMetadata: { topic: 'pin' } };
   await call('agent.sendMessage', { agentId, ...first, priority: 'normal' });
   await said('holding one');
   await call('agent.get', { agentId });
   results['agent.list'] = (await rpc.call('agent.list', { workspaceId: 'main' })).agents.map(({ id }) => id);
-  const tools = await readMcpTools(site, agentId, await said('"command"'));
+  const tools = await readMcpTools(site, agentId);
 
   const waiting = { agentId, content: 'draft', messageMetadata: { topic: 'pin' } };
   const draft = { agentId, messageId: (await call('agent.queueMessage', waiting)).queuedMessage.id };
@@ -96,6 +118,25 @@ export async function readAgentProtocol(site: Site, manifest: Manifest): Promise
   site.openGate('three');
   await call('agent.retry', { agentId });
   await becomes('idle');
+  const order = events.map(({ type }) => type).filter((type) => TURN_EVENTS.includes(type));
+
+  // The pin of 0.1.0 has no provider that asks for permission.
+  if (providers.includes('asking')) {
+    const asking = {
+      agentId: (await call('agent.create', { workspaceId: 'main', provider: 'asking' })).agent.id,
+    };
+    await call('agent.sendMessage', { ...asking, content: `${WORK}\npermit execute npm test` });
+    const permissionId = await waitFor(
+      'a permission request',
+      async () => (await rpc.call('agent.get', asking)).agent.pendingPermissions[0]?.id,
+    );
+    await call('agent.getReply', asking);
+    await call('agent.answerPermission', { ...asking, permissionId, allow: true });
+    await said('allow_once');
+    await call('agent.rename', { agentId, name: 'renamed' });
+    await call('agent.delete', { agentId, cancelRequests: true });
+    await waitFor('the deletion to be announced', () => events.some(({ type }) => type === 'agent:deleted'));
+  }
   rpc.close();
 
   return {
@@ -103,6 +144,6 @@ export async function readAgentProtocol(site: Site, manifest: Manifest): Promise
     ...(await refusalsOf(site, manifest, Object.keys(results))),
     ...shapesByType(events),
     ...tools,
-    'order of events': events.map(({ type }) => type).filter((type) => TURN_EVENTS.includes(type)),
+    'order of events': order,
   };
 }

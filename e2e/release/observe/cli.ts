@@ -31,6 +31,11 @@ export async function readExitCodes(site: Site): Promise<Facts> {
     'green --queue signed',
     'status main/999',
     'status --unknown-flag',
+    'whoami --json',
+    'activity --queue main --json',
+    'bump main/1 5',
+    'revert main/999',
+    'unfreeze 999 --queue main',
   ];
 
   const facts: Facts = {};

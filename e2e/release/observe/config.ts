@@ -11,6 +11,11 @@ const CONFIGS = [
   `queues: { a: { ${QUEUE}, build: { command: make }, verify: { command: make }, sign: { key: /key },
     webhooks: [{ url: 'https://example.com', secretEnv: S }], scopes: { paths: { web: [web/**] } } } }`,
   `{ queues: { a: { ${QUEUE}, build: { command: make } } }, agents: { providers: { p: { command: [p] } } } }`,
+  `queues: { a: { ${QUEUE}, scopes: workspaces, freezes: [{ reason: weekend, from: Fri 16:00, until: Mon 08:00 }],
+    build: { command: make, reports: [a.xml], rerun: make, setup: { command: make, key: [a], keep: [b] } } } }`,
+  `{ queues: { a: { ${QUEUE}, build: { command: make } } },
+    signIn: { type: oidc, url: 'https://example.com', clientId: a, clientSecretEnv: S },
+    agents: { providers: { a: { preset: claude }, b: { preset: codex }, c: { preset: gemini } } } }`,
 ];
 
 export const readConfigDefaults = (): Facts =>

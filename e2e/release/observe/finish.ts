@@ -13,7 +13,7 @@ import { openRpc } from '../../agents/support';
 import type { Facts } from '../support/pin';
 import { FORGE_QUEUE, type Site } from '../support/site';
 import { shapesByType } from './shapes';
-import { eventsOf, listOf } from './stored';
+import { eventsOf, listOf, triesOf } from './stored';
 
 export const CHECK = 'ci/test';
 const OUTSIDE_QUEUE = 'outside';
@@ -63,6 +63,8 @@ async function settleQueue(site: Site, api: QueueClient): Promise<void> {
     const { inFlight, slotsInUse } = await api.read();
     if (inFlight + slotsInUse > 0) throw new Error(JSON.stringify({ inFlight, slotsInUse }));
 
+    if ((await triesOf(api)).some(({ endedAt }) => !endedAt)) throw new Error('A try has not ended.');
+
     const { enabled, green, promote } = await api.call<VerifyView>('/verify');
     const repo = site.repo(api.queue);
     if (enabled && green !== (await repo.tip())) throw new Error('The tip is not green.');
@@ -81,7 +83,9 @@ async function settleAgent(rpc: RpcClient, agentId: string): Promise<unknown[]> 
     const { agent } = await rpc.call('agent.get', { agentId });
     const messageId = agent.metadata.pendingQuestionsMessageId;
     const edited = queue.find(({ editing }) => editing);
-    if (agent.status === 'failed') await rpc.call('agent.retry', { agentId });
+    const permissionId = agent.pendingPermissions[0]?.id;
+    if (agent.status === 'failed' || agent.hasHeldMessage) await rpc.call('agent.retry', { agentId });
+    else if (permissionId) await rpc.call('agent.answerPermission', { agentId, permissionId, allow: true });
     else if (messageId) await rpc.call('agent.dismissQuestions', { agentId, messageId });
     else if (edited) {
       const edit = { messageId: edited.id, content: edited.content, editing: false };
@@ -105,6 +109,7 @@ async function outcomesIn(site: Site, api: QueueClient, before: InFlight): Promi
       build && (landedSha === build.headSha || wasOvertaken) && receipt?.builds.includes(build.id);
     facts[id] = { status, kind: reason?.kind, landedAsBuilt };
   }
+  for (const { id, status } of await triesOf(api)) facts[`${api.queue} try ${id}`] = status;
   for (const id of before.webhooks) facts[id] = site.receiver.taken.get(id) ?? 'not delivered';
 
   const red = (await listOf<VerdictView>(api, '/verdicts')).filter(({ verdict }) => verdict === 'red');
@@ -126,6 +131,9 @@ export async function finish(site: Site, inFlight: Map<string, InFlight>): Promi
   for (const { number } of site.forge.state.pulls) await site.forge.review(number, 'bob');
   const apis = site.queues.map(site.api);
   for (const api of apis) if ((await api.read()).paused) await api.resume('the fault is mended');
+  for (const api of apis) {
+    for (const { id } of (await api.freezes()).items) await api.unfreeze(Number(id), 'the release is out');
+  }
   // One at a time, since polling them all at once would cost more than their work.
   for (const api of apis) await settleQueue(site, api);
 

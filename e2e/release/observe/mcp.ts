@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import type { Facts } from '../support/pin';
@@ -39,19 +41,25 @@ async function readTools(server: ToolServer, agentId: string): Promise<Facts> {
   }
 }
 
-/** The tools of a hosted agent, whose server is `offered` as ACP describes it, and those of `landq mcp`. */
-export async function readMcpTools(site: Site, agentId: string, offered: string): Promise<Facts> {
-  const { command, args, env } = JSON.parse(String(offered.split('\n')[0])) as Omit<ToolServer, 'env'> & {
-    env: { name: string; value: string }[];
+/** The server that landq offered to the agent's process that started last. */
+function lastOffered(site: Site): ToolServer {
+  const sent = readFileSync(join(site.gates, 'input'), 'utf8').split('\n');
+  const { params } = JSON.parse(String(sent.findLast((line) => line.includes('"session/new"')))) as {
+    params: { mcpServers: [Omit<ToolServer, 'env'> & { env: { name: string; value: string }[] }] };
   };
-  const hosted = { command, args, env: Object.fromEntries(env.map(({ name, value }) => [name, value])) };
+  const [{ command, args, env }] = params.mcpServers;
+  return { command, args, env: Object.fromEntries(env.map(({ name, value }) => [name, value])) };
+}
+
+/** The tools of a hosted agent, and those of `landq mcp`. */
+export async function readMcpTools(site: Site, agentId: string): Promise<Facts> {
   const own = {
     command: process.execPath,
     args: [site.cliFile, 'mcp', '--queue', 'main'],
     env: site.clientEnv,
   };
   return {
-    'tools of a hosted agent': await readTools(hosted, agentId),
+    'tools of a hosted agent': await readTools(lastOffered(site), agentId),
     'tools of landq mcp': await readTools(own, agentId),
   };
 }

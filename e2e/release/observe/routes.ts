@@ -13,7 +13,7 @@ interface Operation {
 }
 
 /** Routes that the OpenAPI document leaves out. */
-const UNLISTED = ['/openapi.json', '/ws', '/', '/queues/main'];
+const UNLISTED = ['/openapi.json', '/ws', '/', '/queues/main', '/login/0'];
 
 const contentFacts = ({ content = {} }: Content, side: 'input' | 'output'): Facts =>
   Object.fromEntries(Object.entries(content).map(([type, { schema }]) => [type, schemaFacts(schema, side)]));

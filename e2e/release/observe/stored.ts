@@ -1,5 +1,5 @@
-import { AccessClient, call, type QueueClient } from '@landq/client';
-import type { Page, QueueEvent, RequestView, StatsView } from '@landq/contracts';
+import { AccessClient, ApiError, call, type QueueClient, reloadConfig } from '@landq/client';
+import type { Page, QueueEvent, RequestView, StatsView, TryView } from '@landq/contracts';
 import { openRpc } from '../../agents/support';
 import type { Facts, Manifest } from '../support/pin';
 import type { Site } from '../support/site';
@@ -19,15 +19,51 @@ export async function eventsOf(api: QueueClient, after: number): Promise<QueueEv
   return events;
 }
 
+/** No route lists tries, but their numbers have no gaps. */
+export async function triesOf(api: QueueClient): Promise<TryView[]> {
+  const tries: TryView[] = [];
+  try {
+    for (;;) tries.push(await api.try(tries.length + 1));
+  } catch (error) {
+    if (error instanceof ApiError && error.status === 404) return tries;
+    throw error;
+  }
+}
+
+async function readSearches(api: QueueClient): Promise<Facts> {
+  const facts: Facts = {};
+  for (const query of [
+    { search: 'squashed' },
+    { search: 'revert' },
+    { search: 'land' },
+    { author: 'alice' },
+  ]) {
+    facts[JSON.stringify(query)] = (await api.requests(query)).items.map(({ id }) => id);
+  }
+  return facts;
+}
+
 async function readQueue(api: QueueClient): Promise<Facts> {
   const facts: Facts = { queue: await api.read(), events: await eventsOf(api, 0) };
-  for (const path of ['/verify', '/green', '/messages', '/dead-letters', '/verdicts']) {
+  for (const path of [
+    '/verify',
+    '/green',
+    '/messages',
+    '/dead-letters',
+    '/verdicts',
+    '/activity',
+    '/freezes',
+    '/tests',
+  ]) {
     facts[path] = await api.call(path, { query: { limit: 500 } });
   }
+  for (const view of await triesOf(api)) facts[`/tries/${view.id}`] = view;
+  facts.searches = await readSearches(api);
   for (const request of await listOf<RequestView>(api, '/requests')) {
     const builds = (await api.buildsFor(request.id)).map(({ id }) => id);
-    // The forecast counts from the present moment.
-    facts[request.id] = { ...request, expectedAt: request.expectedAt && 'TIME', builds };
+    // The forecast counts from the present moment, and the wait of a request in flight counts up to it.
+    const waited = request.reason ? request.waited : undefined;
+    facts[request.id] = { ...request, expectedAt: request.expectedAt && 'TIME', waited, builds };
   }
   for (const path of ['/builds', '/validations']) {
     for (const run of await listOf<{ id: number }>(api, path)) {
@@ -47,6 +83,7 @@ async function readAgents({ connection, queues }: Site): Promise<Facts> {
       const agentId = agent.id;
       facts[agentId] = agent;
       facts[`${agentId} queue`] = await rpc.call('agent.getQueue', { agentId });
+      facts[`${agentId} reply`] = await rpc.call('agent.getReply', { agentId });
       facts[`${agentId} conversation`] = await rpc.call('agent.getConversation', { agentId, limit: 200 });
     }
   }
@@ -56,12 +93,12 @@ async function readAgents({ connection, queues }: Site): Promise<Facts> {
 
 async function readAccess(
   { connection }: Site,
-  { tokens, session, code }: Manifest['secrets'],
+  { code, tokens, ...sessions }: Manifest['secrets'],
 ): Promise<Facts> {
   // The list comes first, since using a token changes its row.
   const facts: Facts = { tokens: await call(connection, '/v1/tokens') };
   const signedIn = await new AccessClient(connection).signIn(code);
-  for (const [name, token] of Object.entries({ ...tokens, session, code: signedIn.token })) {
+  for (const [name, token] of Object.entries({ ...tokens, ...sessions, code: signedIn.token })) {
     facts[`caller by ${name}`] = await call({ ...connection, token }, '/v1/session');
   }
   return facts;
@@ -75,6 +112,8 @@ export async function readStored(site: Site, { secrets }: Manifest): Promise<Fac
       facts[name.startsWith(queue) ? name : `${queue} ${name}`] = fact;
     }
   }
+  const { version, changes } = await reloadConfig(site.connection, { dryRun: true });
+  facts['config in force'] = { version, changes };
   facts['green in web'] = await site.api('main').call('/green', { query: { scope: 'web' } });
   return facts;
 }

@@ -12,8 +12,8 @@ export interface Manifest {
   /** When the dump was taken, in milliseconds. */
   madeAt: number;
   receiverKey: string;
-  /** The secrets of the dump's tokens by role, of a session, and of an unspent sign-in code. */
-  secrets: { tokens: Record<string, string>; session: string; code: string };
+  /** The secrets of the dump's tokens by role, of a session, of an unspent sign-in code, and of a person's session. */
+  secrets: { tokens: Record<string, string>; session: string; code: string; person?: string };
   /** What the GitHub double held. */
   forge: object;
 }

@@ -18,7 +18,7 @@ function shiftTimes(text: string, byMs: number): string {
 
 export interface Restored {
   site: Site;
-  /** Turns the times and the receiver's key in an observation back into those of the pin. */
+  /** Turns the times, the places and the receiver's key in an observation back into those of the pin. */
   asPinned<Value>(value: Value): Value;
 }
 
@@ -30,7 +30,7 @@ export async function restore(pin: Pin, checkout: string, servers: ServerUrls): 
   const shiftMs = Math.round((Date.now() - DOWNTIME_MS - madeAt) / 1000) * 1000;
 
   try {
-    const dump = shiftTimes(pin.read('dump.sql'), shiftMs);
+    const dump = site.withPlaces(shiftTimes(pin.read('dump.sql'), shiftMs));
     await site.database.query(dump.replaceAll(receiverKey, site.receiver.key));
     Object.assign(site.forge.state, JSON.parse(shiftTimes(JSON.stringify(forge), shiftMs)));
     for (const [queue, repo] of site.repos) {
@@ -45,7 +45,10 @@ export async function restore(pin: Pin, checkout: string, servers: ServerUrls): 
     site,
     asPinned: <Value>(value: Value) =>
       JSON.parse(
-        shiftTimes(JSON.stringify(value), -shiftMs).replaceAll(site.receiver.key, receiverKey),
+        shiftTimes(site.withoutPlaces(JSON.stringify(value)), -shiftMs).replaceAll(
+          site.receiver.key,
+          receiverKey,
+        ),
       ) as Value,
   };
 }

@@ -1,11 +1,12 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { type Connection, QueueClient } from '@landq/client';
 import { TestRepo } from '@landq/testing';
 import { parse } from 'yaml';
 import { GitHubStage } from '../../forge/github/stage';
+import { GitHubSignIn } from '../../team/providers/github';
 import { EmptyDatabase, type ServerUrls } from './database';
 import { Landq } from './landq';
 import { Receiver, RECEIVER_SECRET } from './receiver';
@@ -23,7 +24,7 @@ export interface SiteOptions {
   config: string;
 }
 
-/** All that the pinned queues need around landq: a database, repositories, a forge and a webhook receiver. */
+/** All that the pinned queues need around landq: a database, repositories, a forge, sign-in and a webhook receiver. */
 export class Site {
   connection: Connection = { url: '', token: OWN_TOKEN };
   private readonly started: Landq[] = [];
@@ -35,11 +36,12 @@ export class Site {
     readonly repos: Map<string, TestRepo>,
     readonly forge: GitHubStage,
     readonly receiver: Receiver,
+    readonly signIn: GitHubSignIn,
   ) {}
 
   static async create(options: SiteOptions): Promise<Site> {
     const folder = mkdtempSync(join(tmpdir(), 'landq-pin-'));
-    mkdirSync(join(folder, 'gates'));
+    cpSync(join(__dirname, 'bin'), join(folder, 'gates'), { recursive: true });
     execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', join(folder, 'key')]);
 
     const repos = new Map<string, TestRepo>();
@@ -48,7 +50,8 @@ export class Site {
     }
     const forge = await GitHubStage.create(repos.get(FORGE_QUEUE) as TestRepo);
     const database = await EmptyDatabase.create(options.servers.mysqlUrl);
-    const site = new Site(options, folder, database, repos, forge, await Receiver.listen());
+    const [receiver, signIn] = [await Receiver.listen(), await new GitHubSignIn().start()];
+    const site = new Site(options, folder, database, repos, forge, receiver, signIn);
     site.writeConfig();
     return site;
   }
@@ -60,23 +63,42 @@ export class Site {
   api = (queue: string): QueueClient => new QueueClient(this.connection, queue);
   repo = (queue: string): TestRepo => this.repos.get(queue) as TestRepo;
 
-  /** By default the remotes are not polled, since only the making of a pin pushes to them directly. */
-  writeConfig({ timeout = '30m', poll = '1h' } = {}): void {
-    const values: Record<string, string> = {
+  /** It holds the gates and the pinned queues' commands. It is on landq's PATH, so that a sandbox shows it. */
+  get gates(): string {
+    return join(this.folder, 'gates');
+  }
+
+  /** The paths and addresses that differ between runs. One that contains another comes first. */
+  private get places(): Record<string, string> {
+    return {
       RECEIVER: this.receiver.url,
       FORGE: this.forge.url,
-      TIMEOUT: timeout,
-      POLL: poll,
-      NODE: process.execPath,
+      SIGN_IN: this.signIn.url,
+      NODE: join(this.gates, 'recorded-node'),
       AGENT: join(__dirname, '../../agents/support/scripted-agent.mjs'),
+      SITE: this.folder,
     };
-    const text = this.options.config.replace(/\$\{(\w+)\}/g, (_, name: string) => String(values[name]));
+  }
+
+  /** Replaces each `${NAME}` with this run's path or address. */
+  withPlaces(text: string, more: Record<string, string> = {}): string {
+    const values = { ...this.places, ...more };
+    return text.replace(/\$\{(\w+)\}/g, (whole, name: string) => values[name] ?? whole);
+  }
+
+  /** Replaces this run's paths and addresses with `${NAME}`. */
+  withoutPlaces = (text: string): string =>
+    Object.entries(this.places).reduce((rest, [name, value]) => rest.replaceAll(value, `\${${name}}`), text);
+
+  /** By default the remotes are not polled, since only the making of a pin pushes to them directly. */
+  writeConfig({ timeout = '30m', poll = '1h' } = {}): void {
+    const text = this.withPlaces(this.options.config, { TIMEOUT: timeout, POLL: poll });
     writeFileSync(join(this.folder, 'landq.yaml'), text);
   }
 
   /** Releases the commands and the agents that wait for this gate. */
   openGate(gate: string): void {
-    writeFileSync(join(this.folder, 'gates', `open-${gate}`), '');
+    writeFileSync(join(this.gates, `open-${gate}`), '');
   }
 
   get cliFile(): string {
@@ -97,8 +119,8 @@ export class Site {
       LANDQ_PORT: '0',
       LANDQ_TOKEN: OWN_TOKEN,
       LANDQ_SWEEP_MS: '500',
-      CI_SCRIPT: join(__dirname, 'ci.sh'),
-      GATES: join(this.folder, 'gates'),
+      PATH: [this.gates, dirname(process.execPath), process.env.PATH].join(delimiter),
+      SIGN_IN_SECRET: 'secret',
       FORGE_TOKEN: this.forge.token,
       RECEIVER_SECRET,
     });
@@ -115,6 +137,7 @@ export class Site {
   async destroy(): Promise<void> {
     await Promise.all(this.started.map((landq) => landq.stop()));
     this.receiver.close();
+    this.signIn.stop();
     await this.database.drop();
     rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
     await this.forge.end();

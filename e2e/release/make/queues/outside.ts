@@ -3,7 +3,11 @@ import type { Driver } from '../driver';
 
 const url = 'https://ci.example.com/run';
 
-export async function reportBuild(outside: Driver, id: string, status: BuildReport['status']): Promise<void> {
+export async function reportBuild(
+  outside: Driver,
+  id: string | undefined,
+  status: BuildReport['status'],
+): Promise<void> {
   await outside.api.report((await outside.build(id)).id, { status, url });
 }
 
@@ -28,6 +32,7 @@ export async function outsideHistory(outside: Driver): Promise<void> {
 
   const failed = await outside.land('failed');
   await reportBuild(outside, failed, 'failed');
+  await reportBuild(outside, undefined, 'passed');
   await outside.ended(failed);
   await reportValidation(outside, await outside.push('fix'), 'passed');
 }

@@ -24,11 +24,11 @@ async function landPull(
   return id;
 }
 
-async function check(pulls: Driver, id: string, state: CheckState): Promise<void> {
+async function check(pulls: Driver, id: string | undefined, state: CheckState): Promise<void> {
   await pulls.site.forge.check(String((await pulls.build(id)).headSha), CHECK, state, 'expected 1, got 2');
 }
 
-/** Pull requests that land, fail their checks, are closed, or get a command from a stranger. */
+/** Pull requests that land, fail their checks, are closed, are tried, or get a command from a stranger. */
 export async function pullsHistory(pulls: Driver): Promise<void> {
   const { forge } = pulls.site;
   const landed = await landPull(pulls, 'landed', { fork: true });
@@ -36,14 +36,21 @@ export async function pullsHistory(pulls: Driver): Promise<void> {
   await pulls.ended(landed);
 
   await check(pulls, await landPull(pulls, 'failed', { byLabel: true }), 'failed');
+  await check(pulls, undefined, 'passed');
   await pulls.stores('request_pulls WHERE queue = ? AND kept_ref IS NOT NULL');
 
   const closed = await landPull(pulls, 'closed', { approved: false });
   await forge.close(forge.state.pulls.length);
   await pulls.ended(closed);
 
-  await forge.say(await openPull(pulls, 'refused'), '/land', 'mallory');
-  await pulls.stores('pull_reports WHERE queue = ? AND reply IS NOT NULL');
+  const refused = await openPull(pulls, 'refused');
+  await forge.say(refused, '/land', 'mallory');
+  await waitFor('the refusal', async () => (await forge.replies(refused)).length > 0);
+
+  await forge.say(await openPull(pulls, 'tried'), '/try');
+  const { headSha } = await pulls.buildOfTry(1);
+  await forge.check(String(headSha), CHECK, 'passed');
+  await pulls.stores('tries WHERE queue = ? AND result IS NOT NULL AND NOT answer_due');
 }
 
 /** Checks that run and that are being stopped, a pull request that lacks its approval, and one on top of that. */
