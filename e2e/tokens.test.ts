@@ -1,5 +1,9 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
 import { AccessClient, QueueClient, send } from '@landq/client';
 import { openDatabase } from '@landq/database';
+import { waitFor } from '@landq/testing';
 import Ajv from 'ajv/dist/2020';
 import { runCli, story, TOKEN } from './support';
 
@@ -8,6 +12,25 @@ const refusal = (call) =>
     () => 'allowed',
     ({ status }) => status,
   );
+
+/** What `landq up` prints when its output says that it is a terminal. */
+async function upOnTerminal(world, ...flags) {
+  const args = [
+    '--import=data:text/javascript,process.stdout.isTTY=true',
+    join(__dirname, '../dist/landq.js'),
+  ];
+  const env = { ...process.env, ...world.envFor('up') };
+  const up = spawn(process.execPath, [...args, 'up', '--only', 'gateway', ...flags], {
+    env,
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
+  const closed = once(up, 'close');
+  let printed = '';
+  up.stdout.on('data', (text) => (printed += text));
+  await waitFor('landq to start', () => printed.includes('landq dashboard')).finally(() => up.kill());
+  await closed;
+  return printed;
+}
 
 const accessAs = (world, token) => new AccessClient({ ...world.api.connection, token });
 
@@ -95,12 +118,11 @@ test(
 );
 
 test(
-  'the link that up prints holds no token, works once, and gives nothing that lasts',
+  'a sign-in link holds no token, works once, and gives nothing that lasts',
   story({}, async (world) => {
-    const { stdout } = world.processes.get('up');
+    const { stdout } = await world.cli('dashboard');
     const code = /#code=(\S+)/.exec(stdout)[1];
     const [stranger, admin] = [accessAs(world, ''), accessAs(world, TOKEN)];
-    expect(stdout.split('\n')[0]).toBe(`landq listening on ${world.api.connection.url}`);
     expect(stdout + world.log).not.toContain(TOKEN);
     expect(await refusal(accessAs(world, code).caller())).toBe(401);
 
@@ -120,9 +142,22 @@ test(
     await expect(stranger.signIn(late.code)).rejects.toThrow('is used or has expired');
     await admin.signInCode();
     expect(await withDatabase(world, (db) => db.rows('SELECT * FROM sessions'))).toHaveLength(1);
+  }),
+);
 
+test(
+  'up prints a sign-in link to a terminal, unless told not to, and never to a log',
+  story({}, async (world) => {
+    expect(world.processes.get('up').stdout).toBe(
+      `landq listening on ${world.api.connection.url}\nFor a link that signs in to the dashboard, run: landq dashboard\n`,
+    );
+    expect(await withDatabase(world, (db) => db.rows('SELECT * FROM sessions'))).toEqual([]);
     await world.stop();
-    expect((await world.launch('up', ['--no-link'])).stdout).not.toContain('#code');
+
+    const [, code] = /#code=(\S+)/.exec(await upOnTerminal(world));
+    expect(await upOnTerminal(world, '--no-link')).not.toContain('#code');
+    await world.launch('up');
+    expect(await accessAs(world, '').signIn(code)).toHaveProperty('token');
   }),
 );
 

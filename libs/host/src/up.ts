@@ -66,10 +66,8 @@ async function dashboardLink(url: string, { db, settings }: Context): Promise<st
 }
 
 async function dashboardLine(url: string, context: Context, wantsLink: boolean): Promise<string> {
-  // Output that is not a terminal may be a log that others read, so it gets a sign-in link only if
-  // the link points at loopback, where other machines cannot use it.
-  const isPrivate = process.stdout.isTTY || /^(127\.|localhost$|::1$)/.test(context.settings.host);
-  return wantsLink && isPrivate
+  // Output that is not a terminal may be a log that others read, and a proxy can expose even a loopback address.
+  return wantsLink && process.stdout.isTTY
     ? `Dashboard: ${await dashboardLink(url, context)}\nThe link signs in once, within 10 minutes. \`landq dashboard\` prints another.`
     : 'For a link that signs in to the dashboard, run: landq dashboard';
 }
