@@ -49,6 +49,17 @@ test('the socket needs a token, and refuses a page of another origin', async () 
   (await open({ origin: url }, `?token=${TOKEN}`)).close();
 });
 
+test('a token may come as a subprotocol, which the response does not repeat', async () => {
+  const offer = (...protocols) => new WebSocket(`${url.replace('http', 'ws')}/ws`, protocols);
+  await expect(once(offer('landq', 'bearer.wrong%'), 'open')).rejects.toThrow('401');
+
+  const escaped = Buffer.from(TOKEN).toString('hex').replace(/../g, '%$&');
+  const socket = offer(`bearer.${escaped}`, 'landq');
+  await once(socket, 'open');
+  expect(socket.protocol).toBe('landq');
+  socket.close();
+});
+
 test('a read token cannot write, and loses its socket when it is revoked', async () => {
   const { token } = JSON.parse(
     (await world.cli('token', 'create', 'viewer', '--role', 'read', '--json')).stdout,

@@ -44,6 +44,11 @@ export async function openDashboard(browser: Browser, world: World, token?: stri
   page.on('console', (message) => {
     if (/Content.Security.Policy|Trusted/i.test(message.text())) problems.push(message.text());
   });
+  const checkUrl = (url: string): void => {
+    if (/\blqs?_[\w-]{20}/.test(url) || url.includes(connection.token)) problems.push(`A token is in ${url}`);
+  };
+  page.on('request', (request) => checkUrl(request.url()));
+  page.on('websocket', (socket) => checkUrl(socket.url()));
   const code = await new AccessClient({ ...connection, token: token ?? connection.token }).signInCode();
   await page.goto(signInLink(connection.url, code));
   await page.getByRole('heading', { name: 'Queue', exact: true }).waitFor();

@@ -45,7 +45,7 @@ async function measure(app: 'up' | 'gateway', count: number): Promise<{ ours: nu
   try {
     await world.writeConfig();
     await world.launch(app);
-    const rpc = await RpcClient.open(world.api.connection, WebSocket);
+    const rpc = await RpcClient.connect(world.api.connection, WebSocket);
     const agents: string[] = [];
     while (agents.length < count) {
       const { agent } = await rpc.call('agent.create', { workspaceId: 'main', provider: 'scripted' });

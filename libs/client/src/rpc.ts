@@ -19,6 +19,14 @@ interface Frame {
 
 const SERVER_ERROR_CODES = ['internal', 'unavailable'];
 
+const socketAddress = (url: string): string => `${url.replace(/^http/, 'ws').replace(/\/+$/, '')}/ws`;
+
+/** A subprotocol may hold no parenthesis, and `encodeURIComponent` leaves those. */
+const socketProtocols = (token: string): string[] => [
+  'landq',
+  `bearer.${encodeURIComponent(token).replaceAll('(', '%28').replaceAll(')', '%29')}`,
+];
+
 /** `rpcCode` is the numeric JSON-RPC code, and `code` is the string in `error.data.code`. */
 export class RpcError extends ApiError {
   constructor(
@@ -55,9 +63,21 @@ export class RpcClient {
     );
   }
 
+  /** Sends the token as a subprotocol, which is the only header that a browser lets a page set. */
+  static connect(
+    { url, token }: Connection,
+    WebSocket: new (url: string, protocols: string[]) => Socket,
+  ): Promise<RpcClient> {
+    return RpcClient.over(new WebSocket(socketAddress(url), socketProtocols(token)), url);
+  }
+
+  /** Sends the token in the URL, where a proxy may log it. */
   static open({ url, token }: Connection, WebSocket: new (url: string) => Socket): Promise<RpcClient> {
-    const address = `${url.replace(/^http/, 'ws').replace(/\/+$/, '')}/ws?token=${encodeURIComponent(token)}`;
-    const client = new RpcClient(new WebSocket(address), url);
+    return RpcClient.over(new WebSocket(`${socketAddress(url)}?token=${encodeURIComponent(token)}`), url);
+  }
+
+  private static over(socket: Socket, url: string): Promise<RpcClient> {
+    const client = new RpcClient(socket, url);
     return new Promise((resolve, reject) => {
       client.socket.addEventListener('open', () => resolve(client));
       void client.closed.then(reject);

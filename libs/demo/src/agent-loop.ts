@@ -10,7 +10,7 @@ export const AGENTS_CONFIG = `agents:
 
 /** Gives the scripted agent a task, and prints its transcript until it is told that its work landed. */
 export async function showAgentLoop(client: QueueClient, say: (text: string) => void): Promise<void> {
-  const rpc = await RpcClient.open(client.connection, WebSocket);
+  const rpc = await RpcClient.connect(client.connection, WebSocket);
   const workspaceId = client.queue;
   const { agent } = await rpc.call('agent.create', { workspaceId, provider: 'scripted' });
   const agentId = agent.id;

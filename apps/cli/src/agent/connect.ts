@@ -6,7 +6,7 @@ import { type ClientOptions, connectQueue } from '../connect';
 
 export async function openSocket(client: QueueClient): Promise<RpcClient> {
   // A refused socket does not say why it was refused. An HTTP call throws an error that does.
-  return RpcClient.open(client.connection, WebSocket).catch(async (error: unknown) => {
+  return RpcClient.connect(client.connection, WebSocket).catch(async (error: unknown) => {
     await client.read();
     throw error;
   });

@@ -14,7 +14,7 @@ export function useSocket(): RpcClient | undefined {
     let mounted = true;
     async function stayConnected(): Promise<void> {
       while (mounted) {
-        client = await RpcClient.open(connection, WebSocket).catch(() => undefined);
+        client = await RpcClient.connect(connection, WebSocket).catch(() => undefined);
         if (!mounted) client?.close();
         else if (client) setRpc(client);
         await client?.closed;

@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { IncomingMessage, Server } from 'node:http';
+import { unescape } from 'node:querystring';
 import type { Duplex } from 'node:stream';
 import websocket from '@fastify/websocket';
 import { createAuthenticator } from '@landq/access';
@@ -8,11 +9,20 @@ import type { FastifyRequest } from 'fastify';
 import { Connection } from '../agents/connection';
 import type { Routes } from '../route';
 
+const BEARER_PROTOCOL = 'bearer.';
+
+const carriesToken = (protocol: string): boolean => protocol.startsWith(BEARER_PROTOCOL);
+
 function tokenOf({ headers, query }: FastifyRequest): string {
+  const protocol = headers['sec-websocket-protocol']?.split(/\s*,\s*/).find(carriesToken);
   const token =
-    /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1] ?? (query as { token?: unknown }).token;
+    /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1] ??
+    (protocol ? unescape(protocol.slice(BEARER_PROTOCOL.length)) : (query as { token?: unknown }).token);
   if (typeof token === 'string' && token) return token;
-  throw new UserError('unauthorized', 'Send the token as "Authorization: Bearer TOKEN", or as ?token=.');
+  throw new UserError(
+    'unauthorized',
+    'Send the token as "Authorization: Bearer TOKEN", or offer the subprotocols "landq" and "bearer.TOKEN".',
+  );
 }
 
 /** A page of another site may open a socket to any address. Only browsers send an Origin, and pages cannot forge it. */
@@ -47,7 +57,12 @@ export const agentRoutes: Routes = async (api, context) => {
   const authenticate = await createAuthenticator(context);
   const open = new Set<Connection>();
   await api.register(websocket, {
-    options: { server: socketUpgradesOf(api.server), maxPayload: AGENT_LIMITS.frameBytes },
+    options: {
+      server: socketUpgradesOf(api.server),
+      maxPayload: AGENT_LIMITS.frameBytes,
+      // The chosen subprotocol is repeated in the response, which must not hold the token.
+      handleProtocols: (offered) => [...offered].find((protocol) => !carriesToken(protocol)) ?? false,
+    },
     // `ws` has begun to close with the right code, such as 1009 for a frame over the limit.
     errorHandler: (error) => context.log.debug({ fault: error.message }, 'a socket broke the protocol'),
     preClose: async () => void (await Promise.all([...open].map((connection) => connection.leave()))),
