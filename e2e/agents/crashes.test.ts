@@ -1,4 +1,3 @@
-import { existsSync, utimesSync } from 'node:fs';
 import { waitFor } from '@landq/testing';
 import { World } from '../support';
 import { ended, Script, TestAgent, withAgents } from './support';
@@ -108,22 +107,4 @@ test('an owner that has lost its lease ends its process, and Redis may be emptie
   script.open('fenced');
   await agent.until('idle');
   expect((await agent.texts('user')).slice(-2)).toEqual(['hold moved', 'hold fenced']);
-});
-
-test('old rows, events and clones go, and a restart keeps pending questions and the clone in use', async () => {
-  const gone = await TestAgent.create(world);
-  const [oldClone, clone] = [await gone.does('sh pwd'), await agent.does('sh pwd')];
-  await agent.does('tool ask_question {"header": "Tax", "question": "Which way?", "options": []}');
-  const { pendingQuestionsMessageId } = (await agent.view()).metadata;
-  await gone.view();
-  await world.processes.get('agent.2').stop();
-  for (const table of ['agent_rows', 'agent_events']) await db.run(`UPDATE ${table} SET created_at = 0`);
-  for (const dir of [oldClone, clone]) utimesSync(dir, 0, 0);
-
-  await world.launch('agent.2');
-  await waitFor('the old clone to go', () => !existsSync(oldClone));
-
-  expect(await db.rows('SELECT id FROM agent_rows')).toEqual([{ id: pendingQuestionsMessageId }]);
-  expect(await db.rows('SELECT seq FROM agent_events')).toEqual([]);
-  expect(await agent.does('sh pwd')).toBe(clone);
 });

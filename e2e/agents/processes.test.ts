@@ -1,31 +1,44 @@
 import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { QueueClient } from '@landq/client';
 import { waitFor } from '@landq/testing';
-import { TOKEN } from '../support';
-import { ended, processesOf, startShared, TestAgent } from './support';
+import { TOKEN, World } from '../support';
+import { ended, processesOf, Script, TestAgent, withAgents } from './support';
 
 const keyed = { env: { MODEL_KEY: { fromEnv: 'VAULT_KEY' }, MODEL: 'small' }, permissions: ['read'] };
-let world, script, end;
+const script = new Script();
+// This keeps what landq sends the agent, since the credential of its tools is masked in all that it says.
+const recorded = ['/bin/sh', '-c', 'tee .git/input | "$@"', 'sh', ...script.command];
+let world;
 beforeAll(async () => {
-  ({ world, script, end } = await startShared({
-    env: { VAULT_KEY: 'key-of-the-model' },
-    agents: { maxProcesses: 2 },
-    providers: {
-      keyed: { ...keyed, authMethod: 'api-key' },
-      signedOut: keyed,
-      scripted: { cancelTimeout: '200ms' },
-      missing: { command: ['./no-such-program'] },
-      mute: { command: ['sleep', '600'], startTimeout: '300ms' },
-      unkeyed: { env: { KEY: { fromEnv: 'NOT_SET' } } },
-      hasty: { turnTimeout: '300ms', idleTimeout: '100ms', retries: 1 },
-    },
-  }));
+  world = await World.create(
+    withAgents(script, {
+      env: { VAULT_KEY: 'key-of-the-model' },
+      agents: { maxProcesses: 2 },
+      providers: {
+        keyed: { ...keyed, authMethod: 'api-key' },
+        signedOut: keyed,
+        scripted: { cancelTimeout: '200ms' },
+        recorded: { command: recorded, cancelTimeout: '200ms' },
+        missing: { command: ['./no-such-program'] },
+        mute: { command: ['sleep', '600'], startTimeout: '300ms' },
+        unkeyed: { env: { KEY: { fromEnv: 'NOT_SET' } } },
+        hasty: { turnTimeout: '300ms', idleTimeout: '100ms', retries: 1 },
+      },
+    }),
+  );
+  await world.start();
 });
-afterAll(async () => expect(await end()).toEqual([]));
+afterAll(async () => {
+  await world.destroy();
+  await script.remove();
+  expect(world.errors).toEqual([]);
+});
 
 describe('an agent that was granted nothing', () => {
   let agent;
-  beforeAll(async () => (agent = await TestAgent.create(world)));
+  beforeAll(async () => (agent = await TestAgent.create(world, 'recorded')));
 
   test("works in its own clone of the target, with none of landq's secrets and no permissions", async () => {
     expect(await agent.does('sh cat README\npermit read')).toBe('start\nreject_once');
@@ -39,7 +52,9 @@ describe('an agent that was granted nothing', () => {
     expect(await agent.does('tool list')).toBe(
       'ask_question,send_message,get_queue,remove_queued_message,land,request_status,build_log',
     );
-    const { command, args, env: pairs } = JSON.parse(await agent.does('server'));
+    const sent = readFileSync(join(await agent.does('sh pwd'), '.git/input'), 'utf8').split('\n');
+    const [{ command, args, env: pairs }] = JSON.parse(sent.find((line) => line.includes('"session/new"')))
+      .params.mcpServers;
     const env = Object.fromEntries(pairs.map(({ name, value }) => [name, value]));
     const connection = { url: world.api.connection.url, token: env.LANDQ_AGENT_CREDENTIAL };
     await expect(new QueueClient(connection, 'main').read()).rejects.toMatchObject({ status: 401 });
@@ -90,7 +105,7 @@ describe('an agent that was granted nothing', () => {
 test('a turn whose process dies returns to the front, and its redelivery stores nothing again', async () => {
   const agent = await TestAgent.create(world, 'keyed');
   expect(await agent.does('sh echo $MODEL $MODEL_KEY $VAULT_KEY\npermit read\npermit execute')).toBe(
-    'small key-of-the-model\nallow_once\nreject_once',
+    'small [secret]\nallow_once\nreject_once',
   );
   const entry = await agent.enqueue('crash mended', { tag: 1 });
   const { error } = await agent.until('failed');

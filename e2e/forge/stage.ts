@@ -13,6 +13,7 @@ export interface PullSeen {
   state: 'open' | 'closed' | 'merged';
   sha: string;
   base: string;
+  title: string;
   body?: string;
   labels: string[];
 }

@@ -51,7 +51,14 @@ services:
   dlq: { <<: *worker, command: [node, dist/apps/dlq/main.js] }
   forge: { <<: *worker, command: [node, dist/apps/forge/main.js] }
   stovepipe: { <<: *worker, command: [node, dist/apps/stovepipe/main.js] }
-  agent: { <<: *worker, command: [node, dist/apps/agent/main.js] }
+  agent:
+    <<: *worker
+    command: [node, dist/apps/agent/main.js]
+    volumes:
+      - ./landq.yaml:/etc/landq/landq.yaml:ro
+      # Agents' clones hold their unsubmitted work, which must outlast the container.
+      - clones:/var/tmp
 
 volumes:
   mysql:
+  clones:

@@ -1,11 +1,11 @@
 import type { App } from '@landq/worker';
-import { deleteOldConversations } from './clean-up';
+import { cleanUpAfterAgents, keepClones } from './clean-up';
 import { hostAgents, onTurnOpened } from './hosting';
 import { reportLandResult, reportReview } from './land-result';
 
 export const app: App = {
   name: 'agent',
   controllers: [onTurnOpened, reportLandResult, reportReview],
-  services: [deleteOldConversations],
-  lastingServices: [hostAgents],
+  services: [cleanUpAfterAgents],
+  lastingServices: [hostAgents, keepClones],
 };

@@ -8,7 +8,7 @@ import {
   withAgentLock,
   withAgentLockIn,
 } from '@landq/agents';
-import { type Actor, requestId, UserError } from '@landq/contracts';
+import { type Actor, Question, requestId, UserError } from '@landq/contracts';
 import type { Tx } from '@landq/database';
 import type { Backend } from '@landq/mcp';
 import { fullRequestView } from '@landq/queue';
@@ -17,6 +17,7 @@ import { type AgentKey, findBuild, findRequest, isTurnOpen } from '@landq/storag
 import type { Context } from '@landq/worker';
 import pLimit from 'p-limit';
 import { landCommit } from './land';
+import { maskJson } from './masking';
 import type { RunningTurn } from './running-turn';
 import type { Workspace } from './workspace';
 
@@ -62,7 +63,9 @@ export function backendFor(
     queue,
     self: {
       id: actor.id,
-      ask: inTurn(async (running, question) => {
+      ask: inTurn(async (running, asked) => {
+        // Masking a short secret makes a text longer, which may take it over its limit.
+        const question = Question.parse(maskJson(running.session.mask, asked));
         if (!(await running.whileOpen((locked, turn) => askQuestion(locked, turn, question))))
           throw turnEnded();
       }),
@@ -70,9 +73,13 @@ export function backendFor(
     send: inTurn((running, to, content, messageMetadata) =>
       db.transaction(async (tx) => {
         const from = { id: actor.id, name: await holdOpen(tx, running) };
-        return withAgentLockIn(tx, context, agentInQueue(to), (locked) =>
-          sendMessage(locked, { content, messageMetadata, from }),
-        );
+        const { mask } = running.session;
+        const message = {
+          content: mask.text(content),
+          messageMetadata: maskJson(mask, messageMetadata),
+          from,
+        };
+        return withAgentLockIn(tx, context, agentInQueue(to), (locked) => sendMessage(locked, message));
       }),
     ),
     messages: inTurn(async (_, id) => queueView((await readAgent(db, agentInQueue(id))).entries)),
@@ -81,7 +88,12 @@ export function backendFor(
     ),
     land: inTurn((running, ref, pull) =>
       oneLandAtATime(() =>
-        landCommit(context, key, workspace, { ref, pull, holdTurnOpen: (tx) => holdOpen(tx, running) }),
+        landCommit(context, key, workspace, {
+          ref,
+          pull,
+          mask: running.session.mask,
+          holdTurnOpen: (tx) => holdOpen(tx, running),
+        }),
       ),
     ),
     request: inTurn(async (_, n) => {

@@ -10,11 +10,13 @@ import {
   type AgentRow,
   findAgent,
   findAgentEvenIfDeleted,
+  listAgentClones,
   purgeAgent,
   type Turn,
 } from '@landq/storage';
 import type { Context } from '@landq/worker';
 import { backendFor } from './backend';
+import { keepFromAgeing, recordClone, removeClones } from './clones';
 import { removeEndedBranches } from './land';
 import type { Lease } from './lease';
 import { briefing } from './prompt';
@@ -84,6 +86,7 @@ export class HostedAgent {
     this.closing.abort();
     clearTimeout(this.idleTimer);
     await this.session?.close();
+    if (this.workspace) await keepFromAgeing(this.context, this.workspace.dir);
   }
 
   private async followStoredTurn(): Promise<void> {
@@ -157,11 +160,11 @@ export class HostedAgent {
     const { context, key } = this;
     await this.session?.close();
     if (agent.deleted) {
-      await Workspace.remove(context, agent);
+      await removeClones(context, await listAgentClones(context.db, key));
       await purgeAgent(context.db, key);
-      const repository = context.repository(key.queue);
-      return readRemote(repository)
-        .then(({ refs }) => removeEndedBranches(repository, agent, [...refs.keys()]))
+      context.log.info("a deleted agent's transcript was removed");
+      return readRemote(context.repository(key.queue))
+        .then(({ refs }) => removeEndedBranches(context, agent, [...refs.keys()]))
         .catch((error: unknown) =>
           context.log.warn({ fault: messageOf(error) }, "a deleted agent's branches stay on the remote"),
         );
@@ -177,10 +180,10 @@ export class HostedAgent {
     try {
       const session = await this.prepare(agent, turn, provider);
       if (!(await this.withOpenTurn(turn.n, beginTurn))) return;
-      this.current = new RunningTurn(turn, provider, (work) => this.withOpenTurn(turn.n, work));
+      this.current = new RunningTurn(turn, provider, session, (work) => this.withOpenTurn(turn.n, work));
       // The turn may have been cancelled after it was marked as begun and before `current` was set.
       if (this.woken) this.wake();
-      const stopReason = await this.current.deliver(session).finally(() => (this.current = undefined));
+      const stopReason = await this.current.deliver().finally(() => (this.current = undefined));
       await this.withOpenTurn(turn.n, (locked, stored) => finishTurn(locked, stored, stopReason));
     } catch (error) {
       // After a transient fault the turn stays open and is tried again, until `startTimeout` has passed.
@@ -190,6 +193,7 @@ export class HostedAgent {
       await this.fail(turn.n, messageOf(error), provider.retries);
     } finally {
       this.idleTimer = setTimeout(() => void this.session?.close(), provider.idleTimeout).unref();
+      if (this.workspace) await keepFromAgeing(this.context, this.workspace.dir);
     }
   }
 
@@ -197,7 +201,9 @@ export class HostedAgent {
     const { context } = this;
     if (!this.workspace?.exists) {
       await this.session?.close();
-      this.workspace = await Workspace.open(context, agent, provider.sandbox);
+      const opened = await Workspace.open(context, agent, provider.sandbox);
+      await recordClone(context, agent, opened);
+      this.workspace = opened;
     }
     await this.workspace.refresh(agent);
     if (this.session?.alive) return this.session;

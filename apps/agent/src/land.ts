@@ -2,26 +2,26 @@ import { readAgent } from '@landq/agents';
 import { NO_AGENTS } from '@landq/config';
 import { agentId, type RequestView, shortSha, UserError } from '@landq/contracts';
 import type { Tx } from '@landq/database';
+import type { Mask } from '@landq/processes';
 import { fetchTip, fullRefsOf, fullRequestView, hasForge, needsPull, readRemote, submit } from '@landq/queue';
 import { type AgentKey, type AgentRow, listAgentChanges } from '@landq/storage';
 import type { Context, Repository } from '@landq/worker';
 import { branchPrefix, pushBranch } from './branches';
+import { maskCommitMessages } from './masking';
 import { openPullsOf, pushAsPull } from './pulls';
 import type { Workspace } from './workspace';
 
 export interface Landing {
   ref: string;
   pull?: number;
+  mask: Mask;
   /** It throws if the turn has ended, and otherwise keeps it from being stopped until `tx` commits. */
   holdTurnOpen(tx: Tx): Promise<unknown>;
 }
 
 /** Deletes the agent's branches among `refs` that neither a request in flight nor an open pull request needs. */
-export async function removeEndedBranches(
-  repository: Repository,
-  agent: AgentRow,
-  refs: string[],
-): Promise<void> {
+export async function removeEndedBranches(context: Context, agent: AgentRow, refs: string[]): Promise<void> {
+  const repository = context.repository(agent.queue);
   const { db, queue, remote } = repository;
   const own = refs.filter((ref) => ref.startsWith(branchPrefix(agent)));
   if (own.length === 0) return;
@@ -32,7 +32,9 @@ export async function removeEndedBranches(
     ...pulls.map(({ branch }) => `refs/heads/${branch}`),
   ];
   const unused = own.filter((ref) => !inUse.includes(ref));
-  if (unused.length > 0) await remote.deleteRefs(unused);
+  if (unused.length === 0) return;
+  await remote.deleteRefs(unused);
+  context.log.info({ branches: unused }, "the branches of an agent's ended requests were deleted");
 }
 
 /** Returns the change to submit: a pull request where the forge requires one, and otherwise a branch. */
@@ -59,7 +61,7 @@ export async function landCommit(
   context: Context,
   key: AgentKey,
   workspace: Workspace,
-  { ref, pull, holdTurnOpen }: Landing,
+  { ref, pull, mask, holdTurnOpen }: Landing,
 ): Promise<RequestView> {
   const repository = context.repository(key.queue);
   const { maxRounds } = context.config.agents ?? NO_AGENTS;
@@ -73,7 +75,7 @@ export async function landCommit(
 
   const seen = await readRemote(repository);
   await fetchTip(repository, seen);
-  const sha = await workspace.exportCommit(ref);
+  const sha = await maskCommitMessages(mask, repository.clone, seen.tip, await workspace.exportCommit(ref));
   if (await repository.clone.isAncestor(sha, seen.tip)) {
     throw new UserError('invalid', `${ref} holds nothing that the target lacks. Commit your work first.`);
   }
@@ -85,6 +87,6 @@ export async function landCommit(
     onAccepted: async ({ tx }) => void (await holdTurnOpen(tx)),
   });
   // If this fails, the next `land` tries again.
-  await removeEndedBranches(repository, agent, [...seen.refs.keys()]).catch(() => undefined);
+  await removeEndedBranches(context, agent, [...seen.refs.keys()]).catch(() => undefined);
   return fullRequestView(repository, request);
 }

@@ -25,6 +25,7 @@ export class RunningTurn {
   constructor(
     readonly turn: Turn,
     private readonly provider: ProviderConfig,
+    readonly session: Session,
     readonly whileOpen: WhileOpen,
   ) {}
 
@@ -35,8 +36,8 @@ export class RunningTurn {
   }
 
   /** Gives the turn to the process, and returns the stop reason. */
-  async deliver(session: Session): Promise<string> {
-    const { cancellation, reply, provider } = this;
+  async deliver(): Promise<string> {
+    const { cancellation, reply, provider, session } = this;
     let timedOut = false;
     const timer = setTimeout(() => {
       timedOut = true;

@@ -84,16 +84,21 @@ export class GiteaStage implements Stage {
     type Raw = {
       state: 'open' | 'closed';
       merged: boolean;
+      title: string;
       body: string;
       head: { sha: string };
       base: { ref: string };
       labels: { name: string }[];
     };
-    const { state, merged, body, head, base, labels } = await this.call<Raw>('GET', `/pulls/${number}`);
+    const { state, merged, title, body, head, base, labels } = await this.call<Raw>(
+      'GET',
+      `/pulls/${number}`,
+    );
     return {
       state: merged ? 'merged' : state,
       sha: head.sha,
       base: base.ref,
+      title,
       body,
       labels: labels.map(({ name }) => name),
     };

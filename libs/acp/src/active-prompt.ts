@@ -6,12 +6,15 @@ import type {
 } from '@agentclientprotocol/sdk';
 import type { ProviderConfig } from '@landq/config';
 import type { ActivityItem } from '@landq/contracts';
+import type { MaskStream } from '@landq/processes';
 import { ActivityLog } from './activity-log';
 import { answerByConfig, isOwnTool, type PermissionRequest, responseWith } from './permissions';
 import { clipped, type Display, type ToolCallItem, updatedToolCall } from './tool-calls';
 
 const PLAN_ENTRIES = 50;
 const PLAN_ENTRY_LENGTH = 300;
+/** Stands for a paragraph break until the text is masked. A mask sees through a control character. */
+const BREAK = '\x1e';
 
 /** Whoever has sent a prompt, and follows what the agent does with it. */
 export interface PromptListener {
@@ -26,6 +29,7 @@ export interface PromptListener {
 export class ActivePrompt {
   private readonly log = new ActivityLog();
   private readonly toolCalls = new Map<string, ToolCallItem>();
+  private readonly reply: MaskStream;
   private endsInMidLine = false;
   private hasActedSinceText = false;
 
@@ -33,7 +37,9 @@ export class ActivePrompt {
     private readonly provider: ProviderConfig,
     private readonly listener: PromptListener,
     private readonly display: Display,
-  ) {}
+  ) {
+    this.reply = display.mask.stream();
+  }
 
   onUpdate(update: SessionUpdate): void {
     if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text')
@@ -44,7 +50,7 @@ export class ActivePrompt {
       );
     else if (update.sessionUpdate === 'plan') {
       const entries = update.entries.slice(0, PLAN_ENTRIES).map(({ content, status }) => ({
-        content: clipped(this.display.redact(content), PLAN_ENTRY_LENGTH),
+        content: clipped(this.display.mask.text(content), PLAN_ENTRY_LENGTH),
         status,
       }));
       this.report({ type: 'plan', id: 'plan', entries });
@@ -83,12 +89,22 @@ export class ActivePrompt {
     return cancelled.aborted ? { outcome: { outcome: 'cancelled' } } : responseWith(options, allow);
   }
 
+  /** Gives the listener the text that was held back. A reply that is not complete may end inside a secret. */
+  end(isComplete: boolean): void {
+    const held = this.reply.end();
+    this.show(isComplete ? held : this.display.mask.truncated(held));
+  }
+
   /** What a model says before and after a tool call would otherwise run together. */
   private onText(text: string): void {
     if (text === '') return;
-    this.listener.onText(this.endsInMidLine && this.hasActedSinceText ? `\n\n${text}` : text);
+    this.show(this.reply.write(this.endsInMidLine && this.hasActedSinceText ? BREAK + text : text));
     this.endsInMidLine = !text.endsWith('\n');
     this.hasActedSinceText = false;
+  }
+
+  private show(masked: string): void {
+    if (masked !== '') this.listener.onText(masked.replaceAll(BREAK, '\n\n'));
   }
 
   private remember(call: ToolCallItem): ToolCallItem {

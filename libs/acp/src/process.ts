@@ -1,7 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
-import { DIE_WITH_OWNER, killMarked, signalGroup } from '@landq/processes';
+import { DIE_WITH_OWNER, killMarked, type Mask, signalGroup } from '@landq/processes';
 import type { AgentCommand } from './command';
 
 const STOP_GRACE_MS = 1_000;
@@ -17,8 +17,7 @@ export class AgentProcess {
   readonly ended: Promise<string>;
   private errorOutput = '';
 
-  constructor(private readonly command: AgentCommand) {
-    const { argv, cwd, env } = command;
+  constructor({ argv, cwd, env }: AgentCommand, mask: Mask) {
     const id = randomUUID();
     const child = spawn('/bin/sh', ['-c', WRAPPER_SCRIPT, 'sh', ...argv], {
       cwd,
@@ -28,8 +27,9 @@ export class AgentProcess {
     });
     this.child = child;
     child.stdin.on('error', () => undefined);
+    const errors = mask.stream();
     child.stderr.setEncoding('utf8').on('data', (text: string) => {
-      this.errorOutput = (this.errorOutput + text).slice(-16 * TAIL_LENGTH);
+      this.errorOutput = (this.errorOutput + errors.write(text)).slice(-16 * TAIL_LENGTH);
     });
     const closed = new Promise((done) => child.on('close', done));
     this.ended = new Promise<string>((done) => {
@@ -41,13 +41,9 @@ export class AgentProcess {
       // Outside the sandbox, a daemon that has dropped the mark can hold the output open for ever.
       await Promise.race([closed, delay(STOP_GRACE_MS, undefined, { ref: false })]);
       for (const stream of child.stdio) stream?.destroy();
-      const tail = this.withoutSecrets(this.errorOutput).trim().slice(-TAIL_LENGTH);
+      const tail = (this.errorOutput + mask.truncated(errors.end())).trim().slice(-TAIL_LENGTH);
       return `The agent's process ${how}.${tail && `\n${tail}`}`;
     });
-  }
-
-  withoutSecrets(text: string): string {
-    return this.command.secrets.reduce((clean, secret) => clean.replaceAll(secret, '[secret]'), text);
   }
 
   async stop(): Promise<string> {

@@ -9,6 +9,7 @@ import {
 } from '@agentclientprotocol/sdk';
 import { formatDuration, type ProviderConfig } from '@landq/config';
 import { messageOf } from '@landq/faults';
+import { Mask } from '@landq/processes';
 import { ActivePrompt, type PromptListener } from './active-prompt';
 import type { AgentCommand } from './command';
 import { PRESETS } from './presets';
@@ -17,6 +18,8 @@ import type { ToolAccess } from './tool-server';
 
 /** One process, and the Agent Client Protocol session in it. */
 export class Session {
+  /** Hides the secrets that the process was given. All that it says must pass through this. */
+  readonly mask: Mask;
   private readonly process: AgentProcess;
   private readonly connection: ClientConnection;
   private sessionId = '';
@@ -29,7 +32,8 @@ export class Session {
     /** This text is sent ahead of the first prompt. */
     private briefing: string | undefined,
   ) {
-    this.process = new AgentProcess({ ...command, secrets: [...command.secrets, toolAccess.credential] });
+    this.mask = new Mask([...command.secrets, toolAccess.credential]);
+    this.process = new AgentProcess(command, this.mask);
     const { stdin, stdout } = this.process.child;
     this.connection = client({ name: 'landq' })
       .onNotification('session/update', ({ params }) => this.activePrompt?.onUpdate(params.update))
@@ -73,7 +77,7 @@ export class Session {
     } catch (error) {
       const cause = await this.describeFailure(error);
       if (this.alive && offered.length > 0)
-        cause.message += ` (its authMethod may be: ${offered.join(', ')})`;
+        cause.message += ` (its authMethod may be: ${this.mask.text(offered.join(', '))})`;
       await this.close();
       throw timedOut
         ? new Error(`The agent opened no session within ${formatDuration(startTimeout)}.`)
@@ -101,12 +105,15 @@ export class Session {
     }
     cancelled.addEventListener('abort', cancel);
     this.activePrompt = new ActivePrompt(provider, listener, {
-      redact: (text) => this.process.withoutSecrets(text),
+      mask: this.mask,
       clone: this.command.cwd,
     });
     this.briefing = undefined;
+    let isComplete = false;
     try {
-      return (await connection.agent.request('session/prompt', { sessionId, prompt })).stopReason;
+      const { stopReason } = await connection.agent.request('session/prompt', { sessionId, prompt });
+      isComplete = stopReason === 'end_turn';
+      return stopReason;
     } catch (error) {
       const cause = await this.describeFailure(error);
       if (cancelled.aborted) return 'cancelled';
@@ -116,6 +123,7 @@ export class Session {
       clearTimeout(timer);
       // Updates that arrived just before the response may not have reached their handler yet.
       await nextTick();
+      this.activePrompt?.end(isComplete);
       this.activePrompt = undefined;
     }
   }
@@ -130,6 +138,6 @@ export class Session {
     if (!this.alive) return new Error(await this.process.stop());
     const { data } = error as { data?: unknown };
     const cause = `${messageOf(error)}${data === undefined ? '' : ` ${JSON.stringify(data)}`}`;
-    return new Error(`The agent failed: ${this.process.withoutSecrets(cause)}`);
+    return new Error(`The agent failed: ${this.mask.text(cause)}`);
   }
 }

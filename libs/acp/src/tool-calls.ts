@@ -1,13 +1,13 @@
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { type ActivityItem, AGENT_LIMITS } from '@landq/contracts';
+import type { Mask } from '@landq/processes';
 import { structuredPatch } from 'diff';
 
 export type ToolCallItem = Extract<ActivityItem, { type: 'tool_call' }>;
 
 /** What is needed to show a process's work to a person. */
 export interface Display {
-  /** Hides secrets in a text. */
-  redact: (text: string) => string;
+  mask: Mask;
   /** Paths in this folder are shown relative to it. */
   clone: string;
 }
@@ -47,10 +47,10 @@ function textIn(raw: unknown, ...names: string[]): string | undefined {
 export function updatedToolCall(
   known: ToolCallItem | undefined,
   update: ToolCallUpdate,
-  { redact, clone }: Display,
+  { mask, clone }: Display,
 ): ToolCallItem {
   const clean = (text: string | undefined | null, limit?: number): string | undefined =>
-    text ? clipped(redact(text), limit) : undefined;
+    text ? clipped(mask.text(text), limit) : undefined;
   const content = update.content ?? [];
   const texts = content.flatMap((part) =>
     part.type === 'content' && part.content.type === 'text' ? part.content.text : [],
@@ -59,12 +59,14 @@ export function updatedToolCall(
     .flatMap((part) => (part.type === 'diff' ? part : []))
     .slice(0, MAX_DIFFS)
     .map(({ path, oldText, newText }) => ({
-      path: path.replace(`${clone}/`, '').slice(-TITLE_LENGTH),
+      path: mask.text(path.replace(`${clone}/`, '')).slice(-TITLE_LENGTH),
       patch: clean(patchOf(oldText ?? '', newText)) ?? '',
     }));
   // Programs wrap a command's output in a Markdown fence.
   const shown = texts.join('\n').replace(/^(`{3,})\w*\n([^]*?)\n?\1\n?$/, '$2');
   const kind = update.kind ?? known?.kind ?? 'other';
+  const status = update.status ?? known?.status ?? 'pending';
+  const output = shown || textIn(update.rawOutput, 'aggregated_output', 'output', 'stdout');
   return {
     type: 'tool_call',
     id: update.toolCallId.slice(0, TITLE_LENGTH),
@@ -74,13 +76,15 @@ export function updatedToolCall(
       clean(kind === 'execute' ? update.title : update.title?.replace(`${clone}/`, ''), TITLE_LENGTH) ??
       known?.title ??
       kind,
-    status: update.status ?? known?.status ?? 'pending',
+    status,
     input:
       diffs.length > 0 || known?.diffs
         ? undefined
         : (clean(textIn(update.rawInput, ...(kind === 'execute' ? ['command'] : []))) ?? known?.input),
-    output:
-      clean(shown || textIn(update.rawOutput, 'aggregated_output', 'output', 'stdout')) ?? known?.output,
+    // The output of a call that is still running may end inside a secret.
+    output: output
+      ? clipped(status === 'in_progress' ? mask.truncated(output) : mask.text(output))
+      : known?.output,
     diffs: diffs.length > 0 ? diffs : known?.diffs,
   };
 }

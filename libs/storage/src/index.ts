@@ -4,6 +4,7 @@ export * from './migrations';
 export type { Key, PageRange } from './query';
 export * from './queue-lock';
 export * from './tables/actions';
+export * from './tables/agent-clones';
 export * from './tables/agent-counters';
 export * from './tables/agent-events';
 export * from './tables/agent-owners';

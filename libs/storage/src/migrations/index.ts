@@ -13,6 +13,7 @@ import { tests } from './011-tests';
 import { pulls } from './012-pulls';
 import { team } from './013-team';
 import { agentWork } from './014-agent-work';
+import { agentClones } from './015-agent-clones';
 
 export const migrations: Migration[] = [
   pipeline,
@@ -29,4 +30,5 @@ export const migrations: Migration[] = [
   pulls,
   team,
   agentWork,
+  agentClones,
 ];

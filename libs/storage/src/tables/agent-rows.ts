@@ -1,5 +1,5 @@
 import { ActivityItem, ContentBlock, MessageMetadata } from '@landq/contracts';
-import { deleteInSteps, flag, json, type Sql, type TableOf } from '@landq/database';
+import { flag, json, type Sql, type TableOf } from '@landq/database';
 import { sql } from 'kysely';
 import { z } from 'zod';
 import { type Key, type PageRange, query, readAll, readOne } from '../query';
@@ -88,26 +88,3 @@ export async function countTranscriptRows(db: Sql, agent: Key): Promise<number> 
     .executeTakeFirstOrThrow();
   return count;
 }
-
-/** It keeps a row whose questions still wait for an answer. */
-export const deleteOldTranscriptRows = (db: Sql, queue: string, before: number): Promise<void> =>
-  deleteInSteps(
-    query(db)
-      .deleteFrom('agentRows')
-      .where('queue', '=', queue)
-      .where('createdAt', '<', before)
-      .where(({ not, exists, selectFrom }) =>
-        not(
-          exists(
-            selectFrom('agents')
-              .select('agents.n')
-              .whereRef('agents.queue', '=', 'agentRows.queue')
-              .whereRef('agents.n', '=', 'agentRows.agent')
-              .where(({ ref }) => {
-                const marker = sql`CONCAT('"pendingQuestionsMessageId":', JSON_QUOTE(${ref('agentRows.id')}))`;
-                return sql<boolean>`(LOCATE(${marker}, ${ref('agents.markers')}) > 0 OR LOCATE(JSON_QUOTE(${ref('agentRows.id')}), ${ref('agents.earlierQuestions')}) > 0)`;
-              }),
-          ),
-        ),
-      ),
-  );

@@ -240,17 +240,3 @@ export async function claimAgent(db: Sql, { queue, n }: AgentKey, owner: string)
     .executeTakeFirstOrThrow();
   return numUpdatedRows > 0;
 }
-
-/** The clones of the agents that have an open turn or a transcript. */
-export const listClonesInUse = (db: Sql, queue: string): Promise<Pick<AgentRow, 'n' | 'cloneId'>[]> =>
-  select(db, queue)
-    .select(['n', 'cloneId'])
-    .where((eb) => {
-      const transcript = eb
-        .selectFrom('agentRows')
-        .select('agentRows.seq')
-        .whereRef('agentRows.queue', '=', 'agents.queue')
-        .whereRef('agentRows.agent', '=', 'agents.n');
-      return eb('turnOpenedAt', 'is not', null).or(eb.exists(transcript));
-    })
-    .execute();
