@@ -62,7 +62,9 @@ test("it sets up reports and reruns for Node's runner, so that a flake lands and
   await init(repo);
 
   expect(await upAndLand(repo, 'good')).toMatchObject({ code: 0 });
-  expect((await upAndLand(repo, 'bad')).stdout).toMatch(/The test "is not broken" failed[^]*found BAD/);
+  expect((await upAndLand(repo, 'bad')).stdout).toMatch(
+    /The test "cart.test.js › is not broken" failed[^]*found BAD/,
+  );
 });
 
 test('with no remote and no tests, it says so, and a change lands in the repository itself', async () => {
@@ -82,7 +84,11 @@ test('with no remote and no tests, it says so, and a change lands in the reposit
 test.each([
   [{ 'package.json': `\ufeff${manifest('jest')}`, 'package-lock.json': '{}' }, 'npm test', 'all'],
   [{ 'package.json': manifest('echo "Error: no test specified"'), 'go.mod': '' }, 'go test ./...', 'all'],
-  [{ 'pytest.ini': '' }, 'python3 -m pytest --junitxml=landq-junit.xml', 'all'],
+  [
+    { 'pytest.ini': '' },
+    expect.stringMatching(/ python3 -m pytest -p landq_pytest --junitxml=landq-junit.xml$/),
+    'all',
+  ],
   [
     {
       'package.json': '{ "workspaces": ["*"] }',

@@ -15,11 +15,11 @@ const tomorrow = () => new Date(Date.now() + 86_400_000).toISOString();
 test(
   'of 30 changes beside a test that fails in every fourth run, only the three broken ones are rejected',
   suiteStory({}, async (world, suite) => {
-    suite.flakeIn(Array.from({ length: 12 }, (_, n) => 4 * (n + 1)));
+    suite.flakeIn(Array.from({ length: 14 }, (_, n) => 4 * (n + 1)));
     const breaks = { 9: 'steady', 15: 'flaky', 22: 'late' };
     const changes = Array.from({ length: 30 }, (_, n) => [
       `c${n}`,
-      { [breaks[n] ? `break-${breaks[n]}` : `c${n}`]: '' },
+      { [breaks[n] ? `${n === 22 ? 'in-company' : 'break'}-${breaks[n]}` : `c${n}`]: '' },
     ]);
     await world.repo.branchAll(Object.fromEntries(changes));
     const ended = [];
@@ -35,7 +35,7 @@ test(
     expect(rejected[0].reason.message).toMatch(
       /^The test "cart › steady" failed in build \d+, .*\ncart › steady\n {2}steady went wrong$/,
     );
-    expect(suite.wholeRuns()).toBeLessThanOrEqual(37);
+    expect(suite.wholeRuns()).toBeLessThanOrEqual(50);
     expect(await names(world, 'flaky')).toEqual(['flaky']);
 
     const tests = [{ classname: 'cart', name: 'flaky', passed: true }];
@@ -43,14 +43,14 @@ test(
       { build: 4, whole: false, tests },
       { build: 4, whole: true, tests },
     ]);
-    expect(ended[6].receipt.reruns).toEqual([{ build: 8, whole: false, tests }]);
-    expect((await world.cli('status', ended[6].id)).stdout).toContain('in build 8: cart › flaky passed');
+    expect(ended[6].receipt.reruns).toEqual([{ build: 8, whole: true, tests }]);
+    expect((await world.cli('status', ended[6].id)).stdout).toContain('all of build 8: cart › flaky passed');
     expect((await world.cli('flaky')).stdout).toMatch(/ flaky +\d+ in \d+ .* cart › flaky\n$/);
   }),
   240_000,
 );
 
-test('a rerun forgives nothing that the failed tests do not explain, and a new flake is announced', async () => {
+test('a known flake hides no other failure, and a new flake is announced', async () => {
   const heard = [];
   const server = createServer(
     (request, response) => void json(request).then((body) => response.end(String(heard.push(body)))),
@@ -67,9 +67,9 @@ test('a rerun forgives nothing that the failed tests do not explain, and a new f
     expect(heard).toMatchObject([{ type: 'flaky', data: { name: 'flaky', flakes: 1 } }]);
 
     for (const [flaw, message] of [
-      ['lint', /exit 2/],
-      ['cut-short', /reports\/junit.xml is cut short, so landq goes by the exit code/],
-      ['rerun-nothing', /"cart › flaky" failed/],
+      ['lint', /the lint failed/],
+      ['unhandled', /an unhandled rejection/],
+      ['in-company-flaky', /"cart › flaky" failed/],
     ]) {
       suite.flakeNext();
       expect((await outcome(world, flaw)).reason).toMatchObject({
@@ -77,14 +77,87 @@ test('a rerun forgives nothing that the failed tests do not explain, and a new f
         message: expect.stringMatching(message),
       });
     }
-    // The flake stops the run before the broken test, so only a whole run can find that.
-    suite.flakeNext();
-    expect((await outcome(world, 'bail', { 'break-last': '' })).reason.tests).toMatchObject([
-      { name: 'last' },
-    ]);
+    const failures = (await world.api.builds({ status: 'failed' })).items;
+    expect(failures.filter(({ requests }) => requests.includes('main/4'))).toHaveLength(4);
+    expect(suite.reruns()).toEqual(['flaky']);
     expect((await world.api.tests({ state: 'flaky' })).items).toMatchObject([{ name: 'flaky', flakes: 1 }]);
   })().finally(() => server.close());
 });
+
+test(
+  'a rerun that leaves its test out blames nobody, and a flawed report still names its failures',
+  suiteStory({}, async (world, suite) => {
+    suite.flakeNext();
+    expect((await outcome(world, 'rerun-nothing')).status).toBe('landed');
+    expect((await outcome(world, 'cut-short', { 'break-steady': '' })).reason.message).toMatch(
+      /^The test "cart › steady" failed .*junit.xml is cut short, so landq goes by the exit code/,
+    );
+  }),
+);
+
+test(
+  'a try is repeated for a known flake, and passes only if a whole run does',
+  suiteStory({}, async (world, suite) => {
+    suite.flakeNext();
+    await outcome(world, 'teaches');
+    await world.repo.branchAll({ good: { good: '' }, lint: { lint: '' } });
+    for (const [ref, code] of [
+      ['good', 0],
+      ['lint', 1],
+    ]) {
+      const before = suite.wholeRuns();
+      suite.flakeNext();
+      expect(await world.cli('try', ref, '--wait')).toMatchObject({ code });
+      expect(suite.wholeRuns()).toBe(before + 2);
+    }
+  }),
+);
+
+test(
+  "a runner's own retry counts as a flake once its content has landed",
+  suiteStory({}, async (world) => {
+    await outcome(world, 'retried-late', { lint: '' });
+    expect(await names(world, 'flaky')).toEqual([]);
+    const { receipt } = await outcome(world, 'retried-last');
+    expect(receipt.reruns).toMatchObject([{ whole: false, tests: [{ name: 'last', passed: true }] }]);
+    expect((await world.api.tests({ state: 'flaky' })).items).toMatchObject([
+      { name: 'last', runs: 1, flakes: 1, message: 'once', history: [{ outcome: 'flaked' }] },
+    ]);
+  }),
+);
+
+test(
+  'a quarantined test that the command does not leave out hides no later step, even in a new queue',
+  suiteStory({}, async (world, suite) => {
+    await world.api.quarantine({ classname: 'cart', test: 'flaky', reason: 'races', until: tomorrow() });
+    suite.flakeNext();
+    expect((await outcome(world, 'lint', { 'ignores-list': '' })).reason.message).toMatch(/the lint failed/);
+    expect((await outcome(world, 'break-flaky', { 'ignores-list': '' })).reason.message).toMatch(
+      /"cart › flaky" was not left out. That is no pass.*LANDQ_QUARANTINED_TESTS/,
+    );
+    suite.flakeNext();
+    const { receipt } = await outcome(world, 'ignores-list');
+    expect(receipt).toMatchObject({ reruns: [{ whole: true }], quarantined: [{ name: 'flaky' }] });
+
+    await world.repo.commit('main', { 'break-flaky': '' });
+    const id = await world.land('waits');
+    await waitFor('the cause to be named', async () =>
+      /which is red.*was not left out/.test((await world.api.request(id)).waitingOn),
+    );
+    await world.api.cancel(id);
+  }),
+);
+
+test(
+  'a quarantine frees the changes that wait for a target that fails in that test',
+  suiteStory({}, async (world) => {
+    await world.repo.commit('main', { 'break-steady': '' });
+    const id = await world.land('waits');
+    await waitFor('a red target', async () => /which is red/.test((await world.api.request(id)).waitingOn));
+    await world.api.quarantine({ test: 'steady', reason: 'broken', until: tomorrow() });
+    expect((await world.ended(id)).receipt.quarantined).toEqual([{ classname: 'cart', name: 'steady' }]);
+  }),
+);
 
 test(
   'a flake counts only once its content has landed',
@@ -103,7 +176,7 @@ test(
 );
 
 browserTest(
-  'only an admin can quarantine a test, which then rejects nobody and is named in receipts',
+  'only an admin can quarantine a test, which is then left out and is named in receipts',
   suiteStory(
     {},
     inBrowser(async (page, world) => {
@@ -128,20 +201,21 @@ browserTest(
         await world.cli('quarantine', 'cart › steady', '--reason', '<b>races</b>', '--until', '2d'),
       ).toMatchObject({ code: 0 });
 
-      expect((await outcome(world, 'bail', { 'break-steady': '' })).reason.message).toContain(
-        'quarantined, but other tests did not run',
-      );
       const { receipt } = await outcome(world, 'lands', { 'break-steady': '' });
       expect(receipt).toMatchObject({ reruns: [], quarantined: [{ classname: 'cart', name: 'steady' }] });
+
+      expect((await world.api.log(receipt.builds[0])).text).toContain(
+        '{"suite":"shop","classname":"cart","name":"steady"}',
+      );
 
       await page.goto('/queues/main/tests');
       await shows(page, /By admin, until .*: <b>races<\/b>/);
       await button(page, 'Lift quarantine').click();
       await shows(page, 'cart › steady counts again.');
-      expect(await names(world, 'failing')).toEqual(['steady']);
-      await page.goto('/queues/main/tests?state=failing');
-      await page.getByRole('link', { name: `build ${receipt.builds[0]}` }).click();
-      await shows(page, 'only quarantined tests failed');
+      expect(await names(world, 'passing')).toEqual(['steady']);
+      await page.goto('/queues/main/tests?state=passing');
+      await page.getByRole('link', { name: 'build 2' }).click();
+      await shows(page, 'exit 1');
     }),
   ),
 );
@@ -163,7 +237,7 @@ test(
         'green',
         'green',
       ]);
-      expect([suite.wholeRuns(), suite.reruns()]).toEqual([4, ['flaky', 'flaky']]);
+      expect([suite.wholeRuns(), suite.reruns()]).toEqual([5, ['flaky']]);
       expect((await world.api.tests()).items).toMatchObject([{ state: 'flaky', flakes: 2 }]);
     },
   ),
@@ -197,8 +271,21 @@ test(
     expect(await world.outcomes(a, b)).toEqual(['landed', 'landed']);
     expect(await names(world, 'flaky')).toEqual(['logs in']);
 
+    // The build behind keeps its guess while the flake is repeated.
+    const [ahead, behind] = [await world.land('ahead'), await world.land('behind')];
+    const guess = await world.ci.running(behind, { onTopOf: [ahead] });
+    await run(ahead, FAILS);
+    await run(ahead);
+    await world.api.report(guess.id, { status: 'passed' });
+    expect((await world.ended(behind)).receipt.builds).toEqual([guess.id]);
+
+    await world.api.quarantine({ test: 'logs in', reason: 'slow', until: tomorrow() });
+    const skips = await world.land('skips');
+    await world.api.report((await world.ci.running(skips)).id, { status: 'passed' });
+    expect((await world.ended(skips)).receipt.quarantined).toEqual([{ classname: 'api', name: 'logs in' }]);
+
     const c = await world.land('c');
-    for (let attempt = 0; attempt < 3; attempt++) await run(c, FAILS);
+    for (let attempt = 0; attempt < 4; attempt++) await run(c, FAILS);
     const bare = await world.ci.running(null);
     const refused = await post(bare, '<testsuite><testcase');
     expect([refused.status, await refused.json()]).toEqual([
@@ -206,9 +293,10 @@ test(
       { error: { code: 'bad-report', message: 'The report is cut short.' } },
     ]);
     await world.api.report(bare.id, { status: 'passed' });
-    expect((await world.ended(c)).reason.tests).toEqual([
-      { classname: 'api', name: 'logs in', message: 'timed out' },
-    ]);
+    expect((await world.ended(c)).reason).toMatchObject({
+      message: expect.stringContaining('GET /tests?state=quarantined'),
+      tests: [{ classname: 'api', name: 'logs in', message: 'timed out' }],
+    });
   }),
 );
 

@@ -2,8 +2,8 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { story, type StoryOptions, type World } from '../support';
 
-// Four tests. The file `break-NAME` breaks one for good, and `break-late` breaks `late` only after the others have run.
-// `flaky` fails in the whole runs whose numbers match the pattern in the file `flakes`.
+// Four tests. The file `break-NAME` breaks one for good, and `in-company-NAME` breaks it only in whole runs.
+// `flaky` fails in the whole runs whose numbers match the pattern in the file `flakes`. Other files choose other behaviour.
 const SCRIPT = `
 here=$(dirname "$0")
 if [ "$1" = rerun ]; then
@@ -20,16 +20,19 @@ mkdir -p reports
 exec 4> reports/junit.xml
 echo '<testsuite name="shop">' >&4
 for name in $tests; do
-  if [ "$name" = "$flakes" ] || { [ -e "break-$name" ] && [ "$1 $name" != 'rerun late' ]; }; then
-    echo "<testcase classname=\\"cart\\" name=\\"$name\\"><failure message=\\"$name went wrong\\"/></testcase>" >&4
+  if [ ! -e ignores-list ] && grep -q "\\"name\\":\\"$name\\"" "$LANDQ_QUARANTINED_TESTS"; then
+    cat "$LANDQ_QUARANTINED_TESTS"
+  elif [ -e "retried-$name" ]; then
+    echo "<testcase classname=\\"cart\\" name=\\"$name\\"><flakyFailure message=\\"once\\"/></testcase>" >&4
+  elif [ "$name" = "$flakes" ] || [ -e "break-$name" ] || { [ -e "in-company-$name" ] && [ "$1" != rerun ]; }; then
+    echo "<testcase classname=\\"cart\\" name=\\"$name\\"><failure message=\\"&#27;[31m$name went wrong&#27;[0m\\"/></testcase>" >&4
     code=1
-    [ ! -e bail ] || break
   else echo "<testcase classname=\\"cart\\" name=\\"$name\\"/>" >&4
   fi
 done
 [ -e cut-short ] || echo '</testsuite>' >&4
 echo 'the end of the log'
-if [ -e lint ] && [ "$1" != rerun ]; then exit 2; fi
+if [ -e unhandled ] && [ "$1" != rerun ]; then echo 'an unhandled rejection'; exit 1; fi
 exit $code
 `;
 
@@ -44,7 +47,12 @@ export class Suite {
   install(): Record<string, unknown> {
     writeFileSync(this.script, SCRIPT);
     this.flakeIn([0]);
-    return { command: `sh '${this.script}'`, reports: ['reports/*.xml'], rerun: `sh '${this.script}' rerun` };
+    const lint = "if [ -e lint ]; then echo 'the lint failed'; exit 1; fi";
+    return {
+      command: `sh '${this.script}' && ${lint}`,
+      reports: ['reports/*.xml'],
+      rerun: `sh '${this.script}' rerun`,
+    };
   }
 
   private lines(name: string): string[] {

@@ -104,7 +104,8 @@ export function benchFlakes(): void {
   for (const count of ['blamed', 'red'] as const)
     row[`${count}, of 1,000`] = mean(runs.map(({ flaky }) => flaky[count]));
   console.log('The team workload where a tenth of builds flake, as ratios to the same seeds without flakes');
-  console.table([row]);
+  const limits = { p50Sec: 1.2, p95Sec: 1.65, ciSec: 1.2, 'blamed, of 1,000': 1, 'red, of 1,000': 0 };
+  console.table({ measured: row, 'target, at most': limits });
 }
 
 /** A line of `size` batches whose slots are all taken by the builds that the planner itself chose. */

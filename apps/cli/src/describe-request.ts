@@ -49,7 +49,10 @@ export function describeRequest(request: RequestView, builds: BuildView[] = []):
       `${receipt.oldTip.slice(0, 12)}..${receipt.newTip.slice(0, 12)}, vouched for by build ${receipt.builds.join(', ')}`,
     ],
     ...(receipt?.reruns ?? []).map((rerun) => ['rerun', describeRerun(rerun)]),
-    ...(receipt?.quarantined ?? []).map((test) => ['failed', `${firstLine(testLabel(test))}, in quarantine`]),
+    ...(receipt?.quarantined ?? []).map((test) => [
+      'without',
+      `${firstLine(testLabel(test))}, in quarantine`,
+    ]),
   ].filter((fact) => Array.isArray(fact));
 
   const steps = history.map(({ at, status: step, actor, note, action }) => [

@@ -11,7 +11,7 @@ export type FailedTest = z.infer<typeof FailedTest>;
 /** Jest gives a test's full name as both attributes, and Node's runner gives every test the class `test`. */
 export const testLabel = ({ classname, name }: TestName): string =>
   (name.includes(classname) || classname === 'test' ? name : `${classname} › ${name}`)
-    .replace(/\s+/g, ' ')
+    .replace(/[\s\p{Cc}]+/gu, ' ')
     .trim();
 
 export const Rerun = z.object({
@@ -21,10 +21,10 @@ export const Rerun = z.object({
 });
 export type Rerun = z.infer<typeof Rerun>;
 
-/** The failures that a landing's builds had on the way to their passes. */
+/** The failures that a landing's builds had on the way to their passes, and the tests that they did without. */
 export const ForgivenTests = z.object({
   reruns: z.array(Rerun),
-  quarantined: z.array(TestName).describe('The quarantined tests that failed'),
+  quarantined: z.array(TestName).describe('The quarantined tests that were left out, or failed'),
 });
 export type ForgivenTests = z.infer<typeof ForgivenTests>;
 

@@ -1,3 +1,2 @@
-export * from './completeness';
 export * from './history';
 export * from './triage';

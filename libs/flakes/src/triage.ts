@@ -1,55 +1,34 @@
-import type { Completeness } from './completeness';
-
-export type Standing = 'steady' | 'flaky' | 'quarantined';
-
 /** A whole run that has failed, and whose reports name the failed tests. */
 export interface FailedRun {
-  /** The standing of each failed test, by its ID. */
-  failed: ReadonlyMap<string, Standing>;
-  completeness: Completeness;
-  /** How many whole runs of the same content have failed just before this one. */
-  earlierRuns: number;
-  /** The tests that failed in those. */
-  failedBefore: ReadonlySet<string>;
+  /** The IDs of the failed tests. */
+  failed: readonly string[];
+  /** Whether a test is known to flake, or is quarantined. */
+  isUnreliable(test: string): boolean;
+  /** The failed tests of each whole run of the same content that led to this one. */
+  earlier: readonly (readonly string[])[];
   /** The failed tests can be run by themselves. */
   canRerun: boolean;
 }
 
-export type TriageVerdict =
-  | { next: 'pass' }
-  /** Only another whole run can tell. */
-  | { next: 'build-again' }
-  | { next: 'fail'; tests: string[] };
+/** No verdict is a pass: a failed run says nothing about the steps that it never reached. */
+export type TriageVerdict = { next: 'repeat' } | { next: 'fail'; tests: readonly string[] };
 
-export type TriageStep = TriageVerdict | { next: 'rerun'; tests: string[] };
+export type TriageStep = TriageVerdict | { next: 'rerun'; tests: readonly string[] };
 
-const RERUNS = { steady: 1, flaky: 3, quarantined: 0 };
-/** The most whole runs of one content that tests can cause. */
-const MAX_WHOLE_RUNS = 3;
+const MAX_REPEATS = 3;
 
-/**
- * Decides what follows a failed run. `reruns` has the tests that passed in each rerun so far. The live queue and the
- * simulator both call this until it gives a verdict.
- */
-export function triage(run: FailedRun, reruns: readonly ReadonlySet<string>[]): TriageStep {
-  const standingOf = (test: string): Standing => run.failed.get(test) ?? 'steady';
-  const all = [...run.failed.keys()];
-  const counted = all.filter((test) => standingOf(test) !== 'quarantined');
-  if (counted.length === 0)
-    return run.completeness === 'cut-short' ? { next: 'fail', tests: all } : { next: 'pass' };
+/** Decides what follows a failed run. The live queue and the simulator both call this. */
+export function triage({ failed, isUnreliable, earlier, canRerun }: FailedRun): TriageStep {
+  const suspects = failed.filter((test) => !isUnreliable(test));
+  const mayRepeat = earlier.length < MAX_REPEATS;
+  if (suspects.length === 0) return mayRepeat ? { next: 'repeat' } : { next: 'fail', tests: failed };
 
-  const steady = counted.filter((test) => standingOf(test) === 'steady');
   // A test that fails in two whole runs is broken, even if it passes by itself.
-  const failedTwice = steady.filter((test) => run.failedBefore.has(test));
+  const failedTwice = suspects.filter((test) => earlier.some((run) => run.includes(test)));
   if (failedTwice.length > 0) return { next: 'fail', tests: failedTwice };
-
-  const buildAgain: TriageVerdict =
-    run.earlierRuns + 1 < MAX_WHOLE_RUNS ? { next: 'build-again' } : { next: 'fail', tests: counted };
-  if (!run.canRerun) return steady.length > 0 ? { next: 'fail', tests: counted } : buildAgain;
-
-  const failing = counted.filter((test) => !reruns.some((passed) => passed.has(test)));
-  if (failing.some((test) => reruns.length >= RERUNS[standingOf(test)]))
-    return { next: 'fail', tests: failing };
-  if (failing.length > 0) return { next: 'rerun', tests: failing };
-  return steady.length === 0 && run.completeness === 'whole' ? { next: 'pass' } : buildAgain;
+  return { next: canRerun && mayRepeat ? 'rerun' : 'fail', tests: suspects };
 }
+
+/** Decides what follows a rerun, from those of its tests that failed again. */
+export const triageRerun = (failedAgain: readonly string[]): TriageVerdict =>
+  failedAgain.length > 0 ? { next: 'fail', tests: failedAgain } : { next: 'repeat' };

@@ -1,7 +1,7 @@
 import type { CommitFiles } from './commit-files';
 import { type PackageManager, readManifest } from './packages';
 
-/** How to make a known test runner write JUnit XML, and run only some of its tests. */
+/** How to make a known test runner write JUnit XML, leave out quarantined tests, and rerun failed ones. */
 export interface Reporting {
   /** The test command, with the flags that turn reports on. */
   test: string;
@@ -11,16 +11,20 @@ export interface Reporting {
 
 const REPORT = 'landq-junit.xml';
 
-/** Prints a regular expression that matches the failed tests' names, after `prepare` has been applied to each. */
-const namePattern = (prepare: string): string =>
-  `"$(node -p 'fs.readFileSync(process.env.LANDQ_FAILED_TESTS, "utf8").trim().split("\\n").map((line) => JSON.parse(line).name${prepare}.replace(/[^\\w ]/g, (c) => c < "~" ? "\\\\" + c : c)).join("|")')"`;
+const FAILED = '"$LANDQ_FAILED_PATTERN"';
 
-/** Node 20 escapes the quotes in a name twice. */
-const NODE_QUOTES = '.replaceAll("&quot;", String.fromCharCode(34))';
+const plugin = (file: string): string => `"$LANDQ_PLUGINS/${file}"`;
 
 /** Flags can be added to a script only if it is one plain call of the runner. */
 const isOnly = (runner: string, script: string): boolean =>
   new RegExp(`^${runner}( [^;&|]*)?$`).test(script.trim());
+
+/** The plugin would replace a `testRunner` that the project has chosen, or the one that Jest had before version 27. */
+async function hasOwnJestRunner(files: CommitFiles): Promise<boolean> {
+  for (const path of files.paths.filter((name) => /^(package\.json|jest\.config\.\w+)$/.test(name)))
+    if (/testRunner|test-runner|"jest": *"\D?2[0-6]\./.test(await files.read(path))) return true;
+  return false;
+}
 
 /** Sets reports up for a package whose `test` script is a call of Vitest, Jest or Node's own runner. */
 export async function nodeReporting(
@@ -38,23 +42,25 @@ export async function nodeReporting(
   });
 
   if (isOnly('vitest', script)) {
-    const command = `${test} --run --reporter=default --reporter=junit --outputFile.junit=${REPORT}`;
-    return reporting(command, `${command} -t ${namePattern('.split(" > ").at(-1)')}`);
+    const command = `${test} --run --reporter=default --reporter=junit --outputFile.junit=${REPORT} --reporter=${plugin('vitest.mjs')}`;
+    return reporting(command, `${command} -t ${FAILED}`);
   }
   if (isOnly('jest', script) && { ...dependencies, ...devDependencies }['jest-junit']) {
-    const command = `JEST_JUNIT_OUTPUT_FILE=${REPORT} JEST_JUNIT_REPORT_TEST_SUITE_ERRORS=true ${test} --reporters=default --reporters=jest-junit`;
-    return reporting(command, `${command} -t ${namePattern('.trim()')}`);
+    const settings = `JEST_JUNIT_OUTPUT_FILE=${REPORT} JEST_JUNIT_CLASSNAME={filepath} JEST_JUNIT_REPORT_TEST_SUITE_ERRORS=true`;
+    const runner = (await hasOwnJestRunner(files)) ? '' : ` --testRunner=${plugin('jest.cjs')}`;
+    const command = `${settings} ${test} --reporters=default --reporters=jest-junit${runner}`;
+    return reporting(command, `${command} -t ${FAILED}`);
   }
   if (isOnly('node --test', script)) {
     // Node takes flags that follow a path for more paths, so they are put into the script's own words.
-    const flags = `--test-reporter=spec --test-reporter-destination=stdout --test-reporter=junit --test-reporter-destination=${REPORT}`;
+    const flags = `--require ${plugin('node.cjs')} --test-reporter=spec --test-reporter-destination=stdout --test-reporter=${plugin('node-junit.cjs')} --test-reporter-destination=${REPORT}`;
     const withFlags = (more: string): string =>
       script.trim().replace('node --test', () => `node --test ${flags}${more}`);
     const hasHooks = scripts?.pretest ?? scripts?.posttest;
     // Yarn may need its own loader for `node` to find packages.
     return hasHooks || test.startsWith('yarn')
       ? undefined
-      : reporting(withFlags(''), withFlags(` --test-name-pattern=${namePattern(NODE_QUOTES)}`));
+      : reporting(withFlags(''), withFlags(` --test-name-pattern=${FAILED}`));
   }
   return undefined;
 }
@@ -62,11 +68,21 @@ export async function nodeReporting(
 /** Sets reports up for the test commands of other languages. */
 export function reportingFor(command: string): Reporting | undefined {
   if (command.endsWith('pytest')) {
-    const test = `${command} --junitxml=${REPORT}`;
+    const path = 'PYTHONPATH="${PYTHONPATH:+$PYTHONPATH:}$LANDQ_PLUGINS"';
+    const call = command.split(' && ').at(-1) ?? command;
+    const test = command.replace(call, () => `${path} ${call} -p landq_pytest --junitxml=${REPORT}`);
     // pytest remembers what failed, in the checkout.
     return { test, reports: [REPORT], rerun: `${test} --last-failed` };
   }
-  if (/mvnw? /.test(command)) return { test: command, reports: ['**/target/surefire-reports/TEST-*.xml'] };
-  if (command.includes('gradlew')) return { test: command, reports: ['**/build/test-results/**/TEST-*.xml'] };
+  if (/mvnw? /.test(command))
+    return {
+      test: `sh ${plugin('maven.sh')} ${command}`,
+      reports: ['**/target/surefire-reports/TEST-*.xml'],
+    };
+  if (command.includes('gradlew'))
+    return {
+      test: `${command} --init-script ${plugin('init.gradle')}`,
+      reports: ['**/build/test-results/**/TEST-*.xml'],
+    };
   return undefined;
 }

@@ -5,7 +5,6 @@ import {
   getBuild,
   listBatchesInLine,
   listBuildsOfTree,
-  listLatestPasses,
   listSpentBuildBranches,
   type LockedQueue,
   statusOfRun,
@@ -39,8 +38,6 @@ export function buildsOf(repository: Repository): RunOwner {
       const build = await getBuild(sql, queue, n);
       return historyAmong(build, build.tree === null ? [] : await listBuildsOfTree(sql, queue, build.tree));
     },
-    latestPassesLike: async (n) =>
-      listLatestPasses(db, 'build', queue, (await getBuild(db, queue, n)).covers),
     async countWaiting(sql, n) {
       const { batches, covers, tryN } = await getBuild(sql, queue, n);
       if (tryN !== null) return 0;

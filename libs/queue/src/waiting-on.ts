@@ -73,9 +73,9 @@ function plannerSentence(outlook: QueueOutlook, n: number, wait: Wait): string {
         ? 'Its build failed; waiting for a build of the bare target, to learn whose fault that is.'
         : 'Its build failed; waiting for another build to pass, which would show that CI works.';
     case 'red-target': {
-      // With outside CI the cause may be its set-up, such as a check that never starts.
+      // With outside CI the cause may be its set-up, such as a check that never starts. An exit code tells little.
       const { ref, detail } = outlook.builds.get(wait.build) ?? {};
-      const cause = ref && detail ? ` (${oneLine(detail)})` : '';
+      const cause = detail && (ref || !/^exit \d+$/.test(detail)) ? ` (${oneLine(detail)})` : '';
       return `Waiting for a fix to the target, which is red: it failed build ${wait.build} by itself${cause}.`;
     }
   }

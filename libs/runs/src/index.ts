@@ -7,5 +7,5 @@ export * from './runner';
 export * from './runners';
 export { stopCommands } from './runners/command';
 export * from './supervise';
-export { isQuarantined } from './tests/judge';
+export { isQuarantined } from './tests/quarantined';
 export { noteRefusedReport, takeTestReport } from './tests/posted';

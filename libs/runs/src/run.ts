@@ -75,8 +75,6 @@ export interface RunOwner {
   /** Records a result and frees the run's slot, unless the run has ended. */
   end(locked: LockedQueue, n: number, result: RunResult): Promise<void>;
   historyOf(db: Sql, n: number): Promise<RunHistory>;
-  /** The numbers of the latest passed runs of the same scopes as this one. */
-  latestPassesLike(n: number): Promise<number[]>;
   /** How many requests wait for this run's result. */
   countWaiting(db: Sql, n: number): Promise<number>;
   /** CI has reported that it is working on the run. */

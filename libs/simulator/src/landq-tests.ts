@@ -1,16 +1,13 @@
-import { isFlaky, type FailedRun, type TestCounts, triage } from '@landq/flakes';
+import { isFlaky, type TestCounts, triage, triageRerun } from '@landq/flakes';
 import type { SimulatedBuild, SimulationControls } from './simulation';
 
-/** The runs of one planned build: a whole run, the reruns of its failed tests, and perhaps more whole runs. */
+/** The runs of one planned build: a whole run, a rerun of its failed tests, and perhaps more whole runs. */
 export interface Attempts {
   simulated: SimulatedBuild;
   /** The failed tests of each earlier whole run. */
-  earlier: string[][];
-  failure?: FailedRun;
-  /** The tests that have passed in each rerun of `failure`, and those that are being rerun now. */
-  reruns: Set<string>[];
-  rerunning?: string[];
-
+  earlier: (readonly string[])[];
+  /** While tests are rerun: all that failed in the whole run. */
+  rerunOf?: readonly string[];
   /** The tests that have failed and passed here. They count as flakes once the build's content has landed. */
   flakes: string[];
 }
@@ -18,7 +15,6 @@ export interface Attempts {
 export const firstAttempt = (simulated: SimulatedBuild): Attempts => ({
   simulated,
   earlier: [],
-  reruns: [],
   flakes: [],
 });
 
@@ -30,27 +26,24 @@ export class TestKeeper {
 
   /** Acts on the end of a whole run or a rerun, and returns the build's status. */
   judge(attempts: Attempts): 'running' | 'passed' | 'failed' {
-    const { simulated, rerunning, earlier } = attempts;
-    const { failedTests } = simulated;
-    if (rerunning) attempts.reruns.push(new Set(rerunning.filter((test) => !failedTests.includes(test))));
-    else attempts.failure = this.countWholeRun(failedTests, earlier);
-    attempts.rerunning = undefined;
+    const { simulated, rerunOf, earlier } = attempts;
+    const failed = rerunOf ?? simulated.failedTests;
+    attempts.rerunOf = undefined;
+    const step = rerunOf
+      ? triageRerun(simulated.failedTests)
+      : triage({ failed, earlier, isUnreliable: (test) => this.isFlaky(test), canRerun: true });
+    if (!rerunOf) this.countWholeRun(failed);
 
-    const { failure } = attempts;
-    const step = failure ? triage(failure, attempts.reruns) : ({ next: 'pass' } as const);
-    const failed = [...(failure?.failed.keys() ?? [])];
-    if (step.next === 'fail') return 'failed';
-    if (step.next === 'pass') {
-      attempts.flakes = [...earlier.flat(), ...failed];
+    if (failed.length === 0) {
+      attempts.flakes = earlier.flat();
       return 'passed';
     }
+    if (step.next === 'fail') return 'failed';
     if (step.next === 'rerun') {
-      attempts.rerunning = step.tests;
+      attempts.rerunOf = failed;
       this.simulation.rerun(simulated, step.tests);
     } else {
       earlier.push(failed);
-      attempts.reruns = [];
-
       attempts.simulated = this.simulation.repeat(simulated);
     }
     return 'running';
@@ -63,23 +56,17 @@ export class TestKeeper {
     }
   }
 
-  private countWholeRun(failedTests: readonly string[], earlier: string[][]): FailedRun | undefined {
-    const standingOf = (counts?: TestCounts): 'flaky' | 'steady' =>
-      counts && isFlaky(counts) ? 'flaky' : 'steady';
-    const failed = new Map(failedTests.map((test) => [test, standingOf(this.counts.get(test))]));
-    for (const test of failedTests)
+  private isFlaky(test: string): boolean {
+    const counts = this.counts.get(test);
+    return counts !== undefined && isFlaky(counts);
+  }
+
+  private countWholeRun(failed: readonly string[]): void {
+    for (const test of failed)
       if (!this.counts.has(test)) this.counts.set(test, { runs: 0, flakes: 0, cleanRuns: 0 });
     for (const [test, counts] of this.counts) {
       counts.runs++;
-      if (!failed.has(test)) counts.cleanRuns++;
+      if (!failed.includes(test)) counts.cleanRuns++;
     }
-    if (failed.size === 0) return undefined;
-    return {
-      failed,
-      completeness: 'whole',
-      earlierRuns: earlier.length,
-      failedBefore: new Set(earlier.flat()),
-      canRerun: true,
-    };
   }
 }

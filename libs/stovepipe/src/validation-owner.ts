@@ -4,7 +4,6 @@ import {
   getCommit,
   getValidation,
   hashOf,
-  listLatestPasses,
   listSpentValidationBranches,
   listValidationsOf,
   type LockedQueue,
@@ -30,8 +29,6 @@ export function validationsOf(repository: VerifiedRepository): RunOwner {
       const run = await getValidation(sql, queue, n);
       return historyAmong(run, await listValidationsOf(sql, queue, run.commitN));
     },
-    latestPassesLike: async (n) =>
-      listLatestPasses(db, 'validation', queue, (await getValidation(db, queue, n)).covers ?? []),
     countWaiting: async () => 0,
     async noteProgress({ tx }, n, url) {
       const run = await getValidation(tx, queue, n);

@@ -13,9 +13,10 @@ import { Readable } from 'node:stream';
 import { testLabel } from '@landq/contracts';
 import { listReportFiles, readNewReports } from './files';
 import { readJunit } from './junit';
-import { emptyReport, hasPassed, testId } from './report';
+import { emptyReport, hasPassed, testId, withRetriesOfPass } from './report';
 
-// Jest 30 with jest-junit 17, Vitest 4, Node 20, pytest 7 and gotestsum 1.8 wrote these. Only paths and host names were changed.
+// Jest 30 with jest-junit 17, Vitest 4, Node 20, pytest 7, gotestsum 1.8 and Surefire 3.2 wrote these.
+// Only paths and host names were changed, and Surefire's properties and stack frames removed.
 const fixture = (runner) => join(__dirname, 'fixtures', `${runner}.xml`);
 
 async function read(source) {
@@ -64,6 +65,7 @@ test.each([
     ['TestRounds/half_up', 'TestRounds', 'TestRetried'].map((name) => `example.com/shop › ${name}`),
     /got 3, want 4/,
   ],
+  ['surefire', 3, ['shop.CartTest › adds'], /^red .*\njava.lang.Error: red /],
 ])("it reads %s's report", async (runner, tests, failed, message) => {
   const report = await read(createReadStream(fixture(runner), { highWaterMark: 7 }));
   expect(report.problem).toBeUndefined();
@@ -78,13 +80,38 @@ test('a test has not passed if it was skipped, or if one of the same name failed
   expect(['adds up', 'same name', 'ships', 'later', 'unknown'].filter(passed)).toEqual(['adds up']);
 });
 
-test("Surefire's own retries count as their last attempt", async () => {
-  const flaky =
-    '<testcase name="a"><flakyFailure message="once"><stackTrace>at A</stackTrace></flakyFailure></testcase>';
-  const broken = '<testcase name="b"><failure message="first"/><rerunFailure message="again"/></testcase>';
-  const report = await read(suite(flaky + broken, 'failures="2"'));
-  expect(report.failed).toMatchObject([{ name: 'b', message: 'first' }]);
-  expect([report.passes.size, report.problem]).toEqual([1, undefined]);
+test.each(['flakyFailure', 'flakyError'])("Surefire's %s is a pass after a retry", async (element) => {
+  const report = await read(readFileSync(fixture('surefire'), 'utf8').replaceAll('flakyFailure', element));
+  expect(report.retried).toMatchObject([{ name: 'once', message: 'java.lang.AssertionError: first' }]);
+  expect(hasPassed(report, report.retried[0].id)).toBe(true);
+  expect([report.failedCount, report.problem]).toEqual([1, undefined]);
+});
+
+test('in a run that passed, a failure and a pass of one name are a retry', async () => {
+  const report = withRetriesOfPass(await read(createReadStream(fixture('gotestsum'))));
+  expect(report.retried.map(({ name }) => name)).toEqual(['TestRetried']);
+  expect(report.failed.map(({ name }) => name)).toEqual(['TestRounds/half_up', 'TestRounds']);
+});
+
+test.each([
+  ['&#27;[31mno&#27;[0m', 'no'],
+  ['&#x1b;[1mno&#x001B;[22m', 'no'],
+  ['\x1b[31mno\x1b[0m', 'no'],
+  ['#x1B[31mno#x1B[0m', 'no'],
+  ['n\0o&#0;&#8;\x07\x7f', 'no'],
+  ['&#55357;&#56832; &#xD83D; &#xFFFF; &#9999999;', '😀 \ufffd \uffff \ufffd'],
+  ['a\rb&#13;&#10;c', 'a\nb\nc'],
+  ['&amp;#1; &lt;', '&#1; <'],
+])('a message with %j still names its test', async (written, message) => {
+  const failure = `<failure message="${written}">${written}</failure><system-out>${written}</system-out>`;
+  const report = await read(suite(`<testcase name="a">${failure}</testcase>`));
+  expect(report.problem).toBeUndefined();
+  expect(report.failed).toMatchObject([{ name: 'a', message }]);
+});
+
+test('a name with such characters has a plain label, and the ID of the name that is stored', async () => {
+  const [test] = (await read(suite('<testcase name="a&#0;b&#xD83D;"><failure/></testcase>'))).failed;
+  expect([testLabel(test), test.id]).toEqual(['a b\ufffd', testId(test)]);
 });
 
 test('a byte-order mark, CRLF and colour codes change nothing', async () => {

@@ -6,8 +6,10 @@ import { addTestCase, type TestCase, type TestReport } from './report';
 const MAX_MESSAGE_LENGTH = 2_000;
 const MAX_DEPTH = 100;
 const FAILURES = ['failure', 'error'];
-/** Surefire's records of the failed attempts of a test that it retried. */
-const ATTEMPTS = ['flakyFailure', 'flakyError', 'rerunFailure', 'rerunError'];
+/** Surefire's records of the failed attempts of a test that passed in the end. Gradle and nextest write them too. */
+const FLAKES = ['flakyFailure', 'flakyError'];
+/** The further attempts of a test that never passed. */
+const RERUNS = ['rerunFailure', 'rerunError'];
 
 // The parser hands over longer text in pieces, and refuses a longer attribute.
 Object.assign(sax, { MAX_BUFFER_LENGTH: 1024 * 1024 });
@@ -15,7 +17,27 @@ Object.assign(sax, { MAX_BUFFER_LENGTH: 1024 * 1024 });
 /** Its message completes a sentence that begins with the report's name. */
 class BadReport extends Error {}
 
-const plain = (text: string): string => stripVTControlCharacters(text).replaceAll('\r\n', '\n').trim();
+/** Surefire and pytest spell out the escape that begins a colour code, since XML forbids it. */
+const SPELT_ESCAPE = /(?:&amp#27;|&#27;|#x1B)(?=\[)/g;
+
+const plain = (text: string): string =>
+  stripVTControlCharacters(text.replace(SPELT_ESCAPE, '\x1b'))
+    .replace(/\r\n?/g, '\n')
+    .replace(/[^\P{Cc}\n\t]/gu, '')
+    .trim();
+
+/** Runners write references that XML forbids, such as `&#27;`, `&#0;` and the halves of a surrogate pair. */
+const ENTITIES = new Proxy<Record<string, string>>(
+  { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" },
+  {
+    get(named, entity: string): string | undefined {
+      if (!/^#(\d+|x[\da-f]+)$/i.test(entity))
+        return Object.hasOwn(named, entity) ? named[entity] : undefined;
+      const code = Number(entity.replace('#', '0'));
+      return code > 0x10ffff ? '\ufffd' : String.fromCodePoint(code);
+    },
+  },
+);
 
 interface Suite {
   name: string;
@@ -47,7 +69,8 @@ class JunitHandler {
       const unlisted = (Number(attributes.failures) || 0) + (Number(attributes.errors) || 0);
       this.suites.push({ name: attributes.name ?? '', file: attributes.file, unlisted });
     } else if (name === 'testcase') this.openTestCase(attributes);
-    else if (FAILURES.includes(name) || ATTEMPTS.includes(name)) this.openFailure(name, attributes);
+    else if ([FAILURES, FLAKES, RERUNS].some((names) => names.includes(name)))
+      this.openFailure(name, attributes);
     // Node's runner lets a test that is marked "todo" fail.
     else if (
       name === 'skipped' &&
@@ -65,7 +88,7 @@ class JunitHandler {
   close(name: string): void {
     this.depth--;
     const { testCase, failure } = this;
-    if (FAILURES.includes(name) && testCase && failure) {
+    if ((FAILURES.includes(name) || FLAKES.includes(name)) && testCase && failure) {
       const [summary, text] = [plain(failure.summary), plain(failure.text)];
       const message =
         text.split('\n')[0]?.includes(summary) || text.startsWith(summary) ? text : `${summary}\n${text}`;
@@ -99,16 +122,19 @@ class JunitHandler {
 
   private openFailure(name: string, { message = '' }: Tag['attributes']): void {
     for (const suite of this.suites) suite.unlisted--;
-    if (ATTEMPTS.includes(name)) return;
-    if (!this.testCase) this.report.problem ??= 'a suite failed outside its tests';
-    else if (this.testCase.outcome === 'passed') this.testCase.outcome = 'failed';
-    if (this.testCase) this.failure = { summary: message.slice(0, MAX_MESSAGE_LENGTH), text: '' };
+    const { testCase } = this;
+    if (RERUNS.includes(name)) return;
+    if (!testCase) return void (this.report.problem ??= 'a suite failed outside its tests');
+    if (testCase.outcome === 'passed' || testCase.outcome === 'retried')
+      testCase.outcome = FLAKES.includes(name) ? 'retried' : 'failed';
+    this.failure = { summary: message.slice(0, MAX_MESSAGE_LENGTH), text: '' };
   }
 }
 
 async function parse(report: TestReport, chunks: AsyncIterable<Uint8Array>): Promise<void> {
   const handler = new JunitHandler(report);
   const parser = sax.parser(true);
+  parser.ENTITIES = ENTITIES;
   let atEnd = false;
   parser.onopentag = (tag) => handler.open(tag as Tag);
   parser.onclosetag = (name) => handler.close(name);

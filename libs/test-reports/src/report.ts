@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
 import { FailedTest, LIMITS, type TestName } from '@landq/contracts';
-import { BUCKETS } from '@landq/flakes';
 import { z } from 'zod';
 
 const ReportedFailure = FailedTest.extend({ id: z.string(), suite: z.string(), file: z.string().optional() });
@@ -14,16 +13,16 @@ export const ReportSummary = z.object({
   failedCount: z.number(),
   /** The first failures, up to `LIMITS.failedTests`. */
   failed: z.array(ReportedFailure),
-  buckets: z.array(z.number()),
-  endsInFailure: z.boolean(),
+  /** The first tests that failed and then passed when the runner itself retried them. */
+  retried: z.array(ReportedFailure).default([]),
   /** Why the reports cannot be relied on. Their failures are still real. */
   problem: z.string().optional(),
 });
 export type ReportSummary = z.infer<typeof ReportSummary>;
 
 export interface TestReport extends ReportSummary {
-  /** How many tests of each ID passed. Two tests may have the same name. */
-  passes: Map<string, number>;
+  /** The IDs that have a pass. Another test of the same name may have failed. */
+  passes: Set<string>;
 }
 
 export const emptyReport = (): TestReport => ({
@@ -32,9 +31,8 @@ export const emptyReport = (): TestReport => ({
   tests: 0,
   failedCount: 0,
   failed: [],
-  buckets: Array<number>(BUCKETS).fill(0),
-  endsInFailure: false,
-  passes: new Map(),
+  retried: [],
+  passes: new Set(),
 });
 
 export const testId = ({ classname, name }: TestName): string =>
@@ -52,33 +50,46 @@ export const hasPassed = (report: TestReport, id: string): boolean =>
 /** Copies a string, since a part of a longer string keeps all of that in memory. */
 const copyOf = (text: string): string => Buffer.from(text).toString();
 
-const shortened = (text: string): string => text.slice(0, LIMITS.testNameLength);
+const shortened = (text: string): string => copyOf(text.slice(0, LIMITS.testNameLength));
 
 export interface TestCase extends Omit<ReportedFailure, 'id'> {
-  outcome: 'passed' | 'failed' | 'skipped';
+  outcome: 'passed' | 'retried' | 'failed' | 'skipped';
 }
 
 export function addTestCase(report: TestReport, { outcome, ...test }: TestCase): void {
-  const [classname, name, suite] = [shortened(test.classname), shortened(test.name), shortened(test.suite)];
-  const id = testId({ classname, name });
   report.tests++;
   if (outcome === 'skipped') return;
+  const [classname, name] = [shortened(test.classname), shortened(test.name)];
+  const id = testId({ classname, name });
+  if (outcome !== 'failed') report.passes.add(id);
+  if (outcome === 'passed') return;
 
-  const bucket = parseInt(id.slice(0, 4), 16) % BUCKETS;
-  report.buckets[bucket] = (report.buckets[bucket] ?? 0) + 1;
-  report.endsInFailure = outcome === 'failed';
-  if (outcome === 'passed') return void report.passes.set(id, (report.passes.get(id) ?? 0) + 1);
-
-  // A runner that retries a test by itself reports each attempt.
-
-  if (report.failed.some((other) => other.id === id && other.suite === suite)) return;
-  if (++report.failedCount > LIMITS.failedTests) return;
-  report.failed.push({
+  const suite = shortened(test.suite);
+  const list = outcome === 'failed' ? report.failed : report.retried;
+  // A runner that retries a test by itself may report each attempt.
+  if (list.some((other) => other.id === id && other.suite === suite)) return;
+  if (outcome === 'failed') report.failedCount++;
+  if (list.length >= LIMITS.failedTests) return;
+  list.push({
     id,
-    suite: copyOf(suite),
-    classname: copyOf(classname),
-    name: copyOf(name),
+    suite,
+    classname,
+    name,
     message: copyOf(test.message),
-    ...(test.file && { file: copyOf(shortened(test.file)) }),
+    ...(test.file && { file: shortened(test.file) }),
   });
+}
+
+/**
+ * gotestsum and Gradle report each attempt as a test of its own. That looks like two tests of one name, so the failure
+ * is taken for a retried one only in a run that has passed.
+ */
+export function withRetriesOfPass(report: TestReport): TestReport {
+  const retried = report.failed.filter(({ id }) => report.passes.has(id));
+  return {
+    ...report,
+    failed: report.failed.filter((test) => !retried.includes(test)),
+    failedCount: report.failedCount - retried.length,
+    retried: [...report.retried, ...retried].slice(0, LIMITS.failedTests),
+  };
 }

@@ -90,7 +90,8 @@ async function quarantine(test: string | undefined, options: QuarantineOptions):
   print(
     options,
     await client.quarantine({ test, classname, reason, until }),
-    ({ label }) => `${firstLine(label)} still runs, but rejects nobody until ${until}.`,
+    ({ label }) =>
+      `${firstLine(label)} is quarantined until ${until}. Builds are told to leave it out; one in which it still fails does not pass.`,
   );
 }
 
@@ -108,7 +109,7 @@ export function addTestCommands(program: Command): void {
   clientCommand(
     program,
     'quarantine [test]',
-    'let a test fail without rejecting anybody; with no test, list those that may',
+    'tell builds to leave a test out; with no test, list the quarantined ones',
     `landq quarantine 'cart › adds up' --reason 'races with the clock' --until 7d`,
     `landq quarantine 'cart › adds up' --lift`,
   )

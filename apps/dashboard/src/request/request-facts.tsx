@@ -86,7 +86,7 @@ export function ReceiptCard({ receipt, id }: { receipt: Receipt; id: string }): 
           Reruns:
             receipt.reruns.length > 0 &&
             receipt.reruns.map((rerun, index) => <RerunLines key={index} rerun={rerun} />),
-          'Failed in quarantine':
+          'Left out or failed in quarantine':
             receipt.quarantined.length > 0 &&
             receipt.quarantined.map((test, index) => (
               <p key={index}>

@@ -32,7 +32,10 @@ function QuarantineSwitch({ test: { id, label, quarantine } }: { test: TestView 
   }
   const body = (
     <>
-      <p>It still runs and is counted, but rejects nobody. A change that breaks it can land.</p>
+      <p>
+        Builds are told to leave it out, so a change that breaks it can land. A build in which it still fails
+        does not pass.
+      </p>
       <label>
         Reason
         <input name="reason" required maxLength={1_000} autoComplete="off" />

@@ -107,7 +107,7 @@ export const testRoutes: Routes = async (api, context) => {
     {
       config: { role: 'admin' },
       schema: {
-        summary: 'Quarantine a test: it still runs, but rejects nobody',
+        summary: 'Quarantine a test: builds are told to leave it out',
         params: InQueue,
         body: NewQuarantine,
         response: { 201: TestView },

@@ -1,7 +1,7 @@
 import type { QueueConfig } from '@landq/config';
 import type { ForgivenTests } from '@landq/contracts';
 import { isFlaky } from '@landq/flakes';
-import { runId, runnerFor } from '@landq/runs';
+import { runId } from '@landq/runs';
 import {
   findBatches,
   findRunTests,
@@ -20,8 +20,6 @@ import {
 import { publishWebhooks } from '../webhooks';
 import { testView } from './views';
 
-const EXIT_CODES_KEPT = 4;
-
 /** Counts the flakes that a run has shown. Its content must be on the target, so that no change can excuse itself. */
 export async function countFlakes(locked: LockedQueue, config: QueueConfig, run: RunKey): Promise<void> {
   const { tx, queue } = locked;
@@ -34,13 +32,10 @@ export async function countFlakes(locked: LockedQueue, config: QueueConfig, run:
     queue,
     tests.flakes.map(({ id }) => id),
   );
-  for (const { id, n, exitCode, ciSec, waitSec } of tests.flakes) {
+  for (const { id, n, ciSec, waitSec } of tests.flakes) {
     const test = rows.get(id);
     if (!test) continue;
     const isNew = !isFlaky(test);
-    // The code of a first failure is only a guess, which the first flake replaces.
-    const knownCodes = test.flakes > 0 ? test.exitCodes : [];
-    test.exitCodes = [...new Set([...(exitCode ? [exitCode] : []), ...knownCodes])].slice(0, EXIT_CODES_KEPT);
     test.flakes++;
     test.cleanRuns = 0;
     test.ciSec += ciSec;
@@ -66,24 +61,26 @@ function forgivenIn(runs: RunTests[]): ForgivenTests {
   };
 }
 
-/** Counts the flakes of a landing's builds, and adds their reruns and quarantined failures to its receipt. */
+/** Counts the flakes of a landing's builds, and adds their reruns and quarantined tests to its receipt. */
 export async function learnFromLandedTests(
   locked: LockedQueue,
   config: QueueConfig,
   landing: LandedLanding,
 ): Promise<void> {
   const { tx, queue } = locked;
-  if (runnerFor(config.build).runsLocally && !config.build.reports) return;
-
-  const numbers = new Set<number>();
+  const runs = new Map<number, RunTests>();
   for (const n of landing.builds) {
     const { tree, batches } = await getBuild(tx, queue, n);
     const sameContent = tree === null ? [] : await listBuildsOfTree(tx, queue, tree);
-    for (const other of sameContent) if (other.n <= n) numbers.add(other.n);
-    const hasLanded = (await findBatches(tx, queue, batches)).every(({ state }) => state === 'merged');
-    if (hasLanded) await countFlakes(locked, config, { kind: 'build', queue, n });
+    const numbers = sameContent.map((other) => other.n).filter((other) => other <= n);
+    for (const [other, tests] of await findRunTests(tx, 'build', queue, numbers)) {
+      runs.set(other, tests);
+      if (tests.flakes.length === 0) continue;
+      const hasLanded = (await findBatches(tx, queue, batches)).every(({ state }) => state === 'merged');
+      if (hasLanded) await countFlakes(locked, config, { kind: 'build', queue, n: other });
+    }
   }
-  const forgiven = forgivenIn([...(await findRunTests(tx, 'build', queue, [...numbers])).values()]);
+  const forgiven = forgivenIn([...runs].sort(([a], [b]) => a - b).map(([, tests]) => tests));
   if (forgiven.reruns.length + forgiven.quarantined.length > 0)
     await storeForgivenTests(tx, landing, forgiven);
 }

@@ -11,6 +11,7 @@ import { publish } from '@landq/platform-publish';
 import { isQuarantined } from '@landq/runs';
 import {
   findRunTests,
+  findTestsOfRun,
   listLiveFailures,
   listTests,
   type LockedQueue,
@@ -40,11 +41,9 @@ function testNamed(tests: TestRow[], written: string): TestRow {
   throw new UserError('invalid', `Several tests have that name. Give the ID of one: ${choices.join(', ')}.`);
 }
 
-/** A failure that has not yet got its change rejected is built again, now that the test no longer counts. */
+/** A failure that still holds up the line is built again, now that the test can be left out. */
 async function forgetFailuresOf({ tx, queue, state }: LockedQueue, id: string): Promise<void> {
-  const failures = (await listLiveFailures(tx, queue))
-    .filter(({ batches }) => batches.length > 0)
-    .map(({ n }) => n);
+  const failures = (await listLiveFailures(tx, queue)).map(({ n }) => n);
   const blaming = [...(await findRunTests(tx, 'build', queue, failures))].filter(([, { blamed }]) =>
     blamed.includes(id),
   );
@@ -55,6 +54,17 @@ async function forgetFailuresOf({ tx, queue, state }: LockedQueue, id: string): 
     blaming.map(([n]) => n),
   );
   await publish(tx, replan, { queue, cause: ['quarantined', ++state.lastOccasion] });
+}
+
+/** A command may need these to find a test, and only the reports of its failures have them. */
+async function placeOf(
+  { tx, queue }: LockedQueue,
+  { id, history: [last] }: TestRow,
+): Promise<{ suite?: string; file?: string }> {
+  const tests = last && (await findTestsOfRun(tx, { kind: last.kind, queue, n: last.id }));
+  const { failed = [], retried = [] } = tests?.report ?? {};
+  const { suite, file } = [...failed, ...retried].find((test) => test.id === id) ?? {};
+  return { suite, file };
 }
 
 export async function quarantineTest(
@@ -80,7 +90,13 @@ export async function quarantineTest(
 
   const test = {
     ...known,
-    quarantine: { reason, by: actor, at: isoTime(now), until: isoTime(until) },
+    quarantine: {
+      reason,
+      by: actor,
+      at: isoTime(now),
+      until: isoTime(until),
+      ...(await placeOf(locked, known)),
+    },
     keepFrom: until,
   };
   await storeTests(tx, [test]);

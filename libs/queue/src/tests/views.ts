@@ -1,4 +1,4 @@
-import { testLabel, type TestState, type TestView } from '@landq/contracts';
+import { Quarantine, testLabel, type TestState, type TestView } from '@landq/contracts';
 import { isFlaky } from '@landq/flakes';
 import { isQuarantined } from '@landq/runs';
 import { listTests, type TestRow } from '@landq/storage';
@@ -12,7 +12,7 @@ function stateOf(test: TestRow): TestState {
 
 export function testView(test: TestRow): TestView {
   const { id, classname, name, runs, failures, flakes, ciSec, waitSec, message, history } = test;
-  const quarantine = isQuarantined(test) ? test.quarantine : null;
+  const quarantine = isQuarantined(test) ? Quarantine.parse(test.quarantine) : null;
   const counts = { runs, failures, flakes, ciSec, waitSec };
   return {
     id,

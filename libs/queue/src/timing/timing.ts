@@ -3,7 +3,6 @@ import type { Sql } from '@landq/database';
 import { sharedScope } from '@landq/planner';
 import {
   type BuildRow,
-  findRunTests,
   listBuilds,
   listBuildsEndedBetween,
   listStandstillsAfter,
@@ -70,11 +69,7 @@ async function gapStretches(
   return stretches;
 }
 
-async function decisiveBuildOf(
-  db: Sql,
-  { queue, ending }: RequestRow,
-  builds: BuildRow[],
-): Promise<Timing['decisiveBuild']> {
+function decisiveBuildOf({ ending }: RequestRow, builds: BuildRow[]): Timing['decisiveBuild'] {
   const ran = builds.filter(({ startedAt }) => startedAt !== null);
   const build = ran.findLast(({ n, status }) =>
     ending?.status === 'landed' ? status === 'passed' : n === ending?.reason.build,
@@ -84,10 +79,7 @@ async function decisiveBuildOf(
   const repeatedSec = ran
     .filter(({ status, tree }) => isFailure(status) && tree === build.tree)
     .reduce((sum, failed) => sum + lengthSec(failed), 0);
-  // A pass has a detail only if something in it failed.
-  const tests =
-    build.detail === null ? undefined : (await findRunTests(db, 'build', queue, [build.n])).get(build.n);
-  return { sec: lengthSec(build) + repeatedSec, flakeSec: repeatedSec + (tests?.rerunSec ?? 0) };
+  return { sec: lengthSec(build) + repeatedSec, flakeSec: repeatedSec };
 }
 
 /** Splits a request's time up to `end` into parts that add up to all of it. docs/insights.md has the rules. */
@@ -124,6 +116,6 @@ export async function timingOf(db: Sql, state: QueueRow, request: RequestRow, en
     ciSec: builds
       .filter(({ batches }) => batches.at(-1) === n)
       .reduce((sum, build) => sum + lengthSec(build), 0),
-    decisiveBuild: await decisiveBuildOf(db, request, builds),
+    decisiveBuild: decisiveBuildOf(request, builds),
   };
 }

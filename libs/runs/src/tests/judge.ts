@@ -1,160 +1,120 @@
-import type { Rerun, TestName } from '@landq/contracts';
-import {
-  completenessOf,
-  type FailedRun,
-  isFlaky,
-  type Standing,
-  triage,
-  type TriageVerdict,
-} from '@landq/flakes';
+import { type Rerun, type TestName, testLabel } from '@landq/contracts';
+import { isFlaky, triage, triageRerun, type TriageVerdict } from '@landq/flakes';
 import { findRunTests, findTests, type TestRow } from '@landq/storage';
-import { hasPassed, type ReportedFailure, type TestReport } from '@landq/test-reports';
+import {
+  emptyReport,
+  hasPassed,
+  type ListedTest,
+  type TestReport,
+  withRetriesOfPass,
+} from '@landq/test-reports';
 import type { RunOwner, RunResult } from '../run';
 import type { TestOutcome } from './outcome';
+import { isQuarantined } from './quarantined';
 
-/** Runs these tests by themselves. It returns nothing if that failed in a way that no report explains. */
-export type RerunTests = (tests: ReportedFailure[]) => Promise<TestReport | undefined>;
-
-/** A whole run that has ended, with its reports. */
-export interface ReportedRun {
+/** A whole run that has ended. */
+export interface EndedRun {
   n: number;
   result: RunResult;
-  report: TestReport;
-  /** Null for a run on another system's CI. */
-  exitCode: number | null;
+  report?: TestReport;
+  /** The quarantined tests that it was told to leave out. */
+  quarantined: ListedTest[];
+  /** Where its command finds that list, in words for users. */
+  listedIn: string;
+  /** Runs some tests by themselves. */
+  rerun?(tests: ListedTest[]): Promise<TestReport | undefined>;
 }
 
-/** A shell gives codes from this one up for a missing program or a crash. */
-const FIRST_CRASH_CODE = 126;
-
-export const isQuarantined = ({ quarantine }: TestRow): boolean =>
-  quarantine !== null && Date.parse(quarantine.until) > Date.now();
-
-/** If the command exits with another code than this test's failure gives, something else has failed too. */
-function standingOf(test: TestRow | undefined, exitCode: number | null): Standing {
-  if (!test) return 'steady';
-  const usualCodes = test.exitCodes.length > 0 ? test.exitCodes : [1];
-  if (exitCode !== null && !usualCodes.includes(exitCode)) return 'steady';
-  if (isQuarantined(test)) return 'quarantined';
-  return isFlaky(test) ? 'flaky' : 'steady';
-}
-
-/** Whether the failed tests may be all that went wrong. */
-const mayExplainFailure = ({ result, report, exitCode }: ReportedRun): boolean =>
-  result.status === 'failed' &&
-  report.problem === undefined &&
-  report.failed.length > 0 &&
-  report.failedCount === report.failed.length &&
-  (exitCode ?? 1) < FIRST_CRASH_CODE;
-
-async function describeFailure(
-  owner: RunOwner,
-  { n, report, exitCode }: ReportedRun,
-  known: Map<string, TestRow>,
-  canRerun: boolean,
-): Promise<FailedRun> {
-  const { db, queue } = owner.repository;
-  const { rerun, failures } = await owner.historyOf(db, n);
-  const earlier = failures.slice(failures.length - rerun).map((run) => run.n);
-  const before = [...(await findRunTests(db, owner.kind, queue, earlier)).values()];
-  const passes = [...(await findRunTests(db, owner.kind, queue, await owner.latestPassesLike(n))).values()];
-  return {
-    failed: new Map(report.failed.map(({ id }) => [id, standingOf(known.get(id), exitCode)])),
-    completeness: completenessOf(
-      report,
-      passes.map((pass) => pass.report).filter(({ problem }) => !problem),
-    ),
-    earlierRuns: rerun,
-    failedBefore: new Set(before.flatMap((run) => run.report.failed.map(({ id }) => id))),
-    canRerun,
-  };
-}
+const MAX_LABEL_LENGTH = 200;
 
 const nameOf = ({ classname, name }: TestName): TestName => ({ classname, name });
 
-/** Reruns tests for as long as the triage asks for it, and notes each rerun in `outcome`. */
-async function rerunUntilVerdict(
-  run: FailedRun,
-  n: number,
-  outcome: TestOutcome,
-  rerunTests: RerunTests | undefined,
-): Promise<TriageVerdict> {
-  const passedSets: Set<string>[] = [];
-  for (;;) {
-    const step = triage(run, passedSets);
-    if (step.next !== 'rerun') return step;
-    const tests = outcome.report.failed.filter(({ id }) => step.tests.includes(id));
-    const began = performance.now();
-    const report = await rerunTests?.(tests);
-    outcome.rerunSec += (performance.now() - began) / 1000;
-
-    // A test of the same name that had passed anyway must not be taken for the one that failed.
-    const passes = (id: string): boolean =>
-      report !== undefined &&
-      hasPassed(report, id) &&
-      Number(report.passes.get(id)) > (outcome.report.passes.get(id) ?? 0);
-    passedSets.push(new Set(step.tests.filter(passes)));
-    outcome.reruns.push({
-      build: n,
-      whole: false,
-      tests: tests.map((test) => ({ ...nameOf(test), passed: passes(test.id) })),
-    });
-  }
-}
+const rerunOf = (n: number, whole: boolean, tests: ListedTest[], passed: (id: string) => boolean): Rerun => ({
+  build: n,
+  whole,
+  tests: tests.map((test) => ({ ...nameOf(test), passed: passed(test.id) })),
+});
 
 const withNote = (result: RunResult, note: string): RunResult => ({
   ...result,
   detail: result.detail ? `${result.detail}; ${note}` : note,
 });
 
-/** Decides a run's result from its exit code and its reports. Reports can only turn a failure into a pass or a new run. */
-export async function judgeTests(
-  owner: RunOwner,
-  run: ReportedRun,
-  rerunTests?: RerunTests,
-): Promise<RunResult> {
-  const { n, report, exitCode } = run;
+/** The failed tests of each whole run that was repeated on the way to run `n`. */
+async function earlierFailures(owner: RunOwner, n: number): Promise<string[][]> {
   const { db, queue } = owner.repository;
-  const known = await findTests(
+  const { rerun, failures } = await owner.historyOf(db, n);
+  const tests = await findRunTests(
     db,
+    owner.kind,
     queue,
-    report.failed.map(({ id }) => id),
+    failures.map((run) => run.n),
   );
-  const inQuarantine = new Set([...known.values()].filter(isQuarantined).map(({ id }) => id));
+  return Array.from({ length: rerun }, (_, back) => {
+    const run = failures.at(-1 - back);
+    return (run && tests.get(run.n)?.report.failed.map(({ id }) => id)) ?? [];
+  });
+}
+
+/** Reruns tests if the triage asks for it, and notes that in `outcome`. */
+async function verdictOn(
+  owner: RunOwner,
+  { n, rerun }: EndedRun,
+  known: Map<string, TestRow>,
+  outcome: TestOutcome,
+): Promise<TriageVerdict> {
+  const { failed } = outcome.report;
+  const step = triage({
+    failed: failed.map(({ id }) => id),
+    isUnreliable(id) {
+      const test = known.get(id);
+      return test !== undefined && (isFlaky(test) || isQuarantined(test));
+    },
+    earlier: await earlierFailures(owner, n),
+    canRerun: rerun !== undefined,
+  });
+  if (step.next !== 'rerun') return step;
+
+  const tests = failed.filter(({ id }) => step.tests.includes(id));
+  const report = (await rerun?.(tests)) ?? emptyReport();
+  outcome.reruns.push(rerunOf(n, false, tests, (id) => hasPassed(report, id)));
+  return triageRerun(step.tests.filter((id) => report.failed.some((test) => test.id === id)));
+}
+
+function quarantineAdvice({ listedIn }: EndedRun, test: TestName): string {
+  return (
+    `the quarantined test "${testLabel(test).slice(0, MAX_LABEL_LENGTH)}" was not left out. That is no pass, since its failure may hide others or stop later steps. ` +
+    `Make the test runner skip the tests that ${listedIn} lists`
+  );
+}
+
+/** Adds what a run's reports say to its result. They can get a failed run repeated, but never make it a pass. */
+export async function judgeTests(owner: RunOwner, run: EndedRun): Promise<RunResult> {
+  if (!run.report && run.quarantined.length === 0) return run.result;
+  const { n, report: written = emptyReport() } = run;
+  const passed = run.result.status === 'passed';
+  const report = passed ? withRetriesOfPass(written) : written;
+  const { db, queue } = owner.repository;
+  const failed = report.failed.map(({ id }) => id);
   const outcome: TestOutcome = {
     report,
-    exitCode,
-    reruns: [],
-    rerunSec: 0,
-    quarantined: report.failed.filter(({ id }) => inQuarantine.has(id)).map(nameOf),
-    blamed:
-      run.result.status === 'passed'
-        ? []
-        : report.failed.map(({ id }) => id).filter((id) => !inQuarantine.has(id)),
+    reruns: report.retried.length > 0 ? [rerunOf(n, false, report.retried, () => true)] : [],
+    quarantined: run.quarantined.filter(({ id }) => !hasPassed(report, id)).map(nameOf),
+    blamed: passed ? [] : failed,
   };
-  const result = { ...run.result, tests: outcome };
-  if (report.problem) return withNote(result, `${report.problem}, so landq goes by the exit code`);
-  if (!mayExplainFailure(run)) return result;
+  let result: RunResult = { ...run.result, tests: outcome };
+  if (report.problem) result = withNote(result, `${report.problem}, so landq goes by the exit code`);
+  if (result.status !== 'failed' || failed.length === 0 || report.failedCount > failed.length) return result;
 
-  const failure = await describeFailure(owner, run, known, rerunTests !== undefined);
-  const verdict = await rerunUntilVerdict(failure, n, outcome, rerunTests);
-  if (verdict.next === 'pass') {
-    outcome.blamed = [];
-    const detail =
-      outcome.reruns.length > 0 ? 'its flaky tests passed when rerun' : 'only quarantined tests failed';
-    return { ...result, status: 'passed', detail };
-  }
-  if (verdict.next === 'build-again') {
-    const tests: Rerun['tests'] = report.failed.map((test) => ({ ...nameOf(test), passed: false }));
-    outcome.reruns.push({ build: n, whole: true, tests });
+  const known = await findTests(db, queue, failed);
+  const verdict = await verdictOn(owner, run, known, outcome);
+  if (verdict.next === 'repeat') {
+    outcome.reruns.push(rerunOf(n, true, report.failed, () => false));
     return withNote({ ...result, runAgain: true }, 'that may be a flake, so it runs again as a whole');
   }
-
-  outcome.blamed = verdict.tests.filter((id) => !inQuarantine.has(id));
-  if (outcome.blamed.length > 0) return result;
-  const doubt =
-    failure.completeness === 'cut-short'
-      ? 'other tests did not run'
-      : 'it does not usually exit with that code';
-  return withNote(result, `the tests that failed are quarantined, but ${doubt}`);
+  outcome.blamed = [...verdict.tests];
+  const inQuarantine = [...known.values()].find(
+    (test) => isQuarantined(test) && verdict.tests.includes(test.id),
+  );
+  return inQuarantine ? withNote(result, quarantineAdvice(run, inQuarantine)) : result;
 }

@@ -2,7 +2,6 @@ import type { RunTests } from '@landq/storage';
 import type { TestReport } from '@landq/test-reports';
 
 /** What a run's reports said, and what was done about its failed tests. */
-export interface TestOutcome extends Pick<RunTests, 'exitCode' | 'reruns' | 'blamed' | 'quarantined'> {
+export interface TestOutcome extends Pick<RunTests, 'reruns' | 'blamed' | 'quarantined'> {
   report: TestReport;
-  rerunSec: number;
 }

@@ -1,35 +1,36 @@
 import { isFailure, LIMITS, type ReportsView, UserError } from '@landq/contracts';
 import { findTestsOfRun, listTestIds, type RunTests, type RunValues, storeRunTests } from '@landq/storage';
-import { emptyReport, readJunit, type TestReport } from '@landq/test-reports';
+import { emptyReport, readJunit, type ReportedFailure, type TestReport } from '@landq/test-reports';
 import { endRun, type RunIdentity, runKey, type RunOwner, type RunResult, withOwnerLock } from '../run';
 import { judgeTests } from './judge';
+import { testsToLeaveOut } from './quarantined';
 
-/** Of a posted report's passes, only those of tests with a history are stored. */
+/** Of a posted report's passes, only those of tests with a history or a failure are stored. */
 const reportOf = ({ report, passed }: RunTests): TestReport => ({
   ...report,
-  passes: new Map(passed.map((id) => [id, 1])),
+  passes: new Set(passed),
 });
+
+/** CI may post a report twice, if it missed the answer. */
+const freshAmong = (added: ReportedFailure[], before: ReportedFailure[]): ReportedFailure[] =>
+  added.filter(({ id, suite }) => !before.some((old) => old.id === id && old.suite === suite));
 
 function merge(before: TestReport, added: TestReport): TestReport {
   const [bytes, tests] = [before.bytes + added.bytes, before.tests + added.tests];
   const tooLarge = bytes > LIMITS.reportBytes || tests > LIMITS.reportedTests;
-  // CI may post a report twice, if it missed the answer.
-  const fresh = added.failed.filter(
-    ({ id, suite }) => !before.failed.some((old) => old.id === id && old.suite === suite),
-  );
+  const fresh = freshAmong(added.failed, before.failed);
   return {
     bytes,
     tests,
     files: before.files + added.files,
     failedCount: before.failedCount + added.failedCount - (added.failed.length - fresh.length),
     failed: [...before.failed, ...fresh].slice(0, LIMITS.failedTests),
-    buckets: before.buckets.map((count, at) => count + (added.buckets[at] ?? 0)),
-    endsInFailure: added.endsInFailure,
+    retried: [...before.retried, ...freshAmong(added.retried, before.retried)].slice(0, LIMITS.failedTests),
     problem:
       before.problem ??
       added.problem ??
       (tooLarge ? 'the reports are over the limit of 100 MiB or 100,000 tests' : undefined),
-    passes: new Map([...before.passes, ...added.passes]),
+    passes: new Set([...before.passes, ...added.passes]),
   };
 }
 
@@ -38,7 +39,8 @@ function addToRun(owner: RunOwner, n: number, added: TestReport): Promise<TestRe
   return withOwnerLock(owner, async ({ tx, queue }) => {
     const stored = await findTestsOfRun(tx, key);
     const report = merge(stored ? reportOf(stored) : emptyReport(), added);
-    const passed = (await listTestIds(tx, queue)).filter((id) => report.passes.has(id));
+    const ids = [...(await listTestIds(tx, queue)), ...report.failed.map(({ id }) => id)];
+    const passed = ids.filter((id) => report.passes.has(id));
     // A report that comes after the result cannot change it, but can still name the tests in the rejection.
     await storeRunTests(tx, key, { ...stored, report, passed, blamed: report.failed.map(({ id }) => id) });
     return report;
@@ -66,9 +68,10 @@ export async function takeTestReport(
 /** Ends a run on another system's CI, in the light of the reports that it has posted. */
 export async function endRunWithReports(owner: RunOwner, run: RunIdentity, result: RunResult): Promise<void> {
   const hasVerdict = result.status === 'passed' || (isFailure(result.status) && !result.doubt);
-  const posted = hasVerdict && (await findTestsOfRun(owner.repository.db, runKey(owner, run.n)));
-  const judged = posted
-    ? await judgeTests(owner, { n: run.n, result, report: reportOf(posted), exitCode: null })
-    : result;
-  await endRun(owner, run, judged);
+  if (!hasVerdict) return endRun(owner, run, result);
+  const posted = await findTestsOfRun(owner.repository.db, runKey(owner, run.n));
+  const quarantined = await testsToLeaveOut(owner);
+  const report = posted && reportOf(posted);
+  const listedIn = 'GET /tests?state=quarantined';
+  await endRun(owner, run, await judgeTests(owner, { n: run.n, result, report, quarantined, listedIn }));
 }

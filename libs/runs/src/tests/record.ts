@@ -16,7 +16,7 @@ import {
   storeTests,
   type TestRow,
 } from '@landq/storage';
-import { hasPassed, type ReportedFailure, testId } from '@landq/test-reports';
+import { hasPassed, type ReportedFailure, type ReportSummary, testId } from '@landq/test-reports';
 import type { TestOutcome } from './outcome';
 
 /** The parts of a run's owner that are needed here. */
@@ -28,22 +28,24 @@ interface Owner {
 
 const FAILURES_KEPT = 20;
 
+const hasCommonCause = ({ failedCount, retried }: ReportSummary): boolean =>
+  failedCount + retried.length > MAX_FLAKES_IN_A_RUN;
+
 const passedInRerun = ({ reruns }: TestOutcome): Set<string> =>
   new Set(reruns.flatMap(({ tests }) => tests.filter(({ passed }) => passed).map(testId)));
 
 function withFailure(
   test: TestRow,
-  failure: ReportedFailure,
+  { message }: ReportedFailure,
   entry: TestFailure,
-  exitCode: number | null,
+  failing: boolean,
 ): TestRow {
   return {
     ...test,
     runs: test.runs + 1,
     failures: test.failures + 1,
-    failing: true,
-    message: failure.message,
-    exitCodes: test.exitCodes.length === 0 && exitCode ? [exitCode] : test.exitCodes,
+    failing,
+    message,
     history: [entry, ...test.history].slice(0, FAILURES_KEPT),
     keepFrom: Math.max(test.keepFrom, Date.parse(entry.at)),
   };
@@ -56,30 +58,30 @@ async function countRun(
   n: number,
   outcome: TestOutcome,
 ): Promise<void> {
-  const { report, exitCode } = outcome;
+  const { report } = outcome;
+  const failures = new Map([...report.retried, ...report.failed].map((failure) => [failure.id, failure]));
   const tracked = await listTestIds(tx, queue);
   await countTestPasses(
     tx,
     queue,
-    tracked.filter((id) => hasPassed(report, id)),
+    tracked.filter((id) => hasPassed(report, id) && !failures.has(id)),
   );
 
-  const failures = new Map(report.failed.map((failure) => [failure.id, failure]));
   const known = await findTests(tx, queue, [...failures.keys()]);
   const [rerunPassed, quarantined] = [passedInRerun(outcome), new Set(outcome.quarantined.map(testId))];
   const outcomeOf = (id: string): TestFailure['outcome'] =>
     quarantined.has(id) ? 'quarantined' : rerunPassed.has(id) ? 'passed-rerun' : 'failed';
   const rows = [...failures]
-    .filter(([id]) => known.has(id) || report.failedCount <= MAX_FLAKES_IN_A_RUN)
+    .filter(([id]) => known.has(id) || !hasCommonCause(report))
     .map(([id, failure]) => {
       const entry = { kind, id: n, at: isoTime(now), outcome: outcomeOf(id) };
-      return withFailure(known.get(id) ?? newTestRow(queue, failure), failure, entry, exitCode);
+      return withFailure(known.get(id) ?? newTestRow(queue, failure), failure, entry, !hasPassed(report, id));
     });
   await deleteTests(tx, queue, tracked.slice(LIMITS.trackedTests - (rows.length - known.size)));
   await storeTests(tx, rows);
 }
 
-/** Finds the flakes that a passed run shows: its own, and those of the failed runs of the same content before it. */
+/** Finds the flakes that a passed run shows: its runner's own retries, and those of the failed runs of the same content before it. */
 async function flakesShownBy(
   locked: LockedQueue,
   owner: Owner,
@@ -94,23 +96,20 @@ async function flakesShownBy(
     queue,
     failures.map((run) => run.n),
   );
-  const groups = [
-    // A run passes on a rerun only if the test was known to flake.
-    { n, ids: [...passedInRerun(outcome)], exitCode: outcome.exitCode, sec: outcome.rerunSec },
-    ...failures.flatMap((run) => {
-      const { report, exitCode = null } = earlier.get(run.n) ?? {};
-      if (!report || report.problem || report.failedCount > MAX_FLAKES_IN_A_RUN) return [];
-      const ids = [...new Set(report.failed.map(({ id }) => id))].filter((id) =>
-        hasPassed(outcome.report, id),
-      );
-      return {
-        n: run.n,
-        ids,
-        exitCode,
-        sec: ((run.endedAt ?? 0) - (run.startedAt ?? run.endedAt ?? 0)) / 1000,
-      };
-    }),
-  ].filter(({ ids }) => ids.length > 0);
+  const runs = [
+    { n, report: outcome.report, sec: 0 },
+    ...failures.map((run) => ({
+      n: run.n,
+      report: earlier.get(run.n)?.report,
+      sec: ((run.endedAt ?? 0) - (run.startedAt ?? run.endedAt ?? 0)) / 1000,
+    })),
+  ];
+  const groups = runs.flatMap(({ report, ...run }) => {
+    if (!report || hasCommonCause(report)) return [];
+    const failed = new Set([...report.failed, ...report.retried].map(({ id }) => id));
+    const ids = [...failed].filter((id) => hasPassed(outcome.report, id));
+    return ids.length > 0 ? [{ ...run, ids }] : [];
+  });
 
   const waiting = groups.length > 0 ? await owner.countWaiting(tx, n) : 0;
   return groups.flatMap(({ ids, sec, ...run }) =>

@@ -9,7 +9,6 @@ import type { RunKey, RunKind } from './runs';
 const Flake = z.object({
   id: z.string(),
   n: z.number(),
-  exitCode: z.number().nullable(),
   ciSec: z.number(),
   waitSec: z.number(),
 });
@@ -17,14 +16,12 @@ export type Flake = z.output<typeof Flake>;
 
 const RunTests = z.object({
   report: ReportSummary,
-  /** Null for a run on another system's CI. */
-  exitCode: z.number().nullable().default(null),
   /** While outside CI posts reports: the tests that have failed before, and have passed in this run. */
   passed: z.array(z.string()).default([]),
   reruns: z.array(Rerun).default([]),
-  rerunSec: z.number().default(0),
   /** The IDs of the tests that the run's failure is put down to. */
   blamed: z.array(z.string()).default([]),
+  /** The quarantined tests that were left out, or failed. */
   quarantined: z.array(TestName).default([]),
   /** They are counted, and then removed from here, once the run's content is on the target. */
   flakes: z.array(Flake).default([]),

@@ -73,25 +73,6 @@ export const listStartedRuns = (
       .orderBy('n'),
   );
 
-const PASSES_COMPARED = 5;
-
-/** The numbers of the latest passed runs of exactly these scopes. */
-export async function listLatestPasses(
-  db: Sql,
-  kind: RunKind,
-  queue: string,
-  covers: string[],
-): Promise<number[]> {
-  const rows = await query(db)
-    .selectFrom(forceIndex(TABLES[kind], 'by_status'))
-    .select('n')
-    .where((eb) => eb.and({ queue, status: 'passed', covers: JSON.stringify(covers) }))
-    .orderBy('n', 'desc')
-    .limit(PASSES_COMPARED)
-    .execute();
-  return rows.map(({ n }) => n);
-}
-
 export async function countSlotsInUse(db: Sql, kind: RunKind, queue: string): Promise<number> {
   const { count } = await query(db)
     .selectFrom(forceIndex(TABLES[kind], 'by_status'))

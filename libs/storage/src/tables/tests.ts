@@ -16,14 +16,16 @@ const Columns = z.object({
   cleanRuns: z.number(),
   /** It failed in the last whole run that had it. */
   failing: flag,
-  /** The exit codes of runs that failed through this test alone. */
-  exitCodes: json(z.array(z.number())),
+  /** Nothing reads this column, but it has no default. */
+  exitCodes: z.string(),
   ciSec: z.number(),
   waitSec: z.number(),
   message: z.string(),
   history: json(z.array(TestFailure)),
-  /** It may have expired. */
-  quarantine: json(Quarantine).nullable(),
+  /** It may have expired. `suite` and `file` are those of the test's last failure before it. */
+  quarantine: json(
+    Quarantine.extend({ suite: z.string().optional(), file: z.string().optional() }),
+  ).nullable(),
   /** The time of its last failure, or the end of its quarantine if that is later. The oldest rows are deleted first. */
   keepFrom: z.number(),
 });
@@ -40,7 +42,7 @@ const select = (db: Sql, queue: string) => query(db).selectFrom('tests').where('
 export const newTestRow = (queue: string, { classname, name }: TestName): TestRow => ({
   ...{ queue, id: testId({ classname, name }), classname, name },
   ...{ runs: 0, failures: 0, flakes: 0, cleanRuns: 0, failing: false, ciSec: 0, waitSec: 0 },
-  ...{ exitCodes: [], message: '', history: [], quarantine: null, keepFrom: 0 },
+  ...{ exitCodes: '[]', message: '', history: [], quarantine: null, keepFrom: 0 },
 });
 
 /** The caller must hold the queue's lock, since each row is replaced whole. */
@@ -64,6 +66,10 @@ export async function countTestPasses(db: Sql, queue: string, ids: string[]): Pr
 
 export const listTests = (db: Sql, queue: string): Promise<TestRow[]> =>
   readAll(Columns, select(db, queue).selectAll());
+
+/** It includes those whose quarantine has expired. */
+export const listQuarantinedTests = (db: Sql, queue: string): Promise<TestRow[]> =>
+  readAll(Columns, select(db, queue).selectAll().where('quarantine', 'is not', null));
 
 /** In the order in which they are kept: those that have flaked, and then the most recent. */
 export async function listTestIds(db: Sql, queue: string): Promise<string[]> {
