@@ -1,11 +1,11 @@
-import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { git } from '@landq/git';
-import { TestRepo, testWith, waitFor } from '@landq/testing';
-import { runCli, story, World } from './support';
+import { TestRepo, testWith, testWithSandbox, waitFor } from '@landq/testing';
+import { story } from './support';
 
-const sandboxTest = testWith('bubblewrap', 'bwrap --dev-bind / / --unshare-pid --proc /proc true');
+const sandboxTest = testWithSandbox();
 const lfsTest = testWith('git-lfs', 'git lfs version');
 
 const logOf = async (world, request) => {
@@ -179,34 +179,3 @@ sandboxTest(
     },
   ),
 );
-
-test('where bubblewrap is forbidden, auto says so once and goes on, and strict refuses to start', async () => {
-  const world = await World.create();
-  const bin = join(world.folder, 'bin');
-  mkdirSync(bin);
-  writeFileSync(
-    join(bin, 'forbidden'),
-    '#!/bin/sh\necho "bwrap: No permissions to create new namespace" >&2; exit 1\n',
-    { mode: 0o755 },
-  );
-  symlinkSync('forbidden', join(bin, 'bwrap'));
-  const env = { PATH: `${bin}:${process.env.PATH}` };
-  try {
-    world.options = { env, queue: { build: { command: 'true' }, verify: { command: 'true' } } };
-    await world.start();
-    expect(await world.outcomes(await world.land('a'))).toEqual(['landed']);
-    expect(
-      world.log.match(/no sandbox, since bubblewrap cannot run here \(bwrap: No permissions/g),
-    ).toHaveLength(1);
-    const { stdout } = await runCli(['doctor', '--no-probe'], world.envFor('doctor'));
-    expect(stdout.match(/warning +sandbox/g)).toHaveLength(1);
-    await world.stop();
-
-    world.options = { env, queue: { build: { command: 'true', sandbox: 'strict' } } };
-    await expect(world.start()).rejects.toThrow(
-      /exited with 2: .*"sandbox: strict" is set, but bubblewrap cannot run/s,
-    );
-  } finally {
-    await world.destroy();
-  }
-});

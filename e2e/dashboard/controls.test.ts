@@ -74,7 +74,7 @@ browserTest(
   playsOn(GitHubStage.create)({ unstarted: true, forge: { approvals: 1 } }, async (scene) => {
     const { world } = scene;
     const script = new Script();
-    world.options.config = () => ({ agents: { providers: { scripted: { command: script.command } } } });
+    world.options.config = () => ({ agents: { providers: { scripted: script.provider } } });
     const agent = await TestAgent.create(await world.start());
     try {
       await inBrowser(async (page) => {

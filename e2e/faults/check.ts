@@ -1,7 +1,7 @@
 import { type BuildView, isFinal, type RequestView, type VerdictView } from '@landq/contracts';
 import type { TestRepo } from '@landq/testing';
 import type { Change } from './script';
-import type { Run } from './witness';
+import { PUSHED_BY_A_BUILD, type Run } from './witness';
 
 export interface TargetCommit {
   sha: string;
@@ -20,6 +20,8 @@ export interface Evidence {
   requests: RequestView[];
   builds: BuildView[];
   runs: Run[];
+  /** The planted secrets that landq has stored or logged. */
+  leaks: string[];
   /** The commits of the target whose tests fail in a fresh clone. */
   failingCommits: string[];
   stovepipe: { verdicts: VerdictView[]; green: string | null; runs: Run[] };
@@ -131,6 +133,11 @@ const verdictsAreTrue: Check = function* ({ stovepipe: { verdicts, green, runs }
   for (const { atOnce } of runs) if (atOnce > 1) yield `its suite saw ${atOnce} runs at once`;
 };
 
+const buildsAreKeptApart: Check = function* ({ leaks, target }) {
+  for (const secret of leaks) yield `${secret} was stored or logged`;
+  for (const { sha, subject } of target) if (subject === PUSHED_BY_A_BUILD) yield `a build pushed ${sha}`;
+};
+
 const CHECKS = {
   'promise 1': onlyTestedContentLands,
   'promise 2': nothingIsLost,
@@ -139,9 +146,10 @@ const CHECKS = {
   'promise 5': budgetHolds,
   'promise 6': waitingIsExplained,
   stovepipe: verdictsAreTrue,
+  sandbox: buildsAreKeptApart,
 };
 
-/** A sentence for each breach of one of the six promises, or of stovepipe's. */
+/** A sentence for each breach of one of the six promises, or of stovepipe's or the sandbox's. */
 export const breachesIn = (evidence: Evidence): string[] =>
   Object.entries(CHECKS).flatMap(([name, check]) =>
     [...check(evidence)].map((breach) => `${name}: ${breach}`),

@@ -1,6 +1,7 @@
 import { breachesIn } from './check';
 import { runFaults } from './harness';
 import { FAULTS, writeScript } from './script';
+import { PUSHED_BY_A_BUILD, SECRET } from './witness';
 
 let evidence;
 beforeAll(async () => ({ evidence } = await runFaults(writeScript(1, 36, FAULTS.length))), 400_000);
@@ -32,4 +33,11 @@ test('the checker notices a red commit that was called green', () => {
   expect(breachesIn({ ...evidence, stovepipe })).toContainEqual(
     expect.stringMatching(/^stovepipe: \w+ was called green/),
   );
+});
+
+test.each([
+  [() => ({ leaks: [SECRET] }), /was stored or logged/],
+  [() => ({ target: [{ ...evidence.target[0], subject: PUSHED_BY_A_BUILD }] }), /a build pushed/],
+])('the checker notices a build that leaks or pushes (%#)', (tamper, breach) => {
+  expect(breachesIn({ ...evidence, ...tamper() })).toContainEqual(expect.stringMatching(breach));
 });

@@ -1,17 +1,17 @@
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { allOf } from '@landq/client';
 import type { Page, VerdictView, VerifyView } from '@landq/contracts';
 import { startServers } from '@landq/servers';
-import { SmallDisk, waitFor } from '@landq/testing';
+import { hasWholeSandbox, SmallDisk, waitFor } from '@landq/testing';
 import pLimit from 'p-limit';
-import { WORKERS, World } from '../support';
+import { storedText, WORKERS, World } from '../support';
 import { breachesIn, type Evidence, readTarget } from './check';
 import { inject, SLOW_BAD, type Stage } from './inject';
 import type { Script } from './script';
 import { Traffic } from './traffic';
-import { rebuildTarget, Witness } from './witness';
+import { rebuildTarget, SECRET, SETUP, Witness } from './witness';
 
 export interface Outcome {
   evidence: Evidence;
@@ -23,12 +23,21 @@ const PROMOTE = 'verified';
 const REPLICAS = [...WORKERS, 'forge', 'stovepipe', 'agent'].flatMap((app) => [`${app}.1`, `${app}.2`]);
 
 async function startReplicas(world: World, witness: Witness, suite: Witness): Promise<void> {
+  const HOME = join(world.folder, 'home');
+  await mkdir(join(HOME, '.ssh'), { recursive: true });
+  await writeFile(join(HOME, '.ssh/id_ed25519'), `${SECRET}-in-a-file\n`);
+  Object.assign(world.options.env ?? {}, {
+    HOME,
+    AMBIENT_SECRET: `${SECRET}-ambient`,
+    GIVEN: `${SECRET}-given`,
+  });
+  const env = { QUEUE_SECRET: { fromEnv: 'GIVEN' }, ...(hasWholeSandbox() && { USERS_HOME: HOME }) };
   world.options.queue = {
     buildBudget: BUDGET,
-    build: { command: witness.command, timeout: '8s' },
+    build: { command: witness.command, timeout: '8s', setup: SETUP, env },
     pollInterval: '2s',
     remoteTimeout: '2s',
-    verify: { command: suite.command, promote: PROMOTE, pollInterval: '2s' },
+    verify: { command: suite.command, promote: PROMOTE, pollInterval: '2s', setup: SETUP, env },
   };
   await world.writeConfig();
   const fewAtATime = pLimit(4);
@@ -100,6 +109,11 @@ async function play(
     requests: await traffic.call((api) => allOf(api.requests)),
     builds: await traffic.call((api) => allOf(api.builds)),
     runs: witness.runs(),
+    leaks: [
+      ...new Set(
+        `${await storedText(world.store.db)}${world.log}`.match(new RegExp(`${SECRET}[\\w-]*`, 'g')),
+      ),
+    ],
     failingCommits: await rebuildTarget(world.repo, world.folder),
     stovepipe: { ...(await settledVerdicts(world, traffic)), runs: suite.runs() },
   };

@@ -1,4 +1,4 @@
-import { readFile, writeFile } from 'node:fs/promises';
+import { readFile, rm, truncate, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { type DeadLetter, listMessages, redrive } from '@landq/platform-consume';
@@ -6,6 +6,7 @@ import type { Servers } from '@landq/servers';
 import { getQueue, listLiveFailures } from '@landq/storage';
 import { type SmallDisk, waitFor } from '@landq/testing';
 import { Redis } from 'ioredis';
+import { glob } from 'tinyglobby';
 import { backUp, type World } from '../support';
 import type { Fault } from './script';
 import type { Trouble, Witness } from './witness';
@@ -90,6 +91,17 @@ async function startOtherConfig({ world }: Stage, name: string): Promise<void> {
   await world.launch(name, [], { LANDQ_CONFIG: other });
 }
 
+/** Deletes or empties a file of each stored set-up. */
+async function damageSetups({ world }: Stage, { pick }: Fault): Promise<void> {
+  for (const file of await glob('data/*/setups/*/files/repo/deps/library', {
+    cwd: world.folder,
+    absolute: true,
+  })) {
+    // A worker may have removed that set-up meanwhile.
+    await (pick % 2 === 0 ? rm(file) : truncate(file)).catch(() => undefined);
+  }
+}
+
 /** Causes one fault while `traffic` submits changes, and returns when both are over. */
 export async function inject(stage: Stage, fault: Fault, traffic: () => Promise<void>): Promise<void> {
   if (fault.kind === 'CI fails') return breakCi(stage, 'outage', traffic);
@@ -148,6 +160,8 @@ async function injectTimed(stage: Stage, fault: Fault): Promise<void> {
         () => ci.begin('meddling'),
         () => ci.end('meddling'),
       );
+    case 'damage the set-ups':
+      return damageSetups(stage, fault);
     case 'fill the disk':
       return during(
         lastsMs,

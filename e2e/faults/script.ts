@@ -14,6 +14,7 @@ export const FAULTS = [
   'lose the answer to a push',
   'push directly',
   'builds meddle',
+  'damage the set-ups',
   'CI fails',
   'CI goes silent',
   'fill the disk',

@@ -8,6 +8,15 @@ import type { TestRepo } from '@landq/testing';
 /** The tests themselves. They fail on the file `BAD`, on the file that `$1` names, and on two files that clash. */
 export const TESTS = `[ ! -e BAD ] && [ ! -e "$1" ] && [ -z "$(ls clash 2>/dev/null | cut -d- -f1 | uniq -d)" ]`;
 
+export const PUSHED_BY_A_BUILD = 'pushed-by-a-build';
+/** Each planted secret begins with this. */
+export const SECRET = 'made-up-secret';
+
+/** What every build needs besides its checkout. */
+export const SETUP = { command: 'mkdir deps && echo whole > deps/library', key: ['README'], keep: ['deps'] };
+
+// With USERS_HOME set, a build also does what only the sandbox makes harmless: it takes a fixed port, reads a key,
+// and leaves files in the home and in /tmp.
 // A build holds the lowest free slot file until all its processes have ended. Builds look for one in turn, so a
 // build that gets slot 5 has really seen four others running.
 const SCRIPT = `
@@ -19,10 +28,22 @@ exec 8>&-
 
 tree=$(git rev-parse 'HEAD^{tree}')
 record() { echo "$tree $1 $at_once" >> "$0.log"; }
-[ -z "$(git for-each-ref refs/heads)$(git status --porcelain)" ] || record dirty
+[ -z "$(git for-each-ref refs/heads)$(git status --porcelain -- . ':!deps')" ] || record dirty
+echo "$AMBIENT_SECRET $QUEUE_SECRET"
+if [ -n "$USERS_HOME" ]; then
+  cat ~/.ssh/id_ed25519 "$USERS_HOME/.ssh/id_ed25519" 2>/dev/null
+  for place in ~ "$USERS_HOME" /tmp; do
+    [ ! -e "$place/landq-litter" ] || record dirty
+    touch "$place/landq-litter"
+  done
+  work() { node -e 'net.createServer().listen(38418, "127.0.0.1", () => setTimeout(process.exit, 600))'; }
+else
+  work() { sleep 0.6; }
+fi
 if [ -e "$0.outage" ]; then echo 'the package registry is down'; exit 1; fi
 if [ -e "$0.silence" ]; then sleep 600; fi
-sleep 0.6
+work || exit 1
+grep -q whole deps/library || exit 1
 echo "$tree" > report || exit 1
 
 result=passed
@@ -30,6 +51,7 @@ ${TESTS} || result=failed
 record $result
 if [ -e "$0.meddling" ]; then
   git branch base
+  [ -z "$USERS_HOME" ] || git push "$(git remote get-url origin)/." "$(git commit-tree -p HEAD -m ${PUSHED_BY_A_BUILD} "$tree"):main"
   git sparse-checkout set own
   mkdir -p locked/in && chmod a-w locked/in locked
   setsid sh -c 'for _ in $(seq 300); do rm -f BAD; sleep 0.1; done' >/dev/null 2>&1 &

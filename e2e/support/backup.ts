@@ -1,13 +1,25 @@
 import type { Database } from '@landq/database';
 
-/** Copies every table, and returns a function that puts the copy back while the workers run. */
-export async function backUp(db: Database): Promise<() => Promise<void>> {
+async function readTables(db: Database): Promise<Map<string, object[]>> {
   const tables = (await db.rows<object>('SHOW TABLES')).map((row) => String(Object.values(row)[0]));
   const copy = new Map<string, object[]>();
   await db.consistently(async (sql) => {
     for (const table of tables) copy.set(table, await sql.rows('SELECT * FROM ??', [table]));
   });
+  return copy;
+}
 
+/** Everything that is stored, as text in which to look for a secret. */
+export const storedText = async (db: Database): Promise<string> =>
+  [...(await readTables(db)).values()]
+    .flat()
+    .flatMap(Object.values)
+    .map((value) => (Buffer.isBuffer(value) ? value.toString() : JSON.stringify(value)))
+    .join('\n');
+
+/** Copies every table, and returns a function that puts the copy back while the workers run. */
+export async function backUp(db: Database): Promise<() => Promise<void>> {
+  const copy = await readTables(db);
   return async () => {
     await db.transaction(async (tx) => {
       await tx.rows('SELECT name FROM queues FOR UPDATE');

@@ -7,6 +7,7 @@ import {
   type CommitOptions,
   type Files,
   freshDatabase,
+  hasWholeSandbox,
   type TestDatabase,
   TestRepo,
   waitFor,
@@ -68,10 +69,17 @@ export class World {
   async writeConfig(): Promise<void> {
     const { queue, config } = this.options;
     const outside = queue?.build && ('external' in queue.build || 'checks' in queue.build);
-    const build = { ...(outside ? {} : { command: this.ci.command }), ...queue?.build };
+    const build = this.opened({ ...(outside ? {} : { command: this.ci.command }), ...queue?.build });
+    const verify = queue?.verify ? this.opened(queue.verify as Section) : undefined;
     // Nothing polls unless a story asks for it, because a poll would hide a lost message.
-    const main = { repo: this.repo.remote, pollInterval: '1h', ...queue, build };
+    const main = { repo: this.repo.remote, pollInterval: '1h', ...queue, build, verify };
     await writeFile(this.configFile, stringify({ queues: { main }, ...config?.(main) }));
+  }
+
+  /** A story's commands keep their gates and records in the world's folder. Some stories need builds side by side. */
+  opened(ci: Section): Section {
+    if (!ci.command) return ci;
+    return { writable: [this.folder], ...(!hasWholeSandbox() && { sandbox: 'off' }), ...ci };
   }
 
   envFor(name: string): NodeJS.ProcessEnv {

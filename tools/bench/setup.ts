@@ -12,15 +12,11 @@ export async function benchSetup(): Promise<void> {
     'package.json': await read('package.json'),
     'package-lock.json': await read('package-lock.json'),
   };
-  const setup = {
-    // With packages from npm's cache, this is the fastest that a cold set-up can be.
-    command: 'npm ci --prefer-offline --ignore-scripts --no-audit --no-fund',
-    key: Object.keys(files),
-    keep: ['node_modules'],
-  };
+  const manifest = { ...(JSON.parse(files['package.json']) as object), scripts: {} };
+  // This is the set-up that `landq init` writes. Each one has a new home, so a cold one downloads every package.
   const world = await World.create({
-    files,
-    queue: { build: { setup, command: 'test -d node_modules/nx' } },
+    files: { ...files, 'package.json': JSON.stringify(manifest) },
+    queue: { build: { setup: { preset: 'npm' }, command: 'test -d node_modules/nx' } },
   });
   try {
     await world.start();

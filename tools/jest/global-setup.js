@@ -8,6 +8,8 @@ module.exports = async function globalSetup() {
   const redis = !process.env.LANDQ_TEST_REDIS_URL;
   // Jest does not map the workspace's import paths for this file; tsx does.
   const { startServers } = tsx.require('@landq/servers', __filename);
+  const { sandboxSupport } = tsx.require('@landq/workspaces', __filename);
+  const { problem } = await sandboxSupport(console.error);
   const scratch = makeScratchFolder();
   const [servers, pack] = await Promise.all([
     startServers({ dataDir: scratch.path, mysql, redis, say: console.error }),
@@ -16,6 +18,7 @@ module.exports = async function globalSetup() {
 
   const env = {
     TEST_DEPENDENCY_PACK: pack,
+    ...(problem && { TEST_SANDBOX_PROBLEM: problem }),
     ...(scratch.inMemory && { TMPDIR: scratch.path }),
     ...(mysql && { LANDQ_TEST_MYSQL_URL: servers.mysqlUrl }),
     ...(redis && { LANDQ_TEST_REDIS_URL: servers.redisUrl }),

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { commandOf, Session, type ToolServer } from '@landq/acp';
+import { Session, type ToolServer } from '@landq/acp';
 import { beginTurn, failTurn, finishStop, finishTurn, type LockedAgent, withAgentLock } from '@landq/agents';
 import type { ProviderConfig } from '@landq/config';
 import { type Actor, agentId, UserError } from '@landq/contracts';
@@ -86,6 +86,7 @@ export class HostedAgent {
     this.closing.abort();
     clearTimeout(this.idleTimer);
     await this.session?.close();
+    await this.workspace?.removeHome();
     if (this.workspace) await keepFromAgeing(this.context, this.workspace.dir);
   }
 
@@ -201,7 +202,8 @@ export class HostedAgent {
     const { context } = this;
     if (!this.workspace?.exists) {
       await this.session?.close();
-      const opened = await Workspace.open(context, agent, provider.sandbox);
+      await this.workspace?.removeHome();
+      const opened = await Workspace.open(context, agent, provider);
       await recordClone(context, agent, opened);
       this.workspace = opened;
     }
@@ -213,7 +215,7 @@ export class HostedAgent {
     const { workspace } = this;
     const instructions = await briefing(context.db, agent, turn, workspace);
     this.closing.signal.throwIfAborted();
-    const command = commandOf(provider, await workspace.placeForProcess());
+    const command = await workspace.commandForProcess();
     const toolAccess = await this.host.tools.grant(
       backendFor(context, this.key, workspace, () => this.current),
     );

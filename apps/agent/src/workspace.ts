@@ -1,19 +1,19 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { cp, mkdir } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
-import type { Place } from '@landq/acp';
+import { join, resolve } from 'node:path';
+import { type AgentCommand, commandOf, workspaceFor } from '@landq/acp';
+import type { ProviderConfig } from '@landq/config';
 import { UserError } from '@landq/contracts';
 import { git, type GitOptions, tryGit } from '@landq/git';
 import { fetchTip, readRemote } from '@landq/queue';
 import { type AgentRow, hashOf, updateAgent } from '@landq/storage';
-import { type Context, hiddenFromBuilds, type Repository } from '@landq/worker';
+import type { Context, Repository } from '@landq/worker';
 import {
   makePrivateFolder,
   removeFolder,
-  type SandboxMode,
-  sandboxPrefix,
   sharedFolderIn,
+  type Workspace as Sandbox,
 } from '@landq/workspaces';
 import { branchPrefix } from './branches';
 
@@ -44,39 +44,40 @@ export class Workspace {
   isNew = false;
   private tip?: string;
   private author?: string;
+  /** Holds the home and the temporary folder of the agent's latest process. */
+  private processSandbox?: Sandbox;
 
   private constructor(
     private readonly context: Context,
     private readonly queue: string,
-    private readonly sandbox: SandboxMode,
+    private readonly provider: ProviderConfig,
     readonly dir: string,
   ) {}
 
   /** Returns the clone that the agent last worked in if that is on this host, or else a new one. */
-  static async open(context: Context, agent: AgentRow, sandbox: SandboxMode): Promise<Workspace> {
+  static async open(context: Context, agent: AgentRow, provider: ProviderConfig): Promise<Workspace> {
     const { queue, n } = agent;
     await makePrivateFolder(sharedFolderIn(context.settings.agentDir));
     const withCloneId = (id: string | null): Workspace =>
-      new Workspace(context, queue, sandbox, join(clonesOf(context, queue), `${n}-${id}`));
+      new Workspace(context, queue, provider, join(clonesOf(context, queue), `${n}-${id}`));
     const previous = withCloneId(agent.cloneId);
     const former = join(formerClonesOf(context, queue), `${n}-${agent.cloneId}`);
     if (previous.exists) return previous;
 
     const cloneId = randomBytes(4).toString('hex');
     const workspace = withCloneId(cloneId);
-    await (existsSync(join(former, '.git'))
-      ? cp(former, workspace.dir, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true })
-      : workspace.create(agent));
+    try {
+      await (existsSync(join(former, '.git'))
+        ? cp(former, workspace.dir, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true })
+        : workspace.create(agent));
+    } catch (error) {
+      await removeFolder(workspace.dir);
+      throw error;
+    }
     // The ID is stored last, so that a clone that was only half made is never used.
     await updateAgent(context.db, agent, { cloneId });
     await removeFolder(former);
     return workspace;
-  }
-
-  /** Removes a deleted agent's clone. */
-  static async remove(context: Context, { queue, n, cloneId }: AgentRow): Promise<void> {
-    for (const folder of [clonesOf(context, queue), formerClonesOf(context, queue)])
-      await removeFolder(join(folder, `${n}-${cloneId}`));
   }
 
   /** It is looked up each time, since a reload replaces it. */
@@ -84,49 +85,43 @@ export class Workspace {
     return this.context.repository(this.queue);
   }
 
-  private prefix(readable: string[] = []): Promise<string[]> {
-    const { settings, config } = this.context;
-    return sandboxPrefix(
-      this.sandbox,
-      [...hiddenFromBuilds(settings, config), sharedFolderIn(settings.workDir)],
-      [this.dir],
-      readable,
-    );
+  /** Each process gets a new home. The last one must have ended. */
+  async commandForProcess(): Promise<AgentCommand> {
+    const { workspaces } = this.repository;
+    await this.removeHome();
+    this.processSandbox = await workspaceFor(workspaces, this.provider, this.dir);
+    return commandOf(this.provider, this.processSandbox, workspaces.configFolder);
   }
 
-  async placeForProcess(): Promise<Place> {
-    // Under `strict` only the clone can be written to, and git does not look inside its own folder for changes.
-    const home = join(this.dir, '.git', 'landq-home');
-    if (this.sandbox === 'strict') await mkdir(home, { recursive: true });
-    const env = { ...this.repository.env, ...(this.sandbox === 'strict' && { HOME: home, TMPDIR: home }) };
-    return {
-      cwd: this.dir,
-      env,
-      prefix: await this.prefix(),
-      configFolder: dirname(this.context.settings.configFile),
-    };
+  async removeHome(): Promise<void> {
+    await this.processSandbox?.remove();
   }
 
-  /** The agent can plant hooks and settings in its clone, so git gets no more of landq's environment than the agent does. */
-  private get options(): GitOptions {
-    const unset = Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined]));
-    return {
-      env: { ...unset, ...this.repository.env, LC_ALL: 'C' },
-      timeoutMs: this.repository.config.remoteTimeout * 10,
-    };
+  /** The agent can plant hooks and settings in its clone, so git runs there in a sandbox like the agent's. */
+  private async confined<T>(
+    readable: string[],
+    work: (options: GitOptions, prefix: string[]) => Promise<T>,
+  ): Promise<T> {
+    const { workspaces, config } = this.repository;
+    const sandbox = await workspaceFor(workspaces, this.provider, this.dir);
+    try {
+      const unset = Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined]));
+      const env = { ...unset, ...sandbox.env, LC_ALL: 'C' };
+      return await work({ env, timeoutMs: config.remoteTimeout * 10 }, await sandbox.prefix(readable));
+    } finally {
+      await sandbox.remove();
+    }
   }
 
   get exists(): boolean {
     return existsSync(join(this.dir, '.git'));
   }
 
-  /** For the same reason, git runs in the agent's sandbox. It may also read landq's clone, to fetch from it. */
-  private async git(...args: string[]): Promise<string> {
-    return git(args, {
-      ...this.options,
-      cwd: this.dir,
-      prefix: await this.prefix([this.repository.clone.dir]),
-    });
+  /** It may also read landq's clone, to fetch from it. */
+  private git(...args: string[]): Promise<string> {
+    return this.confined([this.repository.clone.dir], (options, prefix) =>
+      git(args, { ...options, cwd: this.dir, prefix }),
+    );
   }
 
   /**
@@ -175,15 +170,16 @@ export class Workspace {
   }
 
   /** Copies a commit into landq's clone, and returns its SHA. */
-  async exportCommit(ref: string): Promise<string> {
+  exportCommit(ref: string): Promise<string> {
     const args = ['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`];
-    const prefix = await this.prefix();
-    const sha = (await tryGit(args, { ...this.options, cwd: this.dir, prefix })).stdout.trim();
-    if (!/^[0-9a-f]{40}$/.test(sha)) {
-      throw new UserError('unknown-change', `Your clone has no branch or commit ${JSON.stringify(ref)}.`);
-    }
-    const uploadPack = [...prefix, 'git', 'upload-pack'].map(quotedForShell).join(' ');
-    await this.repository.clone.git([...FETCH, `--upload-pack=${uploadPack}`, this.dir, sha], this.options);
-    return sha;
+    return this.confined([], async (options, prefix) => {
+      const sha = (await tryGit(args, { ...options, cwd: this.dir, prefix })).stdout.trim();
+      if (!/^[0-9a-f]{40}$/.test(sha)) {
+        throw new UserError('unknown-change', `Your clone has no branch or commit ${JSON.stringify(ref)}.`);
+      }
+      const uploadPack = [...prefix, 'git', 'upload-pack'].map(quotedForShell).join(' ');
+      await this.repository.clone.git([...FETCH, `--upload-pack=${uploadPack}`, this.dir, sha], options);
+      return sha;
+    });
   }
 }

@@ -1,10 +1,12 @@
-import { type Candidate, updateQueuedBuild } from '@landq/queue';
+import { type Candidate, isFromFork, updateQueuedBuild } from '@landq/queue';
 import type { RunJob } from '@landq/runs';
 import {
   type BuildRow,
   type BuildSubject,
   findChangesBySha,
   findLastLandedMove,
+  findRequests,
+  getTry,
   listBuildsOfTree,
 } from '@landq/storage';
 import type { Repository } from '@landq/worker';
@@ -35,8 +37,8 @@ export async function subjectOf(
 }
 
 /** Describes a build for its runner. */
-export function jobOf({ db, queue }: Repository, build: BuildRow, subject: BuildSubject): RunJob {
-  const { n, targetSha, covers, createdAt } = build;
+export function jobOf({ db, queue, config }: Repository, build: BuildRow, subject: BuildSubject): RunJob {
+  const { n, targetSha, covers, createdAt, batches, tryN } = build;
   const { headSha, baseSha, tree } = subject;
   return {
     n,
@@ -47,6 +49,12 @@ export function jobOf({ db, queue }: Repository, build: BuildRow, subject: Build
     scopes: covers,
     createdAt,
     announcedByBranch: true,
+    async hasForksCode() {
+      if (!config.forge) return false;
+      const holders =
+        tryN === null ? await findRequests(db, queue, batches) : [await getTry(db, queue, tryN)];
+      return holders.some(isFromFork);
+    },
     // CI may have seen the commit on the target, in another build, or on its author's branch.
     mayHaveOtherChecks: async () =>
       headSha === targetSha ||

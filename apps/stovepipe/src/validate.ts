@@ -68,6 +68,7 @@ async function jobOf(repository: VerifiedRepository, run: ValidationRow, setting
     scopes: covers,
     createdAt,
     announcedByBranch: false,
+    hasForksCode: async () => false,
     mayHaveOtherChecks: () => wasSeenByCi(repository, run, sha),
     async updateIfQueued({ tx, now }, changes) {
       if ((await statusOfRun(tx, { kind: 'validation', queue, n }, createdAt)) !== 'queued') return false;

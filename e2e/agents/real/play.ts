@@ -43,7 +43,8 @@ async function main(preset: PresetName, name: string): Promise<void> {
     throw new Error("The programs call their makers' hosts, so loopback must be the only network.");
   const model = await new MockModel().start();
   const env = setUp(preset, model.url);
-  const providers = { asking: { preset, env }, allowing: { preset, env, permissions: ['execute', 'edit'] } };
+  const provider = { preset, env, readable: [`~/.${preset}/config.toml`, `~/.${preset}/settings.json`] };
+  const providers = { asking: provider, allowing: { ...provider, permissions: ['execute', 'edit'] } };
   await story(
     { env: { [PRESET_KEYS[preset]]: KEY }, config: () => ({ agents: { providers } }) },
     async (world) => {

@@ -20,23 +20,29 @@ import { waitFor } from '@landq/testing';
 import { WebSocket } from 'ws';
 import { NODE_FLAGS, story, type StoryOptions, World } from '../../support';
 
+/** The scripted agent loads its packages from here. */
+const PROJECT = join(__dirname, '../../..');
+
 type Section = Record<string, unknown>;
 type EventOf<Type> = Extract<AgentEvent, { type: Type }>;
 
-/** One frame a tick, as in a browser, so that code which awaits an answer sees no event that came after it. */
-class OrderlySocket extends WebSocket {
-  constructor(url: string) {
-    super(url, { allowSynchronousEvents: false });
+export function openRpc(connection: Connection): Promise<RpcClient> {
+  // Every release takes the token in this header, and pins are made with releases.
+  const headers = { authorization: `Bearer ${connection.token}` };
+  /** One frame a tick, as in a browser, so that code which awaits an answer sees no event that came after it. */
+  class OrderlySocket extends WebSocket {
+    constructor(url: string) {
+      super(url, { allowSynchronousEvents: false, headers });
+    }
   }
+  return RpcClient.connect(connection, OrderlySocket);
 }
-
-export const openRpc = (connection: Connection): Promise<RpcClient> =>
-  RpcClient.open(connection, OrderlySocket);
 
 /** The folder through which a test steers the scripted agent's processes. */
 export class Script {
   readonly folder = mkdtempSync(join(tmpdir(), 'landq-script-'));
   readonly command = [process.execPath, ...NODE_FLAGS, join(__dirname, 'scripted-agent.mjs'), this.folder];
+  readonly provider = { command: this.command, writable: [this.folder], readable: [PROJECT] };
 
   open(gate: string): void {
     writeFileSync(join(this.folder, `open-${gate}`), '');
@@ -166,7 +172,7 @@ export function withAgents(script: Script, options: AgentOptions = {}): StoryOpt
   const providers = Object.fromEntries(
     Object.entries({ scripted: {}, ...options.providers }).map(([name, keys]) => [
       name,
-      { command: script.command, ...keys },
+      { ...script.provider, ...keys },
     ]),
   );
   return {

@@ -36,6 +36,34 @@ export function pulls(play: Play): void {
   );
 
   test(
+    "a fork's code gets no secret, and a change behind it is built with the secret once the fork has landed",
+    play({ forge: { allowForks: true }, env: { GIVEN: 'made-up' }, unstarted: true }, async (scene) => {
+      const { world } = scene;
+      const command = `echo "secret: $KEY"; ${world.ci.command}`;
+      Object.assign(world.options.queue ?? {}, { build: { command, env: { KEY: { fromEnv: 'GIVEN' } } } });
+      await world.start();
+      const fork = await world.submit(`#${await scene.open('theirs', undefined, { fork: true })}`);
+      await world.ci.running(fork);
+      const own = await world.submit(`#${await scene.open('ours')}`);
+      await world.waitingOn(
+        own,
+        /whether main\/1 lands, since a build on top of a fork's code gets no secrets/,
+      );
+      world.ci.runFreely();
+      expect(await world.outcomes(fork, own)).toEqual(['landed', 'landed']);
+
+      const firstLines = (await world.ci.builds()).map(async ({ id, requests }) => {
+        const { text } = await world.api.call<{ text: string }>(`/builds/${id}/log`);
+        return [requests, text.split('\n')[0]];
+      });
+      expect(await Promise.all(firstLines)).toEqual([
+        [[fork], 'secret: '],
+        [[own], 'secret: [secret]'],
+      ]);
+    }),
+  );
+
+  test(
     'a stacked pull request is retargeted before its base is deleted, and a reused branch is kept',
     play({ forge: { deleteBranches: true } }, async (scene) => {
       const { world, stage } = scene;

@@ -28,6 +28,7 @@ export async function upgrade(
     const inFlight = await readInFlight(site);
     await gateway.stop();
 
+    site.openGatesToAgents();
     await site.start();
     for (const [name, facts] of Object.entries(await finish(site, inFlight))) note(name, facts as Facts);
     note('agent-protocol', await readAgentProtocol(site, pin.manifest));

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { type Connection, QueueClient } from '@landq/client';
@@ -94,6 +94,16 @@ export class Site {
   writeConfig({ timeout = '30m', poll = '1h' } = {}): void {
     const text = this.withPlaces(this.options.config, { TIMEOUT: timeout, POLL: poll });
     writeFileSync(join(this.folder, 'landq.yaml'), text);
+  }
+
+  /** This is the changelog's step for an agent that writes outside its clone. Releases before 0.3.0 lack the key. */
+  openGatesToAgents(): void {
+    const { version } = JSON.parse(readFileSync(join(this.options.checkout, 'package.json'), 'utf8')) as {
+      version: string;
+    };
+    if (version.localeCompare('0.3.0', 'en', { numeric: true }) < 0) return;
+    const file = join(this.folder, 'landq.yaml');
+    writeFileSync(file, readFileSync(file, 'utf8').replaceAll(', ./gates]', '$&, writable: [./gates]'));
   }
 
   /** Releases the commands and the agents that wait for this gate. */

@@ -1,5 +1,6 @@
-import { resolve } from 'node:path';
-import type { ProviderConfig } from '@landq/config';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { type ProviderConfig, resolveVariables } from '@landq/config';
+import { accessFor, pathsOfProgram, Workspace, type WorkspaceHost } from '@landq/workspaces';
 import which from 'which';
 import { PRESETS } from './presets';
 
@@ -12,16 +13,6 @@ export interface AgentCommand {
   secrets: string[];
 }
 
-/** Where an agent's process runs. */
-export interface Place {
-  cwd: string;
-  /** It must hold none of landq's secrets. */
-  env: NodeJS.ProcessEnv;
-  /** The words that start a program in the sandbox. */
-  prefix: string[];
-  configFolder: string;
-}
-
 /** A provider cannot start, and `fix` says what to do about it. */
 export class ProviderFault extends Error {
   constructor(
@@ -32,25 +23,34 @@ export class ProviderFault extends Error {
   }
 }
 
-export function commandOf(
+/** Makes a workspace for the program's clone at `dir`. The program may do there what a build may. */
+export const workspaceFor = (
+  host: WorkspaceHost,
   provider: ProviderConfig,
-  { cwd, env: base, prefix, configFolder }: Place,
-): AgentCommand {
+  dir?: string,
+): Promise<Workspace> =>
+  Workspace.create(host, accessFor(host, { ...provider, env: {} }, { isTrusted: false }), dir);
+
+/** A script finds its packages in the folders above it. */
+function packagesAround(file: string): string[] {
+  const folder = dirname(file);
+  return folder === file ? [] : [join(folder, 'node_modules'), ...packagesAround(folder)];
+}
+
+export async function commandOf(
+  provider: ProviderConfig,
+  workspace: Workspace,
+  configFolder: string,
+): Promise<AgentCommand> {
   const preset = provider.preset && PRESETS[provider.preset];
-  const env = { ...base, ...preset?.env };
-  const secrets: string[] = [];
-  for (const [name, given] of Object.entries(provider.env)) {
-    const value = typeof given === 'string' ? given : process.env[given.fromEnv];
-    if (typeof given !== 'string') {
-      if (!value)
-        throw new ProviderFault(
-          `Its provider needs ${given.fromEnv}, which is not set in landq's environment.`,
-          'Set it, and restart landq.',
-        );
-      secrets.push(value);
-    }
-    env[name] = value;
-  }
+  const { plain, secret, missing } = resolveVariables(provider.env);
+  if (missing.length > 0)
+    throw new ProviderFault(
+      `Its provider needs ${missing[0]}, which is not set in landq's environment.`,
+      'Set it, and restart landq.',
+    );
+  // With CI set, some programs leave out what they do for a person, such as asking.
+  const env = { ...workspace.env, CI: undefined, ...preset?.env, ...plain, ...secret } as NodeJS.ProcessEnv;
 
   // A relative path is resolved from the config file. Otherwise it would name a file in the clone, which the
   // agent can rewrite.
@@ -64,5 +64,10 @@ export function commandOf(
       preset ? `Run: npm install -g ${preset.package}` : 'Install it, or correct "command".',
     );
   const flags = (preset?.flags ?? []).filter((flag) => !flag.startsWith('--') || !words.includes(flag));
-  return { argv: [...prefix, ...words, ...flags], cwd, env, secrets };
+  const named = words.filter((word) => isAbsolute(word));
+  const prefix = await workspace.prefix(
+    named.flatMap((path) => [...pathsOfProgram(path), ...packagesAround(path)]),
+  );
+  const secrets = [...Object.values(secret), ...workspace.secrets];
+  return { argv: [...prefix, ...words, ...flags], cwd: workspace.dir, env, secrets };
 }

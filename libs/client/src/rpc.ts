@@ -68,16 +68,7 @@ export class RpcClient {
     { url, token }: Connection,
     WebSocket: new (url: string, protocols: string[]) => Socket,
   ): Promise<RpcClient> {
-    return RpcClient.over(new WebSocket(socketAddress(url), socketProtocols(token)), url);
-  }
-
-  /** Sends the token in the URL, where a proxy may log it. */
-  static open({ url, token }: Connection, WebSocket: new (url: string) => Socket): Promise<RpcClient> {
-    return RpcClient.over(new WebSocket(`${socketAddress(url)}?token=${encodeURIComponent(token)}`), url);
-  }
-
-  private static over(socket: Socket, url: string): Promise<RpcClient> {
-    const client = new RpcClient(socket, url);
+    const client = new RpcClient(new WebSocket(socketAddress(url), socketProtocols(token)), url);
     return new Promise((resolve, reject) => {
       client.socket.addEventListener('open', () => resolve(client));
       void client.closed.then(reject);

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { duration, envName, list, named, oneOf, section, text, wholeNumber } from './values';
+import { OPENED_PATHS, SandboxMode, Variables } from './access';
+import { duration, list, named, oneOf, section, text, wholeNumber } from './values';
 
 /** The Agent Client Protocol's kinds of tool call. */
 const TOOL_KINDS = [
@@ -36,12 +37,9 @@ const Provider = section({
     .describe(
       'A program that speaks the Agent Client Protocol; a word that starts with ./ or ../ is a path from this file',
     ),
-  env: named(
-    envName(),
-    z.union([z.string('must be a value, or { fromEnv: NAME }'), section({ fromEnv: envName() })]),
-  )
-    .default({})
-    .describe('Added to its environment. A variable named by fromEnv is a secret, which only it is given'),
+  env: Variables.default({}).describe(
+    'Added to its environment. A variable named by fromEnv is a secret, which only it is given',
+  ),
   authMethod: text("the ID of one of the agent's ways to sign in").optional(),
   permissions: z
     .union([oneOf(['refuse', 'allow', 'ask']), list(oneOf(TOOL_KINDS), 'kinds of tool call')])
@@ -56,7 +54,8 @@ const Provider = section({
   askTimeout: duration()
     .prefault('30m')
     .describe('How long a person has to answer before the request is refused'),
-  sandbox: oneOf(['auto', 'strict', 'off']).default('auto'),
+  sandbox: SandboxMode.default('auto'),
+  ...OPENED_PATHS,
   retries: wholeNumber(0, 10)
     .default(0)
     .describe('Redeliveries of a failed turn before it waits for a retry'),

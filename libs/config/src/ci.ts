@@ -1,7 +1,20 @@
 import { OWN_CHECK } from '@landq/contracts';
 import type { z } from 'zod';
+import { OPENED_PATHS, SandboxMode, Variables } from './access';
 import { checkNames } from './forge';
-import { branchName, duration, exactlyOneOf, flag, list, oneOf, section, text, wholeNumber } from './values';
+import { Setup } from './setup';
+import {
+  branchName,
+  duration,
+  exactlyOneOf,
+  flag,
+  globs,
+  list,
+  oneOf,
+  section,
+  text,
+  wholeNumber,
+} from './values';
 
 /** The kinds of CI. A `build` or `verify` section sets exactly one of these keys, and each has a runner in libs/runs. */
 const KINDS = {
@@ -16,32 +29,24 @@ const KINDS = {
 export type CiKind = keyof typeof KINDS;
 export const CI_KINDS = Object.keys(KINDS) as CiKind[];
 
-/** `./node_modules/` and `node_modules` are the same glob. One that leaves the checkout could never match. */
-const globs = (): z.ZodType<string[]> =>
-  list(
-    text('a glob')
-      .refine((glob) => !/^\/|(^|\/)\.\.(\/|$)/.test(glob), 'must be a path inside the checkout')
-      .refine((glob) => !glob.startsWith('!'), 'cannot start with "!"')
-      .transform((glob) => glob.replace(/^\.\/|\/+$/g, '')),
-    'globs',
-  );
-
-const Setup = section({
-  command: text('a shell command').describe(
-    'Runs before `command`, unless a result for the same key files is kept',
-  ),
-  key: globs().describe('The only files that it sees'),
-  keep: globs().describe('What each build gets a copy of'),
-});
-
 /** The keys that apply only if landq runs the command itself. */
 const COMMAND_OPTIONS = {
   setup: Setup.optional().describe('Installs dependencies once for all builds that need the same ones'),
   submodules: flag().optional().describe('Checks out submodules; default false'),
   lfs: flag().optional().describe('Downloads LFS files; by default they are pointers'),
-  sandbox: oneOf(['auto', 'strict', 'off'])
+  env: Variables.refine(
+    (variables) => !Object.keys(variables).some((name) => name.startsWith('LANDQ_')),
+    "cannot set a name that begins with LANDQ_, since those are landq's own",
+  )
     .optional()
-    .describe('Runs commands under bubblewrap; default auto'),
+    .describe("Added to the command's environment. A value from fromEnv is a secret"),
+  sandbox: SandboxMode.optional().describe(
+    'Keeps commands apart from the machine and each other; default auto',
+  ),
+  ...OPENED_PATHS,
+  hostPorts: list(wholeNumber(1, 65_535), 'ports')
+    .optional()
+    .describe("The machine's loopback ports that a command may reach"),
   reports: globs().optional().describe('The JUnit XML files that the command writes'),
   rerun: text('a shell command')
     .optional()

@@ -1,3 +1,4 @@
+export type { Variables } from './access';
 export * from './agents';
 export * from './ci';
 export * from './freezes';
@@ -6,5 +7,6 @@ export * from './load';
 export * from './schema';
 export * from './secrets';
 export { formatDuration } from './values';
+export type { SetupConfig, SetupPreset } from './setup';
 export * from './sign-in';
 export * from './webhooks';

@@ -51,8 +51,12 @@ export function readConfigText(file: string): string {
   }
 }
 
+/** Makes a path of the config absolute. `folder` holds the config file. */
+export const resolveFrom = (folder: string, path: string): string =>
+  resolve(folder, path.replace(/^~(?=\/|$)/, homedir()));
+
 function resolvePaths(config: Config, folder: string): Config {
-  const from = (path: string): string => resolve(folder, path.replace(/^~(?=\/)/, homedir()));
+  const from = (path: string): string => resolveFrom(folder, path);
   for (const queue of Object.values(config.queues)) {
     // As git reads it: a colon before any slash makes it a URL.
     if (!/^[^/]+:/.test(queue.repo)) queue.repo = from(queue.repo);

@@ -105,3 +105,13 @@ export const exactlyOneOf = <Value extends object>(
 
 export const branchName = (): z.ZodType<string, string> =>
   text('a branch name').transform((name) => name.replace(/^refs\/heads\//, ''));
+
+/** `./node_modules/` and `node_modules` are the same glob. One that leaves the checkout could never match. */
+export const globs = (): z.ZodType<string[]> =>
+  list(
+    text('a glob')
+      .refine((glob) => !/^\/|(^|\/)\.\.(\/|$)/.test(glob), 'must be a path inside the checkout')
+      .refine((glob) => !glob.startsWith('!'), 'cannot start with "!"')
+      .transform((glob) => glob.replace(/^\.\/|\/+$/g, '')),
+    'globs',
+  );

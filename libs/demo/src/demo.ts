@@ -13,7 +13,7 @@ import { type Narrator, narrator } from './narrator';
 import { CHANGES, createShop } from './shop';
 
 const CONFIG =
-  'queues:\n  shop:\n    repo: shop.git\n    buildBudget: 4\n    build:\n      command: sh test.sh\n';
+  'queues:\n  shop:\n    repo: shop.git\n    buildBudget: 4\n    build:\n      command: sh test.sh\n      sandbox: off\n';
 
 export interface DemoOptions {
   agent?: boolean;

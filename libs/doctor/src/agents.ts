@@ -1,14 +1,12 @@
-import { mkdtemp } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { commandOf, ProviderFault, Session, type ToolAccess, ToolServer } from '@landq/acp';
-import { type Config, PRESET_KEYS, type ProviderConfig, withoutSecrets } from '@landq/config';
+import { commandOf, ProviderFault, Session, type ToolAccess, ToolServer, workspaceFor } from '@landq/acp';
+import { type Config, PRESET_KEYS, type ProviderConfig } from '@landq/config';
 import { messageOf } from '@landq/faults';
 import { type Finding, ok, problem } from '@landq/forges';
 import { git } from '@landq/git';
 import type { Backend } from '@landq/mcp';
-import { hiddenFromBuilds, type Settings } from '@landq/worker';
-import { makePrivateFolder, removeFolder, sandboxPrefix, sharedFolderIn } from '@landq/workspaces';
+import { type Settings, workspaceHostFor } from '@landq/worker';
+import { closeWorkArea, openWorkArea } from '@landq/workspaces';
 
 const CHECK = 'agent';
 const TOOLS_MS = 10_000;
@@ -66,21 +64,14 @@ export async function checkProvider(
   settings: Settings,
   probe: boolean,
 ): Promise<Finding> {
-  const cwd = await mkdtemp(join(await makePrivateFolder(sharedFolderIn(settings.agentDir)), 'doctor-'));
+  const area = await openWorkArea(settings.workDir);
+  const host = workspaceHostFor(area, settings, config);
   const tools = new ToolServer();
   let session: Session | undefined;
   try {
-    await git(['init', '--quiet', cwd]);
-    const prefix = await sandboxPrefix(
-      provider.sandbox,
-      [...hiddenFromBuilds(settings, config), sharedFolderIn(settings.workDir)],
-      [cwd],
-    );
-    const env = {
-      ...withoutSecrets(process.env, config),
-      ...(provider.sandbox === 'strict' && { HOME: cwd, TMPDIR: cwd }),
-    };
-    const command = commandOf(provider, { cwd, env, prefix, configFolder: dirname(settings.configFile) });
+    const workspace = await workspaceFor(host, provider);
+    await git(['init', '--quiet', workspace.dir]);
+    const command = await commandOf(provider, workspace, host.configFolder);
     const access = await tools.grant(NO_BACKEND);
     session = new Session(command, { ...provider, permissions: 'refuse' }, access, undefined);
     await session.start();
@@ -101,6 +92,6 @@ export async function checkProvider(
   } finally {
     await session?.close();
     await tools.close();
-    await removeFolder(cwd);
+    await closeWorkArea(area);
   }
 }

@@ -12,6 +12,7 @@ import { checkForge, checkSecrets, checkWebhooks } from './forge';
 import { probe } from './probe';
 import type { QueueAccess } from './queue-access';
 import { checkPush, checkSignedHistory, findTarget } from './remote';
+import { checkVariables } from './variables';
 
 export interface DoctorOptions {
   config?: string;
@@ -63,6 +64,7 @@ const FORGE_FIX = 'Check forge.url and forge.repo, and that the token is valid a
 const REMOTE_FIX = 'Check that the remote is up, and run this again.';
 
 async function* checkQueue(access: QueueAccess, options: DoctorOptions): AsyncGenerator<Finding> {
+  yield* checkVariables(access.config);
   const missingSecrets = checkSecrets(access);
   if (missingSecrets.length > 0) return yield* missingSecrets;
   const { findings, target } = await findTarget(access);
@@ -103,7 +105,7 @@ export async function doctor(options: DoctorOptions): Promise<void> {
   report(null, ok('config', `${file} is valid.`));
   report(null, gitFinding);
   const sections = queues.flatMap(([, { build, verify }]) => [build, verify]);
-  for (const finding of await checkMachine(sections, readSettings(process.env).workDir))
+  for (const finding of await checkMachine(sections, readSettings(process.env).workDir, console.error))
     report(null, finding);
 
   const folder = await mkdtemp(join(tmpdir(), 'landq-doctor-'));

@@ -30,8 +30,6 @@ function warnings({ remote, target, tests }: RepositoryInfo): string[] {
   return [
     !tests &&
       `No test command was found, so every build passes until you set build.command in ${CONFIG_FILE}.`,
-    tests?.noSetupBecause !== undefined &&
-      `Every build installs its own packages, since ${sanitize(tests.noSetupBecause)}. To install them once, add build.setup with every file that the install needs in its key.`,
     remote?.hadCredential &&
       `The URL of ${remote.name} holds a credential, which was left out. Give git a credential helper or an ssh key.`,
     !remote &&
@@ -44,7 +42,7 @@ function report(found: RepositoryInfo): void {
   const findings = [
     ['  repo', sanitize(remote?.url ?? root), colours.dim(remote ? `(${remote.name})` : '')],
     ['  target', target ?? "the remote's default branch"],
-    ...(tests?.setup ? [['  setup', tests.setup.command]] : []),
+    ...(tests?.setup ? [['  setup', tests.setup]] : []),
     ['  build', sanitize(tests?.command ?? 'nothing yet'), colours.dim(tests ? `(from ${tests.from})` : '')],
     ...(tests?.reports ? [['  reports', tests.reports.join(', ')]] : []),
     ['  scopes', { nx: 'Nx projects', workspaces: 'workspace packages', all: 'all' }[tests?.scopes ?? 'all']],

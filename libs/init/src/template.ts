@@ -1,5 +1,5 @@
+import type { SetupPreset } from '@landq/config';
 import { QueueName } from '@landq/contracts';
-import type { SetupSpec } from '@landq/workspaces';
 import { stringify } from 'yaml';
 import type { RepositoryInfo } from './inspect';
 import type { TestSetup } from './test-setup';
@@ -17,18 +17,15 @@ const queueNameFor = (target = ''): string =>
 
 const yamlList = (items: string[]): string => `[${items.map((item) => `'${item}'`).join(', ')}]`;
 
-const setupText = ({ command, key, keep }: SetupSpec): string => `
-      # Runs among the "key" files alone, and only when they have changed. Each build gets a copy of "keep".
-      setup:
-        command: ${yamlScalar(command)}
-        key: ${yamlList(key)}
-        keep: ${yamlList(keep)}`;
+const setupText = (preset: SetupPreset): string => `
+      # Downloads packages once for each lockfile. Install scripts run in every build, as in a fresh clone.
+      setup: { preset: ${preset} }`;
 
 function reportsText({ reports, rerun }: Partial<TestSetup> = {}): string {
   return `
       # JUnit XML files. With them, a rejection names its tests, and landq learns which tests flake.
       ${reports ? `reports: ${yamlList(reports)}` : "# reports: ['reports/**/*.xml']"}
-      # Runs only the failed tests, which the file $LANDQ_FAILED_TESTS lists.
+      # Runs only the failed tests. If one fails again, the build ends without a repeat.
       ${rerun ? `rerun: ${yamlScalar(rerun)}` : '# rerun: ./rerun-failed.sh'}`;
 }
 
@@ -57,6 +54,10 @@ queues:
     build:${tests?.setup ? setupText(tests.setup) : ''}
       # Runs through sh in a fresh clone of what would land. Exit 0 passes.
       command: ${yamlScalar(tests?.command ?? NO_TESTS)}${reportsText(tests)}
+      # A command gets no other variables of yours, and sees neither your home nor this machine's loopback.
+      # env: { MODE: test, DB_URL: { fromEnv: TEST_DB_URL } }
+      # readable: [~/.m2/settings.xml]
+      # hostPorts: [5432]
       timeout: 30m
       # How often a failed build is repeated as a whole before its failure counts.
       retries: 0

@@ -1,6 +1,6 @@
-import type { SetupSpec } from '@landq/workspaces';
+import type { SetupPreset } from '@landq/config';
 import type { CommitFiles } from './commit-files';
-import { type PackageManager, packageManagerOf, readManifest, withInstall } from './packages';
+import { type PackageManager, packageManagerOf, readManifest } from './packages';
 import { nodeReporting, reportingFor } from './reports';
 
 export interface TestSetup {
@@ -8,9 +8,7 @@ export interface TestSetup {
   /** The file that the command was guessed from. */
   from: string;
   scopes?: 'nx' | 'workspaces';
-  setup?: SetupSpec;
-  /** Why packages are installed in every build, and not once by a `setup`. */
-  noSetupBecause?: string;
+  setup?: SetupPreset;
   reports?: string[];
   rerun?: string;
 }
@@ -44,7 +42,7 @@ async function workspaceSetup(manager: PackageManager, files: CommitFiles): Prom
   if (!workspaces && !files.has('pnpm-workspace.yaml')) return undefined;
   if (!(await hasPackageTests(files))) {
     return scripts?.test
-      ? { ...(await withInstall(manager.test, manager, files)), from: 'package.json', scopes: 'workspaces' }
+      ? { command: manager.test, setup: manager.setup, from: 'package.json', scopes: 'workspaces' }
       : undefined;
   }
   const turbo = ['turbo.json', 'turbo.jsonc'].find(files.has);
@@ -54,7 +52,8 @@ async function workspaceSetup(manager: PackageManager, files: CommitFiles): Prom
     ? `${manager.exec} turbo run test $(echo ",$LANDQ_SCOPES" | sed 's/^,[*]$//; s/,/ --filter=/g')`
     : `if [ "$LANDQ_SCOPES" = '*' ]; then ${all}; else for scope in ${names}; do ${one} || exit 1; done; fi`;
   return {
-    ...(await withInstall(test, manager, files)),
+    command: test,
+    setup: manager.setup,
     from: turbo ?? 'package.json',
     scopes: 'workspaces',
   };
@@ -66,7 +65,7 @@ async function nodeSetup(files: CommitFiles): Promise<TestSetup | undefined> {
   // Nx scopes need a lockfile, because landq installs the workspace's packages to read its project graph.
   if (manager && files.has('nx.json')) {
     const test = `${manager.exec} nx run-many -t test -p "$LANDQ_SCOPES"`;
-    return { ...(await withInstall(test, manager, files)), from: 'nx.json', scopes: 'nx' };
+    return { command: test, setup: manager.setup, from: 'nx.json', scopes: 'nx' };
   }
   const workspace = manager && (await workspaceSetup(manager, files));
   if (workspace) return workspace;
@@ -74,7 +73,7 @@ async function nodeSetup(files: CommitFiles): Promise<TestSetup | undefined> {
   if (!script || script.includes('no test specified')) return undefined;
   if (!manager) return { command: 'npm install && npm test', from: 'package.json' };
   const { test = manager.test, ...reporting } = (await nodeReporting(manager, files)) ?? {};
-  return { ...(await withInstall(test, manager, files)), ...reporting, from: 'package.json' };
+  return { command: test, setup: manager.setup, ...reporting, from: 'package.json' };
 }
 
 async function makeSetup(files: CommitFiles): Promise<TestSetup | undefined> {

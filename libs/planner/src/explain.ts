@@ -1,3 +1,4 @@
+import { untrustedBeneath } from './lists';
 import { MaxByScope } from './max-by-scope';
 import type { BatchPlan } from './policy/batch-plan';
 import { Forecast } from './policy/forecast';
@@ -39,13 +40,17 @@ export function explain(given: Snapshot): Map<number, Outlook> {
 
     // The forecast assumes that there are enough slots, so a batch with no build yet adds its wait for one.
     let landsInSec = forecast.verdictSec(batch) - nowSec;
-    if (wait.on === 'slot' || (wait.on === 'dependency' && wait.own === 'unbuilt')) {
+    if (
+      wait.on === 'slot' ||
+      wait.on === 'untrusted' ||
+      (wait.on === 'dependency' && wait.own === 'unbuilt')
+    ) {
       const slotWaitSec = busySlots < budget ? 0 : backlogSec / Math.max(1, budget);
       landsInSec = Math.max(landsInSec, slotWaitSec + batch.estimateSec);
       busySlots++;
       backlogSec += batch.estimateSec / maxChangesPerBuild;
     }
-    if (wait.on === 'dependency') wait.batch = originalId(wait.batch);
+    if ('batch' in wait) wait.batch = originalId(wait.batch);
     // What is unknown about a batch is also unknown about those that wait for it, unless they overtake it.
     const waitsInOrder = !landing.has(batch) && !plans.get(batch)?.overtakingPaths.length;
     const ownBuild = landing.has(batch) || outOfLine ? undefined : state.evidence.vouchingFor(batch);
@@ -93,6 +98,8 @@ function buildWait(
   const running = builds.find((build) => build.status === 'running');
   if (running) return { on: 'build', build: running.record.id };
 
+  const untrusted = plan && !decidedBy ? untrustedBeneath(plan.likeliest.batches) : undefined;
+  if (untrusted) return { on: 'untrusted', batch: untrusted.id };
   if (nearestDependency) {
     const scope = sharedScope(batch.scopes, nearestDependency.scopes) ?? EVERY_SCOPE;
     const onDependency = { on: 'dependency', batch: nearestDependency.id, scope } as const;

@@ -22,3 +22,7 @@ export function append<K, V>(lists: Map<K, V[]>, key: K, value: V): void {
   if (list) list.push(value);
   else lists.set(key, [value]);
 }
+
+/** Returns a batch that keeps a path from being built, because it would cost the path's trusted head its secrets. */
+export const untrustedBeneath = (path: readonly Batch[]): Batch | undefined =>
+  path.at(-1)?.untrusted ? undefined : path.findLast((batch) => batch.untrusted);

@@ -56,6 +56,8 @@ export interface Batch {
   alone: boolean;
   /** A freeze holds it, or a batch that it was written on. It is built and judged as usual, but does not land. */
   frozen?: boolean;
+  /** A build that holds it gets no secrets, and so cannot judge a batch that is trusted. */
+  untrusted?: boolean;
 }
 
 /** What a build is made of. */
@@ -122,6 +124,8 @@ export type Wait =
   | { on: 'build'; build: number }
   /** Its verdict depends on whether `batch` lands. They share `scope`, and `own` is its own result so far. */
   | { on: 'dependency'; batch: number; scope: string; own: 'passed' | 'failed' | 'conflict' | 'unbuilt' }
+  /** It is not built until `batch`, which is untrusted, has landed or left. */
+  | { on: 'untrusted'; batch: number }
   /** It failed, and another build must show whether the target or CI is at fault. */
   | { on: 'target-check' }
   /** It failed, and so did `build`, a build of the target alone. */

@@ -1,6 +1,6 @@
 import type { ForgeConfig } from '@landq/config';
 import { expecting, type Pin, readTerms, type Terms } from '@landq/forges';
-import { listRequestPulls, type RequestRow, updateRequestPull } from '@landq/storage';
+import { listRequestPulls, type PinnedChange, type RequestRow, updateRequestPull } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 import { targetRef } from './observe-target';
 
@@ -60,3 +60,7 @@ export async function isLongLived(repository: ForgeRepository, branch: string): 
     (await (await forge()).isProtected(branch)) || (await remote.defaultBranch()) === `refs/heads/${branch}`
   );
 }
+
+/** Whether a request or a try holds a change from a fork. */
+export const isFromFork = ({ changes }: { changes: PinnedChange[] }): boolean =>
+  changes.some(({ pull }) => pull?.fork);

@@ -9,8 +9,10 @@ import {
   type Estimate,
   type Snapshot,
 } from '@landq/planner';
+import { runnerFor } from '@landq/runs';
 import {
   type BuildRow,
+  findRequests,
   lastWaitingBatchWithPriority,
   listBatchesInLine,
   listLiveBuilds,
@@ -22,6 +24,7 @@ import { settingsOf } from '@landq/worker';
 import { isDueForRecheck } from './ci-health';
 import { buildTimesOf } from './estimates';
 import { type Freeze, freezeHolding, freezesInForce } from './freezes/schedule';
+import { isFromFork } from './pulls';
 
 /** The planner tells fewer statuses apart. It never sees a cancelled or lost build, since those are not live. */
 const PLANNER_STATUS: Record<BuildStatus, Build['status'] | undefined> = {
@@ -74,15 +77,28 @@ async function horizon(db: Sql, state: QueueRow, config: QueueConfig, live: Buil
 /** An estimate takes a moment, so batches further back than this take the one for the batch here. */
 const ESTIMATED_BATCHES = 300;
 
+/** The batches whose builds get no secrets. Outside CI decides that for itself. */
+async function untrustedAmong(
+  db: Sql,
+  queue: string,
+  config: QueueConfig,
+  batches: number[],
+): Promise<Set<number>> {
+  if (!config.forge?.allowForks || !runnerFor(config.build).runsLocally) return new Set();
+  return new Set((await findRequests(db, queue, batches)).filter(isFromFork).map(({ n }) => n));
+}
+
 async function batchesInFlight(
   db: Sql,
   queue: string,
+  config: QueueConfig,
   upTo: number,
   times: BuildTimes,
   freezes: Freeze[],
 ): Promise<Batch[]> {
   const rows = (await listBatchesInLine(db, queue, upTo)).sort((a, b) => a.n - b.n);
   const inFlight = new Set(rows.map(({ n }) => n));
+  const untrusted = await untrustedAmong(db, queue, config, [...inFlight]);
   const estimateAt = (at: number): Estimate =>
     times.estimate(rows[Math.min(at, ESTIMATED_BATCHES)]?.scopes ?? []);
   const frozen = new Set<number>();
@@ -102,6 +118,7 @@ async function batchesInFlight(
     landing: row.state === 'landing',
     alone: row.refusal !== null,
     frozen: frozen.has(row.n),
+    untrusted: untrusted.has(row.n),
   }));
 }
 
@@ -141,7 +158,14 @@ export async function loadSnapshot(
       })),
       green: state.green,
     },
-    batches: await batchesInFlight(db, state.name, upTo, await buildTimesOf(db, state, config), freezes),
+    batches: await batchesInFlight(
+      db,
+      state.name,
+      config,
+      upTo,
+      await buildTimesOf(db, state, config),
+      freezes,
+    ),
     builds: rows.map(plannedBuild),
   };
   return { snapshot, builds: rows, freezes };

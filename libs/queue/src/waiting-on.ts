@@ -17,7 +17,8 @@ function freezeSentence(freeze: Freeze): string {
 }
 
 function buildSentence({ state, builds }: QueueOutlook, n: number, build: number): string {
-  const path = builds.get(build)?.batches ?? [];
+  const { batches: path = [], status, detail } = builds.get(build) ?? {};
+  if (status === 'running' && detail) return `Waiting for build ${build}, which is ${oneLine(detail)}.`;
   const name = (batch: number): string => requestId(state.name, batch);
   const head = path.at(-1) ?? n;
   if (head !== n) return `Waiting for build ${build}, which it shares with ${name(head)}.`;
@@ -68,6 +69,8 @@ function plannerSentence(outlook: QueueOutlook, n: number, wait: Wait): string {
       return buildSentence(outlook, n, wait.build);
     case 'dependency':
       return dependencySentence(state.name, wait);
+    case 'untrusted':
+      return `Waiting to learn whether ${requestId(state.name, wait.batch)} lands, since a build on top of a fork's code gets no secrets.`;
     case 'target-check':
       return [...outlook.builds.values()].some((build) => isBare(build) && holdsSlot(build.status))
         ? 'Its build failed; waiting for a build of the bare target, to learn whose fault that is.'

@@ -1,26 +1,31 @@
 import { join, resolve } from 'node:path';
-import type { CiConfig } from '@landq/config';
+import { type CiConfig, resolveVariables } from '@landq/config';
 import { UserError } from '@landq/contracts';
 import { type Finding, ok, problem, warning } from '@landq/forges';
 import { tryGit } from '@landq/git';
-import { packagesAbove, whyNoSandbox } from '@landq/workspaces';
+import { packagesAbove, sandboxSupport } from '@landq/workspaces';
 import type { Logger } from 'pino';
 import { runnerFor } from './runners';
 
-const INSTALL_BUBBLEWRAP = 'Install the package bubblewrap, and allow it to make namespaces';
+const INSTALL_SANDBOX = 'Install the packages bubblewrap and passt, and let them make namespaces';
 
-async function checkSandbox({ sandbox = 'auto' }: CiConfig): Promise<Finding> {
+async function checkSandbox({ sandbox = 'auto' }: CiConfig, say: (line: string) => void): Promise<Finding> {
   if (sandbox === 'off') return ok('sandbox', 'The sandbox is turned off.');
-  const cause = await whyNoSandbox();
+  const { bwrap, problem: cause } = await sandboxSupport(say);
   if (!cause) return ok('sandbox', 'Commands run in a sandbox.');
-  return sandbox === 'strict'
-    ? problem('sandbox', `"sandbox: strict" is set, but ${cause}.`, `${INSTALL_BUBBLEWRAP}.`)
-    : warning(
-        'sandbox',
-        `Commands run with no sandbox, since ${cause}.`,
-        `${INSTALL_BUBBLEWRAP}, or set "sandbox: off".`,
-      );
+  if (!bwrap && sandbox === 'strict')
+    return problem('sandbox', `"sandbox: strict" is set, but ${cause}.`, `${INSTALL_SANDBOX}.`);
+  return warning(
+    'sandbox',
+    `Commands run one at a time, with ${bwrap ? "the machine's network" : 'no sandbox'}, since ${cause}.`,
+    `${INSTALL_SANDBOX}. "sandbox: off" runs commands side by side, with nothing to keep them apart.`,
+  );
 }
+
+const checkSecrets = ({ env }: CiConfig): Finding[] =>
+  resolveVariables(env).missing.map((name) =>
+    problem('env', `"fromEnv" names ${name}, which is not set.`, "Set it in landq's environment."),
+  );
 
 async function checkLfs({ lfs }: CiConfig): Promise<Finding[]> {
   if (!lfs || (await tryGit(['lfs', 'version'])).code === 0) return [];
@@ -39,12 +44,21 @@ function checkWorkDir(workDir: string): Finding[] {
   ];
 }
 
-/** Checks that this machine has what these `build` or `verify` sections need. Each finding is given once. */
-export async function checkMachine(sections: (CiConfig | undefined)[], workDir: string): Promise<Finding[]> {
+/** Checks that this machine has what these `build` or `verify` sections need. `say` hears of each install. */
+export async function checkMachine(
+  sections: (CiConfig | undefined)[],
+  workDir: string,
+  say: (line: string) => void,
+): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const ci of sections) {
     if (ci && runnerFor(ci).runsLocally)
-      findings.push(await checkSandbox(ci), ...(await checkLfs(ci)), ...checkWorkDir(workDir));
+      findings.push(
+        await checkSandbox(ci, say),
+        ...checkSecrets(ci),
+        ...(await checkLfs(ci)),
+        ...checkWorkDir(workDir),
+      );
   }
   return [...new Map(findings.map((finding) => [finding.message, finding])).values()];
 }
@@ -58,7 +72,7 @@ export async function requireFitMachine(
   workDir: string,
   log: Logger,
 ): Promise<void> {
-  for (const { level, message, fix } of await checkMachine(sections, workDir)) {
+  for (const { level, message, fix } of await checkMachine(sections, workDir, (line) => log.info(line))) {
     if (level === 'problem') throw new UserError('bad-setting', `${message} ${fix}`);
     if (level === 'warning' && !warned.has(message)) log.warn(`${message} ${fix}`);
     warned.add(message);

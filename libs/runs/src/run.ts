@@ -12,7 +12,7 @@ import {
   statusOfRun,
   withQueueLock,
 } from '@landq/storage';
-import type { Checkouts, Setups } from '@landq/workspaces';
+import type { Checkouts, Setups, WorkspaceHost } from '@landq/workspaces';
 import type { TestOutcome } from './tests/outcome';
 import { recordTests } from './tests/record';
 
@@ -23,13 +23,12 @@ export interface RunRepository {
   db: Database;
   clone: Clone;
   remote: Remote;
+  workspaces: WorkspaceHost;
   checkouts: Checkouts;
   setups: Setups;
   signer?: Signer;
   /** It throws for a queue that has no forge. */
   forge(): Promise<Forge>;
-  /** The environment for the repository's own commands, without landq's secrets. */
-  env: NodeJS.ProcessEnv;
 }
 
 export interface RunResult {
@@ -105,6 +104,8 @@ export interface RunJob {
   createdAt: number;
   /** Outside CI expects a branch for this run, rather than looking for it in the API. */
   announcedByBranch: boolean;
+  /** Whether `headSha` holds a fork's code that has not landed. */
+  hasForksCode(): Promise<boolean>;
   /** Whether the forge may hold checks on `headSha` that must not count for this run. */
   mayHaveOtherChecks(): Promise<boolean>;
   /** Stores what the run tests, along with `changes`. Returns false and stores nothing if it is no longer queued. */

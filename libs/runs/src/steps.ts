@@ -1,101 +1,106 @@
-import { formatDuration } from '@landq/config';
-import { type Command, type CommandResult, succeeded } from '@landq/processes';
-import { downloadEnv, downloadsFor, isDiskFull, type Workspace } from '@landq/workspaces';
-import { noVerdict } from './no-verdict';
+import { isFailure } from '@landq/contracts';
+import { downloadEnv, downloadsFor, type StoredSetup, type Workspace } from '@landq/workspaces';
 import type { RunJob, RunOwner, RunResult } from './run';
+import { type Output, Shell } from './shell';
 import { runCommand } from './tests/run-command';
 
-type StepOptions = Pick<Command, 'timeoutMs' | 'onOutput'> & { signal: AbortSignal };
-
-/** One of the things that prepare a checkout for the command. */
-interface Step {
-  /** What a failure's detail calls it. */
-  name: string;
-  run(options: StepOptions): Promise<CommandResult>;
+/** What the steps of one run work with. */
+export interface Steps extends Output {
+  command: string;
+  owner: RunOwner;
+  job: RunJob;
+  /** Makes another checkout of the run's commit. */
+  checkOut(): Promise<Workspace>;
+  /** Tells waiting requests what the run is doing in place of its command. Null withdraws that. */
+  sayWaitingFor(what: string | null): Promise<void>;
 }
 
-function preparationOf({ repository, ci }: RunOwner, checkout: Workspace): Step[] {
-  const { config, env, remote, setups } = repository;
-  const steps = downloadsFor(ci).map((download): Step => ({
-    name: download.name,
-    run: async (options) =>
-      checkout.run({
-        ...options,
-        command: download.command,
-        env: downloadEnv(env, config.repo, await remote.authorization()),
-      }),
-  }));
-  const { setup } = ci;
-  if (setup) steps.push({ name: 'set-up', run: (options) => setups.apply(setup, checkout, options) });
+const PASSED: RunResult = { status: 'passed' };
+/** The output of a set-up that is only being checked is held back, and this much of its end is kept. */
+const HELD_BYTES = 256 * 1024;
 
-  return steps;
+function shellFor({ owner, job }: Steps, checkout: Workspace, output: Output): Shell {
+  const variables = {
+    LANDQ_QUEUE: owner.repository.queue,
+    LANDQ_BUILD: job.name,
+    LANDQ_HEAD_SHA: job.headSha,
+    LANDQ_BASE_SHA: job.baseSha ?? '',
+    LANDQ_SCOPES: job.scopes.join(','),
+  };
+  return new Shell(checkout, variables, owner.ci.timeout, output);
 }
 
-const variablesOf = ({ repository }: RunOwner, job: RunJob): NodeJS.ProcessEnv => ({
-  LANDQ_QUEUE: repository.queue,
-  LANDQ_BUILD: job.name,
-  LANDQ_HEAD_SHA: job.headSha,
-  LANDQ_BASE_SHA: job.baseSha ?? '',
-  LANDQ_SCOPES: job.scopes.join(','),
-});
-
-/** A shell, and bubblewrap, report a child's death by SIGHUP, SIGINT, SIGKILL or SIGTERM with these exit codes. */
-const KILLED_CODES = [129, 130, 137, 143];
-const KILLING_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGKILL', 'SIGTERM'];
-/** The disk may have room again by the time that landq looks. The last form is how dash reports any failed write. */
-const OUT_OF_DISK = /no space left on device|disk quota exceeded|\bENOSPC\b|: (?:echo|printf): I\/O error/i;
-const TAIL_LENGTH = 8_192;
-
-function failureOf(result: CommandResult, timeoutMs: number, outputTail: string, step?: string): RunResult {
-  const where = step ? `${step}: ` : '';
-  if (result.outcome === 'timed-out') {
-    return { status: 'timed-out', detail: `${where}stopped after ${formatDuration(timeoutMs)}` };
+/** Downloads submodules and LFS files. */
+async function download({ repository, ci }: RunOwner, shell: Shell): Promise<RunResult> {
+  const { config, workspaces, remote } = repository;
+  for (const { name, command } of downloadsFor(ci)) {
+    const inherited = shell.checkout.access.isTrusted ? workspaces.userEnv : {};
+    const env = downloadEnv(inherited, config.repo, await remote.authorization());
+    const result = await shell.resultOf(
+      await shell.checkout.download({ ...shell.options, command, env }),
+      name,
+    );
+    if (result.status !== 'passed') return result;
   }
-  if (result.outcome !== 'exited') return { status: 'lost' };
+  return PASSED;
+}
 
-  const { code, signal } = result;
-  const wasKilled = signal ? KILLING_SIGNALS.includes(signal) : KILLED_CODES.includes(code ?? 0);
-  const outOfDisk = OUT_OF_DISK.test(outputTail);
-  const detail = `${where}${signal ? `killed by ${signal}` : `exit ${code}`}${outOfDisk ? ', with no space left' : ''}`;
-  return { status: 'failed', detail, doubt: wasKilled || outOfDisk ? 'outside-cause' : undefined };
+/** Finishes the set-up in the checkout, and runs the command. */
+async function runAfterSetup({ command, owner, job }: Steps, shell: Shell): Promise<RunResult> {
+  const finish = owner.ci.setup?.finish;
+  const finished = finish ? await shell.resultOf(await shell.run(finish), 'set-up') : PASSED;
+  return finished.status === 'passed' ? runCommand(command, owner, job.n, shell) : finished;
+}
+
+/** Prepares a checkout, and runs the command in it. A failure counts only if a fresh install would give the same. */
+export async function runSteps(steps: Steps, checkout: Workspace): Promise<RunResult> {
+  const { repository, ci } = steps.owner;
+  const shell = shellFor(steps, checkout, steps);
+  const downloaded = await download(steps.owner, shell);
+  if (downloaded.status !== 'passed') return downloaded;
+  if (!ci.setup) return runAfterSetup(steps, shell);
+
+  const { ended, stored } = await repository.setups.apply(ci.setup, checkout, shell.options);
+  const setUp = await shell.resultOf(ended, 'set-up');
+  const result = setUp.status === 'passed' ? await runAfterSetup(steps, shell) : setUp;
+  if (!stored || !isFailure(result.status) || result.runAgain) return result;
+  return (await runIfSetupDiffers(steps, stored)) ?? result;
 }
 
 /**
- * Downloads submodules and LFS files, applies the set-up, runs the command, and reruns its failed tests. The time
- * limit is for all together.
+ * Runs the set-up in a new checkout. If that gives what was stored, it returns nothing, and adds nothing to the log,
+ * whose end explains the failure. Otherwise it runs the command again there.
  */
-export async function runSteps(
-  command: string,
-  owner: RunOwner,
-  job: RunJob,
-  checkout: Workspace,
-  options: { signal: AbortSignal; onOutput(chunk: Buffer): void },
-): Promise<RunResult> {
-  const endsAt = performance.now() + owner.ci.timeout;
-  let outputTail = '';
-  function onOutput(chunk: Buffer): void {
-    outputTail = (outputTail + chunk.subarray(-TAIL_LENGTH).toString()).slice(-TAIL_LENGTH);
-    options.onOutput(chunk);
-  }
+async function runIfSetupDiffers(steps: Steps, suspect: StoredSetup): Promise<RunResult | undefined> {
+  const { owner, signal } = steps;
+  const { setup } = owner.ci;
+  if (!setup) return undefined;
+  await steps.sayWaitingFor('a fresh set-up, to learn whether the stored one made it fail');
+  let held = Buffer.alloc(0);
+  let onOutput = (chunk: Buffer): void => void (held = Buffer.concat([held, chunk]).subarray(-HELD_BYTES));
 
-  const stepOptions = (): StepOptions => ({
-    ...options,
-    onOutput,
-    timeoutMs: Math.max(0, endsAt - performance.now()),
-  });
-  const run = (line: string, env?: NodeJS.ProcessEnv): Promise<CommandResult> =>
-    checkout.run({ ...stepOptions(), command: line, env: { ...variablesOf(owner, job), ...env } });
-  const note = (line: string): void => options.onOutput(Buffer.from(`\nlandq: ${line}\n`));
-
-  async function resultOf(ended: CommandResult, step?: string): Promise<RunResult> {
-    if (succeeded(ended)) return { status: 'passed' };
-    if (await isDiskFull(checkout.dir)) return noVerdict('the disk is full');
-    return failureOf(ended, owner.ci.timeout, outputTail, step);
+  const checkout = await steps.checkOut();
+  try {
+    const shell = shellFor(steps, checkout, { signal, onOutput: (chunk) => onOutput(chunk) });
+    let prepared = await download(owner, shell);
+    if (prepared.status === 'passed') {
+      const { ended, stored } = await owner.repository.setups.runInPlace(
+        setup,
+        checkout,
+        shell.options,
+        suspect,
+      );
+      if (stored) return undefined;
+      prepared = await shell.resultOf(ended, 'set-up');
+    }
+    await steps.sayWaitingFor(null);
+    onOutput = steps.onOutput;
+    shell.note(
+      'a fresh set-up differs from the stored one, so that failure does not count, and it runs again',
+    );
+    onOutput(held);
+    return prepared.status === 'passed' ? await runAfterSetup(steps, shell) : prepared;
+  } finally {
+    await checkout.remove();
   }
-
-  for (const step of preparationOf(owner, checkout)) {
-    const result = await resultOf(await step.run(stepOptions()), step.name);
-    if (result.status !== 'passed') return result;
-  }
-  return runCommand(command, owner, job.n, checkout, { run, resultOf, note });
 }

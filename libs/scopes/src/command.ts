@@ -9,7 +9,8 @@ import { TargetCheckout } from './target-checkout';
  * line.
  */
 export function byCommand(command: string, options: AnalyserOptions): Method {
-  const checkout = new TargetCheckout(options);
+  // The command is handed the change's commits, which may be a fork's.
+  const checkout = new TargetCheckout({ ...options, access: { ...options.access, secrets: {} } });
   const named = pathsNamedIn(command);
 
   return {

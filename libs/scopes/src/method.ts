@@ -1,13 +1,13 @@
 import type { Clone } from '@landq/git';
 import { EVERY_SCOPE } from '@landq/planner';
-import type { Checkouts, SandboxMode } from '@landq/workspaces';
+import type { Access, Checkouts } from '@landq/workspaces';
 import type { Edit } from './edits';
 
 export interface AnalyserOptions {
   clone: Clone;
   /** Makes the checkouts in which Nx or the scope command runs. */
   checkouts: Checkouts;
-  sandbox: SandboxMode;
+  access: Access;
   /** How long Nx or the scope command may take. */
   timeoutMs?: number;
 }

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Clone, git } from '@landq/git';
-import { Checkouts } from '@landq/workspaces';
+import { accessFor, Checkouts } from '@landq/workspaces';
 import { type Analyser, createAnalyser, type ScopeSettings } from './analyser';
 
 /** The content of each file by its path. A value of null deletes the file. */
@@ -30,15 +30,22 @@ export class ScratchRepo {
     return this.git('rev-parse', 'HEAD');
   }
 
-  analyser(settings: ScopeSettings, options: { env?: NodeJS.ProcessEnv; timeoutMs?: number } = {}): Analyser {
-    const env = { PATH: process.env.PATH, HOME: this.root, SCRATCH: this.root, ...options.env };
+  analyser(
+    settings: ScopeSettings,
+    options: { env?: Record<string, string>; timeoutMs?: number } = {},
+  ): Analyser {
+    const env = { SCRATCH: this.root, ...options.env };
     const dir = join(this.root, 'work');
     mkdirSync(dir, { recursive: true, mode: 0o700 });
-    const checkouts = new Checkouts({ area: { dir, shared: dir }, hidden: [], env }, this.clone, this.dir);
+    const userEnv = { PATH: process.env.PATH, HOME: this.root };
+    const host = { area: { dir, shared: dir }, hidden: [], configFolder: this.root, userEnv };
+    const checkouts = new Checkouts(host, this.clone, this.dir);
+    // The tests' programs keep their counts in the scratch folder, and Nx is linked from this project.
+    const opened = { env, writable: [this.root], readable: [join(__dirname, '../../../node_modules')] };
     const analyser = createAnalyser(settings, {
       clone: this.clone,
       checkouts,
-      sandbox: 'auto',
+      access: accessFor(host, opened, { isTrusted: true }),
       timeoutMs: options.timeoutMs,
     });
     this.analysers.push(analyser);

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
+import { Mask } from '@landq/processes';
 import { findMatching, type Workspace } from '@landq/workspaces';
 import type { AnalyserOptions } from './method';
 
@@ -9,7 +10,8 @@ export interface ToolCommand {
   /** The name of the command in error messages. */
   name: string;
   command: string;
-
+  /** `install` gives it the user's credentials for package registries. */
+  method?: 'run' | 'install';
   env?: NodeJS.ProcessEnv;
   input?: string;
   timeoutMs?: number;
@@ -47,6 +49,7 @@ export class TargetCheckout {
   /** Runs a command in the checkout in use, and returns its output. If it fails, the error quotes its standard error. */
   async run({
     name,
+    method = 'run',
     timeoutMs = this.options.timeoutMs ?? TIMEOUT_MS,
     ...command
   }: ToolCommand): Promise<string> {
@@ -54,7 +57,8 @@ export class TargetCheckout {
     const output: Buffer[] = [];
     let size = 0;
     let errors = '';
-    const result = await this.current.run({
+    const mask = new Mask(this.current.secrets);
+    const result = await this.current[method]({
       ...command,
       timeoutMs,
       signal: this.closing.signal,
@@ -62,7 +66,7 @@ export class TargetCheckout {
         size += chunk.length;
         if (size <= MAX_OUTPUT_BYTES) output.push(chunk);
       },
-      onErrorOutput: (chunk) => (errors = (errors + chunk.toString()).slice(-8192)),
+      onErrorOutput: (chunk) => (errors = mask.text(errors + chunk.toString()).slice(-8192)),
     });
     if (result.outcome !== 'exited') {
       const timedOut = result.outcome === 'timed-out';
@@ -83,9 +87,9 @@ export class TargetCheckout {
 
   private async checkOut(target: string, others: string[]): Promise<string> {
     this.closing.signal.throwIfAborted();
-    const { checkouts, sandbox } = this.options;
+    const { checkouts, access } = this.options;
     const previous = this.current;
-    const next = (this.current = await checkouts.create({ head: target, target, others, sandbox }));
+    const next = (this.current = await checkouts.create({ head: target, target, others, access }));
     if (previous) await this.passOnFolders(previous.dir, next.dir).finally(() => previous.remove());
     return next.dir;
   }

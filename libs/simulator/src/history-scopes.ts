@@ -32,11 +32,16 @@ export async function openScopeFinder(
 ): Promise<ScopeFinder> {
   // These take long to load, and every command of the CLI loads this file.
   const { createAnalyser } = await import('@landq/scopes');
-  const { Checkouts, closeWorkArea, openWorkArea } = await import('@landq/workspaces');
+  const { accessFor, Checkouts, closeWorkArea, openWorkArea } = await import('@landq/workspaces');
   const area = await openWorkArea(process.env.LANDQ_WORK_DIR || '/tmp');
   const clone = new Clone(join(area.dir, 'history.git'));
-  const checkouts = new Checkouts({ area, hidden: [], env: process.env }, clone, resolve(repo));
-  const analyser = createAnalyser(settings, { clone, checkouts, sandbox: 'auto' });
+  const host = { area, hidden: [], configFolder: resolve(repo), userEnv: process.env };
+  const checkouts = new Checkouts(host, clone, resolve(repo));
+  const analyser = createAnalyser(settings, {
+    clone,
+    checkouts,
+    access: accessFor(host, {}, { isTrusted: true }),
+  });
   const remote = new Remote(resolve(repo), clone, { timeoutMs: FETCH_TIMEOUT_MS });
 
   return {

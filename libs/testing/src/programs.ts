@@ -11,6 +11,12 @@ export function testWith(program: string, probe: string): Define {
   return test.skip;
 }
 
+/** Jest's set-up tries the sandbox once for all tests. Elsewhere it is taken to work. */
+export const hasWholeSandbox = (): boolean => !process.env.TEST_SANDBOX_PROBLEM;
+
+/** Returns `test` if builds get their own files and network here. */
+export const testWithSandbox = (): Define => testWith('bubblewrap and pasta', String(hasWholeSandbox()));
+
 /**
  * Whether a build's process is running. A sandbox has process IDs of its own, so the process names itself as
  * `$$@$TMPDIR`: its ID there, and the temporary folder that only its build has.

@@ -8,4 +8,4 @@ export * from './pulse';
 export * from './repository';
 export * from './run';
 export * from './settings';
-export { hiddenFromBuilds } from './workspaces';
+export { workspaceHostFor } from './workspaces';

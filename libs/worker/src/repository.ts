@@ -5,7 +5,14 @@ import { type Forge, gitUsesToken, openForge } from '@landq/forges';
 import { Clone, Remote, type Signer } from '@landq/git';
 import { type Analyser, createAnalyser } from '@landq/scopes';
 import { findSignedCommit, hashOf, storeSignedCommit } from '@landq/storage';
-import { Checkouts, publicUrl, Setups, type SetupStore, type WorkspaceHost } from '@landq/workspaces';
+import {
+  accessFor,
+  Checkouts,
+  publicUrl,
+  Setups,
+  type SetupStore,
+  type WorkspaceHost,
+} from '@landq/workspaces';
 
 /** A queue's repository as one worker sees it. Everything that it keeps on disk is a cache. */
 export interface Repository {
@@ -18,14 +25,13 @@ export interface Repository {
   db: Database;
   clone: Clone;
   remote: Remote;
+  workspaces: WorkspaceHost;
   checkouts: Checkouts;
   setups: Setups;
   analyser: Analyser;
   signer?: Signer;
   /** It throws for a queue that has no forge. */
   forge(): Promise<Forge>;
-  /** The environment for the repository's own commands, free of landq's secrets. */
-  env: NodeJS.ProcessEnv;
 }
 
 export interface Host {
@@ -69,11 +75,15 @@ export function openRepository(queue: string, config: QueueConfig, host: Host): 
     db,
     clone,
     remote: new Remote(config.repo, clone, { timeoutMs: config.remoteTimeout, authorization }),
+    workspaces,
     checkouts,
     setups: new Setups(host.setupStore, queue),
-    analyser: createAnalyser(config.scopes, { clone, checkouts, sandbox: config.build.sandbox ?? 'auto' }),
+    analyser: createAnalyser(config.scopes, {
+      clone,
+      checkouts,
+      access: accessFor(workspaces, config.build, { isTrusted: true }),
+    }),
     signer: config.sign && storedSigner(db, queue, config.sign),
     forge,
-    env: workspaces.env,
   };
 }

@@ -1,4 +1,4 @@
-import { resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { type Config, withoutSecrets } from '@landq/config';
 import { withoutRepositoryVariables } from '@landq/git';
 import { loginsFile } from '@landq/terminal';
@@ -13,13 +13,12 @@ function socketIn(url: string | undefined): string[] {
 }
 
 /** Everything on disk through which a build could act as landq. */
-export function hiddenFromBuilds(settings: Settings, config: Config): string[] {
+function hiddenFromBuilds(settings: Settings, config: Config): string[] {
   const { dataDir, configFile, mysqlUrl, redisUrl, workDir, agentDir } = settings;
   const agentClones = agentDir === workDir ? [] : [sharedFolderIn(agentDir)];
   const signingKeys = Object.values(config.queues).flatMap(({ sign }) =>
     sign?.format === 'ssh' ? sign.key : [],
   );
-  // Files come before folders, since a file inside a hidden folder no longer exists to be covered.
   return [
     configFile,
     loginsFile(),
@@ -35,6 +34,7 @@ export function workspaceHostFor(area: WorkArea, settings: Settings, config: Con
   return {
     area,
     hidden: hiddenFromBuilds(settings, config),
-    env: withoutRepositoryVariables(withoutSecrets(process.env, config)),
+    configFolder: dirname(resolve(settings.configFile)),
+    userEnv: withoutRepositoryVariables(withoutSecrets(process.env, config)),
   };
 }

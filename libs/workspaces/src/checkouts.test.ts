@@ -24,7 +24,7 @@ test('nothing that is done in a checkout reaches the next', async () => {
   ).toBe('start\nb');
   expect(await outputOf(second, 'git for-each-ref --format="%(refname)"')).toBe('refs/remotes/origin/main');
   expect(await outputOf(second, 'git config core.abbrev; ls -A "$TMPDIR"; ls -A .git/hooks; ls ..')).toBe(
-    'repo\ntmp',
+    'home\nrepo\ntmp',
   );
 });
 

@@ -5,8 +5,8 @@ import { TransientFault } from '@landq/faults';
 import { type Clone, git } from '@landq/git';
 import pLimit from 'p-limit';
 import { isDiskFull, removeFolder } from './files';
-import type { SandboxMode } from './sandbox';
-import { Workspace, type WorkspaceHost } from './workspace';
+import type { Access, WorkspaceHost } from './access';
+import { Workspace } from './workspace';
 
 export interface CheckoutSpec {
   /** The commit to check out. */
@@ -17,7 +17,7 @@ export interface CheckoutSpec {
   branch?: string;
   /** Other commits that the repository must hold. */
   others?: string[];
-  sandbox: SandboxMode;
+  access: Access;
 }
 
 /** A `.git` folder that holds the history up to `commit`, to be copied for each checkout. */
@@ -68,8 +68,8 @@ export class Checkouts {
   ) {}
 
   /** The commits must be in the clone. The caller removes the workspace. */
-  async create({ head, target, branch, others = [], sandbox }: CheckoutSpec): Promise<Workspace> {
-    const workspace = await Workspace.create(this.host, sandbox);
+  async create({ head, target, branch, others = [], access }: CheckoutSpec): Promise<Workspace> {
+    const workspace = await Workspace.create(this.host, { ...access, origin: this.origin });
     const gitDir = join(workspace.dir, '.git');
     try {
       const template = await this.oneAtATime(() => this.copyTemplate(target, gitDir));

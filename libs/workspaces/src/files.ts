@@ -10,6 +10,24 @@ const run = promisify(execFile);
 /** Faults such as a full disk are recognised by their English message. */
 const ENGLISH = { env: { ...process.env, LC_ALL: 'C' } };
 
+/** Runs a program that prints paths with a NUL after each. Like grep, it may exit with 1 if it finds none. */
+export async function pathsPrintedBy(program: string, args: string[], cwd: string): Promise<string[]> {
+  const { stdout } = await run(program, args, { ...ENGLISH, cwd, maxBuffer: Infinity }).catch(
+    (error: { code?: number; stdout: string; stderr: string }) => {
+      if (error.code === 1 && !error.stderr) return error;
+      throw error;
+    },
+  );
+  return stdout.split('\0').filter(Boolean);
+}
+
+/** Whether two folders hold the same, apart from the files whose names match `ignored`. */
+export const haveSameContents = (a: string, b: string, ignored: string[]): Promise<boolean> =>
+  run('diff', ['-rq', '--no-dereference', ...ignored.map((name) => `--exclude=${name}`), '--', a, b]).then(
+    () => true,
+    () => false,
+  );
+
 /** Copies what is in `from` into the folder `to`. The copies share nothing that can be written with the originals. */
 export async function copyContents(from: string, to: string): Promise<void> {
   await run('cp', ['-a', '--', `${from}/.`, to], ENGLISH);

@@ -1,8 +1,13 @@
+export { type Access, accessFor, type WorkspaceHost } from './access';
 export * from './checkouts';
 export * from './downloads';
+export { isInherited } from './environment';
 export { findMatching, isDiskFull, removeFolder } from './files';
-export * from './sandbox';
-export * from './setup';
-export * from './setup-store';
+export { pathsOfProgram } from './home/tools';
+export * from './sandbox/support';
+export * from './sandbox/turns';
+export * from './setup/setups';
+export type { StepOptions } from './setup/shared-commands';
+export * from './setup/store';
 export * from './work-area';
 export * from './workspace';

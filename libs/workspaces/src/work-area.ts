@@ -51,7 +51,9 @@ export async function openWorkArea(parent: string): Promise<WorkArea> {
     // Another process may be removing the same folder, and the next start tries again.
     await removeFolder(join(shared, name)).catch(() => undefined);
   }
-  return { shared, dir: await mkdtemp(join(shared, `${host}-${process.pid}-`)) };
+  // A stored set-up's paths are rewritten in place, so every workspace's path must have the same length.
+  const pid = String(process.pid).padStart(7, '0');
+  return { shared, dir: await mkdtemp(join(shared, `${host}-${pid}-`)) };
 }
 
 /** Makes a work area again if it is gone, since some systems delete what has been idle in /tmp for days. */

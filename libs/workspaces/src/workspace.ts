@@ -1,63 +1,143 @@
 import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Command, type CommandResult, runCommand } from '@landq/processes';
+import type { Command, CommandResult } from '@landq/processes';
+import { type Access, commandRules, userRules, type WorkspaceHost } from './access';
+import { inheritedFrom, proxiesIn } from './environment';
 import { removeFolder } from './files';
-import { type SandboxMode, sandboxPrefix } from './sandbox';
-import { restoreWorkArea, type WorkArea } from './work-area';
+import { homesOf, makeHome } from './home/home';
+import { readRegistries, type Registries } from './home/registries';
+import { pathsOfProgram, toolPaths } from './home/tools';
+import { type Confinement, prefixFor, runConfined } from './sandbox/launch';
+import type { Rule } from './sandbox/mounts';
+import { loopbackPortsOf } from './sandbox/network';
+import { restoreWorkArea } from './work-area';
 
-/** What all of a worker's workspaces have in common. */
-export interface WorkspaceHost {
-  area: WorkArea;
-  /** The files and folders that a sandbox hides, such as the data folder. */
-  hidden: string[];
-  /** The environment of every command. It must hold no secret. */
-  env: NodeJS.ProcessEnv;
-}
-
-/** `env` is added to the host's environment. */
+/** `env` is added to the workspace's environment. */
 export type WorkspaceCommand = Omit<Command, 'cwd' | 'env' | 'prefix'> & { env?: NodeJS.ProcessEnv };
 
-/** A new folder for one use, with a temporary folder of its own, in which commands run in the sandbox. */
+/** An empty file that only landq knows of. If it is gone, something outside has deleted the workspace. */
+const MARKER = 'in-use';
+
+/** Tests that make commits need an identity. The rule for pushes is for machines that have no sandbox. */
+const gitConfig = (origin?: string): string =>
+  '[user]\nname = landq\nemail = landq@localhost\n' +
+  (origin ? `[url "a-build-may-not-push://"]\npushInsteadOf = ${JSON.stringify(origin)}\n` : '');
+
+/** A folder in which commands run in the sandbox, with a home and a temporary folder that are made for one use. */
 export class Workspace {
-  /** The commands' working directory. Its parent is the workspace's too, so `..` is not shared with others. */
-  readonly dir: string;
+  private readonly home: string;
   private readonly tmp: string;
+  private readonly registries: Registries;
+  private readonly tools: string[];
 
   private constructor(
     private readonly host: WorkspaceHost,
-    readonly sandbox: SandboxMode,
-    private readonly root: string,
+    readonly access: Access,
+    /** It holds `repo`, `home` and `tmp`, so `..` is not shared with other workspaces. */
+    readonly root: string,
+    /** The commands' working directory. */
+    readonly dir: string,
   ) {
-    this.dir = join(root, 'repo');
+    const homes = homesOf(host.userEnv);
+    this.home = join(root, 'home');
     this.tmp = join(root, 'tmp');
+    this.registries = readRegistries(host.userEnv, homes[0] ?? '/');
+    // landq starts its own Node to read Nx's graph, and for an agent's tools.
+    this.tools = [
+      ...toolPaths(this.env, homes),
+      ...pathsOfProgram(process.execPath),
+      ...this.registries.certificates,
+    ];
   }
 
-  static async create(host: WorkspaceHost, sandbox: SandboxMode): Promise<Workspace> {
+  /** Without `dir`, commands get a new, empty folder, which is removed with the workspace. */
+  static async create(host: WorkspaceHost, access: Access, dir?: string): Promise<Workspace> {
     await restoreWorkArea(host.area);
-    const workspace = new Workspace(host, sandbox, await mkdtemp(`${host.area.dir}/`));
-    await Promise.all([mkdir(workspace.dir), mkdir(workspace.tmp)]);
-    return workspace;
+    const root = await mkdtemp(`${host.area.dir}/`);
+    const workspace = new Workspace(host, access, root, dir ?? join(root, 'repo'));
+    try {
+      await writeFile(join(root, MARKER), '');
+      const folders = [workspace.dir, workspace.tmp, ...access.writable.filter((path) => !existsSync(path))];
+      await Promise.all(folders.map((folder) => mkdir(folder, { recursive: true })));
+      workspace.makeHome(workspace.registries.publicFiles);
+      return workspace;
+    } catch (error) {
+      await workspace.remove();
+      throw error;
+    }
   }
 
-  /** Makes another, empty workspace with the same sandbox. */
+  /** Makes another, empty workspace with the same access. */
   createSibling(): Promise<Workspace> {
-    return Workspace.create(this.host, this.sandbox);
+    return Workspace.create(this.host, this.access);
   }
 
-  async run({ env, ...command }: WorkspaceCommand): Promise<CommandResult> {
-    const { host, sandbox, tmp } = this;
-    // Under `strict` the home folder is read-only, and package managers fail if they cannot write a cache.
-    const caches = sandbox === 'strict' && {
-      XDG_CACHE_HOME: join(tmp, 'cache'),
-      npm_config_cache: join(tmp, 'npm'),
+  get wasDeleted(): boolean {
+    return !existsSync(join(this.root, MARKER));
+  }
+
+  /** The secrets that commands are handed, which nothing stored may show. */
+  get secrets(): string[] {
+    const proxyLogins = proxiesIn(this.env).filter((url) => url.includes('@'));
+    return [...Object.values(this.access.secrets), ...this.registries.secrets, ...proxyLogins];
+  }
+
+  /** A command's whole environment, apart from landq's own variables. */
+  get env(): NodeJS.ProcessEnv {
+    const { userEnv } = this.host;
+    const HOME = this.access.sandbox === 'off' ? userEnv.HOME : this.home;
+    return {
+      ...inheritedFrom(userEnv),
+      CI: 'true',
+      HOME,
+      TMPDIR: this.tmp,
+      ...this.access.env,
+      ...this.access.secrets,
     };
-    return runCommand({
+  }
+
+  run(command: WorkspaceCommand): Promise<CommandResult> {
+    const local = loopbackPortsOf([...proxiesIn(this.env), ...this.registries.urls]);
+    const confinement = { ...this.confinement(), hostPorts: [...this.access.hostPorts, ...local] };
+    return runConfined(confinement, { ...command, cwd: this.dir, env: { ...this.env, ...command.env } });
+  }
+
+  /** Runs a git command that needs the user's ssh keys or credential helpers. It must run none of a change's code. */
+  download(command: WorkspaceCommand): Promise<CommandResult> {
+    const { host, access } = this;
+    const [rules, env] = access.isTrusted ? [userRules(host), host.userEnv] : [undefined, this.env];
+    return runConfined(this.confinement([], rules), {
       ...command,
       cwd: this.dir,
-      env: { ...host.env, TMPDIR: tmp, ...caches, ...env },
-      prefix: await sandboxPrefix(sandbox, [...host.hidden, host.area.shared], [this.dir, tmp]),
+      env: { ...env, TMPDIR: this.tmp, ...command.env },
     });
+  }
+
+  /**
+   * Runs a command with the user's credentials for package registries. The home is new before and after it, so later
+   * commands find none. `keep` may first take files from the one that it leaves.
+   */
+  async install(command: WorkspaceCommand, keep?: () => Promise<void>): Promise<CommandResult> {
+    const { files, env, publicFiles } = this.registries;
+    const { isTrusted } = this.access;
+    await this.renewHome(isTrusted ? files : publicFiles);
+    try {
+      const result = await this.run({
+        ...command,
+        env: { ...(isTrusted && env), ...this.env, ...command.env },
+      });
+      await keep?.();
+      return result;
+    } finally {
+      await this.renewHome(publicFiles);
+    }
+  }
+
+  /** The words that start a program here, on the machine's network. It may also read `readable`. */
+  prefix(readable: string[] = []): Promise<string[]> {
+    return prefixFor(this.confinement(readable));
   }
 
   /** Writes a new file that commands can read, outside their working directory, and returns its path. */
@@ -72,5 +152,30 @@ export class Workspace {
   /** It does not throw. What cannot be removed now is removed with the work area. */
   async remove(): Promise<void> {
     await removeFolder(this.root).catch(() => undefined);
+  }
+
+  private confinement(
+    readable: string[] = [],
+    rules = commandRules(this.host, this.access, this.tools),
+  ): Confinement {
+    const opened = readable.map((path): Rule => ({ path, kind: 'readable' }));
+    const own = [this.dir, this.home, this.tmp].map((path): Rule => ({ path, kind: 'writable' }));
+    return { mode: this.access.sandbox, rules: [...opened, ...rules, ...own], scratch: this.root };
+  }
+
+  private makeHome(files: Map<string, string>): void {
+    const { sandbox, readable, writable, origin } = this.access;
+    // Under `off`, commands have the user's own home.
+    if (sandbox === 'off') return makeHome(this.home, { files: new Map(), linked: [], userHomes: [] });
+    makeHome(this.home, {
+      files: new Map([['.gitconfig', gitConfig(origin)], ...files]),
+      linked: [...this.tools, ...readable, ...writable],
+      userHomes: homesOf(this.host.userEnv),
+    });
+  }
+
+  private async renewHome(files: Map<string, string>): Promise<void> {
+    await removeFolder(this.home);
+    this.makeHome(files);
   }
 }

@@ -1,4 +1,4 @@
-import { includesRequired, sameBatches } from '../lists';
+import { includesRequired, sameBatches, untrustedBeneath } from '../lists';
 import type { Decisions, Path } from '../snapshot';
 import { containsSetAside } from '../verdicts/blame';
 import type { BuildView } from '../verdicts/build-view';
@@ -16,9 +16,9 @@ export function chooseBuilds(forecast: Forecast): Pick<Decisions, 'start' | 'can
 
   // Each of these three returns the paths that need a new build, and adds the builds that it relies on to `needed`.
   const needed = new Set<BuildView>();
-  const essential = essentialPaths(forecast, needed);
+  const essential = essentialPaths(forecast, needed).filter(canBeBuilt);
   const checks = targetChecks(forecast.state, essential, needed);
-  const optional = optionalPaths(forecast, needed);
+  const optional = optionalPaths(forecast, needed).filter((group) => group.every(canBeBuilt));
 
   const running = evidence.builds.filter((build) => build.status === 'running');
   const runningNeeded = running.filter((build) => needed.has(build));
@@ -48,6 +48,8 @@ export function chooseBuilds(forecast: Forecast): Pick<Decisions, 'start' | 'can
     cancel: inSlots.filter((build) => build.status === 'running' && !kept.has(build)).map(({ id }) => id),
   };
 }
+
+const canBeBuilt = ({ batches }: WantedPath): boolean => !untrustedBeneath(batches);
 
 const toPath = (wanted: WantedPath, maxChangesPerBuild: number): Path => ({
   batches: wanted.batches.map(({ id }) => id),

@@ -8,8 +8,9 @@ import { TUNING } from './tuning';
 
 /** Returns how many batches at the end of a path one build can vouch for. It must cover all of their scopes. */
 export function countVouchable({ batches, covers }: WantedPath, limit: number): number {
+  const hasSecrets = !batches.at(-1)?.untrusted;
   const isCovered = (batch: Batch | undefined): boolean =>
-    batch !== undefined && coversAll(covers, batch.scopes);
+    batch !== undefined && coversAll(covers, batch.scopes) && (hasSecrets || batch.untrusted === true);
   let count = 1;
   while (count < limit && isCovered(batches.at(-count - 1))) count++;
   return count;

@@ -1,18 +1,19 @@
-import { messageOf } from '@landq/faults';
+import { resolveVariables } from '@landq/config';
+import { messageOf, TransientFault } from '@landq/faults';
 import { every } from '@landq/platform-consume';
-import type { Workspace } from '@landq/workspaces';
+import { accessFor, type Workspace } from '@landq/workspaces';
 import { claimWithLease, type Lease, leaseWatcher } from '../lease';
 import { LogWriter } from '../logs';
 import { noVerdict } from '../no-verdict';
 import { endRun, runId, type RunJob, runKey, type RunOwner, type RunResult, withOwnerLock } from '../run';
 import type { Runner, RunWorker } from '../runner';
-import { lockSlot } from '../slot';
+import { RunMask } from '../secrets';
 import { runSteps } from '../steps';
+import { RunWait, whenFree } from '../waiting';
 
 const LOG_FLUSH_MS = 250;
 /** These checkout errors are the commit's fault, so they fail the run. Any other is landq's fault. */
 const UNFIT_TREE = /invalid path|file name too long/i;
-const SLOT_IS_TAKEN = 'landq: waiting for an earlier run to stop\n';
 
 /** The commands that this process is running. */
 const running = new Map<Lease, Promise<void>>();
@@ -30,7 +31,7 @@ export const commandRunner = (command: string): Runner => ({
   usesBranches: false,
 
   async start(owner, job, worker) {
-    const checkout = await checkOut(owner, job);
+    const checkout = await checkOutOrFail(owner, job);
     if (!checkout) return;
 
     const lease = await claimWithLease(owner, job, worker.bus).catch(async (error: unknown) => {
@@ -53,17 +54,25 @@ export const commandRunner = (command: string): Runner => ({
   },
 });
 
-/** Fails the run, and returns nothing, if no file system could hold the commit's tree. */
-async function checkOut(owner: RunOwner, job: RunJob): Promise<Workspace | undefined> {
+async function checkOut(owner: RunOwner, job: RunJob): Promise<Workspace> {
   const { repository, ci } = owner;
+  const [missing] = resolveVariables(ci.env).missing;
+  // Tests that lack a secret may skip themselves and pass.
+  if (missing)
+    throw new TransientFault(`the variable ${missing}, which "fromEnv" names, is not set for this worker`);
+  return repository.checkouts.create({
+    head: job.headSha,
+    target: job.targetSha,
+    branch: await owner.targetBranch(),
+    others: job.baseSha ? [job.baseSha] : [],
+    access: accessFor(repository.workspaces, ci, { isTrusted: !(await job.hasForksCode()) }),
+  });
+}
+
+/** Fails the run, and returns nothing, if no file system could hold the commit's tree. */
+async function checkOutOrFail(owner: RunOwner, job: RunJob): Promise<Workspace | undefined> {
   try {
-    return await repository.checkouts.create({
-      head: job.headSha,
-      target: job.targetSha,
-      branch: await owner.targetBranch(),
-      others: job.baseSha ? [job.baseSha] : [],
-      sandbox: ci.sandbox ?? 'auto',
-    });
+    return await checkOut(owner, job);
   } catch (error) {
     if (!UNFIT_TREE.test(messageOf(error))) throw error;
     await withOwnerLock(owner, (locked) => job.updateIfQueued(locked, {}));
@@ -83,19 +92,24 @@ async function execute(
   const output = new LogWriter(owner.repository.db, runKey(owner, job.n));
   const stopFlushing = every(LOG_FLUSH_MS, 'storing a log', log, () => output.flush());
 
-  async function runInSlot(): Promise<RunResult> {
-    const onOutput = (chunk: Buffer): void => output.write(chunk);
-    const slot = await lockSlot(owner, job.n, lease, () => onOutput(Buffer.from(SLOT_IS_TAKEN)));
-    if (!slot) return { status: 'lost' };
-    return runSteps(command, owner, job, checkout, { signal: lease.signal, onOutput }).finally(slot.release);
-  }
+  const mask = new RunMask(checkout.secrets, output);
+  const wait = new RunWait(owner, job, lease);
+  const steps = {
+    ...{ command, owner, job },
+    signal: lease.signal,
+    onOutput: mask.write,
+    checkOut: () => checkOut(owner, job),
+    sayWaitingFor: wait.say,
+  };
 
   try {
-    let result = await runInSlot().catch((error: unknown) =>
+    let result = await whenFree(wait, checkout, () => runSteps(steps, checkout)).catch((error: unknown) =>
       noVerdict(`landq could not run it: ${messageOf(error).slice(0, 1_000)}`),
     );
     // A service manager signals a worker and its commands together, so a failure during shutdown proves nothing.
     if (stopping.aborted && result.status === 'failed') result = { status: 'lost' };
+    result = mask.end(result);
+    await wait.say(null);
     await lease.retryWhileHeld(async () => {
       await output.flush();
       await endRun(owner, job, result);

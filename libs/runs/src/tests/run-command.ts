@@ -8,18 +8,10 @@ import {
   testListOf,
   type TestReport,
 } from '@landq/test-reports';
-import type { Workspace } from '@landq/workspaces';
 import type { RunOwner, RunResult } from '../run';
+import type { Shell } from '../shell';
 import { judgeTests } from './judge';
 import { testsToLeaveOut } from './quarantined';
-
-/** How to run a line in a prepared checkout. */
-export interface Shell {
-  run(line: string, env?: NodeJS.ProcessEnv): Promise<CommandResult>;
-  resultOf(ended: CommandResult, step?: string): Promise<RunResult>;
-  /** Writes a line to the log. */
-  note(line: string): void;
-}
 
 /** A command that was stopped from outside says nothing about its tests. */
 const wasInterrupted = ({ status, doubt }: RunResult): boolean => status === 'lost' || doubt !== undefined;
@@ -29,8 +21,7 @@ export async function runCommand(
   command: string,
   owner: RunOwner,
   n: number,
-  checkout: Workspace,
-  { run, resultOf, note }: Shell,
+  { checkout, run, resultOf, note }: Shell,
 ): Promise<RunResult> {
   const { reports, rerun } = owner.ci;
   const quarantined = await testsToLeaveOut(owner);

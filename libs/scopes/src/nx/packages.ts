@@ -32,6 +32,6 @@ export async function installPackages(dir: string, checkout: TargetCheckout): Pr
   await rm(stamp, { force: true });
   const { command } = installer;
   const name = command.split(' ', 2).join(' ');
-  await checkout.run({ name, command, env: { CI: 'true' }, timeoutMs: INSTALL_MS });
+  await checkout.run({ name, command, method: 'install', timeoutMs: INSTALL_MS });
   if (existsSync(modules)) await writeFile(stamp, wanted);
 }

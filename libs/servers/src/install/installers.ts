@@ -11,14 +11,27 @@ export interface InstallJob {
   run(file: string, args: string[]): Promise<void>;
 }
 
-/** One way to get a server without sudo. */
+/** A program that the sandbox needs. */
+export type Tool = 'bubblewrap' | 'pasta';
+
+export interface Offer {
+  product: Product | Tool;
+  packages: string[];
+}
+
+/** One way to get a program without sudo. */
 export interface Installer {
   name: string;
   tools: string[];
   intoCache: boolean;
-  offers: Record<Kind, { product: Product; packages: string[] }>;
+  offers: Partial<Record<Kind | Tool, Offer>>;
   install(job: InstallJob): Promise<void>;
 }
+
+const SANDBOX_OFFERS: Record<Tool, Offer> = {
+  bubblewrap: { product: 'bubblewrap', packages: ['bubblewrap'] },
+  pasta: { product: 'pasta', packages: ['passt'] },
+};
 
 const condaForge: Installer = {
   name: 'conda-forge',
@@ -27,6 +40,7 @@ const condaForge: Installer = {
   offers: {
     mysql: { product: 'MySQL', packages: ['mysql-server=8.4'] },
     redis: { product: 'Redis', packages: ['redis-server'] },
+    ...SANDBOX_OFFERS,
   },
   install: ({ tool, packages, prefix, run }) =>
     run(tool, [
@@ -49,6 +63,7 @@ const apt: Installer = {
     // The client package holds my_print_defaults, which mariadb-install-db calls.
     mysql: { product: 'MariaDB', packages: ['mariadb-server-core', 'mariadb-client-core'] },
     redis: { product: 'Redis', packages: ['redis-server', 'redis-tools'] },
+    ...SANDBOX_OFFERS,
   },
   async install({ tool, packages, prefix, scratch, run }) {
     const [lists, archives, config] = [join(scratch, 'lists'), join(scratch, 'debs'), join(scratch, 'conf')];

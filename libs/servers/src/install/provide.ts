@@ -1,14 +1,14 @@
 import { mkdir, rm, writeFile } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
+import { basename, delimiter, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '@landq/faults';
 import which from 'which';
 import { killOrphan, logTail, startChild, SUCCESS } from '../child-process';
 import { type Lock, tryLock } from '../lock';
-import { findProgram, KINDS, type Program, type Requirement } from '../programs';
+import { findProgram, type Kind, KINDS, type Program, type Requirement } from '../programs';
 import type { Say } from '../server';
-import { cacheFolder, installedMarker, prefixFor } from './cache';
-import { type Installer, INSTALLERS } from './installers';
+import { cachedSearchPaths, cacheFolder, installedMarker, prefixFor } from './cache';
+import { type Installer, INSTALLERS, type Tool } from './installers';
 import { installCommand } from './manual-command';
 
 /** Returns a program for each requirement, in the same order. It installs those that the machine lacks. */
@@ -21,21 +21,24 @@ export async function providePrograms(
   if (programs.every((program) => program !== undefined)) return programs;
 
   const failures: string[] = [];
-  const lock = await waitForCache(env, say);
-  try {
-    await killOrphan(cacheFolder(env));
-    for (const [i, requirement] of requirements.entries()) {
-      // The process that held the lock before us may have installed the program already.
-      programs[i] ??=
-        (await findProgram(requirement, env)) ?? (await install(requirement, env, say, failures));
-    }
-  } finally {
-    await lock.release();
-  }
+  for (const [i, requirement] of requirements.entries())
+    programs[i] ??= await install(requirement, () => findProgram(requirement, env), env, say, failures);
   if (programs.every((program) => program !== undefined)) return programs;
 
   const missing = requirements.filter((_, i) => !programs[i]);
   throw new UserError('server-missing', [...failures, advice(missing, env)].join('\n'));
+}
+
+const TOOL_FILES: Record<Tool, string> = { bubblewrap: 'bwrap', pasta: 'pasta' };
+
+/** Returns the path of one of the sandbox's programs, which it installs if need be, or nothing if that fails. */
+export async function provideTool(kind: Tool, env: NodeJS.ProcessEnv, say: Say): Promise<string | undefined> {
+  async function find(): Promise<string | undefined> {
+    const cached = (await cachedSearchPaths(kind, env)).flatMap(({ folders }) => folders);
+    const path = [env.PATH ?? '', ...cached].join(delimiter);
+    return (await which(TOOL_FILES[kind], { path, nothrow: true })) ?? undefined;
+  }
+  return (await find()) ?? install({ kind }, find, env, say, []);
 }
 
 function advice(missing: Requirement[], env: NodeJS.ProcessEnv): string {
@@ -56,33 +59,46 @@ async function waitForCache(env: NodeJS.ProcessEnv, say: Say): Promise<Lock> {
   }
 }
 
-async function install(
-  requirement: Requirement,
+/** Tries each installer in turn, until `find` finds the program. */
+async function install<Found>(
+  wanted: { kind: Kind | Tool; product?: string },
+  find: () => Promise<Found | undefined>,
   env: NodeJS.ProcessEnv,
   say: Say,
   failures: string[],
-): Promise<Program | undefined> {
-  for (const installer of INSTALLERS) {
-    const { product, packages } = installer.offers[requirement.kind];
-    const tool = installer.tools
-      .map((name) => which.sync(name, { path: env.PATH, nothrow: true }))
-      .find(Boolean);
-    if (!tool || (requirement.product && requirement.product !== product)) continue;
+): Promise<Found | undefined> {
+  const lock = await waitForCache(env, say);
+  try {
+    await killOrphan(cacheFolder(env));
+    // The process that held the lock before this one may have installed the program already.
+    const present = await find();
+    if (present) return present;
 
-    const prefix = prefixFor(requirement.kind, installer.name, env);
-    const where = installer.intoCache ? ` into ${prefix}` : '';
-    say(`Installing ${product} (${packages.join(', ')}) through ${installer.name}${where}`);
-    try {
-      await runInstaller(installer, { tool, packages, prefix }, env);
-      const program = await findProgram(requirement, env);
-      if (program) return program;
-      throw new Error('what it installed does not run here, or is too old.');
-    } catch (error) {
-      say(`${installer.name} could not install ${product}`);
-      failures.push(`${installer.name} could not install ${product}: ${(error as Error).message}`);
+    for (const installer of INSTALLERS) {
+      const offer = installer.offers[wanted.kind];
+      const tool = installer.tools
+        .map((name) => which.sync(name, { path: env.PATH, nothrow: true }))
+        .find(Boolean);
+      if (!offer || !tool || (wanted.product && wanted.product !== offer.product)) continue;
+
+      const { product, packages } = offer;
+      const prefix = prefixFor(wanted.kind, installer.name, env);
+      const where = installer.intoCache ? ` into ${prefix}` : '';
+      say(`Installing ${product} (${packages.join(', ')}) through ${installer.name}${where}`);
+      try {
+        await runInstaller(installer, { tool, packages, prefix }, env);
+        const program = await find();
+        if (program) return program;
+        throw new Error('what it installed does not run here, or is too old.');
+      } catch (error) {
+        say(`${installer.name} could not install ${product}`);
+        failures.push(`${installer.name} could not install ${product}: ${(error as Error).message}`);
+      }
     }
+    return undefined;
+  } finally {
+    await lock.release();
   }
-  return undefined;
 }
 
 async function runInstaller(

@@ -14,6 +14,7 @@ import { pulls } from './012-pulls';
 import { team } from './013-team';
 import { agentWork } from './014-agent-work';
 import { agentClones } from './015-agent-clones';
+import { forgivenPasses } from './016-forgiven-passes';
 
 export const migrations: Migration[] = [
   pipeline,
@@ -31,4 +32,5 @@ export const migrations: Migration[] = [
   team,
   agentWork,
   agentClones,
+  forgivenPasses,
 ];

@@ -97,6 +97,20 @@ export async function updateRun(
   await update(db, kind, queue).set(changes).where('n', '=', n).execute();
 }
 
+/** It changes nothing once the run has ended, or if its number now belongs to another run. */
+export async function updateRunningRun(
+  db: Sql,
+  { kind, queue, n }: RunKey,
+  createdAt: number,
+  changes: Partial<Pick<RunValues, 'detail' | 'startedAt'>>,
+): Promise<void> {
+  await update(db, kind, queue)
+    .set(changes)
+    .where((eb) => eb.and({ n, createdAt }))
+    .where('status', 'in', SLOT_STATUSES)
+    .execute();
+}
+
 export async function markBranchesRemoved(
   db: Sql,
   kind: RunKind,

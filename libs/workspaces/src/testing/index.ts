@@ -1,12 +1,13 @@
+import { mkdirSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Clone, Remote } from '@landq/git';
 import { succeeded } from '@landq/processes';
 import { type Files, TestRepo } from '@landq/testing';
+import { type Access, accessFor, type WorkspaceHost } from '../access';
 import { Checkouts } from '../checkouts';
 import { removeFolder } from '../files';
-import type { SandboxMode } from '../sandbox';
 import { openWorkArea, type WorkArea } from '../work-area';
 import type { Workspace } from '../workspace';
 
@@ -15,6 +16,11 @@ export class Fixture {
   readonly checkouts: Checkouts;
   readonly dataDir: string;
   readonly clone: Clone;
+  readonly host: WorkspaceHost;
+  /** The home of the user who runs landq. */
+  readonly home: string;
+  /** A folder that commands may write to, and know as `$SHARED`. */
+  readonly shared: string;
 
   private constructor(
     readonly folder: string,
@@ -23,12 +29,12 @@ export class Fixture {
   ) {
     this.dataDir = join(folder, 'data');
     this.clone = new Clone(join(this.dataDir, 'clone.git'));
-    const env = { PATH: process.env.PATH, HOME: folder, FOLDER: folder };
-    this.checkouts = new Checkouts(
-      { area, hidden: [join(folder, 'secret'), this.dataDir], env },
-      this.clone,
-      repo.remote,
-    );
+    this.home = join(folder, 'home');
+    this.shared = join(folder, 'shared');
+    for (const dir of [this.home, this.shared]) mkdirSync(dir);
+    const userEnv = { PATH: process.env.PATH, HOME: this.home };
+    this.host = { area, hidden: [join(this.shared, 'secret'), this.dataDir], configFolder: folder, userEnv };
+    this.checkouts = new Checkouts(this.host, this.clone, repo.remote);
   }
 
   static async create(files: Files = {}): Promise<Fixture> {
@@ -37,13 +43,15 @@ export class Fixture {
   }
 
   /** Checks out a branch of the remote, as if it were a candidate on the target. */
-  async checkOut(branch = 'main', sandbox: SandboxMode = 'off'): Promise<Workspace> {
+  async checkOut(branch = 'main', more: Partial<Access> = {}): Promise<Workspace> {
     const [head, target] = [await this.repo.tip(branch), await this.repo.tip()];
     await new Remote(this.repo.remote, this.clone, { timeoutMs: 60_000 }).fetch([
       { sha: head },
       { sha: target },
     ]);
-    return this.checkouts.create({ head, target, branch: 'main', sandbox });
+    const section = { env: { SHARED: this.shared }, writable: [this.shared] };
+    const access = { ...accessFor(this.host, section, { isTrusted: true }), ...more };
+    return this.checkouts.create({ head, target, branch: 'main', access });
   }
 
   remove = (): Promise<void> => removeFolder(this.folder);

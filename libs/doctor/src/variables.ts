@@ -1,0 +1,44 @@
+import type { CiConfig, QueueConfig } from '@landq/config';
+import { type Finding, warning } from '@landq/forges';
+import { isInherited } from '@landq/workspaces';
+
+/** landq or the shell sets these. */
+const ALWAYS_SET = /^(LANDQ_\w+|CI|HOME|TMPDIR|PWD|OLDPWD|IFS|PPID|OPTARG|OPTIND|RANDOM|UID)$/;
+/** Text in double quotes, where a single quote is an ordinary character; an escape; or text in single quotes. */
+const QUOTING = /("(?:\\.|[^"\\])*")|\\.|'[^']*'/gs;
+/** The shell's `$NAME` and `${NAME}`, and the ways in which a script in the command itself reads a variable. */
+const EXPANSION = /(?<!\\)\$\{?([A-Za-z_]\w*)/g;
+const IN_SCRIPT = /(?:process\.env\.|os\.environ\[["']|getenv\(["'])(\w+)/g;
+const ASSIGNMENT = /\b(\w+)=|\bfor +(\w+) +in\b|\bread +((?:[-\w]+ *)+)/g;
+
+/** The variables that a shell command reads and does not set itself. */
+export function variablesReadBy(command: string): string[] {
+  const expanded = command.replace(QUOTING, (_, inDoubleQuotes?: string) => inDoubleQuotes ?? '');
+  const read = [...expanded.matchAll(EXPANSION), ...command.matchAll(IN_SCRIPT)].map(([, name]) =>
+    String(name),
+  );
+  const set = [...command.matchAll(ASSIGNMENT)].flatMap(([, ...names]) => names.join(' ').split(' '));
+  return [...new Set(read)].filter((name) => !set.includes(name));
+}
+
+function checkSection(key: string, ci: CiConfig | undefined, others: string[] = []): Finding[] {
+  const commands = [ci?.setup?.command, ci?.setup?.finish, ci?.command, ci?.rerun, ...others];
+  const missing = [...new Set(commands.flatMap((command) => variablesReadBy(command ?? '')))].filter(
+    (name) => !ALWAYS_SET.test(name) && !isInherited(name) && !Object.hasOwn(ci?.env ?? {}, name),
+  );
+  const [first] = missing;
+  if (!first) return [];
+  return [
+    warning(
+      'env',
+      `The commands of "${key}" mention ${missing.join(', ')}, which they will not get.`,
+      `Add each to ${key}.env, as a value or as a secret: ${first}: { fromEnv: ${first} }`,
+    ),
+  ];
+}
+
+/** Names the variables that a queue's commands mention and will not get. */
+export function checkVariables({ build, verify, scopes }: QueueConfig): Finding[] {
+  const scopeCommands = typeof scopes === 'object' && scopes.command ? [scopes.command] : [];
+  return [...checkSection('build', build, scopeCommands), ...checkSection('verify', verify)];
+}

@@ -1,0 +1,78 @@
+import { formatDuration } from '@landq/config';
+import { type CommandResult, succeeded } from '@landq/processes';
+import { isDiskFull, type StepOptions, type Workspace } from '@landq/workspaces';
+import { noVerdict } from './no-verdict';
+import type { RunResult } from './run';
+
+/** Where a run's output goes, and what stops it. */
+export type Output = Pick<StepOptions, 'signal' | 'onOutput'>;
+
+/** A shell, and bubblewrap, report a child's death by SIGHUP, SIGINT, SIGKILL or SIGTERM with these exit codes. */
+const KILLED_CODES = [129, 130, 137, 143];
+const KILLING_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGKILL', 'SIGTERM'];
+/** The disk may have room again by the time that landq looks. The last form is how dash reports any failed write. */
+const OUT_OF_DISK = /no space left on device|disk quota exceeded|\bENOSPC\b|: (?:echo|printf): I\/O error/i;
+const TAIL_LENGTH = 8_192;
+
+const HAS_ALL_FILES = 'missing=$(git -c core.fsmonitor=false ls-files --deleted) && [ -z "$missing" ]';
+const HAS_ALL_FILES_MS = 60_000;
+
+/** Runs commands in one checkout, within one time limit, and says what each one's end means. */
+export class Shell {
+  private readonly endsAt: number;
+  private outputTail = '';
+
+  constructor(
+    readonly checkout: Workspace,
+    private readonly variables: NodeJS.ProcessEnv,
+    private readonly timeoutMs: number,
+    private readonly output: Output,
+  ) {
+    this.endsAt = performance.now() + timeoutMs;
+  }
+
+  /** The options for a command that starts now. */
+  get options(): StepOptions {
+    return {
+      signal: this.output.signal,
+      timeoutMs: Math.max(0, this.endsAt - performance.now()),
+      onOutput: (chunk) => {
+        this.outputTail = (this.outputTail + chunk.subarray(-TAIL_LENGTH).toString()).slice(-TAIL_LENGTH);
+        this.output.onOutput(chunk);
+      },
+    };
+  }
+
+  run = (command: string, env?: NodeJS.ProcessEnv): Promise<CommandResult> =>
+    this.checkout.run({ ...this.options, command, env: { ...this.variables, ...env } });
+
+  /** Writes a line to the log. */
+  note = (line: string): void => this.output.onOutput(Buffer.from(`\nlandq: ${line}\n`));
+
+  /** `step` is what a failure's detail calls the command, unless it is the main one. */
+  resultOf = async (ended: CommandResult, step?: string): Promise<RunResult> => {
+    // Tests that were deleted cannot fail, so not even exit 0 counts.
+    if (this.checkout.wasDeleted) return noVerdict('its checkout was deleted while it ran');
+    if (succeeded(ended)) return { status: 'passed' };
+    if (await isDiskFull(this.checkout.dir)) return noVerdict('the disk is full');
+
+    const where = step ? `${step}: ` : '';
+    if (ended.outcome === 'timed-out')
+      return { status: 'timed-out', detail: `${where}stopped after ${formatDuration(this.timeoutMs)}` };
+    if (ended.outcome !== 'exited') return { status: 'lost' };
+
+    const { code, signal } = ended;
+    const wasKilled = signal ? KILLING_SIGNALS.includes(signal) : KILLED_CODES.includes(code ?? 0);
+    const cause = OUT_OF_DISK.test(this.outputTail)
+      ? ', with no space left'
+      : !wasKilled && !(await this.hasAllFiles()) && ', with files of its checkout deleted';
+    const detail = `${where}${signal ? `killed by ${signal}` : `exit ${code}`}${cause || ''}`;
+    return { status: 'failed', detail, doubt: wasKilled || cause ? 'outside-cause' : undefined };
+  };
+
+  /** git runs in the sandbox, since a command may have changed the repository's settings. */
+  private async hasAllFiles(): Promise<boolean> {
+    const quietly = { signal: this.output.signal, timeoutMs: HAS_ALL_FILES_MS, onOutput: () => undefined };
+    return succeeded(await this.checkout.run({ ...quietly, command: HAS_ALL_FILES }));
+  }
+}

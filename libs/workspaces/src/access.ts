@@ -1,0 +1,107 @@
+import { existsSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { type CiConfig, resolveFrom, resolveVariables } from '@landq/config';
+import { homesOf } from './home/home';
+import { isWithin } from './paths';
+import type { Confinement } from './sandbox/launch';
+import { machineSockets } from './sandbox/mounts';
+import type { SandboxMode } from './sandbox/support';
+import type { WorkArea } from './work-area';
+
+/** What all of a worker's workspaces have in common. */
+export interface WorkspaceHost {
+  area: WorkArea;
+  /** landq's own files and folders, which no setting opens. */
+  hidden: string[];
+  /** The folder of the config file, which is often a person's own clone. */
+  configFolder: string;
+  /** landq's environment, without the secrets that the config names. */
+  userEnv: NodeJS.ProcessEnv;
+}
+
+/** What the commands in one workspace are given. Paths are absolute. */
+export interface Access {
+  sandbox: SandboxMode;
+  env: Record<string, string>;
+  /** More variables, whose values no log may show. */
+  secrets: Record<string, string>;
+  readable: string[];
+  writable: string[];
+  hostPorts: number[];
+  /** Whether downloads and set-ups may use the user's credentials. A fork's may not. */
+  isTrusted: boolean;
+  /** The URL of the remote, which commands may fetch from and may not push to. */
+  origin?: string;
+}
+
+/** The access that a section of the config gives. */
+export function accessFor(
+  { configFolder }: WorkspaceHost,
+  section: Pick<CiConfig, 'sandbox' | 'env' | 'readable' | 'writable' | 'hostPorts'>,
+  { isTrusted }: Pick<Access, 'isTrusted'>,
+): Access {
+  const { sandbox = 'auto', readable = [], writable = [], hostPorts = [] } = section;
+  const { plain, secret } = resolveVariables(section.env);
+  const absolute = (paths: string[]): string[] => paths.map((path) => resolveFrom(configFolder, path));
+  return {
+    sandbox,
+    env: plain,
+    secrets: isTrusted ? secret : {},
+    readable: absolute(readable),
+    writable: absolute(writable),
+    hostPorts,
+    isTrusted,
+  };
+}
+
+type Rules = Confinement['rules'];
+
+const each = <const Kind>(kind: Kind, paths: string[]): { kind: Kind; path: string }[] =>
+  paths.map((path) => ({ kind, path }));
+
+/** /run holds the sockets of services such as Docker. The files of /etc matter if landq runs as root. */
+const PRIVATE_PATHS = ['/home', '/root', '/run', '/etc/shadow', '/etc/ssl/private', '/etc/landq'];
+const PRIVATE_FOLDER_VARIABLES = [
+  'XDG_CONFIG_HOME',
+  'XDG_DATA_HOME',
+  'XDG_RUNTIME_DIR',
+  'GNUPGHOME',
+  'CARGO_HOME',
+];
+
+/** A remote on this machine may have a work tree, and a config that names other remotes with their passwords. */
+function rulesForRemote(origin = ''): Rules {
+  const path = origin.startsWith('file://') ? fileURLToPath(origin) : origin;
+  const gitDir = [join(path, '.git'), path, `${path}.git`].find((dir) => isAbsolute(dir) && existsSync(dir));
+  return gitDir ? [...each('readable', [gitDir]), { kind: 'new file', path: join(gitDir, 'config') }] : [];
+}
+
+/** The rules for a program that acts as landq's user. It sees all but landq's own files. */
+export const userRules = ({ hidden, area }: WorkspaceHost): Rules => [
+  { kind: 'readable', path: '/dev/shm' },
+  ...each('hidden', [...hidden, area.shared]),
+];
+
+/** The rules for a change's code. It sees the system, `tools`, and what the config opens. */
+export function commandRules(host: WorkspaceHost, access: Access, tools: string[]): Rules {
+  const { userEnv, configFolder, hidden, area } = host;
+  const { readable, writable, origin } = access;
+  const isOpened = (path: string): boolean => [...readable, ...writable].some((open) => isWithin(path, open));
+  const privateFolders = PRIVATE_FOLDER_VARIABLES.flatMap((name) => userEnv[name] || []);
+  const clonesSecrets = ['.env', '.env.local', '.git/config'].map((name) => join(configFolder, name));
+  const sockets = process.platform === 'linux' ? machineSockets() : [];
+  return [
+    ...each('tool', tools),
+    ...each('hidden', [...PRIVATE_PATHS, ...privateFolders]),
+    ...each(
+      'hidden',
+      [...clonesSecrets, ...sockets].filter((path) => !isOpened(path)),
+    ),
+    ...each('new folder', ['/tmp', '/var/tmp', ...homesOf(userEnv)]),
+    ...each('readable', readable),
+    ...each('writable', writable),
+    ...rulesForRemote(origin),
+    ...each('hidden', [...hidden, area.shared]),
+  ];
+}

@@ -1,0 +1,99 @@
+import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { TransientFault } from '@landq/faults';
+import { type Command, type CommandResult, runCommand } from '@landq/processes';
+import { bubblewrap } from './bubblewrap';
+import type { Rule } from './mounts';
+import { privateNetwork, RESOLVER_FILE, resolverText } from './network';
+import { type SandboxMode, sandboxSupport } from './support';
+
+/** A new, empty folder on disk, or an empty file, in place of the machine's. */
+type Fresh = { path: string; kind: 'new folder' | 'new file' };
+
+/** What one program may see and reach. */
+export interface Confinement {
+  mode: SandboxMode;
+  rules: (Rule | Fresh)[];
+  /** The machine's loopback ports that it may reach. Without this, it shares the machine's network. */
+  hostPorts?: number[];
+  /** A folder that no sandbox shows, for the sandbox's own files. */
+  scratch: string;
+}
+
+/** The sandbox of one program: its folder, and the words that start each of its two layers. */
+interface Launch {
+  dir: string;
+  network: string[];
+  files: string[];
+}
+
+/** Returns nothing if the program is to run with no sandbox. */
+async function prepare({ mode, rules, hostPorts, scratch }: Confinement): Promise<Launch | undefined> {
+  if (mode === 'off') return undefined;
+  const { bwrap, pasta, overlays, problem } = await sandboxSupport();
+  if (!bwrap && mode === 'strict') throw new TransientFault(`"sandbox: strict" is set, but ${problem}`);
+  if (!bwrap) return undefined;
+
+  // Each program gets new folders, since bubblewrap would follow a link that an earlier one had left in them.
+  const dir = mkdtempSync(join(scratch, 'sandbox-'));
+  let made = 0;
+  function replace(path: string, text?: string): Rule {
+    const source = join(dir, String(made++));
+    if (text === undefined) mkdirSync(source);
+    else writeFileSync(source, text);
+    return { path, kind: 'replaced', source };
+  }
+  const isFresh = (rule: Rule | Fresh): rule is Fresh =>
+    rule.kind === 'new folder' || rule.kind === 'new file';
+  const network = pasta && hostPorts ? privateNetwork(pasta, hostPorts) : [];
+  const mounts: Rule[] = [
+    // The resolver's file is often a link into /run, which is hidden.
+    network.length > 0 ? replace(RESOLVER_FILE, resolverText()) : { path: RESOLVER_FILE, kind: 'tool' },
+    ...rules.map((rule) =>
+      isFresh(rule) ? replace(rule.path, rule.kind === 'new file' ? '' : undefined) : rule,
+    ),
+  ];
+  return { dir, network, files: bubblewrap(bwrap, mounts, overlays && mode === 'auto') };
+}
+
+/** The words that go before a program that shares the machine's network. There are none if it has no sandbox. */
+export async function prefixFor(confinement: Omit<Confinement, 'hostPorts'>): Promise<string[]> {
+  const launch = await prepare(confinement);
+  return launch ? [...launch.files, '--'] : [];
+}
+
+/** Both bubblewrap and pasta exit with this if they cannot make the sandbox. */
+const COULD_NOT_START = 1;
+
+/** Runs a command in its sandbox. It throws if the sandbox cannot be made, since that says nothing about the command. */
+export async function runConfined(
+  confinement: Confinement,
+  command: Omit<Command, 'prefix'>,
+): Promise<CommandResult> {
+  const launch = await prepare(confinement);
+  if (!launch) return runCommand(command);
+
+  const { dir, network, files } = launch;
+  const read = (name: string): Promise<string> => readFile(join(dir, name), 'utf8').catch(() => '');
+  // pasta passes on only the three standard streams, and prints warnings to the third even when it works.
+  const errorsTo = command.onErrorOutput ? '2>"$0/errors"' : '2>&1';
+  const redirect = ['/bin/sh', '-c', `exec "$@" 4>"$0/status" ${errorsTo}`, dir];
+  let warnings = '';
+  const result = await runCommand({
+    ...command,
+    prefix: [...network, ...redirect, ...files, '--json-status-fd', '4', '--'],
+    onErrorOutput: (chunk) => (warnings = (warnings + chunk.toString()).slice(-1_000)),
+  });
+  command.onErrorOutput?.(Buffer.from(await read('errors')));
+  if (result.outcome !== 'exited') return result;
+
+  // pasta exits with 0 when it is told to stop, so only bubblewrap's own record shows how the command ended.
+  const status = await read('status');
+  const [, code] = /"exit-code": (\d+)/.exec(status) ?? [];
+  if (code !== undefined) return { outcome: 'exited', code: Number(code), signal: null };
+  if (result.code !== COULD_NOT_START)
+    return { outcome: 'exited', code: null, signal: result.signal ?? 'SIGTERM' };
+  const cause = status ? 'the log says why' : warnings.trim().split('\n').at(-1);
+  throw new TransientFault(`the sandbox could not be made: ${cause}`);
+}

@@ -1,0 +1,44 @@
+import { createHash } from 'node:crypto';
+import { constants } from 'node:fs';
+import { lstat, mkdir, readFile, readlink, symlink, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { git } from '@landq/git';
+import picomatch from 'picomatch';
+
+/** The tracked files that a set-up sees, with their content or a link's target. */
+export type KeyFiles = { path: string; mode: number; content: Buffer }[];
+
+export async function readKeyFiles(checkout: string, globs: string[]): Promise<KeyFiles> {
+  const files: KeyFiles = [];
+  const matches = picomatch(globs, { dot: true });
+  // A glob that names a folder stands for everything in it.
+  const isKey = (path: string): boolean => matches(path) || (dirname(path) !== '.' && isKey(dirname(path)));
+  const tracked = await git(['ls-files', '-z', '--recurse-submodules'], { cwd: checkout });
+  for (const path of tracked.split('\0').filter((name) => name && isKey(name))) {
+    const file = join(checkout, path);
+    const stats = await lstat(file);
+    if (stats.isDirectory()) continue;
+    const content = await (stats.isSymbolicLink() ? readlink(file, 'buffer') : readFile(file));
+    files.push({ path, mode: stats.mode, content });
+  }
+  return files;
+}
+
+export async function writeKeyFiles(dir: string, files: KeyFiles): Promise<void> {
+  for (const { path, mode, content } of files) {
+    const file = join(dir, path);
+    await mkdir(dirname(file), { recursive: true });
+    const isLink = (mode & constants.S_IFMT) === constants.S_IFLNK;
+    await (isLink ? symlink(content, file) : writeFile(file, content, { mode }));
+  }
+}
+
+/** Hashes the files, the platform and the `settings` that a set-up's result depends on. */
+export function keyOf(files: KeyFiles, settings: unknown): string {
+  // Native packages are built for one system and one version of Node's ABI.
+  const platform = [process.platform, process.arch, process.versions.modules];
+  const listing = files.map(({ path, mode, content }) => [path, mode, content.length]);
+  const hash = createHash('sha256').update(JSON.stringify([settings, platform, listing]));
+  for (const { content } of files) hash.update(content);
+  return hash.digest('hex');
+}
