@@ -53,12 +53,15 @@ test('a secret is masked in all that is stored or sent, and reaches only its own
 
 test('doctor names the variables that a command will not get, and no worker starts without a secret', async () => {
   const command = `for f in *; do check "$f" "$API_KEY" \${REGION:-eu} $MODE $LANDQ_SCOPES $PATH '$QUOTED'; done`;
-  const world = await World.create({ queue: { build: { command, env: SECRET_ENV } } });
+  const world = await World.create({
+    queue: { build: { command, env: SECRET_ENV, readable: ['~/no-such-file'] } },
+  });
   try {
     await expect(world.start()).rejects.toThrow(
       /exited with 2: .*"fromEnv" names TEST_DB_URL, which is not set/s,
     );
     const { stdout } = await runCli(['doctor', '--no-probe'], world.envFor('doctor'));
+    expect(stdout).toMatch(/warning +readable +~\/no-such-file does not exist/);
     expect(stdout).toMatch(/problem +env +"fromEnv" names TEST_DB_URL/);
     expect(stdout).toMatch(
       /warning +env +The commands of "build" mention API_KEY, REGION, which they will not get/,

@@ -1,6 +1,6 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { loadConfig, type QueueConfig } from '@landq/config';
 import { messageOf, TransientFault, UserError } from '@landq/faults';
 import { type Finding, gitUsesToken, ok, openForge, problem } from '@landq/forges';
@@ -8,11 +8,11 @@ import { Clone, git, Remote } from '@landq/git';
 import { checkMachine } from '@landq/runs';
 import { colours, EXIT, print, sanitize } from '@landq/terminal';
 import { readSettings } from '@landq/worker';
+import { checkReadable, checkVariables } from './commands';
 import { checkForge, checkSecrets, checkWebhooks } from './forge';
 import { probe } from './probe';
 import type { QueueAccess } from './queue-access';
 import { checkPush, checkSignedHistory, findTarget } from './remote';
-import { checkVariables } from './variables';
 
 export interface DoctorOptions {
   config?: string;
@@ -64,7 +64,6 @@ const FORGE_FIX = 'Check forge.url and forge.repo, and that the token is valid a
 const REMOTE_FIX = 'Check that the remote is up, and run this again.';
 
 async function* checkQueue(access: QueueAccess, options: DoctorOptions): AsyncGenerator<Finding> {
-  yield* checkVariables(access.config);
   const missingSecrets = checkSecrets(access);
   if (missingSecrets.length > 0) return yield* missingSecrets;
   const { findings, target } = await findTarget(access);
@@ -112,6 +111,8 @@ export async function doctor(options: DoctorOptions): Promise<void> {
   try {
     for (const [queue, config] of gitFinding.level === 'ok' ? queues : []) {
       say(`\n${colours.bold(`queue ${queue}`)}`);
+      for (const finding of [...checkVariables(config), ...checkReadable(config, dirname(file))])
+        report(queue, finding);
       for await (const finding of checkQueue(await openQueue(queue, config, folder), options))
         report(queue, finding);
     }

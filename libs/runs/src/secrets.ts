@@ -33,7 +33,12 @@ export class RunMask {
 
   private masked(value: unknown, key?: string): unknown {
     // A short secret could match inside landq's own words, which no command wrote.
-    if (typeof value === 'string') return OWN_WORDS.includes(key) ? value : this.mask.truncated(value);
+    if (typeof value === 'string')
+      return OWN_WORDS.includes(key)
+        ? value
+        : key === 'message'
+          ? this.mask.truncated(value)
+          : this.mask.text(value);
     if (Array.isArray(value)) return value.map((item) => this.masked(item, key));
     if (typeof value !== 'object' || value === null || value instanceof Map || value instanceof Set)
       return value;

@@ -3,6 +3,7 @@ import { isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type CiConfig, resolveFrom, resolveVariables } from '@landq/config';
 import { homesOf } from './home/home';
+import { globalNpmSettings } from './home/registries';
 import { isWithin } from './paths';
 import type { Confinement } from './sandbox/launch';
 import { machineSockets } from './sandbox/mounts';
@@ -70,6 +71,18 @@ const PRIVATE_FOLDER_VARIABLES = [
   'CARGO_HOME',
 ];
 
+/** These may be links that lead out of the home. */
+const CREDENTIALS_IN_HOME = [
+  '.ssh',
+  '.gnupg',
+  '.aws',
+  '.kube',
+  '.config',
+  '.netrc',
+  '.npmrc',
+  '.git-credentials',
+];
+
 /** A remote on this machine may have a work tree, and a config that names other remotes with their passwords. */
 function rulesForRemote(origin = ''): Rules {
   const path = origin.startsWith('file://') ? fileURLToPath(origin) : origin;
@@ -90,15 +103,21 @@ export function commandRules(host: WorkspaceHost, access: Access, tools: string[
   const isOpened = (path: string): boolean => [...readable, ...writable].some((open) => isWithin(path, open));
   const privateFolders = PRIVATE_FOLDER_VARIABLES.flatMap((name) => userEnv[name] || []);
   const clonesSecrets = ['.env', '.env.local', '.git/config'].map((name) => join(configFolder, name));
+  const homes = homesOf(userEnv);
+  const credentials = homes.flatMap((home) => CREDENTIALS_IN_HOME.map((name) => join(home, name)));
   const sockets = process.platform === 'linux' ? machineSockets() : [];
   return [
     ...each('tool', tools),
     ...each('hidden', [...PRIVATE_PATHS, ...privateFolders]),
     ...each(
       'hidden',
-      [...clonesSecrets, ...sockets].filter((path) => !isOpened(path)),
+      [...credentials, ...clonesSecrets, ...sockets].filter((path) => !isOpened(path)),
     ),
-    ...each('new folder', ['/tmp', '/var/tmp', ...homesOf(userEnv)]),
+    ...each('new folder', ['/tmp', '/var/tmp', ...homes]),
+    ...each(
+      'new file',
+      homes.flatMap((home) => globalNpmSettings(userEnv, home)),
+    ),
     ...each('readable', readable),
     ...each('writable', writable),
     ...rulesForRemote(origin),

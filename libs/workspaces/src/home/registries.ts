@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { isWithin } from '../paths';
 
 /** Where package managers keep the addresses of registries and their credentials, under a home folder. */
 const SETTINGS_FILES = [
@@ -27,7 +28,8 @@ const REGISTRY_VARIABLE =
 /** A settings file may take a token from the environment, as `${NAME}`, `$NAME` or Maven's `${env.NAME}`. */
 const REFERENCE = /\$\{?(?:env\.)?([A-Za-z_]\w*)/g;
 /** A setting whose name says that it is a credential, in INI, TOML, YAML or XML. */
-const CREDENTIAL = /(?:auth|token|password|passphrase|ident)["']?[ \t]*[=:> ][ \t]*["']?([^\s"'<>]{6,})/gi;
+const CREDENTIAL =
+  /(?:auth|token|password|passphrase|ident)(?:["']?[ \t]*[=:>]|" )[ \t]*["']?([^\s"'<>]{6,})/gi;
 const LOGIN_IN_URL = /\w+:\/\/[^\s/@]+@[^\s"'<>]+/g;
 /** The lines of `.npmrc` that say where packages come from and how they are resolved. */
 const PUBLIC_NPM_SETTING =
@@ -53,6 +55,12 @@ function textOf(file: string): string | undefined {
   }
 }
 
+/** A Node that is installed in the home, as by nvm, keeps npm's global settings beside its programs. */
+export const globalNpmSettings = ({ PATH = '' }: NodeJS.ProcessEnv, home: string): string[] =>
+  PATH.split(':')
+    .filter((folder) => isWithin(folder, home))
+    .map((folder) => join(folder, '../etc/npmrc'));
+
 export function readRegistries(userEnv: NodeJS.ProcessEnv, home: string): Registries {
   const files = new Map<string, string>();
   for (const name of SETTINGS_FILES) {
@@ -60,6 +68,8 @@ export function readRegistries(userEnv: NodeJS.ProcessEnv, home: string): Regist
     const text = textOf(moved || join(home, name));
     if (text !== undefined) files.set(name, text);
   }
+  const global = globalNpmSettings(userEnv, home).flatMap((file) => textOf(file) ?? []);
+  if (global.length > 0) files.set('.npmrc', [...global, files.get('.npmrc') ?? ''].join('\n'));
   const inFiles = [...files.values()].join('\n');
   const referenced = [...inFiles.matchAll(REFERENCE)].map(([, name]) => name);
   const env = Object.fromEntries(

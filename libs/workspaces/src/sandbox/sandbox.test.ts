@@ -68,6 +68,7 @@ sandboxTest(
       '.git-credentials',
       '.cargo/credentials.toml',
       '.local/share/keyring',
+      '.nvm/versions/node/v20/etc/npmrc',
     ];
     plant({
       ...Object.fromEntries(credentials.map((name) => [name, 'made-up-key'])),
@@ -81,7 +82,9 @@ sandboxTest(
     });
     mkdirSync(join(fixture.home, '.local/bin'));
     symlinkSync('../lib/node_modules/tool/cli', join(fixture.home, '.local/bin/tool'));
-    const folders = ['.cargo/bin', '.pyenv/shims', '.local/bin'].map((folder) => join(fixture.home, folder));
+    const folders = ['.cargo/bin', '.nvm/versions/node/v20/bin', '.pyenv/shims', '.local/bin'].map((folder) =>
+      join(fixture.home, folder),
+    );
     fixture.host.userEnv.PATH = [...folders, fixture.home, process.env.PATH].join(':');
 
     const checkout = await fixture.checkOut();

@@ -1,4 +1,5 @@
-import type { CiConfig, QueueConfig } from '@landq/config';
+import { existsSync } from 'node:fs';
+import { type CiConfig, type QueueConfig, resolveFrom } from '@landq/config';
 import { type Finding, warning } from '@landq/forges';
 import { isInherited } from '@landq/workspaces';
 
@@ -12,7 +13,7 @@ const IN_SCRIPT = /(?:process\.env\.|os\.environ\[["']|getenv\(["'])(\w+)/g;
 const ASSIGNMENT = /\b(\w+)=|\bfor +(\w+) +in\b|\bread +((?:[-\w]+ *)+)/g;
 
 /** The variables that a shell command reads and does not set itself. */
-export function variablesReadBy(command: string): string[] {
+function variablesReadBy(command: string): string[] {
   const expanded = command.replace(QUOTING, (_, inDoubleQuotes?: string) => inDoubleQuotes ?? '');
   const read = [...expanded.matchAll(EXPANSION), ...command.matchAll(IN_SCRIPT)].map(([, name]) =>
     String(name),
@@ -42,3 +43,9 @@ export function checkVariables({ build, verify, scopes }: QueueConfig): Finding[
   const scopeCommands = typeof scopes === 'object' && scopes.command ? [scopes.command] : [];
   return [...checkSection('build', build, scopeCommands), ...checkSection('verify', verify)];
 }
+
+/** The sandbox passes over a `readable` path that is missing, as another worker's machine may have it. */
+export const checkReadable = ({ build, verify }: QueueConfig, configFolder: string): Finding[] =>
+  [...new Set([...(build.readable ?? []), ...(verify?.readable ?? [])])]
+    .filter((path) => !existsSync(resolveFrom(configFolder, path)))
+    .map((path) => warning('readable', `${path} does not exist on this machine.`, 'Correct the path.'));
