@@ -93,3 +93,7 @@ export function withRetriesOfPass(report: TestReport): TestReport {
     retried: [...report.retried, ...retried].slice(0, LIMITS.failedTests),
   };
 }
+
+/** The IDs of the failed tests, if there are some and the report lists them all. */
+export const failedTestsOf = ({ failed, failedCount }: TestReport): string[] | undefined =>
+  failed.length > 0 && failed.length === failedCount ? failed.map(({ id }) => id) : undefined;

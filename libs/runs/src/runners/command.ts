@@ -1,14 +1,12 @@
-import { resolveVariables } from '@landq/config';
-import { messageOf, TransientFault } from '@landq/faults';
+import { messageOf } from '@landq/faults';
 import { every } from '@landq/platform-consume';
-import { accessFor, type Workspace } from '@landq/workspaces';
+import type { Workspace } from '@landq/workspaces';
+import { checkOut, executeJob } from '../execution';
 import { claimWithLease, type Lease, leaseWatcher } from '../lease';
 import { LogWriter } from '../logs';
 import { noVerdict } from '../no-verdict';
-import { endRun, runId, type RunJob, runKey, type RunOwner, type RunResult, withOwnerLock } from '../run';
+import { endRun, runId, type RunJob, runKey, type RunOwner, withOwnerLock } from '../run';
 import type { Runner, RunWorker } from '../runner';
-import { RunMask } from '../secrets';
-import { runSteps } from '../steps';
 import { RunWait, whenFree } from '../waiting';
 
 const LOG_FLUSH_MS = 250;
@@ -41,7 +39,7 @@ export const commandRunner = (command: string): Runner => ({
     if (!lease) return checkout.remove();
 
     // The message is consumed from here on. If this worker dies, the lapsed lease makes the run start again.
-    const done = execute(command, owner, job, checkout, lease, worker)
+    const done = runToEnd(command, owner, job, checkout, lease, worker)
       .catch((error: unknown) =>
         worker.log.warn({ err: error, run: runId(runKey(owner, job.n)) }, 'it will run again'),
       )
@@ -53,21 +51,6 @@ export const commandRunner = (command: string): Runner => ({
     running.set(lease, done);
   },
 });
-
-async function checkOut(owner: RunOwner, job: RunJob): Promise<Workspace> {
-  const { repository, ci } = owner;
-  const [missing] = resolveVariables(ci.env).missing;
-  // Tests that lack a secret may skip themselves and pass.
-  if (missing)
-    throw new TransientFault(`the variable ${missing}, which "fromEnv" names, is not set for this worker`);
-  return repository.checkouts.create({
-    head: job.headSha,
-    target: job.targetSha,
-    branch: await owner.targetBranch(),
-    others: job.baseSha ? [job.baseSha] : [],
-    access: accessFor(repository.workspaces, ci, { isTrusted: !(await job.hasForksCode()) }),
-  });
-}
 
 /** Fails the run, and returns nothing, if no file system could hold the commit's tree. */
 async function checkOutOrFail(owner: RunOwner, job: RunJob): Promise<Workspace | undefined> {
@@ -81,7 +64,7 @@ async function checkOutOrFail(owner: RunOwner, job: RunJob): Promise<Workspace |
   }
 }
 
-async function execute(
+async function runToEnd(
   command: string,
   owner: RunOwner,
   job: RunJob,
@@ -92,23 +75,15 @@ async function execute(
   const output = new LogWriter(owner.repository.db, runKey(owner, job.n));
   const stopFlushing = every(LOG_FLUSH_MS, 'storing a log', log, () => output.flush());
 
-  const mask = new RunMask(checkout.secrets, output);
   const wait = new RunWait(owner, job, lease);
-  const steps = {
-    ...{ command, owner, job },
-    signal: lease.signal,
-    onOutput: mask.write,
-    checkOut: () => checkOut(owner, job),
-    sayWaitingFor: wait.say,
-  };
+  const port = { signal: lease.signal, log: (chunk: Buffer) => output.write(chunk), sayWaitingFor: wait.say };
 
   try {
-    let result = await whenFree(wait, checkout, () => runSteps(steps, checkout)).catch((error: unknown) =>
-      noVerdict(`landq could not run it: ${messageOf(error).slice(0, 1_000)}`),
+    let result = await whenFree(wait, checkout, () => executeJob(command, owner, job, checkout, port)).catch(
+      (error: unknown) => noVerdict(`landq could not run it: ${messageOf(error).slice(0, 1_000)}`),
     );
     // A service manager signals a worker and its commands together, so a failure during shutdown proves nothing.
     if (stopping.aborted && result.status === 'failed') result = { status: 'lost' };
-    result = mask.end(result);
     await wait.say(null);
     await lease.retryWhileHeld(async () => {
       await output.flush();

@@ -1,28 +1,20 @@
 import { type Rerun, type TestName, testLabel } from '@landq/contracts';
-import { isFlaky, triage, triageRerun, type TriageVerdict } from '@landq/flakes';
-import { findRunTests, findTests, type TestRow } from '@landq/storage';
-import {
-  emptyReport,
-  hasPassed,
-  type ListedTest,
-  type TestReport,
-  withRetriesOfPass,
-} from '@landq/test-reports';
+import type { TestFindings } from '@landq/executor';
+import { isFlaky, triage, type TriageStep } from '@landq/flakes';
+import { findRunTests, findTests } from '@landq/storage';
+import { emptyReport, hasPassed, type ListedTest, withRetriesOfPass } from '@landq/test-reports';
 import type { RunOwner, RunResult } from '../run';
 import type { TestOutcome } from './outcome';
 import { isQuarantined } from './quarantined';
 
 /** A whole run that has ended. */
-export interface EndedRun {
+export interface EndedRun extends TestFindings {
   n: number;
   result: RunResult;
-  report?: TestReport;
   /** The quarantined tests that it was told to leave out. */
   quarantined: ListedTest[];
   /** Where its command finds that list, in words for users. */
   listedIn: string;
-  /** Runs some tests by themselves. */
-  rerun?(tests: ListedTest[]): Promise<TestReport | undefined>;
 }
 
 const MAX_LABEL_LENGTH = 200;
@@ -56,29 +48,19 @@ async function earlierFailures(owner: RunOwner, n: number): Promise<string[][]> 
   });
 }
 
-/** Reruns tests if the triage asks for it, and notes that in `outcome`. */
-async function verdictOn(
-  owner: RunOwner,
-  { n, rerun }: EndedRun,
-  known: Map<string, TestRow>,
-  outcome: TestOutcome,
-): Promise<TriageVerdict> {
-  const { failed } = outcome.report;
-  const step = triage({
-    failed: failed.map(({ id }) => id),
+/** Says what follows from the failed tests of run `n`, given their history and the run's. */
+export async function triageOf(owner: RunOwner, n: number, failed: string[]): Promise<TriageStep> {
+  const { db, queue } = owner.repository;
+  const known = await findTests(db, queue, failed);
+  return triage({
+    failed,
     isUnreliable(id) {
       const test = known.get(id);
       return test !== undefined && (isFlaky(test) || isQuarantined(test));
     },
     earlier: await earlierFailures(owner, n),
-    canRerun: rerun !== undefined,
+    canRerun: owner.ci.rerun !== undefined,
   });
-  if (step.next !== 'rerun') return step;
-
-  const tests = failed.filter(({ id }) => step.tests.includes(id));
-  const report = (await rerun?.(tests)) ?? emptyReport();
-  outcome.reruns.push(rerunOf(n, false, tests, (id) => hasPassed(report, id)));
-  return triageRerun(step.tests.filter((id) => report.failed.some((test) => test.id === id)));
 }
 
 function quarantineAdvice({ listedIn }: EndedRun, test: TestName): string {
@@ -91,7 +73,7 @@ function quarantineAdvice({ listedIn }: EndedRun, test: TestName): string {
 /** Adds what a run's reports say to its result. They can get a failed run repeated, but never make it a pass. */
 export async function judgeTests(owner: RunOwner, run: EndedRun): Promise<RunResult> {
   if (!run.report && run.quarantined.length === 0) return run.result;
-  const { n, report: written = emptyReport() } = run;
+  const { n, report: written = emptyReport(), rerun, verdict } = run;
   const passed = run.result.status === 'passed';
   const report = passed ? withRetriesOfPass(written) : written;
   const { db, queue } = owner.repository;
@@ -104,17 +86,14 @@ export async function judgeTests(owner: RunOwner, run: EndedRun): Promise<RunRes
   };
   let result: RunResult = { ...run.result, tests: outcome };
   if (report.problem) result = withNote(result, `${report.problem}, so landq goes by the exit code`);
-  if (result.status !== 'failed' || failed.length === 0 || report.failedCount > failed.length) return result;
+  if (!verdict) return result;
 
-  const known = await findTests(db, queue, failed);
-  const verdict = await verdictOn(owner, run, known, outcome);
+  if (rerun) outcome.reruns.push(rerunOf(n, false, rerun.tests, (id) => rerun.passed.includes(id)));
   if (verdict.next === 'repeat') {
     outcome.reruns.push(rerunOf(n, true, report.failed, () => false));
     return withNote({ ...result, runAgain: true }, 'that may be a flake, so it runs again as a whole');
   }
   outcome.blamed = [...verdict.tests];
-  const inQuarantine = [...known.values()].find(
-    (test) => isQuarantined(test) && verdict.tests.includes(test.id),
-  );
+  const inQuarantine = [...(await findTests(db, queue, outcome.blamed)).values()].find(isQuarantined);
   return inQuarantine ? withNote(result, quarantineAdvice(run, inQuarantine)) : result;
 }

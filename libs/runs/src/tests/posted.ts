@@ -1,8 +1,14 @@
 import { isFailure, LIMITS, type ReportsView, UserError } from '@landq/contracts';
 import { findTestsOfRun, listTestIds, type RunTests, type RunValues, storeRunTests } from '@landq/storage';
-import { emptyReport, readJunit, type ReportedFailure, type TestReport } from '@landq/test-reports';
+import {
+  emptyReport,
+  failedTestsOf,
+  readJunit,
+  type ReportedFailure,
+  type TestReport,
+} from '@landq/test-reports';
 import { endRun, type RunIdentity, runKey, type RunOwner, type RunResult, withOwnerLock } from '../run';
-import { judgeTests } from './judge';
+import { judgeTests, triageOf } from './judge';
 import { testsToLeaveOut } from './quarantined';
 
 /** Of a posted report's passes, only those of tests with a history or a failure are stored. */
@@ -73,5 +79,13 @@ export async function endRunWithReports(owner: RunOwner, run: RunIdentity, resul
   const quarantined = await testsToLeaveOut(owner);
   const report = posted && reportOf(posted);
   const listedIn = 'GET /tests?state=quarantined';
-  await endRun(owner, run, await judgeTests(owner, { n: run.n, result, report, quarantined, listedIn }));
+  const failed = result.status === 'failed' && report && failedTestsOf(report);
+  const step = failed ? await triageOf(owner, run.n, failed) : undefined;
+  // Outside CI has no `rerun`, so the triage never asks for one.
+  const verdict = step?.next === 'rerun' ? undefined : step;
+  await endRun(
+    owner,
+    run,
+    await judgeTests(owner, { n: run.n, result, report, verdict, quarantined, listedIn }),
+  );
 }

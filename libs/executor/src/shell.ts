@@ -1,11 +1,7 @@
 import { formatDuration } from '@landq/config';
 import { type CommandResult, succeeded } from '@landq/processes';
 import { isDiskFull, type StepOptions, type Workspace } from '@landq/workspaces';
-import { noVerdict } from './no-verdict';
-import type { RunResult } from './run';
-
-/** Where a run's output goes, and what stops it. */
-export type Output = Pick<StepOptions, 'signal' | 'onOutput'>;
+import type { Ending, ExecutorPort, Task } from './task';
 
 /** A shell, and bubblewrap, report a child's death by SIGHUP, SIGINT, SIGKILL or SIGTERM with these exit codes. */
 const KILLED_CODES = [129, 130, 137, 143];
@@ -23,12 +19,11 @@ export class Shell {
   private outputTail = '';
 
   constructor(
+    private readonly task: Pick<Task, 'variables' | 'timeoutMs'>,
     readonly checkout: Workspace,
-    private readonly variables: NodeJS.ProcessEnv,
-    private readonly timeoutMs: number,
-    private readonly output: Output,
+    private readonly output: Pick<ExecutorPort, 'signal' | 'log'>,
   ) {
-    this.endsAt = performance.now() + timeoutMs;
+    this.endsAt = performance.now() + task.timeoutMs;
   }
 
   /** The options for a command that starts now. */
@@ -38,28 +33,37 @@ export class Shell {
       timeoutMs: Math.max(0, this.endsAt - performance.now()),
       onOutput: (chunk) => {
         this.outputTail = (this.outputTail + chunk.subarray(-TAIL_LENGTH).toString()).slice(-TAIL_LENGTH);
-        this.output.onOutput(chunk);
+        this.output.log(chunk);
       },
     };
   }
 
-  run = (command: string, env?: NodeJS.ProcessEnv): Promise<CommandResult> =>
-    this.checkout.run({ ...this.options, command, env: { ...this.variables, ...env } });
+  /** `step` is what a failure's detail calls the command, unless it is the main one. */
+  async run(command: string, step?: string, env?: NodeJS.ProcessEnv): Promise<Ending> {
+    const ended = await this.checkout.run({
+      ...this.options,
+      command,
+      env: { ...this.task.variables, ...env },
+    });
+    return this.endingOf(ended, step);
+  }
 
   /** Writes a line to the log. */
-  note = (line: string): void => this.output.onOutput(Buffer.from(`\nlandq: ${line}\n`));
+  note(line: string): void {
+    this.output.log(Buffer.from(`\nlandq: ${line}\n`));
+  }
 
-  /** `step` is what a failure's detail calls the command, unless it is the main one. */
-  resultOf = async (ended: CommandResult, step?: string): Promise<RunResult> => {
+  async endingOf(ended: CommandResult, step?: string): Promise<Ending> {
     // Tests that were deleted cannot fail, so not even exit 0 counts.
-    if (this.checkout.wasDeleted) return noVerdict('its checkout was deleted while it ran');
+    if (this.checkout.wasDeleted)
+      return { status: 'no-verdict', detail: 'its checkout was deleted while it ran' };
     if (succeeded(ended)) return { status: 'passed' };
-    if (await isDiskFull(this.checkout.dir)) return noVerdict('the disk is full');
+    if (await isDiskFull(this.checkout.dir)) return { status: 'no-verdict', detail: 'the disk is full' };
 
     const where = step ? `${step}: ` : '';
     if (ended.outcome === 'timed-out')
-      return { status: 'timed-out', detail: `${where}stopped after ${formatDuration(this.timeoutMs)}` };
-    if (ended.outcome !== 'exited') return { status: 'lost' };
+      return { status: 'timed-out', detail: `${where}stopped after ${formatDuration(this.task.timeoutMs)}` };
+    if (ended.outcome !== 'exited') return { status: 'stopped' };
 
     const { code, signal } = ended;
     const wasKilled = signal ? KILLING_SIGNALS.includes(signal) : KILLED_CODES.includes(code ?? 0);
@@ -67,8 +71,8 @@ export class Shell {
       ? ', with no space left'
       : !wasKilled && !(await this.hasAllFiles()) && ', with files of its checkout deleted';
     const detail = `${where}${signal ? `killed by ${signal}` : `exit ${code}`}${cause || ''}`;
-    return { status: 'failed', detail, doubt: wasKilled || cause ? 'outside-cause' : undefined };
-  };
+    return { status: 'failed', detail, wasDisturbed: wasKilled || Boolean(cause) };
+  }
 
   /** git runs in the sandbox, since a command may have changed the repository's settings. */
   private async hasAllFiles(): Promise<boolean> {

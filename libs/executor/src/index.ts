@@ -1,0 +1,2 @@
+export { execute } from './execute';
+export type { Ending, ExecutorPort, Outcome, Task, TestFindings } from './task';

@@ -1,0 +1,61 @@
+import type { SetupConfig } from '@landq/config';
+import type { TriageStep, TriageVerdict } from '@landq/flakes';
+import type { ListedTest, TestReport } from '@landq/test-reports';
+import type { Setups, Workspace } from '@landq/workspaces';
+
+/** What to run in a checkout. It is plain data, so it can be sent to another machine. */
+export interface Task {
+  command: string;
+  setup?: SetupConfig;
+  submodules?: boolean;
+  lfs?: boolean;
+  reports?: string[];
+  rerun?: string;
+  timeoutMs: number;
+  /** landq's own variables. */
+  variables: Record<string, string>;
+  /** The tests that the command may leave out. */
+  quarantined: ListedTest[];
+}
+
+/** All that the executor needs from whoever hands it a task. */
+export interface ExecutorPort {
+  /** Fires when the task is to stop. */
+  signal: AbortSignal;
+  setups: Setups;
+  /** Takes the next piece of the log, in which secrets are masked. */
+  log(chunk: Buffer): void;
+  /** Makes another checkout of the same commit. */
+  checkOut(): Promise<Workspace>;
+  /** The variables that let git download from the repository's server. */
+  downloadEnv(): Promise<NodeJS.ProcessEnv>;
+  /** Says what follows from these failed tests, given their history. */
+  triage(failed: string[]): Promise<TriageStep>;
+  /** Tells people what the task is doing in place of its command. Null withdraws that. */
+  sayWaitingFor(what: string | null): Promise<void>;
+}
+
+/** How a command, or a whole task, ended. */
+export type Ending =
+  | { status: 'passed' }
+  /** `wasDisturbed` means that it was killed, ran out of disk or lost files, which it may or may not have caused. */
+  | { status: 'failed'; detail: string; wasDisturbed: boolean }
+  | { status: 'timed-out'; detail: string }
+  /** The machine failed it, so it says nothing about the commit. */
+  | { status: 'no-verdict'; detail: string }
+  | { status: 'stopped' };
+
+/** What the reports of a whole run say. */
+export interface TestFindings {
+  report?: TestReport;
+  /** The tests that were run again by themselves, and the IDs of those that then passed. */
+  rerun?: { tests: ListedTest[]; passed: string[] };
+  /** It is present if the run failed, and its reports list every failed test. */
+  verdict?: TriageVerdict;
+}
+
+/** `tests` is present if the command itself ran undisturbed to an end. */
+export interface Outcome {
+  ending: Ending;
+  tests?: TestFindings;
+}

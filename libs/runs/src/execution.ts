@@ -1,0 +1,83 @@
+import { resolveVariables } from '@landq/config';
+import { type Ending, execute, type ExecutorPort, type Task } from '@landq/executor';
+import { TransientFault } from '@landq/faults';
+import { accessFor, downloadEnv, type Workspace } from '@landq/workspaces';
+import { noVerdict } from './no-verdict';
+import type { RunJob, RunOwner, RunResult } from './run';
+import { judgeTests, triageOf } from './tests/judge';
+import { testsToLeaveOut } from './tests/quarantined';
+
+// This is the worker's side of the executor's port.
+
+export async function checkOut(owner: RunOwner, job: RunJob): Promise<Workspace> {
+  const { repository, ci } = owner;
+  const [missing] = resolveVariables(ci.env).missing;
+  // Tests that lack a secret may skip themselves and pass.
+  if (missing)
+    throw new TransientFault(`the variable ${missing}, which "fromEnv" names, is not set for this worker`);
+  return repository.checkouts.create({
+    head: job.headSha,
+    target: job.targetSha,
+    branch: await owner.targetBranch(),
+    others: job.baseSha ? [job.baseSha] : [],
+    access: accessFor(repository.workspaces, ci, { isTrusted: !(await job.hasForksCode()) }),
+  });
+}
+
+async function taskOf(command: string, owner: RunOwner, job: RunJob): Promise<Task> {
+  const { setup, submodules, lfs, reports, rerun, timeout } = owner.ci;
+  const variables = {
+    LANDQ_QUEUE: owner.repository.queue,
+    LANDQ_BUILD: job.name,
+    LANDQ_HEAD_SHA: job.headSha,
+    LANDQ_BASE_SHA: job.baseSha ?? '',
+    LANDQ_SCOPES: job.scopes.join(','),
+  };
+  const quarantined = await testsToLeaveOut(owner);
+  return { command, setup, submodules, lfs, reports, rerun, timeoutMs: timeout, variables, quarantined };
+}
+
+function resultOf(ending: Ending): RunResult {
+  switch (ending.status) {
+    case 'stopped':
+      return { status: 'lost' };
+    case 'no-verdict':
+      return noVerdict(ending.detail);
+    case 'failed':
+      return {
+        status: 'failed',
+        detail: ending.detail,
+        doubt: ending.wasDisturbed ? 'outside-cause' : undefined,
+      };
+    default:
+      return ending;
+  }
+}
+
+/** Has the executor run a job's command in its checkout, and judges the outcome by what the queue knows of its tests. */
+export async function executeJob(
+  command: string,
+  owner: RunOwner,
+  job: RunJob,
+  checkout: Workspace,
+  output: Pick<ExecutorPort, 'signal' | 'log' | 'sayWaitingFor'>,
+): Promise<RunResult> {
+  const { config, remote, setups, workspaces } = owner.repository;
+  const task = await taskOf(command, owner, job);
+  const { ending, tests } = await execute(task, checkout, {
+    ...output,
+    setups,
+    checkOut: () => checkOut(owner, job),
+    downloadEnv: async () =>
+      downloadEnv(
+        checkout.access.isTrusted ? workspaces.userEnv : {},
+        config.repo,
+        await remote.authorization(),
+      ),
+    triage: (failed) => triageOf(owner, job.n, failed),
+  });
+  const result = resultOf(ending);
+  if (!tests) return result;
+  const listedIn = 'the file $LANDQ_QUARANTINED_TESTS';
+  return judgeTests(owner, { ...tests, n: job.n, result, quarantined: task.quarantined, listedIn });
+}
