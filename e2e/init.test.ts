@@ -20,35 +20,35 @@ async function init(repo, ...args) {
   return { ...result, queues: loadConfig(configOf(repo)).queues };
 }
 
+/** Returns what `land --wait` gave, and the log of the first build. */
 async function upAndLand(repo, branch) {
   const up = Running.cli(['up', '--port', '0'], {}, repo.work);
   try {
     await up.ready();
-    return await runCli(['land', branch, '--wait'], {}, repo.work);
+    const landed = await runCli(['land', branch, '--wait'], {}, repo.work);
+    return { ...landed, log: (await runCli(['logs', '1'], {}, repo.work)).stdout };
   } finally {
     await up.stop();
   }
 }
 
 test('init, up and land get a first change tested and landed', async () => {
-  const repo = await TestRepo.create(folder, { 'test.sh': `cat feature.txt > '${folder}/tested'` }, 'trunk');
+  const repo = await TestRepo.create(folder, { 'test.sh': 'cat feature.txt' }, 'trunk');
   await repo.commit('feature', { 'feature.txt': 'new' });
 
   const { stdout } = await init(repo);
 
   expect(stdout).toMatch(/landq up.*\n.*landq land BRANCH --wait/);
-  expect(await upAndLand(repo, 'feature')).toMatchObject({ code: 0 });
+  expect(await upAndLand(repo, 'feature')).toMatchObject({ code: 0, log: expect.stringMatching(/^new\n?$/) });
   expect(await repo.log()).toEqual(['feature']);
-  expect(await readFile(join(folder, 'tested'), 'utf8')).toBe('new');
 });
 
 test("it sets up reports and reruns for Node's runner, so that a flake lands and a broken test is named", async () => {
   const name = 'adds "up" (1 + 1)';
   const tests = `const { describe, test } = require('node:test');
     const fs = require('node:fs');
-    const tried = ${JSON.stringify(join(folder, 'tried'))};
     describe('cart', () => test(${JSON.stringify(name)}, () => {
-      if (!fs.existsSync(tried)) throw (fs.writeFileSync(tried, ''), new Error('the first try fails'));
+      if (process.env.LANDQ_BUILD === '1' && !process.env.LANDQ_FAILED_TESTS) throw new Error('the first try fails');
     }));
     test('is not broken', () => { if (fs.existsSync('BAD')) throw new Error('found BAD'); });`;
   const lockfile = JSON.stringify({ name: 'shop', lockfileVersion: 3, packages: { '': { name: 'shop' } } });

@@ -1,6 +1,6 @@
-import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { isAbsolute, resolve } from 'node:path';
 import { type ProviderConfig, resolveVariables } from '@landq/config';
-import { accessFor, pathsOfProgram, Workspace, type WorkspaceHost } from '@landq/workspaces';
+import { accessFor, pathsOfScript, Workspace, type WorkspaceHost } from '@landq/workspaces';
 import which from 'which';
 import { PRESETS } from './presets';
 
@@ -31,12 +31,6 @@ export const workspaceFor = (
 ): Promise<Workspace> =>
   Workspace.create(host, accessFor(host, { ...provider, env: {} }, { isTrusted: false }), dir);
 
-/** A script finds its packages in the folders above it. */
-function packagesAround(file: string): string[] {
-  const folder = dirname(file);
-  return folder === file ? [] : [join(folder, 'node_modules'), ...packagesAround(folder)];
-}
-
 export async function commandOf(
   provider: ProviderConfig,
   workspace: Workspace,
@@ -58,16 +52,14 @@ export async function commandOf(
     /^\.\.?\//.test(word) ? resolve(configFolder, word) : word,
   );
   const [program = ''] = words;
-  if (!which.sync(program, { path: env.PATH, nothrow: true }))
+  const file = which.sync(program, { path: env.PATH, nothrow: true });
+  if (!file)
     throw new ProviderFault(
       `The program ${program} is not installed.`,
       preset ? `Run: npm install -g ${preset.package}` : 'Install it, or correct "command".',
     );
   const flags = (preset?.flags ?? []).filter((flag) => !flag.startsWith('--') || !words.includes(flag));
-  const named = words.filter((word) => isAbsolute(word));
-  const prefix = await workspace.prefix(
-    named.flatMap((path) => [...pathsOfProgram(path), ...packagesAround(path)]),
-  );
+  const prefix = await workspace.prefix([file, ...words.filter(isAbsolute)].flatMap(pathsOfScript));
   const secrets = [...Object.values(secret), ...workspace.secrets];
   return { argv: [...prefix, ...words, ...flags], cwd: workspace.dir, env, secrets };
 }

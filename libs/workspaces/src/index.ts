@@ -3,7 +3,7 @@ export * from './checkouts';
 export * from './downloads';
 export { isInherited } from './environment';
 export { findMatching, isDiskFull, removeFolder } from './files';
-export { pathsOfProgram } from './home/tools';
+export { pathsOfScript } from './home/tools';
 export * from './sandbox/support';
 export * from './sandbox/turns';
 export * from './setup/setups';

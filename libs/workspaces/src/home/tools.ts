@@ -58,6 +58,20 @@ export function pathsOfProgram(file: string): string[] {
   return real ? [file, ...installationOf(dirname(real))] : [];
 }
 
+/** Node looks for these in every folder above a script. */
+function packagesAround(file: string): string[] {
+  const folder = dirname(file);
+  const here = ['node_modules', 'package.json'].map((name) => join(folder, name));
+  return folder === file ? [] : [...here, ...packagesAround(folder)];
+}
+
+/** What a file that a command names needs. A script also gets the files beside it, and its packages. */
+export function pathsOfScript(file: string): string[] {
+  const real = realPathOf(file) ?? '';
+  const isScript = /\.([cm]?[jt]s|py|rb|sh)$/.test(real);
+  return [...pathsOfProgram(file), ...(isScript ? [dirname(real), ...packagesAround(real)] : [])];
+}
+
 function linksIn(folder: string): string[] {
   try {
     const entries = SYSTEM_FOLDER.test(folder) ? [] : readdirSync(folder, { withFileTypes: true });
