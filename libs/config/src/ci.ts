@@ -88,3 +88,7 @@ export const Verify = section({
 /** The keys that `build` and `verify` share. */
 export type CiConfig = z.infer<typeof Build>;
 export type VerifyConfig = z.infer<typeof Verify>;
+
+/** Every shell command of a `build` or `verify` section. */
+export const commandsOf = ({ setup, command, rerun }: CiConfig): string[] =>
+  [setup?.command, setup?.finish, command, rerun].filter((line) => line !== undefined);

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { type CiConfig, type QueueConfig, resolveFrom } from '@landq/config';
+import { type CiConfig, commandsOf, type QueueConfig, resolveFrom } from '@landq/config';
 import { type Finding, warning } from '@landq/forges';
 import { isInherited } from '@landq/workspaces';
 
@@ -23,8 +23,8 @@ function variablesReadBy(command: string): string[] {
 }
 
 function checkSection(key: string, ci: CiConfig | undefined, others: string[] = []): Finding[] {
-  const commands = [ci?.setup?.command, ci?.setup?.finish, ci?.command, ci?.rerun, ...others];
-  const missing = [...new Set(commands.flatMap((command) => variablesReadBy(command ?? '')))].filter(
+  const commands = [...(ci ? commandsOf(ci) : []), ...others];
+  const missing = [...new Set(commands.flatMap(variablesReadBy))].filter(
     (name) => !ALWAYS_SET.test(name) && !isInherited(name) && !Object.hasOwn(ci?.env ?? {}, name),
   );
   const [first] = missing;

@@ -5,13 +5,17 @@ export const RESOLVER_FILE = '/etc/resolv.conf';
 /** With an address of its own, and not a copy of the machine's, a command reaches the machine as others do. */
 const ADDRESSES = ['--address', '10.0.2.100', '--netmask', '24', '--gateway', '10.0.2.2'];
 const DNS_FORWARDER = '10.0.2.3';
-const LOOPBACK_NAMESERVER = /^nameserver\s+127\..*$/gm;
 
-/** The machine's resolver settings, changed to use pasta in place of a name server on the machine's loopback. */
+const machineResolver = (): string => (existsSync(RESOLVER_FILE) ? readFileSync(RESOLVER_FILE, 'utf8') : '');
+
+/** A name server on the machine's loopback is out of reach. Old versions of pasta break any other if they forward. */
+const forwardsDns = (): boolean => /^nameserver\s+127\./m.test(machineResolver());
+
+/** The resolver's settings for a command with a network of its own. */
 export const resolverText = (): string =>
-  existsSync(RESOLVER_FILE)
-    ? readFileSync(RESOLVER_FILE, 'utf8').replace(LOOPBACK_NAMESERVER, `nameserver ${DNS_FORWARDER}`)
-    : '';
+  forwardsDns()
+    ? machineResolver().replace(/^nameserver\s.*$/gm, `nameserver ${DNS_FORWARDER}`)
+    : machineResolver();
 
 /** The ports of those URLs that point at this machine's loopback, such as a local proxy or registry. */
 export function loopbackPortsOf(urls: string[]): number[] {
@@ -32,7 +36,7 @@ export function privateNetwork(pasta: string, hostPorts: number[]): string[] {
   const ports = [...new Set(hostPorts)];
   return [
     ...[pasta, '--quiet', '--foreground', '--config-net', '--no-map-gw', ...ADDRESSES],
-    ...['--dns-forward', DNS_FORWARDER],
+    ...(forwardsDns() ? ['--dns-forward', DNS_FORWARDER] : []),
     // Root needs no user namespace, in which other users' files would be out of its reach.
     ...(process.getuid?.() === 0 ? ['--runas', '0', '--netns-only'] : []),
     // pasta accepts on ::1 even if the machine does not, and a client of "localhost" would then not try 127.0.0.1.

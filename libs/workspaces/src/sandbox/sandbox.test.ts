@@ -1,8 +1,10 @@
+import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
-import { isRunningWith, testWithSandbox, waitFor } from '@landq/testing';
+import { promisify } from 'node:util';
+import { hasWholeSandbox, isRunningWith, testWith, testWithSandbox, waitFor } from '@landq/testing';
 import { Fixture, outputOf } from '../testing';
 
 const sandboxTest = testWithSandbox();
@@ -152,6 +154,31 @@ sandboxTest("it has a loopback of its own, and `hostPorts` lead to the machine's
     expect(await outputOf(await fixture.checkOut(), call)).toBe('the machine');
   }),
 );
+
+const OWN_NETWORK = 'unshare --net --mount';
+const ADDRESS = '10.9.9.1';
+const networkTest = testWith(
+  'the sandbox, ip and the right to make networks',
+  `${hasWholeSandbox()} && ${OWN_NETWORK} ip link`,
+);
+
+for (const nameServer of [ADDRESS, '127.0.0.53']) {
+  networkTest(`it reaches the outside by name, with a name server at ${nameServer}`, async () => {
+    const resolver = join(fixture.folder, 'resolv.conf');
+    writeFileSync(resolver, `nameserver ${nameServer}\n`);
+    const script = `ip link add near type veth peer name far && ip address add ${ADDRESS}/24 dev near &&
+      for link in lo near far; do ip link set $link up; done && ip route add default via 10.9.9.2 &&
+      mount --bind '${resolver}' /etc/resolv.conf && exec node --import tsx "$0" ${nameServer} ${ADDRESS}`;
+    const args = [
+      ...OWN_NETWORK.split(' ').slice(1),
+      'sh',
+      '-c',
+      script,
+      join(__dirname, '../testing/reach-outside.ts'),
+    ];
+    expect((await promisify(execFile)('unshare', args)).stdout).toBe('the outside\n');
+  });
+}
 
 sandboxTest("it reaches the machine's unix sockets only in a folder that is opened", () => {
   const socketPath = join(fixture.shared, 'socket');
