@@ -19,8 +19,8 @@ import type { Workspace } from '../workspace';
 
 const IN_HOME = '~/';
 
-/** Package managers write the time of the install into these. */
-const BOOKKEEPING = ['.modules.yaml', '.pnpm-workspace-state*', 'install-state.gz', '__pycache__'];
+/** Package managers write the time of the install into these, or hashes of files that hold its path. */
+const BOOKKEEPING = ['.modules.yaml', '.pnpm-workspace-state*', 'install-state.gz', '__pycache__', 'RECORD'];
 
 export const makeKeptFolder = (workspace: Workspace): Promise<string> =>
   mkdtemp(join(workspace.root, 'kept-'));
