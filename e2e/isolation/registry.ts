@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 
 export const REGISTRY_TOKEN = 'made-up-registry-token';
 
@@ -50,9 +50,12 @@ export class Registry {
   publish(name: string, more: Manifest = {}, files: Record<string, string> = {}): void {
     const manifest = { name, version: '1.0.0', ...more };
     const dir = mkdtempSync(join(this.folder, 'package-'));
-    mkdirSync(join(dir, 'package'));
     const all = { 'package.json': JSON.stringify(manifest), 'index.js': 'module.exports = 1;', ...files };
-    for (const [file, text] of Object.entries(all)) writeFileSync(join(dir, 'package', file), text);
+    for (const [name, text] of Object.entries(all)) {
+      const file = join(dir, 'package', name);
+      mkdirSync(dirname(file), { recursive: true });
+      writeFileSync(file, text);
+    }
     this.packages.set(name, { manifest, archive: execFileSync('tar', ['-cz', 'package'], { cwd: dir }) });
   }
 

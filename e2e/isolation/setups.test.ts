@@ -92,17 +92,23 @@ test('with npm, install scripts that later changes bring run once in each checko
   expect(log).not.toMatch(new RegExp(`${REGISTRY_TOKEN}|_authToken|runs again`));
 });
 
-test("with npm, a dependency's install script sees the source, and an optional one may fail", async () => {
+test("with npm, a dependency's install script sees the source, a bundled one's runs, and an optional one may fail", async () => {
   const generate = 'cp "$INIT_CWD/prisma/schema.prisma" index.js';
   registry.publish('client', { scripts: { postinstall: generate }, hasInstallScript: true });
+  const inner = { name: 'inner', version: '1.0.0', scripts: { install: 'touch index.js' } };
+  registry.publish(
+    'bundle',
+    { dependencies: { inner: '1.0.0' }, bundleDependencies: ['inner'] },
+    { 'index.js': 'require("inner");', 'node_modules/inner/package.json': json(inner) },
+  );
   registry.publish('native', { scripts: { install: 'exit 1' }, hasInstallScript: true });
   const land = await startOn('npm', {
     'package.json': manifest(
       {},
-      { dependencies: { client: '1.0.0' }, optionalDependencies: { native: '1.0.0' } },
+      { dependencies: { client: '1.0.0', bundle: '1.0.0' }, optionalDependencies: { native: '1.0.0' } },
     ),
     'prisma/schema.prisma': 'module.exports = "good";',
-    'test.js': 'require("assert").equal(require("client"), "good");',
+    'test.js': 'require("bundle"); require("assert").equal(require("client"), "good");',
   });
   expect(await land('readme', { README: 'edited' })).toMatchObject({ status: 'landed' });
   expect(await land('schema', { 'prisma/schema.prisma': '' })).toMatchObject({ status: 'rejected' });

@@ -17,13 +17,17 @@ const COREPACK = '~/.cache/node/corepack';
 const NPM_FLAGS = '--cache ~/.npm --no-audit --no-fund';
 /**
  * Removes the packages that are built when they are installed, and those from git or a path. `npm install` then adds
- * them again, and runs every script once and in the order of `npm ci`, which `npm rebuild` does not.
+ * them again, and runs every script once and in the order of `npm ci`, which `npm rebuild` does not. A bundled package
+ * comes back only with the one that holds it.
  */
 const REMOVE_BUILT_PACKAGES = `node -e '
 const record = "./node_modules/.package-lock.json";
-for (const [path, { hasInstallScript, resolved }] of Object.entries(fs.existsSync(record) ? require(record).packages : {}))
-  if (path.includes("node_modules/") && (hasInstallScript || /^(git|file:)/.test(resolved)))
-    fs.rmSync(path, { recursive: true, force: true });'`;
+const packages = fs.existsSync(record) ? require(record).packages : {};
+for (let [dir, { hasInstallScript, resolved }] of Object.entries(packages)) {
+  if (!hasInstallScript && !/^(git|file:)/.test(resolved) && !fs.existsSync(dir + "/binding.gyp")) continue;
+  while (packages[dir]?.inBundle && dir.includes("/node_modules/")) dir = dir.slice(0, dir.lastIndexOf("/node_modules/"));
+  if (dir.includes("node_modules/") && !packages[dir].link) fs.rmSync(dir, { recursive: true, force: true });
+}'`;
 
 /** For a package manager that installs quickly from its own cache, only that cache is stored. */
 const fromCache = (install: string, noScripts: string, key: string[], keep: string[]): SetupConfig => ({

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type CiConfig, resolveFrom, resolveVariables } from '@landq/config';
-import { homesOf } from './home/home';
+import { ACCOUNTS_FILE, accountsWithHome, homesOf } from './home/home';
 import { globalNpmSettings } from './home/registries';
 import { isWithin } from './paths';
 import type { Confinement } from './sandbox/launch';
@@ -97,14 +97,14 @@ export const userRules = ({ hidden, area }: WorkspaceHost): Rules => [
 ];
 
 /** The rules for a change's code. It sees the system, `tools`, and what the config opens. */
-export function commandRules(host: WorkspaceHost, access: Access, tools: string[]): Rules {
+export function commandRules(host: WorkspaceHost, access: Access, tools: string[], home: string): Rules {
   const { userEnv, configFolder, hidden, area } = host;
   const { readable, writable, origin } = access;
   const isOpened = (path: string): boolean => [...readable, ...writable].some((open) => isWithin(path, open));
   const privateFolders = PRIVATE_FOLDER_VARIABLES.flatMap((name) => userEnv[name] || []);
   const clonesSecrets = ['.env', '.env.local', '.git/config'].map((name) => join(configFolder, name));
   const homes = homesOf(userEnv);
-  const credentials = homes.flatMap((home) => CREDENTIALS_IN_HOME.map((name) => join(home, name)));
+  const credentials = homes.flatMap((folder) => CREDENTIALS_IN_HOME.map((name) => join(folder, name)));
   const sockets = process.platform === 'linux' ? machineSockets() : [];
   return [
     ...each('tool', tools),
@@ -116,8 +116,9 @@ export function commandRules(host: WorkspaceHost, access: Access, tools: string[
     ...each('new folder', ['/tmp', '/var/tmp', ...homes]),
     ...each(
       'new file',
-      homes.flatMap((home) => globalNpmSettings(userEnv, home)),
+      homes.flatMap((folder) => globalNpmSettings(userEnv, folder)),
     ),
+    { kind: 'new file', path: ACCOUNTS_FILE, text: accountsWithHome(home) },
     ...each('readable', readable),
     ...each('writable', writable),
     ...rulesForRemote(origin),

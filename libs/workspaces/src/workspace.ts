@@ -156,7 +156,7 @@ export class Workspace {
 
   private confinement(
     readable: string[] = [],
-    rules = commandRules(this.host, this.access, this.tools),
+    rules = commandRules(this.host, this.access, this.tools, this.home),
   ): Confinement {
     const opened = readable.map((path): Rule => ({ path, kind: 'readable' }));
     const own = [this.dir, this.home, this.tmp].map((path): Rule => ({ path, kind: 'writable' }));

@@ -1,17 +1,30 @@
-import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { isWithin } from '../paths';
 
-/** The user's home folders: the one that HOME names, and the account's, which Java and ssh use instead. */
-export function homesOf({ HOME }: NodeJS.ProcessEnv): string[] {
-  let account: string | undefined;
+export const ACCOUNTS_FILE = '/etc/passwd';
+
+/** A container may run under a user ID that has no account. */
+function account(): { username: string; homedir?: string } {
   try {
-    account = userInfo().homedir;
+    return userInfo();
   } catch {
-    // A container may run under a user ID that has no account.
+    return { username: 'landq' };
   }
-  return [...new Set([HOME, account])].filter((home): home is string => Boolean(home) && home !== '/');
+}
+
+/** The user's home folders: the one that HOME names, and the account's. */
+export const homesOf = ({ HOME }: NodeJS.ProcessEnv): string[] =>
+  [...new Set([HOME, account().homedir])].filter((home): home is string => Boolean(home) && home !== '/');
+
+/** The machine's accounts, with `home` as this user's. Java and ssh look there, and not at HOME. */
+export function accountsWithHome(home: string): string {
+  const [uid, gid] = [String(process.getuid?.()), String(process.getgid?.())];
+  const others = readFileSync(ACCOUNTS_FILE, 'utf8')
+    .split('\n')
+    .filter((line) => line.split(':')[2] !== uid);
+  return [`${account().username}:x:${uid}:${gid}::${home}:/bin/sh`, ...others].join('\n');
 }
 
 export interface HomeContents {

@@ -8,8 +8,8 @@ import type { Rule } from './mounts';
 import { privateNetwork, RESOLVER_FILE, resolverText } from './network';
 import { type SandboxMode, sandboxSupport } from './support';
 
-/** A new, empty folder on disk, or an empty file, in place of the machine's. */
-type Fresh = { path: string; kind: 'new folder' | 'new file' };
+/** A new, empty folder on disk, or a new file, in place of the machine's. */
+type Fresh = { path: string; kind: 'new folder' | 'new file'; text?: string };
 
 /** What one program may see and reach. */
 export interface Confinement {
@@ -51,7 +51,7 @@ async function prepare({ mode, rules, hostPorts, scratch }: Confinement): Promis
     // The resolver's file is often a link into /run, which is hidden.
     network.length > 0 ? replace(RESOLVER_FILE, resolverText()) : { path: RESOLVER_FILE, kind: 'tool' },
     ...rules.map((rule) =>
-      isFresh(rule) ? replace(rule.path, rule.kind === 'new file' ? '' : undefined) : rule,
+      isFresh(rule) ? replace(rule.path, rule.kind === 'new file' ? (rule.text ?? '') : undefined) : rule,
     ),
   ];
   return { dir, network, files: bubblewrap(bwrap, mounts, overlays && mode === 'auto') };

@@ -123,6 +123,11 @@ sandboxTest('nothing that it writes outside `writable` reaches the machine or a 
   }
 });
 
+sandboxTest("a program that asks for the account's home, as Java does, gets the command's", async () => {
+  const same = `node -p 'os.userInfo().homedir === process.env.HOME'`;
+  expect(await outputOf(await fixture.checkOut(), same)).toBe('true');
+});
+
 sandboxTest('`readable` opens a file of the home, at its usual place and read-only', async () => {
   plant({ '.m2/settings.xml': 'opened', '.m2/other': 'closed' });
   const checkout = await fixture.checkOut('main', { readable: [join(fixture.home, '.m2/settings.xml')] });
