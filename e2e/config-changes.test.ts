@@ -1,7 +1,8 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { listQueues, QueueClient } from '@landq/client';
 import { waitFor } from '@landq/testing';
+import { parse, stringify } from 'yaml';
 import { story } from './support';
 
 async function restartWith(world, options) {
@@ -10,19 +11,87 @@ async function restartWith(world, options) {
   await world.start();
 }
 
+/** Writes a copy of the world's config with another budget, and returns its path. */
+function copyWithBudget(world, budget) {
+  const copy = join(world.folder, `budget-${budget}.yaml`);
+  const text = readFileSync(world.configFile, 'utf8');
+  writeFileSync(copy, text.replace('build:', `buildBudget: ${budget}\n    build:\n      timeout: 9m`));
+  return copy;
+}
+
+const budgetOf = async (world) => (await world.api.read()).buildBudget;
+const activityOf = async (world) =>
+  (await world.api.activity()).items.map(({ actor, summary }) => `${actor} ${summary}`).reverse();
+
 test(
-  'workers that start with different files all follow the one that started last, and say so',
+  'a worker that starts with a new file puts it in force once, and restarts with either copy undo nothing',
   story({}, async (world) => {
-    const other = join(world.folder, 'other.yaml');
-    const text = readFileSync(world.configFile, 'utf8');
-    writeFileSync(other, text.replace('build:', 'buildBudget: 7\n    build:\n      timeout: 9m'));
-    await world.launch('build', [], { LANDQ_CONFIG: other });
-    await waitFor('the other workers to follow', async () => (await world.api.read()).buildBudget === 7);
+    const withOther = { LANDQ_CONFIG: copyWithBudget(world, 7) };
+    await world.launch('build', [], withOther);
+    await waitFor('the other workers to follow', async () => (await budgetOf(world)) === 7);
     expect(world.log).toMatch(/another config has come into force/);
+
+    await restartWith(world, {});
+    expect(await budgetOf(world)).toBe(7);
+    expect(world.log).toMatch(/landq.yaml is out of date, so config version 2 stays in force/);
+
+    await world.cli('reload');
+    await world.launch('build', [], withOther);
+    // A new container has an old copy too, and no memory of it.
+    await world.launch('build.2', [], withOther);
+    expect(await activityOf(world)).toEqual([
+      expect.stringMatching(/^landq started with an edited config, .*budget-7.yaml on .*main.buildBudget/),
+      expect.stringMatching(/^admin reloaded the config/),
+    ]);
+    expect(await budgetOf(world)).toBe(4);
 
     world.ci.runFreely();
     expect(await world.outcomes(await world.land('a'))).toEqual(['landed']);
     expect(await world.ci.builds()).toHaveLength(1);
+  }),
+);
+
+test(
+  'a config that was sent stands when landq restarts with its old file',
+  story({}, async (world) => {
+    const { main } = parse(readFileSync(world.configFile, 'utf8')).queues;
+    const stricter = {
+      ...main,
+      build: { ...main.build, command: `test ! -e LINT && ${main.build.command}` },
+    };
+    const sent = join(world.folder, 'sent.yaml');
+    writeFileSync(sent, stringify({ queues: { main: stricter, added: { ...main, target: 'other' } } }));
+    await world.repo.commit('other', {});
+    await world.repo.commit('b', { 'b.txt': '' });
+    expect((await world.cli('reload', '--config', sent)).code).toBe(0);
+    const added = () => new QueueClient(world.api.connection, 'added');
+    await added().pause();
+    await added().submit({ changes: ['b'] });
+
+    await world.stop();
+    appendFileSync(world.configFile, '# A comment is no edit.\n');
+    await world.launch('up');
+    world.ci.runFreely();
+    expect(await world.outcomes(await world.land('a', { LINT: '' }))).toEqual(['rejected: build-failed']);
+    await added().resume();
+    await waitFor('added/1 to land', async () => (await added().request(1)).status === 'landed');
+  }),
+);
+
+test(
+  'an edit that goes back to an earlier config counts, after a restart and after a reload',
+  story({}, async (world) => {
+    const edited = { queue: { buildBudget: 7 } };
+    await restartWith(world, edited);
+    await restartWith(world, {});
+    expect(await budgetOf(world)).toBe(4);
+
+    world.options = edited;
+    await world.writeConfig();
+    await world.cli('reload');
+    await restartWith(world, {});
+    expect(await budgetOf(world)).toBe(4);
+    expect(await activityOf(world)).toHaveLength(4);
   }),
 );
 

@@ -1,3 +1,4 @@
+import { AccessClient, QueueClient } from '@landq/client';
 import { waitFor } from '@landq/testing';
 import { story } from '../support';
 import { browserTest, button, inBrowser, region, shows } from './suite';
@@ -53,6 +54,26 @@ browserTest(
       await button(page, 'Put it in force').click();
       await shows(page, 'reloaded the config, which changed queues.main.buildBudget');
       expect(await page.locator('main .row').count()).toBe(7);
+    }),
+  ),
+);
+
+browserTest(
+  "each pause has a notice, and another person's is lifted only by name",
+  story(
+    {},
+    inBrowser(async (page, world) => {
+      const { connection } = world.api;
+      const { token } = await new AccessClient(connection).createToken({ name: 'alice', role: 'admin' });
+      await new QueueClient({ ...connection, token }, 'main').pause('an incident');
+      await shows(page, 'Paused by alice');
+      await act(page, 'Pause', 'Pause the queue', { Reason: 'deploying' });
+      await shows(page, 'Paused by admin');
+      await button(page, 'Resume').click();
+      await shows(page, 'main is still paused by alice');
+      await act(page, 'Lift', 'Lift the pause');
+      await shows(page, 'Resumed main.');
+      expect((await world.api.read()).paused).toBe(false);
     }),
   ),
 );

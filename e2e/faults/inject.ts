@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { type DeadLetter, listMessages, redrive } from '@landq/platform-consume';
 import type { Servers } from '@landq/servers';
-import { getQueue, listLiveFailures } from '@landq/storage';
+import { type ConfigRow, findConfigInForce, getQueue, listLiveFailures } from '@landq/storage';
 import { type SmallDisk, waitFor } from '@landq/testing';
 import { Redis } from 'ioredis';
 import { glob } from 'tinyglobby';
@@ -83,12 +83,19 @@ async function restoreBackup({ world }: Stage, ageMs: number): Promise<void> {
   await restore();
 }
 
-/** Starts a worker on a config with another time limit. The next worker to start brings the first config back. */
+/** Starts a worker on an edited copy of the config. The other workers' old copies must not undo that when they restart. */
 async function startOtherConfig({ world }: Stage, name: string): Promise<void> {
+  const inForce = (): Promise<ConfigRow> => waitFor('the config', () => findConfigInForce(world.store.db));
+  // Each time limit is a new one, since a file that landq has seen before is no edit.
+  const { version } = await inForce();
+  const text = (await readFile(world.configFile, 'utf8')).replace(/timeout: \d+s/, `$& ${version}ms`);
   const other = join(world.folder, 'other.yaml');
-  await writeFile(other, (await readFile(world.configFile, 'utf8')).replace(/timeout: \d+s/, '$& 500ms'));
+  await writeFile(other, text);
   await world.processes.get(name)?.stop();
   await world.launch(name, [], { LANDQ_CONFIG: other });
+  await world.processes.get(name)?.stop();
+  await world.launch(name);
+  if ((await inForce()).text !== text) throw new Error('the edited config is not the one in force');
 }
 
 /** Deletes or empties a file of each stored set-up. */

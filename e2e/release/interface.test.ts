@@ -2,8 +2,6 @@ import { join } from 'node:path';
 import { readCommands, readConfigKeys } from './observe/cli';
 import { readConfigDefaults } from './observe/config';
 import { readMigrations } from './observe/migrations';
-import { readPlatformPublish } from './observe/publish';
-import { testServers } from './support/database';
 import { Pin, pinnedVersions } from './support/pin';
 
 const checkout = join(__dirname, '../..');
@@ -25,7 +23,6 @@ describe.each(pinnedVersions())('since release %s', (version) => {
     ['no config key has gone or changed', 'config-keys', () => readConfigKeys(checkout)],
     ['no default of the config has changed', 'config-defaults', readConfigDefaults],
     ['no migration has changed', 'migrations', readMigrations],
-    ['the exports of platform-publish do the same', 'publish', () => readPlatformPublish(testServers())],
   ])('%s', async (_, name, read) => {
     const pinned = Pin.of(version).facts(name);
     expect(allowFewerRequired(JSON.parse(JSON.stringify(await read())), pinned)).toMatchObject(pinned);

@@ -118,16 +118,6 @@ test(
       LANDQ_TOKEN: alice.connection.token,
     });
     expect(stdout).toMatch(/\nmain\/1 +rejected +broken +Needs you: .*\nmain\/2 +landed .*\n$/);
-
-    // As after an upgrade.
-    await world.stop();
-    await world.store.db.run('DELETE FROM request_terms');
-    await world.store.db.run('UPDATE requests SET indexed = FALSE');
-    await world.start();
-    await waitFor(
-      'the index to be filled',
-      async () => (await world.store.db.rows('SELECT 1 FROM requests WHERE NOT indexed')).length === 0,
-    );
     expect((await world.cli('list', '--search', 'Lee')).stdout).toMatch(/\nmain\/3 .*\n$/);
   }),
 );

@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { waitFor } from '@landq/testing';
 import { story } from '../support';
 
@@ -64,6 +66,25 @@ test(
     const { status, endedAt, waited } = await world.ended(a);
     expect([status, endedAt >= until]).toEqual(['landed', true]);
     expect(waited.heldSec).toBeGreaterThan(3);
+  }),
+);
+
+test(
+  'an open-ended freeze holds when the clock steps back to before it was made',
+  story({}, async (world) => {
+    const { id } = await world.api.freeze({ reason: 'release' });
+    await world.stop();
+    const clock = join(world.folder, 'clock.js');
+    writeFileSync(clock, 'const { now } = Date; Date.now = () => now() - 120_000;');
+    await world.launch('up', [], { NODE_OPTIONS: `--require ${clock}` });
+
+    const a = await world.land('a');
+    await world.ci.pass(a);
+    await world.quiet();
+    expect((await world.api.read()).freezes).toMatchObject([{ id, active: true }]);
+    expect((await world.api.request(a)).waitingOn).toMatch(/freeze to end: release/);
+    await world.api.unfreeze(id);
+    expect(await world.outcomes(a)).toEqual(['landed']);
   }),
 );
 

@@ -7,7 +7,7 @@ import { messageOf } from '@landq/faults';
 import { type AgentCloneRow, type AgentRow, deleteAgentClone, insertAgentClone } from '@landq/storage';
 import type { Context } from '@landq/worker';
 import { removeFolder } from '@landq/workspaces';
-import { clonesOf, formerClonesOf, type Workspace } from './workspace';
+import { clonesOf, type Workspace } from './workspace';
 
 const YEARS_AHEAD = 10;
 
@@ -29,13 +29,11 @@ export async function recordClone(
 export async function removeClones(context: Context, clones: AgentCloneRow[]): Promise<void> {
   for (const clone of clones) {
     const { queue, agent, folder } = clone;
-    const dirs = [clonesOf, formerClonesOf].map((parentOf) => join(parentOf(context, queue), folder));
-    const here = dirs.filter((dir) => existsSync(dir));
-    for (const dir of here) {
-      await removeFolder(dir);
-      context.log.info({ of: agentId(queue, agent), clone: dir }, "a deleted agent's clone was removed");
-    }
-    if (here.length > 0) await deleteAgentClone(context.db, clone);
+    const dir = join(clonesOf(context, queue), folder);
+    if (!existsSync(dir)) continue;
+    await removeFolder(dir);
+    context.log.info({ of: agentId(queue, agent), clone: dir }, "a deleted agent's clone was removed");
+    await deleteAgentClone(context.db, clone);
   }
 }
 

@@ -5,7 +5,7 @@ import { messageOf } from '@landq/faults';
 import { type AgentKey, claimAgent, listClaimableAgents } from '@landq/storage';
 import type { Context } from '@landq/worker';
 import { HostedAgent } from './hosted-agent';
-import { type Lease, takeLease } from './lease';
+import { type AgentsLease, takeAgentsLease } from './lease';
 
 /**
  * Runs this replica's agents under one lease. An agent stays with the same replica, because its clone is
@@ -19,13 +19,13 @@ export class Host {
   private constructor(
     private readonly context: Context,
     private readonly settings: AgentsConfig,
-    readonly lease: Lease,
+    readonly lease: AgentsLease,
   ) {
     lease.signal.addEventListener('abort', () => void this.closeAgents());
   }
 
   static async open(context: Context, settings: AgentsConfig): Promise<Host> {
-    return new Host(context, settings, await takeLease(context.db));
+    return new Host(context, settings, await takeAgentsLease(context.db));
   }
 
   wake(id: string): void {

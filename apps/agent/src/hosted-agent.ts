@@ -18,7 +18,7 @@ import type { Context } from '@landq/worker';
 import { backendFor } from './backend';
 import { keepFromAgeing, recordClone, removeClones } from './clones';
 import { removeEndedBranches } from './land';
-import type { Lease } from './lease';
+import type { AgentsLease } from './lease';
 import { briefing } from './prompt';
 import { RunningTurn } from './running-turn';
 import { Workspace } from './workspace';
@@ -31,7 +31,7 @@ const RETRY_MS = 200;
 const RETRIES_AFTER_OWNER_LOSS = 5;
 
 export interface HostServices {
-  lease: Lease;
+  lease: AgentsLease;
   tools: ToolServer;
   onIdle(): void;
 }

@@ -1,14 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { cp, mkdir } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
 import { type AgentCommand, commandOf, workspaceFor } from '@landq/acp';
 import type { ProviderConfig } from '@landq/config';
 import { UserError } from '@landq/contracts';
 import { git, type GitOptions, tryGit } from '@landq/git';
 import { fetchTip, readRemote } from '@landq/queue';
-import { type AgentRow, hashOf, updateAgent } from '@landq/storage';
-import type { Context, Repository } from '@landq/worker';
+import { type AgentRow, updateAgent } from '@landq/storage';
+import { agentClonesDir, type Context, type Repository } from '@landq/worker';
 import {
   makePrivateFolder,
   removeFolder,
@@ -26,13 +26,8 @@ const FETCH = [
   '--no-recurse-submodules',
 ];
 
-/** Programs read files such as CLAUDE.md from every folder above their clone, so it lies under no folder of the user's. */
 export const clonesOf = ({ settings }: Context, queue: string): string =>
-  join(sharedFolderIn(settings.agentDir), 'agents', hashOf(resolve(settings.dataDir)).slice(0, 12), queue);
-
-/** Release 0.1.0 kept clones here. One is moved when its agent next has a turn. */
-export const formerClonesOf = ({ settings }: Context, queue: string): string =>
-  resolve(settings.dataDir, 'agents', queue);
+  join(agentClonesDir(settings), queue);
 
 const quotedForShell = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 
@@ -61,22 +56,18 @@ export class Workspace {
     const withCloneId = (id: string | null): Workspace =>
       new Workspace(context, queue, provider, join(clonesOf(context, queue), `${n}-${id}`));
     const previous = withCloneId(agent.cloneId);
-    const former = join(formerClonesOf(context, queue), `${n}-${agent.cloneId}`);
     if (previous.exists) return previous;
 
     const cloneId = randomBytes(4).toString('hex');
     const workspace = withCloneId(cloneId);
     try {
-      await (existsSync(join(former, '.git'))
-        ? cp(former, workspace.dir, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true })
-        : workspace.create(agent));
+      await workspace.create(agent);
     } catch (error) {
       await removeFolder(workspace.dir);
       throw error;
     }
     // The ID is stored last, so that a clone that was only half made is never used.
     await updateAgent(context.db, agent, { cloneId });
-    await removeFolder(former);
     return workspace;
   }
 

@@ -5,9 +5,9 @@ import {
   deleteOldBuilds,
   deleteOldEvents,
   deleteOldFailedLandings,
+  deleteOldHolds,
   deleteOldMoves,
   deleteOldSignedCommits,
-  deleteOldStandstills,
   deleteOldTests,
   deleteOldTries,
   getQueue,
@@ -25,7 +25,7 @@ async function cleanUp(db: Database, queue: string, before: number): Promise<voi
   await deleteOldBuilds(db, queue, before);
   await deleteOldTests(db, queue, before);
   await deleteOldTries(db, queue, before);
-  await deleteOldStandstills(db, queue, before);
+  await deleteOldHolds(db, queue, before);
   await deleteOldEvents(db, queue, before);
   await deleteResolvedDeadLetters(db, queue, before);
   await deleteOldFailedLandings(db, queue, before);

@@ -13,7 +13,8 @@ export const causeOf = (letter: DeadLetter): Cause => ['dlq', letter.n];
 
 /** The remedy for a fault of the whole queue. Nobody is blamed, and resuming delivers the message again. */
 export async function pauseUntilResumed(locked: LockedQueue, letter: DeadLetter): Promise<string> {
-  await pauseQueue(locked, `dead letter ${letter.n} on ${letter.topic}: ${letter.error}`, 'dlq');
+  const reason = `dead letter ${letter.n} on ${letter.topic}: ${letter.error}`;
+  await pauseQueue(locked, 'dead-letter', { actor: 'dlq', reason });
   await updateDeadLetter(locked.tx, letter, { awaitsResume: true });
   return 'The queue was paused. Resuming it delivers the message again.';
 }

@@ -10,7 +10,7 @@ const syncWithForge = defineEffect(
   forgeDue,
   async ({ queue }, context) => {
     const repository = context.repository(queue);
-    if (hasForge(repository)) await withForgeLease(repository, () => fullRound(repository, context));
+    if (hasForge(repository)) await withForgeLease(repository, (leased) => fullRound(leased, context));
   },
   { collapse: true },
 );

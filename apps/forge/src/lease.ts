@@ -1,33 +1,76 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
-import { claimForgeLease, releaseForgeLease } from '@landq/storage';
-import type { Repository } from '@landq/worker';
-import pLimit, { type Limit } from 'p-limit';
+import type { ForgeRepository } from '@landq/queue';
+import { claimForgeLease, releaseForgeLease, renewForgeLease } from '@landq/storage';
+import { type Lease, takeLease } from '@landq/worker';
+import pLimit from 'p-limit';
 
-const LEASE_MS = 6_000;
-const RENEW_MS = 1_000;
+const LEASE_MS = 8_000;
 const RETRY_MS = 100;
 
-const limiters = new WeakMap<Repository, Limit>();
+/** Returns a view of `target` that runs `check` before each call of a method. */
+function checked<Target extends object>(target: Target, check: () => void): Target {
+  // A method must stay the same function, since the query builder is cached by it.
+  const methods = new Map<PropertyKey, unknown>();
+  return new Proxy(target, {
+    get(_, key) {
+      const member: unknown = Reflect.get(target, key);
+      if (typeof member !== 'function') return member;
+      if (!methods.has(key))
+        methods.set(key, (...args: unknown[]): unknown => {
+          check();
+          return member.apply(target, args);
+        });
+      return methods.get(key);
+    },
+  });
+}
+
+/** Takes a queue's rounds one at a time, each under a lease of its own. */
+class Rounds {
+  private readonly oneAtATime = pLimit(1);
+  private lease?: Lease;
+  /** Once the lease is lost it refuses every call, so the round ends as if its worker had crashed. */
+  private readonly leased: ForgeRepository;
+
+  constructor(private readonly repository: ForgeRepository) {
+    const check = (): void => this.lease?.requireHeld();
+    this.leased = {
+      ...repository,
+      db: checked(repository.db, check),
+      remote: checked(repository.remote, check),
+      forge: async () => checked(await repository.forge(), check),
+    };
+  }
+
+  run<T>(work: (leased: ForgeRepository) => Promise<T>): Promise<T> {
+    const { db, queue } = this.repository;
+    const owner = randomUUID();
+    const terms = {
+      lengthMs: LEASE_MS,
+      claim: () => claimForgeLease(db, queue, owner, LEASE_MS),
+      renew: () => renewForgeLease(db, queue, owner, LEASE_MS),
+    };
+    return this.oneAtATime(async () => {
+      while (!(this.lease = await takeLease(terms))) await delay(RETRY_MS);
+      try {
+        return await work(this.leased);
+      } finally {
+        this.lease.release();
+        await releaseForgeLease(db, queue, owner);
+      }
+    });
+  }
+}
+
+const known = new WeakMap<ForgeRepository, Rounds>();
 
 /** One replica at a time talks to a queue's forge, so that commands keep their order and no comment is made twice. */
-export function withForgeLease<T>(repository: Repository, work: () => Promise<T>): Promise<T> {
-  const { db, queue } = repository;
-  const owner = randomUUID();
-  const claim = (): Promise<boolean> => claimForgeLease(db, queue, owner, LEASE_MS);
-
-  const oneAtATime = limiters.get(repository) ?? pLimit(1);
-  limiters.set(repository, oneAtATime);
-  return oneAtATime(async () => {
-    while (!(await claim())) await delay(RETRY_MS);
-    let renewal: Promise<unknown> | undefined;
-    const renewing = setInterval(() => void (renewal = claim().catch(() => undefined)), RENEW_MS);
-    try {
-      return await work();
-    } finally {
-      clearInterval(renewing);
-      await renewal;
-      await releaseForgeLease(db, queue, owner);
-    }
-  });
+export function withForgeLease<T>(
+  repository: ForgeRepository,
+  work: (leased: ForgeRepository) => Promise<T>,
+): Promise<T> {
+  const rounds = known.get(repository) ?? new Rounds(repository);
+  known.set(repository, rounds);
+  return rounds.run(work);
 }

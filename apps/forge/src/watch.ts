@@ -36,7 +36,7 @@ async function watch(repository: ForgeRepository, context: Context): Promise<Sto
     // Another replica, or a webhook, may just have done it.
     if (!first && Date.now() - polledAt < config.pollInterval * ((isHooked ? SLOWDOWN : 1) - 0.5)) return;
     first = false;
-    await withForgeLease(repository, () => fullRound(repository, { ...context, log }));
+    await withForgeLease(repository, (leased) => fullRound(leased, { ...context, log }));
   }
 
   let reportedEvent: number | undefined;
@@ -45,7 +45,7 @@ async function watch(repository: ForgeRepository, context: Context): Promise<Sto
     if (lastEvent === reportedEvent) return;
     // What fails here is left to the next poll.
     reportedEvent = lastEvent;
-    await withForgeLease(repository, () => writeRound(repository, { ...context, log }));
+    await withForgeLease(repository, (leased) => writeRound(leased, { ...context, log }));
   }
   return [
     every(config.pollInterval, 'reading the forge', log, poll),

@@ -1,4 +1,4 @@
-import { TransientFault, UserError } from '@landq/faults';
+import { isTransient, UserError } from '@landq/faults';
 import type { Context } from '@landq/worker';
 import type { FastifyError } from 'fastify';
 import type { Api } from './route';
@@ -16,8 +16,6 @@ const STATUS_OF: Record<string, number> = {
 
 function describe(error: FastifyError): [status: number, code: string, message: string] {
   if (error instanceof UserError) return [STATUS_OF[error.code] ?? 400, error.code, error.message];
-  if (error instanceof TransientFault)
-    return [503, 'unavailable', `landq cannot do this now: ${error.message}`];
 
   const [flaw] = error.validation ?? [];
   if (flaw) {
@@ -27,6 +25,7 @@ function describe(error: FastifyError): [status: number, code: string, message: 
   if (error.statusCode === 413) return [413, 'too-large', 'The body is over the limit of 1 MiB.'];
   if (error.code === 'FST_ERR_CTP_INVALID_JSON_BODY') return [400, 'invalid', 'The body is not valid JSON.'];
   if (error.statusCode && error.statusCode < 500) return [error.statusCode, 'invalid', error.message];
+  if (isTransient(error)) return [503, 'unavailable', `landq cannot do this now: ${error.message}`];
   return [500, 'internal', 'landq met a fault of its own; its log has the cause.'];
 }
 

@@ -1,6 +1,6 @@
 import { FinalStatus, type TestView } from '@landq/contracts';
 import { countDeadLetters, summarizePendingMessages } from '@landq/platform-consume';
-import { buildTimesOf, rankedTests } from '@landq/queue';
+import { buildTimesOf, listPauses, rankedTests } from '@landq/queue';
 import {
   countInFlightByStatus,
   countSlotsInUse,
@@ -33,7 +33,7 @@ export function addQueueMetrics({ db, metrics, repositories, repository }: Conte
     async (queue) => (await getQueue(db, queue)).inFlight,
   );
   gauge('paused', '1 while the queue is paused', async (queue) =>
-    (await getQueue(db, queue)).paused ? 1 : 0,
+    (await listPauses(db, queue)).length > 0 ? 1 : 0,
   );
   gauge('build_slots_in_use', 'Builds that hold a slot', (queue) => countSlotsInUse(db, 'build', queue));
   gauge('build_budget', 'Builds allowed at once', async (queue) => repository(queue).config.buildBudget);

@@ -5,8 +5,8 @@ import {
   completeLanding,
   failLanding,
   freezeHolding,
-  freezesInForce,
   fullRefsOf,
+  loadHolds,
   makeCandidate,
   misdirection,
   moveRequest,
@@ -129,7 +129,8 @@ async function record(
   const requests = await findRequests(tx, queue, landing.batches);
   // A freeze may have begun, or a priority may have been lowered, since the landing was planned.
   const lowest = Math.min(...requests.map(({ priority }) => priority));
-  if (freezeHolding(freezesInForce(state, config, locked.now), lowest))
+  const { freezes } = await loadHolds(tx, queue, config, locked.now);
+  if (freezeHolding(freezes, lowest))
     return void (await failLanding(locked, landing, { kind: 'returned', message: 'the queue is frozen' }));
 
   const pushing = await markLandingPushing(tx, landing, prepared);

@@ -108,7 +108,7 @@ export async function push(repository: Repository, landing: PushingLanding): Pro
 async function requireSameDestination(repository: Repository, { batches }: PushingLanding): Promise<void> {
   const present = destinationOf(repository, await targetRef(repository));
   for (const { destination } of await findRequests(repository.db, repository.queue, batches)) {
-    if (destination && !sameDestination(destination, present)) {
+    if (!sameDestination(destination, present)) {
       throw new TransientFault(
         `a push to ${describeDestination(destination)} has no answer yet, so the config must name that target until it has`,
       );

@@ -1,14 +1,13 @@
+import { fingerprintOf } from '@landq/config';
 import { replan } from '@landq/contracts';
 import { NO_SCOPES } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
-import { cancelBuild, destinationOf, endBuild, endRequest, queueRemoved } from '@landq/queue';
+import { cancelBuild, endBuild, endRequest, queueRemoved } from '@landq/queue';
 import {
-  hashOf,
   listLiveBuilds,
   listOpenChanges,
   type LockedQueue,
   retireBuildsOfOtherSettings,
-  setMissingDestinations,
   withQueueLock,
 } from '@landq/storage';
 import { onStart, type Repository } from '@landq/worker';
@@ -17,9 +16,7 @@ import { onStart, type Repository } from '@landq/worker';
 async function adopt(locked: LockedQueue, repository: Repository): Promise<void> {
   const { tx, queue, state } = locked;
   const { config, settings } = repository;
-  const target = config.target ?? state.defaultBranch;
-  if (target) await setMissingDestinations(tx, queue, destinationOf(repository, target));
-  const configHash = hashOf(config);
+  const configHash = fingerprintOf(config);
   if (state.configHash === configHash) return;
 
   if (state.settings !== settings) state.green = NO_SCOPES;

@@ -10,7 +10,7 @@ import {
   loadSnapshot,
   moveRequest,
   nextFreezeChange,
-  noteStandstills,
+  noteObservedHolds,
   queueBuilds,
   shareSlotsWithTries,
 } from '@landq/queue';
@@ -39,7 +39,7 @@ export const planQueue = defineController(
 async function decide(locked: LockedQueue, config: QueueConfig): Promise<void> {
   const { state } = locked;
   if (state.tip === null) return;
-  const { snapshot, builds: rows, freezes } = await loadSnapshot(locked.tx, state, config, 'within reach');
+  const { snapshot, builds: rows, holds } = await loadSnapshot(locked.tx, state, config, 'within reach');
   const { advance, land, reject, accuse, cancel, start, retire, replanAtSec } = plan(snapshot);
 
   if (reject.length > 0) {
@@ -51,11 +51,11 @@ async function decide(locked: LockedQueue, config: QueueConfig): Promise<void> {
   for (const { batch, place } of advance) {
     await updateBatch(locked.tx, { queue: locked.queue, n: batch }, { place });
   }
-  const replanAt = Math.min((replanAtSec ?? Infinity) * 1000, nextFreezeChange(state, config, locked.now));
+  const replanAt = Math.min((replanAtSec ?? Infinity) * 1000, nextFreezeChange(holds));
   state.replanAt = Number.isFinite(replanAt) ? replanAt : null;
-  await noteStandstills(
+  await noteObservedHolds(
     locked,
-    freezes,
+    holds,
     rows.filter(({ n }) => !retire.includes(n)),
   );
   for (const { build } of accuse) await updateBuild(locked.tx, rowOf(rows, build), { accused: true });

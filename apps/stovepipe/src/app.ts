@@ -10,7 +10,7 @@ import { type App, onShutdown, onStart, pulseOf } from '@landq/worker';
 import { cleanUpValidations } from './clean-up';
 import { noticeMovedHead, pollTarget, startStovepipes } from './notice';
 import { keepPromoting, promoteBookmark } from './promote';
-import { removeRevertBranches, submitRevert } from './revert';
+import { submitRevert } from './revert';
 import { startValidation } from './validate';
 import { stovepipeTimer } from './verified';
 
@@ -45,7 +45,6 @@ export const app: App = {
     superviseValidations,
     removeValidationBranches,
     keepPromoting,
-    removeRevertBranches,
     cleanUpValidations,
   ],
   lastingServices: [onShutdown(stopCommands)],

@@ -23,7 +23,7 @@ const WANTED: Record<string, string> = {
     'queued running stopping passed failed timed-out lost error',
   'status FROM validations WHERE deadline IS NOT NULL': 'running passed failed cancelled',
   'purpose FROM validations': 'head search scope',
-  'verdict FROM target_commits WHERE revert IS NOT NULL': 'red',
+  'revert_of IS NULL FROM requests WHERE undoes IS NOT NULL': '0 1',
   "JSON_VALUE(data, '$.type') FROM events": 'request build target queue verdict action',
   'state FROM messages': 'pending consumed dead',
   "topic FROM messages WHERE state = 'pending'":
@@ -45,8 +45,8 @@ const WANTED: Record<string, string> = {
   'name FROM tests WHERE flakes > 0': 'checkout',
   'name FROM tests WHERE quarantine IS NOT NULL': 'totals',
   'state FROM landings WHERE forgiven IS NOT NULL': 'recorded',
-  'name FROM queues WHERE freezes IS NOT NULL': 'team',
-  "source LIKE 'a reload%' FROM configs": '0 1',
+  'kind FROM holds WHERE lifted_at IS NULL': 'freeze dead-letter',
+  "source LIKE '%reload%' FROM configs": '0 1',
 };
 
 /** Fails if the scenario has missed a state, as it may when the planner changes. */

@@ -2,11 +2,9 @@
 import { realpathSync } from 'node:fs';
 import { readConfigDefaults } from '../observe/config';
 import { readMigrations } from '../observe/migrations';
-import { readPlatformPublish } from '../observe/publish';
-import type { ServerUrls } from '../support/database';
 import { Pin } from '../support/pin';
 
-const [release = '', folder = '', servers = ''] = process.argv.slice(2);
+const [release = '', folder = ''] = process.argv.slice(2);
 if (!require.resolve('@landq/config').startsWith(realpathSync(release))) {
   throw new Error('The imports do not lead to the release.');
 }
@@ -14,4 +12,3 @@ if (!require.resolve('@landq/config').startsWith(realpathSync(release))) {
 const pin = new Pin(folder);
 pin.record('config-defaults', readConfigDefaults());
 pin.record('migrations', readMigrations());
-void readPlatformPublish(JSON.parse(servers) as ServerUrls).then((facts) => pin.record('publish', facts));

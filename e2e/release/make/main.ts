@@ -10,15 +10,13 @@ import { upgrade } from '../observe/upgrade';
 import type { ServerUrls } from '../support/database';
 import { Pin } from '../support/pin';
 import { makeFixture } from './fixture';
-import { typeExportsOf } from './type-exports';
 
 async function makePin(pin: Pin, release: string, servers: ServerUrls): Promise<void> {
   pin.record('commands', await readCommands(release));
   pin.record('config-keys', await readConfigKeys(release));
-  pin.write('publish-types.ts', typeExportsOf(release));
   // With the release's tsconfig, the imports of @landq/* in that file lead to the release's source.
   const tsconfig = join(release, 'tsconfig.base.json');
-  const args = [join(__dirname, 'libraries.ts'), release, pin.folder, JSON.stringify(servers)];
+  const args = [join(__dirname, 'libraries.ts'), release, pin.folder];
   execFileSync(process.execPath, [require.resolve('tsx/cli'), '--tsconfig', tsconfig, ...args], {
     stdio: 'inherit',
   });

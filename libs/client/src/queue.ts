@@ -76,7 +76,7 @@ export class QueueClient {
 
   read = (): Promise<QueueView> => this.call('');
   pause = (reason?: string): Promise<QueueView> => this.post('/pause', { reason });
-  resume = (reason?: string): Promise<QueueView> => this.post('/resume', { reason });
+  resume = (reason?: string, owner?: string): Promise<QueueView> => this.post('/resume', { reason, owner });
   stats = (window?: StatsPeriod | StatsWindow): Promise<StatsView> =>
     this.call('/stats', { query: typeof window === 'string' ? { period: window } : { ...window } });
   replay = (window: StatsWindow & { budget?: number }): Promise<ReplayView> =>

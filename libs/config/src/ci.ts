@@ -60,7 +60,6 @@ function refuseStrayOptions(ci: Record<string, unknown>, context: z.RefinementCt
     context.addIssue({ code: 'custom', path: ['rerun'], message: 'needs "reports", which say what failed' });
 }
 
-// The stored hash of a queue's build settings depends on the order of these keys, so new ones must be optional.
 const keysWith = (defaultTimeout: string) => ({
   ...KINDS,
   timeout: duration().prefault(defaultTimeout),

@@ -1,6 +1,7 @@
 export type { Variables } from './access';
 export * from './agents';
 export * from './ci';
+export * from './compare';
 export * from './freezes';
 export * from './json-schema';
 export * from './load';

@@ -107,3 +107,12 @@ export function parseConfig(text: string, file: string): Config {
 }
 
 export const loadConfig = (file: string): Config => parseConfig(readConfigText(file), file);
+
+/** For a stored config, which another version of landq may have written. */
+export function parseIfValid(text: string, file: string): Config | undefined {
+  try {
+    return parseConfig(text, file);
+  } catch {
+    return undefined;
+  }
+}

@@ -4,6 +4,7 @@ import { BuildStatus, Destination, Reason, RequestStatus, Strategy } from './ent
 import { PullView } from './forge';
 import { FreezeView } from './freezes';
 import { LIMITS } from './limits';
+import { PauseView } from './pauses';
 import { VerdictEvent } from './stovepipe';
 import { ForgivenTests } from './tests';
 import { Waited } from './waited';
@@ -143,7 +144,8 @@ export const QueueView = z.object({
   target: z.string().nullable(),
   tip: z.string().nullable(),
   paused: z.boolean(),
-  pauseReason: z.string().nullable(),
+  pauses: z.array(PauseView).describe('Those in force now, oldest first'),
+  pauseReason: z.string().nullable().describe('This, pausedBy and pausedAt are of the latest pause'),
   pausedBy: z.string().nullable(),
   pausedAt: z.string().nullable(),
   freezes: z.array(FreezeView).describe('Those in force now'),

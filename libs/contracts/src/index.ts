@@ -10,6 +10,7 @@ export * from './forge';
 export * from './freezes';
 export * from './ids';
 export * from './limits';
+export * from './pauses';
 export * from './reload';
 export * from './stats';
 export * from './stovepipe';

@@ -5,18 +5,20 @@ import { driverCode } from './errors';
 import { lockNameOf } from './named-locks';
 import type { Sql } from './sql';
 
-export interface Migration {
+export interface Migration<Given = unknown> {
   version: number;
   name: string;
   /**
    * MySQL commits each schema change by itself, so after a crash they all run again and each must be repeatable.
-   * An ALTER TABLE that adds columns or indexes counts as done if they exist.
+   * An ALTER TABLE counts as done if what it adds is there, or what it drops is gone.
    */
   statements: string[];
+  /** Does what SQL cannot, after the statements. It must be repeatable too. */
+  convert?(sql: Sql, given: Given): Promise<void>;
 }
 
-/** MySQL has no IF NOT EXISTS for a column or an index. */
-const ALREADY_ADDED = ['ER_DUP_FIELDNAME', 'ER_DUP_KEYNAME'];
+/** MySQL has no IF EXISTS or IF NOT EXISTS for a column or an index. */
+const ALREADY_DONE = ['ER_DUP_FIELDNAME', 'ER_DUP_KEYNAME', 'ER_CANT_DROP_FIELD_OR_KEY'];
 
 /** Names the character set, since the servers' defaults differ and refs are case-sensitive. */
 export const createTable = (name: string, columns: string): string =>
@@ -26,13 +28,17 @@ async function apply(sql: Sql, statement: string): Promise<void> {
   try {
     await sql.run(statement);
   } catch (error) {
-    const isRepeat = statement.startsWith('ALTER TABLE') && ALREADY_ADDED.includes(driverCode(error) ?? '');
+    const isRepeat = statement.startsWith('ALTER TABLE') && ALREADY_DONE.includes(driverCode(error) ?? '');
     if (!isRepeat) throw error;
   }
 }
 
 /** Applies the missing migrations, one replica at a time, and returns their versions. */
-export function migrate(db: Database, migrations: readonly Migration[]): Promise<number[]> {
+export function migrate<Given>(
+  db: Database,
+  migrations: readonly Migration<Given>[],
+  given: Given,
+): Promise<number[]> {
   const lockName = lockNameOf('landq-migrate', db.name);
   return db.session(async (sql) => {
     const [lock] = await sql.rows<{ held: number }>('SELECT GET_LOCK(?, 120) AS held', [lockName]);
@@ -50,8 +56,9 @@ export function migrate(db: Database, migrations: readonly Migration[]): Promise
       }
 
       const missing = migrations.filter(({ version }) => !applied.includes(version));
-      for (const { version, name, statements } of missing) {
+      for (const { version, name, statements, convert } of missing) {
         for (const statement of statements) await apply(sql, statement);
+        await convert?.(sql, given);
         await sql.run('INSERT INTO migrations (version, name) VALUES (?, ?)', [version, name]);
       }
       return missing.map(({ version }) => version);

@@ -26,9 +26,24 @@ export function messageOf(error: unknown): string {
   return message || code || String(error);
 }
 
+const SHORTAGE_CODES = ['EAGAIN', 'ENOMEM', 'EMFILE', 'ENFILE'];
+/** How the C library, git and the shells report those. */
+const SHORTAGE =
+  /resource temporarily unavailable|cannot allocate memory|too many open files|(cannot|can't|unable to) fork|unable to create thread|out of memory, \w+ failed|\bspawn \S* ?(EAGAIN|ENOMEM|EMFILE|ENFILE)\b/i;
+const FULL_DISK = /no space left on device|disk quota exceeded/i;
+
+/** Whether a program's error output says that the machine was short of processes, memory or file handles. */
+export const showsShortage = (output: string): boolean => SHORTAGE.test(output);
+
+/** An outage is transient, and so is a machine that has run short of something, which another program may be using up. */
 export function isTransient(error: unknown): boolean {
+  const { code = '' } = Object(error) as { code?: string };
+  const message = messageOf(error);
   return (
-    error instanceof TransientFault || /no space left on device|disk quota exceeded/i.test(messageOf(error))
+    error instanceof TransientFault ||
+    SHORTAGE_CODES.includes(code) ||
+    showsShortage(message) ||
+    FULL_DISK.test(message)
   );
 }
 

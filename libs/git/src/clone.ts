@@ -123,9 +123,9 @@ export class Clone {
     return result;
   }
 
-  private tryRead(name: string): Promise<GitObject | undefined> {
+  private async tryRead(name: string): Promise<GitObject | undefined> {
     if (!this.reader?.isOpen) this.reader = new ObjectReader(this.dir);
-    return this.reader.read(name);
+    return this.reader.isOpen ? this.reader.read(name) : undefined;
   }
 
   /** Returns an object's content. If the shared reader fails, a process of its own tries again and says why. */

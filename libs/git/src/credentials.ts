@@ -10,6 +10,9 @@ const SHORTEST_SECRET = 6;
 /** Removes the login, the query and the fragment from each URL in a text, since each may hold a token. */
 export const withoutCredentials = (text: string): string => text.replace(LOGIN, '$1').replace(QUERY, '$1');
 
+/** A new password, or another spelling of the URL's end, does not make it another repository. */
+export const canonicalUrl = (url: string): string => withoutCredentials(url).replace(/(\.git)?\/*$/, '');
+
 /** Hides the password and the query's values of `url` anywhere in a text, since a server may quote them. */
 export function withoutSecretsOf(url: string, text: string): string {
   const login = /:\/\/(\S*)@/.exec(url)?.[1] ?? '';

@@ -28,12 +28,14 @@ export class ObjectReader {
       for (const answer of this.waiting.splice(0)) answer(undefined);
     };
     this.child.on('error', end).unref();
+    // With no file handles left, Node makes no streams. The reader is then never open.
+    if (!this.child.stdin) return;
     this.child.stdin.on('error', () => undefined);
     this.child.stdout.on('data', (chunk: Buffer) => this.take(chunk)).on('close', end);
   }
 
   get isOpen(): boolean {
-    return this.child.stdin.writable;
+    return this.child.pid !== undefined && this.child.stdin.writable;
   }
 
   /** Returns undefined if git cannot read the object, or has ended. The reader must be open. */
@@ -47,7 +49,7 @@ export class ObjectReader {
   /** Git answers what it has been asked, and then exits. It does the same if this process dies. */
   close(): void {
     clearTimeout(this.idle);
-    this.child.stdin.end();
+    this.child.stdin?.end();
   }
 
   /** An answer is the line `ID TYPE SIZE`, the content and a newline, or else the line `NAME missing`. */

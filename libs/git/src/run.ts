@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { TransientFault } from '@landq/faults';
+import { showsShortage, TransientFault } from '@landq/faults';
 import { withoutCredentials } from './credentials';
 import { gitEnvironment } from './environment';
 
@@ -22,11 +22,8 @@ export interface GitResult {
   stderr: string;
 }
 
-/**
- * Runs git and returns its result, whatever the exit code. Git gets its own process group, so that a time
- * limit also ends ssh, and Ctrl-C does not cut a push short.
- */
-export function tryGit(
+/** Git gets its own process group, so that a time limit also ends ssh, and Ctrl-C does not cut a push short. */
+function spawnGit(
   args: string[],
   { cwd, input, env, timeoutMs, encoding, prefix = [] }: GitOptions = {},
 ): Promise<GitResult> {
@@ -64,6 +61,19 @@ export function tryGit(
       });
     });
   });
+}
+
+/**
+ * Runs git and returns its result, whatever the exit code. It throws a transient fault if git ran short of processes or
+ * the like, since a caller would take that exit code for an answer, such as "no such commit".
+ */
+export async function tryGit(args: string[], options?: GitOptions): Promise<GitResult> {
+  const result = await spawnGit(args, options);
+  const ownLines =
+    result.code === 0 ? [] : result.stderr.split('\n').filter((line) => !line.startsWith('remote:'));
+  const shortage = ownLines.find(showsShortage);
+  if (shortage) throw new TransientFault(`git could not do its work on this machine: ${shortage.trim()}`);
+  return result;
 }
 
 /** A git that was killed, as when a service manager stops landq, says nothing about the work. */

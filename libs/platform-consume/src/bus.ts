@@ -54,7 +54,7 @@ async function connectRedis(url: string, log: Logger): Promise<Redis> {
 export async function openBus(db: Database, redisUrl: string, log: Logger): Promise<Bus> {
   const redis = await connectRedis(redisUrl, log);
   const prefix = `landq-${encodeURIComponent(db.name)}`;
-  const redisChannel = `${prefix}:bells`;
+  const redisChannel = `${prefix}:notifications`;
   const lost = (error: unknown): void =>
     log.debug({ fault: messageOf(error) }, 'Redis did not take a command');
   const queues = new Map<string, Queue<JobData>>();
@@ -94,11 +94,11 @@ export async function openBus(db: Database, redisUrl: string, log: Logger): Prom
   const listeners = new EventEmitter().setMaxListeners(0);
   const subscriber = redis.duplicate().on('error', lost);
   subscriber.on('message', (_, text) => {
-    const { bell: channel, key } = JSON.parse(text) as Notification;
+    const { channel, key } = JSON.parse(text) as Notification;
     listeners.emit(channel, key);
   });
   await subscriber.subscribe(redisChannel);
-  db.committed.on('rung', (notification: Notification) => {
+  db.committed.on('notified', (notification: Notification) => {
     if (redis.status === 'ready') redis.publish(redisChannel, JSON.stringify(notification)).catch(lost);
   });
 

@@ -1,7 +1,6 @@
 import { type Ending, requestId } from '@landq/contracts';
-import { getRequest, withQueueLock } from '@landq/storage';
+import { getRequest, recordAction, withQueueLock } from '@landq/storage';
 import type { Repository } from '@landq/worker';
-import { recordAction } from './activity';
 import { endRequest } from './endings';
 
 /** It does nothing to a request that has an ending. During a push, it applies only if the push does not land. */

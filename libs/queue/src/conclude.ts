@@ -2,7 +2,7 @@ import type { Config } from '@landq/config';
 import { branchSpent, forgeDue, landResult, requestId } from '@landq/contracts';
 import { publish } from '@landq/platform-publish';
 import { type EndedRequest, getRequest, type LockedQueue } from '@landq/storage';
-import { releaseRequestsHeldBy } from './holds';
+import { releaseRequestsHeldBy } from './stacked-requests';
 import { finishRequest } from './requests';
 import { landingsOf, requestView } from './views';
 import { publishWebhooks } from './webhooks';
@@ -29,7 +29,7 @@ export async function concludeRequest(
   }
   // A revert that is a pull request keeps its branch, since deleting that would close the pull request.
   const [{ fullRef, pull } = {}] = changes;
-  if (request.revertOf !== null && fullRef && !pull)
+  if (request.undoes !== null && fullRef && !pull)
     await publish(tx, branchSpent, { queue, request: n, ref: fullRef });
   if (agentId) await publish(tx, landResult, { queue, request: n, status });
   if (status === 'landed' || status === 'rejected') {

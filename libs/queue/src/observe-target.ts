@@ -112,8 +112,8 @@ export async function recordTipIfMoved(
   seen: RemoteRefs,
 ): Promise<void> {
   const destination = destinationOf(repository, seen.target);
-  const isSamePlace = sameDestination(before.destination, destination);
-  if (seen.tip === before.tip && before.destination !== null && isSamePlace) return;
+  const isSamePlace = sameDestination(destination, before.destination);
+  if (seen.tip === before.tip && isSamePlace) return;
   await fetchTip(repository, seen);
   const push = await examinePush(repository, isSamePlace ? before : { ...before, tip: null }, seen.tip);
 

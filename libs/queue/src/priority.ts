@@ -1,8 +1,14 @@
 import { replan, requestId, UserError } from '@landq/contracts';
 import { publish } from '@landq/platform-publish';
-import { getRequest, updateBatch, updateRequest, withQueueLock } from '@landq/storage';
+import {
+  type Doer,
+  getRequest,
+  recordAction,
+  updateBatch,
+  updateRequest,
+  withQueueLock,
+} from '@landq/storage';
 import type { Repository } from '@landq/worker';
-import { type Doer, recordAction } from './activity';
 
 /** Changes the priority of a request in flight. */
 export function setPriority(

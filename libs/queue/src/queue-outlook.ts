@@ -4,15 +4,14 @@ import { explain, type Outlook, type Snapshot } from '@landq/planner';
 import { currentFault } from '@landq/platform-consume';
 import { type BuildRow, findForgeState, getBatch, getLanding, getQueue, type QueueRow } from '@landq/storage';
 import type { Repository } from '@landq/worker';
-import type { Freeze } from './freezes/schedule';
+import type { Holds } from './holds/load';
 import { loadSnapshot } from './snapshot';
 
 /** What is known, at one moment, about why a queue's requests wait and when they will land. */
 export interface QueueOutlook {
   at: number;
   state: QueueRow;
-  /** The freezes in force. */
-  freezes: Freeze[];
+  holds: Holds;
   budget: number;
   slotsInUse: number;
   /** The planner's view of each batch, by its number. */
@@ -42,11 +41,11 @@ async function readRefusal(db: Sql, state: QueueRow, snapshot: Snapshot): Promis
 function readOutlook({ db, queue, config }: Repository): Promise<QueueOutlook> {
   return db.consistently(async (view) => {
     const state = await getQueue(view, queue);
-    const { snapshot, builds, freezes } = await loadSnapshot(view, state, config);
+    const { snapshot, builds, holds } = await loadSnapshot(view, state, config);
     return {
       at: Date.now(),
       state,
-      freezes,
+      holds,
       budget: config.buildBudget,
       slotsInUse: builds.filter(({ status }) => holdsSlot(status)).length,
       batches: explain(snapshot),

@@ -2,12 +2,12 @@ import { type HistoryEntry, isoTime, requestId, requestMayMove, type RequestStat
 import {
   type EndedRequest,
   hasEnded,
+  indexRowsOf,
   insertRequestTerms,
   type LockedQueue,
   type RequestRow,
   updateRequest,
 } from '@landq/storage';
-import { indexRowsOf } from './search/terms';
 import { timingOf } from './timing/timing';
 
 const MAX_HISTORY = 100;
@@ -57,8 +57,8 @@ export async function finishRequest(
   const actor = ending.status === 'landed' ? undefined : ending.actor;
   const history = recordStatus(locked, request, status, { note: reason.message.split('\n')[0], actor });
 
-  const timing = await timingOf(locked.tx, locked.state, request, locked.now);
-  const changes = { status, history, timing, indexed: true, endedAt: locked.now };
+  const timing = await timingOf(locked.tx, request, locked.now);
+  const changes = { status, history, timing, endedAt: locked.now };
   const ended = { ...request, ...changes, ending };
   await updateRequest(locked.tx, request, changes);
   await insertRequestTerms(locked.tx, indexRowsOf(ended));

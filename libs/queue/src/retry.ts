@@ -1,17 +1,21 @@
 import { parseAgentId, requestId, UserError } from '@landq/contracts';
-import { findAgent, hasEnded, type RequestRow, updateRequest } from '@landq/storage';
+import { type Doer, findAgent, hasEnded, recordAction, type RequestRow, updateRequest } from '@landq/storage';
 import type { Repository } from '@landq/worker';
-import { type Doer, recordAction } from './activity';
 import { revert } from './revert';
 import { submit, type Submitted } from './submit';
 
 /** Submits an ended request's changes again, as they stand now. */
 export async function retry(repository: Repository, request: RequestRow, doer: Doer): Promise<Submitted> {
-  const { queue, n, status, changes, strategy, priority, metadata, agentId, revertOf } = request;
+  const { queue, n, status, changes, strategy, priority, metadata, agentId, revertOf, undoes } = request;
   if (!hasEnded(request) || status === 'landed')
     throw new UserError('wrong-state', `${requestId(queue, n)} is ${status}, so there is nothing to retry.`);
   // The branch of a revert is deleted when it ends, so the revert is written again.
-  if (revertOf !== null) return revert(repository, revertOf, { ...doer, priority });
+  if (undoes !== null)
+    return revert(
+      repository,
+      { request: revertOf, sha: undoes },
+      { ...doer, priority, metadata: metadata ?? undefined },
+    );
 
   const agent = parseAgentId(agentId ?? '');
   const agentExists = agent && (await findAgent(repository.db, agent));

@@ -1,71 +1,73 @@
-import { landingOf, requestId, shortSha, UserError } from '@landq/contracts';
+import { landingOf, requestId, shortSha, type Submission, UserError } from '@landq/contracts';
 import { TransientFault } from '@landq/faults';
 import { withoutClosingKeywords } from '@landq/forges';
 import { firstParentsBetween, writeCommit } from '@landq/git';
-import { findLandedLandings, getRequest, type RequestRow, updateRequest } from '@landq/storage';
+import {
+  type Doer,
+  findLandedLandings,
+  findLatestRevert,
+  getRequest,
+  recordAction,
+  updateRequest,
+} from '@landq/storage';
 import type { Repository } from '@landq/worker';
-import { type Doer, recordAction } from './activity';
 import { misdirection } from './destination';
 import { commitsOfBatch } from './landings';
 import { fetchTip, readRemote } from './observe-target';
 import { needsPull, openPullFor } from './open-pull';
+import type { Purpose } from './pin-pull';
 import { hasForge } from './pulls';
 import { submit, type Submitted } from './submit';
 
+/** What to undo: all that a request landed, or else one commit that was pushed directly. */
+export type Undone = { request: number } | { request: null; sha: string };
+
+export interface RevertOptions extends Doer, Pick<Submission, 'priority' | 'metadata'> {
+  /** With `revert`, the forge's rules do not apply, so it opens no pull request. */
+  purpose?: Purpose;
+}
+
+/** The target's commit just before and just after what is undone. */
+interface Range {
+  name: string;
+  before: string;
+  after: string;
+}
+
 const refusal = (message: string): UserError => new UserError('wrong-state', message);
 
-/** The target's commit just before and just after a request landed. Both are then in the clone. */
-async function landedRange(
-  repository: Repository,
-  request: RequestRow,
-): Promise<{ before: string; after: string }> {
-  const { db, queue, clone } = repository;
-  const id = requestId(queue, request.n);
+async function rangeOfRequest(repository: Repository, n: number, target: string): Promise<Range> {
+  const { db, queue } = repository;
+  const name = requestId(queue, n);
+  const request = await getRequest(db, queue, n);
   if (request.status !== 'landed')
-    throw refusal(`${id} is ${request.status}, so there is nothing to revert.`);
+    throw refusal(`${name} is ${request.status}, so there is nothing to revert.`);
   const [landing] = await findLandedLandings(db, queue, [landingOf(request.ending) ?? 0]);
-  const range = landing && commitsOfBatch(landing, request.n);
+  const range = landing && commitsOfBatch(landing, n);
   if (!range || range.before === range.after)
-    throw refusal(`${id} was on the target already, so landq pushed nothing that it could revert.`);
-
-  const seen = await readRemote(repository);
-  if (misdirection(repository, request, seen.target))
-    throw refusal(`${id} landed on another target than the queue has now.`);
-  await fetchTip(repository, seen);
-  const isOnTarget =
-    (await clone.commitNamed(range.after)) !== undefined && (await clone.isAncestor(range.after, seen.tip));
-  if (!isOnTarget)
-    throw refusal(`${id} landed as ${shortSha(range.after)}, which is no longer on the target.`);
-  return range;
+    throw refusal(`${name} was on the target already, so landq pushed nothing that it could revert.`);
+  if (misdirection(repository, request, target))
+    throw refusal(`${name} landed on another target than the queue has now.`);
+  return { name, ...range };
 }
 
 /**
- * Submits a commit that undoes a landed request. It is written on top of what landed, and the queue then applies and
- * tests it like any other change. A revert that is still in flight is returned in place of a new one.
+ * Pushes a commit that undoes the range, written on top of it, and returns the change that names it. Its date is a
+ * stored one, so a call that is repeated writes the same commit to the same branch.
  */
-export async function revert(
+async function pushRevert(
   repository: Repository,
-  n: number,
-  { priority, ...doer }: Doer & { priority?: number },
-): Promise<Submitted> {
-  const { db, queue, clone, remote, config } = repository;
-  const id = requestId(queue, n);
-  const request = await getRequest(db, queue, n);
-  const earlier = request.revert === null ? undefined : await getRequest(db, queue, request.revert);
-  if (earlier && !earlier.ending) return { request: earlier, created: false };
-  if (earlier?.ending?.status === 'landed')
-    throw refusal(`${id} has been reverted already, by ${requestId(queue, earlier.n)}.`);
-  const { before, after } = await landedRange(repository, request);
-
-  const [landed] = await firstParentsBetween(clone, before, after, 1);
-  const title = `Revert "${withoutClosingKeywords(landed?.message.split('\n')[0] ?? id)}"`;
-  const why = doer.reason?.trim() ? `\n\n${withoutClosingKeywords(doer.reason.trim())}` : '';
-  const body = `This reverts ${id}, which landed as ${before}..${after}. ${doer.actor} asked for it.${why}`;
-  // With a stored time, a call that is repeated writes the same commit to the same branch.
-  const ident = {
-    ...config.committer,
-    date: `${Math.floor((earlier?.endedAt ?? request.endedAt ?? 0) / 1000)} +0000`,
-  };
+  { name, before, after }: Range,
+  earlier: number,
+  { actor, reason, purpose }: RevertOptions,
+): Promise<string> {
+  const { queue, clone, remote, config } = repository;
+  const [undone] = await firstParentsBetween(clone, before, after, 1);
+  if (!undone) throw new Error(`there is no commit between ${before} and ${after}`);
+  const title = `Revert "${withoutClosingKeywords(undone.message.split('\n')[0] ?? name)}"`;
+  const why = reason?.trim() ? `\n\n${withoutClosingKeywords(reason.trim())}` : '';
+  const body = `This reverts ${name}, which landed as ${before}..${after}. ${actor} asked for it.${why}`;
+  const ident = { ...config.committer, date: undone.committer.date };
   const sha = await writeCommit(clone, {
     tree: await clone.treeOf(before),
     parents: [after],
@@ -73,34 +75,57 @@ export async function revert(
     author: ident,
     committer: ident,
   });
-  const branch = `landq/${queue}/revert-of-${n}-${earlier?.n ?? 0}-${shortSha(sha)}`;
+  const branch = `landq/${queue}/revert-${shortSha(sha)}-${earlier}`;
   const ref = `refs/heads/${branch}`;
   // Of two calls at once, one loses the race for the ref and finds it made.
   if ((await remote.push(ref, sha)).kind !== 'pushed' && (await remote.refs([ref])).get(ref) !== sha)
     throw new TransientFault(`the remote did not take the branch ${branch}`);
 
-  const pull =
-    hasForge(repository) && (await needsPull(repository))
-      ? await openPullFor(repository, branch, title, body)
-      : undefined;
+  if (purpose === 'revert' || !hasForge(repository) || !(await needsPull(repository))) return branch;
+  return `#${await openPullFor(repository, branch, title, body)}`;
+}
+
+/**
+ * Submits a revert, which the queue then applies and tests like any other change. A revert that is still in flight is
+ * returned in place of a new one, whoever asked for it.
+ */
+export async function revert(
+  repository: Repository,
+  undone: Undone,
+  options: RevertOptions,
+): Promise<Submitted> {
+  const { db, queue, clone } = repository;
+  const seen = await readRemote(repository);
+  const range =
+    undone.request === null
+      ? { name: shortSha(undone.sha), before: `${undone.sha}~`, after: undone.sha }
+      : await rangeOfRequest(repository, undone.request, seen.target);
+  const { name, after } = range;
+  const earlier = await findLatestRevert(db, queue, after);
+  if (earlier && !earlier.ending) return { request: earlier, created: false };
+  if (earlier?.ending?.status === 'landed')
+    throw refusal(`${name} has been reverted already, by ${requestId(queue, earlier.n)}.`);
+  await fetchTip(repository, seen);
+  if (!(await clone.commitNamed(after)) || !(await clone.isAncestor(after, seen.tip)))
+    throw refusal(`${name} landed as ${shortSha(after)}, which is no longer on the target.`);
+
+  const { actor, priority, metadata, purpose } = options;
   const submission = {
-    changes: [pull ? `#${pull}` : branch],
+    changes: [await pushRevert(repository, range, earlier?.n ?? 0, options)],
     strategy: 'squash' as const,
     priority,
-    idempotencyKey: `${id}/revert/${earlier?.n ?? 0}`,
+    metadata,
+    idempotencyKey: `${after}/revert/${earlier?.n ?? 0}`,
   };
-  return submit(repository, submission, doer.actor, {
+  return submit(repository, submission, actor, {
+    purpose,
     async onAccepted(locked, accepted) {
-      accepted.revertOf = n;
-      await updateRequest(locked.tx, accepted, { revertOf: n });
-      await updateRequest(locked.tx, request, { revert: accepted.n });
-      await recordAction(
-        locked,
-        'revert',
-        doer,
-        `submitted ${requestId(queue, accepted.n)} to revert ${id}`,
-        n,
-      );
+      const links = { undoes: after, revertOf: undone.request };
+      await updateRequest(locked.tx, Object.assign(accepted, links), links);
+      if (undone.request !== null)
+        await updateRequest(locked.tx, { queue, n: undone.request }, { revert: accepted.n });
+      const summary = `submitted ${requestId(queue, accepted.n)} to revert ${name}`;
+      await recordAction(locked, 'revert', options, summary, undone.request ?? accepted.n);
     },
   });
 }

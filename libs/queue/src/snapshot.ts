@@ -1,4 +1,4 @@
-import type { QueueConfig } from '@landq/config';
+import { type QueueConfig, settingsOf } from '@landq/config';
 import { type BuildStatus, holdsSlot, isFailure } from '@landq/contracts';
 import type { Sql } from '@landq/database';
 import {
@@ -20,10 +20,10 @@ import {
   nthWaitingBatch,
   type QueueRow,
 } from '@landq/storage';
-import { settingsOf } from '@landq/worker';
 import { isDueForRecheck } from './ci-health';
 import { buildTimesOf } from './estimates';
-import { type Freeze, freezeHolding, freezesInForce } from './freezes/schedule';
+import { type Freeze, freezeHolding } from './holds/freezes';
+import { type Holds, loadHolds } from './holds/load';
 import { isFromFork } from './pulls';
 
 /** The planner tells fewer statuses apart. It never sees a cancelled or lost build, since those are not live. */
@@ -128,7 +128,7 @@ export async function loadSnapshot(
   state: QueueRow,
   config: QueueConfig,
   extent: 'whole line' | 'within reach' = 'whole line',
-): Promise<{ snapshot: Snapshot; builds: BuildRow[]; freezes: Freeze[] }> {
+): Promise<{ snapshot: Snapshot; builds: BuildRow[]; holds: Holds }> {
   const settings = settingsOf(config);
   const live = await listLiveBuilds(db, state.name);
   const rows = live.filter((row) => holdsSlot(row.status) || row.settings === settings);
@@ -136,7 +136,8 @@ export async function loadSnapshot(
   const since = oldest < state.version ? await listMovesAfter(db, state.name, oldest) : [];
 
   const now = Date.now();
-  const freezes = freezesInForce(state, config, now);
+  const holds = await loadHolds(db, state.name, config, now);
+  const { freezes } = holds;
   // In a freeze, a batch that may land can be anywhere in the line.
   const upTo =
     extent === 'whole line' || freezes.length > 0
@@ -147,7 +148,7 @@ export async function loadSnapshot(
     nowSec: now / 1000,
     budget: config.buildBudget,
     maxChangesPerBuild: config.maxChangesPerBuild,
-    paused: state.paused,
+    paused: holds.pauses.length > 0,
     target: {
       version: state.version,
       moves: since.map(({ version, batch, scopes, onGreen }) => ({
@@ -168,5 +169,5 @@ export async function loadSnapshot(
     ),
     builds: rows.map(plannedBuild),
   };
-  return { snapshot, builds: rows, freezes };
+  return { snapshot, builds: rows, holds };
 }

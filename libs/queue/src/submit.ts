@@ -146,7 +146,7 @@ async function accept(
     retry: null,
     revert: null,
     revertOf: null,
-    indexed: false,
+    undoes: null,
     createdAt: now,
     endedAt: null,
   };

@@ -12,7 +12,6 @@ import type { Sql } from '@landq/database';
 import {
   type BuildRow,
   findLandedLandings,
-  getQueue,
   hasEnded,
   type LandedLanding,
   listActionsDuring,
@@ -115,10 +114,9 @@ export async function requestViews(repository: Repository, requests: RequestRow[
 }
 
 export async function fullRequestView(repository: Repository, request: RequestRow): Promise<RequestView> {
-  const { db, queue } = repository;
   const view = (await loadViewer(repository, [request]))(request);
   if (hasEnded(request)) return view;
-  return { ...view, waited: (await timingOf(db, await getQueue(db, queue), request, Date.now())).waited };
+  return { ...view, waited: (await timingOf(repository.db, request, Date.now())).waited };
 }
 
 export function buildView(build: BuildRow): BuildView {

@@ -1,19 +1,25 @@
 import { holdsSlot, requestId } from '@landq/contracts';
 import { EVERY_SCOPE, type Wait } from '@landq/planner';
-import type { QueueRow, RequestRow } from '@landq/storage';
+import type { RequestRow } from '@landq/storage';
 import { isBare } from './ci-health';
-import { describeEnd, type Freeze, freezeHolding } from './freezes/schedule';
+import { describeEnd, type Freeze, freezeHolding } from './holds/freezes';
+import type { Holds } from './holds/load';
 import type { QueueOutlook } from './queue-outlook';
 
 const oneLine = (text: string): string => text.replace(/\s+/g, ' ').trim().replace(/\.$/, '');
 
-const pausedSentence = ({ pauseReason }: QueueRow): string =>
-  `Waiting for the queue to be resumed${pauseReason ? `, which was paused for: ${oneLine(pauseReason)}` : ''}.`;
+function pausedSentence({ pauses }: Holds): string {
+  const causes = pauses.map(({ kind, owner, reason }) => {
+    if (!reason) return `by ${owner}`;
+    return `for: ${oneLine(reason)}${kind === 'pause' ? ` (by ${owner})` : ''}`;
+  });
+  return `Waiting for the queue to be resumed, which was paused ${causes.join('; and ')}.`;
+}
 
 function freezeSentence(freeze: Freeze): string {
   const exception =
     freeze.allowPriority === null ? '' : ` Only priority ${freeze.allowPriority} or more lands.`;
-  return `Waiting for a freeze to end: ${oneLine(freeze.reason)}. It lasts ${describeEnd(freeze)}.${exception}`;
+  return `Waiting for a freeze to end: ${oneLine(freeze.reason ?? '')}. It lasts ${describeEnd(freeze)}.${exception}`;
 }
 
 function buildSentence({ state, builds }: QueueOutlook, n: number, build: number): string {
@@ -52,7 +58,7 @@ function plannerSentence(outlook: QueueOutlook, n: number, wait: Wait): string {
   const { state, refusal } = outlook;
   switch (wait.on) {
     case 'resume':
-      return pausedSentence(state);
+      return pausedSentence(outlook.holds);
     case 'landing':
     case 'runway':
       if (refusal) {
@@ -104,10 +110,9 @@ export function waitingOn(request: RequestRow, outlook?: QueueOutlook): string {
     return `Waiting for ${requestId(request.queue, request.heldBy)}, which it was written on top of, to enter the line.`;
   }
   // If a dead letter paused the queue, its message may be the one that this request needs.
-  if (outlook?.state.paused && (!wait || outlook.state.pauseReason?.startsWith('dead letter'))) {
-    return pausedSentence(outlook.state);
-  }
-  const freeze = freezeHolding(outlook?.freezes ?? [], request.priority);
+  if (outlook?.holds.pauses.some(({ kind }) => !wait || kind === 'dead-letter'))
+    return pausedSentence(outlook.holds);
+  const freeze = freezeHolding(outlook?.holds.freezes ?? [], request.priority);
   if (freeze && request.status !== 'landing') return freezeSentence(freeze);
   if (
     outlook?.state.noVerdictNote &&

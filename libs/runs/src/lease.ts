@@ -1,81 +1,59 @@
 import { hostname } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import { CHANNELS } from '@landq/contracts';
-import type { Database } from '@landq/database';
 import { isTransient } from '@landq/faults';
 import type { Bus } from '@landq/platform-consume';
-import { extendRunLease, lockRunIfLapsed, type RunKey, type StartedRun, statusOfRun } from '@landq/storage';
+import { extendRunLease, lockRunIfLapsed, type StartedRun, statusOfRun } from '@landq/storage';
+import { type Lease as PlainLease, takeLease } from '@landq/worker';
 import type { Logger } from 'pino';
 import { endIfOverdue } from './deadline';
-import { runId, type RunIdentity, type RunJob, runKey, type RunOwner, withOwnerLock } from './run';
+import { runId, type RunJob, runKey, type RunOwner, withOwnerLock } from './run';
 import type { Watcher } from './runner';
 
 const LEASE_MS = 8_000;
-const RENEW_MS = 1_000;
-/** Leaves time to stop the command before the lease lapses and its slot goes to another run. */
-const GIVE_UP_MS = 4_800;
 const RETRY_MS = 200;
 
-/** A worker's hold on a run that it executes itself. */
-export interface Lease {
-  /** Fires when the run is cancelled, or when the worker can no longer be sure that it holds the lease. */
-  signal: AbortSignal;
-  abort(): void;
+/** A worker's lease on a run that it executes itself. Its signal also fires when the run is cancelled. */
+export interface Lease extends PlainLease {
   /** Retries `work` after a transient fault, for as long as the lease may still be held. */
   retryWhileHeld<T>(work: () => Promise<T>): Promise<T>;
-  release(): void;
 }
 
 /** Marks a run as running on this worker, and keeps renewing its lease. Returns nothing if it is no longer queued. */
 export async function claimWithLease(owner: RunOwner, job: RunJob, bus: Bus): Promise<Lease | undefined> {
+  const { db } = owner.repository;
   const run = runKey(owner, job.n);
   const worker = `${hostname()}:${process.pid}`.slice(-100);
-  const claimedAt = performance.now();
-  const claimed = await withOwnerLock(owner, async (locked) => {
-    if (!(await job.updateIfQueued(locked, { status: 'running', owner: worker }))) return false;
-    await extendRunLease(locked.tx, run, LEASE_MS);
-    return true;
+  const lease = await takeLease({
+    lengthMs: LEASE_MS,
+    claim: () =>
+      withOwnerLock(owner, async (locked) => {
+        if (!(await job.updateIfQueued(locked, { status: 'running', owner: worker }))) return false;
+        await extendRunLease(locked.tx, run, LEASE_MS);
+        return true;
+      }),
+    async renew() {
+      await extendRunLease(db, run, LEASE_MS);
+      return (await statusOfRun(db, run, job.createdAt)) === 'running';
+    },
   });
-  return claimed
-    ? holdLease(owner.repository.db, bus, { ...run, createdAt: job.createdAt }, claimedAt)
-    : undefined;
-}
-
-function holdLease(db: Database, bus: Bus, run: RunKey & RunIdentity, claimedAt: number): Lease {
-  const controller = new AbortController();
-  const abort = (): void => controller.abort();
-  let renewedAt = claimedAt;
-  let giveUpTimer = setTimeout(abort, GIVE_UP_MS - (performance.now() - claimedAt));
-
-  async function renew(): Promise<void> {
-    const askedAt = performance.now();
-    await extendRunLease(db, run, LEASE_MS);
-    if ((await statusOfRun(db, run, run.createdAt)) !== 'running') return abort();
-    renewedAt = Math.max(renewedAt, askedAt);
-    clearTimeout(giveUpTimer);
-    giveUpTimer = setTimeout(abort, GIVE_UP_MS - (performance.now() - renewedAt)).unref();
-  }
-  // If renewals keep failing, `giveUpTimer` stops the command before the lease lapses.
-  const tryRenew = (): void => void renew().catch(() => undefined);
-  const renewing = setInterval(tryRenew, RENEW_MS);
+  if (!lease) return undefined;
   // A renewal also reads the status, so it notices a cancel.
-  const unlisten = bus.listen(CHANNELS.runStopping, (id) => id === runId(run) && tryRenew());
+  const unlisten = bus.listen(CHANNELS.runStopping, (id) => id === runId(run) && lease.renewNow());
 
   return {
-    signal: controller.signal,
-    abort,
+    ...lease,
     async retryWhileHeld(work) {
       for (; ; await delay(RETRY_MS)) {
         try {
           return await work();
         } catch (error) {
-          if (!isTransient(error) || performance.now() - renewedAt > LEASE_MS) throw error;
+          if (!isTransient(error) || lease.hasLapsed()) throw error;
         }
       }
     },
     release() {
-      clearInterval(renewing);
-      clearTimeout(giveUpTimer);
+      lease.release();
       unlisten();
     },
   };

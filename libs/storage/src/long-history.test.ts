@@ -50,7 +50,7 @@ beforeAll(async () => {
     'INSERT INTO builds (queue, n, status, live, batches, vouches, covers, target_version, target_sha, created_at, ended_at) VALUES ?',
     [numbers.map((n) => ['main', n, n % 2 ? 'lost' : 'cancelled', false, '[]', 0, '[]', 0, SHA, n, n])],
   );
-  await migrate(db, migrations);
+  await migrate(db, migrations, { config: { queues: {} }, dataDir: __dirname });
 });
 afterAll(() => store.drop());
 

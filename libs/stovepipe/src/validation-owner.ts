@@ -1,9 +1,9 @@
+import { fingerprintOf } from '@landq/config';
 import { countFlakes, targetBranch } from '@landq/queue';
 import { excuseIfFirst, historyAmong, type RunOwner, type RunResult } from '@landq/runs';
 import {
   getCommit,
   getValidation,
-  hashOf,
   listSpentValidationBranches,
   listValidationsOf,
   type LockedQueue,
@@ -19,7 +19,7 @@ export function validationsOf(repository: VerifiedRepository): RunOwner {
     kind: 'validation',
     repository,
     ci: config.verify,
-    settings: hashOf(config.verify),
+    settings: fingerprintOf(config.verify),
     targetBranch: () => targetBranch(repository),
     async end(locked, n, result) {
       await endValidation(await loadStovepipe(locked, config), n, await resolveDoubt(locked, n, result));

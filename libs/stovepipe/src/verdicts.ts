@@ -8,7 +8,7 @@ import {
 } from '@landq/contracts';
 import { EVERY_SCOPE } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
-import { pauseQueue, publishWebhooks, resumeQueue } from '@landq/queue';
+import { liftPauses, pauseQueue, publishWebhooks } from '@landq/queue';
 import type { RunResult } from '@landq/runs';
 import {
   type CommitRow,
@@ -35,7 +35,6 @@ export type ValidationResult = RunResult | { status: 'error'; detail: string };
 
 /** The actor's name for what stovepipe does by itself. */
 export const STOVEPIPE = 'stovepipe';
-const PAUSED_FOR = `${STOVEPIPE} found the target red at`;
 
 async function publishVerdict(
   { locked, config }: LockedStovepipe,
@@ -53,9 +52,9 @@ export async function recordGreen(stovepipe: LockedStovepipe, commit: DecidedCom
   const { locked, state, config } = stovepipe;
   if (commit.n < state.floor) return;
   await setState(stovepipe, { floor: commit.n });
-  const pausedByUs = locked.state.pauseReason?.startsWith(PAUSED_FOR);
-  if (pausedByUs && commit.n === state.lastCommit) {
-    await resumeQueue(locked, 'the target is green again', STOVEPIPE);
+  if (commit.n === state.lastCommit) {
+    const doer = { actor: STOVEPIPE, reason: 'the target is green again' };
+    await liftPauses(locked, ({ kind }) => kind === 'red-head', doer);
   }
   if (commit.behind) return;
 
@@ -69,8 +68,8 @@ export async function recordGreen(stovepipe: LockedStovepipe, commit: DecidedCom
 async function pauseIfFirstRed({ locked, state }: LockedStovepipe, commit: CommitRow): Promise<void> {
   const decided = await listVerdictsFrom(locked.tx, locked.queue, Math.max(state.floor, state.since));
   const isFirst = decided.filter(({ verdict }) => verdict === 'red').length === 1;
-  if (isFirst && !locked.state.paused)
-    await pauseQueue(locked, `${PAUSED_FOR} ${shortSha(commit.sha)}`, STOVEPIPE);
+  const reason = `${STOVEPIPE} found the target red at ${shortSha(commit.sha)}`;
+  if (isFirst) await pauseQueue(locked, 'red-head', { actor: STOVEPIPE, reason });
 }
 
 async function recordVerdict(

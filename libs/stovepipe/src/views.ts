@@ -11,6 +11,7 @@ import { sharedScope } from '@landq/planner';
 import {
   type CommitRow,
   type DecidedCommit,
+  findLatestRevert,
   getCommit,
   getRequest,
   listVerdictsFrom,
@@ -22,9 +23,10 @@ const notKnownGreen = ({ redScopes, covers }: DecidedCommit): string[] => redSco
 
 export async function culpritOf(
   db: Sql,
-  { queue, sha, subject, author, request: n, revert }: CommitRow,
+  { queue, sha, subject, author, request: n }: CommitRow,
 ): Promise<Culprit> {
   const request = n === null ? undefined : await getRequest(db, queue, n);
+  const revert = await findLatestRevert(db, queue, sha);
   const pull = request?.changes.findLast((change) => change.pull)?.pull;
   return {
     sha,
@@ -34,7 +36,7 @@ export async function culpritOf(
     submittedBy: request?.history[0]?.actor ?? null,
     pull: pull ? { number: pull.number, url: pull.url } : null,
     agentId: request?.agentId ?? null,
-    revert: revert === null ? null : requestId(queue, revert),
+    revert: revert ? requestId(queue, revert.n) : null,
   };
 }
 

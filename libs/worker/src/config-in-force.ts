@@ -1,48 +1,51 @@
-import { hostname } from 'node:os';
-import { resolve } from 'node:path';
-import { type Config, parseConfig, type QueueConfig, readConfigText } from '@landq/config';
-import type { Database } from '@landq/database';
-import { findConfigInForce, hashOf, insertConfig, listConfigs, listQueueNames } from '@landq/storage';
-import type { Logger } from 'pino';
+import { changedKeys, type Config, parseConfig, parseIfValid, type QueueConfig } from '@landq/config';
+import { CHANNELS } from '@landq/contracts';
+import type { Database, Tx } from '@landq/database';
+import { notify } from '@landq/platform-publish';
+import {
+  createQueues,
+  type Doer,
+  insertConfig,
+  listConfigsAfter,
+  listQueueNames,
+  recordAction,
+  withQueueLockIn,
+} from '@landq/storage';
 
-/** How many earlier versions are searched for a queue that has left the config. */
-const VERSIONS_SEARCHED = 100;
+const KEYS_RECORDED = 20;
 /** For a queue that left the config before any version was stored. It only ends what the queue had in flight. */
 const UNKNOWN_QUEUE = 'queues: { unknown: { repo: unknown, target: unknown, build: { external: true } } }';
 
 /** A config file's text, and what it says. */
-export interface ConfigFileText {
+export interface ConfigText {
   text: string;
   config: Config;
 }
 
-export function readConfigFile(file: string): ConfigFileText {
-  const text = readConfigText(file);
-  return { text, config: parseConfig(text, file) };
-}
-
-/** Another version of landq may have stored it, so it may not parse. */
-function parseIfValid(text: string, file: string): Config | undefined {
-  try {
-    return parseConfig(text, file);
-  } catch {
-    return undefined;
+/**
+ * Stores `next` as the version that every worker follows, and returns its number. Each queue that it changes gets an
+ * entry in its activity list, where `deed` follows the actor's name.
+ */
+export async function replaceConfig(
+  tx: Tx,
+  before: Config | undefined,
+  next: ConfigText,
+  doer: Doer,
+  deed: string,
+): Promise<number> {
+  const changes = changedKeys(before ?? {}, next.config);
+  const queues = Object.keys({ ...before?.queues, ...next.config.queues }).sort();
+  await createQueues(tx, queues);
+  for (const queue of queues) {
+    const own = changes.filter(
+      (key) => !key.startsWith('queues.') || `${key}.`.startsWith(`queues.${queue}.`),
+    );
+    if (own.length === 0) continue;
+    const summary = `${deed}, which changed ${own.slice(0, KEYS_RECORDED).join(', ')}`;
+    await withQueueLockIn(tx, queue, (locked) => recordAction(locked, 'reload', doer, summary));
   }
-}
-
-/** Stores a worker's own file as the newest version, unless the version in force says the same. Returns the text in force. */
-export async function putInForce(
-  db: Database,
-  file: string,
-  own: ConfigFileText,
-  log: Logger,
-): Promise<string> {
-  const stored = await findConfigInForce(db);
-  if (stored && hashOf(parseIfValid(stored.text, file) ?? null) === hashOf(own.config)) return stored.text;
-  await insertConfig(db, own.text, `${resolve(file)} on ${hostname()}`);
-  if (stored)
-    log.warn(`${file} differs from config version ${stored.version}, and now replaces it on every worker`);
-  return own.text;
+  notify(tx, CHANNELS.config, '');
+  return insertConfig(tx, next.text, `${doer.actor} ${deed}`);
 }
 
 /** The last settings of each queue that has a row in the database but is not in `config`. */
@@ -53,7 +56,7 @@ export async function retiredQueues(
 ): Promise<[string, QueueConfig][]> {
   const names = (await listQueueNames(db)).filter((name) => !Object.hasOwn(config.queues, name));
   if (names.length === 0) return [];
-  const earlier = (await listConfigs(db, VERSIONS_SEARCHED)).flatMap(({ text }) =>
+  const earlier = (await listConfigsAfter(db, 0)).flatMap(({ text }) =>
     Object.entries(parseIfValid(text, file)?.queues ?? {}),
   );
   const unknown = Object.values(parseConfig(UNKNOWN_QUEUE, file).queues);

@@ -5,6 +5,7 @@ import { every, type Stop } from '@landq/platform-consume';
 import { type ConfigRow, findConfigInForce } from '@landq/storage';
 import pLimit from 'p-limit';
 import type { Context, Service } from './app';
+import { noteIfFileAgrees } from './config-file';
 import type { Repositories } from './repositories';
 
 const POLL_MS = 1_000;
@@ -29,11 +30,12 @@ export async function followConfig(
 
   async function adopt({ version, source, text: newText }: ConfigRow): Promise<void> {
     const config = parseConfig(newText, settings.configFile);
+    await noteIfFileAgrees(db, settings, { config, version });
     await repositories.open(config);
     // The object is changed in place, since every copy of the context shares it.
     Object.assign(context.config, { agents: undefined, publicUrl: undefined, signIn: undefined }, config);
     text = newText;
-    log.warn({ version, source }, "another config has come into force, in place of this worker's own");
+    log.warn({ version, source }, 'another config has come into force');
     // A timer may be waiting for a remote that hangs, which must not hold up the new ones.
     stopping = Promise.allSettled([stopping, ...running.map((stop) => stop())]);
     running = [];

@@ -9,12 +9,14 @@ import { closeWorkArea, openWorkArea } from '@landq/workspaces';
 import { destination, type Logger, pino } from 'pino';
 import { Histogram, Registry } from 'prom-client';
 import { type App, type Context, queueTimer } from './app';
-import { type ConfigFileText, putInForce } from './config-in-force';
+import { configAtStart } from './config-file';
+import type { ConfigText } from './config-in-force';
 import { followConfig } from './follow-config';
 import { healthServer } from './health';
 import { forgetPulses } from './pulse';
 import { Repositories } from './repositories';
 import type { Settings } from './settings';
+import { agentClonesDir } from './workspaces';
 
 export interface Hosted {
   context: Context;
@@ -30,6 +32,7 @@ export const createLog = (name: string, { logLevel }: Settings): Logger =>
 
 async function openServers(
   settings: Settings,
+  config: Config,
   log: Logger,
   stops: Stop[],
 ): Promise<Pick<Context, 'db' | 'bus'>> {
@@ -41,7 +44,7 @@ async function openServers(
   }
   const db = await openDatabase(settings.mysqlUrl);
   stops.push(db.close);
-  await migrate(db, migrations);
+  await migrate(db, migrations, { ...settings, config, agentClonesDir: agentClonesDir(settings) });
   const bus = await openBus(db, settings.redisUrl, log);
   stops.push(bus.close);
   return { db, bus };
@@ -53,7 +56,6 @@ async function openRepositories(
   config: Config,
   stops: Stop[],
 ): Promise<Repositories> {
-  await mkdir(settings.dataDir, { recursive: true, mode: 0o700 });
   const area = await openWorkArea(settings.workDir);
   stops.push(() => closeWorkArea(area));
   const repositories = new Repositories(db, settings, area);
@@ -85,7 +87,7 @@ function startControllers(apps: App[], context: Context): Stop {
 export async function hostApps(
   apps: App[],
   settings: Settings,
-  file: ConfigFileText,
+  file: ConfigText,
   log: Logger,
 ): Promise<Hosted> {
   const stops: Stop[] = [];
@@ -98,15 +100,16 @@ export async function hostApps(
   }
 
   try {
-    const { db, bus } = await openServers(settings, log, stops);
-    const repositories = await openRepositories(db, settings, file.config, stops);
-    const textInForce = await putInForce(db, settings.configFile, file, log);
+    const { db, bus } = await openServers(settings, file.config, log, stops);
+    await mkdir(settings.dataDir, { recursive: true, mode: 0o700 });
+    const inForce = await configAtStart(db, settings, file, log);
+    const repositories = await openRepositories(db, settings, inForce.config, stops);
     const context: Context = {
       db,
       bus,
       log,
       settings,
-      config: { ...file.config },
+      config: { ...inForce.config },
       metrics: new Registry(),
       repositories: repositories.configured,
       retiredRepositories: repositories.retired,
@@ -119,7 +122,7 @@ export async function hostApps(
     stops.push(async () => unlisten());
 
     const services = [tidyClones, ...apps.flatMap((app) => app.services ?? [])];
-    stops.push(await followConfig(context, repositories, services, textInForce));
+    stops.push(await followConfig(context, repositories, services, inForce.text));
     const lasting = apps.flatMap((app) => app.lastingServices ?? []);
     if (settings.healthPort !== undefined) lasting.push(healthServer(settings.healthPort));
     for (const service of lasting) stops.push(await service(context));

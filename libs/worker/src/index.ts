@@ -1,11 +1,13 @@
 export * from './app';
-export { readConfigFile } from './config-in-force';
+export { readConfigFile } from './config-file';
+export { replaceConfig } from './config-in-force';
 export * from './follow';
 export * from './health';
 export * from './host';
+export * from './lease';
 export * from './metrics';
 export * from './pulse';
 export * from './repository';
 export * from './run';
 export * from './settings';
-export { workspaceHostFor } from './workspaces';
+export { agentClonesDir, workspaceHostFor } from './workspaces';

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import type { QueueConfig } from '@landq/config';
+import { type QueueConfig, settingsOf } from '@landq/config';
 import type { Database } from '@landq/database';
 import { type Forge, gitUsesToken, openForge } from '@landq/forges';
 import { Clone, Remote, type Signer } from '@landq/git';
 import { type Analyser, createAnalyser } from '@landq/scopes';
-import { findSignedCommit, hashOf, storeSignedCommit } from '@landq/storage';
+import { findSignedCommit, storeSignedCommit } from '@landq/storage';
 import {
   accessFor,
   Checkouts,
@@ -41,9 +41,6 @@ export interface Host {
   workspaces: WorkspaceHost;
   setupStore: SetupStore;
 }
-
-/** Hashes what a build's result depends on besides its tree. Results under other settings do not count. */
-export const settingsOf = ({ build, scopes }: QueueConfig): string => hashOf([build, scopes]);
 
 function storedSigner(db: Database, queue: string, sign: NonNullable<QueueConfig['sign']>): Signer {
   return {

@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf, TransientFault, UserError } from '@landq/faults';
 import type { Logger } from 'pino';
 import type { App } from './app';
-import { readConfigFile } from './config-in-force';
+import { readConfigFile } from './config-file';
 import { createLog, hostApps, type Hosted } from './host';
 import { readSettings } from './settings';
 

@@ -1,9 +1,14 @@
-import { dirname, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { type Config, withoutSecrets } from '@landq/config';
 import { withoutRepositoryVariables } from '@landq/git';
+import { hashOf } from '@landq/storage';
 import { loginsFile } from '@landq/terminal';
 import { sharedFolderIn, type WorkArea, type WorkspaceHost } from '@landq/workspaces';
 import type { Settings } from './settings';
+
+/** Programs read files such as CLAUDE.md from every folder above their clone, so it lies under no folder of the user's. */
+export const agentClonesDir = ({ agentDir, dataDir }: Settings): string =>
+  join(sharedFolderIn(agentDir), 'agents', hashOf(resolve(dataDir)).slice(0, 12));
 
 /** The unix socket that a server's URL names, if it names one. */
 function socketIn(url: string | undefined): string[] {

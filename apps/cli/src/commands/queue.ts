@@ -1,6 +1,18 @@
+import type { QueueView } from '@landq/contracts';
 import { colourStatus, firstLine, print, tableWithHeaders, timeOfDay } from '@landq/terminal';
 import type { Command } from 'commander';
 import { clientCommand, type ClientOptions, connectQueue, wholeNumber, type WithReason } from '../connect';
+
+function describeResumed({ name, pauses, freezes }: QueueView): string {
+  if (pauses.length === 0)
+    return `${name} is ${freezes.length > 0 ? 'resumed, but still frozen' : 'running'}.`;
+  const rows = pauses.map(({ kind, owner, reason }) => [
+    firstLine(owner),
+    firstLine(reason ?? ''),
+    firstLine(kind === 'pause' ? `landq resume --owner ${owner}` : 'landq resume'),
+  ]);
+  return `${name} is still paused.\n${tableWithHeaders(['BY', 'REASON', 'TO LIFT IT'], rows, '')}`;
+}
 
 export function addQueueCommands(program: Command): void {
   clientCommand(program, 'pause', 'keep building, and land nothing', 'landq pause --reason "release freeze"')
@@ -10,15 +22,18 @@ export function addQueueCommands(program: Command): void {
       print(options, await client.pause(options.reason), ({ name }) => `${name} is paused.`);
     });
 
-  clientCommand(program, 'resume', 'land again, and retry whatever had stopped the queue', 'landq resume')
+  clientCommand(
+    program,
+    'resume',
+    "lift your pause and landq's own, and retry whatever had stopped the queue",
+    'landq resume',
+    'landq resume --owner alice --reason "the incident is over"',
+  )
+    .option('--owner <name>', "lift this person's pause instead")
     .option('--reason <text>', 'why, for the activity list')
-    .action(async (options: WithReason) => {
+    .action(async (options: WithReason & { owner?: string }) => {
       const client = await connectQueue(options);
-      print(
-        options,
-        await client.resume(options.reason),
-        ({ name, freezes }) => `${name} is ${freezes.length > 0 ? 'resumed, but still frozen' : 'running'}.`,
-      );
+      print(options, await client.resume(options.reason, options.owner), describeResumed);
     });
 
   clientCommand(program, 'messages', 'show the message ledger, newest first', 'landq messages --limit 20')

@@ -1,45 +1,18 @@
 import { type ReactNode, useDeferredValue } from 'react';
 import { Link } from 'wouter';
 import { SearchBox, useFilter } from '../components/search-box';
-import { useQueueContext } from '../data/queue-context';
 import { FINAL_STATUSES, useInFlight, useLiveQuery, useQueue } from '../data/queries';
-import { Action, ReasonField, reasonIn } from '../components/action';
 import { Card, PageHead } from '../components/layout';
 import { Sha } from '../components/links';
 import { RequestRow } from '../components/request-row';
 import { Loaded } from '../components/states';
 import { ComingFreezes, FreezeAction } from './freezes';
 import { Mine } from './mine';
+import { PauseSwitch } from './pauses';
 import { RedTargetNotice } from './target-health';
 import { Line } from './line';
 import { Slots } from './slots';
 import { Summary } from './summary';
-
-function PauseSwitch({ paused }: { paused: boolean }): ReactNode {
-  const { api, queue } = useQueueContext();
-  if (paused) {
-    const resume = (): Promise<string> =>
-      api
-        .resume()
-        .then(({ freezes }) => `Resumed ${queue}.${freezes.length > 0 ? ' It is still frozen.' : ''}`);
-    return <Action label="Resume" icon="play" look="primary" needs="admin" run={resume} />;
-  }
-  const body = (
-    <>
-      <p>Builds go on, and nothing lands until the queue is resumed.</p>
-      <ReasonField label="Reason, for those who wait" />
-    </>
-  );
-  return (
-    <Action
-      label="Pause"
-      icon="pause"
-      needs="admin"
-      confirm={{ title: `Pause ${queue}?`, label: 'Pause the queue', body }}
-      run={(fields) => api.pause(reasonIn(fields)).then(() => `Paused ${queue}.`)}
-    />
-  );
-}
 
 function RecentlyEnded(): ReactNode {
   const ended = useLiveQuery(['recently ended'], async (api) => {
@@ -79,7 +52,7 @@ export function QueuePage(): ReactNode {
           >
             <SearchBox label="Filter requests" placeholder="Branch, scope or person" />
             <FreezeAction />
-            <PauseSwitch paused={queue.paused} />
+            <PauseSwitch pauses={queue.pauses} />
           </PageHead>
           <RedTargetNotice />
           <Mine />

@@ -1,6 +1,5 @@
 import { type ReactNode, useEffect, useRef } from 'react';
 import { Link, useLocation } from 'wouter';
-import { Ago } from '../components/time';
 import { outage } from '../data/health';
 import { useLive } from '../data/live';
 import { useQueueContext } from '../data/queue-context';
@@ -11,6 +10,7 @@ import { formatNumber, fullTime } from '../format';
 import { Icon } from '../components/icon';
 import { Notice } from '../components/layout';
 import { FreezeNotice } from '../queue/freezes';
+import { PauseNotice } from '../queue/pauses';
 import { Brand } from './brand';
 import { listenForShortcuts } from './shortcuts';
 import { switchTheme } from './theme';
@@ -117,16 +117,9 @@ export function Shell({ queues, children }: { queues: string[]; children: ReactN
         {state?.freezes.map((freeze, index) => (
           <FreezeNotice key={freeze.id ?? `weekly ${index}`} freeze={freeze} />
         ))}
-        {state?.paused && (
-          <Notice tone="tone-busy" icon="pause">
-            <strong>Paused.</strong> Builds go on, and nothing lands. <bdi>{state.pauseReason}</bdi>{' '}
-            {state.pausedAt && (
-              <span className="by">
-                Paused by {state.pausedBy}, <Ago at={state.pausedAt} />
-              </span>
-            )}
-          </Notice>
-        )}
+        {state?.pauses.map((pause) => (
+          <PauseNotice key={`${pause.kind} ${pause.owner}`} pause={pause} />
+        ))}
         {children}
       </main>
     </>

@@ -1,5 +1,5 @@
 import { RPC_CODES, RPC_PARAMS, type RpcMethod, type RpcParams } from '@landq/contracts';
-import { TransientFault, UserError } from '@landq/faults';
+import { isTransient, messageOf, UserError } from '@landq/faults';
 import { z } from 'zod';
 
 const Id = z.union([z.string(), z.number(), z.null()]);
@@ -59,9 +59,8 @@ export function failureOf(error: unknown): RpcFailure {
     const code = error.code === 'unknown-queue' ? 'not-found' : error.code;
     return { code: CODE_OF[code] ?? RPC_CODES.ours, message: error.message, data: { code } };
   }
-  const [code, message] =
-    error instanceof TransientFault
-      ? ['unavailable', `landq cannot do this now: ${error.message}`]
-      : ['internal', 'landq met a fault of its own; its log has the cause.'];
+  const [code, message] = isTransient(error)
+    ? ['unavailable', `landq cannot do this now: ${messageOf(error)}`]
+    : ['internal', 'landq met a fault of its own; its log has the cause.'];
   return { code: RPC_CODES.ours, message, data: { code } };
 }

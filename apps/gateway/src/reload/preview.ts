@@ -1,22 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Config, QueueConfig } from '@landq/config';
+import { type Config, type QueueConfig, settingsOf } from '@landq/config';
 import { isFailure } from '@landq/contracts';
 import type { Sql } from '@landq/database';
-import { repoOf } from '@landq/queue';
+import { canonicalUrl } from '@landq/git';
 import { getQueue, listLiveBuilds } from '@landq/storage';
-import { settingsOf } from '@landq/worker';
-
-const isMapping = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
-/** The paths of the keys that differ. Values are left out, since a URL may hold a password. */
-export function changedKeys(before: unknown, after: unknown, path: string[] = []): string[] {
-  if (isDeepStrictEqual(before, after)) return [];
-  if (!isMapping(before) || !isMapping(after)) return [path.join('.')];
-  return Object.keys({ ...before, ...after }).flatMap((key) =>
-    changedKeys(before[key], after[key], [...path, key]),
-  );
-}
 
 const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
@@ -30,7 +17,7 @@ async function voidedIn(
   const rejects = (cause: string): string[] =>
     inFlight === 0 ? [] : [`${queue} ${cause}, which rejects its ${counted(inFlight, 'request')} in flight.`];
   if (!after) return rejects('leaves the config');
-  if (repoOf(before) !== repoOf(after)) return rejects('moves to another repository');
+  if (canonicalUrl(before.repo) !== canonicalUrl(after.repo)) return rejects('moves to another repository');
   const present = destination?.target ?? before.target ?? defaultBranch?.replace('refs/heads/', '');
   if (after.target !== before.target && after.target !== present)
     return rejects(

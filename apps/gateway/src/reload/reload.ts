@@ -1,15 +1,25 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { type Config, parseConfig, readConfigText, secretNames } from '@landq/config';
-import { CHANNELS, type Reload, type ReloadView, UserError } from '@landq/contracts';
-import { notify } from '@landq/platform-publish';
-import { recordAction } from '@landq/queue';
-import { createQueues, findConfigInForce, hashOf, insertConfig, withQueueLockIn } from '@landq/storage';
-import type { Context } from '@landq/worker';
+import {
+  changedKeys,
+  type Config,
+  fingerprintOf,
+  parseConfig,
+  readConfigText,
+  secretNames,
+} from '@landq/config';
+import { type Reload, type ReloadView, UserError } from '@landq/contracts';
+import { findConfigInForce, lockConfigInForce } from '@landq/storage';
+import { type Context, replaceConfig } from '@landq/worker';
 import { whyNoSandbox } from '@landq/workspaces';
-import { changedKeys, voidedBy } from './preview';
+import { voidedBy } from './preview';
 
-const KEYS_RECORDED = 20;
 const ADOPTION_MS = 5_000;
+
+const changedMeanwhile = (): UserError =>
+  new UserError(
+    'wrong-state',
+    'The file, or the config in force, has changed since it was checked. Nothing was changed. Reload again.',
+  );
 
 /** Refuses what would stop a worker from starting, although the file is well formed. */
 async function requireUsable(before: Config, after: Config): Promise<void> {
@@ -37,12 +47,8 @@ export async function reload(context: Context, wanted: Reload, actor: string): P
   const before = stored ? parseConfig(stored.text, settings.configFile) : context.config;
   await requireUsable(before, after);
 
-  const digest = hashOf([before, after]);
-  if (wanted.digest !== undefined && wanted.digest !== digest)
-    throw new UserError(
-      'wrong-state',
-      'The file, or the config in force, has changed since it was checked. Nothing was changed. Reload again.',
-    );
+  const digest = fingerprintOf([before, after]);
+  if (wanted.digest !== undefined && wanted.digest !== digest) throw changedMeanwhile();
   const changes = changedKeys(before, after);
   const preview = {
     applied: false,
@@ -53,21 +59,10 @@ export async function reload(context: Context, wanted: Reload, actor: string): P
   };
   if (wanted.dryRun || changes.length === 0) return preview;
 
-  const queues = Object.keys({ ...before.queues, ...after.queues }).sort();
-  await createQueues(db, queues);
   const version = await db.transaction(async (tx) => {
-    for (const queue of queues) {
-      const own = changes.filter(
-        (key) => !key.startsWith('queues.') || `${key}.`.startsWith(`queues.${queue}.`),
-      );
-      if (own.length === 0) continue;
-      const summary = `reloaded the config, which changed ${own.slice(0, KEYS_RECORDED).join(', ')}`;
-      await withQueueLockIn(tx, queue, (locked) =>
-        recordAction(locked, 'reload', { actor, reason: wanted.reason }, summary),
-      );
-    }
-    notify(tx, CHANNELS.config, '');
-    return insertConfig(tx, text, `a reload by ${actor}`);
+    if ((await lockConfigInForce(tx))?.version !== stored?.version) throw changedMeanwhile();
+    const doer = { actor, reason: wanted.reason };
+    return replaceConfig(tx, before, { text, config: after }, doer, 'reloaded the config');
   });
   // The caller's next call should meet the new config.
   for (

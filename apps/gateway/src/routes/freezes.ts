@@ -1,6 +1,6 @@
 import { FreezeView, NewFreeze, Why } from '@landq/contracts';
-import { addFreeze, freezesOf, freezeView, liftFreeze } from '@landq/queue';
-import { getQueue, withQueueLock } from '@landq/storage';
+import { addFreeze, freezeView, liftFreeze, loadHolds } from '@landq/queue';
+import { withQueueLock } from '@landq/storage';
 import { z } from 'zod';
 import { InQueue, pageSchema, repositoryNamed, type Routes, Whole } from '../route';
 
@@ -20,8 +20,9 @@ export const freezeRoutes: Routes = (api, context) => {
     async ({ params }) => {
       const { db, queue, config } = repositoryNamed(context, params.queue);
       const now = Date.now();
+      const { freezes, comingFreezes } = await loadHolds(db, queue, config, now);
       return {
-        items: freezesOf(await getQueue(db, queue), config, now).map((freeze) => freezeView(freeze, now)),
+        items: [...freezes, ...comingFreezes].map((freeze) => freezeView(freeze, now)),
         nextCursor: null,
       };
     },

@@ -18,8 +18,7 @@ import {
   type Message,
   redrive,
 } from '@landq/platform-consume';
-import { recordAction } from '@landq/queue';
-import { findRequest, withQueueLock } from '@landq/storage';
+import { findRequest, recordAction, withQueueLock } from '@landq/storage';
 import {
   found,
   InQueue,

@@ -1,23 +1,31 @@
 import { roleIn } from '@landq/access';
-import { isoTimeOrNull, QueueView, WithReason } from '@landq/contracts';
-import { freezesInForce, freezeView, pauseQueue, resumeQueue } from '@landq/queue';
+import { isoTime, QueueView, Resume, WithReason } from '@landq/contracts';
+import { freezeView, liftPauseOf, loadHolds, pauseQueue, resumeQueue } from '@landq/queue';
 import { countSlotsInUse, getQueue, withQueueLock } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 import { InQueue, pageSchema, repositoryNamed, type Routes } from '../route';
 
 async function queueView({ db, queue, config }: Repository): Promise<QueueView> {
-  const state = await getQueue(db, queue);
-  const { tip, paused, pauseReason, pausedBy, pausedAt, inFlight, lastEvent, defaultBranch } = state;
+  const { tip, inFlight, lastEvent, defaultBranch } = await getQueue(db, queue);
   const now = Date.now();
+  const holds = await loadHolds(db, queue, config, now);
+  const pauses = holds.pauses.map(({ kind, owner, reason, createdAt }) => ({
+    kind,
+    owner,
+    reason,
+    at: isoTime(createdAt),
+  }));
+  const latest = pauses.at(-1);
   return {
     name: queue,
     target: config.target ?? defaultBranch?.replace('refs/heads/', '') ?? null,
     tip,
-    paused,
-    pauseReason,
-    pausedBy,
-    pausedAt: isoTimeOrNull(pausedAt),
-    freezes: freezesInForce(state, config, now).map((freeze) => freezeView(freeze, now)),
+    paused: latest !== undefined,
+    pauses,
+    pauseReason: latest?.reason ?? null,
+    pausedBy: latest?.owner ?? null,
+    pausedAt: latest?.at ?? null,
+    freezes: holds.freezes.map((freeze) => freezeView(freeze, now)),
     inFlight,
     slotsInUse: await countSlotsInUse(db, 'build', queue),
     buildBudget: config.buildBudget,
@@ -47,22 +55,44 @@ export const queueRoutes: Routes = (api, context) => {
     ({ params }) => queueView(repositoryNamed(context, params.queue)),
   );
 
-  const switches = [
-    ['pause', 'Keep building, and land nothing', pauseQueue],
-    ['resume', 'Land again, and retry whatever had stopped the queue', resumeQueue],
-  ] as const;
-  for (const [verb, summary, apply] of switches) {
-    api.post(
-      `/v1/queues/:queue/${verb}`,
-      {
-        config: { role: 'admin' },
-        schema: { summary, params: InQueue, body: WithReason, response: { 200: QueueView } },
+  api.post(
+    '/v1/queues/:queue/pause',
+    {
+      config: { role: 'admin' },
+      schema: {
+        summary: 'Keep building, and land nothing',
+        params: InQueue,
+        body: WithReason,
+        response: { 200: QueueView },
       },
-      async ({ params, body, actor }) => {
-        const repository = repositoryNamed(context, params.queue);
-        await withQueueLock(context.db, params.queue, (locked) => apply(locked, body?.reason, actor));
-        return queueView(repository);
+    },
+    async ({ params, body, actor }) => {
+      const repository = repositoryNamed(context, params.queue);
+      await withQueueLock(context.db, params.queue, (locked) =>
+        pauseQueue(locked, 'pause', { actor, reason: body?.reason }),
+      );
+      return queueView(repository);
+    },
+  );
+
+  api.post(
+    '/v1/queues/:queue/resume',
+    {
+      config: { role: 'admin' },
+      schema: {
+        summary: "Lift the caller's pause and landq's own, and retry whatever had stopped the queue",
+        params: InQueue,
+        body: Resume,
+        response: { 200: QueueView },
       },
-    );
-  }
+    },
+    async ({ params, body, actor }) => {
+      const repository = repositoryNamed(context, params.queue);
+      const doer = { actor, reason: body?.reason };
+      await withQueueLock(context.db, params.queue, (locked) =>
+        body?.owner ? liftPauseOf(locked, body.owner, doer) : resumeQueue(locked, doer),
+      );
+      return queueView(repository);
+    },
+  );
 };

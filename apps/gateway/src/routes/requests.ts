@@ -191,10 +191,14 @@ export const requestRoutes: Routes = (api, context) => {
     },
     async ({ params, body, actor }, reply) => {
       const repository = repositoryNamed(context, params.queue);
-      const { request, created } = await revert(repository, (await requestAt(context, params)).n, {
-        ...body,
-        actor,
-      });
+      const { request, created } = await revert(
+        repository,
+        { request: (await requestAt(context, params)).n },
+        {
+          ...body,
+          actor,
+        },
+      );
       return reply.status(created ? 201 : 200).send(await fullRequestView(repository, request));
     },
   );

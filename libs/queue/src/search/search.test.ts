@@ -1,14 +1,7 @@
 import { migrate } from '@landq/database';
-import {
-  createQueues,
-  insertRequests,
-  insertRequestTerms,
-  markRequestsIndexed,
-  migrations,
-} from '@landq/storage';
+import { createQueues, indexRowsOf, insertRequests, insertRequestTerms, migrations } from '@landq/storage';
 import { freshDatabase } from '@landq/testing';
 import { cursorOf, searchRequests } from './search';
-import { indexRowsOf } from './terms';
 
 const ENDED = 3_000;
 const SHA = '0'.repeat(40);
@@ -22,7 +15,7 @@ const PULL = {
   base: 'main',
 };
 const NULLS = Object.fromEntries(
-  'keyHash destination metadata agentId scopes scopeNote hold heldBy deferredEnding authors timing retry revert revertOf'
+  'keyHash metadata agentId scopes scopeNote hold heldBy deferredEnding authors timing retry revert revertOf undoes'
     .split(' ')
     .map((key) => [key, null]),
 );
@@ -39,7 +32,7 @@ function request(n) {
     shasHash: SHA,
     tipSeen: SHA,
     holdNeedsPerson: false,
-    indexed: false,
+    destination: { repo: 'shop', target: 'main' },
     changes: [
       n === 5
         ? { ref: '#77', fullRef: null, sha: SHA, pull: PULL }
@@ -82,21 +75,10 @@ const find = async (db, search, before = Number.MAX_SAFE_INTEGER) =>
   searchRequests(db, 'main', { status: [], ...search }, { before, limit: 5 });
 const numbers = (rows) => rows.map(({ n }) => n);
 
-test('requests that are not indexed yet are found all the same', async () => {
-  const found = await searchRequests(
-    store.db,
-    'main',
-    { status: [], author: 'alice' },
-    { before: Number.MAX_SAFE_INTEGER, limit: 500 },
-  );
-  expect(numbers(found)).toEqual([3001, 2001, 1001, 1]);
-});
-
 describe('with the index', () => {
   beforeAll(async () => {
     const ended = requests.slice(0, ENDED);
     await insertRequestTerms(store.db, ended.flatMap(indexRowsOf));
-    await markRequestsIndexed(store.db, 'main', numbers(ended));
   });
 
   test.each(CASES)('%j reads about as many rows as it shows', (search, expected) =>

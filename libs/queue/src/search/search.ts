@@ -9,10 +9,13 @@ import {
   listRequests,
   listRequestsWithTerm,
   listTermsStartingWith,
-  listUnindexedRequests,
+  personTerm,
+  pullTerm,
   type RequestRow,
+  statusTerm,
+  termsOfRequest,
+  wordsIn,
 } from '@landq/storage';
-import { personTerm, pullTerm, statusTerm, termsOfRequest, wordsIn } from './terms';
 
 export interface Search {
   status: RequestStatus[];
@@ -107,12 +110,9 @@ async function searchEnded(
   limit: number,
 ): Promise<RequestRow[]> {
   const sources: Source[] = [];
-  // Just after an upgrade, the index is still being filled.
-  if ((await listUnindexedRequests(db, queue, 1)).length === 0) {
-    for (const condition of conditions) {
-      const source = await indexSource(db, queue, condition, limit);
-      if (source) sources.push(source);
-    }
+  for (const condition of conditions) {
+    const source = await indexSource(db, queue, condition, limit);
+    if (source) sources.push(source);
   }
   if (sources.length === 0) sources.push((before) => listLatestEnded(db, queue, before, limit));
 

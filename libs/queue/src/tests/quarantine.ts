@@ -10,17 +10,18 @@ import {
 import { publish } from '@landq/platform-publish';
 import { isQuarantined } from '@landq/runs';
 import {
+  type Doer,
   findRunTests,
   findTestsOfRun,
   listLiveFailures,
   listTests,
   type LockedQueue,
   newTestRow,
+  recordAction,
   retireBuilds,
   storeTests,
   type TestRow,
 } from '@landq/storage';
-import { type Doer, recordAction } from '../activity';
 import { testView } from './views';
 
 const DAY_MS = 24 * 3_600_000;

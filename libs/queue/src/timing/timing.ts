@@ -1,14 +1,13 @@
-import { isFailure } from '@landq/contracts';
+import { isFailure, PauseKind } from '@landq/contracts';
 import type { Sql } from '@landq/database';
 import { sharedScope } from '@landq/planner';
 import {
   type BuildRow,
+  type HoldRow,
   listBuilds,
   listBuildsEndedBetween,
-  listStandstillsAfter,
-  type QueueRow,
+  listHoldsAfter,
   type RequestRow,
-  type Standstill,
   type Timing,
 } from '@landq/storage';
 import { divide, type Stretch, waitedOf } from './split';
@@ -83,22 +82,23 @@ function decisiveBuildOf({ ending }: RequestRow, builds: BuildRow[]): Timing['de
 }
 
 /** Splits a request's time up to `end` into parts that add up to all of it. docs/insights.md has the rules. */
-export async function timingOf(db: Sql, state: QueueRow, request: RequestRow, end: number): Promise<Timing> {
+export async function timingOf(db: Sql, request: RequestRow, end: number): Promise<Timing> {
   const { queue, n, createdAt, priority } = request;
   const range = { before: Number.MAX_SAFE_INTEGER, limit: OWN_BUILDS_READ };
   const builds = (await listBuilds(db, queue, { status: [], request: n }, range)).reverse();
-  const standstills = [
-    ...(await listStandstillsAfter(db, queue, createdAt)),
-    ...(state.standstills ?? []).map((standstill) => ({ ...standstill, until: end })),
-  ].filter(
-    ({ allowPriority = Infinity, scopes }) =>
-      priority < allowPriority && (!scopes || sharedScope(scopes, request.scopes ?? [])),
+  const holds = (await listHoldsAfter(db, queue, createdAt)).filter(
+    ({ allowPriority, scopes }) =>
+      priority < (allowPriority ?? Infinity) && (!scopes || sharedScope(scopes, request.scopes ?? [])),
   );
 
-  const held = (...causes: Standstill['cause'][]): Stretch[] =>
-    standstills
-      .filter(({ cause }) => causes.includes(cause))
-      .map(({ since, until }) => ({ part: 'heldSec', from: since, to: until }));
+  const held = (...kinds: HoldRow['kind'][]): Stretch[] =>
+    holds
+      .filter(({ kind }) => kinds.includes(kind))
+      .map((hold) => ({
+        part: 'heldSec',
+        from: hold.startsAt ?? hold.createdAt,
+        to: hold.liftedAt ?? hold.endsAt ?? end,
+      }));
   const building = (some: BuildRow[]): Stretch[] =>
     some.map((build) => ({ part: 'buildSec', from: build.createdAt, to: build.endedAt ?? end }));
   const shares = divide(createdAt, end, [
@@ -106,7 +106,7 @@ export async function timingOf(db: Sql, state: QueueRow, request: RequestRow, en
     ...building(builds.filter(({ status }) => status === 'passed')),
     ...held('red-target', 'outage'),
     ...building(builds),
-    ...held('pause', 'freeze'),
+    ...held(...PauseKind.options, 'freeze', 'weekly-freeze'),
     ...(await gapStretches(db, request, builds, end)),
     { part: 'slotSec', from: createdAt, to: end },
   ]);

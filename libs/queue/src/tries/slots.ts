@@ -2,6 +2,7 @@ import type { QueueConfig } from '@landq/config';
 import { EVERY_SCOPE } from '@landq/planner';
 import { countSlotsInUse, getBuild, listOpenTries, type LockedQueue, updateTry } from '@landq/storage';
 import { cancelBuild, queueBuilds } from '../builds';
+import { listPauses } from '../holds/load';
 
 /** Tries hold at most this share of the budget, since outside CI may be slow to give a slot back. */
 const MAX_SHARE = 0.5;
@@ -33,7 +34,7 @@ export async function shareSlotsWithTries(
   }
 
   const room = Math.min(spare, Math.ceil(config.buildBudget * MAX_SHARE) - builds.length);
-  const waiting = state.paused ? [] : tries.filter(({ build }) => build === null);
+  const waiting = (await listPauses(tx, queue)).length > 0 ? [] : tries.filter(({ build }) => build === null);
   for (const row of waiting.slice(0, Math.max(0, room))) {
     const plan = { batches: [], vouches: 0, covers: [EVERY_SCOPE], rerun: row.reruns, tryN: row.n };
     await queueBuilds(locked, [{ ...plan, targetVersion: state.version, targetSha: state.tip }]);

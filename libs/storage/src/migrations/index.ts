@@ -15,8 +15,14 @@ import { team } from './013-team';
 import { agentWork } from './014-agent-work';
 import { agentClones } from './015-agent-clones';
 import { forgivenPasses } from './016-forgiven-passes';
+import { configFiles } from './017-config-files';
+import { backfills } from './018-backfills';
+import { holds } from './019-holds';
+import { reverts } from './020-reverts';
+import { spentColumns } from './021-spent-columns';
+import type { Upgrader } from './upgrader';
 
-export const migrations: Migration[] = [
+export const migrations: Migration<Upgrader>[] = [
   pipeline,
   forge,
   agents,
@@ -33,4 +39,9 @@ export const migrations: Migration[] = [
   agentWork,
   agentClones,
   forgivenPasses,
+  configFiles,
+  backfills,
+  holds,
+  reverts,
+  spentColumns,
 ];

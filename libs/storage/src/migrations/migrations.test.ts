@@ -2,6 +2,8 @@ import { migrate } from '@landq/database';
 import { freshDatabase } from '@landq/testing';
 import { createQueues, migrations } from '../index';
 
+const upgrader = { config: { queues: {} }, dataDir: __dirname };
+
 let store;
 beforeEach(async () => (store = await freshDatabase()));
 afterEach(() => store.drop());
@@ -10,11 +12,11 @@ test('each migration applies on stored data, also when a crash left it unrecorde
   const { db } = store;
   for (const [index, { version }] of migrations.entries()) {
     const known = migrations.slice(0, index + 1);
-    expect(await migrate(db, known)).toEqual([version]);
+    expect(await migrate(db, known, upgrader)).toEqual([version]);
     await createQueues(db, [`since-${version}`]);
 
     await db.run('DELETE FROM migrations WHERE version = ?', [version]);
-    expect(await migrate(db, known)).toEqual([version]);
+    expect(await migrate(db, known, upgrader)).toEqual([version]);
     expect(await db.rows('SELECT name FROM queues')).toHaveLength(index + 1);
   }
 });

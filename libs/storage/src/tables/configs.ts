@@ -1,4 +1,4 @@
-import type { Sql } from '@landq/database';
+import type { Sql, Tx } from '@landq/database';
 import type { Generated } from 'kysely';
 import { query } from '../query';
 
@@ -12,8 +12,18 @@ export interface ConfigRow {
   createdAt: number;
 }
 
+/** What a worker's own file said when it was last read. This tells an edit from a restart with an old copy. */
+export interface ConfigFileRow {
+  /** A hash of the worker's disk and the file's path. */
+  id: string;
+  text: string;
+  /** The version that was in force then. */
+  version: number;
+}
+
 declare module '../query' {
   interface Tables {
+    configFiles: ConfigFileRow;
     configs: Omit<ConfigRow, 'version'> & { version: Generated<number> };
   }
 }
@@ -27,9 +37,24 @@ export async function insertConfig(db: Sql, text: string, source: string): Promi
   return Number(insertId);
 }
 
-/** The latest versions, newest first. */
-export const listConfigs = (db: Sql, limit: number): Promise<ConfigRow[]> =>
-  query(db).selectFrom('configs').selectAll().orderBy('version', 'desc').limit(limit).execute();
+const newestFirst = (db: Sql) => query(db).selectFrom('configs').selectAll().orderBy('version', 'desc');
 
-export const findConfigInForce = async (db: Sql): Promise<ConfigRow | undefined> =>
-  (await listConfigs(db, 1))[0];
+/** The versions after `version`, newest first. */
+export const listConfigsAfter = (db: Sql, version: number): Promise<ConfigRow[]> =>
+  newestFirst(db).where('version', '>', version).execute();
+
+export const findConfigInForce = (db: Sql): Promise<ConfigRow | undefined> =>
+  newestFirst(db).limit(1).executeTakeFirst();
+
+/** Returns the version in force, and keeps it so until the transaction ends. The first version's row is the lock. */
+export async function lockConfigInForce(tx: Tx): Promise<ConfigRow | undefined> {
+  await query(tx).selectFrom('configs').select('version').orderBy('version').limit(1).forUpdate().execute();
+  return findConfigInForce(tx);
+}
+
+export const findConfigFile = (db: Sql, id: string): Promise<ConfigFileRow | undefined> =>
+  query(db).selectFrom('configFiles').selectAll().where('id', '=', id).executeTakeFirst();
+
+export async function storeConfigFile(db: Sql, file: ConfigFileRow): Promise<void> {
+  await query(db).insertInto('configFiles').values(file).onDuplicateKeyUpdate(file).execute();
+}

@@ -48,11 +48,21 @@ export async function updateForgeState(
   await update(db, queue).set(changes).execute();
 }
 
-/** Takes or renews the lease. Returns false if another owner holds it. */
+/** Takes the lease. Returns false if another owner holds it. */
 export async function claimForgeLease(db: Sql, queue: string, owner: string, ms: number): Promise<boolean> {
   const { numUpdatedRows } = await update(db, queue)
     .set({ owner, leaseUntil: serverNowPlus(ms) })
-    .where((eb) => eb('owner', '=', owner).or('leaseUntil', '<', serverNow))
+    .where('leaseUntil', '<', serverNow)
+    .executeTakeFirstOrThrow();
+  return numUpdatedRows > 0;
+}
+
+/** Returns false if the lease has lapsed. It is not revived, since another replica may have had it meanwhile. */
+export async function renewForgeLease(db: Sql, queue: string, owner: string, ms: number): Promise<boolean> {
+  const { numUpdatedRows } = await update(db, queue)
+    .set({ leaseUntil: serverNowPlus(ms) })
+    .where('owner', '=', owner)
+    .where('leaseUntil', '>', serverNow)
     .executeTakeFirstOrThrow();
   return numUpdatedRows > 0;
 }

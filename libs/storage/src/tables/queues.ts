@@ -12,31 +12,12 @@ import {
 import { NO_SCOPES } from '@landq/planner';
 import { z } from 'zod';
 import { query, readAll, readOne } from '../query';
-import { Standstill } from './standstills';
-
-/** A freeze that a person has set. Weekly ones are in the config. */
-const OneOffFreeze = z.object({
-  id: z.number(),
-  reason: z.string(),
-  actor: z.string(),
-  from: z.number(),
-  until: z.number().nullable(),
-  allowPriority: z.number().nullable(),
-});
-export type OneOffFreeze = z.output<typeof OneOffFreeze>;
 
 const Columns = z.object({
   name: z.string(),
-  paused: flag,
-  pauseReason: z.string().nullable(),
-  pausedBy: z.string().nullable(),
-  pausedAt: z.number().nullable(),
-  freezes: json(z.array(OneOffFreeze)).nullable(),
-  /** The standstills that have not ended. */
-  standstills: json(z.array(Standstill)).nullable(),
   /** The remote's default branch. It is stored so that replicas agree when the config names no target. */
   defaultBranch: z.string().nullable(),
-  /** The repository and branch that `tip` was read from. */
+  /** The repository and branch that `tip` was read from. Both are null until the first read. */
   destination: json(Destination).nullable(),
   /** The target's commit as last seen. */
   tip: z.string().nullable(),
@@ -78,7 +59,7 @@ type Counters =
   'version' | 'inFlight' | 'noVerdicts' | Extract<keyof QueueRow, `last${string}` | `${string}Count`>;
 declare module '../query' {
   interface Tables {
-    queues: TableOf<typeof Columns, 'paused' | Counters>;
+    queues: TableOf<typeof Columns, Counters>;
   }
 }
 

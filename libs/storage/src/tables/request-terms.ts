@@ -20,7 +20,7 @@ export const MAX_TERM_LENGTH = 100;
 
 const select = (db: Sql, queue: string) => query(db).selectFrom('requestTerms').where('queue', '=', queue);
 
-/** Two workers may index the same old request, so a row that exists is no error. */
+/** A migration that was cut short indexes the same requests again, so a row that exists is no error. */
 export async function insertRequestTerms(db: Sql, terms: RequestTerm[]): Promise<void> {
   await query(db).insertInto('requestTerms').ignore().values(terms).execute();
 }

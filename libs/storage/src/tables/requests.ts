@@ -55,8 +55,8 @@ const Columns = z.object({
   /** The hash of its idempotency key. */
   keyHash: z.string().nullable(),
   shasHash: z.string(),
-  /** Where it is meant to land. Null if it ended before landq stored that. */
-  destination: json(Destination).nullable(),
+  /** Where it is meant to land. */
+  destination: json(Destination),
   /** The target's commit at the moment when the changes were pinned. */
   tipSeen: z.string(),
   metadata: json(z.record(z.string(), z.unknown())).nullable(),
@@ -81,8 +81,8 @@ const Columns = z.object({
   retry: z.number().nullable(),
   revert: z.number().nullable(),
   revertOf: z.number().nullable(),
-  /** It has ended, and is in the search index. */
-  indexed: flag,
+  /** For a revert: the target's commit that it undoes, which for a request is the last that it landed. */
+  undoes: z.string().nullable(),
   createdAt: z.number(),
   endedAt: z.number().nullable(),
 });
@@ -132,21 +132,6 @@ export async function updateRequest(
     .execute();
 }
 
-/** Gives a destination to the requests in flight that were accepted before landq stored one. */
-export async function setMissingDestinations(
-  db: Sql,
-  queue: string,
-  destination: Destination,
-): Promise<void> {
-  await query(db)
-    .updateTable('requests')
-    .set(encode({ destination }))
-    .where('queue', '=', queue)
-    .where('status', 'in', IN_FLIGHT_STATUSES)
-    .where('destination', 'is', null)
-    .execute();
-}
-
 export const findRequest = (db: Sql, queue: string, n: number): Promise<RequestRow | undefined> =>
   readOne(Row, select(db, queue).selectAll().where('n', '=', n));
 
@@ -165,6 +150,13 @@ export const findRequests = async (
 
 export const findRequestByKey = (db: Sql, queue: string, key: string): Promise<RequestRow | undefined> =>
   readOne(Row, select(db, queue).selectAll().where('keyHash', '=', hashOf(key)));
+
+/** The latest request that undoes this commit of the target. */
+export const findLatestRevert = (db: Sql, queue: string, sha: string): Promise<RequestRow | undefined> =>
+  readOne(
+    Row,
+    select(db, queue, 'by_undoes').selectAll().where('undoes', '=', sha).orderBy('n', 'desc').limit(1),
+  );
 
 /** A request for the same commits that may still land. */
 export const findOpenRequestByShas = (
@@ -263,26 +255,6 @@ export async function listLatestEnded(
     .orderBy('endedAt', 'desc')
     .orderBy('n', 'desc');
   return readAll(Ended.pick({ endedAt: true, n: true }), rows.limit(limit));
-}
-
-/** Requests that ended before landq had a search index. */
-export const listUnindexedRequests = (db: Sql, queue: string, limit: number): Promise<EndedRequest[]> =>
-  readAll(
-    Ended,
-    select(db, queue, 'unindexed')
-      .selectAll()
-      .where('indexed', '=', false)
-      .where('endedAt', 'is not', null)
-      .limit(limit),
-  );
-
-export async function markRequestsIndexed(db: Sql, queue: string, numbers: number[]): Promise<void> {
-  await query(db)
-    .updateTable('requests')
-    .set({ indexed: true })
-    .where('queue', '=', queue)
-    .where('n', 'in', numbers)
-    .execute();
 }
 
 const Outcome = Ended.pick({

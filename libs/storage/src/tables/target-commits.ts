@@ -26,10 +26,6 @@ const Columns = z.object({
   redScopes: Scopes.nullable(),
   /** The number of the first bad commit, which may be this one. */
   culprit: z.number().nullable(),
-  /** The number of the request that reverts it. */
-  revert: z.number().nullable(),
-  /** The revert's branch may still be on the remote. */
-  revertOnRemote: flag,
   createdAt: z.number(),
   decidedAt: z.number().nullable(),
 });
@@ -49,7 +45,7 @@ export type NewCommit = Pick<Values, 'sha' | 'parent' | 'subject' | 'author' | '
 
 declare module '../query' {
   interface Tables {
-    targetCommits: TableOf<typeof Columns, 'revertOnRemote'>;
+    targetCommits: TableOf<typeof Columns>;
   }
 }
 
@@ -76,7 +72,7 @@ export async function insertCommits(
 export const updateCommit: (
   db: Sql,
   commit: Key,
-  changes: Partial<Pick<Values, 'redScopes' | 'culprit' | 'revert' | 'revertOnRemote'>>,
+  changes: Partial<Pick<Values, 'redScopes' | 'culprit'>>,
 ) => Promise<void> = update;
 
 export async function decideCommit(
@@ -108,9 +104,6 @@ export const listVerdicts = (
   { before, limit }: PageRange,
 ): Promise<DecidedCommit[]> =>
   readAll(Decided, selectDecided(db, queue).where('n', '<', before).orderBy('n', 'desc').limit(limit));
-
-export const listCommitsWithRevertBranch = (db: Sql, queue: string): Promise<CommitRow[]> =>
-  readAll(Row, select(db, queue).where('revertOnRemote', '=', true));
 
 /** Pairs each commit from number `from` on with the first row of the same SHA that has a verdict, if there is one. */
 export const findEarlierVerdicts = (

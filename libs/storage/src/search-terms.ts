@@ -1,5 +1,8 @@
 import type { RequestStatus } from '@landq/contracts';
-import { type EndedRequest, MAX_TERM_LENGTH, type RequestRow, type RequestTerm } from '@landq/storage';
+import { MAX_TERM_LENGTH, type RequestTerm } from './tables/request-terms';
+import type { EndedRequest, RequestRow } from './tables/requests';
+
+type Searchable = Pick<RequestRow, 'status' | 'changes' | 'history' | 'authors' | 'agentId'>;
 
 /** Chinese and Japanese are written without spaces, so each of their characters counts as a word. */
 const WORD =
@@ -17,7 +20,7 @@ export const statusTerm = (status: RequestStatus): string => `=${status}`;
 export const pullTerm = (pull: number | string): string => `#${pull}`;
 
 /** Everything that a request can be found by. */
-export function termsOfRequest({ status, changes, history, authors, agentId }: RequestRow): string[] {
+export function termsOfRequest({ status, changes, history, authors, agentId }: Searchable): string[] {
   const pulls = changes.flatMap(({ pull }) => pull ?? []);
   const people = [
     history[0]?.actor,
@@ -40,7 +43,9 @@ export function termsOfRequest({ status, changes, history, authors, agentId }: R
   ];
 }
 
-export const indexRowsOf = (request: EndedRequest): RequestTerm[] =>
+export const indexRowsOf = (
+  request: Searchable & Pick<EndedRequest, 'queue' | 'n' | 'endedAt'>,
+): RequestTerm[] =>
   termsOfRequest(request).map((term) => ({
     queue: request.queue,
     term,

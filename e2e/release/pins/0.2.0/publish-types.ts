@@ -1,2 +1,0 @@
-// The type check fails if one of these goes.
-export type { Cause, IntentId, Notification, Partitioned, Published, Rung, Topic, Transaction } from '@landq/platform-publish';

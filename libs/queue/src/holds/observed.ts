@@ -1,0 +1,29 @@
+import { isFailure } from '@landq/contracts';
+import { type BuildRow, type HoldRow, insertHold, liftHolds, type LockedQueue } from '@landq/storage';
+import { isBare } from '../ci-health';
+import type { Holds } from './load';
+
+type Cause = Pick<HoldRow, 'kind'> & Partial<Pick<HoldRow, 'allowPriority' | 'scopes'>>;
+
+const keyOf = ({ kind, allowPriority, scopes }: Cause): string =>
+  JSON.stringify([kind, allowPriority, scopes]);
+
+/** Records the start and the end of the holds that nobody sets. Each change to them causes a plan, which calls this. */
+export async function noteObservedHolds(
+  { tx, queue, state, now }: LockedQueue,
+  { freezes, observed }: Holds,
+  liveBuilds: BuildRow[],
+): Promise<void> {
+  const present: Cause[] = [];
+  for (const { weekly, allowPriority } of freezes)
+    if (weekly) present.push({ kind: 'weekly-freeze', allowPriority });
+  if (state.noVerdicts > 0) present.push({ kind: 'outage' });
+  for (const build of liveBuilds)
+    if (isBare(build) && isFailure(build.status)) present.push({ kind: 'red-target', scopes: build.covers });
+
+  const begun = new Map(present.map((cause) => [keyOf(cause), cause]));
+  const ended = observed.filter((hold) => !begun.delete(keyOf(hold)));
+  await liftHolds(tx, ended, now);
+  for (const cause of begun.values())
+    await insertHold(tx, { ...cause, queue, owner: 'landq', createdAt: now });
+}
