@@ -1,5 +1,6 @@
 import type { ForgeConfig } from '@landq/config';
 import type { Forge } from './forge';
+import type { Client, Credentials } from './http/client';
 
 /** Imports the forge's client on demand, so that a queue without a forge spends no time or memory on it. */
 export async function openForge(
@@ -10,6 +11,16 @@ export async function openForge(
   return config.type === 'github'
     ? new (await import('./github/github')).GitHub(config, env, timeoutMs)
     : new (await import('./gitea/gitea')).Gitea(config, env, timeoutMs);
+}
+
+/** A client for the forge's REST API that acts as someone other than landq, such as a person who has signed in. */
+export async function openClient(
+  { type, url }: Pick<ForgeConfig, 'url'> & { type: string },
+  credentials: Credentials,
+  timeoutMs: number,
+): Promise<Client> {
+  const [{ createClient }, { apiUrlOf }] = [await import('./http/client'), await import('./github/identity')];
+  return createClient(type === 'gitea' ? `${url}/api/v1` : apiUrlOf(url), credentials, timeoutMs);
 }
 
 /** Whether git should send the forge's token. It does so for an HTTP URL that has no credentials of its own. */

@@ -1,6 +1,7 @@
 import type { Config, QueueConfig, SignInConfig } from '@landq/config';
 import type { Role } from '@landq/contracts';
 import { UserError } from '@landq/faults';
+import { expecting, openClient } from '@landq/forges';
 import { z } from 'zod';
 import { type Grant, signInEnded } from './grant';
 import type { Person } from './person';
@@ -12,11 +13,6 @@ const Repository = z.object({
   private: z.boolean(),
   permissions: z.object({ admin: z.boolean(), push: z.boolean(), pull: z.boolean() }).optional(),
 });
-
-function apiOf({ type, url }: SignInConfig): string {
-  if (type === 'gitea') return `${url}/api/v1`;
-  return url === 'https://github.com' ? 'https://api.github.com' : `${url}/api/v3`;
-}
 
 /** The repository, as OWNER/NAME, whose rights decide the roles in a queue. */
 function repositoryOf(
@@ -46,17 +42,15 @@ export async function personOnForge(
   { queues }: Config,
 ): Promise<Person> {
   const { config } = provider;
-  async function read(path: string): Promise<unknown> {
-    const response = await fetch(`${apiOf(config)}${path}`, {
-      headers: { authorization: `Bearer ${accessToken}` },
-      signal: AbortSignal.timeout(TIMEOUT_MS),
-    });
-    const text = await response.text();
-    if (response.ok) return JSON.parse(text);
-    if (response.status === 401) throw signInEnded(provider);
-    if (response.status === 404 || (response.status === 403 && !/rate limit/i.test(text))) return undefined;
-    throw new Error(`it answered ${response.status}`);
-  }
+  const credentials = {
+    header: async () => `Bearer ${accessToken}`,
+    refused() {
+      throw signInEnded(provider);
+    },
+  };
+  const client = await openClient(config, credentials, TIMEOUT_MS);
+  const read = (path: string): Promise<unknown> =>
+    client.request(`GET ${path}`).then(({ data }) => data, expecting(403, 404));
 
   const user = z
     .object({ login: z.string() })

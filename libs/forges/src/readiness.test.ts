@@ -1,0 +1,159 @@
+import { readiness, readTerms } from './readiness';
+import { needsPerson } from './rules';
+
+const PULL = { number: 1, sha: 'a', base: 'main', state: 'open', draft: false, labels: [], description: '' };
+const PIN = {
+  number: 1,
+  sha: 'a',
+  base: 'main',
+  strategy: 'squash',
+  beneath: [],
+  keptApprovals: async () => [],
+};
+const RULES = {
+  requiresPull: true,
+  approvals: 0,
+  checks: [],
+  checkApps: new Map(),
+  conditions: [],
+  obstacles: [],
+};
+const CONFIG = {
+  url: 'https://git.example.com',
+  repo: 'acme/shop',
+  approvals: 0,
+  requiredChecks: [],
+  allowSkipped: [],
+  blockingLabels: [],
+};
+
+/** Judges a pull request that is ready except for what is given, and puts the result in one line. */
+async function judge({ pull, pin, rules, config, checks = [], reviews, others = {}, traits }) {
+  const forge = {
+    rules: async () => ({ ...RULES, ...rules }),
+    checks: async (sha) => checks.filter(({ on = 'a' }) => on === sha),
+    reviews: async () => ({ approvedBy: [], blockedBy: [], ...reviews }),
+    pull: async (number) => others[number] && { ...PULL, number, sha: 'other', ...others[number] },
+    ...traits,
+  };
+  const terms = await readTerms(forge, { forge: { ...CONFIG, ...config } }, 'main');
+  const result = await readiness(terms, { ...PIN, ...pin }, pull === null ? undefined : { ...PULL, ...pull });
+  if (result.kind === 'ended') return `${result.ending.reason.kind}: ${result.ending.reason.message}`;
+  return result.kind === 'waiting' ? `${result.for}: ${result.on}` : 'ready';
+}
+
+const needsCi = { rules: { checks: ['ci'] } };
+const ci = (state, more) => ({ name: 'ci', state, ...more });
+const dependsOn2 = { pull: { description: 'Depends-On: #2' } };
+const signedOff = {
+  name: 'a sign-off',
+  needsTargetAsBase: true,
+  lackOf: async () => needsPerson('a sign-off'),
+};
+
+test.each([
+  ['has nothing asked of it', {}, /^ready/],
+  ['is gone', { pull: null }, /^stale: #1 is no longer on the forge/],
+  ['was pushed to', { pull: { sha: 'b' } }, /^stale: #1 moved from a to b/],
+  ['was closed', { pull: { state: 'closed' } }, /^cancelled: #1 was closed/],
+  ['was given another base', { pull: { base: 'release' } }, /^stale: The base of #1/],
+  ['was moved from its stack to the target', { pin: { base: 'lower' } }, /^ready/],
+  ['was merged into the target', { ...needsCi, pull: { state: 'merged' } }, /^ready/],
+  [
+    'was merged elsewhere',
+    { pull: { state: 'merged', base: 'lower' } },
+    /^cancelled: #1 was merged into lower/,
+  ],
+
+  ['is a draft', { pull: { draft: true } }, /^person: #1 to be marked as ready/],
+  [
+    'has a blocking label',
+    { pull: { labels: ['WIP'] }, config: { blockingLabels: ['wip'] } },
+    /^person: the label "WIP"/,
+  ],
+  [
+    'has a request for changes',
+    { reviews: { approvedBy: ['al'], blockedBy: ['bo'] } },
+    /^person: bo to approve/,
+  ],
+  [
+    'has fewer approvals than the stricter of protection and config',
+    { rules: { approvals: 1 }, config: { approvals: 3 }, reviews: { approvedBy: ['al'] } },
+    /^person: 2 more approvals/,
+  ],
+  [
+    'lost an approval when landq changed its base',
+    { rules: { approvals: 1 }, pin: { keptApprovals: async () => ['al'] } },
+    /^ready/,
+  ],
+  [
+    'has one approval, both kept and given again',
+    { rules: { approvals: 2 }, reviews: { approvedBy: ['al'] }, pin: { keptApprovals: async () => ['al'] } },
+    /^person: 1 more approval of/,
+  ],
+
+  [
+    'lacks a check that only the config requires',
+    { config: { requiredChecks: ['ci'] } },
+    /^checks: "ci" to pass/,
+  ],
+  ['has a running check', { ...needsCi, checks: [ci('pending')] }, /^checks: "ci" to pass/],
+  [
+    'has a failed check, and is a draft',
+    { ...needsCi, checks: [ci('failed')], pull: { draft: true } },
+    /^invalid: .*"ci" failed/,
+  ],
+  [
+    'passed a check when it ran again',
+    { ...needsCi, checks: [ci('failed', { superseded: true }), ci('passed')] },
+    /^ready/,
+  ],
+  ['has a skipped check', { ...needsCi, checks: [ci('skipped')] }, /^invalid: .*"ci" was skipped/],
+  [
+    'has a check that may be skipped',
+    { ...needsCi, checks: [ci('skipped')], config: { allowSkipped: ['c*'] } },
+    /^ready/,
+  ],
+  [
+    'has a skipped check that its forge passes',
+    { ...needsCi, checks: [ci('skipped')], traits: { passesSkippedChecks: true } },
+    /^ready/,
+  ],
+  ["needs only landq's own status", { rules: { checks: ['landq'] } }, /^ready/],
+
+  ['depends on an open one', { ...dependsOn2, others: { 2: {} } }, /^person: #2 to land/],
+  ['depends on one beneath it', { ...dependsOn2, others: { 2: {} }, pin: { beneath: [2] } }, /^ready/],
+  [
+    'depends on an abandoned one',
+    { ...dependsOn2, others: { 2: { state: 'closed' } } },
+    /^invalid: .*closed without landing/,
+  ],
+  [
+    'depends on one that landq squashed and closed',
+    {
+      ...dependsOn2,
+      others: { 2: { state: 'closed' } },
+      checks: [{ name: 'landq', state: 'passed', on: 'other' }],
+    },
+    /^ready/,
+  ],
+  [
+    'depends on itself in the end',
+    { ...dependsOn2, others: { 2: { description: 'Depends-On: #1' } } },
+    /^invalid: .*#1 → #2 → #1/,
+  ],
+
+  [
+    'meets a rule that holds everything',
+    { rules: { obstacles: [{ what: 'main is locked' }] } },
+    /^rule: .*main is locked/,
+  ],
+  ["lacks one of the forge's own conditions", { rules: { conditions: [signedOff] } }, /^person: a sign-off/],
+  [
+    'is stacked, so that the forge cannot judge a condition',
+    { rules: { conditions: [signedOff] }, pull: { base: 'lower' }, pin: { base: 'lower' } },
+    /^person: #1 to be based on main/,
+  ],
+])('a pull request that %s', async (_, given, expected) => {
+  expect(await judge(given)).toMatch(expected);
+});
