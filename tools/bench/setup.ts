@@ -1,9 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { World } from '@landq/e2e';
+import { waitFor } from '@landq/testing';
 import { median, report } from './measure';
 
 const WARM_SAMPLES = 3;
+const COLD_LIMIT_MS = 15 * 60_000;
 
 /** landq's own dependencies, installed by npm, are the real `node_modules`. */
 export async function benchSetup(): Promise<void> {
@@ -22,7 +24,9 @@ export async function benchSetup(): Promise<void> {
     await world.start();
     async function buildMs(name: string): Promise<number> {
       const request = await world.land(name);
-      const { startedAt, endedAt, status } = await world.ci.ended((await world.ci.running(request)).id);
+      const { id } = await world.ci.running(request);
+      await waitFor('the install', async () => (await world.api.build(id)).endedAt, COLD_LIMIT_MS);
+      const { startedAt, endedAt, status } = await world.api.build(id);
       if (status !== 'passed' || !startedAt || !endedAt)
         throw new Error(`The build of ${name} ended as ${status}`);
       await world.ended(request);
