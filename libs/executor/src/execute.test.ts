@@ -54,6 +54,10 @@ test.each([
   ['exit 3', { status: 'failed', detail: 'exit 3', wasDisturbed: false }],
   ['kill -KILL $$', { status: 'failed', detail: expect.any(String), wasDisturbed: true }],
   ['echo ENOSPC; exit 1', { status: 'failed', detail: 'exit 1, with no space left', wasDisturbed: true }],
+  [
+    'echo sh: Cannot fork; exit 2',
+    { status: 'failed', detail: expect.stringMatching(/short of processes/), wasDisturbed: true },
+  ],
 ])('`%s` ends as %j', async (command, ending) => {
   expect((await run({ command })).ending).toEqual(ending);
 });

@@ -1,4 +1,5 @@
 import { formatDuration } from '@landq/config';
+import { showsShortage } from '@landq/faults';
 import { type CommandResult, succeeded } from '@landq/processes';
 import { isDiskFull, type StepOptions, type Workspace } from '@landq/workspaces';
 import type { Ending, ExecutorPort, Task } from './task';
@@ -67,11 +68,16 @@ export class Shell {
 
     const { code, signal } = ended;
     const wasKilled = signal ? KILLING_SIGNALS.includes(signal) : KILLED_CODES.includes(code ?? 0);
-    const cause = OUT_OF_DISK.test(this.outputTail)
-      ? ', with no space left'
-      : !wasKilled && !(await this.hasAllFiles()) && ', with files of its checkout deleted';
-    const detail = `${where}${signal ? `killed by ${signal}` : `exit ${code}`}${cause || ''}`;
-    return { status: 'failed', detail, wasDisturbed: wasKilled || Boolean(cause) };
+    const cause = await this.outsideCause(wasKilled);
+    const detail = `${where}${signal ? `killed by ${signal}` : `exit ${code}`}${cause ? `, with ${cause}` : ''}`;
+    return { status: 'failed', detail, wasDisturbed: wasKilled || cause !== undefined };
+  }
+
+  /** What may have made the last command fail, other than its commit. */
+  private async outsideCause(wasKilled: boolean): Promise<string | undefined> {
+    if (OUT_OF_DISK.test(this.outputTail)) return 'no space left';
+    if (showsShortage(this.outputTail)) return 'the machine short of processes, memory or file handles';
+    return wasKilled || (await this.hasAllFiles()) ? undefined : 'files of its checkout deleted';
   }
 
   /** git runs in the sandbox, since a command may have changed the repository's settings. */

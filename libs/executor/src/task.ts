@@ -38,7 +38,7 @@ export interface ExecutorPort {
 /** How a command, or a whole task, ended. */
 export type Ending =
   | { status: 'passed' }
-  /** `wasDisturbed` means that it was killed, ran out of disk or lost files, which it may or may not have caused. */
+  /** `wasDisturbed` means that it was killed, ran short of something or lost files, which it may or may not have caused. */
   | { status: 'failed'; detail: string; wasDisturbed: boolean }
   | { status: 'timed-out'; detail: string }
   /** The machine failed it, so it says nothing about the commit. */

@@ -1,5 +1,5 @@
 import { accessSync, constants } from 'node:fs';
-import { messageOf } from '@landq/faults';
+import { messageOf, showsShortage, TransientFault } from '@landq/faults';
 import { runCommand, succeeded } from '@landq/processes';
 import { provideTool, type Tool } from '@landq/servers';
 import { bubblewrap } from './bubblewrap';
@@ -37,6 +37,8 @@ async function failureAfter(prefix: string[]): Promise<string | undefined> {
     onOutput: (chunk) => (output += chunk.toString()),
   });
   if (succeeded(result) && /^works$/m.test(output)) return undefined;
+  // A passing shortage must not turn the sandbox off for as long as this process runs.
+  if (showsShortage(output)) throw new TransientFault(`the sandbox could not be tried: ${output.trim()}`);
   const lines = output.split('\n').filter((line) => line && !NOISE.test(line));
   return lines.at(-1)?.slice(0, 200) ?? 'it gave no reason';
 }
