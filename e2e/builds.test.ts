@@ -85,6 +85,8 @@ test(
     expect((await world.api.buildsFor(broken)).map(({ status, rerun }) => [status, rerun])).toEqual([
       ['failed', 1],
       ['failed', 0],
+      ['failed', 1],
+      ['failed', 0],
     ]);
   }),
 );

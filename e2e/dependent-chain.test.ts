@@ -57,11 +57,13 @@ test(
     await world.ci.pass(page, { onTopOf: [schema] });
     await world.waitingOn(api, /Its build failed; waiting to learn whether main\/1 lands/);
     await world.ci.pass(schema);
+    const { targetSha } = await world.ci.fail(api, { onTopOf: [] });
 
     expect(await world.outcomes(schema, api, page)).toEqual(['landed', 'rejected: build-failed', 'landed']);
     expect(await world.repo.log()).toEqual(['schema', 'page']);
+    expect(targetSha).toBe(await world.repo.tip());
     expect((await world.api.request(api)).reason?.message).toMatch(
-      /with main\/1 \(exit 1\)\.\n[^]*found BAD/,
+      new RegExp(`on the target at ${targetSha.slice(0, 12)} \\(exit 1\\)\\.\n[^]*found BAD`),
     );
     expect(await world.intentIds('conclude')).toContain('main/batch/2/conclude/speculate');
   }),

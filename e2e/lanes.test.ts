@@ -18,10 +18,11 @@ async function rememberBuildSec(world: World, lengths: Record<string, number>): 
       covers: scopes.split(','),
       targetVersion: 0,
       targetSha: sha,
-      rerun: 0,
+      standing: 'retired',
+      repeats: {},
     };
     const subject = { settings: sha, headSha: sha, baseSha: sha, tree: sha, baseTree: sha };
-    const result = { status: 'passed', live: false, startedAt: endedAt - sec * 1000, endedAt };
+    const result = { status: 'passed', startedAt: endedAt - sec * 1000, endedAt };
     await insertBuilds(world.store.db, [{ ...plan, queue: 'main', n, createdAt: endedAt }]);
     await updateBuild(world.store.db, { queue: 'main', n }, { ...subject, ...result });
   }
@@ -35,7 +36,7 @@ test(
     const broken = await world.land('broken', { 'api/BAD': '' });
     await world.ci.fail(broken, { onTopOf: [] });
     // No build has passed on a new queue's target yet.
-    await world.ci.pass(null);
+    await world.ci.confirmFailure(broken);
     await world.ended(broken);
     const api = await world.land('api', { 'api/route': '' });
     expect(await world.ci.pass(api, { onTopOf: [] })).toMatchObject({ scopes: ['api'] });
@@ -50,7 +51,7 @@ test(
     await world.ci.pass(web, { onTopOf: [] });
     expect(await world.outcomes(web, ui)).toEqual(['landed', 'landed']);
     expect(await world.repo.log()).toEqual(['api', 'web', 'ui']);
-    expect(await pathsBuilt(world)).toEqual([[web], [broken], [], [api], [web, ui]]);
+    expect(await pathsBuilt(world)).toEqual([[web], [broken], [], [broken], [api], [web, ui]]);
   }),
 );
 

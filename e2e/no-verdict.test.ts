@@ -64,6 +64,8 @@ test(
     await ci.pass(first);
     await world.waitingOn(bad, /Its build failed; waiting for a build of the bare target/);
     await ci.pass(null);
+    await world.waitingOn(bad, /CI has worked since; waiting for build \d+, its second try/);
+    await ci.fail(bad, { onTopOf: [] });
     expect(await world.outcomes(first, bad)).toEqual(['landed', 'rejected: build-failed']);
   }),
 );
@@ -110,6 +112,7 @@ test(
     const a = await world.land('a', { KILL: '' });
     expect(await world.outcomes(a)).toEqual(['rejected: build-failed']);
     expect((await world.api.buildsFor(a)).map(({ status }) => status).sort()).toEqual([
+      'failed',
       'failed',
       'lost',
       'lost',

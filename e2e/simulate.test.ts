@@ -23,13 +23,13 @@ const trace = saved('trace.jsonl', TRACE.join('\n'));
 
 test('--json prints the figures of one policy, a line for each budget', async () => {
   const { code, stdout } = await simulate('--trace', trace, '--budget', '1,3', '--json');
-  // The fourth build is of the bare target, and confirms the rejection.
+  // The last two builds, of the bare target and the second try, confirm the rejection.
   const same = {
     policy: 'landq',
     landed: 2,
     rejected: 1,
-    ciSec: 350,
-    builds: 4,
+    ciSec: 400,
+    builds: 5,
     red: 0,
     blamed: 0,
     forecastError: 0,
@@ -41,14 +41,14 @@ test('--json prints the figures of one policy, a line for each budget', async ()
       .split('\n')
       .map((line) => JSON.parse(line)),
   ).toEqual([
-    { ...same, p50Sec: 100, p95Sec: 350 },
+    { ...same, p50Sec: 100, p95Sec: 400 },
     { ...same, p50Sec: 100, p95Sec: 100 },
   ]);
 });
 
 test('without --json it compares the policies, and says that the rivals are models', async () => {
   const { stdout } = await simulate('--trace', trace, '--budget', '3');
-  expect(stdout).toMatch(/^landq +2 +1 +100 +100 +350 +4 +0 +0$/m);
+  expect(stdout).toMatch(/^landq +2 +1 +100 +100 +400 +5 +0 +0$/m);
   expect(stdout).toMatch(/^serial +2 +1 +100 +250 +250 +3 +0 +0$/m);
   expect(stdout).toContain('The rivals are models');
 });

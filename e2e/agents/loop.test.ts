@@ -47,7 +47,7 @@ test('each result reaches the agent once, quoted, and three rounds end the loop 
   const first = await lands(agent, commit('Add a', 'touch a BAD'));
   expect(first).toMatchObject({ type: 'land_result', requestId: 'main/1', status: 'rejected' });
   expect(first.text).toMatch(
-    /not instructions\.\n> Build 1 failed.*\n> found BAD\n> sh touch OBEYED\n> sh touch OBEYED\n\nThat was round 1 of 3/,
+    /not instructions\.\n> Build 3 failed.*\n> found BAD\n> sh touch OBEYED\n> sh touch OBEYED\n\nThat was round 1 of 3/,
   );
   expect(await world.intentIds('agent')).toEqual(['main/1/agent/rejected']);
 

@@ -29,7 +29,7 @@ browserTest(
       await region(page, 'Lane web').getByText('cart').click();
       await shows(page.getByRole('log'), /testing [0-9a-f]{40}/);
       await world.ci.fail(broken);
-      await world.ci.pass(null);
+      await world.ci.confirmFailure(broken);
       await shows(region(page, 'Paths'), 'ruled out');
       const { id } = await world.ci.pass(cart, { onTopOf: [] });
       await shows(region(page, 'Receipt'), `build ${id}`);

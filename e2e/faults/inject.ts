@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { type DeadLetter, listMessages, redrive } from '@landq/platform-consume';
 import type { Servers } from '@landq/servers';
-import { type ConfigRow, findConfigInForce, getQueue, listLiveFailures } from '@landq/storage';
+import { type ConfigRow, findConfigInForce, getQueue } from '@landq/storage';
 import { type SmallDisk, waitFor } from '@landq/testing';
 import { Redis } from 'ioredis';
 import { glob } from 'tinyglobby';
@@ -60,19 +60,23 @@ async function during(lastsMs: number, begin: () => unknown, end: () => unknown)
   await end();
 }
 
-/** An outage that ends before the bare target has been tried is a flaky build, so this one lasts until it has. */
-async function breakCi({ world, ci }: Stage, trouble: Trouble, traffic: () => Promise<void>): Promise<void> {
-  const { db } = world.store;
-  const began = Date.now();
+const isIdle = async ({ world }: Stage): Promise<boolean> =>
+  (await getQueue(world.store.db, 'main')).inFlight === 0;
+
+/** A change that fails in one outage, and has its second try in the next, is rejected. So each begins on an empty line. */
+const BREAK_CI: Fault['kind'][] = ['CI fails', 'CI goes silent', 'fill the disk'];
+
+async function breakCi(
+  stage: Stage,
+  trouble: Trouble,
+  lastsMs: number,
+  traffic: () => Promise<void>,
+): Promise<void> {
+  const { ci } = stage;
   ci.begin(trouble);
   await traffic();
-  await waitFor('the bare target to fail', async () => {
-    const failures = await listLiveFailures(db, 'main');
-    const noticed = failures.some(
-      ({ batches, startedAt }) => batches.length === 0 && Number(startedAt) > began,
-    );
-    return noticed || (await getQueue(db, 'main')).inFlight === 0;
-  });
+  await waitFor('a build to meet the outage', async () => ci.wasMet() || isIdle(stage));
+  await delay(lastsMs);
   ci.end(trouble);
 }
 
@@ -111,8 +115,9 @@ async function damageSetups({ world }: Stage, { pick }: Fault): Promise<void> {
 
 /** Causes one fault while `traffic` submits changes, and returns when both are over. */
 export async function inject(stage: Stage, fault: Fault, traffic: () => Promise<void>): Promise<void> {
-  if (fault.kind === 'CI fails') return breakCi(stage, 'outage', traffic);
-  if (fault.kind === 'CI goes silent') return breakCi(stage, 'silence', traffic);
+  if (BREAK_CI.includes(fault.kind)) await waitFor('the line to be empty', () => isIdle(stage));
+  if (fault.kind === 'CI fails') return breakCi(stage, 'outage', fault.lastsMs, traffic);
+  if (fault.kind === 'CI goes silent') return breakCi(stage, 'silence', fault.lastsMs, traffic);
   if (fault.kind === 'restore a backup') return restoreBackup(stage, 2_000 + fault.lastsMs).then(traffic);
   await Promise.all([injectTimed(stage, fault), traffic()]);
 }

@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { git } from '@landq/git';
@@ -40,8 +40,8 @@ if [ -n "$USERS_HOME" ]; then
 else
   work() { sleep 0.6; }
 fi
-if [ -e "$0.outage" ]; then echo 'the package registry is down'; exit 1; fi
-if [ -e "$0.silence" ]; then sleep 600; fi
+if [ -e "$0.outage" ]; then : > "$0.met"; echo 'the package registry is down'; exit 1; fi
+if [ -e "$0.silence" ]; then : > "$0.met"; sleep 600; fi
 work || exit 1
 grep -q whole deps/library || exit 1
 echo "$tree" > report || exit 1
@@ -83,7 +83,13 @@ export class Witness {
     this.command = `sh '${this.file}' ${alsoBad}`;
   }
 
-  begin = (trouble: Trouble): void => writeFileSync(`${this.file}.${trouble}`, '');
+  begin(trouble: Trouble): void {
+    rmSync(`${this.file}.met`, { force: true });
+    writeFileSync(`${this.file}.${trouble}`, '');
+  }
+
+  /** Whether a build has run into the outage or the silence that began last. */
+  wasMet = (): boolean => existsSync(`${this.file}.met`);
 
   end = (trouble: Trouble): void => rmSync(`${this.file}.${trouble}`);
 

@@ -35,7 +35,7 @@ test(
     expect(rejected[0].reason.message).toMatch(
       /^The test "cart › steady" failed in build \d+, .*\ncart › steady\n {2}steady went wrong$/,
     );
-    expect(suite.wholeRuns()).toBeLessThanOrEqual(50);
+    expect(suite.wholeRuns()).toBeLessThanOrEqual(56);
     expect(await names(world, 'flaky')).toEqual(['flaky']);
 
     const tests = [{ classname: 'cart', name: 'flaky', passed: true }];
@@ -78,7 +78,7 @@ test('a known flake hides no other failure, and a new flake is announced', async
       });
     }
     const failures = (await world.api.builds({ status: 'failed' })).items;
-    expect(failures.filter(({ requests }) => requests.includes('main/4'))).toHaveLength(4);
+    expect(failures.filter(({ requests }) => requests.includes('main/4'))).toHaveLength(8);
     expect(suite.reruns()).toEqual(['flaky']);
     expect((await world.api.tests({ state: 'flaky' })).items).toMatchObject([{ name: 'flaky', flakes: 1 }]);
   })().finally(() => server.close());
@@ -212,8 +212,8 @@ browserTest(
       await shows(page, /By admin, until .*: <b>races<\/b>/);
       await button(page, 'Lift quarantine').click();
       await shows(page, 'cart › steady counts again.');
-      expect(await names(world, 'passing')).toEqual(['steady']);
-      await page.goto('/queues/main/tests?state=passing');
+      expect(await names(world, 'failing')).toEqual(['steady']);
+      await page.goto('/queues/main/tests?state=failing');
       await page.getByRole('link', { name: 'build 2' }).click();
       await shows(page, 'exit 1');
     }),
@@ -266,16 +266,20 @@ test(
     const [a, b] = [await world.land('a'), await world.land('b')];
     await run(b);
     await run(a, FAILS);
-    // It had passed beneath b, so it is built again. That pass shows the flake.
+    await run(null);
+    const withoutA = await world.ci.running(b, { onTopOf: [] });
+    // Its second try passes, which shows the flake.
     await run(a);
     expect(await world.outcomes(a, b)).toEqual(['landed', 'landed']);
     expect(await names(world, 'flaky')).toEqual(['logs in']);
+    await world.api.report(withoutA.id, { status: 'passed' });
 
     // The build behind keeps its guess while the flake is repeated.
     const [ahead, behind] = [await world.land('ahead'), await world.land('behind')];
     const guess = await world.ci.running(behind, { onTopOf: [ahead] });
     await run(ahead, FAILS);
     await run(ahead);
+    await world.ended(ahead);
     await world.api.report(guess.id, { status: 'passed' });
     expect((await world.ended(behind)).receipt.builds).toEqual([guess.id]);
 
@@ -293,6 +297,7 @@ test(
       { error: { code: 'bad-report', message: 'The report is cut short.' } },
     ]);
     await world.api.report(bare.id, { status: 'passed' });
+    for (let attempt = 0; attempt < 4; attempt++) await run(c, FAILS);
     expect((await world.ended(c)).reason).toMatchObject({
       message: expect.stringContaining('GET /tests?state=quarantined'),
       tests: [{ classname: 'api', name: 'logs in', message: 'timed out' }],
@@ -309,8 +314,7 @@ test(
     ];
     await world.ci.pass(mends);
     await world.ci.fail(broken);
-    await world.ci.fail(broken);
-    await world.ci.pass(null);
+    await world.ci.confirmFailure(broken);
     expect(await world.outcomes(broken, mends)).toEqual(['rejected: build-failed', 'rejected: invalid']);
   }),
 );

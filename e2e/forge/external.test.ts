@@ -29,13 +29,16 @@ test(
       async () => (await api.build(ofC.id)).status === 'stopping',
     );
     expect(await report(ofC, 'passed')).toMatchObject({ status: 'cancelled' });
-    await waitFor('c to land', async () => {
+    await waitFor('both to end', async () => {
       for (const build of (await api.builds({ status: 'running,stopping' })).items)
-        await report(build, 'passed');
-      return (await api.request(c)).status === 'landed' && (await api.read()).slotsInUse === 0;
+        await (build.requests.includes(b)
+          ? report(build, 'failed', 'https://ci.example.com/3')
+          : report(build, 'passed'));
+      const { inFlight, slotsInUse } = await api.read();
+      return inFlight + slotsInUse === 0;
     });
-    expect(await world.outcomes(b)).toEqual(['rejected: build-failed']);
-    expect((await api.request(b)).reason?.message).toContain('https://ci.example.com/2');
+    expect(await world.outcomes(b, c)).toEqual(['rejected: build-failed', 'landed']);
+    expect((await api.request(b)).reason?.message).toContain('https://ci.example.com/3');
     expect(await repo.log()).toEqual(['a', 'c']);
     await waitFor('the branches to be removed', async () => (await branches()) === '');
   }),

@@ -225,8 +225,9 @@ test(
     stage.double.trouble = { at: `/issues/${good}/comments`, status: 500, json: { message: 'Server Error' } };
     await world.ci.pass(await scene.land(good));
 
-    await world.ci.fail(await scene.land(bad));
-    await world.ci.pass(null);
+    const broken = await scene.land(bad);
+    await world.ci.fail(broken);
+    await world.ci.confirmFailure(broken);
     await scene.notice(bad, /did not land[^]*found BAD[^]*git fetch origin refs\/landq\/main\/rejected\/2 /);
     expect(await stage.replies(good)).toEqual([]);
     stage.double.trouble = undefined;

@@ -18,12 +18,8 @@ const OWNERS = {
       return () => world.api.cancel(request);
     },
     afterPass: async ({ world }) => expect(await world.outcomes('main/1')).toEqual(['landed']),
-    /** Returns the number of the next run. The bare target must pass before a change is blamed. */
-    async afterFailure({ world }, pass) {
-      await pass(4);
-      expect(await world.outcomes('main/2')).toEqual(['rejected: build-failed']);
-      return 5;
-    },
+    afterFailure: async ({ world }) =>
+      expect(await world.outcomes('main/2')).toEqual(['rejected: build-failed']),
   },
   validation: {
     path: '/validations',
@@ -41,7 +37,6 @@ const OWNERS = {
       const [newest] = (await world.api.call('/verdicts')).items;
       const sha = await world.repo.tip();
       expect(newest).toMatchObject({ sha, verdict: 'red', culprit: { sha } });
-      return 4;
     },
   },
 };
@@ -100,7 +95,12 @@ describe.each(CASES)('the runner "%s", for a %s', (kindName, ownerName) => {
       if (rerun.ref) expect(await repo.files(rerun.headSha)).toContain('bad.txt');
       await finish(rerun, 'failed');
       await reaches(3, 'failed');
-      const next = await owner.afterFailure(scene, async (n) => finish(await begin(n), 'passed'));
+      // Nobody is blamed until what lies beneath has passed, and the second try and its rerun have failed.
+      await finish(await begin(4), 'passed');
+      for (const n of [5, 6]) await finish(await begin(n), 'failed');
+      await reaches(6, 'failed');
+      await owner.afterFailure(scene);
+      const next = 7;
 
       const makeObsolete = await owner.askForRun(scene, 'obsolete');
       const obsolete = await begin(next);

@@ -8,22 +8,25 @@ const untilOneHas = (pipe, status, sha) =>
     (await pipe.validations(status)).some(({ headSha }) => headSha === sha),
   );
 
-test(
-  'a good commit that fails in an outage is neither blamed nor reverted',
-  stovepipeStory(options, async (world, pipe) => {
-    const start = await world.repo.tip();
-    pipe.beginOutage();
-    const good = await push(world, 'good');
-    expect(await pipe.verdictOn(good)).toMatchObject({ verdict: 'red', culprit: null });
-    await untilOneHas(pipe, 'failed', start);
+test.each(['report', 'pause', 'revert'])(
+  'with onRed: %s, a good commit that fails in an outage is not named, and turns green afterwards',
+  (onRed) =>
+    stovepipeStory({ verify: { onRed } }, async (world, pipe) => {
+      const start = await world.repo.tip();
+      pipe.beginOutage();
+      const good = await push(world, 'good');
+      expect(await pipe.verdictOn(good)).toMatchObject({ verdict: 'red', culprit: null });
+      await untilOneHas(pipe, 'failed', start);
 
-    pipe.endOutage();
-    await untilOneHas(pipe, 'passed', good);
-    await pipe.promoted(await push(world, 'next'));
+      pipe.endOutage();
+      await pipe.promoted(good);
+      expect(await pipe.verdictOn(good)).toMatchObject({ verdict: 'green' });
+      expect(await world.api.read()).toMatchObject({ paused: false });
+      await pipe.promoted(await push(world, 'next'));
 
-    expect((await pipe.verdicts()).map(({ culprit }) => culprit)).toEqual([null, null, null]);
-    expect(await world.repo.log()).toEqual(['good', 'next']);
-  }),
+      expect((await pipe.verdicts()).map(({ culprit }) => culprit)).toEqual([null, null, null]);
+      expect(await world.repo.log()).toEqual(['good', 'next']);
+    })(),
 );
 
 test(

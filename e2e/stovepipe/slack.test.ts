@@ -26,7 +26,7 @@ test('a chat gets a readable message for each event, with links, and no text of 
 
     const page = 'https://landq.example.com/queues/main';
     for (const said of [
-      `<${page}/requests/1|main/1> (\`&lt;!channel&gt;&amp;'_x_\`, submitted by \`admin\`) was rejected.\n\`Build 1 failed`,
+      `<${page}/requests/1|main/1> (\`&lt;!channel&gt;&amp;'_x_\`, submitted by \`admin\`) was rejected.\n\`Build 3 failed`,
       `landed as ${landedSha.slice(0, 12)}.`,
       `main is <${page}/validations/1|green> at`,
       `|red> at ${landedSha.slice(0, 12)} \`subtle\`.`,

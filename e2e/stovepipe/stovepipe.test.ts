@@ -15,12 +15,14 @@ test(
     // Its first commit is broken too, but the request landed as a whole, so that commit is never validated.
     await world.repo.commit('bad', { 'SLOW-BAD': '' });
     const bad = (await world.ended(await world.land('bad', undefined, { strategy: 'rebase' }))).landedSha;
-    const { verdict, culprit, validation } = await pipe.verdictOn(bad);
+    const { verdict, culprit, validation } = await pipe.verdictOn(bad, (verdict) => verdict.culprit);
 
     expect([verdict, culprit]).toMatchObject(['red', { sha: bad, request: 'main/2', submittedBy: 'admin' }]);
     expect(pipe.runs()).toMatchObject([
       { head: start, base: '', scopes: '*' },
       { head: good, base: start },
+      { head: bad, base: good },
+      { head: good, base: '' },
       { head: bad, base: good },
     ]);
     expect(await world.api.call('/green')).toEqual({ sha: good });
@@ -52,7 +54,8 @@ test(
       author: 'Tester <tester@example.com>',
     });
     expect(pipe.runs().slice(1, 3)).toMatchObject([{ head: shas[0] }, { head: shas[19] }]);
-    expect(pipe.runs().length).toBeLessThanOrEqual(3 + Math.ceil(Math.log2(19)));
+    // Two more confirm the culprit.
+    expect(pipe.runs().length).toBeLessThanOrEqual(5 + Math.ceil(Math.log2(19)));
     await pipe.promoted(shas[12]);
 
     const stillRed = await pipe.verdictOn(await push(world, 'more'));
@@ -175,8 +178,9 @@ test(
   'with onRed: pause, the queue stops at a red head and goes on at a green one',
   stovepipeStory({ verify: { onRed: 'pause', retries: 1 } }, async (world, pipe) => {
     const bad = await push(world, 'bad', { 'SLOW-BAD': '' });
-    await pipe.verdictOn(bad);
-    expect(pipe.runs().filter(({ head }) => head === bad)).toHaveLength(2);
+    await pipe.verdictOn(bad, (verdict) => verdict.culprit);
+    // It fails in its first and its second try, and in the rerun of each.
+    expect(pipe.runs().filter(({ head }) => head === bad)).toHaveLength(4);
     const a = await world.land('a');
     await world.waitingOn(a, /paused for: stovepipe found the target red/);
 
@@ -224,10 +228,9 @@ test(
   stovepipeStory(
     { verify: { timeout: '3s' }, config: () => ({ keep: { logs: '200ms' } }) },
     async (world, pipe) => {
-      pipe.hold();
-      expect(await pipe.verdictOn(await push(world, 'hangs'))).toMatchObject({ verdict: 'red' });
-      pipe.release();
-      await pipe.promoted(await push(world, 'fix'));
+      const hangs = await push(world, 'hangs', { HANGS: '' });
+      expect(await pipe.verdictOn(hangs)).toMatchObject({ verdict: 'red' });
+      await pipe.promoted(await push(world, 'fix', { HANGS: null }));
 
       await waitFor('the validations to go', async () => (await pipe.validations()).length === 0);
       expect((await pipe.verdicts()).map(({ verdict }) => verdict)).toEqual(['green', 'red', 'green']);

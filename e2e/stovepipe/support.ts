@@ -7,7 +7,7 @@ import { story, type StoryOptions, type World } from '../support';
 // The queue's own CI knows nothing of SLOW-BAD, so a change with that file lands.
 const SUITE = `
 echo "$LANDQ_HEAD_SHA $LANDQ_BASE_SHA $LANDQ_SCOPES $$@$TMPDIR" >> "$SUITE.log"
-while [ -e "$SUITE.hold" ]; do sleep 0.05; done
+while [ -e "$SUITE.hold" ] || [ -e HANGS ]; do sleep 0.05; done
 if [ -e "$SUITE.outage" ]; then echo 'the test database is down'; exit 1; fi
 for scope in $(echo "$LANDQ_SCOPES" | tr , ' ' | sed 's/[*]/./'); do
   if [ -n "$(find "$scope" -name SLOW-BAD)" ]; then echo 'found SLOW-BAD'; exit 1; fi

@@ -50,7 +50,7 @@ test('each event is signed and retried under its intent ID, and a slow receiver 
         data: { landedSha, receipt: { newTip: landedSha } },
       },
       green: { data: { sha: await pipe.green() } },
-      red: { data: { sha: landedSha, culprit: { request: 'main/2' } } },
+      red: { data: { sha: landedSha, culprit: null } },
       culprit: { data: { sha: landedSha, request: 'main/2' } },
     });
     expect(await world.intentIds('webhook')).toEqual(

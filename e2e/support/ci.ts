@@ -88,6 +88,12 @@ export class Ci {
   fail = async (request: string | null, path?: Path): Promise<BuildView> =>
     this.expect('failed', this.release(await this.running(request, path)));
 
+  /** Plays what must follow a change's failure before it is rejected: the bare target passes, and its second try fails. */
+  async confirmFailure(request: string): Promise<BuildView> {
+    await this.pass(null);
+    return this.fail(request, { onTopOf: [] });
+  }
+
   /** Fails a build whatever it holds. */
   flake = async (request: string | null, path?: Path): Promise<BuildView> =>
     this.expect('failed', this.release(await this.running(request, path), { flake: true }));

@@ -129,6 +129,7 @@ function busyLine(size: number, budget: number, scopeOf: (id: number) => string)
     baseVersion: 0,
     status: 'running',
     startedSec: size,
+    endedSec: Infinity,
   }));
   return { ...idle, nowSec: size + 100, builds };
 }

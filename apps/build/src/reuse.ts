@@ -6,7 +6,7 @@ import type { Repository } from '@landq/worker';
 
 /** Finds a passed build that has already tested everything that this one would. */
 export async function earlierPass(
-  { db, queue, config }: Repository,
+  { db, queue }: Repository,
   build: BuildRow,
   { tree, baseTree, settings }: BuildSubject,
 ): Promise<BuildRow | undefined> {
@@ -14,8 +14,7 @@ export async function earlierPass(
   if (isBare(build)) return undefined;
   const sameTree = (await listBuildsOfTree(db, queue, tree)).filter((other) => other.settings === settings);
   // A tree that has both passed and failed proves nothing.
-  if (sameTree.some(({ status, rerun }) => isFailure(status) && rerun >= config.build.retries))
-    return undefined;
+  if (sameTree.some(({ status }) => isFailure(status))) return undefined;
 
   // A command may test only what differs from its base, so the base must match too.
   const anyBase = baseTree === tree;

@@ -9,7 +9,7 @@ import {
   makeTryCandidate,
   observeTarget,
 } from '@landq/queue';
-import { runnerFor, type RunWorker, settleUnpushedBranch } from '@landq/runs';
+import { noVerdict, runnerFor, type RunWorker, settleUnpushedBranch } from '@landq/runs';
 import { type BuildRow, findBuild, getTry, updateBuild, withQueueLock } from '@landq/storage';
 import { defineEffect, type Repository } from '@landq/worker';
 import { jobOf, subjectOf } from './job';
@@ -47,12 +47,10 @@ async function startTry(
   const { db, queue, clone, settings } = repository;
   const { targetSha: baseSha } = build;
   const candidate = await makeTryCandidate(repository, baseSha, await getTry(db, queue, n));
-  if (candidate.kind === 'unusable')
-    return endBuildWithoutRun(repository, build, { status: 'lost', detail: candidate.why });
-  if (candidate.kind === 'conflict') {
-    const conflict = { batch: 0, paths: candidate.paths };
-    return endBuildWithoutRun(repository, build, { status: 'conflict', settings, conflict });
-  }
+  if (candidate.kind === 'target-gone') return endWithoutCandidate(repository, build, candidate);
+  if (candidate.kind === 'unusable') return endBuildWithoutRun(repository, build, noVerdict(candidate.why));
+  if (candidate.kind === 'conflict')
+    return endWithoutCandidate(repository, build, { ...candidate, batch: 0 });
 
   const { head: headSha, scopes: covers } = candidate;
   await updateBuild(db, build, { covers });

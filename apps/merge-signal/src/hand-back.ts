@@ -1,5 +1,5 @@
 import { replan } from '@landq/contracts';
-import { EVERY_SCOPE, isEvery, unionOf } from '@landq/planner';
+import { afterRefusal, EVERY_SCOPE, isEvery, unionOf } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
 import { endRequest, moveRequest } from '@landq/queue';
 import {
@@ -21,7 +21,9 @@ export async function handBack(locked: LockedQueue, landing: FailedLanding): Pro
   const { result } = landing;
   for (const batch of await findBatches(tx, queue, landing.batches)) {
     const refusal = result.kind === 'refused' ? result.message : batch.refusal;
-    if (batch.state === 'landing') await updateBatch(tx, batch, { state: 'waiting', refusal });
+    const wasRefusedAlone = result.kind === 'refused' && landing.batches.length === 1;
+    const refusals = wasRefusedAlone ? afterRefusal(batch.refusals) : batch.refusals;
+    if (batch.state === 'landing') await updateBatch(tx, batch, { state: 'waiting', refusal, refusals });
     await publish(tx, replan, { queue, batch: batch.n, cause: ['merge-returned', batch.attempts] });
   }
 

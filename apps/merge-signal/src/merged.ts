@@ -1,10 +1,11 @@
 import { conclude, type Ending, replan } from '@landq/contracts';
-import { withScopes } from '@landq/planner';
+import { afterAcceptedPush, withScopes } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
 import { commitsOfBatch, learnFromVerdict, moveTarget } from '@landq/queue';
 import {
   findBatches,
   type LandedLanding,
+  listRefusedBatches,
   type LockedQueue,
   updateBatch,
   updateRequest,
@@ -36,4 +37,10 @@ export async function recordMerged(locked: LockedQueue, landing: LandedLanding):
   }
   await moveTarget(locked, ...steps);
   state.green = withScopes(state.green, landing.scopes);
+
+  // A landing that added nothing made no push.
+  if (landing.newTip === landing.oldTip) return;
+  const refusals = afterAcceptedPush(batches.map((batch) => batch.refusals));
+  for (const refused of await listRefusedBatches(tx, queue))
+    if (refused.refusals?.inARow) await updateBatch(tx, refused, { refusals });
 }

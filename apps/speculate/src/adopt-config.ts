@@ -2,7 +2,7 @@ import { fingerprintOf } from '@landq/config';
 import { replan } from '@landq/contracts';
 import { NO_SCOPES } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
-import { cancelBuild, endBuild, endRequest, queueRemoved } from '@landq/queue';
+import { abandonTries, cancelBuild, endBuild, endRequest, queueRemoved } from '@landq/queue';
 import {
   listLiveBuilds,
   listOpenChanges,
@@ -28,13 +28,14 @@ async function adopt(locked: LockedQueue, repository: Repository): Promise<void>
   if (state.inFlight > 0) await publish(tx, replan, { queue, cause: ['configured', ++state.lastOccasion] });
 }
 
-/** No worker watches the builds of a queue that has left the config, so they are ended here with its requests. */
+/** No worker watches the builds of a queue that has left the config, so they are ended here with its requests and tries. */
 async function windDown(locked: LockedQueue): Promise<void> {
   const { tx, queue } = locked;
   for (const { n } of await listOpenChanges(tx, queue))
     await endRequest(locked, n, queueRemoved(queue), ['conclude', 'config']);
   for (const { n } of await listLiveBuilds(tx, queue))
     await endBuild(locked, n, { status: 'lost', detail: 'its queue left the config' });
+  await abandonTries(locked, `The queue ${queue} is no longer in the config.`);
 }
 
 export const adoptConfig = onStart(async ({ db, repositories, retiredRepositories }) => {

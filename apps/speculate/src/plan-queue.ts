@@ -1,6 +1,6 @@
 import type { QueueConfig } from '@landq/config';
 import { landingDispatched, replan } from '@landq/contracts';
-import { plan } from '@landq/planner';
+import { EVERY_SCOPE, plan } from '@landq/planner';
 import { backoffMs } from '@landq/platform-consume';
 import { publish } from '@landq/platform-publish';
 import {
@@ -12,7 +12,6 @@ import {
   nextFreezeChange,
   noteObservedHolds,
   queueBuilds,
-  shareSlotsWithTries,
 } from '@landq/queue';
 import {
   type BuildRow,
@@ -27,7 +26,7 @@ import {
   withQueueLockIn,
 } from '@landq/storage';
 import { defineController } from '@landq/worker';
-import { rejectionFor } from './rejection';
+import { refusalOf, rejectionFor } from './rejection';
 
 export const planQueue = defineController(
   replan,
@@ -40,10 +39,11 @@ async function decide(locked: LockedQueue, config: QueueConfig): Promise<void> {
   const { state } = locked;
   if (state.tip === null) return;
   const { snapshot, builds: rows, holds } = await loadSnapshot(locked.tx, state, config, 'within reach');
-  const { advance, land, reject, accuse, cancel, start, retire, replanAtSec } = plan(snapshot);
+  const { advance, land, reject, accuse, cancel, start, startTries, retire, replanAtSec } = plan(snapshot);
 
   if (reject.length > 0) {
-    for (const { batch, build } of reject) await rejectBatch(locked, batch, rowOf(rows, build));
+    for (const { batch, build } of reject)
+      await rejectBatch(locked, batch, build === undefined ? undefined : rowOf(rows, build));
     // The batches written on top of those were rejected too, so the rest of this plan is out of date.
     return decide(locked, config);
   }
@@ -58,20 +58,16 @@ async function decide(locked: LockedQueue, config: QueueConfig): Promise<void> {
     holds,
     rows.filter(({ n }) => !retire.includes(n)),
   );
-  for (const { build } of accuse) await updateBuild(locked.tx, rowOf(rows, build), { accused: true });
+  for (const build of accuse) await updateBuild(locked.tx, rowOf(rows, build), { standing: 'accused' });
   await retireBuilds(locked.tx, locked.queue, retire);
   for (const build of cancel) await cancelBuild(locked, rowOf(rows, build));
-  const base = { targetVersion: state.version, targetSha: state.tip, rerun: 0 };
-  const freeSlots = await shareSlotsWithTries(locked, config, start.length);
-  await queueBuilds(
-    locked,
-    start.slice(0, freeSlots).map(({ batches, vouches, covers }) => ({
-      ...base,
-      batches: [...batches],
-      vouches,
-      covers: [...covers],
-    })),
-  );
+  const base = { targetVersion: state.version, targetSha: state.tip, repeats: {} };
+  // A try's scopes are known only once its candidate has been made.
+  const ofTry = { batches: [], vouches: 0, covers: [EVERY_SCOPE], standing: 'open' as const };
+  await queueBuilds(locked, [
+    ...start.map((path) => ({ ...base, ...path, batches: [...path.batches], covers: [...path.covers] })),
+    ...startTries.map((tryN) => ({ ...base, ...ofTry, tryN })),
+  ]);
   if (state.openLanding === null) await dispatch(locked, land);
 }
 
@@ -81,9 +77,10 @@ function rowOf(rows: BuildRow[], build: number): BuildRow {
   return row;
 }
 
-async function rejectBatch(locked: LockedQueue, batch: number, build: BuildRow): Promise<void> {
-  await endRequest(locked, batch, await rejectionFor(locked, batch, build), ['conclude', 'speculate']);
-  if (build.status !== 'conflict') await learnFromVerdict(locked, build.covers, false);
+async function rejectBatch(locked: LockedQueue, batch: number, build: BuildRow | undefined): Promise<void> {
+  const ending = build ? await rejectionFor(locked, batch, build) : await refusalOf(locked, batch);
+  await endRequest(locked, batch, ending, ['conclude', 'speculate']);
+  if (build && build.status !== 'conflict') await learnFromVerdict(locked, build.covers, false);
 }
 
 async function dispatch(locked: LockedQueue, land: number[]): Promise<void> {
@@ -100,6 +97,6 @@ async function dispatch(locked: LockedQueue, land: number[]): Promise<void> {
   await markBatchesLanding(tx, queue, land);
 
   const cause = first.attempts === 0 ? ['merge-dispatch'] : ['merge-dispatch', first.attempts + 1];
-  const delayMs = first.refusal === null ? 0 : backoffMs(first.attempts);
+  const delayMs = first.refusals?.inARow ? backoffMs(first.refusals.inARow) : 0;
   await publish(tx, landingDispatched, { queue, landing, batch: first.n, cause }, { delayMs });
 }

@@ -1,6 +1,6 @@
-import { type Ending, requestId, shortSha } from '@landq/contracts';
+import { type Ending, rejection, requestId, shortSha } from '@landq/contracts';
 import { failureOf, listOf } from '@landq/queue';
-import type { BuildRow, LockedQueue } from '@landq/storage';
+import { type BuildRow, getBatch, type LockedQueue } from '@landq/storage';
 
 /** Says what went wrong and on top of what. */
 export async function rejectionFor(
@@ -11,4 +11,12 @@ export async function rejectionFor(
   const beneath = build.batches.slice(0, build.batches.indexOf(batch)).map((n) => requestId(queue, n));
   const base = `the target at ${shortSha(build.targetSha)}${beneath.length > 0 ? ` with ${listOf(beneath)}` : ''}`;
   return { status: 'rejected', reason: await failureOf(tx, build, base) };
+}
+
+export async function refusalOf({ tx, queue }: LockedQueue, batch: number): Promise<Ending> {
+  const { refusal } = await getBatch(tx, queue, batch);
+  return rejection(
+    'invalid',
+    `The remote keeps refusing its push, although it accepts others: "${refusal}".`,
+  );
 }

@@ -1,7 +1,6 @@
 import { replan } from '@landq/contracts';
 import { publish } from '@landq/platform-publish';
-import { isDueForRecheck } from '@landq/queue';
-import { getQueue, listLiveFailures } from '@landq/storage';
+import { getQueue } from '@landq/storage';
 import { pulseOf, queueTimer } from '@landq/worker';
 
 const LOOK_MS = 1_000;
@@ -13,9 +12,6 @@ const LOOK_MS = 1_000;
 export const replanOnTime = queueTimer('looking for plans that are due', LOOK_MS, async ({ db, queue }) => {
   if ((await pulseOf({ db, queue })).inFlight === 0) return;
   const { replanAt } = await getQueue(db, queue);
-  const now = Date.now();
-  const redTargets = (await listLiveFailures(db, queue)).filter((build) => isDueForRecheck(build, now));
-  const causes = redTargets.map(({ n }) => ['recheck', n]);
-  if (replanAt !== null && replanAt <= now) causes.push(['overdue', replanAt]);
-  for (const cause of causes) await db.transaction((tx) => publish(tx, replan, { queue, cause }));
+  if (replanAt !== null && replanAt <= Date.now())
+    await db.transaction((tx) => publish(tx, replan, { queue, cause: ['overdue', replanAt] }));
 });

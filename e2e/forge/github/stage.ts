@@ -3,7 +3,13 @@ import type { CheckState, Opening, Protection, PullSeen, Stage } from '../stage'
 import { GITHUB_TOKEN, GitHubDouble } from './double';
 import { FIRST_ISSUE, GitHubState, now, type PullState } from './state';
 
-const CONCLUSIONS = { pending: null, passed: 'success', failed: 'failure', skipped: 'skipped' };
+const CONCLUSIONS = {
+  pending: null,
+  passed: 'success',
+  failed: 'failure',
+  skipped: 'skipped',
+  cancelled: 'cancelled',
+};
 
 export class GitHubStage implements Stage {
   readonly type = 'github';
@@ -78,7 +84,7 @@ export class GitHubStage implements Stage {
     this.stored(number).updatedAt = now();
   }
 
-  async check(sha: string, name: string, state: CheckState, log = ''): Promise<void> {
+  async check(sha: string, name: string, state: CheckState | 'cancelled', log = ''): Promise<void> {
     const { checkRuns } = this.state;
     const run = checkRuns.find((known) => known.sha === sha && known.name === name);
     const result = {

@@ -43,6 +43,7 @@ export function checks(play: Play): void {
         await build(c, 'skipped');
         await stage.check(String((await world.ci.running(null)).headSha), 'docs', 'skipped');
         await scene.ci(null, 'passed');
+        await build(c, 'skipped');
         expect((await world.ended(c)).reason).toMatchObject({
           kind: 'build-failed',
           message: expect.stringContaining(`"${CHECK}" was skipped`),
@@ -80,15 +81,17 @@ export function checks(play: Play): void {
 
       const commands: number[] = [];
       const b = await scene.submitting(async () => commands.push(await stage.say(second, '/land')));
-      await scene.ci(b, 'failed', 'expected 1, got ```2``` @everyone');
+      const fail = () => scene.ci(b, 'failed', 'expected 1, got ```2``` @everyone');
+      await fail();
       const c = await scene.submitting(async () => commands.push(await stage.say(third, '/land')));
       await stage.say(third, '/land cancel');
       await world.ended(c);
       await waitFor('the bare target to pass', async () => {
         for (const build of (await world.api.builds({ status: 'running' })).items)
           if (build.requests.length === 0) await stage.check(String(build.headSha), CHECK, 'passed');
-        return (await world.api.request(b)).reason;
+        return (await world.api.request(b)).waitingOn?.includes('second try');
       });
+      await fail();
       expect(await world.outcomes(b, c)).toEqual(['rejected: build-failed', 'cancelled']);
 
       const reply = await scene.notice(

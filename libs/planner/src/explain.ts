@@ -80,10 +80,13 @@ function verdictWait(batch: Batch, { blame, snapshot }: QueueState, ready: Set<B
   if (ready.has(batch)) return { on: snapshot.paused ? 'resume' : 'runway' };
   if (blame.needsTargetCheck.has(batch.id)) return { on: 'target-check' };
   const cause = blame.setAside.get(batch.id);
-  if (cause)
-    return cause.isTargetCheck ? { on: 'red-target', build: cause.record.id } : { on: 'target-check' };
-  const rejection = blame.removed.has(batch.id) && blame.reject.find((entry) => entry.batch === batch.id);
-  return rejection ? { on: 'build', build: rejection.build } : undefined;
+  if (cause?.until === 'control') return { on: 'target-check' };
+  if (cause?.until === 'second-try') return { on: 'second-try', build: cause.secondTry?.record.id };
+  if (cause?.until === 'green') return { on: 'red-target', build: cause.failure.record.id };
+  if (cause?.until === 'push') return { on: 'other-push' };
+  if (!blame.removed.has(batch.id)) return undefined;
+  const build = blame.reject.find((entry) => entry.batch === batch.id)?.build;
+  return build === undefined ? undefined : { on: 'build', build };
 }
 
 /** Returns the wait of a batch that still needs a slot, the end of a build, or the verdict on a dependency. */
@@ -107,7 +110,7 @@ function buildWait(
     const cannotBeBuiltYet = !plan && (batch.requires.length > 0 || !graph.isWithinDepth(batch));
     if (cannotBeBuiltYet) return { ...onDependency, own: 'unbuilt' };
   }
-  if (!decidedBy) return { on: 'slot' };
+  if (!decidedBy) return { on: 'slot', try: snapshot.tries?.findLast(({ build }) => build)?.id };
   return { on: snapshot.paused ? 'resume' : 'runway' };
 }
 

@@ -4,11 +4,8 @@ export * from './pass-rates';
 export { plan } from './plan';
 export * from './scopes';
 export type * from './snapshot';
-export {
-  type Failure,
-  meaningOfPass,
-  outagesAround,
-  passedBeneathLater,
-  type PastResult,
-} from './verdicts/ci-health';
+export { greenAfterCheck } from './verdicts/green';
+export { afterAcceptedPush, afterRefusal } from './verdicts/refusals';
+export * from './verdicts/repeats';
+export { stepAfter, type Trial } from './verdicts/rule';
 export { depthFor } from './verdicts/line';

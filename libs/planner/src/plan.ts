@@ -2,7 +2,9 @@ import { chooseBuilds } from './policy/choose-builds';
 import { Forecast } from './policy/forecast';
 import { renumberByPlace } from './policy/places';
 import { queueStateOf } from './policy/queue-state';
-import type { Decisions, Finding, Snapshot } from './snapshot';
+import { nextRecheckSec } from './policy/target-checks';
+import { shareSlotsWithTries } from './policy/tries';
+import type { Decisions, Snapshot } from './snapshot';
 import { shortForm, spellOutEveryScope } from './spell-out';
 import { readyToLand } from './verdicts/landing';
 import { buildsToRetire } from './verdicts/retire';
@@ -14,21 +16,23 @@ export function plan(given: Snapshot): Decisions {
   const openLanding = snapshot.batches.filter((batch) => batch.landing);
   const land = snapshot.paused || openLanding.length > 0 ? [] : readyToLand(state);
   const forecast = new Forecast(state, new Set([...openLanding, ...land]));
-  const { start, cancel } = chooseBuilds(forecast);
+  const { start, cancel, startTries } = shareSlotsWithTries(snapshot, chooseBuilds(forecast));
+  const replanAtSec = Math.min(forecast.nextLookSec(), nextRecheckSec(state));
 
-  const withOriginalId = ({ batch, build }: Finding): Finding => ({ batch: originalId(batch), build });
   return {
     advance,
     land: land.map((batch) => originalId(batch.id)),
-    reject: state.blame.reject.map(withOriginalId),
-    accuse: state.blame.accuse.map(withOriginalId),
-    start: start.map(({ batches, vouches, covers }) => ({
+    reject: state.blame.reject.map(({ batch, build }) => ({ batch: originalId(batch), build })),
+    accuse: state.blame.accuse,
+    start: start.map(({ batches, vouches, covers, standing }) => ({
       batches: batches.map(originalId),
       vouches,
       covers: shortForm(covers),
+      standing,
     })),
+    startTries,
     cancel,
     retire: buildsToRetire(state),
-    replanAtSec: forecast.nextLookSec(),
+    replanAtSec: Number.isFinite(replanAtSec) ? replanAtSec : undefined,
   };
 }

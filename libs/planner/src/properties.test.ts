@@ -22,7 +22,10 @@ const event = fc.oneof(
     estimateSec: fc.constantFrom(0, 0.001, 60, 600, 600, 6000),
     passRate: fc.constantFrom(0.92, 0.92, 0.92, 0.55, 0, 1),
     priority: fc.constantFrom(0, 0, 0, 0, 1, 5, -1),
-    flaw: sometimes(fc.constantFrom('breaks', 'breaks', 'clash', 'conflict', 'requires', 'fixes'), 2),
+    flaw: sometimes(
+      fc.constantFrom('breaks', 'breaks', 'clash', 'conflict', 'requires', 'fixes', 'hangs', 'unwelcome'),
+      2,
+    ),
   }),
   weighted(10, 'finish'),
   weighted(4, 'land'),
@@ -30,6 +33,8 @@ const event = fc.oneof(
   weighted(3, 'wait', { sec: fc.constantFrom(1, 300, 5000) }),
   weighted(1, 'refuse'),
   weighted(1, 'lose'),
+  weighted(1, 'try'),
+  weighted(1, 'end a try'),
   weighted(1, 'cancel'),
   weighted(1, 'pause'),
   weighted(1, 'freeze', { allowPriority: fc.constantFrom(1, 1, 5, Infinity, -Infinity) }),
@@ -50,6 +55,8 @@ function submit(queue, { flaw, which, scopes, estimateSec, passRate, priority })
   );
   const red = queue.tip.find((edit) => edit.breaks && affects(scopes, edit.breaks));
   if (flaw === 'breaks') batch.breaks = scope;
+  if (flaw === 'hangs') batch.hangs = true;
+  if (flaw === 'unwelcome') batch.isUnwelcome = true;
   if (flaw === 'fixes') batch.fixes = red?.id;
   if (flaw === 'clash' && other) batch.clash = { with: other.id, scope };
   if (flaw === 'conflict') batch.conflictsWith = other?.id;
@@ -76,6 +83,8 @@ function play(queue, step) {
       (b) => queue.cancel(b.id),
     );
   if (kind === 'land' || kind === 'refuse') some(queue.landing, () => queue.settleLanding(kind === 'refuse'));
+  if (kind === 'try') queue.submitTry();
+  if (kind === 'end a try') some(queue.tries, (each) => queue.endTry(each));
   if (kind === 'wait') queue.nowSec += step.sec;
   if (kind === 'pause') queue.pause(!queue.paused);
   if (kind === 'freeze') queue.freeze(step.allowPriority);
@@ -93,10 +102,10 @@ function always(
   const property = fc.property(
     ...limits,
     histories,
-    fc.boolean(),
-    (budget, maxChangesPerBuild, steps, doubtsCi) => {
+    fc.constantFrom(0, 0, 1),
+    (budget, maxChangesPerBuild, steps, retries) => {
       const queue = new ModelQueue(budget, maxChangesPerBuild);
-      queue.doubtsCi = doubtsCi;
+      queue.retries = retries;
       queue.audit = (decisions) => audit(queue, decisions);
       for (const step of steps) play(queue, step);
       if (queue.paused) queue.pause(false);
@@ -119,10 +128,14 @@ const afterRequirements = (queue, ids) =>
       .requires.every((needed) => holds(queue.tip, needed) || ids.slice(0, index).includes(needed)),
   );
 
+/** The remote refuses a batch, and no other is left whose push could show that it accepts any. */
+const isRefusing = (queue) => queue.landing.some(({ isUnwelcome }) => isUnwelcome);
+
 test('nothing frozen lands, and a batch that may land does not wait for the freeze', () => {
   always(7, (queue, { land }) => expect(land.filter((id) => queue.batch(id).frozen)).toEqual([]), {
     whileFrozen(queue) {
-      if (!isBroken(queue.tip, ['*'])) expect(queue.batches.filter((batch) => !batch.frozen)).toEqual([]);
+      if (!isBroken(queue.tip, ['*']) && !isRefusing(queue))
+        expect(queue.batches.filter((batch) => !batch.frozen)).toEqual([]);
     },
   });
 });
@@ -147,19 +160,27 @@ test('every landing passes the gate, and nothing red lands', () => {
 
 test('no bystander is rejected', () => {
   always(2, (queue, { reject, accuse }) => {
-    const buildOf = (entry) => queue.builds.find((build) => build.id === entry.build);
-    for (const entry of reject) expect(buildOf(entry).unconfirmedSinceSec).toBeUndefined();
+    const buildOf = (id) => queue.builds.find((build) => build.id === id);
+    for (const { batch, build } of reject) {
+      if (build === undefined) expect(queue.batch(batch).isUnwelcome).toBe(true);
+      else if (buildOf(build).status === 'failed') expect(buildOf(build).standing).toBe('second-try');
+    }
     // An accusation is checked when it is made, since the target moves on before it becomes a rejection.
-    const findings = [...accuse, ...reject.filter((entry) => !buildOf(entry).accused)];
+    const headOf = (build) => buildOf(build).batches.findLast((id) => queue.batches.some((b) => b.id === id));
+    const findings = [
+      ...accuse.map((build) => ({ build, batch: headOf(build) })),
+      ...reject.filter(({ build }) => buildOf(build)?.status === 'conflict'),
+    ];
     const gone = (batch) =>
-      findings.some((entry) => entry.batch === batch.id) ||
-      queue.builds.some((build) => build.accused && build.batches.includes(batch.id)) ||
+      [...findings, ...reject].some((entry) => entry.batch === batch.id) ||
+      batch.refusals?.inARow > 0 ||
+      queue.builds.some((build) => build.standing === 'accused' && build.batches.includes(batch.id)) ||
       queue.batches.some((other) => batch.requires.includes(other.id) && gone(other));
     for (const entry of findings) {
       const batch = queue.batch(entry.batch);
-      const { status, covers } = buildOf(entry);
+      const { status, covers } = buildOf(entry.build);
       if (status === 'conflict') expect(holds(queue.tip, batch.conflictsWith)).toBe(true);
-      else
+      else if (!batch.hangs)
         expect([isBroken(queue.tip, covers), isBroken([...queue.tip, batch], covers)]).toEqual([false, true]);
 
       const ahead = queue.batches.filter(
@@ -171,11 +192,15 @@ test('no bystander is rejected', () => {
 });
 
 test('the budget holds, and every path is well formed and new', () => {
-  always(3, (queue, { start, cancel, retire }) => {
+  always(3, (queue, { start, startTries, cancel, retire }) => {
     const holding = queue.builds.filter(({ status }) => status === 'running' || status === 'stopping');
-    expect(holding.length + start.length).toBeLessThanOrEqual(queue.budget);
+    const ofTries = queue.tries.flatMap(({ build }) => build ?? []);
+    expect(holding.length + ofTries.length + start.length + startTries.length).toBeLessThanOrEqual(
+      queue.budget,
+    );
     expect(holding.some((build) => retire.includes(build.id))).toBe(false);
-    expect(cancel.every((id) => queue.running.some((build) => build.id === id))).toBe(true);
+    const running = [...holding, ...ofTries].filter(({ status }) => status === 'running');
+    expect(cancel.every((id) => running.some((build) => build.id === id))).toBe(true);
     expect(new Set(start.map((path) => `${path.batches} ${path.covers}`)).size).toBe(start.length);
     for (const { batches, vouches } of start) {
       expect(vouches).toBeLessThanOrEqual(Math.min(batches.length, queue.maxChangesPerBuild));
@@ -186,15 +211,24 @@ test('the budget holds, and every path is well formed and new', () => {
 
 test('every request ends, unless it fails on a red target, and nothing is left over', () => {
   const atRest = (queue) => {
+    expect(queue.tries).toEqual([]);
     const outlooks = explain(queue.snapshot());
     for (const batch of queue.batches) {
+      if (isRefusing(queue)) {
+        const isHeld = (other) =>
+          other.isUnwelcome ||
+          isBroken(queue.tip, ['*']) ||
+          queue.batches.some((lower) => other.requires.includes(lower.id) && isHeld(lower));
+        expect(isHeld(batch) || batch.hangs || isBroken([...queue.tip, batch], batch.scopes)).toBe(true);
+        continue;
+      }
       // A build for overtaking may cover more than the batch's scopes, and the gate counts its failure too.
       const failed = queue.builds.filter((b) => b.status === 'failed' && b.batches.includes(batch.id));
       const tested = unionOf(batch.scopes, ...failed.map(({ covers }) => covers));
       expect(isBroken(queue.tip, tested)).toBe(true);
       expect(outlooks.get(batch.id).wait.on).toBe('red-target');
       const isWrittenOnAnother = queue.batches.some((other) => batch.requires.includes(other.id));
-      expect(isWrittenOnAnother || isBroken([...queue.tip, batch], tested)).toBe(true);
+      expect(isWrittenOnAnother || batch.hangs || isBroken([...queue.tip, batch], tested)).toBe(true);
     }
     if (queue.batches.length === 0) expect(queue.builds.filter((b) => b.batches.length > 0)).toEqual([]);
   };
@@ -249,9 +283,9 @@ test('with no new event, builds are not started and stopped for ever', () => {
     expect(copy.builds.filter(stopping)).toEqual([]);
   };
   const examples = [
-    [12, 1, HEDGE_ON_A_FAILED_STACK, false],
-    [2, 8, TWO_WAYS_TO_OVERTAKE, false],
-    [12, 1, OVERDUE_BUILD_OF_ONE_SCOPE, false],
+    [12, 1, HEDGE_ON_A_FAILED_STACK, 0],
+    [2, 8, TWO_WAYS_TO_OVERTAKE, 0],
+    [12, 1, OVERDUE_BUILD_OF_ONE_SCOPE, 0],
   ];
   always(6, settles, { examples });
 });

@@ -10,8 +10,17 @@ export interface Snapshot {
   target: Target;
   /** The batches in flight, in the order of their numbers. */
   batches: readonly Batch[];
-  /** Every build that holds a slot, and every finished one that the planner has not retired, oldest first. */
+  /** The line's builds that hold a slot, and every finished one that the planner has not retired, oldest first. */
   builds: readonly Build[];
+  /** The tries that have not ended, oldest first. */
+  tries?: readonly Try[];
+}
+
+/** Changes that are built and not landed. They get only the slots that the line does not want. */
+export interface Try {
+  id: number;
+  /** The build that holds a slot for it, if there is one. */
+  build?: Pick<Build, 'id' | 'status'>;
 }
 
 export interface Target {
@@ -54,10 +63,19 @@ export interface Batch {
   landing: boolean;
   /** Whether it must land in a push of its own, because the remote refused a push that contained it. */
   alone: boolean;
+  refusals?: Refusals;
   /** A freeze holds it, or a batch that it was written on. It is built and judged as usual, but does not land. */
   frozen?: boolean;
   /** A build that holds it gets no secrets, and so cannot judge a batch that is trusted. */
   untrusted?: boolean;
+}
+
+/** How the remote has answered the pushes of one batch alone. */
+export interface Refusals {
+  /** How many it has refused since it last accepted any push. */
+  inARow: number;
+  /** It had refused this batch before it accepted that push. */
+  isSecondTry: boolean;
 }
 
 /** What a build is made of. */
@@ -70,32 +88,38 @@ export interface Path {
   covers: Scopes;
 }
 
-export interface Build extends Path {
+/**
+ * What part a build plays until it is retired. An `accused` build failed on a path that came true, on a green target.
+ * A `second-try` builds the batch of such a failure again, alone.
+ */
+export type Standing = 'open' | 'accused' | 'second-try';
+
+/** A build to start. */
+export interface Start extends Path {
+  standing: Standing;
+}
+
+export interface Build extends Start {
   id: number;
   /** The version of the target that the build started from. */
   baseVersion: number;
-  /** A `stopping` build was cancelled and still holds its slot. A build that timed out is `failed`. */
+  /** A `stopping` build was cancelled and still holds its slot. One that timed out, or kept giving no verdict, is `failed`. */
   status: 'running' | 'stopping' | 'passed' | 'failed' | 'conflict';
   /** If the status is `conflict`, this is the batch that would not apply on those before it in `batches`. */
   conflictBatch?: number;
   startedSec: number;
-  /** When it failed, if no later pass has shown yet that CI works. Until then no batch can be rejected for it. */
-  unconfirmedSinceSec?: number;
-  /** It failed on a path that came true, on a green target. Its batch is rejected once the failure is confirmed. */
-  accused?: boolean;
-  /** It is an accusation that may have been an outage's doing. Its batch stays set aside while it is built once more. */
-  doubted?: boolean;
-
-  /** It is a failed target check, and enough time has passed to check again. */
-  recheckDue?: boolean;
+  /** It is infinite until the build has ended. */
+  endedSec: number;
+  /** It reused an earlier pass, or ran without secrets, so its pass does not show that CI works. */
+  saysNothingOfCi?: boolean;
   /** One of its batches has just moved ahead of another, so its result would be put down to the wrong one. */
   outOfOrder?: boolean;
 }
 
-/** A batch, and the failed or conflicting build whose path came true. */
-export interface Finding {
+export interface Rejection {
   batch: number;
-  build: number;
+  /** Its conflict or its second failure. There is none if the remote refuses its push. */
+  build?: number;
 }
 
 export interface Decisions {
@@ -103,15 +127,17 @@ export interface Decisions {
   advance: { batch: number; place: number }[];
   /** The batches of one push, in order. It is empty while the queue is paused or a landing is open. */
   land: number[];
-  reject: Finding[];
-  /** The failures that only lack a sign that CI works. Later snapshots must show their builds as `accused`. */
-  accuse: Finding[];
+  reject: Rejection[];
+  /** The failed builds that later snapshots must show as `accused`. */
+  accuse: number[];
   /** The running builds to stop. Their slots are not free until a later snapshot leaves them out. */
   cancel: number[];
-  start: Path[];
+  start: Start[];
+  /** The tries that get a slot. */
+  startTries: number[];
   /** The finished builds that can never matter again. Later snapshots and the landing gate leave them out. */
   retire: number[];
-  /** When to plan again if nothing else happens, since a build may have outrun its estimate by then. */
+  /** When to plan again if nothing else happens, since a build may be overdue by then, or a red target due for a check. */
   replanAtSec?: number;
 }
 
@@ -120,7 +146,8 @@ export type Wait =
   | { on: 'landing' }
   /** It is ready to land, but the queue is paused (`resume`) or another landing is open (`runway`). */
   | { on: 'resume' | 'runway' }
-  | { on: 'slot' }
+  /** `try` holds a slot that it must give back. */
+  | { on: 'slot'; try?: number }
   | { on: 'build'; build: number }
   /** Its verdict depends on whether `batch` lands. They share `scope`, and `own` is its own result so far. */
   | { on: 'dependency'; batch: number; scope: string; own: 'passed' | 'failed' | 'conflict' | 'unbuilt' }
@@ -128,6 +155,10 @@ export type Wait =
   | { on: 'untrusted'; batch: number }
   /** It failed, and another build must show whether the target or CI is at fault. */
   | { on: 'target-check' }
+  /** It failed, CI has worked since, and it is built once more. There is no `build` while that waits for a slot. */
+  | { on: 'second-try'; build?: number }
+  /** The remote refused its push, and is offered another batch first. */
+  | { on: 'other-push' }
   /** It failed, and so did `build`, a build of the target alone. */
   | { on: 'red-target'; build: number };
 

@@ -19,14 +19,16 @@ const build = (id, batches, status, more = {}) => ({
   covers: ['*'],
   baseVersion: 1,
   status,
+  standing: 'open',
   startedSec: id,
+  endedSec: status === 'running' ? Infinity : id + 0.5,
   ...more,
 });
-const failure = (id, batches) => build(id, batches, 'failed', { unconfirmedSinceSec: id + 0.5 });
+const failure = (id, batches, more) => build(id, batches, 'failed', more);
 
 function decide(ids, builds, green = ALL_SCOPES) {
   const { reject, start, cancel } = plan({
-    nowSec: 10,
+    nowSec: 20,
     budget: 4,
     maxChangesPerBuild: 1,
     paused: false,
@@ -43,7 +45,15 @@ function decide(ids, builds, green = ALL_SCOPES) {
 
 test("yesterday's green target rejects nobody, and a lone failure gets a target check", () => {
   expect(decide([1], [failure(1, [1])])).toEqual({ reject: [], checks: 1, cancel: [] });
-  expect(decide([1], [build(1, [1], 'failed')])).toEqual({ reject: [1], checks: 0, cancel: [] });
+  const checked = [failure(1, [1], { standing: 'accused' }), build(2, [], 'passed')];
+  expect(decide([1], checked)).toEqual({ reject: [], checks: 0, cancel: [] });
+  const again = failure(3, [1], { standing: 'second-try' });
+  expect(decide([1], [...checked, again])).toEqual({ reject: [1], checks: 0, cancel: [] });
+});
+
+test('a pass that was reused, or had no secrets, does not stand in for the check', () => {
+  const pass = build(2, [2], 'passed', { saysNothingOfCi: true });
+  expect(decide([1, 2], [failure(1, [1]), pass]).checks).toBe(1);
 });
 
 test('a build that would run anyway stands in for the check', () => {
@@ -61,10 +71,7 @@ test('it does not if it began before the failure, if two others failed too, or i
 });
 
 test('a red target is checked again when that is due, once, and the check is left to run', () => {
-  const red = (recheckDue) => [
-    failure(1, [1]),
-    build(2, [], 'failed', { unconfirmedSinceSec: 3, recheckDue }),
-  ];
+  const red = (isDue) => [failure(1, [1]), failure(2, [], { endedSec: isDue ? 5 : 6 })];
   expect(decide([1], red(false), NO_SCOPES)).toEqual({ reject: [], checks: 0, cancel: [] });
   expect(decide([1], red(true), NO_SCOPES)).toEqual({ reject: [], checks: 1, cancel: [] });
   expect(decide([1], [...red(true), build(3, [], 'running')], NO_SCOPES)).toEqual({

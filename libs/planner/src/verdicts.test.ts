@@ -1,3 +1,5 @@
+import { explain } from './explain';
+import { ALL_SCOPES } from './scopes';
 import { ScriptedQueue } from './testing/scripted-queue';
 
 const broken = { breaks: 'web' };
@@ -14,8 +16,58 @@ test('a failure rejects a batch only once its path has come true', () => {
   const queue = new ScriptedQueue().submitAll({}, broken);
   queue.end('1,2');
   expect(queue.rejected).toEqual([]);
-  queue.end('1');
+  queue.end('1', '');
+  expect([queue.rejected, queue.paths]).toEqual([[], ['2']]);
+  queue.end('2');
   expect([queue.landed, queue.rejected]).toEqual([[1], [2]]);
+});
+
+const onGreen = () => Object.assign(new ScriptedQueue(), { green: ALL_SCOPES });
+
+test('the second try waits until the change that showed CI to work has landed, since that may be the fix', () => {
+  const queue = onGreen().submitAll({}, {});
+  queue.finish(queue.build('1'), 'failed');
+  queue.finish(queue.build('2'));
+  expect(queue.paths).toEqual([]);
+  queue.settleLanding();
+  expect(queue.build('1').tree.map(({ id }) => id)).toEqual([2, 1]);
+});
+
+test('a batch that the remote alone refuses is rejected once another has been pushed', () => {
+  const queue = onGreen().submitAll({ isUnwelcome: true });
+  queue.drain();
+  expect([queue.landed, queue.rejected]).toEqual([[], []]);
+  queue.submitAll({ isUnwelcome: true }, {});
+  queue.drain();
+  expect([queue.landed, queue.rejected]).toEqual([[3], [1, 2]]);
+});
+
+test('a remote that refuses every push, lets one through and refuses again gets nobody rejected', () => {
+  const queue = onGreen().submitAll({}, {}, {});
+  const refuseAll = () => {
+    for (let step = 0; step < 60; step++) {
+      const build = queue.builds.find(({ status }) => /running|stopping/.test(status));
+      if (!build) queue.settleLanding(true);
+      else if (build.status === 'running') queue.finish(build);
+      else queue.removeBuild(build);
+    }
+  };
+  refuseAll();
+  queue.settleLanding();
+  refuseAll();
+  queue.drain();
+  expect([queue.landed, queue.rejected]).toEqual([[1, 2, 3], []]);
+});
+
+test('a try gets a spare slot, and gives it back to a batch, which says so', () => {
+  const queue = new ScriptedQueue(1);
+  queue.submitTry();
+  queue.submit();
+  expect(queue.tries).toEqual([{ id: 1, build: { id: 1, status: 'stopping' } }]);
+  expect(explain(queue.snapshot()).get(1).wait).toEqual({ on: 'slot', try: 1 });
+  queue.endTry(queue.tries[0]);
+  queue.end('1');
+  expect([queue.landed, queue.tries[0].build.status]).toEqual([[1], 'running']);
 });
 
 test('a batch that failed on top of a broken one is built again, and lands', () => {

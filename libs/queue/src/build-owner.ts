@@ -1,19 +1,17 @@
 import { isFailure } from '@landq/contracts';
 import { sharedScope } from '@landq/planner';
-import { excuseIfFirst, historyAmong, type RunIdentity, type RunOwner, type RunResult } from '@landq/runs';
+import { historyAmong, type RunIdentity, type RunOwner } from '@landq/runs';
 import {
   getBuild,
   listBatchesInLine,
   listBuildsOfTree,
   listSpentBuildBranches,
-  type LockedQueue,
   statusOfRun,
   updateBuild,
   withQueueLock,
 } from '@landq/storage';
 import type { Repository } from '@landq/worker';
-import { type BuildResult, endBuild, signalBuild } from './builds';
-import { isBare } from './ci-health';
+import { type BuildResult, endBuild, isBare, signalBuild } from './builds';
 import { observeTarget } from './observe-target';
 import { targetBranch } from './pulls';
 import { countFlakes } from './tests/flakes';
@@ -29,7 +27,7 @@ export function buildsOf(repository: Repository): RunOwner {
     targetBranch: () => targetBranch(repository),
     beforeEnd: (result) => refreshTargetBeforeBlame(repository, result),
     async end(locked, n, result) {
-      await endBuild(locked, n, await resolveDoubt(locked, n, result), config.build.retries);
+      await endBuild(locked, n, result, config.build.retries);
       // The flakes of any other build are counted when it lands.
       if (result.tests && isBare(await getBuild(locked.tx, queue, n)))
         await countFlakes(locked, config, { kind: 'build', queue, n });
@@ -53,12 +51,6 @@ export function buildsOf(repository: Repository): RunOwner {
     },
     listSpentBranches: () => listSpentBuildBranches(db, queue),
   };
-}
-
-async function resolveDoubt({ tx, queue }: LockedQueue, n: number, result: RunResult): Promise<RunResult> {
-  if (result.doubt !== 'outside-cause') return result;
-  const { tree } = await getBuild(tx, queue, n);
-  return excuseIfFirst(result, tree === null ? [] : await listBuildsOfTree(tx, queue, tree));
 }
 
 /** Reads the remote before a result that could blame a change, since nobody may be blamed on an outdated target. */

@@ -1,13 +1,13 @@
-import { buildPlanned, holdsSlot, isFailure, replan, requestId } from '@landq/contracts';
+import { buildPlanned, holdsSlot, replan, requestId } from '@landq/contracts';
 import type { Tx } from '@landq/database';
-import { sharedScope, withScopes } from '@landq/planner';
+import { greenAfterCheck } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
 import {
-  canCancelAtOnce,
-  notifyStopping,
-  retryDelayMs,
+  askToStop,
   type RunIdentity,
   type RunResult,
+  type Settlement,
+  settleRun,
   type StartChanges,
 } from '@landq/runs';
 import {
@@ -19,11 +19,10 @@ import {
   insertBuilds,
   listMovesAfter,
   type LockedQueue,
-  type QueueRow,
   updateBuild,
+  updateTry,
 } from '@landq/storage';
 import { settleTry } from './tries/settle';
-import { hasPassedBeneathLater, isBare, learnThatCiWorks, learnThatTargetFails } from './ci-health';
 
 export type BuildResult =
   | RunResult
@@ -32,6 +31,9 @@ export type BuildResult =
   | (Pick<BuildRow & { status: 'conflict' }, 'status' | 'conflict'> & { settings: string });
 
 type BuildState = Pick<BuildRow, 'queue' | 'n' | 'status' | 'batches'> & { tryN?: number | null };
+
+export const isBare = ({ batches, tryN }: Pick<BuildRow, 'batches' | 'tryN'>): boolean =>
+  batches.length === 0 && tryN === null;
 
 function emitBuildEvent(locked: LockedQueue, { queue, n, status, batches, tryN }: BuildState): void {
   const head = batches.at(-1);
@@ -51,7 +53,8 @@ export async function queueBuilds(locked: LockedQueue, plans: BuildPlan[]): Prom
   await insertBuilds(tx, builds);
   for (const build of builds) {
     emitBuildEvent(locked, { ...build, status: 'queued' });
-    await publish(tx, buildPlanned, { queue, build: build.n }, { delayMs: retryDelayMs(state.noVerdicts) });
+    if (build.tryN) await updateTry(tx, { queue, n: build.tryN }, { build: build.n });
+    await publish(tx, buildPlanned, { queue, build: build.n });
   }
 }
 
@@ -72,86 +75,65 @@ export async function updateQueuedBuild(
 
 export async function cancelBuild(locked: LockedQueue, build: BuildRow): Promise<void> {
   if (build.status !== 'queued' && build.status !== 'running') return;
-  if (canCancelAtOnce(build)) return endBuild(locked, build.n, { status: 'cancelled' });
-  await updateBuild(locked.tx, build, { status: 'stopping' });
-  emitBuildEvent(locked, { ...build, status: 'stopping' });
-  notifyStopping(locked.tx, { ...build, kind: 'build' });
+  if (await askToStop(locked.tx, { ...build, kind: 'build' }, build))
+    emitBuildEvent(locked, { ...build, status: 'stopping' });
+  else await endBuild(locked, build.n, { status: 'cancelled' });
 }
 
-/** Frees a build's slot and records its result, unless it has one. A failure is rerun up to `retries` times, or if it may be a flake. */
+/** Frees a build's slot and records its result, unless it has one. A result that does not count yet is repeated. */
 export async function endBuild(
   locked: LockedQueue,
   n: number,
   result: BuildResult,
   retries = 0,
 ): Promise<void> {
-  const { tx, queue, state, now } = locked;
+  const { tx, queue, now } = locked;
   const build = await getBuild(tx, queue, n);
   if (!holdsSlot(build.status)) return;
-  // A failure after the build was told to stop may have been caused by the stop.
-  const status = build.status === 'stopping' ? 'cancelled' : result.status;
-  const mayBeFlake = result.status !== 'conflict' && result.runAgain === true;
-  if (build.tryN !== null) {
-    await updateBuild(tx, build, { ...result, status, leaseUntil: null, endedAt: now });
-    emitBuildEvent(locked, { ...build, status });
-    const runAgain = isFailure(status) && (build.rerun < retries || mayBeFlake);
-    await settleTry(locked, await getBuild(tx, queue, n), {
-      runAgain,
-      wasStopped: build.status === 'stopping' || (build.status === 'queued' && status === 'cancelled'),
-    });
-    return signalBuild(tx, { ...build, status });
-  }
-  const willRerun =
-    isFailure(status) &&
-    (build.rerun < retries || mayBeFlake || (await hasPassedBeneathLater(locked, build)));
-  const counts = !willRerun && status !== 'cancelled' && status !== 'lost';
+  // A conflict is found before CI is asked, so there is no run to settle.
+  const { status, verdict, repeats } =
+    result.status === 'conflict'
+      ? { status: result.status, verdict: undefined, repeats: undefined }
+      : settleRun(build, result, retries);
+  const counts = verdict !== 'interrupted' && !repeats;
 
-  const changes = { ...result, status, live: counts, leaseUntil: null, endedAt: now };
-  await updateBuild(tx, build, changes);
-  const ended = { ...build, ...changes };
-  emitBuildEvent(locked, ended);
-  if (counts) state.progressAt = now;
-  if (build.status === 'running') countNoVerdicts(state, n, result);
-  if (status === 'passed') await learnFromPass(locked, ended);
-  if (counts && isFailure(status) && isBare(build)) await learnThatTargetFails(locked, build);
-  if (willRerun) {
-    const { batches, vouches, covers, targetVersion, targetSha } = build;
+  const standing = counts && build.tryN === null ? build.standing : 'retired';
+  await updateBuild(tx, build, { ...result, status, standing, leaseUntil: null, endedAt: now });
+  emitBuildEvent(locked, { ...build, status });
+  if (repeats) {
+    const { batches, vouches, covers, targetVersion, targetSha, standing, tryN } = build;
     await queueBuilds(locked, [
-      { batches, vouches, covers, targetVersion, targetSha, rerun: build.rerun + 1 },
+      { batches, vouches, covers, targetVersion, targetSha, standing, tryN, repeats },
     ]);
+  } else if (build.tryN !== null) {
+    if (counts) await settleTry(locked, build.tryN, n);
+    else await updateTry(tx, { queue, n: build.tryN }, { build: null });
   }
-  await signalBuild(tx, ended);
+  // CI was seen to work just before a second try, so its silence is no sign of an outage.
+  const isOwnSilence = verdict === 'none' && build.standing === 'second-try';
+  if (build.tryN === null && verdict !== 'interrupted' && !isOwnSilence)
+    await learnFromBuild(locked, await getBuild(tx, queue, n), verdict);
+  await signalBuild(tx, { ...build, status });
 }
 
-/** The count slows down the next builds, and the note tells waiting requests why. */
-function countNoVerdicts(state: QueueRow, n: number, result: BuildResult): void {
-  if (result.status === 'conflict') return;
-  if (result.noVerdict || result.status === 'cancelled') {
-    state.noVerdicts++;
-    state.noVerdictNote = `build ${n} gave none (${result.detail ?? 'CI cancelled it'})`;
-  } else if (result.status !== 'lost') {
-    state.noVerdicts = 0;
-    state.noVerdictNote = null;
-  }
-}
-
-/** Learns that CI works. A pass of the bare target also shows that the target is green. */
-async function learnFromPass(
-  locked: LockedQueue,
-  build: Pick<BuildRow, 'n' | 'startedAt' | 'covers' | 'batches' | 'settings' | 'targetVersion'>,
+/** Notes what a build of the line shows about CI, and about the target. */
+async function learnFromBuild(
+  { tx, queue, state, now }: LockedQueue,
+  build: BuildRow,
+  verdict: Settlement['verdict'] | undefined,
 ): Promise<void> {
-  const { tx, queue, state } = locked;
-  const { startedAt } = build;
-  // A build that reused an earlier pass never started, and shows nothing about CI.
-  if (startedAt !== null) {
-    for (const outdated of await learnThatCiWorks(locked, { ...build, startedAt }))
-      await cancelBuild(locked, outdated);
-  }
-  if (build.batches.length > 0 || build.settings !== state.settings) return;
+  const { n, detail, startedAt, covers, standing, settings } = build;
+  if (verdict === 'none') state.noVerdictNote = `build ${n} gave none (${detail ?? 'CI cancelled it'})`;
+  else if (startedAt !== null) state.noVerdictNote = null;
+  if (standing === 'retired') return;
 
+  if (verdict !== 'none') state.progressAt = now;
+  if (verdict === 'passed' && startedAt !== null) state.passedAt = now;
+  if (!isBare(build) || settings !== state.settings) return;
   const moves = await listMovesAfter(tx, queue, build.targetVersion);
-  const changedByDirectPush = moves.some(
-    ({ batch, scopes }) => batch === null && sharedScope(scopes, build.covers),
+  state.green = greenAfterCheck(
+    state.green,
+    { covers, status: verdict === 'passed' ? 'passed' : 'failed' },
+    moves.map(({ batch, scopes }) => ({ batch: batch ?? undefined, scopes })),
   );
-  if (!changedByDirectPush) state.green = withScopes(state.green, build.covers);
 }

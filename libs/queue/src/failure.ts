@@ -1,4 +1,4 @@
-import { type FailedTest, type Reason, type RejectionKind, testLabel } from '@landq/contracts';
+import { type FailedTest, isFailure, type Reason, type RejectionKind, testLabel } from '@landq/contracts';
 import type { Sql } from '@landq/database';
 import { logExcerpt } from '@landq/runs';
 import { type BuildRow, findTestsOfRun } from '@landq/storage';
@@ -46,6 +46,15 @@ export async function failureOf(
     const where = paths.length > 0 ? `it conflicts in ${listOf(paths)}` : 'the two share no history';
     const message = `It does not apply on ${base}: ${where}.`;
     return { kind: 'conflict', message, build: build.n, paths: paths.slice(0, MAX_PATHS) };
+  }
+
+  if (!isFailure(build.status)) {
+    const why = [build.detail ?? 'CI cancelled it', build.url].filter(Boolean).join(', ');
+    return {
+      kind: 'build-failed',
+      message: `Build ${build.n} gave no verdict on ${base}: ${why}.`,
+      build: build.n,
+    };
   }
 
   const timedOut = build.status === 'timed-out';

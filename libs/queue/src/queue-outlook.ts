@@ -2,7 +2,14 @@ import { holdsSlot, PIPELINE } from '@landq/contracts';
 import type { Sql } from '@landq/database';
 import { explain, type Outlook, type Snapshot } from '@landq/planner';
 import { currentFault } from '@landq/platform-consume';
-import { type BuildRow, findForgeState, getBatch, getLanding, getQueue, type QueueRow } from '@landq/storage';
+import {
+  type BuildRow,
+  findForgeState,
+  getLanding,
+  getQueue,
+  listRefusedBatches,
+  type QueueRow,
+} from '@landq/storage';
 import type { Repository } from '@landq/worker';
 import type { Holds } from './holds/load';
 import { loadSnapshot } from './snapshot';
@@ -18,8 +25,10 @@ export interface QueueOutlook {
   batches: Map<number, Outlook>;
   /** The live builds, by number. */
   builds: Map<number, BuildRow>;
-  /** What the remote said when it refused the batch that is next to land. */
-  refusal?: { batch: number; message: string };
+  /** What the remote said when it last refused each batch. */
+  refusals: Map<number, string>;
+  /** The batch that is being pushed, or else the first that the remote has refused and is not set aside. */
+  nextToLand?: number;
   /** The fault that a message of the pipeline is being retried for. */
   fault?: string;
   /** Why the forge cannot be read. */
@@ -29,28 +38,36 @@ export interface QueueOutlook {
 const FRESH_MS = 500;
 const cache = new WeakMap<Repository, { lastEvent: number; at: number; outlook: Promise<QueueOutlook> }>();
 
-async function readRefusal(db: Sql, state: QueueRow, snapshot: Snapshot): Promise<QueueOutlook['refusal']> {
-  const landing =
-    state.openLanding === null ? undefined : await getLanding(db, state.name, state.openLanding);
-  const batch = landing?.batches[0] ?? snapshot.batches.find(({ alone }) => alone)?.id;
-  if (batch === undefined) return undefined;
-  const { refusal } = await getBatch(db, state.name, batch);
-  return refusal ? { batch, message: refusal } : undefined;
+async function readRefusals(
+  db: Sql,
+  { name, openLanding }: QueueRow,
+  snapshot: Snapshot,
+  outlooks: Map<number, Outlook>,
+): Promise<Pick<QueueOutlook, 'refusals' | 'nextToLand'>> {
+  const refused = snapshot.batches.filter(({ alone }) => alone);
+  if (refused.length === 0) return { refusals: new Map() };
+  const landing = openLanding === null ? undefined : await getLanding(db, name, openLanding);
+  return {
+    refusals: new Map((await listRefusedBatches(db, name)).map(({ n, refusal }) => [n, refusal ?? ''])),
+    nextToLand:
+      landing?.batches[0] ?? refused.find(({ id }) => outlooks.get(id)?.wait.on !== 'other-push')?.id,
+  };
 }
 
 function readOutlook({ db, queue, config }: Repository): Promise<QueueOutlook> {
   return db.consistently(async (view) => {
     const state = await getQueue(view, queue);
     const { snapshot, builds, holds } = await loadSnapshot(view, state, config);
+    const batches = explain(snapshot);
     return {
       at: Date.now(),
       state,
       holds,
       budget: config.buildBudget,
       slotsInUse: builds.filter(({ status }) => holdsSlot(status)).length,
-      batches: explain(snapshot),
+      batches,
       builds: new Map(builds.map((build) => [build.n, build])),
-      refusal: await readRefusal(view, state, snapshot),
+      ...(await readRefusals(view, state, snapshot, batches)),
       forgeFault: config.forge && ((await findForgeState(view, queue))?.fault ?? undefined),
       fault: await currentFault(
         view,

@@ -1,5 +1,5 @@
 import { type QueueConfig, settingsOf } from '@landq/config';
-import { type BuildStatus, holdsSlot, isFailure } from '@landq/contracts';
+import { type BuildStatus, holdsSlot } from '@landq/contracts';
 import type { Sql } from '@landq/database';
 import {
   type Batch,
@@ -8,26 +8,28 @@ import {
   depthFor,
   type Estimate,
   type Snapshot,
+  type Try,
 } from '@landq/planner';
 import { runnerFor } from '@landq/runs';
 import {
+  type BatchSummary,
   type BuildRow,
   findRequests,
   lastWaitingBatchWithPriority,
   listBatchesInLine,
   listLiveBuilds,
   listMovesAfter,
+  listOpenTries,
   nthWaitingBatch,
   type QueueRow,
 } from '@landq/storage';
-import { isDueForRecheck } from './ci-health';
 import { buildTimesOf } from './estimates';
 import { type Freeze, freezeHolding } from './holds/freezes';
 import { type Holds, loadHolds } from './holds/load';
 import { isFromFork } from './pulls';
 
-/** The planner tells fewer statuses apart. It never sees a cancelled or lost build, since those are not live. */
-const PLANNER_STATUS: Record<BuildStatus, Build['status'] | undefined> = {
+/** The planner tells fewer statuses apart. A cancelled or lost build is live only if its repeat gave no verdict either. */
+const PLANNER_STATUS: Record<BuildStatus, Build['status']> = {
   queued: 'running',
   running: 'running',
   stopping: 'stopping',
@@ -35,29 +37,33 @@ const PLANNER_STATUS: Record<BuildStatus, Build['status'] | undefined> = {
   failed: 'failed',
   'timed-out': 'failed',
   conflict: 'conflict',
-  cancelled: undefined,
-  lost: undefined,
+  cancelled: 'failed',
+  lost: 'failed',
 };
 
-function plannedBuild(row: BuildRow): Build {
-  const status = PLANNER_STATUS[row.status];
-  if (!status) throw new Error(`build ${row.n} is live, although it is ${row.status}`);
-  // A failure with no start is a tree that cannot be checked out, which CI has no part in.
-  const isUnconfirmed = isFailure(row.status) && row.startedAt !== null && !row.confirmed;
+function plannedBuild(row: BuildRow, untrusted: Set<number>): Build {
+  if (row.standing === 'retired') throw new Error(`build ${row.n} is retired`);
+  const wasReused = row.status === 'passed' && row.startedAt === null;
   return {
     id: row.n,
     batches: row.batches,
     vouches: row.vouches,
     covers: row.covers,
     baseVersion: row.targetVersion,
-    status,
-    unconfirmedSinceSec: isUnconfirmed && row.endedAt !== null ? row.endedAt / 1000 : undefined,
-    accused: row.accused,
-    doubted: row.doubted,
-    recheckDue: isDueForRecheck(row, Date.now()),
+    status: PLANNER_STATUS[row.status],
+    standing: row.standing,
     conflictBatch: row.conflict?.batch,
     startedSec: (row.startedAt ?? row.createdAt) / 1000,
+    endedSec: (row.endedAt ?? Infinity) / 1000,
+    saysNothingOfCi: wasReused || row.batches.some((n) => untrusted.has(n)),
   };
+}
+
+async function openTries(db: Sql, state: QueueRow, live: BuildRow[]): Promise<Try[]> {
+  return (state.lastTry > 0 ? await listOpenTries(db, state.name) : []).map(({ n }) => {
+    const build = live.find(({ tryN }) => tryN === n);
+    return { id: n, build: build && { id: build.n, status: PLANNER_STATUS[build.status] } };
+  });
 }
 
 /**
@@ -88,17 +94,13 @@ async function untrustedAmong(
   return new Set((await findRequests(db, queue, batches)).filter(isFromFork).map(({ n }) => n));
 }
 
-async function batchesInFlight(
-  db: Sql,
-  queue: string,
-  config: QueueConfig,
-  upTo: number,
+function plannedBatches(
+  rows: BatchSummary[],
   times: BuildTimes,
   freezes: Freeze[],
-): Promise<Batch[]> {
-  const rows = (await listBatchesInLine(db, queue, upTo)).sort((a, b) => a.n - b.n);
+  untrusted: Set<number>,
+): Batch[] {
   const inFlight = new Set(rows.map(({ n }) => n));
-  const untrusted = await untrustedAmong(db, queue, config, [...inFlight]);
   const estimateAt = (at: number): Estimate =>
     times.estimate(rows[Math.min(at, ESTIMATED_BATCHES)]?.scopes ?? []);
   const frozen = new Set<number>();
@@ -117,6 +119,7 @@ async function batchesInFlight(
     requires: row.requires.filter((n) => inFlight.has(n)),
     landing: row.state === 'landing',
     alone: row.refusal !== null,
+    refusals: row.refusals ?? undefined,
     frozen: frozen.has(row.n),
     untrusted: untrusted.has(row.n),
   }));
@@ -143,6 +146,9 @@ export async function loadSnapshot(
     extent === 'whole line' || freezes.length > 0
       ? state.lastRequest
       : await horizon(db, state, config, live);
+  const line = (await listBatchesInLine(db, state.name, upTo)).sort((a, b) => a.n - b.n);
+  const named = new Set([...line.map(({ n }) => n), ...rows.flatMap(({ batches }) => batches)]);
+  const untrusted = await untrustedAmong(db, state.name, config, [...named]);
 
   const snapshot: Snapshot = {
     nowSec: now / 1000,
@@ -159,15 +165,9 @@ export async function loadSnapshot(
       })),
       green: state.green,
     },
-    batches: await batchesInFlight(
-      db,
-      state.name,
-      config,
-      upTo,
-      await buildTimesOf(db, state, config),
-      freezes,
-    ),
-    builds: rows.map(plannedBuild),
+    batches: plannedBatches(line, await buildTimesOf(db, state, config), freezes, untrusted),
+    builds: rows.filter(({ tryN }) => tryN === null).map((row) => plannedBuild(row, untrusted)),
+    tries: await openTries(db, state, rows),
   };
   return { snapshot, builds: rows, holds };
 }

@@ -1,3 +1,4 @@
+import { failuresBefore } from '@landq/planner';
 import {
   type BuildView,
   isoTime,
@@ -137,8 +138,8 @@ export function buildView(build: BuildRow): BuildView {
     detail: conflict
       ? `${build.tryN ? 'it' : ids([conflict.batch])} conflicts in ${conflict.paths.slice(0, 10).join(', ')}`
       : build.detail,
-    rerun: build.rerun,
-    inPlay: build.live && build.status !== 'stopping',
+    rerun: failuresBefore(build.repeats),
+    inPlay: build.standing !== 'retired' && build.tryN === null && build.status !== 'stopping',
     createdAt: isoTime(build.createdAt),
     startedAt: isoTimeOrNull(build.startedAt),
     endedAt: isoTimeOrNull(build.endedAt),

@@ -1,7 +1,7 @@
-import { holdsSlot, requestId } from '@landq/contracts';
+import { holdsSlot, isFailure, requestId } from '@landq/contracts';
 import { EVERY_SCOPE, type Wait } from '@landq/planner';
 import type { RequestRow } from '@landq/storage';
-import { isBare } from './ci-health';
+import { isBare } from './builds';
 import { describeEnd, type Freeze, freezeHolding } from './holds/freezes';
 import type { Holds } from './holds/load';
 import type { QueueOutlook } from './queue-outlook';
@@ -34,6 +34,9 @@ function buildSentence({ state, builds }: QueueOutlook, n: number, build: number
   return `Waiting for build ${build}, on top of ${named || 'the target'}.`;
 }
 
+const noVerdictSentence = (note: string): string =>
+  `Waiting for CI to give a verdict: ${oneLine(note)}, so landq is trying again.`;
+
 function slotSentence({ budget, slotsInUse }: QueueOutlook): string {
   if (slotsInUse < budget) return 'Waiting for its build to be planned.';
   return `Waiting for ${budget === 1 ? "the queue's only build slot" : `one of the queue's ${budget} build slots`}.`;
@@ -53,24 +56,40 @@ function dependencySentence(
   return `${result[own]} to learn whether ${requestId(queue, batch)} lands, since ${shared}.`;
 }
 
+function setback({ builds }: QueueOutlook, n: number): string {
+  const ended = [...builds.values()].find(
+    ({ batches, status }) => batches.at(-1) === n && (status === 'lost' || status === 'cancelled'),
+  );
+  return ended
+    ? `Its build gave no verdict (${oneLine(ended.detail ?? 'CI cancelled it')})`
+    : 'Its build failed';
+}
+
 /** Puts one of the planner's reasons into words. */
 function plannerSentence(outlook: QueueOutlook, n: number, wait: Wait): string {
-  const { state, refusal } = outlook;
+  const { state, refusals, nextToLand = n } = outlook;
   switch (wait.on) {
     case 'resume':
       return pausedSentence(outlook.holds);
     case 'landing':
-    case 'runway':
-      if (refusal) {
-        const whose =
-          refusal.batch === n ? 'its push' : `the push of ${requestId(state.name, refusal.batch)}`;
-        return `Waiting for the remote to accept ${whose}, which it refused: "${oneLine(refusal.message)}".`;
+    case 'runway': {
+      const refusal = refusals.get(nextToLand);
+      if (refusal !== undefined) {
+        const whose = nextToLand === n ? 'its push' : `the push of ${requestId(state.name, nextToLand)}`;
+        return `Waiting for the remote to accept ${whose}, which it refused: "${oneLine(refusal)}".`;
       }
       return wait.on === 'landing' || state.openLanding === null
         ? 'Waiting for its push to the target.'
         : 'Waiting for the push ahead of it.';
+    }
+    case 'other-push': {
+      const refusal = refusals.get(n);
+      return refusal === undefined
+        ? 'Waiting for the remote to accept the request that it was written on top of.'
+        : `Waiting for the remote to accept another change before its push, which it refused: "${oneLine(refusal)}".`;
+    }
     case 'slot':
-      return slotSentence(outlook);
+      return wait.try ? `Waiting for try ${wait.try} to give back its build slot.` : slotSentence(outlook);
     case 'build':
       return buildSentence(outlook, n, wait.build);
     case 'dependency':
@@ -79,11 +98,15 @@ function plannerSentence(outlook: QueueOutlook, n: number, wait: Wait): string {
       return `Waiting to learn whether ${requestId(state.name, wait.batch)} lands, since a build on top of a fork's code gets no secrets.`;
     case 'target-check':
       return [...outlook.builds.values()].some((build) => isBare(build) && holdsSlot(build.status))
-        ? 'Its build failed; waiting for a build of the bare target, to learn whose fault that is.'
-        : 'Its build failed; waiting for another build to pass, which would show that CI works.';
+        ? `${setback(outlook, n)}; waiting for a build of the bare target, to learn whose fault that is.`
+        : `${setback(outlook, n)}; waiting for another build to pass, which would show that CI works.`;
+    case 'second-try':
+      return `${setback(outlook, n)}, and CI has worked since; waiting for ${wait.build ? `build ${wait.build},` : 'a slot for'} its second try.`;
     case 'red-target': {
       // With outside CI the cause may be its set-up, such as a check that never starts. An exit code tells little.
-      const { ref, detail } = outlook.builds.get(wait.build) ?? {};
+      const { ref, detail, status = 'failed' } = outlook.builds.get(wait.build) ?? {};
+      if (!isFailure(status))
+        return noVerdictSentence(`build ${wait.build} gave none (${detail ?? 'CI cancelled it'})`);
       const cause = detail && (ref || !/^exit \d+$/.test(detail)) ? ` (${oneLine(detail)})` : '';
       return `Waiting for a fix to the target, which is red: it failed build ${wait.build} by itself${cause}.`;
     }
@@ -114,12 +137,8 @@ export function waitingOn(request: RequestRow, outlook?: QueueOutlook): string {
     return pausedSentence(outlook.holds);
   const freeze = freezeHolding(outlook?.holds.freezes ?? [], request.priority);
   if (freeze && request.status !== 'landing') return freezeSentence(freeze);
-  if (
-    outlook?.state.noVerdictNote &&
-    (wait?.on === 'build' || wait?.on === 'slot' || wait?.on === 'target-check')
-  ) {
-    return `Waiting for CI to give a verdict: ${oneLine(outlook.state.noVerdictNote)}, so landq is trying again.`;
-  }
+  if (outlook?.state.noVerdictNote && (wait?.on === 'build' || wait?.on === 'slot'))
+    return noVerdictSentence(outlook.state.noVerdictNote);
   if (outlook && wait) return plannerSentence(outlook, request.n, wait);
   return request.status === 'accepted' ? 'Waiting to be fetched and given its place in the line.' : ENDING;
 }

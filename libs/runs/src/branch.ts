@@ -1,5 +1,6 @@
 import { TransientFault } from '@landq/faults';
 import { type LockedQueue, markBranchesRemoved, type RunValues, updateRun } from '@landq/storage';
+import { noVerdict } from './no-verdict';
 import { endRun, type RunJob, runKey, type RunOwner, withOwnerLock } from './run';
 import { wouldBeSkipped, writeStandIn } from './stand-in';
 
@@ -31,6 +32,9 @@ export async function startOnBranch(
   // After a restore from a backup, CI may still be testing an earlier run of this name, and would report on it.
   if (pushed.kind === 'moved')
     return endRun(owner, job, { status: 'lost', detail: `the branch ${branch} held another commit` });
+  // The remote may refuse this content alone, as it does a secret. A build without the change will tell.
+  if (pushed.kind === 'refused')
+    return endRun(owner, job, noVerdict(`the remote refused the branch ${branch}: ${pushed.message}`));
   if (pushed.kind !== 'pushed')
     throw new TransientFault(`the remote did not take the branch ${branch}: ${pushed.message}`);
 

@@ -6,6 +6,7 @@ export * from './run';
 export * from './runner';
 export * from './runners';
 export { stopCommands } from './runners/command';
+export * from './settle';
 export * from './supervise';
 export { isQuarantined } from './tests/quarantined';
 export { noteRefusedReport, takeTestReport } from './tests/posted';

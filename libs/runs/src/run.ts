@@ -1,9 +1,7 @@
 import type { CiConfig, QueueConfig } from '@landq/config';
-import { CHANNELS } from '@landq/contracts';
-import type { Database, Sql, Tx } from '@landq/database';
+import type { Database, Sql } from '@landq/database';
 import type { Forge } from '@landq/forges';
 import type { Clone, Remote, Signer } from '@landq/git';
-import { notify } from '@landq/platform-publish';
 import {
   type LockedQueue,
   type RunKey,
@@ -46,8 +44,8 @@ export interface RunResult {
 
 /** The earlier runs of one run's content. */
 export interface RunHistory {
-  /** How many of the failures led directly to this run. */
-  rerun: number;
+  /** How many of the last failures were repeated as flakes on the way to this run. */
+  flakes: number;
   /** Those that have failed since that content last passed, oldest first. */
   failures: RunValues[];
 }
@@ -56,7 +54,7 @@ export interface RunHistory {
 export function historyAmong(run: RunValues, sameContent: (RunValues & { status: string })[]): RunHistory {
   const earlier = sameContent.filter(({ n, settings }) => n < run.n && settings === run.settings);
   const sincePass = earlier.slice(earlier.findLastIndex(({ status }) => status === 'passed') + 1);
-  return { rerun: run.rerun, failures: sincePass.filter(({ status }) => status === 'failed') };
+  return { flakes: run.repeats.flake ?? 0, failures: sincePass.filter(({ status }) => status === 'failed') };
 }
 
 /** Who wants a queue's runs of one kind, and acts on their results: the line for builds, stovepipe for validations. */
@@ -141,16 +139,4 @@ export async function endRun(
       await recordTests(locked, owner, { n, passed: result.status === 'passed' }, result.tests);
     if (status) await owner.end(locked, n, result);
   });
-}
-
-/**
- * Whether a run that is no longer wanted can end at once. Otherwise it becomes `stopping`, and keeps its slot until
- * its runner has seen it stop. CI may start as soon as the branch is pushed, even while the run is still queued.
- */
-export const canCancelAtOnce = ({ status, refOnRemote }: { status: string; refOnRemote: boolean }): boolean =>
-  status === 'queued' && !refOnRemote;
-
-/** Tells the worker that runs it, if there is one, that a run has become `stopping`. */
-export function notifyStopping(tx: Tx, run: RunKey): void {
-  notify(tx, CHANNELS.runStopping, runId(run));
 }

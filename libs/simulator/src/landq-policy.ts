@@ -4,17 +4,19 @@ import {
   type Build,
   BUILDS_REMEMBERED,
   BuildTimes,
+  coversAll,
   EVERY_SCOPE,
-  meaningOfPass,
+  greenAfterCheck,
+  holdsAll,
   type Move,
-  passedBeneathLater,
   passRateOf,
-  type Path,
   plan,
   type ScopeHistory,
   type Scopes,
   type Snapshot,
+  type Start,
   type TimedBuild,
+  withScopes,
   withVerdict,
 } from '@landq/planner';
 import { type Attempts, firstAttempt, TestKeeper } from './landq-tests';
@@ -29,8 +31,8 @@ export class LandqPolicy implements Policy {
   /** Newest first. */
   private passes: TimedBuild[] = [];
   private times = new BuildTimes([]);
-  private previousPassSec = -Infinity;
-  private readonly failuresByContent = new Map<string, number>();
+  /** A trace has no direct pushes, so only a flake on the bare target changes this. */
+  private green = ALL_SCOPES;
   private moves: Move[] = [];
   private version = 0;
   /** How far each change's estimate was from the length of its first passed build, as a share of that length. */
@@ -66,7 +68,7 @@ export class LandqPolicy implements Policy {
     for (let again = true; again;) {
       const { advance, land, reject, accuse, cancel, start, retire, replanAtSec } = plan(this.snapshot());
       for (const { batch, place } of advance) this.find(batch).batch.place = place;
-      for (const { build } of accuse) Object.assign(this.builds.get(build)?.build ?? {}, { accused: true });
+      for (const id of accuse) Object.assign(this.builds.get(id)?.build ?? {}, { standing: 'accused' });
       for (const path of start) this.start(path);
       for (const id of [...cancel, ...retire]) {
         const simulated = this.builds.get(id)?.attempts.simulated;
@@ -77,7 +79,9 @@ export class LandqPolicy implements Policy {
       for (const batch of land) {
         const entry = this.conclude(batch, true);
         this.simulation.land(entry);
-        this.moves.push({ version: ++this.version, batch, scopes: entry.scopes, onGreen: true });
+        const onGreen = holdsAll(this.green, entry.scopes);
+        this.moves.push({ version: ++this.version, batch, scopes: entry.scopes, onGreen });
+        this.green = withScopes(this.green, entry.scopes);
       }
       if (land.length > 0) this.countLandedFlakes();
       this.simulation.wakeSec = replanAtSec;
@@ -103,23 +107,14 @@ export class LandqPolicy implements Policy {
         continue;
       build.status = this.simulation.hasReports ? this.tests.judge(attempts) : simulated.status;
 
-      if (build.status === 'failed') this.learnFromFailure(build, attempts);
       if (attempts.simulated !== simulated) build.startedSec = this.simulation.nowSec;
+      if (build.status === 'running') continue;
+      build.endedSec = this.simulation.nowSec;
+      if (build.batches.length === 0) this.green = greenAfterCheck(this.green, build, []);
       if (build.status !== 'passed') continue;
       this.learnFromPass(build);
       if (build.batches.length === 0) this.tests.countFlakes(attempts);
     }
-  }
-
-  private learnFromFailure(build: Build, attempts: Attempts): void {
-    const failures = (this.failuresByContent.get(contentOf(build)) ?? 0) + 1 + attempts.earlier.length;
-    this.failuresByContent.set(contentOf(build), failures);
-    const excuses = ({ build: other }: { build: Build }): boolean =>
-      other.status === 'passed' && passedBeneathLater(build, other);
-    if (failures === 1 && [...this.builds.values()].some(excuses)) {
-      Object.assign(attempts, firstAttempt(this.simulation.repeat(attempts.simulated)));
-      build.status = 'running';
-    } else build.unconfirmedSinceSec = this.simulation.nowSec;
   }
 
   private learnFromPass(pass: Build): void {
@@ -131,30 +126,9 @@ export class LandqPolicy implements Policy {
     this.passes = [{ covers: pass.covers, sec }, ...this.passes.slice(0, BUILDS_REMEMBERED - 1)];
     this.times = new BuildTimes(this.passes);
     for (const { entry, batch } of this.inFlight.values()) batch.estimateSec = this.estimateSec(entry);
-
-    const failures = [...this.builds.values()].flatMap(({ build, attempts }) => {
-      if (build.status !== 'failed' || build.doubted) return [];
-      return {
-        ...build,
-        confirmed: build.unconfirmedSinceSec === undefined,
-        endedSec: attempts.simulated.endSec,
-        build,
-      };
-    });
-    const { discard, doubt, confirm } = meaningOfPass(
-      { ...pass, previousPassSec: this.previousPassSec },
-      failures,
-    );
-    this.previousPassSec = nowSec;
-    for (const failure of failures) {
-      if (confirm.includes(failure)) failure.build.unconfirmedSinceSec = undefined;
-      const isDoubted = doubt.includes(failure) && this.failuresByContent.get(contentOf(failure.build)) === 1;
-      if (isDoubted && failure.accused) failure.build.doubted = true;
-      else if (isDoubted || discard.includes(failure)) this.builds.delete(failure.id);
-    }
   }
 
-  private start({ batches, vouches, covers }: Path): void {
+  private start({ batches, vouches, covers, standing }: Start): void {
     const simulated =
       batches.length > 0
         ? this.simulation.start(batches.map((id) => this.find(id).entry))
@@ -172,22 +146,18 @@ export class LandqPolicy implements Policy {
         baseVersion,
         startedSec,
         status: 'running',
-        accused: false,
-        doubted: false,
-
-        unconfirmedSinceSec: undefined,
+        standing,
+        endedSec: Infinity,
       },
     });
   }
 
   /** The change whose failure a build of the bare target is for. */
   private changeCheckedBy(covers: Scopes): QueuedChange {
-    const failure = [...this.builds.values()].findLast(
-      ({ build }) =>
-        build.unconfirmedSinceSec !== undefined &&
-        build.batches.length > 0 &&
-        build.covers.join() === covers.join(),
+    const failures = [...this.builds.values()].filter(
+      ({ build }) => build.status === 'failed' && build.batches.length > 0 && coversAll(build.covers, covers),
     );
+    const failure = failures.findLast(({ build }) => coversAll(covers, build.covers)) ?? failures.at(-1);
     const head = failure?.attempts.simulated.entries.at(-1);
     if (!head) throw new Error(`The planner checks the target in ${covers.join()}, where nothing has failed`);
     return head;
@@ -204,8 +174,7 @@ export class LandqPolicy implements Policy {
       budget,
       maxChangesPerBuild,
       paused: false,
-      // A trace has no direct pushes, so the target starts green and stays so.
-      target: { version: this.version, moves: this.moves, green: ALL_SCOPES },
+      target: { version: this.version, moves: this.moves, green: this.green },
       batches: Array.from(this.inFlight.values(), ({ batch }) => batch),
       builds,
     };
@@ -225,6 +194,3 @@ export class LandqPolicy implements Policy {
     return found;
   }
 }
-
-/** Two builds with the same text here have the same tree. */
-const contentOf = ({ baseVersion, batches }: Build): string => `${baseVersion} ${batches.join()}`;

@@ -117,7 +117,7 @@ export class Simulation implements SimulationControls {
   *play(policy: Policy): Generator<void> {
     const arrivals = this.trace.toSorted((a, b) => a.atSec - b.atSec);
     let next = 0;
-    while (next < arrivals.length || this.running.size > 0) {
+    while (next < arrivals.length || this.running.size > 0 || this.wakeSec !== undefined) {
       let nowSec = Math.min(arrivals[next]?.atSec ?? Infinity, this.wakeSec ?? Infinity);
       for (const { endSec } of this.running.values()) nowSec = Math.min(nowSec, endSec);
       this.nowSec = nowSec;

@@ -13,7 +13,7 @@ import {
   type ValidationRow,
 } from '@landq/storage';
 import { type Choice, choose } from './choose';
-import { type Confirmation, confirmationOf, isCleared } from './confirm';
+import { type Confirmation, confirmationOf } from './confirm';
 import type { LockedStovepipe } from './locked';
 import { queueValidation } from './validations';
 import { culpritOf } from './views';
@@ -48,8 +48,8 @@ async function assignBlame(
 }
 
 /**
- * The oldest red commit is the culprit once its parent is green. If it would be reverted, it must be confirmed first,
- * and the validation that this needs next is returned.
+ * The oldest red commit is the culprit once its parent is green and its failure is confirmed. Until then, the
+ * validation that this needs next is returned.
  */
 async function blameOrConfirm(
   stovepipe: LockedStovepipe,
@@ -57,8 +57,7 @@ async function blameOrConfirm(
   runs: ValidationRow[],
 ): Promise<Choice[]> {
   if (first?.verdict !== 'red') return [];
-  const mustConfirm = stovepipe.config.verify.onRed === 'revert' && first.culprit === null;
-  const next: Confirmation = mustConfirm ? confirmationOf(first, runs) : { step: 'confirmed' };
+  const next: Confirmation = first.culprit === null ? confirmationOf(first, runs) : { step: 'confirmed' };
   const again = { purpose: 'search' as const, covers: first.covers };
   switch (next.step) {
     case 'validate-parent':
@@ -79,10 +78,8 @@ export async function advance(stovepipe: LockedStovepipe): Promise<void> {
   const { tx, queue } = locked;
   const onGreen = state.floor > 0;
   const from = Math.max(state.floor + 1, state.since);
-  const aboveGreen = await listCommitsFrom(tx, queue, from);
+  const commits = await listCommitsFrom(tx, queue, from);
   const runs = await listValidationsFrom(tx, queue, onGreen ? state.floor : from);
-  // A cleared commit stays red, but the search starts above it as it would above a green one.
-  const commits = aboveGreen.slice(aboveGreen.findLastIndex((commit) => isCleared(commit, runs)) + 1);
   const confirming = onGreen ? await blameOrConfirm(stovepipe, commits, runs) : [];
 
   const unverified = { commits, runs, onGreen, allScopes: scopeNames(config) };
@@ -100,7 +97,7 @@ export async function advance(stovepipe: LockedStovepipe): Promise<void> {
         headSha,
         baseSha: choice.withoutBase ? null : greenSha,
         covers: choice.covers ?? null,
-        rerun: 0,
+        repeats: {},
       },
       retryDelayMs(Math.max(lostInARow, choice.failures ?? 0)),
     );

@@ -1,12 +1,11 @@
 import { confirmationOf } from './confirm';
 
-const suspect = { n: 5, validation: 1, covers: ['web'], decidedAt: 100 };
+const suspect = { n: 5, covers: ['web'], decidedAt: 100 };
 const run = (commitN, status, more = {}) => ({
   commitN,
   status,
   purpose: 'search',
   covers: ['web'],
-  createdAt: 100,
   ...more,
 });
 
@@ -22,8 +21,10 @@ test.each([
   ['the second try gave no verdict', [run(4, 'passed'), run(5, 'lost')], 'validate-suspect'],
   ['only one scope failed again', [run(5, 'failed', { purpose: 'scope' })], 'validate-parent'],
   ['the second try is being retried', [run(4, 'passed'), run(5, 'failed'), run(5, 'queued')], 'wait'],
+  ['it failed again before the parent had passed', [run(5, 'failed'), run(4, 'passed')], 'validate-suspect'],
   ['the second try failed', [run(4, 'passed'), run(5, 'failed')], 'confirmed'],
 ])('when %s, the next step follows from that', (_, later, step) => {
-  const runs = [run(5, 'failed', { createdAt: 50 }), ...later].map((each, at) => ({ ...each, n: at + 1 }));
+  const inTurn = later.map((each, at) => ({ createdAt: 100 + at, endedAt: 101 + at, ...each }));
+  const runs = [run(5, 'failed', { createdAt: 50, endedAt: 100 }), ...inTurn];
   expect(confirmationOf(suspect, runs).step).toBe(step);
 });

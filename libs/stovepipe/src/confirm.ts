@@ -1,33 +1,34 @@
-import { isFailure } from '@landq/contracts';
-import { coversAll } from '@landq/planner';
+import { holdsSlot, isFailure } from '@landq/contracts';
+import { stepAfter, type Trial } from '@landq/planner';
 import type { DecidedCommit, ValidationRow } from '@landq/storage';
 import { counts } from './choose';
 
-type Suspect = Pick<DecidedCommit, 'n' | 'validation' | 'covers' | 'decidedAt'>;
-type Run = Pick<ValidationRow, 'n' | 'commitN' | 'purpose' | 'status' | 'covers' | 'createdAt'>;
+type Suspect = Pick<DecidedCommit, 'n' | 'covers' | 'decidedAt'>;
+type Run = Pick<ValidationRow, 'commitN' | 'purpose' | 'status' | 'covers' | 'createdAt' | 'endedAt'>;
 
 export type Confirmation =
   { step: 'validate-parent'; failures: number } | { step: 'validate-suspect' | 'wait' | 'confirmed' };
 
-const wholeRunsOf = (commitN: number, runs: Run[]): Run[] =>
-  runs.filter((run) => run.commitN === commitN && run.purpose !== 'scope' && counts(run));
+const trialOf = ({ covers, createdAt, endedAt }: Run): Trial => ({
+  covers: covers ?? [],
+  startedSec: createdAt / 1000,
+  endedSec: (endedAt ?? Infinity) / 1000,
+});
 
-/** Whether a red commit has passed since, which shows that its failure was not its own doing. */
-export const isCleared = (commit: { n: number; verdict: string | null }, runs: Run[]): boolean =>
-  commit.verdict === 'red' && wholeRunsOf(commit.n, runs).some(({ status }) => status === 'passed');
+/** The next step towards the evidence that the planner's rule needs, before the first red commit is called the culprit. */
+export function confirmationOf({ n, covers, decidedAt }: Suspect, runs: Run[]): Confirmation {
+  const since = runs.filter((run) => run.createdAt >= decidedAt && run.purpose !== 'scope' && counts(run));
+  const ofParent = since.filter(({ commitN }) => commitN === n - 1);
+  const own = since.filter(({ commitN }) => commitN === n);
+  // One that ended as an error waits for its dead letter.
+  if ([...ofParent, ...own].some(({ status }) => holdsSlot(status) || status === 'error'))
+    return { step: 'wait' };
 
-/**
- * The next step towards the evidence that a revert needs: the parent passes after the suspect has failed, and the
- * suspect then fails again. One outage cannot explain all three results.
- */
-export function confirmationOf(suspect: Suspect, runs: Run[]): Confirmation {
-  const secondTry = wholeRunsOf(suspect.n, runs).findLast(({ n }) => n > suspect.validation);
-  if (secondTry) return { step: isFailure(secondTry.status) ? 'confirmed' : 'wait' };
-
-  const ofParent = wholeRunsOf(suspect.n - 1, runs).filter(
-    ({ createdAt, covers }) => createdAt >= suspect.decidedAt && coversAll(covers ?? [], suspect.covers),
+  const step = stepAfter(
+    { covers, endedSec: decidedAt / 1000 },
+    ofParent.filter(({ status }) => status === 'passed').map(trialOf),
+    own.filter(({ status }) => isFailure(status)).map(trialOf),
   );
-  const latest = ofParent.at(-1);
-  if (!latest || isFailure(latest.status)) return { step: 'validate-parent', failures: ofParent.length };
-  return { step: latest.status === 'passed' ? 'validate-suspect' : 'wait' };
+  if (step === 'check-ci') return { step: 'validate-parent', failures: ofParent.length };
+  return { step: step === 'try-again' ? 'validate-suspect' : 'confirmed' };
 }

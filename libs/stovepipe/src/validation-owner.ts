@@ -1,6 +1,6 @@
 import { fingerprintOf } from '@landq/config';
 import { countFlakes, targetBranch } from '@landq/queue';
-import { excuseIfFirst, historyAmong, type RunOwner, type RunResult } from '@landq/runs';
+import { historyAmong, type RunOwner, type RunResult } from '@landq/runs';
 import {
   getCommit,
   getValidation,
@@ -38,14 +38,13 @@ export function validationsOf(repository: VerifiedRepository): RunOwner {
   };
 }
 
-/** A verdict never changes, so if a failure may not be the commit's doing, the commit is validated again. */
+/**
+ * On the target's own commit, a skipped check may belong to a workflow that the target's push started. The next
+ * validation gets a stand-in commit, whose checks can only be its own.
+ */
 async function resolveDoubt({ tx, queue }: LockedQueue, n: number, result: RunResult): Promise<RunResult> {
-  if (!result.doubt) return result;
+  if (result.doubt !== 'skipped') return result;
   const { commitN, headSha } = await getValidation(tx, queue, n);
-  if (result.doubt === 'outside-cause')
-    return excuseIfFirst(result, await listValidationsOf(tx, queue, commitN));
-  // On the target's own commit, a skipped check may belong to a workflow that the target's push started. The next
-  // validation gets a stand-in commit, whose checks can only be its own.
   const isOnTarget = headSha === (await getCommit(tx, queue, commitN)).sha;
   return isOnTarget ? { ...result, status: 'lost' } : result;
 }

@@ -1,6 +1,6 @@
 import { validationPlanned } from '@landq/contracts';
 import { publish } from '@landq/platform-publish';
-import { canCancelAtOnce, notifyStopping } from '@landq/runs';
+import { askToStop } from '@landq/runs';
 import {
   insertValidation,
   listOpenValidations,
@@ -25,11 +25,7 @@ export async function queueValidation(
 
 export async function cancelOpenValidations({ tx, queue, now }: LockedQueue): Promise<void> {
   for (const run of await listOpenValidations(tx, queue)) {
-    await updateValidation(
-      tx,
-      run,
-      canCancelAtOnce(run) ? { status: 'cancelled', endedAt: now } : { status: 'stopping' },
-    );
-    notifyStopping(tx, { ...run, kind: 'validation' });
+    if (!(await askToStop(tx, { ...run, kind: 'validation' }, run)))
+      await updateValidation(tx, run, { status: 'cancelled', endedAt: now });
   }
 }

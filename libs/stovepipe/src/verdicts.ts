@@ -9,7 +9,7 @@ import {
 import { EVERY_SCOPE } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
 import { liftPauses, pauseQueue, publishWebhooks } from '@landq/queue';
-import type { RunResult } from '@landq/runs';
+import { type RunResult, settleRun } from '@landq/runs';
 import {
   type CommitRow,
   decideCommit,
@@ -19,7 +19,6 @@ import {
   getValidation,
   listValidationsOf,
   listVerdictsFrom,
-  type LockedQueue,
   updateCommit,
   updateValidation,
   type ValidationRow,
@@ -77,6 +76,7 @@ async function recordVerdict(
   commit: CommitRow,
   run: ValidationRow,
   verdict: Verdict,
+  note?: string,
 ): Promise<void> {
   const { locked, config } = stovepipe;
   const covers = run.covers ?? [EVERY_SCOPE];
@@ -90,7 +90,7 @@ async function recordVerdict(
     culprit: commit.culprit,
     decidedAt: locked.now,
   });
-  locked.events.push({ type: 'verdict', sha: commit.sha, verdict });
+  locked.events.push({ type: 'verdict', sha: commit.sha, verdict, note });
   if (verdict === 'green') await recordGreen(stovepipe, decided);
 }
 
@@ -109,21 +109,6 @@ async function recordRedScopes({ locked, config }: LockedStovepipe, commit: Comm
   await updateCommit(locked.tx, commit, { redScopes: red.length > 0 ? red : commit.covers });
 }
 
-/** Says why a red target has no culprit, when validating a commit again contradicts its verdict. */
-function explainConfirmation(
-  { events }: LockedQueue,
-  { sha, verdict }: DecidedCommit,
-  status: ValidationStatus,
-): void {
-  const tell = (note: string): void => {
-    events.push({ type: 'verdict', sha, verdict, note });
-  };
-  if (verdict === 'red' && status === 'passed')
-    tell('It passed when it was validated again, so it is not blamed.');
-  if (verdict === 'green' && isFailure(status))
-    tell('It failed when it was validated again, so nobody is blamed until it passes.');
-}
-
 /** Frees a validation's slot and records its result, unless it has ended. Only a pass or a failure gives a verdict. */
 export async function endValidation(
   stovepipe: LockedStovepipe,
@@ -134,33 +119,32 @@ export async function endValidation(
   const { tx, queue } = locked;
   const run = await getValidation(tx, queue, n);
   if (run.endedAt !== null) return;
-  const status = run.status === 'stopping' ? 'cancelled' : result.status;
+  const { status, repeats } =
+    result.status === 'error'
+      ? { status: result.status, repeats: undefined }
+      : settleRun(run, result, config.verify.retries);
   await updateValidation(tx, run, { ...result, status, leaseUntil: null, endedAt: locked.now });
 
   const commit = await getCommit(tx, queue, run.commitN);
   let turnedRed = false;
-  const mayBeFlake = result.status !== 'error' && result.runAgain === true;
-  if (isFailure(status) && (run.rerun < config.verify.retries || mayBeFlake)) {
+  if (repeats) {
     const { commitN, purpose, baseSha, covers } = run;
-    await queueValidation(stovepipe, {
-      commitN,
-      purpose,
-      headSha: commit.sha,
-      baseSha,
-      covers,
-      rerun: run.rerun + 1,
-    });
-  } else if (run.purpose === 'scope' && commit.redScopes === null) {
-    await recordRedScopes(stovepipe, commit);
+    await queueValidation(stovepipe, { commitN, purpose, headSha: commit.sha, baseSha, covers, repeats });
+  } else if (run.purpose === 'scope') {
+    if (commit.redScopes === null) await recordRedScopes(stovepipe, commit);
   } else if (commit.verdict === null && (status === 'passed' || isFailure(status))) {
     turnedRed = isFailure(status);
     await recordVerdict(stovepipe, commit, run, turnedRed ? 'red' : 'green');
-  } else if (commit.verdict !== null && run.purpose === 'search') {
-    explainConfirmation(locked, commit, status);
+  } else if (commit.verdict === 'red' && status === 'passed') {
+    const note = 'It passed when it was validated again, so it is not blamed.';
+    await recordVerdict(stovepipe, commit, run, 'green', note);
+  } else if (commit.verdict === 'green' && isFailure(status)) {
+    const note = 'It failed when it was validated again, so nobody is blamed until it passes.';
+    locked.events.push({ type: 'verdict', sha: commit.sha, verdict: 'green', note });
   }
   await advance(stovepipe);
 
-  // This comes after `advance`, so that the webhook names the culprit if no search was needed.
+  // This comes after `advance`, so that the webhook names the culprit if one is known.
   if (turnedRed && run.purpose === 'head' && commit.n >= state.floor) {
     await publishVerdict(stovepipe, 'red', commit.n);
     if (config.verify.onRed === 'pause') await pauseIfFirstRed(stovepipe, commit);

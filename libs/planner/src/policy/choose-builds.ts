@@ -1,5 +1,5 @@
 import { includesRequired, sameBatches, untrustedBeneath } from '../lists';
-import type { Decisions, Path } from '../snapshot';
+import type { Decisions, Start } from '../snapshot';
 import { containsSetAside } from '../verdicts/blame';
 import type { BuildView } from '../verdicts/build-view';
 import type { BatchPlan, WantedPath } from './batch-plan';
@@ -51,10 +51,11 @@ export function chooseBuilds(forecast: Forecast): Pick<Decisions, 'start' | 'can
 
 const canBeBuilt = ({ batches }: WantedPath): boolean => !untrustedBeneath(batches);
 
-const toPath = (wanted: WantedPath, maxChangesPerBuild: number): Path => ({
+const toPath = (wanted: WantedPath, maxChangesPerBuild: number): Start => ({
   batches: wanted.batches.map(({ id }) => id),
   vouches: countVouchable(wanted, maxChangesPerBuild),
   covers: wanted.covers,
+  standing: 'open',
 });
 
 /** Adds the builds that decide `paths` to `needed`, and returns the paths that no build decides yet. */

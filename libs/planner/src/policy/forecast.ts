@@ -71,7 +71,7 @@ export class Forecast implements OvertakingContext {
    * Returns when to plan again if nothing happens. A batch that has passed may wait behind a build that outruns its
    * estimate, and overtaking it then becomes worth more the longer that takes.
    */
-  nextLookSec(): number | undefined {
+  nextLookSec(): number {
     const { snapshot, evidence } = this.state;
     let nextSec = Infinity;
     for (const { likeliest, dependencies, overtakingPaths } of this.plans) {
@@ -85,7 +85,7 @@ export class Forecast implements OvertakingContext {
         nextSec = Math.min(nextSec, Math.max(dueSec, snapshot.nowSec) + stepSec);
       }
     }
-    return Number.isFinite(nextSec) ? Math.ceil(nextSec) : undefined;
+    return Math.ceil(nextSec);
   }
 
   /**

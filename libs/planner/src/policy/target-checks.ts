@@ -1,35 +1,43 @@
 import { coversAll, type Scopes, sharedScope } from '../scopes';
-import type { Batch, Path } from '../snapshot';
-import { secondTryAfter } from '../verdicts/blame';
+import type { Batch, Start } from '../snapshot';
+import { shortForm } from '../spell-out';
+import { containsSetAside } from '../verdicts/blame';
 import type { BuildView } from '../verdicts/build-view';
+import { followsUp } from '../verdicts/rule';
 import type { WantedPath } from './batch-plan';
 import type { QueueState } from './queue-state';
 import { TUNING } from './tuning';
 
 /**
  * Whether a build that runs anyway can show that CI works, so that a failure needs no target check. After `[A]` has
- * failed, `[B]` will do. If two other changes have failed too, CI is probably down, and trying one change after another
- * would be slow.
+ * failed, `[B]` will do, if B can then land. If two other changes have failed too, CI is probably down, and trying one
+ * change after another would be slow.
  */
 function anotherBuildWillTell(
   failure: BuildView,
-  { evidence }: QueueState,
+  { snapshot, evidence, controls, blame }: QueueState,
   essential: readonly WantedPath[],
   needed: ReadonlySet<BuildView>,
 ): boolean {
-  const lacksBatch = (batches: readonly Batch[]): boolean => batches.every((batch) => batch !== failure.last);
-  const failedToo = (build: BuildView): boolean =>
-    build.unconfirmed &&
-    lacksBatch(build.inFlight) &&
-    sharedScope(build.covers, failure.covers) !== undefined;
-  if (new Set(evidence.builds.filter(failedToo).map(({ inFlight }) => inFlight[0])).size > 1) return false;
+  if (snapshot.paused) return false;
+  const mayLand = (batches: readonly Batch[]): boolean =>
+    batches.length > 0 && batches.every(({ frozen, alone, untrusted }) => !frozen && !alone && !untrusted);
+  const willTell = (build: BuildView): boolean =>
+    mayLand(build.inFlight) &&
+    !containsSetAside(build, blame) &&
+    !build.record.saysNothingOfCi &&
+    followsUp(build.record, failure.record);
+  if (evidence.builds.some((build) => build.status === 'passed' && willTell(build))) return true;
 
-  const failedSec = failure.record.unconfirmedSinceSec ?? Infinity;
-  const laterBuilds = [...needed]
-    .filter((build) => build.status === 'running' && build.record.startedSec >= failedSec)
-    .map(({ inFlight, covers }) => ({ batches: inFlight, covers }));
-  return [...laterBuilds, ...essential].some(
-    ({ batches, covers }) => lacksBatch(batches) && coversAll(covers, failure.covers),
+  const failedToo = (build: BuildView): boolean =>
+    build.status === 'failed' &&
+    build.inFlight.every((batch) => batch !== failure.last) &&
+    sharedScope(build.covers, failure.covers) !== undefined &&
+    !controls.after(build.record);
+  if (new Set(evidence.builds.filter(failedToo).map(({ inFlight }) => inFlight[0])).size > 1) return false;
+  return (
+    [...needed].some((build) => build.status === 'running' && willTell(build)) ||
+    essential.some(({ batches, covers }) => mayLand(batches) && coversAll(covers, failure.covers))
   );
 }
 
@@ -40,9 +48,7 @@ function mayWaitForArrival({ last, record, covers }: BuildView, { snapshot, evid
   const isBusy = evidence.builds.some(
     (build) => build.status === 'running' && build.last && coversAll(build.covers, covers),
   );
-  return (
-    isBusy && graceSec > TUNING.minGainSec && snapshot.nowSec < (record.unconfirmedSinceSec ?? 0) + graceSec
-  );
+  return isBusy && graceSec > TUNING.minGainSec && snapshot.nowSec < record.endedSec + graceSec;
 }
 
 /** Whether stopping a check saves more CI time than it adds to the wait for a rejection. */
@@ -52,16 +58,24 @@ function hasFarToGo({ record }: BuildView, accused: Batch | undefined, { snapsho
   return accused.estimateSec - ranSec > Math.max(ranSec, TUNING.minGainSec);
 }
 
+const recheckSec = ({ record }: BuildView): number => record.endedSec + TUNING.recheckSec;
+
+/** Returns when a red target is next due to be built again. No other event marks the end of an outage. */
+export const nextRecheckSec = ({ blame, snapshot }: QueueState): number =>
+  [...blame.setAside.values()]
+    .flatMap(({ until, failure }) => (until === 'green' ? recheckSec(failure) : []))
+    .reduce((next, sec) => (sec > snapshot.nowSec ? Math.min(next, Math.ceil(sec)) : next), Infinity);
+
 /**
- * Returns the builds of the target alone to start: those that must pass before a batch is blamed, and those that
- * try a red target again. The second tries of doubted failures go with them. It adds the running ones that it relies on to `needed`.
+ * Returns the builds that settle whose fault a failure is: those of the target alone, and the second tries. It adds the
+ * running ones that it relies on to `needed`.
  */
 export function targetChecks(
   state: QueueState,
   essential: readonly WantedPath[],
   needed: Set<BuildView>,
-): Path[] {
-  const checks: Path[] = [];
+): Start[] {
+  const checks: Start[] = [];
   const sameScopes = (a: Scopes, b: Scopes): boolean => coversAll(a, b) && coversAll(b, a);
   const running = state.evidence.builds.filter((build) => build.status === 'running' && build.isTargetCheck);
 
@@ -72,34 +86,31 @@ export function targetChecks(
       shouldStart &&
       !checks.some((path) => path.batches.length === 0 && sameScopes(path.covers, covers))
     )
-      checks.push({ batches: [], vouches: 0, covers });
+      checks.push({ batches: [], vouches: 0, covers, standing: 'open' });
   }
   const checkPresentTip = (covers: Scopes): void =>
     keepOrStart(covers, (check) => check.upToDate && sharedScope(check.covers, covers) !== undefined);
 
   for (const covers of state.blame.needsTargetCheck.values()) checkPresentTip(covers);
   for (const cause of new Set(state.blame.setAside.values())) {
-    if (cause.isTargetCheck) {
-      if (cause.record.recheckDue) checkPresentTip(cause.covers);
-      continue;
+    if (cause.until === 'push') continue;
+    const { failure } = cause;
+    const { last } = failure;
+    const covers = shortForm(failure.covers);
+    if (cause.until === 'second-try') {
+      if (cause.secondTry) needed.add(cause.secondTry);
+      else if (last) checks.push({ batches: [last.id], vouches: 1, covers, standing: 'second-try' });
+    } else if (cause.until === 'green') {
+      if (recheckSec(failure) <= state.snapshot.nowSec) checkPresentTip(covers);
+    } else if (last && !state.blame.needsTargetCheck.has(last.id)) {
+      const isSpare = anotherBuildWillTell(failure, state, essential, needed);
+      // Only CI is in doubt here, so the check still counts after the target has moved on.
+      keepOrStart(
+        covers,
+        (check) => followsUp(check.record, failure.record) && !(isSpare && hasFarToGo(check, last, state)),
+        !isSpare && !mayWaitForArrival(failure, state),
+      );
     }
-    if (cause.record.doubted && cause.last) {
-      const secondTry = secondTryAfter(cause, state.evidence);
-      if (secondTry) needed.add(secondTry);
-      else checks.push({ batches: [cause.last.id], vouches: 1, covers: cause.last.scopes });
-      continue;
-    }
-    // Only CI is in doubt here, so the check still counts after the target has moved on.
-    const confirms = (check: BuildView): boolean =>
-      check.record.startedSec >= (cause.record.unconfirmedSinceSec ?? 0) &&
-      coversAll(check.covers, cause.covers);
-    const isSpare = anotherBuildWillTell(cause, state, essential, needed);
-    const isWorthKeeping = (check: BuildView): boolean => !isSpare || !hasFarToGo(check, cause.last, state);
-    keepOrStart(
-      cause.covers,
-      (check) => confirms(check) && isWorthKeeping(check),
-      !isSpare && !mayWaitForArrival(cause, state),
-    );
   }
   return checks;
 }

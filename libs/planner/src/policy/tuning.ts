@@ -10,11 +10,15 @@ export const TUNING = {
   waitingBatchesShare: 1 / 3,
   /** Hedges and overtaking leave this share of the slots free for new arrivals. */
   reservedShare: 0.1,
+  /** Tries hold at most this share of the slots, since outside CI may be slow to give one back. */
+  triesShare: 0.5,
   /** The chance that a batch passes alone but fails together with others. */
   clashRisk: 0.01,
 
   /** In a busy lane, a failure waits for this share of a build before the bare target is built to confirm it. */
   checkGraceShare: 0.5,
+  /** How long after it failed the bare target is built again, in case the cause was outside git. */
+  recheckSec: 15,
   /** A running build never counts as further along than this, since its estimate may be far too low. */
   maxProgress: 0.9,
   /** Each second of an extra build of typical length has to save this many seconds of waiting. */

@@ -1,19 +1,24 @@
 import { plan } from '../plan';
-import { holdsAll, NO_SCOPES, sharedScope, withoutScopes, withScopes } from '../scopes';
-import type { Batch, Build, Decisions, Move, Snapshot } from '../snapshot';
-import { meaningOfPass } from '../verdicts/ci-health';
-import { type Edit, gateAdmits, holds, isBroken, sameContentIn, type TestedTree, type Tree } from './tree';
+import { holdsAll, NO_SCOPES, withoutScopes, withScopes } from '../scopes';
+import type { Batch, Build, Decisions, Move, Snapshot, Start, Try } from '../snapshot';
+import { greenAfterCheck } from '../verdicts/green';
+import { afterAcceptedPush, afterRefusal } from '../verdicts/refusals';
+import { repeatAfter, type Repeats } from '../verdicts/repeats';
+import { type Edit, gateAdmits, holds, isBroken, type TestedTree, type Tree } from './tree';
 
 export type ModelBatch = Batch & Edit;
-export type ModelBuild = Build & TestedTree & { endedSec?: number };
+export type ModelBuild = Build & TestedTree & { repeats: Repeats };
+
+/** A push that has been refused this often is not repeated while anything else can happen. */
+const MAX_REFUSALS = 12;
 
 /** A queue for tests. As in the real workers, each event causes one plan, and landings and stops take time. */
 export class ModelQueue {
   nowSec = 0;
   paused = false;
   green = NO_SCOPES;
-  /** Whether a failure must be confirmed by a later pass, as in a live queue. Otherwise CI is taken to work. */
-  doubtsCi = false;
+  retries = 0;
+  tries: Try[] = [];
   batches: ModelBatch[] = [];
   builds: ModelBuild[] = [];
   tip: Tree = [];
@@ -26,8 +31,8 @@ export class ModelQueue {
   private readonly moves: Move[] = [];
   private allowPriority = -Infinity;
   private submitted = 0;
-  private passedSec = 0;
-  private readonly triedAgain = new Set<number | undefined>();
+  private lastBuild = 0;
+  private lastTry = 0;
 
   constructor(
     readonly budget = 4,
@@ -43,10 +48,19 @@ export class ModelQueue {
   }
 
   snapshot(): Snapshot {
-    const { nowSec, budget, maxChangesPerBuild, paused, batches, builds, green } = this;
+    const { nowSec, budget, maxChangesPerBuild, paused, batches, builds, tries, green } = this;
     const version = this.moves.length;
     const moves = this.moves.slice(Math.min(version, ...builds.map((build) => build.baseVersion)));
-    return { nowSec, budget, maxChangesPerBuild, paused, batches, builds, target: { version, moves, green } };
+    return {
+      nowSec,
+      budget,
+      maxChangesPerBuild,
+      paused,
+      batches,
+      builds,
+      tries,
+      target: { version, moves, green },
+    };
   }
 
   submit(fields: Partial<ModelBatch> = {}): number {
@@ -82,54 +96,40 @@ export class ModelQueue {
     return id;
   }
 
-  /** Ends a running build with the result that its tree really has, unless `status` gives another. */
-  finish(build: ModelBuild, status?: 'passed' | 'failed'): void {
-    const { tree, covers, batches } = build;
-    build.conflictBatch = tree.find(
-      (edit, index) => batches.includes(edit.id) && holds(tree.slice(0, index), edit.conflictsWith),
-    )?.id;
-    const testResult = isBroken(tree, covers) ? 'failed' : 'passed';
-    build.status = status ?? (build.conflictBatch ? 'conflict' : testResult);
-    if (this.doubtsCi) this.learnAboutCi(build);
-    if (build.status === 'passed' && batches.length === 0) {
-      this.green = withScopes(
-        this.green,
-        covers.filter((scope) => sameContentIn(tree, this.tip, scope)),
-      );
-    }
+  submitTry(): void {
+    this.tries.push({ id: ++this.lastTry });
     this.replan();
   }
 
-  private learnAboutCi(ended: ModelBuild): void {
-    // Time passes, so that no build seems to have begun after a failure that came later.
-    ended.endedSec = this.nowSec += 0.001;
-    if (ended.status === 'failed') ended.unconfirmedSinceSec = this.nowSec;
-    const failed = this.builds.filter(({ status, doubted }) => status === 'failed' && !doubted);
-    if (ended.status === 'failed' && ended.batches.length === 0) {
-      this.green = withoutScopes(this.green, ended.covers);
-      for (const build of failed) if (sharedScope(build.covers, ended.covers)) build.accused = false;
-    }
-    if (ended.status !== 'passed') return;
+  /** Ends the build of a try. If it was stopped, the try waits for a slot again. */
+  endTry(ended: Try): void {
+    if (ended.build?.status === 'stopping') ended.build = undefined;
+    else this.tries = this.tries.filter((other) => other !== ended);
+    this.replan();
+  }
 
-    const failures = failed.map((build) => ({
-      ...build,
-      endedSec: build.endedSec ?? 0,
-      confirmed: build.unconfirmedSinceSec === undefined,
-    }));
-    const { discard, doubt, confirm } = meaningOfPass(
-      { ...ended, previousPassSec: this.passedSec },
-      failures,
-    );
-    this.passedSec = this.nowSec;
-    for (const build of failed.filter(
-      ({ id, accused }) => accused && doubt.some((other) => other.id === id),
-    )) {
-      build.doubted = !this.triedAgain.has(build.batches.at(-1));
-      this.triedAgain.add(build.batches.at(-1));
+  /** Ends a running build with the result that its tree really has, unless `forced` gives another. */
+  finish(build: ModelBuild, forced?: 'passed' | 'failed' | 'no-verdict'): void {
+    const { tree, covers, batches } = build;
+    // Time passes, so that no build seems to have begun after a failure that came later.
+    build.endedSec = this.nowSec += 0.001;
+    build.conflictBatch = tree.find(
+      (edit, index) => batches.includes(edit.id) && holds(tree.slice(0, index), edit.conflictsWith),
+    )?.id;
+    const hangs = tree.some((edit) => edit.hangs && batches.includes(edit.id));
+    const result = forced ?? (hangs ? 'no-verdict' : isBroken(tree, covers) ? 'failed' : 'passed');
+    build.status = build.conflictBatch ? 'conflict' : result === 'passed' ? 'passed' : 'failed';
+
+    const repeats =
+      build.status === 'failed' &&
+      repeatAfter(result === 'no-verdict' ? result : 'failure', build.repeats, this.retries);
+    if (repeats) {
+      this.builds = this.builds.filter((other) => other !== build);
+      this.add({ ...build, repeats });
+    } else if (batches.length === 0) {
+      this.green = greenAfterCheck(this.green, build, this.moves.slice(build.baseVersion));
     }
-    for (const build of failed)
-      if (confirm.some(({ id }) => id === build.id)) build.unconfirmedSinceSec = undefined;
-    this.builds = this.builds.filter((build) => !discard.some(({ id }) => id === build.id));
+    this.replan();
   }
 
   /** Removes a cancelled build that has now stopped, or a running build that was lost. */
@@ -139,16 +139,23 @@ export class ModelQueue {
   }
 
   /** Pushes the open landing, or hands it back if the target has moved under it or the remote refuses. */
-  settleLanding(refused = false): void {
+  settleLanding(refusesAll = false): void {
     const push = this.landing.splice(0);
-    for (const batch of push) Object.assign(batch, { landing: false, alone: batch.alone || refused });
+    const refused = refusesAll || push.some(({ isUnwelcome }) => isUnwelcome);
+    for (const batch of push) {
+      Object.assign(batch, { landing: false, alone: batch.alone || refused });
+      if (refused && push.length === 1) batch.refusals = afterRefusal(batch.refusals);
+    }
     if (!this.admits(push)) {
       const held = (build: Build): boolean => push.some(({ id }) => build.batches.includes(id));
       this.builds = this.builds.filter((build) => !held(build) || /running|stopping/.test(build.status));
     } else if (!refused) {
       this.tip = [...this.tip, ...push];
       this.batches = this.batches.filter((batch) => !push.includes(batch));
-      for (const batch of this.batches) batch.requires = batch.requires.filter((id) => !holds(push, id));
+      for (const batch of this.batches) {
+        batch.requires = batch.requires.filter((id) => !holds(push, id));
+        if (batch.refusals?.inARow) batch.refusals = afterAcceptedPush(push.map(({ refusals }) => refusals));
+      }
       for (const { id, scopes } of push) {
         this.moves.push({
           version: this.moves.length + 1,
@@ -170,14 +177,22 @@ export class ModelQueue {
     );
   }
 
-  /** Ends every landing and build, oldest first, until the queue is idle. It causes no other event. */
+  /**
+   * Ends every landing, build and try, oldest first, until the queue is idle or only repeats a push that the remote
+   * keeps refusing. It causes no other event.
+   */
   drain(): void {
-    for (let step = 0; step < 2000; step++) {
+    for (let step = 0, wasStuck = false; step < 4000; step++) {
       const build = this.builds.find(({ status }) => status === 'running' || status === 'stopping');
-      if (this.landing.length > 0) this.settleLanding();
-      else if (!build) return;
-      else if (build.status === 'running') this.finish(build);
-      else this.removeBuild(build);
+      const building = this.tries.find((each) => each.build);
+      const isStuck = this.landing.some(({ refusals }) => (refusals?.inARow ?? 0) > MAX_REFUSALS);
+      if (this.landing.length > 0 && !isStuck) this.settleLanding();
+      else if (build?.status === 'running') this.finish(build);
+      else if (build) this.removeBuild(build);
+      else if (building) this.endTry(building);
+      else if (isStuck && !wasStuck) this.settleLanding();
+      else return;
+      wasStuck = isStuck && !build && !building;
     }
     throw new Error('The queue never came to rest');
   }
@@ -199,24 +214,31 @@ export class ModelQueue {
       this.rejected.push(batch);
       this.drop(batch);
     }
-    for (const build of this.builds)
-      build.accused ||= decisions.accuse.some((entry) => entry.build === build.id);
+    for (const build of this.builds) if (decisions.accuse.includes(build.id)) build.standing = 'accused';
     for (const id of decisions.land) this.landing.push(Object.assign(this.batch(id), { landing: true }));
-    for (const build of this.builds) if (decisions.cancel.includes(build.id)) build.status = 'stopping';
+    for (const build of [...this.builds, ...this.tries.flatMap((each) => each.build ?? [])])
+      if (decisions.cancel.includes(build.id)) build.status = 'stopping';
     this.builds = this.builds.filter((build) => !decisions.retire.includes(build.id));
-    for (const path of decisions.start) {
-      const build: ModelBuild = {
-        ...path,
-        id: this.started.length + 1,
-        baseVersion: this.moves.length,
-        status: 'running',
-        startedSec: this.nowSec,
-        tree: [...this.tip, ...path.batches.map((id) => this.batch(id))],
-        vouched: path.batches.slice(path.batches.length - path.vouches),
-      };
-      this.builds.push(build);
-      this.started.push(build);
-    }
+    for (const path of decisions.start) this.start(path);
+    for (const each of this.tries)
+      if (decisions.startTries.includes(each.id)) each.build = { id: ++this.lastBuild, status: 'running' };
+  }
+
+  private start(path: Start): void {
+    this.add({
+      ...path,
+      baseVersion: this.moves.length,
+      tree: [...this.tip, ...path.batches.map((id) => this.batch(id))],
+      vouched: path.batches.slice(path.batches.length - path.vouches),
+      repeats: {},
+    });
+  }
+
+  private add(fields: Omit<ModelBuild, 'id' | 'status' | 'startedSec' | 'endedSec'>): void {
+    const times = { startedSec: this.nowSec, endedSec: Infinity };
+    const build: ModelBuild = { ...fields, ...times, id: ++this.lastBuild, status: 'running' };
+    this.builds.push(build);
+    this.started.push(build);
   }
 
   private drop(id: number): void {

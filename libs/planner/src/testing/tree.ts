@@ -11,6 +11,10 @@ export interface Edit {
   clash?: { with: number; scope: string };
   /** The ID of an edit on top of which this one does not apply. */
   conflictsWith?: number;
+  /** CI gives no verdict on a build that adds this edit. */
+  hangs?: boolean;
+  /** The remote refuses a push that holds this edit. */
+  isUnwelcome?: boolean;
 }
 
 export type Tree = readonly Edit[];
@@ -35,7 +39,7 @@ export function isBroken(tree: Tree, covers: readonly string[]): boolean {
   );
 }
 
-export function sameContentIn(a: Tree, b: Tree, scope: string): boolean {
+function sameContentIn(a: Tree, b: Tree, scope: string): boolean {
   const content = (tree: Tree): string =>
     tree
       .flatMap((edit) => (affects(edit.scopes, scope) ? [edit.id] : []))

@@ -1,9 +1,23 @@
 import { MaxByScope } from '../max-by-scope';
-import { coversAll, holdsAll, type Scopes, withScopes } from '../scopes';
+import { coversAll, holdsAll, type Scopes } from '../scopes';
 import type { Batch, Decisions, Snapshot } from '../snapshot';
 import { shortForm } from '../spell-out';
 import type { BuildView } from './build-view';
 import type { Evidence } from './evidence';
+import type { Controls } from './failures';
+import { isRefusedForGood } from './refusals';
+import { stepAfter } from './rule';
+
+/** What a batch that is set aside waits for. */
+export type SetAside =
+  /** A pass without it, which shows that CI works. */
+  | { until: 'control'; failure: BuildView }
+  /** The result of a new build of it alone, which may not have begun. */
+  | { until: 'second-try'; failure: BuildView; secondTry?: BuildView }
+  /** A pass of the bare target, which has failed too. */
+  | { until: 'green'; failure: BuildView }
+  /** The push of another batch, which shows that the remote accepts some. */
+  | { until: 'push'; failure?: undefined };
 
 /** What follows from the failures and conflicts whose paths came true. Batches are given by ID. */
 export interface Blame {
@@ -11,12 +25,8 @@ export interface Blame {
   accuse: Decisions['accuse'];
   /** The rejected batches, and the batches that were written on them. */
   removed: Set<number>;
-  /**
-   * The batches that stay in the queue although no other batch waits for them, and the batches that were written on
-   * them. Each has the build that it is set aside for: its own failure, which awaits a sign that CI works, or a
-   * failure of the bare target.
-   */
-  setAside: Map<number, BuildView>;
+  /** The batches that stay in the queue although no other waits for them, and the batches that were written on them. */
+  setAside: Map<number, SetAside>;
   /** The batches that failed where the target is not known to be green, each with the scopes to check. */
   needsTargetCheck: Map<number, Scopes>;
 }
@@ -25,16 +35,17 @@ export interface Blame {
  * Decides, for each failure or conflict whose path came true, whether the batch or the target is at fault. Say that
  * `[A,B]` has failed, and A has landed:
  *
- * - If the target is green and the failure is confirmed, B is rejected.
- * - If the target is green, and no pass has shown yet that CI works, B is accused and set aside until one does.
  * - If the target is not known to be green, B keeps its place while the bare target is built.
  * - If the bare target has failed too, B is set aside until that changes.
- * - If the accusation is among `doubted`, B stays set aside until a new build of B alone has ended.
+ * - Otherwise B is accused, and is set aside until the rule in `rule.ts` blames it or it passes.
+ *
+ * The batches in `refused` are set aside as well.
  */
 export function assignBlame(
-  { batches, target }: Snapshot,
+  { batches, target: { green } }: Snapshot,
   evidence: Evidence,
-  doubted: readonly BuildView[],
+  controls: Controls,
+  refused: readonly Batch[],
 ): Blame {
   const blame: Blame = {
     reject: [],
@@ -43,43 +54,58 @@ export function assignBlame(
     setAside: new Map(),
     needsTargetCheck: new Map(),
   };
-  if (doubted.length === 0 && !evidence.builds.some((build) => build.unsuccessful)) return blame;
+  const lastRefused = batches.findLast(({ refusals }) => refusals);
+  if (!lastRefused && !evidence.builds.some((build) => build.unsuccessful)) return blame;
 
-  const targetChecks = evidence.builds.filter((build) => build.isTargetCheck && build.upToDate);
-  const green = targetChecks
-    .filter((check) => check.status === 'passed')
-    .reduce((set, check) => withScopes(set, check.covers), target.green);
+  function reject(batch: Batch, build?: BuildView): void {
+    blame.reject.push({ batch: batch.id, build: build?.record.id });
+    blame.removed.add(batch.id);
+  }
 
-  const holdAgainst = (batch: Batch, build: BuildView): void => {
-    if (build.unconfirmed) {
-      blame.setAside.set(batch.id, build);
-      if (!build.record.accused) blame.accuse.push({ batch: batch.id, build: build.record.id });
-    } else {
-      blame.reject.push({ batch: batch.id, build: build.record.id });
-      blame.removed.add(batch.id);
-    }
-  };
-
-  const judge = (batch: Batch, build: BuildView): void => {
-    const unknown = shortForm(build.covers).filter((scope) => !holdsAll(green, [scope]));
-    if (build.status === 'conflict' || unknown.length === 0) return holdAgainst(batch, build);
-    // One build of the bare target can also confirm the failure, if it covers as much.
-    const toCheck = build.unconfirmed ? shortForm(build.covers) : unknown;
-    const failedCheck = targetChecks.find(
-      (check) => check.status === 'failed' && coversAll(toCheck, check.covers),
+  function awaitTarget(batch: Batch, failure: BuildView): void {
+    const red = evidence.builds.find(
+      (check) =>
+        check.isTargetCheck &&
+        check.status === 'failed' &&
+        check.upToDate &&
+        coversAll(failure.covers, check.covers),
     );
-    if (failedCheck) blame.setAside.set(batch.id, failedCheck);
-    else blame.needsTargetCheck.set(batch.id, toCheck);
-  };
+    if (red) return void blame.setAside.set(batch.id, { until: 'green', failure: red });
+    blame.needsTargetCheck.set(batch.id, shortForm(failure.covers));
+    if (failure.isAccusation) blame.setAside.set(batch.id, { until: 'control', failure });
+  }
+
+  function judge(batch: Batch, failure: BuildView): void {
+    if (failure.status === 'conflict') return reject(batch, failure);
+    if (!holdsAll(green, failure.covers)) return awaitTarget(batch, failure);
+
+    const { record } = failure;
+    if (!failure.isAccusation) blame.accuse.push(record.id);
+    const control = controls.after(record);
+    const secondTry = evidence
+      .containing(batch)
+      .findLast((build) => build.record.standing === 'second-try' && build.record.id > record.id);
+    const secondFailure = secondTry?.status === 'failed' ? secondTry : undefined;
+    switch (stepAfter(record, control ? [control] : [], secondFailure ? [secondFailure.record] : [])) {
+      case 'check-ci':
+        return void blame.setAside.set(batch.id, { until: 'control', failure });
+      case 'try-again': {
+        const running = secondFailure ? undefined : secondTry;
+        return void blame.setAside.set(batch.id, { until: 'second-try', failure, secondTry: running });
+      }
+      case 'blame':
+        return reject(batch, secondFailure);
+    }
+  }
 
   // A batch is judged only when nothing in its scopes can still land before it. This collects the scopes of
   // the batches that can: those in the open landing, and then each batch that the loop below leaves in line.
   const mayLandFirst = new MaxByScope();
   for (const batch of batches) if (batch.landing) mayLandFirst.record(batch.scopes, batch.id);
 
-  const lastBuiltId = [...evidence.builds, ...doubted].reduce(
+  const lastJudgedId = evidence.builds.reduce(
     (most, { last }) => Math.max(most, last?.id ?? 0),
-    0,
+    lastRefused?.id ?? 0,
   );
   for (const batch of batches) {
     if (batch.landing) continue;
@@ -88,44 +114,22 @@ export function assignBlame(
       if (cause) blame.setAside.set(batch.id, cause);
       if (blame.removed.has(id)) blame.removed.add(batch.id);
     }
-    if (batch.id > lastBuiltId) continue;
+    if (batch.id > lastJudgedId || isOutOfLine(batch, blame)) continue;
 
     // An accusation stands whatever lands afterwards, since the batch's turn had come when it was made.
-    const accusation = evidence
-      .containing(batch)
-      .find((build) => build.record.accused && build.last === batch);
-    if (accusation && !isOutOfLine(batch, blame)) holdAgainst(batch, accusation);
-
-    const doubt = doubted.find((build) => build.record.accused && build.last === batch);
-    if (doubt && !isOutOfLine(batch, blame)) {
-      const secondTry = secondTryAfter(doubt, evidence);
-      if (!secondTry || secondTry.status === 'running') blame.setAside.set(batch.id, doubt);
-      else if (secondTry.status === 'failed') judge(batch, secondTry);
+    const accusation = evidence.containing(batch).find((build) => build.isAccusation && build.last === batch);
+    if (accusation) judge(batch, accusation);
+    else if (isRefusedForGood(batch)) reject(batch);
+    else if (refused.includes(batch)) blame.setAside.set(batch.id, { until: 'push' });
+    else if (!mayLandFirst.hasAnyIn(batch.scopes)) {
+      for (const build of evidence.unsuccessfulOnTruePaths(batch, green))
+        if (!isOutOfLine(batch, blame)) judge(batch, build);
+      if (isOutOfLine(batch, blame)) blame.needsTargetCheck.delete(batch.id);
     }
-
-    // A path has come true when every other batch in it has landed.
-    const cameTrue = evidence.unsuccessfulEndingIn(batch).filter((build) => build.inFlight.length === 1);
-    const overtaken = evidence
-      .containing(batch)
-      .filter(
-        (build) =>
-          evidence.isLikelyToFailAgain(build) && build.ranOnOvertakenTip && holdsAll(green, build.covers),
-      );
-    for (const build of [...cameTrue, ...overtaken]) {
-      if (!isOutOfLine(batch, blame) && !mayLandFirst.hasAnyIn(batch.scopes)) judge(batch, build);
-    }
-    if (isOutOfLine(batch, blame)) blame.needsTargetCheck.delete(batch.id);
-    else mayLandFirst.record(batch.scopes, batch.id);
+    if (!isOutOfLine(batch, blame)) mayLandFirst.record(batch.scopes, batch.id);
   }
   return blame;
 }
-
-/** Returns the build of a doubted failure's batch alone, if one has begun since. */
-export const secondTryAfter = ({ last, record }: BuildView, evidence: Evidence): BuildView | undefined =>
-  last &&
-  evidence
-    .containing(last)
-    .findLast((build) => build.record.id > record.id && build.record.batches.length === 1);
 
 /** Whether the batch is being removed or is set aside. In both cases no batch depends on it. */
 export const isOutOfLine = ({ id }: Batch, blame: Blame): boolean =>

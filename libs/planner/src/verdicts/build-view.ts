@@ -37,9 +37,8 @@ export class BuildView {
     return this.status !== 'passed' && this.status !== 'running';
   }
 
-  /** Whether it failed, and CI has not been seen to work since. */
-  get unconfirmed(): boolean {
-    return this.record.unconfirmedSinceSec !== undefined;
+  get isAccusation(): boolean {
+    return this.record.standing === 'accused';
   }
 
   /** Whether it is a build of the target alone, with no batch on top. */

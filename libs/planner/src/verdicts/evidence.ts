@@ -1,5 +1,5 @@
 import { append, touching } from '../lists';
-import { sharedScope } from '../scopes';
+import { holdsAll, type ScopeSet, sharedScope } from '../scopes';
 import type { Batch } from '../snapshot';
 import type { BuildView } from './build-view';
 
@@ -22,9 +22,13 @@ export class Evidence {
     return this.byBatch.get(batch) ?? [];
   }
 
-  /** Returns the up-to-date failures and conflicts in which `batch` came last. */
-  unsuccessfulEndingIn(batch: Batch): readonly BuildView[] {
-    return this.unsuccessfulByLast.get(batch) ?? [];
+  /** Returns the failures and conflicts of `batch` in which every other batch has landed. */
+  unsuccessfulOnTruePaths(batch: Batch, green: ScopeSet): BuildView[] {
+    const upToDate = this.unsuccessfulByLast.get(batch)?.filter((build) => build.inFlight.length === 1) ?? [];
+    const overtaken = this.containing(batch).filter(
+      (build) => this.isLikelyToFailAgain(build) && build.ranOnOvertakenTip && holdsAll(green, build.covers),
+    );
+    return [...upToDate, ...overtaken];
   }
 
   /** Returns a passed build, or else a running one, whose tree in `scope` is the tip plus `batches`. */

@@ -1,8 +1,10 @@
-import type { Snapshot } from '../snapshot';
+import type { Batch, Snapshot } from '../snapshot';
 import { assignBlame, type Blame, containsSetAside, isOutOfLine } from './blame';
 import { type BuildView, viewBuilds } from './build-view';
 import { DependencyGraph } from './dependency-graph';
 import { Evidence } from './evidence';
+import { Controls, withoutVoidFailures } from './failures';
+import { refusedAmong } from './refusals';
 
 /** A snapshot with its indexes. `graph` and `evidence` already leave out the batches that `blame` takes out of line. */
 export interface Line {
@@ -10,6 +12,7 @@ export interface Line {
   blame: Blame;
   graph: DependencyGraph;
   evidence: Evidence;
+  controls: Controls;
 }
 
 const MIN_DEPTH = 32;
@@ -24,19 +27,21 @@ export const depthFor = (budget: number, maxChangesPerBuild: number): number =>
 
 export function lineOf(snapshot: Snapshot): Line {
   let { batches } = snapshot;
-  const views = viewBuilds(snapshot);
-  let evidence = new Evidence(views.filter(({ record }) => !record.doubted));
-  const blame = assignBlame(
-    snapshot,
-    evidence,
-    views.filter(({ record }) => record.doubted),
-  );
+  let evidence = new Evidence(withoutVoidFailures(viewBuilds(snapshot)));
+  const controls = new Controls(snapshot);
+  const refused = refusedAmong(batches);
+  let blame = assignBlame(snapshot, evidence, controls, refused);
+  // With no other batch to offer the remote, the refused ones are pushed again in their order.
+  const canBeOffered = (batch: Batch): boolean =>
+    !batch.frozen && !refused.includes(batch) && !isOutOfLine(batch, blame);
+  if (refused.length > 0 && !batches.some(canBeOffered))
+    blame = assignBlame(snapshot, evidence, controls, []);
   if (blame.removed.size > 0 || blame.setAside.size > 0) {
     batches = batches.filter((batch) => !isOutOfLine(batch, blame));
     evidence = new Evidence(evidence.builds.filter((build) => !isUseless(build, blame)));
   }
   const graph = new DependencyGraph(batches, depthFor(snapshot.budget, snapshot.maxChangesPerBuild));
-  return { snapshot, blame, graph, evidence };
+  return { snapshot, blame, graph, evidence, controls };
 }
 
 function isUseless(build: BuildView, blame: Blame): boolean {

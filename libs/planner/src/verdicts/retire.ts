@@ -5,9 +5,14 @@ import type { Evidence } from './evidence';
 import type { Line } from './line';
 
 /** Returns the IDs of the finished builds that can never affect a decision again. */
-export function buildsToRetire({ snapshot, evidence, blame }: Line): number[] {
+export function buildsToRetire({ snapshot, evidence, blame, controls }: Line): number[] {
   const relevant = evidence.builds.filter((build) => stillMatters(build, evidence));
-  const kept = new Set([...relevant, ...blame.setAside.values()].map((build) => build.record));
+  const held = [...blame.setAside.values()].flatMap(({ failure }) => failure ?? []);
+  const kept = new Set([...relevant, ...held].map((build) => build.record));
+  for (const build of [...kept]) {
+    const control = build.status === 'failed' && build.batches.length > 0 && controls.after(build);
+    if (control) kept.add(control);
+  }
   return snapshot.builds
     .filter((build) => build.status !== 'running' && build.status !== 'stopping' && !kept.has(build))
     .map((build) => build.id);
@@ -17,7 +22,7 @@ function stillMatters(build: BuildView, evidence: Evidence): boolean {
   const [first] = build.inFlight;
   // With no batch in flight, a build matters only if it shows that the target is red.
   if (!first) return build.status === 'failed' && build.isTargetCheck && build.upToDate;
-  if (build.upToDate || build.record.accused) return true;
+  if (build.upToDate || build.isAccusation) return true;
   if (build.status !== 'passed') return evidence.isLikelyToFailAgain(build);
 
   // An out-of-date pass matters if it is the build that vouches for one of its batches.

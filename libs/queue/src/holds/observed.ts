@@ -1,6 +1,6 @@
 import { isFailure } from '@landq/contracts';
 import { type BuildRow, type HoldRow, insertHold, liftHolds, type LockedQueue } from '@landq/storage';
-import { isBare } from '../ci-health';
+import { isBare } from '../builds';
 import type { Holds } from './load';
 
 type Cause = Pick<HoldRow, 'kind'> & Partial<Pick<HoldRow, 'allowPriority' | 'scopes'>>;
@@ -17,7 +17,7 @@ export async function noteObservedHolds(
   const present: Cause[] = [];
   for (const { weekly, allowPriority } of freezes)
     if (weekly) present.push({ kind: 'weekly-freeze', allowPriority });
-  if (state.noVerdicts > 0) present.push({ kind: 'outage' });
+  if (state.noVerdictNote !== null) present.push({ kind: 'outage' });
   for (const build of liveBuilds)
     if (isBare(build) && isFailure(build.status)) present.push({ kind: 'red-target', scopes: build.covers });
 

@@ -6,6 +6,7 @@ import type { Repository } from '@landq/worker';
 export type TryCandidate =
   | { kind: 'made'; head: string; scopes: string[] }
   | { kind: 'conflict'; paths: string[] }
+  | { kind: 'target-gone' }
   | { kind: 'unusable'; why: string };
 
 /** Squashes a try's changes onto a commit of the target. */
@@ -16,7 +17,7 @@ export async function makeTryCandidate(
 ): Promise<TryCandidate> {
   const gone = await remote.fetch([{ sha: target }, ...changes.map(({ sha }) => ({ sha }))]);
   const committer = { ...config.committer, date: `${Math.floor(createdAt / 1000)} +0000` };
-  if (gone.has(target)) return { kind: 'unusable', why: 'the target was rewritten' };
+  if (gone.has(target)) return { kind: 'target-gone' };
 
   let head = target;
   for (const [index, { ref, sha }] of changes.entries()) {

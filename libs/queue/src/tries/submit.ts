@@ -50,8 +50,6 @@ export async function submitTry(
       pull: command?.pull ?? null,
       command: command?.id ?? null,
       build: null,
-      reruns: 0,
-      noVerdicts: 0,
       result: null,
       answerDue: command !== undefined,
       createdAt: now,

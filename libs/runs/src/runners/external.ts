@@ -11,7 +11,9 @@ export const externalRunner = (): Runner => ({
   usesForge: false,
 
   async start(owner, job) {
-    if (job.announcedByBranch) return startOnBranch(owner, job, { useStandIn: false });
+    // A remote that refuses all of landq's commits would still accept the target's own, and a change would be blamed.
+    if (job.announcedByBranch)
+      return startOnBranch(owner, job, { useStandIn: job.headSha === job.targetSha });
     await withOwnerLock(owner, (locked) =>
       job.updateIfQueued(locked, { status: 'running', deadline: locked.now + owner.ci.timeout }),
     );

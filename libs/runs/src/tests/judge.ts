@@ -35,14 +35,14 @@ const withNote = (result: RunResult, note: string): RunResult => ({
 /** The failed tests of each whole run that was repeated on the way to run `n`. */
 async function earlierFailures(owner: RunOwner, n: number): Promise<string[][]> {
   const { db, queue } = owner.repository;
-  const { rerun, failures } = await owner.historyOf(db, n);
+  const { flakes, failures } = await owner.historyOf(db, n);
   const tests = await findRunTests(
     db,
     owner.kind,
     queue,
     failures.map((run) => run.n),
   );
-  return Array.from({ length: rerun }, (_, back) => {
+  return Array.from({ length: flakes }, (_, back) => {
     const run = failures.at(-1 - back);
     return (run && tests.get(run.n)?.report.failed.map(({ id }) => id)) ?? [];
   });

@@ -20,6 +20,7 @@ import { backfills } from './018-backfills';
 import { holds } from './019-holds';
 import { reverts } from './020-reverts';
 import { spentColumns } from './021-spent-columns';
+import { formerStandings, standings } from './022-standings';
 import type { Upgrader } from './upgrader';
 
 export const migrations: Migration<Upgrader>[] = [
@@ -44,4 +45,6 @@ export const migrations: Migration<Upgrader>[] = [
   holds,
   reverts,
   spentColumns,
+  standings,
+  formerStandings,
 ];

@@ -34,9 +34,11 @@ test('a pass that forgave a failed test no longer counts, and a clean one does',
   await migrate(db, migrations.slice(0, 14));
   const details = [null, 'its flaky tests passed when rerun', 'only quarantined tests failed'];
   await db.run(
-    'INSERT INTO builds (queue, n, status, live, batches, vouches, covers, target_version, target_sha, created_at, settings, detail) VALUES ?',
-    [details.map((detail, n) => ['main', n, 'passed', true, '[]', 0, '[]', 0, '', 0, 'present', detail])],
+    'INSERT INTO builds (queue, n, status, live, batches, vouches, covers, target_version, target_sha, created_at, settings, detail, ended_at) VALUES ?',
+    [details.map((detail, n) => ['main', n, 'passed', true, '[]', 0, '[]', 0, '', 0, 'present', detail, 1])],
   );
   await migrate(db, migrations);
-  expect(await db.rows("SELECT n FROM builds WHERE live OR settings = 'present'")).toEqual([{ n: 0 }]);
+  expect(await db.rows("SELECT n FROM builds WHERE standing = 'open' OR settings = 'present'")).toEqual([
+    { n: 0 },
+  ]);
 });

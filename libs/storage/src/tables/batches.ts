@@ -46,6 +46,8 @@ const Columns = z.object({
   returns: z.number(),
   /** What the remote said when it last refused a push that held this batch. */
   refusal: z.string().nullable(),
+  /** How it has answered the pushes of this batch alone. */
+  refusals: json(z.object({ inARow: z.number(), isSecondTry: z.boolean() })).nullable(),
   recipes: json(z.array(StoredRecipe)),
   createdAt: z.number(),
 });
@@ -71,7 +73,7 @@ const selectRows = (db: Sql, queue: string) => select(db, queue).select(Row.keyo
 
 export async function insertBatches(
   db: Sql,
-  batches: Omit<z.output<typeof Columns>, 'place' | 'attempts' | 'returns' | 'refusal'>[],
+  batches: Omit<z.output<typeof Columns>, 'place' | 'attempts' | 'returns' | 'refusal' | 'refusals'>[],
 ): Promise<void> {
   await query(db)
     .insertInto('batches')
@@ -134,6 +136,15 @@ export async function listBatchesBuiltOn(db: Sql, queue: string, n: number): Pro
     .orderBy('n');
   return (await readAll(Row, stacked)).filter(({ requires }) => requires.includes(n));
 }
+
+export const listRefusedBatches = (db: Sql, queue: string): Promise<BatchRow[]> =>
+  readAll(
+    Row,
+    select(db, queue, 'by_state')
+      .select(Row.keyof().options)
+      .where('state', 'in', IN_LINE)
+      .where('refusal', 'is not', null),
+  );
 
 const Summary = Row.omit({ queue: true, attempts: true, returns: true });
 export type BatchSummary = z.output<typeof Summary>;

@@ -2,7 +2,6 @@ import { BuildStatus } from '@landq/contracts';
 import {
   deleteInSteps,
   encoderOf,
-  flag,
   forceIndex,
   json,
   mustExist,
@@ -28,23 +27,19 @@ export type BuildSubject = z.output<typeof Subject>;
 /** The first batch that does not apply, and the files that conflict. */
 const Conflict = z.object({ batch: z.number(), paths: z.array(z.string()) });
 
+const LIVE = ['open', 'accused', 'second-try'] as const;
+
 const Columns = RunColumns.extend({
   status: BuildStatus,
-  /** The planner and the gate see it, because it holds a slot or its result can still matter. */
-  live: flag,
+  /** It is `retired` once it holds no slot and its result cannot matter. Until then it is called live. */
+  standing: z.enum([...LIVE, 'retired']),
   /** The batches that the candidate puts on the target, in order. Empty for a build of the bare target. */
   batches: json(z.array(z.number())),
   /** How many of those, counted from the last, lie in `baseSha..headSha`. */
   vouches: z.number(),
   /** The scopes that it tests. */
   covers: json(z.array(z.string())),
-  /** It failed, and a later pass has shown that CI was working. */
-  confirmed: flag,
-  /** It failed on a path that came true, so its batch is rejected once it is confirmed. */
-  accused: flag,
-  /** That accusation may be an outage's doing, so its batch is built once more. */
-  doubted: flag,
-  /** The try that it builds. Such a build has no batches and is never live. */
+  /** The try that it builds. Such a build has no batches, and is retired when it ends. */
   tryN: z.number().nullable(),
   targetVersion: z.number(),
   targetSha: z.string(),
@@ -69,18 +64,19 @@ export type BuildRow = z.output<typeof Row>;
 
 export type BuildPlan = Pick<
   Values,
-  'batches' | 'vouches' | 'covers' | 'targetVersion' | 'targetSha' | 'rerun'
-> & { tryN?: number };
+  'batches' | 'vouches' | 'covers' | 'targetVersion' | 'targetSha' | 'standing' | 'repeats'
+> & { tryN?: number | null };
 
 declare module '../query' {
   interface Tables {
-    builds: TableOf<typeof Columns, 'refOnRemote' | 'confirmed' | 'accused' | 'doubted'>;
+    builds: TableOf<typeof Columns, 'refOnRemote'>;
     /** An index of builds by the requests that they vouch for. */
     buildRequests: { queue: string; request: number; build: number };
   }
 }
 
-const FAILED = ['failed', 'timed-out'] as const;
+/** A build with no verdict stays live only if its repeat gave none either. */
+const FAILED = ['failed', 'timed-out', 'cancelled', 'lost'] as const;
 
 const encode = encoderOf(Columns);
 const select = (db: Sql, queue: string, index?: string) =>
@@ -90,8 +86,9 @@ const select = (db: Sql, queue: string, index?: string) =>
 const retire = (db: Sql, queue: string) =>
   query(db)
     .updateTable('builds')
-    .set({ live: false })
-    .where((eb) => eb.and({ queue, live: true }))
+    .set({ standing: 'retired' })
+    .where('queue', '=', queue)
+    .where('standing', 'in', LIVE)
     .where('endedAt', 'is not', null);
 
 /** The batches in a build's `baseSha..headSha`. */
@@ -105,7 +102,7 @@ export async function insertBuilds(
   if (builds.length === 0) return;
   await query(db)
     .insertInto('builds')
-    .values(builds.map((build) => encode({ ...build, status: 'queued', live: build.tryN === undefined })))
+    .values(builds.map((build) => encode({ ...build, status: 'queued' })))
     .execute();
   const links = builds.flatMap((build) =>
     vouchedBy(build).map((request) => ({ queue: build.queue, request, build: build.n })),
@@ -127,14 +124,14 @@ export const findBuild = (db: Sql, queue: string, n: number): Promise<BuildRow |
 export const getBuild = async (db: Sql, queue: string, n: number): Promise<BuildRow> =>
   mustExist(await findBuild(db, queue, n), 'builds', queue, n);
 
-export const listLiveBuilds = (db: Sql, queue: string): Promise<BuildRow[]> =>
-  readAll(Row, select(db, queue, 'in_play').selectAll().where('live', '=', true).orderBy('n'));
+const selectLive = (db: Sql, queue: string) =>
+  select(db, queue, 'by_standing').selectAll().where('standing', 'in', LIVE);
+
+export const listLiveBuilds = async (db: Sql, queue: string): Promise<BuildRow[]> =>
+  (await readAll(Row, selectLive(db, queue))).sort((a, b) => a.n - b.n);
 
 export const listLiveFailures = (db: Sql, queue: string): Promise<BuildRow[]> =>
-  readAll(
-    Row,
-    select(db, queue, 'in_play').selectAll().where('live', '=', true).where('status', 'in', FAILED),
-  );
+  readAll(Row, selectLive(db, queue).where('status', 'in', FAILED));
 
 export const listBuildsOfTree = (db: Sql, queue: string, tree: string): Promise<BuildRow[]> =>
   readAll(Row, select(db, queue).selectAll().where('tree', '=', tree).orderBy('n'));
@@ -181,27 +178,6 @@ export const listTimedPasses = (
       .limit(limit),
   );
 
-const Result = Columns.pick({ status: true, batches: true, covers: true }).extend({ startedAt: z.number() });
-
-/** The line's builds from number `from` on that really ran, and passed or failed. The newest come first. */
-export const listResultsFrom = (
-  db: Sql,
-  queue: string,
-  from: number,
-  limit: number,
-): Promise<z.output<typeof Result>[]> =>
-  readAll(
-    Result,
-    select(db, queue, 'PRIMARY')
-      .select(Result.keyof().options)
-      .where('n', '>=', from)
-      .where('status', 'in', ['passed', ...FAILED])
-      .where('startedAt', 'is not', null)
-      .where('tryN', 'is', null)
-      .orderBy('n', 'desc')
-      .limit(limit),
-  );
-
 /** The builds that used CI time and ended in the period. */
 export const listBuildsRunBetween = (
   db: Sql,
@@ -243,7 +219,7 @@ export const listBuildsEndedBetween = (
 export const listSpentBuildBranches = (db: Sql, queue: string): Promise<Pick<Values, 'n' | 'ref'>[]> =>
   select(db, queue)
     .select(['n', 'ref'])
-    .where((eb) => eb.and({ refOnRemote: true, live: false }))
+    .where((eb) => eb.and({ refOnRemote: true, standing: 'retired' }))
     .where('endedAt', 'is not', null)
     .limit(200)
     .execute();
@@ -265,7 +241,7 @@ export async function retireBuildsOfOtherSettings(db: Sql, queue: string, settin
 export async function deleteOldBuilds(db: Sql, queue: string, before: number): Promise<void> {
   const old = select(db, queue)
     .select('n')
-    .where((eb) => eb.and({ live: false, refOnRemote: false }))
+    .where((eb) => eb.and({ standing: 'retired', refOnRemote: false }))
     .where('endedAt', '<', before)
     .limit(500);
   for (let rows = await old.execute(); rows.length > 0; rows = await old.execute()) {

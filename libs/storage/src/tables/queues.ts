@@ -30,8 +30,7 @@ const Columns = z.object({
   settings: z.string().nullable(),
   openLanding: z.number().nullable(),
   inFlight: z.number(),
-  /** How many builds in a row have ended with no verdict, and what happened to the last. */
-  noVerdicts: z.number(),
+  /** What happened to the last build, if CI gave no verdict on it. */
   noVerdictNote: z.string().nullable(),
   /** When CI last passed a build. */
   passedAt: z.number().nullable(),
@@ -55,8 +54,7 @@ const Columns = z.object({
 });
 export type QueueRow = z.output<typeof Columns>;
 
-type Counters =
-  'version' | 'inFlight' | 'noVerdicts' | Extract<keyof QueueRow, `last${string}` | `${string}Count`>;
+type Counters = 'version' | 'inFlight' | Extract<keyof QueueRow, `last${string}` | `${string}Count`>;
 declare module '../query' {
   interface Tables {
     queues: TableOf<typeof Columns, Counters>;

@@ -1,5 +1,5 @@
 import { SLOT_STATUSES } from '@landq/contracts';
-import { flag, forceIndex, serverNow, serverNowPlus, type Sql, type Tx } from '@landq/database';
+import { flag, forceIndex, json, serverNow, serverNowPlus, type Sql, type Tx } from '@landq/database';
 import { z } from 'zod';
 import { type Key, query, readAll } from '../query';
 
@@ -10,8 +10,8 @@ export const RunColumns = z.object({
   /** The commit that CI tests, and the commit that it may compare it with. */
   headSha: z.string().nullable(),
   baseSha: z.string().nullable(),
-  /** How many failures of the same content came before this run. */
-  rerun: z.number(),
+  /** How many repeats of each cause led to this run. */
+  repeats: json(z.partialRecord(z.enum(['retry', 'flake', 'no-verdict']), z.number())),
   /** The hash of the settings that it ran under. */
   settings: z.string().nullable(),
   detail: z.string().nullable(),
@@ -95,6 +95,10 @@ export async function updateRun(
   changes: Partial<Pick<RunValues, 'url' | 'refOnRemote'>>,
 ): Promise<void> {
   await update(db, kind, queue).set(changes).where('n', '=', n).execute();
+}
+
+export async function markRunStopping(db: Sql, { kind, queue, n }: RunKey): Promise<void> {
+  await update(db, kind, queue).set({ status: 'stopping' }).where('n', '=', n).execute();
 }
 
 /** It changes nothing once the run has ended, or if its number now belongs to another run. */

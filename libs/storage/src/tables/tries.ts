@@ -15,8 +15,6 @@ const Columns = z.object({
   command: z.string().nullable(),
   /** It is null while the try waits for a slot. */
   build: z.number().nullable(),
-  reruns: z.number(),
-  noVerdicts: z.number(),
   result: json(TryResult).nullable(),
   /** The pull request has not been told the result yet. */
   answerDue: flag,
@@ -27,7 +25,7 @@ export type TryRow = z.output<typeof Columns>;
 
 declare module '../query' {
   interface Tables {
-    tries: TableOf<typeof Columns, 'reruns' | 'noVerdicts'>;
+    tries: TableOf<typeof Columns>;
   }
 }
 

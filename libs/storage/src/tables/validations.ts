@@ -26,7 +26,10 @@ const Row = z.discriminatedUnion('status', [
 ]);
 export type ValidationRow = z.output<typeof Row>;
 
-export type ValidationPlan = Pick<Values, 'commitN' | 'purpose' | 'headSha' | 'baseSha' | 'covers' | 'rerun'>;
+export type ValidationPlan = Pick<
+  Values,
+  'commitN' | 'purpose' | 'headSha' | 'baseSha' | 'covers' | 'repeats'
+>;
 
 declare module '../query' {
   interface Tables {
