@@ -36,9 +36,20 @@ export async function subjectOf(
   };
 }
 
+/** A command gets no secrets for such a build. */
+export async function hasForksCode(
+  { db, queue, config }: Repository,
+  { batches, tryN }: BuildRow,
+): Promise<boolean> {
+  if (!config.forge) return false;
+  const holders = tryN === null ? await findRequests(db, queue, batches) : [await getTry(db, queue, tryN)];
+  return holders.some(isFromFork);
+}
+
 /** Describes a build for its runner. */
-export function jobOf({ db, queue, config }: Repository, build: BuildRow, subject: BuildSubject): RunJob {
-  const { n, targetSha, covers, createdAt, batches, tryN } = build;
+export function jobOf(repository: Repository, build: BuildRow, subject: BuildSubject): RunJob {
+  const { db, queue } = repository;
+  const { n, targetSha, covers, createdAt } = build;
   const { headSha, baseSha, tree } = subject;
   return {
     n,
@@ -49,12 +60,7 @@ export function jobOf({ db, queue, config }: Repository, build: BuildRow, subjec
     scopes: covers,
     createdAt,
     announcedByBranch: true,
-    async hasForksCode() {
-      if (!config.forge) return false;
-      const holders =
-        tryN === null ? await findRequests(db, queue, batches) : [await getTry(db, queue, tryN)];
-      return holders.some(isFromFork);
-    },
+    hasForksCode: () => hasForksCode(repository, build),
     // CI may have seen the commit on the target, in another build, or on its author's branch.
     mayHaveOtherChecks: async () =>
       headSha === targetSha ||

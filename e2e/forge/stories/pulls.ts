@@ -64,6 +64,21 @@ export function pulls(play: Play): void {
   );
 
   test(
+    "a pass of a fork's code does not stand in for a build of the same content with secrets",
+    play({ forge: { allowForks: true } }, async (scene) => {
+      const { world } = scene;
+      await world.api.pause();
+      const fork = await world.submit(`#${await scene.open('theirs', { file: 'same' }, { fork: true })}`);
+      await world.ci.pass(fork);
+      await world.api.cancel(fork);
+      await world.api.resume();
+      const own = await world.submit(`#${await scene.open('ours', { file: 'same' })}`);
+      await world.ci.pass(own);
+      expect(await world.outcomes(own)).toEqual(['landed']);
+    }),
+  );
+
+  test(
     'a stacked pull request is retargeted before its base is deleted, and a reused branch is kept',
     play({ forge: { deleteBranches: true } }, async (scene) => {
       const { world, stage } = scene;
