@@ -19,7 +19,7 @@ import pLimit from 'p-limit';
 import { landCommit } from './land';
 import { maskJson } from './masking';
 import type { RunningTurn } from './running-turn';
-import type { Workspace } from './workspace';
+import type { AgentClone } from './agent-clone';
 
 const turnEnded = (): UserError =>
   new UserError('wrong-state', 'Your turn has been stopped or has ended, so landq did nothing.');
@@ -31,7 +31,7 @@ const turnEnded = (): UserError =>
 export function backendFor(
   context: Context & { actor: Actor },
   key: AgentKey,
-  workspace: Workspace,
+  clone: AgentClone,
   currentTurn: () => RunningTurn | undefined,
 ): Backend {
   const { db, actor } = context;
@@ -88,7 +88,7 @@ export function backendFor(
     ),
     land: inTurn((running, ref, pull) =>
       oneLandAtATime(() =>
-        landCommit(context, key, workspace, {
+        landCommit(context, key, clone, {
           ref,
           pull,
           mask: running.session.mask,

@@ -2,7 +2,7 @@ import { every } from '@landq/platform-consume';
 import { deleteOldAgentEvents, deleteOldAgentReceipts, listClonesOfDeletedAgents } from '@landq/storage';
 import { cleanUpTimer, type Service } from '@landq/worker';
 import { keepFromAgeing, removeClones } from './clones';
-import { clonesOf } from './workspace';
+import { clonesOf } from './agent-clone';
 
 /** Events are kept only briefly, since they are never replayed and open sockets read them within seconds. */
 const KEEP_EVENTS_MS = 10 * 60_000;

@@ -7,7 +7,7 @@ import { messageOf } from '@landq/faults';
 import { type AgentCloneRow, type AgentRow, deleteAgentClone, insertAgentClone } from '@landq/storage';
 import type { Context } from '@landq/worker';
 import { removeFolder } from '@landq/workspaces';
-import { clonesOf, type Workspace } from './workspace';
+import { clonesOf, type AgentClone } from './agent-clone';
 
 const YEARS_AHEAD = 10;
 
@@ -15,7 +15,7 @@ const YEARS_AHEAD = 10;
 export async function recordClone(
   { db, log }: Context,
   agent: AgentRow,
-  { dir, isNew }: Workspace,
+  { dir, isNew }: AgentClone,
 ): Promise<void> {
   await insertAgentClone(db, { queue: agent.queue, agent: agent.n, folder: basename(dir) });
   if (isNew && agent.cloneId !== null)

@@ -21,7 +21,7 @@ import { removeEndedBranches } from './land';
 import type { AgentsLease } from './lease';
 import { briefing } from './prompt';
 import { RunningTurn } from './running-turn';
-import { Workspace } from './workspace';
+import { AgentClone } from './agent-clone';
 
 const RETRY_MS = 200;
 /**
@@ -43,7 +43,7 @@ export interface HostServices {
 export class HostedAgent {
   private working?: Promise<void>;
   private woken = false;
-  private workspace?: Workspace;
+  private clone?: AgentClone;
   private session?: Session;
   private idleTimer?: NodeJS.Timeout;
   /** The turn that the process is working on. */
@@ -86,8 +86,8 @@ export class HostedAgent {
     this.closing.abort();
     clearTimeout(this.idleTimer);
     await this.session?.close();
-    await this.workspace?.removeHome();
-    if (this.workspace) await keepFromAgeing(this.context, this.workspace.dir);
+    await this.clone?.removeHome();
+    if (this.clone) await keepFromAgeing(this.context, this.clone.dir);
   }
 
   private async followStoredTurn(): Promise<void> {
@@ -194,31 +194,29 @@ export class HostedAgent {
       await this.fail(turn.n, messageOf(error), provider.retries);
     } finally {
       this.idleTimer = setTimeout(() => void this.session?.close(), provider.idleTimeout).unref();
-      if (this.workspace) await keepFromAgeing(this.context, this.workspace.dir);
+      if (this.clone) await keepFromAgeing(this.context, this.clone.dir);
     }
   }
 
   private async prepare(agent: AgentRow, turn: Turn, provider: ProviderConfig): Promise<Session> {
     const { context } = this;
-    if (!this.workspace?.exists) {
+    if (!this.clone?.exists) {
       await this.session?.close();
-      await this.workspace?.removeHome();
-      const opened = await Workspace.open(context, agent, provider);
+      await this.clone?.removeHome();
+      const opened = await AgentClone.open(context, agent, provider);
       await recordClone(context, agent, opened);
-      this.workspace = opened;
+      this.clone = opened;
     }
-    await this.workspace.refresh(agent);
+    await this.clone.refresh(agent);
     if (this.session?.alive) return this.session;
     // What the last process left running must be gone before the next starts.
     await this.session?.close();
 
-    const { workspace } = this;
-    const instructions = await briefing(context.db, agent, turn, workspace);
+    const { clone } = this;
+    const instructions = await briefing(context.db, agent, turn, clone);
     this.closing.signal.throwIfAborted();
-    const command = await workspace.commandForProcess();
-    const toolAccess = await this.host.tools.grant(
-      backendFor(context, this.key, workspace, () => this.current),
-    );
+    const command = await clone.commandForProcess();
+    const toolAccess = await this.host.tools.grant(backendFor(context, this.key, clone, () => this.current));
     // If `close` has been called meanwhile, nothing would ever stop a process that started now.
     if (this.closing.signal.aborted) toolAccess.revoke();
     this.closing.signal.throwIfAborted();

@@ -2,14 +2,15 @@ import { readAgent } from '@landq/agents';
 import { NO_AGENTS } from '@landq/config';
 import { agentId, type RequestView, shortSha, UserError } from '@landq/contracts';
 import type { Tx } from '@landq/database';
+import { needsPull, submit } from '@landq/intake';
 import type { Mask } from '@landq/processes';
-import { fetchTip, fullRefsOf, fullRequestView, hasForge, needsPull, readRemote, submit } from '@landq/queue';
+import { fetchTip, fullRefsOf, fullRequestView, hasForge, readRemote } from '@landq/queue';
 import { type AgentKey, type AgentRow, listAgentChanges } from '@landq/storage';
 import type { Context, Repository } from '@landq/worker';
 import { branchPrefix, pushBranch } from './branches';
 import { maskCommitMessages } from './masking';
 import { openPullsOf, pushAsPull } from './pulls';
-import type { Workspace } from './workspace';
+import type { AgentClone } from './agent-clone';
 
 export interface Landing {
   ref: string;
@@ -60,7 +61,7 @@ async function publishCommit(
 export async function landCommit(
   context: Context,
   key: AgentKey,
-  workspace: Workspace,
+  clone: AgentClone,
   { ref, pull, mask, holdTurnOpen }: Landing,
 ): Promise<RequestView> {
   const repository = context.repository(key.queue);
@@ -75,7 +76,7 @@ export async function landCommit(
 
   const seen = await readRemote(repository);
   await fetchTip(repository, seen);
-  const sha = await maskCommitMessages(mask, repository.clone, seen.tip, await workspace.exportCommit(ref));
+  const sha = await maskCommitMessages(mask, repository.clone, seen.tip, await clone.exportCommit(ref));
   if (await repository.clone.isAncestor(sha, seen.tip)) {
     throw new UserError('invalid', `${ref} holds nothing that the target lacks. Commit your work first.`);
   }

@@ -2,7 +2,7 @@ import { readConversation } from '@landq/agents';
 import { agentId, textOf, type TranscriptRow } from '@landq/contracts';
 import type { Sql } from '@landq/database';
 import type { AgentRow, Turn } from '@landq/storage';
-import type { Workspace } from './workspace';
+import type { AgentClone } from './agent-clone';
 
 const RECAP_ROWS = 20;
 const RECAP_ROW_LENGTH = 4_000;
@@ -32,22 +32,22 @@ function recapOf(row: TranscriptRow): string {
  * Returns the instructions for a new process. It remembers nothing, so they include the end of the
  * transcript.
  */
-export async function briefing(db: Sql, agent: AgentRow, turn: Turn, workspace: Workspace): Promise<string> {
+export async function briefing(db: Sql, agent: AgentRow, turn: Turn, clone: AgentClone): Promise<string> {
   const { messages } = await readConversation(db, agent, { limit: RECAP_ROWS + turn.entries.length });
   const earlier = messages.filter(({ id }) => !turn.entries.some(({ rowId }) => rowId === id));
   const lines = [
     `You are ${JSON.stringify(agent.name)}, the agent ${agentId(agent.queue, agent.n)} of the landq merge queue.`,
-    `The working folder is your own git clone. ${workspace.target} is the target, brought up to date before each turn.`,
+    `The working folder is your own git clone. ${clone.target} is the target, brought up to date before each turn.`,
     "You cannot fetch or push. To land work, commit it, call landq's land tool and end your turn: the result comes as a message.",
-    `Start each new task from ${workspace.target}. Use the ask_question tool when you need a person's decision.`,
+    `Start each new task from ${clone.target}. Use the ask_question tool when you need a person's decision.`,
   ];
   if (earlier.length > 0) {
-    if (workspace.isNew) lines.push('The clone is new: it holds only what you had handed to the land tool.');
+    if (clone.isNew) lines.push('The clone is new: it holds only what you had handed to the land tool.');
     lines.push(
       'Your process was restarted. The conversation so far ended with these messages:',
       ...earlier.map(recapOf),
     );
   }
-  workspace.isNew = false;
+  clone.isNew = false;
   return `<landq-briefing>\n${lines.join('\n')}\n</landq-briefing>`;
 }

@@ -1,7 +1,8 @@
 import { agentId, shortSha, UserError } from '@landq/contracts';
 import { type Pull, withoutClosingKeywords } from '@landq/forges';
 import { commitsBetween } from '@landq/git';
-import { cancel, type ForgeRepository, openPullFor, targetBranch } from '@landq/queue';
+import { openPullFor } from '@landq/intake';
+import { cancel, type ForgeRepository, targetBranch } from '@landq/queue';
 import { type AgentRow, findOpenRequestsOnRefs, findRequests, listLatestRequestsOnRef } from '@landq/storage';
 import { branchPrefix, pushBranch } from './branches';
 

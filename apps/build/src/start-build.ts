@@ -6,7 +6,6 @@ import {
   endBuildWithoutRun,
   endRequest,
   makeCandidate,
-  makeTryCandidate,
   observeTarget,
 } from '@landq/queue';
 import { noVerdict, runnerFor, type RunWorker, settleUnpushedBranch } from '@landq/runs';
@@ -14,6 +13,7 @@ import { type BuildRow, findBuild, getTry, updateBuild, withQueueLock } from '@l
 import { defineEffect, type Repository } from '@landq/worker';
 import { jobOf, subjectOf } from './job';
 import { earlierPass } from './reuse';
+import { makeTryCandidate } from './try-candidate';
 
 /** Makes a planned build's candidate, and hands it to the queue's runner. */
 export const startPlannedBuild = defineEffect(buildPlanned, async ({ queue, build: n }, context) => {

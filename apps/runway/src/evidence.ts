@@ -3,9 +3,9 @@ import { EVERY_SCOPE, type Scopes } from '@landq/planner';
 import { makeCandidate } from '@landq/queue';
 import { type BuildRow, listLiveBuilds, vouchedBy } from '@landq/storage';
 import type { Repository } from '@landq/worker';
-import { checkGate, type Evidence, type GateVerdict, type Trees } from './gate';
+import { checkGate, type GateEvidence, type GateVerdict, type Trees } from './gate';
 
-type Tested = Evidence & Pick<BuildRow, 'tree' | 'targetSha'>;
+type Tested = GateEvidence & Pick<BuildRow, 'tree' | 'targetSha'>;
 
 function realTrees(repository: Repository, target: string): Trees<Tested> {
   const { clone, analyser, config } = repository;

@@ -1,7 +1,7 @@
 import { coversAll, EVERY_SCOPE, isEvery, type Scopes, sharedScope, unionOf } from '@landq/planner';
 
 /** A finished build, as the gate sees it. */
-export interface Evidence {
+export interface GateEvidence {
   n: number;
   passed: boolean;
   batches: number[];
@@ -15,7 +15,7 @@ export interface Step {
   commit: string;
 }
 
-export interface Trees<Build extends Evidence> {
+export interface Trees<Build extends GateEvidence> {
   /** The scopes affected between two commits. */
   between(from: string, to: string): Promise<Scopes>;
   /** The scopes in which what a build tested differs from a commit. */
@@ -31,7 +31,7 @@ async function firstThat<T>(items: T[], test: (item: T) => Promise<boolean>): Pr
   return undefined;
 }
 
-async function checkStep<Build extends Evidence>(
+async function checkStep<Build extends GateEvidence>(
   from: string,
   { batches, commit }: Step,
   evidence: Build[],
@@ -94,7 +94,7 @@ async function checkStep<Build extends Evidence>(
 }
 
 /** The landing gate. It trusts no earlier stage, and works the scopes out again from the commits to be pushed. */
-export async function checkGate<Build extends Evidence>(
+export async function checkGate<Build extends GateEvidence>(
   oldTip: string,
   steps: Step[],
   evidence: Build[],

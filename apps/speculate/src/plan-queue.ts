@@ -10,7 +10,6 @@ import {
   loadSnapshot,
   moveRequest,
   nextFreezeChange,
-  noteObservedHolds,
   queueBuilds,
 } from '@landq/queue';
 import {
@@ -26,6 +25,7 @@ import {
   withQueueLockIn,
 } from '@landq/storage';
 import { defineController } from '@landq/worker';
+import { noteObservedHolds } from './observed-holds';
 import { refusalOf, rejectionFor } from './rejection';
 
 export const planQueue = defineController(

@@ -1,5 +1,5 @@
 import { type Ending, rejection, requestId, shortSha } from '@landq/contracts';
-import { failureOf, listOf } from '@landq/queue';
+import { reasonForFailure, listOf } from '@landq/queue';
 import { type BuildRow, getBatch, type LockedQueue } from '@landq/storage';
 
 /** Says what went wrong and on top of what. */
@@ -10,7 +10,7 @@ export async function rejectionFor(
 ): Promise<Ending> {
   const beneath = build.batches.slice(0, build.batches.indexOf(batch)).map((n) => requestId(queue, n));
   const base = `the target at ${shortSha(build.targetSha)}${beneath.length > 0 ? ` with ${listOf(beneath)}` : ''}`;
-  return { status: 'rejected', reason: await failureOf(tx, build, base) };
+  return { status: 'rejected', reason: await reasonForFailure(tx, build, base) };
 }
 
 export async function refusalOf({ tx, queue }: LockedQueue, batch: number): Promise<Ending> {

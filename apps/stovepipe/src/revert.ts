@@ -1,5 +1,5 @@
 import { LIMITS, revertDue, UserError } from '@landq/contracts';
-import { revert } from '@landq/queue';
+import { revert } from '@landq/intake';
 import { type DecidedCommit, findLatestRevert, getDecidedCommit, getStovepipe } from '@landq/storage';
 import { culpritOf, STOVEPIPE, type VerifiedRepository } from '@landq/stovepipe';
 import { defineEffect } from '@landq/worker';

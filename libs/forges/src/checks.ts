@@ -35,5 +35,5 @@ export function tally(checks: Check[], required: string[], allowSkipped: string[
 
 export const quoted = (names: string[]): string => names.map((name) => JSON.stringify(name)).join(', ');
 
-export const failureOf = ({ name, state }: Check): string =>
+export const describeFailedCheck = ({ name, state }: Check): string =>
   `the check ${quoted([name])} ${state === 'failed' ? 'failed' : `was ${state}`}`;

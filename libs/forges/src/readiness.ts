@@ -1,7 +1,7 @@
 import type { ForgeConfig } from '@landq/config';
 import { type Ending, OWN_CHECK, rejection, type Strategy } from '@landq/contracts';
 import { sameLabel } from './api-shapes';
-import { failureOf, matches, quoted, type Tally, tally } from './checks';
+import { describeFailedCheck, matches, quoted, type Tally, tally } from './checks';
 import { readDependencies } from './dependencies';
 import type { Forge, Pull } from './forge';
 import { type Lack, needsPerson, type Rules } from './rules';
@@ -151,7 +151,9 @@ export async function readiness(terms: Terms, pin: Pin, pull: Pull | undefined):
   const [failed] = checks.failed;
   if (failed) {
     const link = failed.url ? ` (${failed.url})` : '';
-    return invalid(`On #${pin.number} itself, ${failureOf(failed)}${link}, and ${target} requires it.`);
+    return invalid(
+      `On #${pin.number} itself, ${describeFailedCheck(failed)}${link}, and ${target} requires it.`,
+    );
   }
   const { flaw, awaited } = await readDependencies(forge, config, pull, pin.beneath);
   if (flaw) return invalid(flaw);

@@ -8,7 +8,7 @@ import { EVERY_SCOPE, sharedScope } from './scopes';
 import type { Batch, Outlook, Snapshot, Wait } from './snapshot';
 import { spellOutEveryScope } from './spell-out';
 import { isOutOfLine } from './verdicts/blame';
-import type { BuildView } from './verdicts/build-view';
+import type { BuildInLine } from './verdicts/build-in-line';
 import { readyToLand } from './verdicts/landing';
 
 type OwnResult = Extract<Wait, { on: 'dependency' }>['own'];
@@ -71,7 +71,7 @@ export function explain(given: Snapshot): Map<number, Outlook> {
 }
 
 /** A second's grace keeps the start-up of a very short build from counting. */
-const hasOutrunEstimate = ({ status, record, last }: BuildView, nowSec: number): boolean =>
+const hasOutrunEstimate = ({ status, record, last }: BuildInLine, nowSec: number): boolean =>
   status === 'running' && nowSec > record.startedSec + (last?.estimateSec ?? 0) + 1;
 
 /** Returns the wait of a batch whose path has come true and has a result, or undefined for any other batch. */
@@ -114,7 +114,7 @@ function buildWait(
   return { on: snapshot.paused ? 'resume' : 'runway' };
 }
 
-function ownResult(batch: Batch, finishedBuilds: readonly BuildView[]): OwnResult {
+function ownResult(batch: Batch, finishedBuilds: readonly BuildInLine[]): OwnResult {
   const unsuccessful = finishedBuilds.find((build) => build.unsuccessful);
   if (!unsuccessful) return 'passed';
   if (unsuccessful.status === 'failed') return 'failed';

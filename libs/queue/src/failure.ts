@@ -36,7 +36,7 @@ function headlineOf([first, ...others]: [FailedTest, ...FailedTest[]]): string {
 }
 
 /** Says what went wrong in a build on top of `base`. It goes on with the failed tests, or else with lines of the log. */
-export async function failureOf(
+export async function reasonForFailure(
   tx: Sql,
   build: BuildRow,
   base: string,

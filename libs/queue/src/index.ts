@@ -1,44 +1,47 @@
-export * from './activity';
-export * from './build-owner';
-export * from './builds';
-export * from './cancel';
-export * from './candidate';
-export * from './conclude';
-export * from './destination';
-export * from './endings';
-export * from './estimates';
-export * from './failure';
-export * from './holds/freezes';
-export * from './holds/freezing';
-export * from './holds/load';
-export * from './holds/observed';
-export * from './holds/pausing';
-export * from './landed-before';
-export * from './landings';
-export * from './observe-target';
-export * from './open-pull';
-export * from './pin';
-export * from './priority';
-export * from './pulls';
-export * from './queue-outlook';
-export * from './purges';
-export * from './requests';
-export * from './retry';
-export * from './revert';
-export * from './reverted';
-export * from './search/search';
-export * from './snapshot';
-export * from './stacked-requests';
-export * from './stale';
-export * from './submit';
-export * from './target';
-export * from './tests/flakes';
-export * from './tests/quarantine';
-export * from './tests/views';
-export * from './tries/candidate';
-export * from './tries/settle';
-export * from './tries/submit';
-export * from './tries/view';
-export * from './views';
-export * from './waiting-on';
-export * from './webhooks';
+export { actionView } from './activity';
+export { buildsOf, endBuildWithoutRun } from './build-owner';
+export { cancelBuild, endBuild, isBare, queueBuilds, updateQueuedBuild } from './builds';
+export { cancel } from './cancel';
+export { type Candidate, makeCandidate } from './candidate';
+export { concludeRequest } from './conclude';
+export {
+  describeDestination,
+  destinationOf,
+  misdirection,
+  queueRemoved,
+  sameDestination,
+} from './destination';
+export { builtOnUnlanded, endRequest } from './endings';
+export { buildTimesOf, learnFromVerdict, passRateFor } from './estimates';
+export { reasonForFailure, listOf } from './failure';
+export { describeEnd, type Freeze, freezeHolding, freezeView } from './holds/freezes';
+export { type Holds, listPauses, loadHolds, nextFreezeChange } from './holds/load';
+export { liftPauseOf, liftPauses, pauseQueue, resumeQueue } from './holds/pausing';
+export { findLandedBetween } from './landed-before';
+export { commitsOfBatch, completeLanding, failLanding } from './landings';
+export { fetchTip, observeTarget, readRemote, recordTipIfMoved, targetRef } from './observe-target';
+export { setPriority } from './priority';
+export {
+  type ForgeRepository,
+  hasForge,
+  isBranchBeingMoved,
+  isFromFork,
+  isLongLived,
+  pinsOf,
+  retargetPull,
+  targetBranch,
+  termsOf,
+} from './pulls';
+export { bringsBackPurged } from './purges';
+export { outlookOf, type QueueOutlook } from './queue-outlook';
+export { moveRequest } from './requests';
+export { continuesReverted } from './reverted';
+export { loadSnapshot } from './snapshot';
+export { releaseRequestsHeldBy } from './stacked-requests';
+export { fullRefsOf, movedTo, staleness, vanished } from './stale';
+export { moveTarget } from './target';
+export { countFlakes, learnFromLandedTests } from './tests/flakes';
+export { rankedTests, testView } from './tests/views';
+export { abandonTries } from './tries/settle';
+export { buildView, fullRequestView, requestView, requestViews } from './views';
+export { publishWebhooks, receiverKey } from './webhooks';

@@ -34,7 +34,7 @@ export interface Repository {
   forge(): Promise<Forge>;
 }
 
-export interface Host {
+export interface RepositoryHost {
   db: Database;
   /** A folder that outlives the process. */
   cacheDir: string;
@@ -58,7 +58,7 @@ function lazyForge({ forge, remoteTimeout }: QueueConfig): Repository['forge'] {
   };
 }
 
-export function openRepository(queue: string, config: QueueConfig, host: Host): Repository {
+export function openRepository(queue: string, config: QueueConfig, host: RepositoryHost): Repository {
   const { db, workspaces } = host;
   const clone = new Clone(join(host.cacheDir, `${queue}.git`));
   const checkouts = new Checkouts(workspaces, clone, publicUrl(config.repo));

@@ -1,6 +1,7 @@
 import { LIMITS, requestId, UserError } from '@landq/contracts';
 import { expecting } from '@landq/forges';
-import { cancel, type ForgeRepository, setPriority, submit, submitTry } from '@landq/queue';
+import { submit, submitTry } from '@landq/intake';
+import { cancel, type ForgeRepository, setPriority } from '@landq/queue';
 import { findRequests, listUnsettledRequestPulls, type RequestRow, updateRequestPull } from '@landq/storage';
 import { answerRefused } from '../report/answers';
 import { withPullNumbers } from '../report/names';

@@ -7,7 +7,7 @@ import { messageOf } from '@landq/faults';
 import type { Context } from '@landq/worker';
 import pLimit from 'p-limit';
 import type { WebSocket } from 'ws';
-import { failureOf, methodNamed, paramsOf, readFrame } from './json-rpc';
+import { rpcFailureOf, methodNamed, paramsOf, readFrame } from './json-rpc';
 import { METHODS } from './methods';
 import { Subscriptions } from './subscriptions';
 
@@ -118,7 +118,7 @@ export class Connection {
     try {
       outcome = { result: await this.run(methodNamed(method), params) };
     } catch (thrown) {
-      const error = failureOf(thrown);
+      const error = rpcFailureOf(thrown);
       if (error.data?.code === 'internal') this.context.log.error({ err: thrown, method }, 'a call failed');
       outcome = { error };
     }

@@ -54,7 +54,7 @@ const CODE_OF: Record<string, number> = {
   'not-found': RPC_CODES.badParams,
 };
 
-export function failureOf(error: unknown): RpcFailure {
+export function rpcFailureOf(error: unknown): RpcFailure {
   if (error instanceof UserError) {
     const code = error.code === 'unknown-queue' ? 'not-found' : error.code;
     return { code: CODE_OF[code] ?? RPC_CODES.ours, message: error.message, data: { code } };

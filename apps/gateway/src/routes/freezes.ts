@@ -1,7 +1,8 @@
 import { FreezeView, NewFreeze, Why } from '@landq/contracts';
-import { addFreeze, freezeView, liftFreeze, loadHolds } from '@landq/queue';
+import { freezeView, loadHolds } from '@landq/queue';
 import { withQueueLock } from '@landq/storage';
 import { z } from 'zod';
+import { addFreeze, liftFreeze } from '../controls/freezing';
 import { InQueue, pageSchema, repositoryNamed, type Routes, Whole } from '../route';
 
 const FREEZES = '/v1/queues/:queue/freezes';

@@ -9,21 +9,12 @@ import {
   Why,
   WithReason,
 } from '@landq/contracts';
-import {
-  cancel,
-  cursorOf,
-  fullRequestView,
-  requestView,
-  requestViews,
-  retry,
-  revert,
-  searchRequests,
-  setPriority,
-  submit,
-} from '@landq/queue';
+import { retry, revert, submit } from '@landq/intake';
+import { cancel, fullRequestView, requestView, requestViews, setPriority } from '@landq/queue';
 import { findRequest, listRequests, type RequestRow } from '@landq/storage';
 import { type Context, follow } from '@landq/worker';
 import { z } from 'zod';
+import { cursorOf, searchRequests } from '../requests/search';
 import {
   found,
   InQueue,

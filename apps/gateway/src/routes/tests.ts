@@ -1,12 +1,13 @@
 import type { Readable } from 'node:stream';
 import { LIMITS, NewQuarantine, ReportsView, TestState, TestView, UserError, Why } from '@landq/contracts';
-import { buildsOf, liftQuarantine, quarantineTest, rankedTests } from '@landq/queue';
+import { buildsOf, rankedTests } from '@landq/queue';
 import { noteRefusedReport, runnerFor, type RunOwner, takeTestReport } from '@landq/runs';
 import { findBuild, findValidation, type RunValues, withQueueLock } from '@landq/storage';
 import { hasVerify, validationsOf } from '@landq/stovepipe';
 import type { Context } from '@landq/worker';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
+import { liftQuarantine, quarantineTest } from '../controls/quarantine';
 import {
   type Api,
   found,

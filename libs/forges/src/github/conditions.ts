@@ -1,7 +1,7 @@
 import type { Strategy } from '@landq/contracts';
 import type { Client } from '../http/client';
 import { type Condition, type Lack, needsPerson } from '../rules';
-import { countUnresolvedThreads, readVerdict, requiresDeployments, type Verdict } from './graphql';
+import { countUnresolvedThreads, readVerdict, requiresDeployments, type ReviewVerdict } from './graphql';
 import type { Repo } from './protection';
 
 /** In these states no rule blocks a merge. BEHIND and DIRTY are not among them, since each hides BLOCKED. */
@@ -12,7 +12,7 @@ const CAUSES: Record<string, string> = {
   DIRTY: ', which it does only once its conflicts are resolved',
 };
 
-function lackIn({ mergeStateStatus }: Verdict, pull: number, what: string): Lack | undefined {
+function lackIn({ mergeStateStatus }: ReviewVerdict, pull: number, what: string): Lack | undefined {
   if (UNBLOCKED.includes(mergeStateStatus)) return undefined;
   const on = `GitHub to confirm that #${pull} has ${what}${CAUSES[mergeStateStatus] ?? ''}`;
   // GitHub works the state out in the background, and says UNKNOWN until then.

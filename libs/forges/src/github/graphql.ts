@@ -23,12 +23,12 @@ async function readPull<Fields>(
   return repository.pullRequest;
 }
 
-export interface Verdict {
+export interface ReviewVerdict {
   reviewDecision: string | null;
   mergeStateStatus: string;
 }
 
-export const readVerdict = (api: Client, repo: Repo, pull: number): Promise<Verdict> =>
+export const readVerdict = (api: Client, repo: Repo, pull: number): Promise<ReviewVerdict> =>
   readPull(api, repo, pull, 'reviewDecision mergeStateStatus');
 
 /** The REST API leaves this one setting out of a classic protection. */

@@ -1,6 +1,6 @@
 import type { Scopes } from '../scopes';
 import type { Batch } from '../snapshot';
-import type { BuildView } from '../verdicts/build-view';
+import type { BuildInLine } from '../verdicts/build-in-line';
 
 /** A path whose result the policy wants to know. */
 export interface WantedPath {
@@ -9,7 +9,7 @@ export interface WantedPath {
   batches: readonly Batch[];
   covers: Scopes;
   /** The finished or running builds that give its result. It is undefined if a new build is needed. */
-  decidedBy: readonly BuildView[] | undefined;
+  decidedBy: readonly BuildInLine[] | undefined;
 }
 
 /** The paths that the policy wants built for one batch. */

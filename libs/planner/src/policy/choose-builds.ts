@@ -1,7 +1,7 @@
 import { includesRequired, sameBatches, untrustedBeneath } from '../lists';
 import type { Decisions, Start } from '../snapshot';
 import { containsSetAside } from '../verdicts/blame';
-import type { BuildView } from '../verdicts/build-view';
+import type { BuildInLine } from '../verdicts/build-in-line';
 import type { BatchPlan, WantedPath } from './batch-plan';
 import type { Forecast } from './forecast';
 import { countVouchable, findSharedBuild, groupIntoSharedBuilds } from './shared-builds';
@@ -15,7 +15,7 @@ export function chooseBuilds(forecast: Forecast): Pick<Decisions, 'start' | 'can
   const freeSlots = Math.max(0, snapshot.budget - inSlots.length);
 
   // Each of these three returns the paths that need a new build, and adds the builds that it relies on to `needed`.
-  const needed = new Set<BuildView>();
+  const needed = new Set<BuildInLine>();
   const essential = essentialPaths(forecast, needed).filter(canBeBuilt);
   const checks = targetChecks(forecast.state, essential, needed);
   const optional = optionalPaths(forecast, needed).filter((group) => group.every(canBeBuilt));
@@ -59,13 +59,13 @@ const toPath = (wanted: WantedPath, maxChangesPerBuild: number): Start => ({
 });
 
 /** Adds the builds that decide `paths` to `needed`, and returns the paths that no build decides yet. */
-function claimBuilds(paths: readonly WantedPath[], needed: Set<BuildView>): WantedPath[] {
+function claimBuilds(paths: readonly WantedPath[], needed: Set<BuildInLine>): WantedPath[] {
   for (const { decidedBy } of paths) for (const build of decidedBy ?? []) needed.add(build);
   return paths.filter((path) => !path.decidedBy);
 }
 
 /** Returns the unbuilt likeliest paths and the overtaking paths that priority calls for, best-ranked first. */
-function essentialPaths(forecast: Forecast, needed: Set<BuildView>): WantedPath[] {
+function essentialPaths(forecast: Forecast, needed: Set<BuildInLine>): WantedPath[] {
   const sharesBuilds = forecast.state.snapshot.maxChangesPerBuild > 1;
   const paths: WantedPath[] = [];
   for (const plan of forecast.plans) {
@@ -100,7 +100,7 @@ function isBehindUnexplainedFailure({ dependencies }: BatchPlan, { odds }: Forec
  * Returns the paths to build if slots are idle: first those for overtaking, then the hedges. They come in groups,
  * and a group is of use only if all of its paths are built.
  */
-function optionalPaths(forecast: Forecast, needed: Set<BuildView>): WantedPath[][] {
+function optionalPaths(forecast: Forecast, needed: Set<BuildInLine>): WantedPath[][] {
   const overtaking: WantedPath[][] = [];
   const hedges: { path: WantedPath; chance: number }[] = [];
   for (const plan of forecast.plans) {
@@ -119,7 +119,7 @@ function optionalPaths(forecast: Forecast, needed: Set<BuildView>): WantedPath[]
 }
 
 /** Returns the chance that the path of a running build that nothing relies on comes true after all. */
-function chanceOfUse(build: BuildView, { state, odds, landing }: Forecast): number {
+function chanceOfUse(build: BuildInLine, { state, odds, landing }: Forecast): number {
   const { last } = build;
   const headIsInFlight = last !== undefined && last.id === build.record.batches.at(-1);
   if (!headIsInFlight || landing.has(last) || !build.upToDate) return 0;

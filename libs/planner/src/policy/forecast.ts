@@ -1,7 +1,7 @@
 import { includesRequired } from '../lists';
 import { MaxByScope } from '../max-by-scope';
 import type { Batch } from '../snapshot';
-import type { BuildView } from '../verdicts/build-view';
+import type { BuildInLine } from '../verdicts/build-in-line';
 import type { BatchPlan, WantedPath } from './batch-plan';
 import { Odds } from './odds';
 import { bestOvertaking, type OvertakingContext } from './overtake';
@@ -59,7 +59,7 @@ export class Forecast implements OvertakingContext {
   }
 
   /** Returns when a build should end. One that has outrun its estimate by a minute is expected to need another. */
-  endSec(build: BuildView): number {
+  endSec(build: BuildInLine): number {
     const { nowSec } = this.state.snapshot;
     if (build.status !== 'running') return nowSec;
     const estimateSec = build.last?.estimateSec ?? 0;

@@ -1,7 +1,7 @@
 import { append, touches } from '../lists';
 import type { Batch } from '../snapshot';
 import { containsSetAside } from '../verdicts/blame';
-import type { BuildView } from '../verdicts/build-view';
+import type { BuildInLine } from '../verdicts/build-in-line';
 import type { QueueState } from './queue-state';
 import { TUNING } from './tuning';
 
@@ -10,7 +10,7 @@ export type Assumption = (batch: Batch) => boolean;
 
 /** A failure or conflict that contains a given batch. */
 interface Failure {
-  build: BuildView;
+  build: BuildInLine;
   /** The chance that this batch is the cause, given that no earlier batch in the build is. */
   causeChance: number;
 }
@@ -102,7 +102,7 @@ export class Odds {
   }
 
   /** Records, for each batch in an unsuccessful build, the chance that it is the cause if no earlier one is. */
-  private addFailure(build: BuildView): void {
+  private addFailure(build: BuildInLine): void {
     // This is the chance that the batches from the current one to the last would pass. It starts below 1,
     // because batches that each pass alone can still fail together.
     let restWouldPass = 1 - TUNING.clashRisk;
@@ -129,7 +129,7 @@ export class Odds {
    * Returns the chance that `batch` breaks one of its scopes in a way that no passed or running build has shown
    * yet. If `failure` is given, only the scopes that it covered count.
    */
-  private untestedRisk(batch: Batch, failure?: BuildView): number {
+  private untestedRisk(batch: Batch, failure?: BuildInLine): number {
     if (this.landing.has(batch)) return 0;
     let untestedShare = 0;
     for (const scope of batch.scopes) {
@@ -145,7 +145,7 @@ export class Odds {
   }
 
   /** Returns the share of a build, from 0 to 1, that has run without failing. */
-  private progress({ status, record, last }: BuildView): number {
+  private progress({ status, record, last }: BuildInLine): number {
     if (status !== 'running') return status === 'passed' ? 1 : 0;
     const estimateSec = Math.max(last?.estimateSec ?? 0, TUNING.minGainSec);
     return Math.min(TUNING.maxProgress, (this.state.snapshot.nowSec - record.startedSec) / estimateSec);
@@ -153,5 +153,5 @@ export class Odds {
 }
 
 /** A failure counts against `batch` only while every earlier batch in that build is assumed to land. */
-const isUnexplained = (failure: BuildView, batch: Batch, assumed: Assumption): boolean =>
+const isUnexplained = (failure: BuildInLine, batch: Batch, assumed: Assumption): boolean =>
   failure.inFlight.every((other) => other.id >= batch.id || assumed(other));

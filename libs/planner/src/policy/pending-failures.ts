@@ -1,6 +1,6 @@
 import { byId } from '../lists';
 import type { Batch } from '../snapshot';
-import type { BuildView } from '../verdicts/build-view';
+import type { BuildInLine } from '../verdicts/build-in-line';
 import type { PendingFailures } from '../verdicts/landing';
 import type { Line } from '../verdicts/line';
 import { TUNING } from './tuning';
@@ -27,7 +27,7 @@ export function findPendingFailures({ snapshot: { nowSec }, blame, graph, eviden
   );
   for (const batch of [...new Set(lastInFailures)].sort(byId)) {
     // A failure is not counted against this batch if the build also contains an earlier batch that failed.
-    const isOwnFailure = (build: BuildView): boolean =>
+    const isOwnFailure = (build: BuildInLine): boolean =>
       build.status === 'failed' &&
       build.last === batch &&
       (build.upToDate || evidence.isLikelyToFailAgain(build)) &&

@@ -1,7 +1,7 @@
 import { sameBatches } from '../lists';
 import { coversAll } from '../scopes';
 import type { Batch } from '../snapshot';
-import type { BuildView } from '../verdicts/build-view';
+import type { BuildInLine } from '../verdicts/build-in-line';
 import type { WantedPath } from './batch-plan';
 import type { Forecast } from './forecast';
 import { TUNING } from './tuning';
@@ -33,7 +33,7 @@ function mayShareBuild(batch: Batch, path: readonly Batch[], { state }: Forecast
 }
 
 /** Returns a passed or running build of a later batch's likeliest path that would land this path's head too. */
-export function findSharedBuild({ head }: WantedPath, forecast: Forecast): BuildView | undefined {
+export function findSharedBuild({ head }: WantedPath, forecast: Forecast): BuildInLine | undefined {
   const { state, odds } = forecast;
   return state.evidence.containing(head).find((build) => {
     const { last } = build;

@@ -2,7 +2,7 @@ import { coversAll, type Scopes, sharedScope } from '../scopes';
 import type { Batch, Start } from '../snapshot';
 import { shortForm } from '../spell-out';
 import { containsSetAside } from '../verdicts/blame';
-import type { BuildView } from '../verdicts/build-view';
+import type { BuildInLine } from '../verdicts/build-in-line';
 import { followsUp } from '../verdicts/rule';
 import type { WantedPath } from './batch-plan';
 import type { QueueState } from './queue-state';
@@ -14,22 +14,22 @@ import { TUNING } from './tuning';
  * change after another would be slow.
  */
 function anotherBuildWillTell(
-  failure: BuildView,
+  failure: BuildInLine,
   { snapshot, evidence, controls, blame }: QueueState,
   essential: readonly WantedPath[],
-  needed: ReadonlySet<BuildView>,
+  needed: ReadonlySet<BuildInLine>,
 ): boolean {
   if (snapshot.paused) return false;
   const mayLand = (batches: readonly Batch[]): boolean =>
     batches.length > 0 && batches.every(({ frozen, alone, untrusted }) => !frozen && !alone && !untrusted);
-  const willTell = (build: BuildView): boolean =>
+  const willTell = (build: BuildInLine): boolean =>
     mayLand(build.inFlight) &&
     !containsSetAside(build, blame) &&
     !build.record.saysNothingOfCi &&
     followsUp(build.record, failure.record);
   if (evidence.builds.some((build) => build.status === 'passed' && willTell(build))) return true;
 
-  const failedToo = (build: BuildView): boolean =>
+  const failedToo = (build: BuildInLine): boolean =>
     build.status === 'failed' &&
     build.inFlight.every((batch) => batch !== failure.last) &&
     sharedScope(build.covers, failure.covers) !== undefined &&
@@ -42,7 +42,10 @@ function anotherBuildWillTell(
 }
 
 /** In a busy lane the next change is likely to come soon, and its build will do. The end of a build brings a new plan. */
-function mayWaitForArrival({ last, record, covers }: BuildView, { snapshot, evidence }: QueueState): boolean {
+function mayWaitForArrival(
+  { last, record, covers }: BuildInLine,
+  { snapshot, evidence }: QueueState,
+): boolean {
   if (!last || last.estimateIsGuess) return false;
   const graceSec = TUNING.checkGraceShare * last.estimateSec;
   const isBusy = evidence.builds.some(
@@ -52,13 +55,13 @@ function mayWaitForArrival({ last, record, covers }: BuildView, { snapshot, evid
 }
 
 /** Whether stopping a check saves more CI time than it adds to the wait for a rejection. */
-function hasFarToGo({ record }: BuildView, accused: Batch | undefined, { snapshot }: QueueState): boolean {
+function hasFarToGo({ record }: BuildInLine, accused: Batch | undefined, { snapshot }: QueueState): boolean {
   if (!accused || accused.estimateIsGuess) return false;
   const ranSec = snapshot.nowSec - record.startedSec;
   return accused.estimateSec - ranSec > Math.max(ranSec, TUNING.minGainSec);
 }
 
-const recheckSec = ({ record }: BuildView): number => record.endedSec + TUNING.recheckSec;
+const recheckSec = ({ record }: BuildInLine): number => record.endedSec + TUNING.recheckSec;
 
 /** Returns when a red target is next due to be built again. No other event marks the end of an outage. */
 export const nextRecheckSec = ({ blame, snapshot }: QueueState): number =>
@@ -73,13 +76,13 @@ export const nextRecheckSec = ({ blame, snapshot }: QueueState): number =>
 export function targetChecks(
   state: QueueState,
   essential: readonly WantedPath[],
-  needed: Set<BuildView>,
+  needed: Set<BuildInLine>,
 ): Start[] {
   const checks: Start[] = [];
   const sameScopes = (a: Scopes, b: Scopes): boolean => coversAll(a, b) && coversAll(b, a);
   const running = state.evidence.builds.filter((build) => build.status === 'running' && build.isTargetCheck);
 
-  function keepOrStart(covers: Scopes, willDo: (check: BuildView) => boolean, shouldStart = true): void {
+  function keepOrStart(covers: Scopes, willDo: (check: BuildInLine) => boolean, shouldStart = true): void {
     const check = running.find(willDo);
     if (check) needed.add(check);
     else if (

@@ -2,7 +2,7 @@ import { MaxByScope } from '../max-by-scope';
 import { coversAll, holdsAll, type Scopes } from '../scopes';
 import type { Batch, Decisions, Snapshot } from '../snapshot';
 import { shortForm } from '../spell-out';
-import type { BuildView } from './build-view';
+import type { BuildInLine } from './build-in-line';
 import type { Evidence } from './evidence';
 import type { Controls } from './failures';
 import { isRefusedForGood } from './refusals';
@@ -11,11 +11,11 @@ import { stepAfter } from './rule';
 /** What a batch that is set aside waits for. */
 export type SetAside =
   /** A pass without it, which shows that CI works. */
-  | { until: 'control'; failure: BuildView }
+  | { until: 'control'; failure: BuildInLine }
   /** The result of a new build of it alone, which may not have begun. */
-  | { until: 'second-try'; failure: BuildView; secondTry?: BuildView }
+  | { until: 'second-try'; failure: BuildInLine; secondTry?: BuildInLine }
   /** A pass of the bare target, which has failed too. */
-  | { until: 'green'; failure: BuildView }
+  | { until: 'green'; failure: BuildInLine }
   /** The push of another batch, which shows that the remote accepts some. */
   | { until: 'push'; failure?: undefined };
 
@@ -57,12 +57,12 @@ export function assignBlame(
   const lastRefused = batches.findLast(({ refusals }) => refusals);
   if (!lastRefused && !evidence.builds.some((build) => build.unsuccessful)) return blame;
 
-  function reject(batch: Batch, build?: BuildView): void {
+  function reject(batch: Batch, build?: BuildInLine): void {
     blame.reject.push({ batch: batch.id, build: build?.record.id });
     blame.removed.add(batch.id);
   }
 
-  function awaitTarget(batch: Batch, failure: BuildView): void {
+  function awaitTarget(batch: Batch, failure: BuildInLine): void {
     const red = evidence.builds.find(
       (check) =>
         check.isTargetCheck &&
@@ -75,7 +75,7 @@ export function assignBlame(
     if (failure.isAccusation) blame.setAside.set(batch.id, { until: 'control', failure });
   }
 
-  function judge(batch: Batch, failure: BuildView): void {
+  function judge(batch: Batch, failure: BuildInLine): void {
     if (failure.status === 'conflict') return reject(batch, failure);
     if (!holdsAll(green, failure.covers)) return awaitTarget(batch, failure);
 
@@ -135,5 +135,5 @@ export function assignBlame(
 export const isOutOfLine = ({ id }: Batch, blame: Blame): boolean =>
   blame.removed.has(id) || blame.setAside.has(id);
 
-export const containsSetAside = (build: BuildView, blame: Blame): boolean =>
+export const containsSetAside = (build: BuildInLine, blame: Blame): boolean =>
   build.inFlight.some(({ id }) => blame.setAside.has(id));

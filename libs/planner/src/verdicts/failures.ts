@@ -1,15 +1,15 @@
 import { coversAll, sharedScope } from '../scopes';
 import type { Build, Snapshot } from '../snapshot';
-import type { BuildView } from './build-view';
+import type { BuildInLine } from './build-in-line';
 import { followsUp } from './rule';
 
 /** Leaves out the failures that a later result has shown to mean nothing. They are retired, so their batches are built again. */
-export function withoutVoidFailures(builds: readonly BuildView[]): readonly BuildView[] {
+export function withoutVoidFailures(builds: readonly BuildInLine[]): readonly BuildInLine[] {
   const failures = builds.filter(({ status }) => status === 'failed');
   if (failures.length === 0) return builds;
 
   const checks = builds.filter((build) => build.isTargetCheck);
-  const wasRepeated = (check: BuildView, status: Build['status']): boolean =>
+  const wasRepeated = (check: BuildInLine, status: Build['status']): boolean =>
     checks.some(
       (later) =>
         later.status === status && later.record.id > check.record.id && coversAll(later.covers, check.covers),
@@ -21,7 +21,7 @@ export function withoutVoidFailures(builds: readonly BuildView[]): readonly Buil
     ({ status, record }) =>
       record.standing === 'second-try' && (status === 'passed' || status === 'conflict'),
   );
-  const isVoid = (failure: BuildView): boolean =>
+  const isVoid = (failure: BuildInLine): boolean =>
     failure.isTargetCheck
       ? outages.includes(failure) || wasRepeated(failure, 'failed')
       : outages.some(({ covers }) => sharedScope(covers, failure.covers)) ||

@@ -1,6 +1,6 @@
 import type { Batch, Snapshot } from '../snapshot';
 import { assignBlame, type Blame, containsSetAside, isOutOfLine } from './blame';
-import { type BuildView, viewBuilds } from './build-view';
+import { type BuildInLine, viewBuilds } from './build-in-line';
 import { DependencyGraph } from './dependency-graph';
 import { Evidence } from './evidence';
 import { Controls, withoutVoidFailures } from './failures';
@@ -44,7 +44,7 @@ export function lineOf(snapshot: Snapshot): Line {
   return { snapshot, blame, graph, evidence, controls };
 }
 
-function isUseless(build: BuildView, blame: Blame): boolean {
+function isUseless(build: BuildInLine, blame: Blame): boolean {
   if (build.inFlight.some(({ id }) => blame.removed.has(id))) return true;
   // A batch that failed on top of one that is set aside cannot be rejected for it. Dropping the failure gets the
   // batch built again without that one.

@@ -1,6 +1,6 @@
 import { sameBatches } from '../lists';
 import { coversAll } from '../scopes';
-import type { BuildView } from './build-view';
+import type { BuildInLine } from './build-in-line';
 import type { Evidence } from './evidence';
 import type { Line } from './line';
 
@@ -18,7 +18,7 @@ export function buildsToRetire({ snapshot, evidence, blame, controls }: Line): n
     .map((build) => build.id);
 }
 
-function stillMatters(build: BuildView, evidence: Evidence): boolean {
+function stillMatters(build: BuildInLine, evidence: Evidence): boolean {
   const [first] = build.inFlight;
   // With no batch in flight, a build matters only if it shows that the target is red.
   if (!first) return build.status === 'failed' && build.isTargetCheck && build.upToDate;

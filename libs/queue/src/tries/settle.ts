@@ -1,12 +1,12 @@
 import { isFailure, shortSha, type TryResult } from '@landq/contracts';
 import type { Sql } from '@landq/database';
 import { type BuildRow, getBuild, listOpenTries, type LockedQueue, updateTry } from '@landq/storage';
-import { failureOf } from '../failure';
+import { reasonForFailure } from '../failure';
 
 async function resultOf(db: Sql, build: BuildRow): Promise<TryResult> {
   const base = `the target at ${shortSha(build.targetSha)}`;
   if (build.status === 'passed') return { status: 'passed', message: `Build ${build.n} passed on ${base}.` };
-  const { message, paths, tests } = await failureOf(db, build, base);
+  const { message, paths, tests } = await reasonForFailure(db, build, base);
   if (build.status === 'conflict') return { status: 'conflict', message, paths };
   return { status: isFailure(build.status) ? 'failed' : 'error', message, tests };
 }

@@ -3,7 +3,7 @@ import { type CiConfig, formatDuration } from '@landq/config';
 import {
   type Check,
   expecting,
-  failureOf,
+  describeFailedCheck,
   type Finding,
   type Forge,
   ok,
@@ -97,11 +97,12 @@ async function resultOf(names: string[], owner: RunOwner, run: StartedRun): Prom
 
   const { failed, pending, missing, passed } = await readChecks(names, owner, run);
   const [failure] = failed;
-  if (failure?.state === 'cancelled') return { ...noVerdict(failureOf(failure)), url: failure.url ?? null };
+  if (failure?.state === 'cancelled')
+    return { ...noVerdict(describeFailedCheck(failure)), url: failure.url ?? null };
   if (failure) {
     await storeLogOf(failure, owner, run.n);
     const doubt = failure.state === 'skipped' ? 'skipped' : undefined;
-    return { status: 'failed', detail: failureOf(failure), url: failure.url ?? null, doubt };
+    return { status: 'failed', detail: describeFailedCheck(failure), url: failure.url ?? null, doubt };
   }
   const url = [...pending, ...passed][0]?.url ?? null;
   if (pending.length + missing.length === 0 && (await hasAllReported(names, owner, run)))

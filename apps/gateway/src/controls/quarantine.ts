@@ -8,6 +8,7 @@ import {
   UserError,
 } from '@landq/contracts';
 import { publish } from '@landq/platform-publish';
+import { testView } from '@landq/queue';
 import { isQuarantined } from '@landq/runs';
 import {
   type Doer,
@@ -22,7 +23,6 @@ import {
   storeTests,
   type TestRow,
 } from '@landq/storage';
-import { testView } from './views';
 
 const DAY_MS = 24 * 3_600_000;
 

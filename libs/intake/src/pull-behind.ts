@@ -1,8 +1,8 @@
 import { UserError } from '@landq/contracts';
 import { demandsOf, type Pull } from '@landq/forges';
+import { type ForgeRepository, targetBranch } from '@landq/queue';
 import type { PinnedChange } from '@landq/storage';
 import { pinPull, type Purpose } from './pin-pull';
-import { type ForgeRepository, targetBranch } from './pulls';
 
 /** Finds the open pull request that has this branch or commit as its head, and that leads to the target. */
 function pullOf({ fullRef, sha }: PinnedChange, open: Pull[], target: string): Pull | undefined {

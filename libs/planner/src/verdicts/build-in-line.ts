@@ -9,7 +9,7 @@ type MovesIn = (scope: string) => readonly Move[];
  * A build compared with the present tip of the target. Since the build started, some of its batches may have
  * landed, and the target may have made moves that the build does not contain.
  */
-export class BuildView {
+export class BuildInLine {
   /** The last of its batches that is still in flight. */
   readonly last: Batch | undefined;
   // These three fields cache results, since one plan asks the same questions many times.
@@ -125,14 +125,14 @@ export class BuildView {
  * Returns a view of each build whose result can still be used. That leaves out builds that are stopping, and
  * builds that contain a batch that left the queue without landing.
  */
-export function viewBuilds({ batches, builds, target }: Snapshot): BuildView[] {
+export function viewBuilds({ batches, builds, target }: Snapshot): BuildInLine[] {
   const batchesById = new Map<number, Batch>();
   const lastBuiltId = builds.reduce((last, build) => Math.max(last, ...build.batches), 0);
   for (const batch of batches) if (batch.id <= lastBuiltId) batchesById.set(batch.id, batch);
   const landed = new Set(target.moves.map((move) => move.batch));
   const movesIn = indexMoves(target.moves);
 
-  const views: BuildView[] = [];
+  const views: BuildInLine[] = [];
   for (const build of builds) {
     if (build.status === 'stopping' || build.outOfOrder) continue;
     let { batches: ids, covers } = build;
@@ -151,7 +151,7 @@ export function viewBuilds({ batches, builds, target }: Snapshot): BuildView[] {
       if (batch) inFlight.push(batch);
       else if (!landed.has(id)) hasDroppedBatch = true;
     }
-    if (!hasDroppedBatch) views.push(new BuildView(build, inFlight.sort(byId), covers, movesIn));
+    if (!hasDroppedBatch) views.push(new BuildInLine(build, inFlight.sort(byId), covers, movesIn));
   }
   return views;
 }

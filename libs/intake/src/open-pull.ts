@@ -1,6 +1,6 @@
 import { demandsOf } from '@landq/forges';
+import { type ForgeRepository, hasForge, targetBranch } from '@landq/queue';
 import type { Repository } from '@landq/worker';
-import { type ForgeRepository, hasForge, targetBranch } from './pulls';
 
 /** Whether the forge, or the queue's own settings, let a change land only as a pull request. */
 export async function needsPull(repository: Repository): Promise<boolean> {

@@ -2,6 +2,7 @@ import { landingOf, requestId, shortSha, type Submission, UserError } from '@lan
 import { TransientFault } from '@landq/faults';
 import { withoutClosingKeywords } from '@landq/forges';
 import { firstParentsBetween, writeCommit } from '@landq/git';
+import { commitsOfBatch, fetchTip, hasForge, misdirection, readRemote } from '@landq/queue';
 import {
   type Doer,
   findLandedLandings,
@@ -11,12 +12,8 @@ import {
   updateRequest,
 } from '@landq/storage';
 import type { Repository } from '@landq/worker';
-import { misdirection } from './destination';
-import { commitsOfBatch } from './landings';
-import { fetchTip, readRemote } from './observe-target';
 import { needsPull, openPullFor } from './open-pull';
 import type { Purpose } from './pin-pull';
-import { hasForge } from './pulls';
 import { submit, type Submitted } from './submit';
 
 /** What to undo: all that a request landed, or else one commit that was pushed directly. */

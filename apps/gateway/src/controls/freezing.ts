@@ -1,5 +1,6 @@
 import { isoTime, LIMITS, type NewFreeze, replan, UserError } from '@landq/contracts';
 import { publish } from '@landq/platform-publish';
+import { describeEnd, type Freeze } from '@landq/queue';
 import {
   type Doer,
   type HoldRow,
@@ -9,7 +10,6 @@ import {
   type LockedQueue,
   recordAction,
 } from '@landq/storage';
-import { describeEnd, type Freeze } from './freezes';
 
 const listFreezes = async ({ tx, queue, now }: LockedQueue): Promise<HoldRow[]> =>
   (await listOpenHolds(tx, queue, now)).filter(({ kind }) => kind === 'freeze');

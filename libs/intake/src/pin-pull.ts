@@ -2,9 +2,9 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { ForgeConfig } from '@landq/config';
 import { UserError } from '@landq/contracts';
 import { type Pull, readDependencies } from '@landq/forges';
+import { type ForgeRepository, targetBranch } from '@landq/queue';
 import { runnerFor } from '@landq/runs';
 import { findChangesBySha, findRequests, listLatestRequestsOnRef, type PinnedChange } from '@landq/storage';
-import { type ForgeRepository, targetBranch } from './pulls';
 
 const CATCH_UP_MS = 15_000;
 const RETRY_MS = 300;

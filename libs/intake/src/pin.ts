@@ -1,11 +1,9 @@
 import { type Destination, UserError } from '@landq/contracts';
+import { destinationOf, hasForge, readRemote } from '@landq/queue';
 import type { PinnedChange } from '@landq/storage';
 import type { Repository } from '@landq/worker';
-import { destinationOf } from './destination';
-import { readRemote } from './observe-target';
 import { pinPull, pullNamed, type Purpose } from './pin-pull';
 import { pinPullBehind } from './pull-behind';
-import { hasForge } from './pulls';
 
 /** A request's changes, each fixed to a commit. */
 export interface Pinned {

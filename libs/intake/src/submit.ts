@@ -9,6 +9,7 @@ import {
 } from '@landq/contracts';
 import type { Sql } from '@landq/database';
 import { publish } from '@landq/platform-publish';
+import { endRequest, fullRefsOf, movedTo } from '@landq/queue';
 import {
   findAgent,
   findOpenRequestByShas,
@@ -27,10 +28,8 @@ import {
 } from '@landq/storage';
 import type { Repository } from '@landq/worker';
 import pLimit, { type Limit } from 'p-limit';
-import { endRequest } from './endings';
 import { pinChanges, type Pinned } from './pin';
 import type { Purpose } from './pin-pull';
-import { fullRefsOf, movedTo } from './stale';
 
 export interface Submitted {
   request: RequestRow;

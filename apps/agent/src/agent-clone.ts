@@ -9,12 +9,7 @@ import { git, type GitOptions, tryGit } from '@landq/git';
 import { fetchTip, readRemote } from '@landq/queue';
 import { type AgentRow, updateAgent } from '@landq/storage';
 import { agentClonesDir, type Context, type Repository } from '@landq/worker';
-import {
-  makePrivateFolder,
-  removeFolder,
-  sharedFolderIn,
-  type Workspace as Sandbox,
-} from '@landq/workspaces';
+import { makePrivateFolder, removeFolder, sharedFolderIn, type Workspace } from '@landq/workspaces';
 import { branchPrefix } from './branches';
 
 const FETCH = [
@@ -32,7 +27,7 @@ export const clonesOf = ({ settings }: Context, queue: string): string =>
 const quotedForShell = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 
 /** An agent's own clone. It has no remote, and landq copies commits between it and landq's own clone. */
-export class Workspace {
+export class AgentClone {
   /** The target as the agent knows it, such as `origin/main`. */
   target = 'the target';
   /** Whether the clone was just created, in which case the work that the agent had not submitted is gone. */
@@ -40,7 +35,7 @@ export class Workspace {
   private tip?: string;
   private author?: string;
   /** Holds the home and the temporary folder of the agent's latest process. */
-  private processSandbox?: Sandbox;
+  private processWorkspace?: Workspace;
 
   private constructor(
     private readonly context: Context,
@@ -50,25 +45,25 @@ export class Workspace {
   ) {}
 
   /** Returns the clone that the agent last worked in if that is on this host, or else a new one. */
-  static async open(context: Context, agent: AgentRow, provider: ProviderConfig): Promise<Workspace> {
+  static async open(context: Context, agent: AgentRow, provider: ProviderConfig): Promise<AgentClone> {
     const { queue, n } = agent;
     await makePrivateFolder(sharedFolderIn(context.settings.agentDir));
-    const withCloneId = (id: string | null): Workspace =>
-      new Workspace(context, queue, provider, join(clonesOf(context, queue), `${n}-${id}`));
+    const withCloneId = (id: string | null): AgentClone =>
+      new AgentClone(context, queue, provider, join(clonesOf(context, queue), `${n}-${id}`));
     const previous = withCloneId(agent.cloneId);
     if (previous.exists) return previous;
 
     const cloneId = randomBytes(4).toString('hex');
-    const workspace = withCloneId(cloneId);
+    const clone = withCloneId(cloneId);
     try {
-      await workspace.create(agent);
+      await clone.create(agent);
     } catch (error) {
-      await removeFolder(workspace.dir);
+      await removeFolder(clone.dir);
       throw error;
     }
     // The ID is stored last, so that a clone that was only half made is never used.
     await updateAgent(context.db, agent, { cloneId });
-    return workspace;
+    return clone;
   }
 
   /** It is looked up each time, since a reload replaces it. */
@@ -80,12 +75,12 @@ export class Workspace {
   async commandForProcess(): Promise<AgentCommand> {
     const { workspaces } = this.repository;
     await this.removeHome();
-    this.processSandbox = await workspaceFor(workspaces, this.provider, this.dir);
-    return commandOf(this.provider, this.processSandbox, workspaces.configFolder);
+    this.processWorkspace = await workspaceFor(workspaces, this.provider, this.dir);
+    return commandOf(this.provider, this.processWorkspace, workspaces.configFolder);
   }
 
   async removeHome(): Promise<void> {
-    await this.processSandbox?.remove();
+    await this.processWorkspace?.remove();
   }
 
   /** The agent can plant hooks and settings in its clone, so git runs there in a sandbox like the agent's. */

@@ -1,5 +1,6 @@
 import { LIMITS, replan, UserError } from '@landq/contracts';
 import { publish } from '@landq/platform-publish';
+import { observeTarget } from '@landq/queue';
 import {
   findTryByCommand,
   insertTry,
@@ -9,8 +10,7 @@ import {
   withQueueLock,
 } from '@landq/storage';
 import type { Repository } from '@landq/worker';
-import { observeTarget } from '../observe-target';
-import { pinChanges } from '../pin';
+import { pinChanges } from './pin';
 
 /** A `/try` on a pull request. `check` sees the pinned change, and may throw to refuse it. */
 interface TryCommand {

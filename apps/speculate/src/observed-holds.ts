@@ -1,7 +1,6 @@
 import { isFailure } from '@landq/contracts';
+import { type Holds, isBare } from '@landq/queue';
 import { type BuildRow, type HoldRow, insertHold, liftHolds, type LockedQueue } from '@landq/storage';
-import { isBare } from '../builds';
-import type { Holds } from './load';
 
 type Cause = Pick<HoldRow, 'kind'> & Partial<Pick<HoldRow, 'allowPriority' | 'scopes'>>;
 
