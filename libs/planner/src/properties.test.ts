@@ -22,6 +22,7 @@ const event = fc.oneof(
     estimateSec: fc.constantFrom(0, 0.001, 60, 600, 600, 6000),
     passRate: fc.constantFrom(0.92, 0.92, 0.92, 0.55, 0, 1),
     priority: fc.constantFrom(0, 0, 0, 0, 1, 5, -1),
+    untrusted: sometimes(fc.constant(true), 7),
     flaw: sometimes(
       fc.constantFrom('breaks', 'breaks', 'clash', 'conflict', 'requires', 'fixes', 'hangs', 'unwelcome'),
       2,
@@ -46,8 +47,8 @@ const named = (list, which) => pick(list.includes('*') ? NAMES : list, which);
 const placeOf = ({ place, id }) => place ?? id;
 const share = (a, b) => a.scopes.some((scope) => affects(b.scopes, scope));
 
-function submit(queue, { flaw, which, scopes, estimateSec, passRate, priority }) {
-  const batch = { scopes, estimateSec, passRate, priority };
+function submit(queue, { flaw, which, scopes, estimateSec, passRate, priority, untrusted }) {
+  const batch = { scopes, estimateSec, passRate, priority, untrusted };
   const scope = named(scopes, which);
   const other = pick(
     queue.batches.filter((ahead) => affects(ahead.scopes, scope)),
@@ -137,6 +138,15 @@ test('nothing frozen lands, and a batch that may land does not wait for the free
       if (!isBroken(queue.tip, ['*']) && !isRefusing(queue))
         expect(queue.batches.filter((batch) => !batch.frozen)).toEqual([]);
     },
+  });
+});
+
+test('no build that holds an untrusted batch vouches for a trusted one', () => {
+  always(8, (queue, { start }) => {
+    for (const { batches, vouches } of start) {
+      const isUntrusted = batches.map((id) => queue.batch(id).untrusted === true);
+      if (isUntrusted.includes(true)) expect(isUntrusted.slice(-vouches)).not.toContain(false);
+    }
   });
 });
 
