@@ -128,3 +128,10 @@ test('a failure on top of a batch that waits for a fix in another scope still en
   queue.drain();
   expect(queue.rejected).toEqual([3]);
 });
+
+test('while the remote refuses two batches, a broken one behind them is not built over and over', () => {
+  const unwelcome = { scopes: ['a'], isUnwelcome: true };
+  const queue = new ScriptedQueue(1, 1).submitAll(unwelcome, unwelcome, { breaks: 'b' });
+  queue.drain();
+  expect(queue.paths).toEqual([]);
+});

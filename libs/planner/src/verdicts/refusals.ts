@@ -11,8 +11,11 @@ export const isRefusedForGood = (batch: Batch): boolean =>
   hasFailed(batch) && batch.refusals?.isSecondTry === true;
 
 /** Returns the batches to set aside, so that the remote is offered another. After the first, one refusal is enough. */
-export const refusedAmong = (batches: readonly Batch[]): Batch[] =>
-  batches.some(hasFailed) ? batches.filter(({ refusals }) => refusals?.inARow) : [];
+export function refusedAmong(batches: readonly Batch[]): Batch[] {
+  const refused = batches.some(hasFailed) ? batches.filter(({ refusals }) => refusals?.inARow) : [];
+  // One is pushed again only if all of them are back in the line, where they must stay while that push lasts.
+  return refused.some(({ landing }) => landing) ? [] : refused;
+}
 
 export const afterRefusal = (before: Refusals | null | undefined): Refusals => ({
   inARow: (before?.inARow ?? 0) + 1,
