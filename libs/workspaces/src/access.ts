@@ -56,7 +56,7 @@ export function accessFor(
   };
 }
 
-type Rules = Confinement['rules'];
+type Rules = ReturnType<Confinement['rules']>;
 
 const each = <const Kind>(kind: Kind, paths: string[]): { kind: Kind; path: string }[] =>
   paths.map((path) => ({ kind, path }));
@@ -105,13 +105,12 @@ export function commandRules(host: WorkspaceHost, access: Access, tools: string[
   const clonesSecrets = ['.env', '.env.local', '.git/config'].map((name) => join(configFolder, name));
   const homes = homesOf(userEnv);
   const credentials = homes.flatMap((folder) => CREDENTIALS_IN_HOME.map((name) => join(folder, name)));
-  const sockets = process.platform === 'linux' ? machineSockets() : [];
   return [
     ...each('tool', tools),
     ...each('hidden', [...PRIVATE_PATHS, ...privateFolders]),
     ...each(
       'hidden',
-      [...credentials, ...clonesSecrets, ...sockets].filter((path) => !isOpened(path)),
+      [...credentials, ...clonesSecrets, ...machineSockets()].filter((path) => !isOpened(path)),
     ),
     ...each('new folder', ['/tmp', '/var/tmp', ...homes]),
     ...each(

@@ -107,7 +107,7 @@ export class Workspace {
   /** Runs a git command that needs the user's ssh keys or credential helpers. It must run none of a change's code. */
   download(command: WorkspaceCommand): Promise<CommandResult> {
     const { host, access } = this;
-    const [rules, env] = access.isTrusted ? [userRules(host), host.userEnv] : [undefined, this.env];
+    const [rules, env] = access.isTrusted ? [() => userRules(host), host.userEnv] : [undefined, this.env];
     return runConfined(this.confinement([], rules), {
       ...command,
       cwd: this.dir,
@@ -156,11 +156,11 @@ export class Workspace {
 
   private confinement(
     readable: string[] = [],
-    rules = commandRules(this.host, this.access, this.tools, this.home),
+    rules = () => commandRules(this.host, this.access, this.tools, this.home),
   ): Confinement {
     const opened = readable.map((path): Rule => ({ path, kind: 'readable' }));
     const own = [this.dir, this.home, this.tmp].map((path): Rule => ({ path, kind: 'writable' }));
-    return { mode: this.access.sandbox, rules: [...opened, ...rules, ...own], scratch: this.root };
+    return { mode: this.access.sandbox, rules: () => [...opened, ...rules(), ...own], scratch: this.root };
   }
 
   private makeHome(files: Map<string, string>): void {

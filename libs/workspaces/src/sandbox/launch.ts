@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { TransientFault } from '@landq/faults';
@@ -14,7 +14,8 @@ type Fresh = { path: string; kind: 'new folder' | 'new file'; text?: string };
 /** What one program may see and reach. */
 export interface Confinement {
   mode: SandboxMode;
-  rules: (Rule | Fresh)[];
+  /** It is called only if there is a sandbox, since it reads files that only Linux has. */
+  rules(): (Rule | Fresh)[];
   /** The machine's loopback ports that it may reach. Without this, it shares the machine's network. */
   hostPorts?: number[];
   /** A folder that no sandbox shows, for the sandbox's own files. */
@@ -26,6 +27,12 @@ interface Launch {
   dir: string;
   network: string[];
   files: string[];
+}
+
+/** As in /tmp, a server that root starts as another user may write there. */
+function makeOpenFolder(path: string): void {
+  mkdirSync(path);
+  chmodSync(path, 0o1777);
 }
 
 /** Returns nothing if the program is to run with no sandbox. */
@@ -40,7 +47,7 @@ async function prepare({ mode, rules, hostPorts, scratch }: Confinement): Promis
   let made = 0;
   function replace(path: string, text?: string): Rule {
     const source = join(dir, String(made++));
-    if (text === undefined) mkdirSync(source);
+    if (text === undefined) makeOpenFolder(source);
     else writeFileSync(source, text);
     return { path, kind: 'replaced', source };
   }
@@ -50,7 +57,7 @@ async function prepare({ mode, rules, hostPorts, scratch }: Confinement): Promis
   const mounts: Rule[] = [
     // The resolver's file is often a link into /run, which is hidden.
     network.length > 0 ? replace(RESOLVER_FILE, resolverText()) : { path: RESOLVER_FILE, kind: 'tool' },
-    ...rules.map((rule) =>
+    ...rules().map((rule) =>
       isFresh(rule) ? replace(rule.path, rule.kind === 'new file' ? (rule.text ?? '') : undefined) : rule,
     ),
   ];

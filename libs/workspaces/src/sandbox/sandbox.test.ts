@@ -128,6 +128,10 @@ sandboxTest("a program that asks for the account's home, as Java does, gets the 
   expect(await outputOf(await fixture.checkOut(), same)).toBe('true');
 });
 
+sandboxTest('its /tmp is open to every user, as a real one is', async () => {
+  expect(await outputOf(await fixture.checkOut(), 'stat -c %a /tmp')).toBe('1777');
+});
+
 sandboxTest('`readable` opens a file of the home, at its usual place and read-only', async () => {
   plant({ '.m2/settings.xml': 'opened', '.m2/other': 'closed' });
   const checkout = await fixture.checkOut('main', { readable: [join(fixture.home, '.m2/settings.xml')] });
