@@ -10,6 +10,8 @@ import { GiteaServer, PASSWORD } from '../forge/gitea/server';
 import { runCli, Running, story } from '../support';
 import { GitHubSignIn } from './providers/github';
 
+const RECHECK_MS = 200;
+
 const callbackOf = (world) => `${world.api.connection.url}/v1/sign-in/callback`;
 const sessionIn = async (page, world) => ({
   ...world.api.connection,
@@ -28,7 +30,7 @@ const lapses = (connection) =>
 /** The provider must know landq's address, and landq the provider's, so the sign-in is added once both run. */
 async function configure(world, signIn, queues) {
   world.options.config = (main) => ({
-    signIn: { clientSecretEnv: 'SIGN_IN_SECRET', recheck: '200ms', ...signIn },
+    signIn: { clientSecretEnv: 'SIGN_IN_SECRET', recheck: `${RECHECK_MS}ms`, ...signIn },
     ...(queues && { queues: queues(main) }),
   });
   await world.writeConfig();
@@ -155,6 +157,17 @@ browserTest(
         await expect(call(session, '/metrics')).rejects.toMatchObject({ status: 403 });
         await waitFor('several refreshes', async () => (await listQueues(session)) && github.refreshes > 1);
         expect(JSON.stringify(await world.store.db.rows('SELECT * FROM sign_ins'))).not.toMatch(/gh[ur]_\d"/);
+
+        // A refresh that outlasts the time between rechecks must not be joined by another with the same token.
+        let answer;
+        github.slowness = new Promise((resolve) => (answer = resolve));
+        const [before, calls] = [github.refreshes, []];
+        const callAgain = () => calls.push(listQueues(session).then(() => 'answered', String));
+        await waitFor('a slow refresh', () => callAgain() && github.refreshes > before);
+        const dueAt = Date.now() + 2 * RECHECK_MS;
+        await waitFor('calls after the next recheck is due', () => callAgain() && Date.now() > dueAt);
+        answer();
+        expect(new Set(await Promise.all(calls))).toEqual(new Set(['answered']));
 
         const forged = await fetch(`${callbackOf(world)}?code=1&state=x`, { redirect: 'manual' });
         expect(forged.headers.get('location')).toMatch(/^\/#error=This\+sign-in\+was\+not\+begun/);

@@ -14,6 +14,8 @@ export class GitHubSignIn {
   > = {};
   isRevoked = false;
   refreshes = 0;
+  /** New tokens are not handed out until this has resolved. */
+  slowness?: Promise<unknown>;
   private challenge: string | null = null;
   private readonly server = createServer((request, response) => void this.answer(request, response));
 
@@ -59,8 +61,11 @@ export class GitHubSignIn {
         .writeHead(302, { location: `${query.get('redirect_uri')}?code=1&state=${query.get('state')}` })
         .end();
     }
-    if (pathname === '/login/oauth/access_token')
-      return json(200, this.exchange(new URLSearchParams(await text(request))));
+    if (pathname === '/login/oauth/access_token') {
+      const reply = this.exchange(new URLSearchParams(await text(request)));
+      if ('access_token' in reply) await this.slowness;
+      return json(200, reply);
+    }
     if (!request.headers.authorization?.startsWith('Bearer ghu_'))
       return json(401, { message: 'Bad credentials' });
     const found =

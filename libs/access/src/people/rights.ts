@@ -1,6 +1,6 @@
-import type { Config } from '@landq/config';
+import type { Config, SignInConfig } from '@landq/config';
 import { messageOf, TransientFault, UserError } from '@landq/faults';
-import { claimRecheck, deleteSignIn, type SignInRow, updateSignIn } from '@landq/storage';
+import { deleteSignIn, findSignIn, type SignInRow, updateSignIn } from '@landq/storage';
 import type { Context } from '@landq/worker';
 import ms from 'ms';
 import { Grant, renewed, signInEnded } from './grant';
@@ -27,6 +27,26 @@ async function recheck({ db, config }: Context, provider: Provider, row: SignInR
   return person;
 }
 
+/** Returns nothing if another call does the recheck. A refresh token may work only once, so only one call may use it. */
+async function recheckAlone(
+  context: Context,
+  signIn: SignInConfig,
+  { id, triedAt }: SignInRow,
+): Promise<Person | undefined> {
+  const { db } = context;
+  const lock = await db.tryLock(`sign-in/${id}`);
+  if (!lock) return undefined;
+  try {
+    // The last holder of the lock may have stored a new refresh token since the caller read the row.
+    const row = await findSignIn(db, id);
+    if (row?.triedAt !== triedAt) return undefined;
+    await updateSignIn(db, id, { triedAt: Date.now() });
+    return await recheck(context, await openProvider(signIn), row);
+  } finally {
+    await lock.release();
+  }
+}
+
 /** The person of a sign-in, with roles that the provider has confirmed lately. It ends a sign-in that has none left. */
 export async function presentPerson(context: Context, row: SignInRow): Promise<Person> {
   const {
@@ -38,9 +58,10 @@ export async function presentPerson(context: Context, row: SignInRow): Promise<P
   if (!signIn || row.expiresAt <= now)
     throw new UserError('unauthorized', 'The session has ended. Sign in again.');
 
-  if (now - row.triedAt >= signIn.recheck && (await claimRecheck(db, row, now))) {
+  if (now - row.triedAt >= signIn.recheck) {
     try {
-      return await recheck(context, await openProvider(signIn), row);
+      const person = await recheckAlone(context, signIn, row);
+      if (person) return person;
     } catch (error) {
       if (error instanceof UserError) {
         await deleteSignIn(db, row.id);

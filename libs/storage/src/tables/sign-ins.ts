@@ -31,16 +31,6 @@ export async function insertSignIn(db: Sql, signIn: SignInRow): Promise<void> {
 export const findSignIn = (db: Sql, id: string): Promise<SignInRow | undefined> =>
   readOne(Columns, query(db).selectFrom('signIns').selectAll().where('id', '=', id));
 
-/** Returns false if another call has claimed this recheck. A refresh token may work only once, so only one may use it. */
-export async function claimRecheck(db: Sql, { id, triedAt }: SignInRow, now: number): Promise<boolean> {
-  const { numUpdatedRows } = await query(db)
-    .updateTable('signIns')
-    .set({ triedAt: now })
-    .where((eb) => eb.and({ id, triedAt }))
-    .executeTakeFirstOrThrow();
-  return numUpdatedRows > 0;
-}
-
 export async function updateSignIn(db: Sql, id: string, changes: Partial<SignInRow>): Promise<void> {
   await query(db).updateTable('signIns').set(encoderOf(Columns)(changes)).where('id', '=', id).execute();
 }
