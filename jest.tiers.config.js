@@ -1,5 +1,4 @@
-const { join } = require('node:path');
-const config = require('../../jest.config');
+const config = require('./jest.config');
 
 /** The stories of all that surrounds the pipeline. Most need a forge, a browser, an agent or a package manager. */
 const SLOW = ['agents', 'dashboard', 'faults', 'forge', 'isolation', 'release', 'team'].map(
@@ -20,4 +19,4 @@ const TIERS = {
 };
 
 /** Jest's config for the tier that TEST_TIER names. */
-module.exports = { ...config, rootDir: join(__dirname, '../..'), ...TIERS[process.env.TEST_TIER] };
+module.exports = { ...config, ...TIERS[process.env.TEST_TIER] };
