@@ -109,7 +109,7 @@ export default ts.config(
     files: ['{apps,libs}/**/*.{ts,tsx}'],
     ignores: [
       'libs/{database,platform-publish,platform-consume,storage,servers,testing}/**',
-      '{apps,libs}/**/*.test.ts',
+      'libs/**/*.test.ts',
     ],
     rules: { 'landq/no-sql': 'error' },
   },

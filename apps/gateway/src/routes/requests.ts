@@ -10,11 +10,18 @@ import {
   WithReason,
 } from '@landq/contracts';
 import { retry, revert, submit } from '@landq/intake';
-import { cancel, fullRequestView, requestView, requestViews, setPriority } from '@landq/queue';
+import {
+  cancel,
+  cursorOf,
+  fullRequestView,
+  requestView,
+  requestViews,
+  searchRequests,
+  setPriority,
+} from '@landq/queue';
 import { findRequest, listRequests, type RequestRow } from '@landq/storage';
 import { type Context, follow } from '@landq/worker';
 import { z } from 'zod';
-import { cursorOf, searchRequests } from '../requests/search';
 import {
   found,
   InQueue,

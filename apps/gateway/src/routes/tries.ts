@@ -1,7 +1,7 @@
 import { NewTry, TryView } from '@landq/contracts';
 import { submitTry } from '@landq/intake';
 import { findTry } from '@landq/storage';
-import { tryView } from '../requests/try-view';
+import { tryView } from '../try-view';
 import { found, InQueue, Numbered, repositoryNamed, type Routes } from '../route';
 
 const TRIES = '/v1/queues/:queue/tries';
