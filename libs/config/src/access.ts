@@ -9,6 +9,7 @@ export const Variables = named(
 export type Variables = z.infer<typeof Variables>;
 
 export const SandboxMode = oneOf(['auto', 'strict', 'off']);
+export type SandboxMode = z.infer<typeof SandboxMode>;
 
 const paths = (): z.ZodType<string[]> => list(text('a path'), 'paths');
 

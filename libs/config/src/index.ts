@@ -1,4 +1,4 @@
-export type { Variables } from './access';
+export type { SandboxMode, Variables } from './access';
 export * from './agents';
 export * from './ci';
 export * from './compare';

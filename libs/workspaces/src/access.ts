@@ -1,13 +1,12 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { type CiConfig, resolveFrom, resolveVariables } from '@landq/config';
+import { type CiConfig, resolveFrom, resolveVariables, type SandboxMode } from '@landq/config';
 import { ACCOUNTS_FILE, accountsWithHome, homesOf } from './home/home';
 import { globalNpmSettings } from './home/registries';
 import { isWithin } from './paths';
 import type { Confinement } from './sandbox/launch';
 import { machineSockets } from './sandbox/mounts';
-import type { SandboxMode } from './sandbox/support';
 import type { WorkArea } from './work-area';
 
 /** What all of a worker's workspaces have in common. */

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Command, CommandResult } from '@landq/processes';
@@ -166,7 +166,7 @@ export class Workspace {
   private makeHome(files: Map<string, string>): void {
     const { sandbox, readable, writable, origin } = this.access;
     // Under `off`, commands have the user's own home.
-    if (sandbox === 'off') return makeHome(this.home, { files: new Map(), linked: [], userHomes: [] });
+    if (sandbox === 'off') return void mkdirSync(this.home);
     makeHome(this.home, {
       files: new Map([['.gitconfig', gitConfig(origin)], ...files]),
       linked: [...this.tools, ...readable, ...writable],

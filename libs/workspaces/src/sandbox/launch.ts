@@ -1,12 +1,13 @@
 import { chmodSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { SandboxMode } from '@landq/config';
 import { TransientFault } from '@landq/faults';
 import { type Command, type CommandResult, runCommand } from '@landq/processes';
 import { bubblewrap } from './bubblewrap';
 import type { Rule } from './mounts';
 import { privateNetwork, RESOLVER_FILE, resolverText } from './network';
-import { type SandboxMode, sandboxSupport } from './support';
+import { sandboxSupport } from './support';
 
 /** A new, empty folder on disk, or a new file, in place of the machine's. */
 type Fresh = { path: string; kind: 'new folder' | 'new file'; text?: string };

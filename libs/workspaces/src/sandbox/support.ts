@@ -5,8 +5,6 @@ import { provideTool, type Tool } from '@landq/servers';
 import { bubblewrap } from './bubblewrap';
 import { privateNetwork } from './network';
 
-export type SandboxMode = 'auto' | 'strict' | 'off';
-
 /** How much of the sandbox works on this machine. */
 export interface SandboxSupport {
   /** The program that gives a command its own files and processes. */
