@@ -96,7 +96,7 @@ export default ts.config(
     },
   },
   {
-    files: ['**/*.test.ts', 'libs/workspaces/src/testing/**'],
+    files: ['**/*.test.ts', 'libs/sandbox/src/testing/**'],
     languageOptions: { globals: globals.jest },
     rules: { '@nx/enforce-module-boundaries': boundaries(['@landq/testing', 'fast-check']) },
   },

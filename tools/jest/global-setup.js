@@ -8,7 +8,7 @@ module.exports = async function globalSetup() {
   const redis = !process.env.LANDQ_TEST_REDIS_URL;
   // Jest does not map the workspace's import paths for this file; tsx does.
   const { startServers } = tsx.require('@landq/servers', __filename);
-  const { sandboxSupport } = tsx.require('@landq/workspaces', __filename);
+  const { sandboxSupport } = tsx.require('@landq/sandbox', __filename);
   const { problem } = await sandboxSupport(console.error);
   const scratch = makeScratchFolder();
   const [servers, pack] = await Promise.all([

@@ -9,7 +9,7 @@ import { git, type GitOptions, tryGit } from '@landq/git';
 import { fetchTip, readRemote } from '@landq/queue';
 import { type AgentRow, updateAgent } from '@landq/storage';
 import { agentClonesDir, type Context, type Repository } from '@landq/worker';
-import { makePrivateFolder, removeFolder, sharedFolderIn, type Workspace } from '@landq/workspaces';
+import { makePrivateFolder, removeFolder, sharedFolderIn, type Workspace } from '@landq/sandbox';
 import { branchPrefix } from './branches';
 
 const FETCH = [

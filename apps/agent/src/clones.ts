@@ -6,7 +6,7 @@ import { agentId } from '@landq/contracts';
 import { messageOf } from '@landq/faults';
 import { type AgentCloneRow, type AgentRow, deleteAgentClone, insertAgentClone } from '@landq/storage';
 import type { Context } from '@landq/worker';
-import { removeFolder } from '@landq/workspaces';
+import { removeFolder } from '@landq/sandbox';
 import { clonesOf, type AgentClone } from './agent-clone';
 
 const YEARS_AHEAD = 10;

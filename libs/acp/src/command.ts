@@ -1,6 +1,6 @@
 import { isAbsolute, resolve } from 'node:path';
 import { type ProviderConfig, resolveVariables } from '@landq/config';
-import { accessFor, pathsOfScript, Workspace, type WorkspaceHost } from '@landq/workspaces';
+import { accessFor, pathsOfScript, Workspace, type WorkspaceHost } from '@landq/sandbox';
 import which from 'which';
 import { PRESETS } from './presets';
 

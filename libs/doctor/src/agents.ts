@@ -6,7 +6,7 @@ import { type Finding, ok, problem } from '@landq/forges';
 import { git } from '@landq/git';
 import type { Backend } from '@landq/mcp';
 import { type Settings, workspaceHostFor } from '@landq/worker';
-import { closeWorkArea, openWorkArea } from '@landq/workspaces';
+import { closeWorkArea, openWorkArea } from '@landq/sandbox';
 
 const CHECK = 'agent';
 const TOOLS_MS = 10_000;

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { type CiConfig, commandsOf, type QueueConfig, resolveFrom } from '@landq/config';
 import { type Finding, warning } from '@landq/forges';
-import { isInherited } from '@landq/workspaces';
+import { isInherited } from '@landq/sandbox';
 
 /** landq or the shell sets these. */
 const ALWAYS_SET = /^(LANDQ_\w+|CI|HOME|TMPDIR|PWD|OLDPWD|IFS|PPID|OPTARG|OPTIND|RANDOM|UID)$/;

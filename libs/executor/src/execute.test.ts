@@ -2,7 +2,7 @@ import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { git } from '@landq/git';
-import { accessFor, openWorkArea, removeFolder, Setups, SetupStore, Workspace } from '@landq/workspaces';
+import { accessFor, openWorkArea, removeFolder, Setups, SetupStore, Workspace } from '@landq/sandbox';
 import { execute } from './execute';
 
 const reportOf = (failure) =>

@@ -1,4 +1,4 @@
-import { downloadsFor, type StoredSetup, type Workspace } from '@landq/workspaces';
+import { downloadsFor, type StoredSetup, type Workspace } from '@landq/sandbox';
 import { Masking } from './masking';
 import { Shell } from './shell';
 import type { Ending, ExecutorPort, Outcome, Task } from './task';

@@ -1,7 +1,7 @@
 import { formatDuration } from '@landq/config';
 import { showsShortage } from '@landq/faults';
 import { type CommandResult, succeeded } from '@landq/processes';
-import { isDiskFull, type StepOptions, type Workspace } from '@landq/workspaces';
+import { isDiskFull, type StepOptions, type Workspace } from '@landq/sandbox';
 import type { Ending, ExecutorPort, Task } from './task';
 
 /** A shell, and bubblewrap, report a child's death by SIGHUP, SIGINT, SIGKILL or SIGTERM with these exit codes. */

@@ -1,7 +1,7 @@
 import { resolveVariables } from '@landq/config';
 import { type Ending, execute, type ExecutorPort, type Task } from '@landq/executor';
 import { TransientFault } from '@landq/faults';
-import { accessFor, downloadEnv, type Workspace } from '@landq/workspaces';
+import { accessFor, downloadEnv, type Workspace } from '@landq/sandbox';
 import { noVerdict } from './no-verdict';
 import type { RunJob, RunOwner, RunResult } from './run';
 import { judgeTests, triageOf } from './tests/judge';

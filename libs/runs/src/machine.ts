@@ -3,7 +3,7 @@ import { type CiConfig, resolveVariables } from '@landq/config';
 import { UserError } from '@landq/contracts';
 import { type Finding, ok, problem, warning } from '@landq/forges';
 import { tryGit } from '@landq/git';
-import { packagesAbove, sandboxSupport } from '@landq/workspaces';
+import { packagesAbove, sandboxSupport } from '@landq/sandbox';
 import type { Logger } from 'pino';
 import { runnerFor } from './runners';
 

@@ -10,7 +10,7 @@ import {
   statusOfRun,
   withQueueLock,
 } from '@landq/storage';
-import type { Checkouts, Setups, WorkspaceHost } from '@landq/workspaces';
+import type { Checkouts, Setups, WorkspaceHost } from '@landq/sandbox';
 import type { TestOutcome } from './tests/outcome';
 import { recordTests } from './tests/record';
 

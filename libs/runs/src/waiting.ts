@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { NamedLock } from '@landq/database';
 import { countSlotsInUse, updateRunningRun } from '@landq/storage';
-import { sandboxSupport, takeTurn, type Workspace } from '@landq/workspaces';
+import { sandboxSupport, takeTurn, type Workspace } from '@landq/sandbox';
 import type { Lease } from './lease';
 import { type RunIdentity, runKey, type RunOwner, type RunResult } from './run';
 

@@ -1,6 +1,6 @@
 import type { Clone } from '@landq/git';
 import { EVERY_SCOPE } from '@landq/planner';
-import type { Access, Checkouts } from '@landq/workspaces';
+import type { Access, Checkouts } from '@landq/sandbox';
 import type { Edit } from './edits';
 
 export interface AnalyserOptions {

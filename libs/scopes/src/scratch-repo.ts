@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Clone, git } from '@landq/git';
-import { accessFor, Checkouts } from '@landq/workspaces';
+import { accessFor, Checkouts } from '@landq/sandbox';
 import { type Analyser, createAnalyser, type ScopeSettings } from './analyser';
 
 /** The content of each file by its path. A value of null deletes the file. */

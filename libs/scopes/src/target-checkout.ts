@@ -3,7 +3,7 @@ import { rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { Mask } from '@landq/processes';
-import { findMatching, type Workspace } from '@landq/workspaces';
+import { findMatching, type Workspace } from '@landq/sandbox';
 import type { AnalyserOptions } from './method';
 
 export interface ToolCommand {

@@ -32,7 +32,7 @@ export async function openScopeFinder(
 ): Promise<ScopeFinder> {
   // These take long to load, and every command of the CLI loads this file.
   const { createAnalyser } = await import('@landq/scopes');
-  const { accessFor, Checkouts, closeWorkArea, openWorkArea } = await import('@landq/workspaces');
+  const { accessFor, Checkouts, closeWorkArea, openWorkArea } = await import('@landq/sandbox');
   const area = await openWorkArea(process.env.LANDQ_WORK_DIR || '/tmp');
   const clone = new Clone(join(area.dir, 'history.git'));
   const host = { area, hidden: [], configFolder: resolve(repo), userEnv: process.env };

@@ -5,7 +5,7 @@ import { type Database, migrate, openDatabase } from '@landq/database';
 import { UserError } from '@landq/faults';
 import { consume, openBus, type Stop } from '@landq/platform-consume';
 import { migrations } from '@landq/storage';
-import { closeWorkArea, openWorkArea } from '@landq/workspaces';
+import { closeWorkArea, openWorkArea } from '@landq/sandbox';
 import { destination, type Logger, pino } from 'pino';
 import { Histogram, Registry } from 'prom-client';
 import { type App, type Context, queueTimer } from './app';

@@ -3,7 +3,7 @@ import type { Config, QueueConfig } from '@landq/config';
 import type { Database } from '@landq/database';
 import { TransientFault } from '@landq/faults';
 import { createQueues } from '@landq/storage';
-import { SetupStore, type WorkArea } from '@landq/workspaces';
+import { SetupStore, type WorkArea } from '@landq/sandbox';
 import { retiredQueues } from './config-in-force';
 import { openRepository, type Repository } from './repository';
 import type { Settings } from './settings';

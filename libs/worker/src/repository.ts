@@ -12,7 +12,7 @@ import {
   Setups,
   type SetupStore,
   type WorkspaceHost,
-} from '@landq/workspaces';
+} from '@landq/sandbox';
 
 /** A queue's repository as one worker sees it. Everything that it keeps on disk is a cache. */
 export interface Repository {

@@ -3,7 +3,7 @@ import { type Config, withoutSecrets } from '@landq/config';
 import { withoutRepositoryVariables } from '@landq/git';
 import { hashOf } from '@landq/storage';
 import { loginsFile } from '@landq/terminal';
-import { sharedFolderIn, type WorkArea, type WorkspaceHost } from '@landq/workspaces';
+import { sharedFolderIn, type WorkArea, type WorkspaceHost } from '@landq/sandbox';
 import type { Settings } from './settings';
 
 /** Programs read files such as CLAUDE.md from every folder above their clone, so it lies under no folder of the user's. */

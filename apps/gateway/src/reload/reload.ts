@@ -10,7 +10,7 @@ import {
 import { type Reload, type ReloadView, UserError } from '@landq/contracts';
 import { findConfigInForce, lockConfigInForce } from '@landq/storage';
 import { type Context, replaceConfig } from '@landq/worker';
-import { whyNoSandbox } from '@landq/workspaces';
+import { whyNoSandbox } from '@landq/sandbox';
 import { voidedBy } from './preview';
 
 const ADOPTION_MS = 5_000;

@@ -1,6 +1,6 @@
 import { messageOf } from '@landq/faults';
 import { every } from '@landq/platform-consume';
-import type { Workspace } from '@landq/workspaces';
+import type { Workspace } from '@landq/sandbox';
 import { checkOut, executeJob } from '../execution';
 import { claimWithLease, type Lease, leaseWatcher } from '../lease';
 import { LogWriter } from '../logs';

@@ -3,7 +3,7 @@ import { cp } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Migration, Sql } from '@landq/database';
 import { canonicalUrl } from '@landq/git';
-import { makePrivateFolder } from '@landq/workspaces';
+import { makePrivateFolder } from '@landq/sandbox';
 import { indexRowsOf } from '../search-terms';
 import { insertRequestTerms } from '../tables/request-terms';
 import { lastConfig, type Upgrader } from './upgrader';

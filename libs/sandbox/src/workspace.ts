@@ -9,9 +9,9 @@ import { removeFolder } from './files';
 import { homesOf, makeHome } from './home/home';
 import { readRegistries, type Registries } from './home/registries';
 import { pathsOfProgram, toolPaths } from './home/tools';
-import { type Confinement, prefixFor, runConfined } from './sandbox/launch';
-import type { Rule } from './sandbox/mounts';
-import { loopbackPortsOf } from './sandbox/network';
+import { type Confinement, prefixFor, runConfined } from './confine/launch';
+import type { Rule } from './confine/mounts';
+import { loopbackPortsOf } from './confine/network';
 import { restoreWorkArea } from './work-area';
 
 /** `env` is added to the workspace's environment. */

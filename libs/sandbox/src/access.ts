@@ -5,8 +5,8 @@ import { type CiConfig, resolveFrom, resolveVariables, type SandboxMode } from '
 import { ACCOUNTS_FILE, accountsWithHome, homesOf } from './home/home';
 import { globalNpmSettings } from './home/registries';
 import { isWithin } from './paths';
-import type { Confinement } from './sandbox/launch';
-import { machineSockets } from './sandbox/mounts';
+import type { Confinement } from './confine/launch';
+import { machineSockets } from './confine/mounts';
 import type { WorkArea } from './work-area';
 
 /** What all of a worker's workspaces have in common. */
