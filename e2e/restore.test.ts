@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { readRemote, recordTipIfMoved } from '@landq/queue';
 import { getQueue } from '@landq/storage';
 import { waitFor } from '@landq/testing';
-import { openRepository, readConfigFile } from '@landq/worker';
+import { openQueueContext, readConfigFile } from '@landq/worker';
 import { backUp, story } from './support';
 
 test(
@@ -155,12 +155,12 @@ test(
     // This plays a worker that read the queue before the landings, and takes its lock just after the restore.
     const { config } = readConfigFile(world.configFile);
     const host = { db, cacheDir: join(world.folder, 'late-worker'), workspaces: { env: process.env } };
-    const repository = openRepository('main', config.queues.main, host);
+    const queueContext = openQueueContext('main', config.queues.main, host);
     jest.spyOn(db, 'transaction').mockImplementationOnce(async (work) => {
       await restore();
       return db.transaction(work);
     });
-    await recordTipIfMoved(repository, before, await readRemote(repository));
+    await recordTipIfMoved(queueContext, before, await readRemote(queueContext));
     await world.start();
 
     for (const [at, id] of ids.entries()) {

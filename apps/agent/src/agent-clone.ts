@@ -8,7 +8,7 @@ import { UserError } from '@landq/contracts';
 import { git, type GitOptions, tryGit } from '@landq/git';
 import { fetchTip, readRemote } from '@landq/queue';
 import { type AgentRow, updateAgent } from '@landq/storage';
-import { agentClonesDir, type Context, type Repository } from '@landq/worker';
+import { agentClonesDir, type Context, type QueueContext } from '@landq/worker';
 import { makePrivateFolder, removeFolder, sharedFolderIn, type Workspace } from '@landq/sandbox';
 import { branchPrefix } from './branches';
 
@@ -67,13 +67,13 @@ export class AgentClone {
   }
 
   /** It is looked up each time, since a reload replaces it. */
-  private get repository(): Repository {
-    return this.context.repository(this.queue);
+  private get queueContext(): QueueContext {
+    return this.context.contextOf(this.queue);
   }
 
   /** Each process gets a new home. The last one must have ended. */
   async commandForProcess(): Promise<AgentCommand> {
-    const { workspaces } = this.repository;
+    const { workspaces } = this.queueContext;
     await this.removeHome();
     this.processWorkspace = await workspaceFor(workspaces, this.provider, this.dir);
     return commandOf(this.provider, this.processWorkspace, workspaces.configFolder);
@@ -88,7 +88,7 @@ export class AgentClone {
     readable: string[],
     work: (options: GitOptions, prefix: string[]) => Promise<T>,
   ): Promise<T> {
-    const { workspaces, config } = this.repository;
+    const { workspaces, config } = this.queueContext;
     const sandbox = await workspaceFor(workspaces, this.provider, this.dir);
     try {
       const unset = Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined]));
@@ -105,7 +105,7 @@ export class AgentClone {
 
   /** It may also read landq's clone, to fetch from it. */
   private git(...args: string[]): Promise<string> {
-    return this.confined([this.repository.clone.dir], (options, prefix) =>
+    return this.confined([this.queueContext.clone.dir], (options, prefix) =>
       git(args, { ...options, cwd: this.dir, prefix }),
     );
   }
@@ -115,16 +115,16 @@ export class AgentClone {
    * target.
    */
   private async create(agent: AgentRow): Promise<void> {
-    const { repository } = this;
-    const { target, tip, refs } = await readRemote(repository);
+    const { queueContext } = this;
+    const { target, tip, refs } = await readRemote(queueContext);
     const own = [...refs].flatMap(([ref, sha]) => (ref.startsWith(branchPrefix(agent)) ? { ref, sha } : []));
-    const gone = await repository.remote.fetch(own);
+    const gone = await queueContext.remote.fetch(own);
     const shas = own.map(({ sha }) => sha).filter((sha) => !gone.has(sha));
-    await fetchTip(repository, { target, tip });
+    await fetchTip(queueContext, { target, tip });
 
     await mkdir(this.dir, { recursive: true });
     await this.git('init', '--quiet');
-    await this.git('config', 'user.email', repository.config.committer.email);
+    await this.git('config', 'user.email', queueContext.config.committer.email);
     await this.importTip(target, tip, shas);
     const start =
       shas.length > 0 ? await this.git('rev-list', '--date-order', '--max-count=1', ...shas) : tip;
@@ -135,7 +135,7 @@ export class AgentClone {
   private async importTip(target: string, tip: string, others: string[] = []): Promise<void> {
     this.target = target.replace('refs/heads/', 'origin/');
     if (tip === this.tip) return;
-    await this.git(...FETCH, this.repository.clone.dir, `+${tip}:refs/remotes/${this.target}`, ...others);
+    await this.git(...FETCH, this.queueContext.clone.dir, `+${tip}:refs/remotes/${this.target}`, ...others);
     this.tip = tip;
   }
 
@@ -147,8 +147,8 @@ export class AgentClone {
     try {
       if (this.author !== name) await this.git('config', 'user.name', name);
       this.author = name;
-      const seen = await readRemote(this.repository);
-      await fetchTip(this.repository, seen);
+      const seen = await readRemote(this.queueContext);
+      await fetchTip(this.queueContext, seen);
       await this.importTip(seen.target, seen.tip);
     } catch {
       // The next turn tries again.
@@ -164,7 +164,7 @@ export class AgentClone {
         throw new UserError('unknown-change', `Your clone has no branch or commit ${JSON.stringify(ref)}.`);
       }
       const uploadPack = [...prefix, 'git', 'upload-pack'].map(quotedForShell).join(' ');
-      await this.repository.clone.git([...FETCH, `--upload-pack=${uploadPack}`, this.dir, sha], options);
+      await this.queueContext.clone.git([...FETCH, `--upload-pack=${uploadPack}`, this.dir, sha], options);
       return sha;
     });
   }

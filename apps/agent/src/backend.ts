@@ -99,7 +99,7 @@ export function backendFor(
     request: inTurn(async (_, n) => {
       const request = await findRequest(db, queue, n);
       if (!request) throw new UserError('not-found', `There is no request ${requestId(queue, n)}.`);
-      return fullRequestView(context.repository(queue), request);
+      return fullRequestView(context.contextOf(queue), request);
     }),
     logTail: inTurn(async (_, build, bytes) => {
       if (!(await findBuild(db, queue, build)))

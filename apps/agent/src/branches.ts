@@ -1,12 +1,12 @@
 import type { AgentKey } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 
 /** Returns the prefix of the branches that an agent's commits are pushed to. */
 export const branchPrefix = ({ queue, n }: AgentKey): string => `refs/heads/landq-agent/${queue}/${n}/`;
 
 /** With `lease`, the push is refused unless the branch is at that commit. */
 export async function pushBranch(
-  { remote }: Repository,
+  { remote }: QueueContext,
   ref: string,
   sha: string,
   lease?: string,

@@ -42,8 +42,8 @@ export class Host {
   }
 
   private async takeOpenTurns(): Promise<void> {
-    const { db, repositories } = this.context;
-    const queues = repositories.map(({ queue }) => queue);
+    const { db, queueContexts } = this.context;
+    const queues = queueContexts.map(({ queue }) => queue);
     const open = await listClaimableAgents(db, queues, this.lease.owner, this.settings.maxProcesses * 2);
     for (const key of open) await this.runOpenTurn(key);
   }
@@ -67,9 +67,9 @@ export class Host {
   }
 
   private claim({ queue, n }: AgentKey): Promise<boolean> {
-    // Looking up the repository throws if this replica's config lacks the queue.
-    const repository = this.context.repository(queue);
-    return claimAgent(repository.db, { queue, n }, this.lease.owner);
+    // Looking up the queue throws if this replica's config lacks the queue.
+    const queueContext = this.context.contextOf(queue);
+    return claimAgent(queueContext.db, { queue, n }, this.lease.owner);
   }
 
   /**

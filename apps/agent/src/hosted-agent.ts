@@ -164,7 +164,7 @@ export class HostedAgent {
       await removeClones(context, await listAgentClones(context.db, key));
       await purgeAgent(context.db, key);
       context.log.info("a deleted agent's transcript was removed");
-      return readRemote(context.repository(key.queue))
+      return readRemote(context.contextOf(key.queue))
         .then(({ refs }) => removeEndedBranches(context, agent, [...refs.keys()]))
         .catch((error: unknown) =>
           context.log.warn({ fault: messageOf(error) }, "a deleted agent's branches stay on the remote"),

@@ -20,7 +20,7 @@ export const reportLandResult = defineEffect(landResult, async ({ queue, request
   if (unused.length === 0) return;
   // If this fails, the agent's next `land` deletes the branches.
   await context
-    .repository(queue)
+    .contextOf(queue)
     .remote.deleteRefs(unused)
     .catch((error: unknown) =>
       log.warn({ fault: messageOf(error) }, "an agent's landed branch stays for now"),
@@ -29,9 +29,9 @@ export const reportLandResult = defineEffect(landResult, async ({ queue, request
 
 export const reportReview = defineEffect(
   changesRequested,
-  async ({ queue, request: n, pull, review }, { db, config, repository }) => {
+  async ({ queue, request: n, pull, review }, { db, config, contextOf }) => {
     const { agentId } = await getRequest(db, queue, n);
-    const found = (await (await repository(queue).forge()).changeRequests(pull)).find(
+    const found = (await (await contextOf(queue).forge()).changeRequests(pull)).find(
       ({ id }) => id === review,
     );
     if (agentId && found) await db.transaction((tx) => deliverReview(tx, config, agentId, pull, found));

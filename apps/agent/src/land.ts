@@ -6,7 +6,7 @@ import { needsPull, submit } from '@landq/intake';
 import type { Mask } from '@landq/processes';
 import { fetchTip, fullRefsOf, fullRequestView, hasForge, readRemote } from '@landq/queue';
 import { type AgentKey, type AgentRow, listAgentChanges } from '@landq/storage';
-import type { Context, Repository } from '@landq/worker';
+import type { Context, QueueContext } from '@landq/worker';
 import { branchPrefix, pushBranch } from './branches';
 import { maskCommitMessages } from './masking';
 import { openPullsOf, pushAsPull } from './pulls';
@@ -22,12 +22,12 @@ export interface Landing {
 
 /** Deletes the agent's branches among `refs` that neither a request in flight nor an open pull request needs. */
 export async function removeEndedBranches(context: Context, agent: AgentRow, refs: string[]): Promise<void> {
-  const repository = context.repository(agent.queue);
-  const { db, queue, remote } = repository;
+  const queueContext = context.contextOf(agent.queue);
+  const { db, queue, remote } = queueContext;
   const own = refs.filter((ref) => ref.startsWith(branchPrefix(agent)));
   if (own.length === 0) return;
   const open = await listAgentChanges(db, queue, agentId(queue, agent.n));
-  const pulls = hasForge(repository) ? await openPullsOf(repository, agent) : [];
+  const pulls = hasForge(queueContext) ? await openPullsOf(queueContext, agent) : [];
   const inUse = [
     ...fullRefsOf(open.flatMap(({ changes }) => changes)),
     ...pulls.map(({ branch }) => `refs/heads/${branch}`),
@@ -40,17 +40,17 @@ export async function removeEndedBranches(context: Context, agent: AgentRow, ref
 
 /** Returns the change to submit: a pull request where the forge requires one, and otherwise a branch. */
 async function publishCommit(
-  repository: Repository,
+  queueContext: QueueContext,
   agent: AgentRow,
   tip: string,
   sha: string,
   pull?: number,
 ): Promise<string> {
-  if (hasForge(repository) && (await needsPull(repository)))
-    return `#${await pushAsPull(repository, agent, tip, sha, pull)}`;
+  if (hasForge(queueContext) && (await needsPull(queueContext)))
+    return `#${await pushAsPull(queueContext, agent, tip, sha, pull)}`;
   // Each commit gets its own branch, so that submitting more work does not make a request in flight stale.
   const ref = `${branchPrefix(agent)}${shortSha(sha)}`;
-  await pushBranch(repository, ref, sha);
+  await pushBranch(queueContext, ref, sha);
   return ref.replace('refs/heads/', '');
 }
 
@@ -64,7 +64,7 @@ export async function landCommit(
   clone: AgentClone,
   { ref, pull, mask, holdTurnOpen }: Landing,
 ): Promise<RequestView> {
-  const repository = context.repository(key.queue);
+  const queueContext = context.contextOf(key.queue);
   const { maxRounds } = context.config.agents ?? NO_AGENTS;
   const agent = await readAgent(context.db, key);
   if (agent.rounds >= maxRounds) {
@@ -74,20 +74,20 @@ export async function landCommit(
     );
   }
 
-  const seen = await readRemote(repository);
-  await fetchTip(repository, seen);
-  const sha = await maskCommitMessages(mask, repository.clone, seen.tip, await clone.exportCommit(ref));
-  if (await repository.clone.isAncestor(sha, seen.tip)) {
+  const seen = await readRemote(queueContext);
+  await fetchTip(queueContext, seen);
+  const sha = await maskCommitMessages(mask, queueContext.clone, seen.tip, await clone.exportCommit(ref));
+  if (await queueContext.clone.isAncestor(sha, seen.tip)) {
     throw new UserError('invalid', `${ref} holds nothing that the target lacks. Commit your work first.`);
   }
 
   await context.db.transaction(holdTurnOpen);
-  const change = await publishCommit(repository, agent, seen.tip, sha, pull);
+  const change = await publishCommit(queueContext, agent, seen.tip, sha, pull);
   const id = agentId(key.queue, key.n);
-  const { request } = await submit(repository, { changes: [change], agentId: id }, id, {
+  const { request } = await submit(queueContext, { changes: [change], agentId: id }, id, {
     onAccepted: async ({ tx }) => void (await holdTurnOpen(tx)),
   });
   // If this fails, the next `land` tries again.
   await removeEndedBranches(context, agent, [...seen.refs.keys()]).catch(() => undefined);
-  return fullRequestView(repository, request);
+  return fullRequestView(queueContext, request);
 }

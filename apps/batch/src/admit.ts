@@ -26,7 +26,7 @@ import {
   updateRequest,
   withQueueLock,
 } from '@landq/storage';
-import { defineEffect, type Repository } from '@landq/worker';
+import { defineEffect, type QueueContext } from '@landq/worker';
 import { examine, type Examined } from './examine';
 import type { Fetched } from './fetched';
 
@@ -35,51 +35,51 @@ const AT_A_TIME = 64;
 /** Gives every accepted request its place in the line. The oldest goes first, so that a stack's lower part is there. */
 export const admitRequests = defineEffect(
   requestAccepted,
-  async ({ queue }, { db, repository: repositoryOf }) => {
-    const repository = repositoryOf(queue);
+  async ({ queue }, { db, contextOf }) => {
+    const queueContext = contextOf(queue);
     for (;;) {
       const accepted = await listRequestsToAdmit(db, queue, AT_A_TIME);
       if (accepted.length === 0) return;
 
-      const fetched = await fetchChanges(repository, accepted);
+      const fetched = await fetchChanges(queueContext, accepted);
       for (const request of accepted) {
         await onBehalfOf(requestId(queue, request.n), async () => {
-          const examined = await examine(repository, fetched, request);
+          const examined = await examine(queueContext, fetched, request);
           await withQueueLock(db, queue, async (locked) => {
             await place(locked, request, examined);
-            if (repository.config.forge) await releaseRequestsHeldBy(locked, request.n);
+            if (queueContext.config.forge) await releaseRequestsHeldBy(locked, request.n);
           });
         });
       }
-      await repository.remote.markTip(fetched.tip);
+      await queueContext.remote.markTip(fetched.tip);
     }
   },
   { collapse: true },
 );
 
 /** One fetch brings the tip and all the requests' changes. */
-async function fetchChanges(repository: Repository, accepted: RequestRow[]): Promise<Fetched> {
-  const state = await getQueue(repository.db, repository.queue);
+async function fetchChanges(queueContext: QueueContext, accepted: RequestRow[]): Promise<Fetched> {
+  const state = await getQueue(queueContext.db, queueContext.queue);
   // The gateway has just read the remote. If it saw the stored tip, there is no need to read it again.
   const sawStoredTip = ({ tipSeen, destination }: RequestRow): boolean =>
     tipSeen === state.tip && sameDestination(destination, state.destination);
   const { target, tip } =
     state.tip !== null && accepted.every(sawStoredTip)
-      ? { target: await targetRef(repository), tip: state.tip }
-      : await observeTarget(repository);
+      ? { target: await targetRef(queueContext), tip: state.tip }
+      : await observeTarget(queueContext);
 
   const changes = accepted.flatMap((request) => request.changes);
   const wants = changes.flatMap(({ sha, fullRef, pull }) => [
     { sha, ref: fullRef },
     ...(pull?.baseSha ? [{ sha: pull.baseSha }] : []),
   ]);
-  const gone = await repository.remote.fetch([{ sha: tip, ref: target }, ...wants]);
+  const gone = await queueContext.remote.fetch([{ sha: tip, ref: target }, ...wants]);
   if (gone.has(tip)) {
-    await observeTarget(repository);
+    await observeTarget(queueContext);
     throw new TransientFault('the target was rewritten while it was being fetched');
   }
   const heads = changes.map(({ sha }) => sha).filter((sha) => !gone.has(sha));
-  const commits = await commitsOfEach(repository.clone, tip, heads);
+  const commits = await commitsOfEach(queueContext.clone, tip, heads);
   const firstUnseenLanding = state.openLanding ?? state.lastLanding + 1;
   return { target, tip, gone, commits, firstUnseenLanding };
 }

@@ -3,7 +3,7 @@ import { TransientFault } from '@landq/faults';
 import { type Commit, findRevert, isUndone, type LandedWork } from '@landq/git';
 import { bringsBackPurged, builtOnUnlanded, sameDestination } from '@landq/queue';
 import { findChangesBySha, findRequests, type PinnedChange, type RequestRow } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 import type { Fetched } from './fetched';
 
 type Beneath =
@@ -21,7 +21,7 @@ type Fate = { kind: 'stands'; work?: LandedWork } | { kind: 'reverted' } | { kin
 
 /** Finds what has become of `sha`, which a request landed under another ID. */
 async function fateOf(
-  { clone }: Repository,
+  { clone }: QueueContext,
   fetched: Fetched,
   { ending }: RequestRow,
   sha: string,
@@ -46,13 +46,13 @@ async function fateOf(
 
 /** Finds the earlier requests whose commits a change was written on top of. */
 export async function requestsBeneath(
-  repository: Repository,
+  queueContext: QueueContext,
   fetched: Fetched,
   request: RequestRow,
   change: PinnedChange,
   commits: Commit[],
 ): Promise<Beneath> {
-  const { db, queue, clone, remote } = repository;
+  const { db, queue, clone, remote } = queueContext;
   const own = commits.map(({ sha }) => sha).filter((sha) => sha !== change.sha);
   // A stacked pull request's base may have grown since it branched off.
   const base = change.pull?.baseSha;
@@ -93,7 +93,7 @@ export async function requestsBeneath(
     );
 
     // A commit that landed and was reverted counts as part of the change again. Leaving it out would land half the work.
-    const fate = landed && (await fateOf(repository, fetched, landed, sha));
+    const fate = landed && (await fateOf(queueContext, fetched, landed, sha));
     if (fate?.kind === 'stands') {
       absorbed.push(...(await forkPoint(sha)));
       if (fate.work && own.includes(sha)) continues.push(fate.work);

@@ -2,10 +2,10 @@ import type { Ending } from '@landq/contracts';
 import { type Commit, findRevert, type LandedWork, workEndingIn } from '@landq/git';
 import { continuesReverted } from '@landq/queue';
 import { findChangesBySha, findRequests, type PinnedChange } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 
 async function wasSubmittedAs(
-  { db, queue }: Repository,
+  { db, queue }: QueueContext,
   sha: string,
   fullRef: string | null,
 ): Promise<boolean> {
@@ -20,13 +20,13 @@ async function wasSubmittedAs(
  * after a revert, so the change is refused if one has been reverted.
  */
 export async function mergedWorkBeneath(
-  repository: Repository,
+  queueContext: QueueContext,
   tip: string,
   change: PinnedChange,
   commits: Commit[],
   stack: string[],
 ): Promise<{ ending: Ending } | { continues: LandedWork[] }> {
-  const { clone } = repository;
+  const { clone } = queueContext;
   const own = new Set([...stack, ...commits.map(({ sha }) => sha)]);
   const forkPoints = new Set(commits.flatMap(({ parents }) => parents).filter((sha) => !own.has(sha)));
   const continues: LandedWork[] = [];
@@ -36,7 +36,8 @@ export async function mergedWorkBeneath(
     if (stack.length > 0 && !(await clone.isAncestor(sha, tip))) continue;
     const work = await workEndingIn(clone, sha, tip);
     // Any branch may start at one of the target's first parents. Only the branch that put it there continues it.
-    if (!work || (work.arrival === sha && !(await wasSubmittedAs(repository, sha, change.fullRef)))) continue;
+    if (!work || (work.arrival === sha && !(await wasSubmittedAs(queueContext, sha, change.fullRef))))
+      continue;
 
     const revert = await findRevert(clone, work, tip);
     if (!revert) continues.push(work);

@@ -10,7 +10,7 @@ import {
 import { EVERY_SCOPE, isEvery, unionOf } from '@landq/planner';
 import { bringsBackPurged, findLandedBetween, misdirection, vanished } from '@landq/queue';
 import { findPurgedCommits, type PinnedChange, type RequestRow } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 import { requestsBeneath } from './beneath';
 import { mergedWorkBeneath } from './continued';
 import type { Fetched } from './fetched';
@@ -29,7 +29,7 @@ export type Examined =
 
 /** A change with no commits of its own counts as landed, unless it is no commit at all or has been reverted. */
 async function flawOfMerged(
-  { clone }: Repository,
+  { clone }: QueueContext,
   tip: string,
   { ref, sha }: PinnedChange,
 ): Promise<string | undefined> {
@@ -44,7 +44,7 @@ async function flawOfMerged(
 
 /** Returns the oldest of `commits` that the target once had. It has none of them now. */
 async function firstPurged(
-  { db, queue }: Repository,
+  { db, queue }: QueueContext,
   { tipSeen }: RequestRow,
   commits: Commit[],
 ): Promise<string | undefined> {
@@ -58,12 +58,12 @@ function isUnrelated(commits: Commit[]): boolean {
   return commits.every(({ parents }) => parents.every((parent) => own.has(parent)));
 }
 
-async function scopesOf(repository: Repository, tip: string, recipes: Recipe[]): Promise<Scoped> {
-  if (repository.config.scopes === 'all') return { scopes: [EVERY_SCOPE] };
+async function scopesOf(queueContext: QueueContext, tip: string, recipes: Recipe[]): Promise<Scoped> {
+  if (queueContext.config.scopes === 'all') return { scopes: [EVERY_SCOPE] };
   let scopes: string[] = [];
   for (const { sha, absorbed } of recipes) {
-    const from = (await repository.clone.mergeBase(sha, [tip, ...absorbed])) ?? tip;
-    const affected = await repository.analyser.affected({ target: tip, from, to: sha });
+    const from = (await queueContext.clone.mergeBase(sha, [tip, ...absorbed])) ?? tip;
+    const affected = await queueContext.analyser.affected({ target: tip, from, to: sha });
     if (isEvery(affected.scopes))
       return {
         scopes: affected.scopes,
@@ -79,24 +79,24 @@ async function scopesOf(repository: Repository, tip: string, recipes: Recipe[]):
 
 /** A request that a backup holds as just accepted may have landed after the backup was made. */
 async function landedSinceAccepted(
-  repository: Repository,
+  queueContext: QueueContext,
   { n, tipSeen }: RequestRow,
   recipes: Recipe[],
   tip: string,
 ): Promise<Ending | undefined> {
-  if (tipSeen === tip || (await repository.remote.fetch([{ sha: tipSeen }])).size > 0) return undefined;
-  return (await findLandedBetween(repository, new Map([[n, recipes]]), tipSeen, tip)).get(n);
+  if (tipSeen === tip || (await queueContext.remote.fetch([{ sha: tipSeen }])).size > 0) return undefined;
+  return (await findLandedBetween(queueContext, new Map([[n, recipes]]), tipSeen, tip)).get(n);
 }
 
 /** Works out, from git and the requests before it, what a request would add to the target. */
 export async function examine(
-  repository: Repository,
+  queueContext: QueueContext,
   fetched: Fetched,
   request: RequestRow,
 ): Promise<Examined> {
-  const { clone } = repository;
+  const { clone } = queueContext;
   const { tip } = fetched;
-  const misdirected = misdirection(repository, request, fetched.target);
+  const misdirected = misdirection(queueContext, request, fetched.target);
   if (misdirected) return { ending: misdirected };
 
   const recipes: Recipe[] = [];
@@ -111,11 +111,11 @@ export async function examine(
         ? await commitsBetween(clone, [tip, ...stack], [change.sha])
         : (fetched.commits.get(change.sha) ?? []);
     if (commits.length === 0) {
-      const flaw = await flawOfMerged(repository, tip, change);
+      const flaw = await flawOfMerged(queueContext, tip, change);
       if (flaw) return { ending: rejection('invalid', flaw) };
       continue;
     }
-    const purged = await firstPurged(repository, request, commits);
+    const purged = await firstPurged(queueContext, request, commits);
     if (purged) return { ending: bringsBackPurged(change.ref, purged) };
     if (isUnrelated(commits))
       return { ending: rejection('invalid', `${change.ref} shares no history with the target.`) };
@@ -131,9 +131,9 @@ export async function examine(
       return { ending: rejection('invalid', message) };
     }
 
-    const merged = await mergedWorkBeneath(repository, tip, change, commits, stack);
+    const merged = await mergedWorkBeneath(queueContext, tip, change, commits, stack);
     if ('ending' in merged) return merged;
-    const beneath = await requestsBeneath(repository, fetched, request, change, commits);
+    const beneath = await requestsBeneath(queueContext, fetched, request, change, commits);
     if ('ending' in beneath) return beneath;
     for (const n of beneath.requires) requires.add(n);
     const absorbed = [
@@ -142,7 +142,7 @@ export async function examine(
     const own =
       beneath.absorbed.length > 0 ? await commitsBetween(clone, [tip, ...absorbed], [change.sha]) : commits;
     for (const { author } of own) authors.add(author.name).add(author.email);
-    const recipe = recipeFor(repository.config, request, change, own.length > 0 ? own : commits, absorbed);
+    const recipe = recipeFor(queueContext.config, request, change, own.length > 0 ? own : commits, absorbed);
     const continues = [...merged.continues, ...beneath.continues];
     recipes.push(continues.length > 0 ? { ...recipe, continues } : recipe);
   }
@@ -151,12 +151,12 @@ export async function examine(
     const reason = { kind: 'already-landed', message: 'It was on the target already.' } as const;
     return { ending: { status: 'landed', reason, landedSha: tip } };
   }
-  const ending = await landedSinceAccepted(repository, request, recipes, tip);
+  const ending = await landedSinceAccepted(queueContext, request, recipes, tip);
   if (ending) return { ending };
   return {
     recipes,
     requires: [...requires],
     authors: [...authors].slice(0, MAX_AUTHORS_KEPT),
-    ...(await scopesOf(repository, tip, recipes)),
+    ...(await scopesOf(queueContext, tip, recipes)),
   };
 }

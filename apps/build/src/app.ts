@@ -9,21 +9,22 @@ import {
 import { type App, onShutdown, onStart, pulseOf, queueTimer } from '@landq/worker';
 import { startPlannedBuild } from './start-build';
 
-const superviseBuilds = queueTimer('supervising builds', SUPERVISE_MS, async (repository, { log }) => {
-  if ((await pulseOf(repository)).hasRuns) await superviseRuns(buildsOf(repository), log, { onForge: false });
+const superviseBuilds = queueTimer('supervising builds', SUPERVISE_MS, async (queueContext, { log }) => {
+  if ((await pulseOf(queueContext)).hasRuns)
+    await superviseRuns(buildsOf(queueContext), log, { onForge: false });
 });
 
 const removeBranches = queueTimer(
   'removing candidate branches',
   ({ config }) => config.pollInterval,
-  async (repository) => {
-    if ((await pulseOf(repository)).hasBranches) await removeSpentBranches(buildsOf(repository));
+  async (queueContext) => {
+    if ((await pulseOf(queueContext)).hasBranches) await removeSpentBranches(buildsOf(queueContext));
   },
 );
 
-const checkThisMachine = onStart(({ repositories, settings, log }) =>
+const checkThisMachine = onStart(({ queueContexts, settings, log }) =>
   requireFitMachine(
-    repositories.map(({ config }) => config.build),
+    queueContexts.map(({ config }) => config.build),
     settings.workDir,
     log,
   ),

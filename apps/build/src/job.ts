@@ -9,10 +9,10 @@ import {
   getTry,
   listBuildsOfTree,
 } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 
 /** A build of the bare target vouches for no batch, so its base is where the queue last left the target. */
-async function baseOfTip({ db, queue, clone }: Repository, tip: string): Promise<string> {
+async function baseOfTip({ db, queue, clone }: QueueContext, tip: string): Promise<string> {
   const landed = await findLastLandedMove(db, queue);
   const known = landed && landed.sha !== tip && (await clone.commitNamed(landed.sha));
   if (known && (await clone.isAncestor(known, tip))) return known;
@@ -21,12 +21,13 @@ async function baseOfTip({ db, queue, clone }: Repository, tip: string): Promise
 
 /** Works out what a build tests, from its candidate. */
 export async function subjectOf(
-  repository: Repository,
+  queueContext: QueueContext,
   { vouches, targetSha }: BuildRow,
   { commits, head }: Extract<Candidate, { kind: 'made' }>,
 ): Promise<BuildSubject> {
-  const { clone, settings } = repository;
-  const baseSha = vouches === 0 ? await baseOfTip(repository, head) : (commits.at(-vouches - 1) ?? targetSha);
+  const { clone, settings } = queueContext;
+  const baseSha =
+    vouches === 0 ? await baseOfTip(queueContext, head) : (commits.at(-vouches - 1) ?? targetSha);
   return {
     settings,
     headSha: head,
@@ -38,7 +39,7 @@ export async function subjectOf(
 
 /** A command gets no secrets for such a build. */
 export async function hasForksCode(
-  { db, queue, config }: Repository,
+  { db, queue, config }: QueueContext,
   { batches, tryN }: BuildRow,
 ): Promise<boolean> {
   if (!config.forge) return false;
@@ -47,8 +48,8 @@ export async function hasForksCode(
 }
 
 /** Describes a build for its runner. */
-export function jobOf(repository: Repository, build: BuildRow, subject: BuildSubject): RunJob {
-  const { db, queue } = repository;
+export function jobOf(queueContext: QueueContext, build: BuildRow, subject: BuildSubject): RunJob {
+  const { db, queue } = queueContext;
   const { n, targetSha, covers, createdAt } = build;
   const { headSha, baseSha, tree } = subject;
   return {
@@ -60,7 +61,7 @@ export function jobOf(repository: Repository, build: BuildRow, subject: BuildSub
     scopes: covers,
     createdAt,
     announcedByBranch: true,
-    hasForksCode: () => hasForksCode(repository, build),
+    hasForksCode: () => hasForksCode(queueContext, build),
     // CI may have seen the commit on the target, in another build, or on its author's branch.
     mayHaveOtherChecks: async () =>
       headSha === targetSha ||

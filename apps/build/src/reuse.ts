@@ -2,18 +2,18 @@ import { isFailure } from '@landq/contracts';
 import { coversAll } from '@landq/planner';
 import { isBare } from '@landq/queue';
 import { type BuildRow, type BuildSubject, listBuildsOfTree } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 import { hasForksCode } from './job';
 
 /** Finds a passed build that has already tested everything that this one would. */
 export async function earlierPass(
-  repository: Repository,
+  queueContext: QueueContext,
   build: BuildRow,
   { tree, baseTree, settings }: BuildSubject,
 ): Promise<BuildRow | undefined> {
   // The bare target is built to learn whether CI works now, which no earlier pass can tell.
   if (isBare(build)) return undefined;
-  const { db, queue } = repository;
+  const { db, queue } = queueContext;
   const sameTree = (await listBuildsOfTree(db, queue, tree)).filter((other) => other.settings === settings);
   // A tree that has both passed and failed proves nothing.
   if (sameTree.some(({ status }) => isFailure(status))) return undefined;
@@ -27,6 +27,6 @@ export async function earlierPass(
       (anyBase || other.baseTree === baseTree),
   );
   // A fork's build had no secrets, so the tests that need them may have been skipped.
-  for (const pass of passes) if (!(await hasForksCode(repository, pass))) return pass;
+  for (const pass of passes) if (!(await hasForksCode(queueContext, pass))) return pass;
   return undefined;
 }

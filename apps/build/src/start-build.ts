@@ -10,47 +10,52 @@ import {
 } from '@landq/queue';
 import { noVerdict, runnerFor, type RunWorker, settleUnpushedBranch } from '@landq/runs';
 import { type BuildRow, findBuild, getTry, updateBuild, withQueueLock } from '@landq/storage';
-import { defineEffect, type Repository } from '@landq/worker';
+import { defineEffect, type QueueContext } from '@landq/worker';
 import { jobOf, subjectOf } from './job';
 import { earlierPass } from './reuse';
 import { makeTryCandidate } from './try-candidate';
 
 /** Makes a planned build's candidate, and hands it to the queue's runner. */
 export const startPlannedBuild = defineEffect(buildPlanned, async ({ queue, build: n }, context) => {
-  const repository = context.repository(queue);
-  const owner = buildsOf(repository);
+  const queueContext = context.contextOf(queue);
+  const owner = buildsOf(queueContext);
   const build = await findBuild(context.db, queue, n);
   if (build?.status === 'stopping') return settleUnpushedBranch(owner, build);
   if (build?.status !== 'queued') return;
 
-  if (build.tryN !== null) return startTry(repository, build, build.tryN, context);
+  if (build.tryN !== null) return startTry(queueContext, build, build.tryN, context);
 
-  const candidate = await makeCandidate(repository, build.targetSha, build.batches);
-  if (candidate.kind !== 'made') return endWithoutCandidate(repository, build, candidate);
+  const candidate = await makeCandidate(queueContext, build.targetSha, build.batches);
+  if (candidate.kind !== 'made') return endWithoutCandidate(queueContext, build, candidate);
 
-  const subject = await subjectOf(repository, build, candidate);
-  const earlier = await earlierPass(repository, build, subject);
+  const subject = await subjectOf(queueContext, build, candidate);
+  const earlier = await earlierPass(queueContext, build, subject);
   if (earlier) {
     const detail = `the same tree passed in build ${earlier.n}`;
-    return endBuildWithoutRun(repository, build, { ...subject, status: 'passed', detail, url: earlier.url });
+    return endBuildWithoutRun(queueContext, build, {
+      ...subject,
+      status: 'passed',
+      detail,
+      url: earlier.url,
+    });
   }
 
-  await runnerFor(owner.ci).start(owner, jobOf(repository, build, subject), context);
+  await runnerFor(owner.ci).start(owner, jobOf(queueContext, build, subject), context);
 });
 
 async function startTry(
-  repository: Repository,
+  queueContext: QueueContext,
   build: BuildRow,
   n: number,
   worker: RunWorker,
 ): Promise<void> {
-  const { db, queue, clone, settings } = repository;
+  const { db, queue, clone, settings } = queueContext;
   const { targetSha: baseSha } = build;
-  const candidate = await makeTryCandidate(repository, baseSha, await getTry(db, queue, n));
-  if (candidate.kind === 'target-gone') return endWithoutCandidate(repository, build, candidate);
-  if (candidate.kind === 'unusable') return endBuildWithoutRun(repository, build, noVerdict(candidate.why));
+  const candidate = await makeTryCandidate(queueContext, baseSha, await getTry(db, queue, n));
+  if (candidate.kind === 'target-gone') return endWithoutCandidate(queueContext, build, candidate);
+  if (candidate.kind === 'unusable') return endBuildWithoutRun(queueContext, build, noVerdict(candidate.why));
   if (candidate.kind === 'conflict')
-    return endWithoutCandidate(repository, build, { ...candidate, batch: 0 });
+    return endWithoutCandidate(queueContext, build, { ...candidate, batch: 0 });
 
   const { head: headSha, scopes: covers } = candidate;
   await updateBuild(db, build, { covers });
@@ -61,23 +66,23 @@ async function startTry(
     tree: await clone.treeOf(headSha),
     baseTree: await clone.treeOf(baseSha),
   };
-  const owner = buildsOf(repository);
-  await runnerFor(owner.ci).start(owner, jobOf(repository, { ...build, covers }, subject), worker);
+  const owner = buildsOf(queueContext);
+  await runnerFor(owner.ci).start(owner, jobOf(queueContext, { ...build, covers }, subject), worker);
 }
 
 async function endWithoutCandidate(
-  repository: Repository,
+  queueContext: QueueContext,
   build: BuildRow,
   candidate: Exclude<Candidate, { kind: 'made' }>,
 ): Promise<void> {
-  const { db, queue, settings } = repository;
+  const { db, queue, settings } = queueContext;
   if (candidate.kind === 'conflict') {
     const conflict = { batch: candidate.batch, paths: candidate.paths };
-    return endBuildWithoutRun(repository, build, { status: 'conflict', settings, conflict });
+    return endBuildWithoutRun(queueContext, build, { status: 'conflict', settings, conflict });
   }
 
   // Reading the target comes first, since it may show that a change whose branch is gone has landed.
-  const { tip } = await observeTarget(repository);
+  const { tip } = await observeTarget(queueContext);
   if (candidate.kind === 'change-gone') {
     await withQueueLock(db, queue, (locked) =>
       endRequest(locked, candidate.batch, candidate.ending, ['conclude', 'build']),
@@ -85,7 +90,7 @@ async function endWithoutCandidate(
   } else if (tip === build.targetSha) {
     throw new TransientFault('the remote lists a tip that it does not hand out');
   }
-  await endBuildWithoutRun(repository, build, {
+  await endBuildWithoutRun(queueContext, build, {
     status: 'lost',
     detail: 'a commit that it needs has left the remote or the target',
   });

@@ -1,7 +1,7 @@
 import { applyChange } from '@landq/git';
 import { EVERY_SCOPE } from '@landq/planner';
 import type { TryRow } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 
 export type TryCandidate =
   | { kind: 'made'; head: string; scopes: string[] }
@@ -11,7 +11,7 @@ export type TryCandidate =
 
 /** Squashes a try's changes onto a commit of the target. */
 export async function makeTryCandidate(
-  { clone, remote, config, signer, analyser }: Repository,
+  { clone, remote, config, signer, analyser }: QueueContext,
   target: string,
   { n, changes, createdAt }: TryRow,
 ): Promise<TryCandidate> {

@@ -1,6 +1,6 @@
 import { branchSpent } from '@landq/contracts';
 import { defineEffect } from '@landq/worker';
 
-export const deleteSpentBranch = defineEffect(branchSpent, async ({ queue, ref }, { repository }) => {
-  await repository(queue).remote.deleteRefs([ref]);
+export const deleteSpentBranch = defineEffect(branchSpent, async ({ queue, ref }, { contextOf }) => {
+  await contextOf(queue).remote.deleteRefs([ref]);
 });

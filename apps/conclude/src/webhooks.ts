@@ -33,8 +33,8 @@ function signerFor({ secretEnv }: WebhookConfig): Webhook | undefined {
   }
 }
 
-export const checkWebhookSecrets = onStart(({ repositories }) => {
-  for (const hook of repositories.flatMap(({ config }) => config.webhooks ?? [])) {
+export const checkWebhookSecrets = onStart(({ queueContexts }) => {
+  for (const hook of queueContexts.flatMap(({ config }) => config.webhooks ?? [])) {
     urlOf(hook);
     signerFor(hook);
   }
@@ -61,9 +61,9 @@ async function post(hook: WebhookConfig, id: string, body: string): Promise<void
 
 export const deliverWebhook = defineEffect(
   webhookDue,
-  async (payload, { repository, config }) => {
+  async (payload, { contextOf, config }) => {
     const { queue, receiver, at, body } = payload;
-    const hook = repository(queue).config.webhooks?.find((known) => receiverKey(known) === receiver);
+    const hook = contextOf(queue).config.webhooks?.find((known) => receiverKey(known) === receiver);
     // The receiver has been removed from the config.
     if (!hook) return;
     const who = `the webhook receiver at ${new URL(urlOf(hook)).origin}`;

@@ -9,8 +9,8 @@ import { watchForges } from './watch';
 const syncWithForge = defineEffect(
   forgeDue,
   async ({ queue }, context) => {
-    const repository = context.repository(queue);
-    if (hasForge(repository)) await withForgeLease(repository, (leased) => fullRound(leased, context));
+    const queueContext = context.contextOf(queue);
+    if (hasForge(queueContext)) await withForgeLease(queueContext, (leased) => fullRound(leased, context));
   },
   { collapse: true },
 );

@@ -1,8 +1,8 @@
 import { hasForge } from '@landq/queue';
 import { deleteOldPullReports, deleteRequestPulls, listOldRequestPulls } from '@landq/storage';
-import { cleanUpInterval, type Repository, type Service, timerForQueues } from '@landq/worker';
+import { cleanUpInterval, type QueueContext, type Service, timerForQueues } from '@landq/worker';
 
-async function cleanUp({ db, queue, remote }: Repository, before: number): Promise<void> {
+async function cleanUp({ db, queue, remote }: QueueContext, before: number): Promise<void> {
   for (;;) {
     const old = await listOldRequestPulls(db, queue, before);
     if (old.length === 0) break;
@@ -20,7 +20,7 @@ export const deleteOldPulls: Service = (context) => {
     hasForge,
     'deleting old pull requests',
     cleanUpInterval(keepMs),
-    (repository) => cleanUp(repository, Date.now() - keepMs),
+    (queueContext) => cleanUp(queueContext, Date.now() - keepMs),
   );
   return timer(context);
 };

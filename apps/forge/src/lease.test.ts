@@ -12,7 +12,7 @@ import { withForgeLease } from './lease';
 
 let store;
 let writes;
-let repository;
+let queueContext;
 beforeEach(async () => {
   const { db } = (store = await freshDatabase());
   await migrate(db, migrations);
@@ -20,7 +20,7 @@ beforeEach(async () => {
   writes = [];
   const forge = { addComment: async (_, text) => writes.push(text), callsLeft: () => 1 };
   const remote = { push: async (ref) => writes.push(ref) };
-  repository = { db, queue: 'main', remote, forge: async () => forge };
+  queueContext = { db, queue: 'main', remote, forge: async () => forge, memory: {} };
 });
 afterEach(() => {
   jest.restoreAllMocks();
@@ -36,7 +36,7 @@ function isRefused(forge) {
 }
 
 test('a round whose lease another replica has had writes nothing more, and the next round does', async () => {
-  await withForgeLease(repository, async ({ db, remote, forge: openForge }) => {
+  await withForgeLease(queueContext, async ({ db, remote, forge: openForge }) => {
     const forge = await openForge();
     await forge.addComment(1, 'while held');
     // The lease lapses, and another replica takes a whole round.
@@ -49,13 +49,13 @@ test('a round whose lease another replica has had writes nothing more, and the n
     expect(() => remote.push('refs/heads/late')).toThrow('lost its lease');
     await expect(updateForgeState(db, 'main', { readUpTo: 1 })).rejects.toThrow('lost its lease');
   });
-  await withForgeLease(repository, async ({ forge }) => (await forge()).addComment(1, 'held again'));
+  await withForgeLease(queueContext, async ({ forge }) => (await forge()).addComment(1, 'held again'));
   expect(writes).toEqual(['while held', 'held again']);
   expect(await getForgeState(store.db, 'main')).toMatchObject({ readUpTo: 0 });
 });
 
 test('a worker that was frozen past its lease writes nothing, even before its timers run', () =>
-  withForgeLease(repository, async ({ forge: openForge }) => {
+  withForgeLease(queueContext, async ({ forge: openForge }) => {
     const forge = await openForge();
     jest.spyOn(performance, 'now').mockReturnValue(performance.now() + 10_000);
     expect(() => forge.addComment(1, 'too late')).toThrow('lost its lease');

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { ForgeRepository } from '@landq/queue';
+import type { ForgeContext } from '@landq/queue';
 import { claimForgeLease, releaseForgeLease, renewForgeLease } from '@landq/storage';
 import { type Lease, takeLease } from '@landq/worker';
 import pLimit from 'p-limit';
@@ -31,20 +31,20 @@ class Rounds {
   private readonly oneAtATime = pLimit(1);
   private lease?: Lease;
   /** Once the lease is lost it refuses every call, so the round ends as if its worker had crashed. */
-  private readonly leased: ForgeRepository;
+  private readonly leased: ForgeContext;
 
-  constructor(private readonly repository: ForgeRepository) {
+  constructor(private readonly queueContext: ForgeContext) {
     const check = (): void => this.lease?.requireHeld();
     this.leased = {
-      ...repository,
-      db: checked(repository.db, check),
-      remote: checked(repository.remote, check),
-      forge: async () => checked(await repository.forge(), check),
+      ...queueContext,
+      db: checked(queueContext.db, check),
+      remote: checked(queueContext.remote, check),
+      forge: async () => checked(await queueContext.forge(), check),
     };
   }
 
-  run<T>(work: (leased: ForgeRepository) => Promise<T>): Promise<T> {
-    const { db, queue } = this.repository;
+  run<T>(work: (leased: ForgeContext) => Promise<T>): Promise<T> {
+    const { db, queue } = this.queueContext;
     const owner = randomUUID();
     const terms = {
       lengthMs: LEASE_MS,
@@ -63,14 +63,17 @@ class Rounds {
   }
 }
 
-const known = new WeakMap<ForgeRepository, Rounds>();
+declare module '@landq/worker' {
+  interface QueueMemory {
+    forgeRounds?: Rounds;
+  }
+}
 
 /** One replica at a time talks to a queue's forge, so that commands keep their order and no comment is made twice. */
 export function withForgeLease<T>(
-  repository: ForgeRepository,
-  work: (leased: ForgeRepository) => Promise<T>,
+  queueContext: ForgeContext,
+  work: (leased: ForgeContext) => Promise<T>,
 ): Promise<T> {
-  const rounds = known.get(repository) ?? new Rounds(repository);
-  known.set(repository, rounds);
-  return rounds.run(work);
+  queueContext.memory.forgeRounds ??= new Rounds(queueContext);
+  return queueContext.memory.forgeRounds.run(work);
 }

@@ -1,5 +1,5 @@
 import type { Readiness } from '@landq/forges';
-import type { ForgeRepository } from '@landq/queue';
+import type { ForgeContext } from '@landq/queue';
 import type { RequestRow } from '@landq/storage';
 
 /**
@@ -8,8 +8,11 @@ import type { RequestRow } from '@landq/storage';
  */
 const PACE_MS = { checks: 500, person: 5_000, rule: 500 };
 
-/** It only saves calls, so each replica keeps its own, and a restart may lose it. */
-const judgedRequests = new WeakMap<ForgeRepository, Map<number, { version: string; dueAt: number }>>();
+declare module '@landq/worker' {
+  interface QueueMemory {
+    judgedRequests?: Map<number, { version: string; dueAt: number }>;
+  }
+}
 
 /** `version` is any text that changes when one of a request's pull requests does. */
 interface Schedule {
@@ -18,10 +21,10 @@ interface Schedule {
 }
 
 /** A check that ends or a conversation that is resolved does not change a pull request, so time must do as well. */
-export function scheduleOf(repository: ForgeRepository, held: RequestRow[]): Schedule {
-  const earlier = [...(judgedRequests.get(repository) ?? [])];
+export function scheduleOf({ memory }: ForgeContext, held: RequestRow[]): Schedule {
+  const earlier = [...(memory.judgedRequests ?? [])];
   const judged = new Map(earlier.filter(([number]) => held.some(({ n }) => n === number)));
-  judgedRequests.set(repository, judged);
+  memory.judgedRequests = judged;
   return {
     isDue({ n }, version) {
       const last = judged.get(n);

@@ -10,7 +10,7 @@ import {
   type Terms,
 } from '@landq/forges';
 import { publish } from '@landq/platform-publish';
-import { endRequest, type ForgeRepository, isBranchBeingMoved, pinsOf, termsOf } from '@landq/queue';
+import { endRequest, type ForgeContext, isBranchBeingMoved, pinsOf, termsOf } from '@landq/queue';
 import {
   findRequests,
   getRequest,
@@ -57,14 +57,14 @@ async function judge(terms: Terms, pins: Pin[], pulls: Pulls): Promise<Readiness
 }
 
 async function record(
-  repository: ForgeRepository,
+  queueContext: ForgeContext,
   locked: LockedQueue,
   n: number,
   state: Readiness,
 ): Promise<void> {
   const { tx, queue } = locked;
   const request = await getRequest(tx, queue, n);
-  if (request.ending || isBranchBeingMoved(repository, request)) return;
+  if (request.ending || isBranchBeingMoved(queueContext, request)) return;
   if (state.kind === 'ended') return endRequest(locked, n, state.ending, ['conclude', 'forge']);
   if (!request.hold) return;
   await updateRequest(tx, request, {
@@ -76,7 +76,7 @@ async function record(
 
 /** An agent reads no forge, so the changes that reviewers ask for go to its queue. */
 async function announceChangeRequests(
-  { db, queue, forge }: ForgeRepository,
+  { db, queue, forge }: ForgeContext,
   request: number,
   pins: Pin[],
 ): Promise<void> {
@@ -86,8 +86,8 @@ async function announceChangeRequests(
 }
 
 /** Lets held requests into the line once they are ready, and ends those whose pull request has left. */
-export async function reviewPulls(repository: ForgeRepository): Promise<void> {
-  const { db, queue } = repository;
+export async function reviewPulls(queueContext: ForgeContext): Promise<void> {
+  const { db, queue } = queueContext;
   const allLinks = await listUnsettledRequestPulls(db, queue);
   const linksOf = ({ n }: RequestRow): RequestPullRow[] => allLinks.filter((link) => link.request === n);
   const open = (
@@ -99,15 +99,15 @@ export async function reviewPulls(repository: ForgeRepository): Promise<void> {
   ).filter(({ ending }) => !ending);
   if (open.length === 0) return;
 
-  const terms = await termsOf(repository);
+  const terms = await termsOf(queueContext);
   const pulls = await terms.forge.pulls(open.flatMap(linksOf).map(({ pull }) => pull));
   const held = open.filter(({ hold }) => hold);
-  const schedule = scheduleOf(repository, held);
+  const schedule = scheduleOf(queueContext, held);
 
   // Requests that wait to enter the line come first, since the others only rarely change.
   await attemptEach([...held, ...open.filter(({ hold }) => !hold)], async (request) => {
     const links = linksOf(request);
-    const pins = pinsOf(repository, request);
+    const pins = pinsOf(queueContext, request);
     // A list may be a moment behind, which is no ground for ending a request.
     if (departureOf(terms, pins, links, pulls))
       for (const { pull } of links) pulls.set(pull, await terms.forge.pull(pull));
@@ -124,11 +124,11 @@ export async function reviewPulls(repository: ForgeRepository): Promise<void> {
         await updateRequestPull(db, link, { touched: false });
       state = await judge(terms, pins, pulls);
       if (request.agentId && state.kind === 'waiting')
-        await announceChangeRequests(repository, request.n, pins);
+        await announceChangeRequests(queueContext, request.n, pins);
       schedule.noteJudged(request, version, state);
     }
     const next = state;
     if (next && (next.kind !== 'waiting' || next.on !== request.hold))
-      await withQueueLock(db, queue, (locked) => record(repository, locked, request.n, next));
+      await withQueueLock(db, queue, (locked) => record(queueContext, locked, request.n, next));
   });
 }

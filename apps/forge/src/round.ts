@@ -1,10 +1,10 @@
 import { attemptEach, messageOf } from '@landq/faults';
 import { ForgeFault } from '@landq/forges';
-import { buildsOf, type ForgeRepository } from '@landq/queue';
+import { buildsOf, type ForgeContext } from '@landq/queue';
 import { superviseRuns } from '@landq/runs';
 import { type StartedRun, updateForgeState } from '@landq/storage';
 import { hasVerify, validationsOf } from '@landq/stovepipe';
-import type { Context, Repository } from '@landq/worker';
+import type { Context, QueueContext } from '@landq/worker';
 import type { Logger } from 'pino';
 import { readCommands } from './commands/read';
 import { answerTries } from './report/answers';
@@ -14,25 +14,29 @@ import { reviewPulls } from './review';
 const attemptAll = (steps: (() => Promise<void>)[]): Promise<void> => attemptEach(steps, (step) => step());
 
 /** Looks at the builds and validations whose results are checks on the forge. */
-function superviseOnForge(repository: Repository, log: Logger, status: StartedRun['status']): Promise<void> {
-  const owners = [buildsOf(repository), ...(hasVerify(repository) ? [validationsOf(repository)] : [])];
+function superviseOnForge(
+  queueContext: QueueContext,
+  log: Logger,
+  status: StartedRun['status'],
+): Promise<void> {
+  const owners = [buildsOf(queueContext), ...(hasVerify(queueContext) ? [validationsOf(queueContext)] : [])];
   return attemptEach(owners, (owner) => superviseRuns(owner, log, { onForge: true, statuses: [status] }));
 }
 
 /** Reads everything that may have changed on the forge. A webhook only triggers this, so it may be lost or repeated. */
-async function readRound(repository: ForgeRepository, context: Context): Promise<void> {
-  const { db, queue } = repository;
+async function readRound(queueContext: ForgeContext, context: Context): Promise<void> {
+  const { db, queue } = queueContext;
   const recordPoll = async (fault: string | null): Promise<void> =>
     updateForgeState(db, queue, {
       polledAt: Date.now(),
       fault,
-      callsLeft: (await repository.forge()).callsLeft() ?? null,
+      callsLeft: (await queueContext.forge()).callsLeft() ?? null,
     });
   try {
     await attemptAll([
-      () => superviseOnForge(repository, context.log, 'running'),
-      () => readCommands(repository, context),
-      () => reviewPulls(repository),
+      () => superviseOnForge(queueContext, context.log, 'running'),
+      () => readCommands(queueContext, context),
+      () => reviewPulls(queueContext),
     ]);
     await recordPoll(null);
   } catch (error) {
@@ -42,12 +46,12 @@ async function readRound(repository: ForgeRepository, context: Context): Promise
 }
 
 /** Brings the forge up to date with the queue. */
-export const writeRound = (repository: ForgeRepository, context: Context): Promise<void> =>
+export const writeRound = (queueContext: ForgeContext, context: Context): Promise<void> =>
   attemptAll([
-    () => superviseOnForge(repository, context.log, 'stopping'),
-    () => reportOnPulls(repository, context),
-    () => answerTries(repository, context.config.publicUrl),
+    () => superviseOnForge(queueContext, context.log, 'stopping'),
+    () => reportOnPulls(queueContext, context),
+    () => answerTries(queueContext, context.config.publicUrl),
   ]);
 
-export const fullRound = (repository: ForgeRepository, context: Context): Promise<void> =>
-  attemptAll([() => readRound(repository, context), () => writeRound(repository, context)]);
+export const fullRound = (queueContext: ForgeContext, context: Context): Promise<void> =>
+  attemptAll([() => readRound(queueContext, context), () => writeRound(queueContext, context)]);

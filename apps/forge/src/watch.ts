@@ -1,7 +1,7 @@
 import { messageOf, UserError } from '@landq/faults';
 import { secretIn } from '@landq/forges';
 import { every, type Stop } from '@landq/platform-consume';
-import { type ForgeRepository, hasForge } from '@landq/queue';
+import { type ForgeContext, hasForge } from '@landq/queue';
 import { createForgeState, getForgeState } from '@landq/storage';
 import { type Context, pulseOf, type Service } from '@landq/worker';
 import { withForgeLease } from './lease';
@@ -14,7 +14,7 @@ const WRITE_MS = 500;
 const SLOWDOWN = 12;
 const HOOKS_TRUSTED_MS = 3_600_000;
 
-function requireSecret({ queue, config: { forge } }: ForgeRepository): void {
+function requireSecret({ queue, config: { forge } }: ForgeContext): void {
   try {
     for (const name of [forge.app?.privateKeyEnv, forge.tokenEnv]) if (name) secretIn(process.env, name);
   } catch (error) {
@@ -22,8 +22,8 @@ function requireSecret({ queue, config: { forge } }: ForgeRepository): void {
   }
 }
 
-async function watch(repository: ForgeRepository, context: Context): Promise<Stop[]> {
-  const { db, queue, config } = repository;
+async function watch(queueContext: ForgeContext, context: Context): Promise<Stop[]> {
+  const { db, queue, config } = queueContext;
   const log = context.log.child({ queue });
   // The forges' timestamps are in whole seconds.
   const now = Math.floor(Date.now() / 1000) * 1000;
@@ -36,16 +36,16 @@ async function watch(repository: ForgeRepository, context: Context): Promise<Sto
     // Another replica, or a webhook, may just have done it.
     if (!first && Date.now() - polledAt < config.pollInterval * ((isHooked ? SLOWDOWN : 1) - 0.5)) return;
     first = false;
-    await withForgeLease(repository, (leased) => fullRound(leased, { ...context, log }));
+    await withForgeLease(queueContext, (leased) => fullRound(leased, { ...context, log }));
   }
 
   let reportedEvent: number | undefined;
   async function write(): Promise<void> {
-    const { lastEvent } = await pulseOf(repository);
+    const { lastEvent } = await pulseOf(queueContext);
     if (lastEvent === reportedEvent) return;
     // What fails here is left to the next poll.
     reportedEvent = lastEvent;
-    await withForgeLease(repository, (leased) => writeRound(leased, { ...context, log }));
+    await withForgeLease(queueContext, (leased) => writeRound(leased, { ...context, log }));
   }
   return [
     every(config.pollInterval, 'reading the forge', log, poll),
@@ -54,8 +54,8 @@ async function watch(repository: ForgeRepository, context: Context): Promise<Sto
 }
 
 export const watchForges: Service = async (context) => {
-  const repositories = context.repositories.filter(hasForge);
-  repositories.forEach(requireSecret);
-  const stops = (await Promise.all(repositories.map((repository) => watch(repository, context)))).flat();
+  const queueContexts = context.queueContexts.filter(hasForge);
+  queueContexts.forEach(requireSecret);
+  const stops = (await Promise.all(queueContexts.map((queueContext) => watch(queueContext, context)))).flat();
   return async () => void (await Promise.all(stops.map((stop) => stop())));
 };

@@ -14,7 +14,7 @@ import { Gauge } from 'prom-client';
 const secondsSince = (ms: number | null): number => (ms === null ? 0 : Math.max(0, Date.now() - ms) / 1000);
 
 /** The gauges are read from MySQL at each scrape, so every gateway reports the same for the whole queue. */
-export function addQueueMetrics({ db, metrics, repositories, repository }: Context): void {
+export function addQueueMetrics({ db, metrics, queueContexts, contextOf }: Context): void {
   function gauge(name: string, help: string, read: (queue: string) => Promise<number>): void {
     new Gauge({
       name: `landq_${name}`,
@@ -22,7 +22,7 @@ export function addQueueMetrics({ db, metrics, repositories, repository }: Conte
       labelNames: ['queue'],
       registers: [metrics],
       async collect() {
-        for (const { queue } of repositories) this.set({ queue }, await read(queue));
+        for (const { queue } of queueContexts) this.set({ queue }, await read(queue));
       },
     });
   }
@@ -36,7 +36,7 @@ export function addQueueMetrics({ db, metrics, repositories, repository }: Conte
     (await listPauses(db, queue)).length > 0 ? 1 : 0,
   );
   gauge('build_slots_in_use', 'Builds that hold a slot', (queue) => countSlotsInUse(db, 'build', queue));
-  gauge('build_budget', 'Builds allowed at once', async (queue) => repository(queue).config.buildBudget);
+  gauge('build_budget', 'Builds allowed at once', async (queue) => contextOf(queue).config.buildBudget);
   gauge('oldest_request_age_seconds', 'Age of the oldest request in flight; 0 with none', async (queue) =>
     secondsSince(await oldestInFlightAt(db, queue)),
   );
@@ -60,7 +60,7 @@ export function addQueueMetrics({ db, metrics, repositories, repository }: Conte
     'forecast_error_ratio',
     "The median gap between a passed build's length and its estimate, as a share of the length; NaN before two have passed",
     async (queue) =>
-      (await buildTimesOf(db, await getQueue(db, queue), repository(queue).config)).medianError() ?? NaN,
+      (await buildTimesOf(db, await getQueue(db, queue), contextOf(queue).config)).medianError() ?? NaN,
   );
   gauge(
     'forge_rate_limit_remaining',
@@ -69,7 +69,7 @@ export function addQueueMetrics({ db, metrics, repositories, repository }: Conte
   );
   gauge('dead_letters', 'Dead letters kept and not redriven', (queue) => countDeadLetters(db, queue));
 
-  const testsOf = (queue: string): Promise<TestView[]> => rankedTests(repository(queue));
+  const testsOf = (queue: string): Promise<TestView[]> => rankedTests(contextOf(queue));
   const sumOver = (value: (test: TestView) => number) => async (queue: string) =>
     (await testsOf(queue)).reduce((sum, test) => sum + value(test), 0);
   gauge(
@@ -105,7 +105,7 @@ export function addQueueMetrics({ db, metrics, repositories, repository }: Conte
     registers: [metrics],
     async collect() {
       this.reset();
-      for (const { queue } of repositories) {
+      for (const { queue } of queueContexts) {
         const state = await getQueue(db, queue);
         const ended = FinalStatus.options.map((status) => ({ status, count: state[`${status}Count`] }));
         for (const { status, count } of [...(await countInFlightByStatus(db, queue)), ...ended]) {

@@ -1,7 +1,7 @@
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import { LIMITS, type Page, UserError } from '@landq/contracts';
 import type { PageRange } from '@landq/storage';
-import type { Context, Repository } from '@landq/worker';
+import type { Context, QueueContext } from '@landq/worker';
 import type { FastifyBaseLogger, FastifyInstance } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import { z } from 'zod';
@@ -49,10 +49,10 @@ export async function readPage<Row>(
   return { items: rows.slice(0, limit), nextCursor: last ? String(keyOf(last)) : null };
 }
 
-export function repositoryNamed({ repositories, retiredRepositories }: Context, queue: string): Repository {
-  const repository = [...repositories, ...retiredRepositories].find((known) => known.queue === queue);
-  if (repository) return repository;
-  const known = repositories.map((other) => other.queue).join(', ');
+export function queueNamed({ queueContexts, retiredContexts }: Context, queue: string): QueueContext {
+  const queueContext = [...queueContexts, ...retiredContexts].find((known) => known.queue === queue);
+  if (queueContext) return queueContext;
+  const known = queueContexts.map((other) => other.queue).join(', ');
   throw new UserError(
     'unknown-queue',
     `There is no queue named ${JSON.stringify(queue)}. The queues are: ${known}.`,

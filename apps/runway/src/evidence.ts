@@ -2,13 +2,13 @@ import { isFailure } from '@landq/contracts';
 import { EVERY_SCOPE, type Scopes } from '@landq/planner';
 import { makeCandidate } from '@landq/queue';
 import { type BuildRow, listLiveBuilds, vouchedBy } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 import { checkGate, type GateEvidence, type GateVerdict, type Trees } from './gate';
 
 type Tested = GateEvidence & Pick<BuildRow, 'tree' | 'targetSha'>;
 
-function realTrees(repository: Repository, target: string): Trees<Tested> {
-  const { clone, analyser, config } = repository;
+function realTrees(queueContext: QueueContext, target: string): Trees<Tested> {
+  const { clone, analyser, config } = queueContext;
 
   async function between(from: string, to: string): Promise<Scopes> {
     if ((await clone.treeOf(from)) === (await clone.treeOf(to))) return [];
@@ -17,7 +17,7 @@ function realTrees(repository: Repository, target: string): Trees<Tested> {
 
   /** Another host may have made the build's commit. Returns nothing if it cannot be made again. */
   async function headOf(build: Tested): Promise<string | undefined> {
-    const again = await makeCandidate(repository, build.targetSha, build.batches);
+    const again = await makeCandidate(queueContext, build.targetSha, build.batches);
     return again.kind === 'made' && (await clone.treeOf(again.head)) === build.tree ? again.head : undefined;
   }
 
@@ -42,12 +42,12 @@ function realTrees(repository: Repository, target: string): Trees<Tested> {
 
 /** Checks the gate against the stored builds and the real trees. `commits` has each batch's last commit. */
 export async function passGate(
-  repository: Repository,
+  queueContext: QueueContext,
   oldTip: string,
   batches: number[],
   commits: string[],
 ): Promise<GateVerdict> {
-  const { db, queue, config, settings } = repository;
+  const { db, queue, config, settings } = queueContext;
   const evidence = (await listLiveBuilds(db, queue))
     .filter((build) => build.settings === settings && (build.status === 'passed' || isFailure(build.status)))
     .map((build) => ({ ...build, passed: build.status === 'passed', vouched: vouchedBy(build) }));
@@ -56,5 +56,5 @@ export async function passGate(
     config.maxChangesPerBuild === 1
       ? commits.map((commit, index) => ({ batches: batches.slice(index, index + 1), commit }))
       : [{ batches, commit: commits.at(-1) ?? oldTip }];
-  return checkGate(oldTip, steps, evidence, realTrees(repository, oldTip));
+  return checkGate(oldTip, steps, evidence, realTrees(queueContext, oldTip));
 }

@@ -26,7 +26,7 @@ import {
   type RequestRow,
   withQueueLock,
 } from '@landq/storage';
-import { defineEffect, type Repository } from '@landq/worker';
+import { defineEffect, type QueueContext } from '@landq/worker';
 import { passGate } from './evidence';
 import { recheckPulls } from './pulls';
 import { push, repeatPush } from './push';
@@ -35,19 +35,19 @@ const MAX_ROUNDS = 5;
 
 export const land = defineEffect(
   landingDispatched,
-  async ({ queue, landing: n }, { db, repository: repositoryOf }) => {
-    const repository = repositoryOf(queue);
+  async ({ queue, landing: n }, { db, contextOf }) => {
+    const queueContext = contextOf(queue);
     for (let round = 0; round < MAX_ROUNDS; round++) {
       const landing = await findLanding(db, queue, n);
-      if (landing?.state === 'pushing') return repeatPush(repository, landing);
+      if (landing?.state === 'pushing') return repeatPush(queueContext, landing);
       if (landing?.state !== 'dispatched') return;
 
-      const prepared = await prepare(repository, landing);
+      const prepared = await prepare(queueContext, landing);
       if (prepared === 'target-moved') continue;
       const pushing = await withQueueLock(db, queue, (locked) =>
-        record(locked, repository.config, landing, prepared),
+        record(locked, queueContext.config, landing, prepared),
       );
-      if (pushing) return push(repository, pushing);
+      if (pushing) return push(queueContext, pushing);
     }
     throw new TransientFault('the target keeps moving');
   },
@@ -64,23 +64,23 @@ const endedAmong = (
 
 /** Makes the new tip and checks that it may be pushed. The remote is read last, just before the push. */
 async function prepare(
-  repository: Repository,
+  queueContext: QueueContext,
   landing: DispatchedLanding,
 ): Promise<LandingPush | LandingFailure | 'target-moved'> {
-  const { db, queue } = repository;
+  const { db, queue } = queueContext;
   const state = await getQueue(db, queue);
   if (state.tip === null) throw new Error(`landing ${landing.n} was dispatched before the target was read`);
   const requests = await findRequests(db, queue, landing.batches);
 
-  const gated = await gate(repository, state.tip, landing.batches);
-  const unready = 'kind' in gated ? [] : await recheckPulls(repository, landing, requests);
-  const seen = await readRemote(repository, fullRefsOf(requests.flatMap(({ changes }) => changes)));
-  await recordTipIfMoved(repository, state, seen);
+  const gated = await gate(queueContext, state.tip, landing.batches);
+  const unready = 'kind' in gated ? [] : await recheckPulls(queueContext, landing, requests);
+  const seen = await readRemote(queueContext, fullRefsOf(requests.flatMap(({ changes }) => changes)));
+  await recordTipIfMoved(queueContext, state, seen);
   if (seen.tip !== state.tip) return 'target-moved';
 
   const ended = endedAmong(
     requests,
-    (request) => misdirection(repository, request, seen.target) ?? staleness(request.changes, seen.refs),
+    (request) => misdirection(queueContext, request, seen.target) ?? staleness(request.changes, seen.refs),
   );
   if (ended.length > 0) return { kind: 'returned', message: 'a change in the same push had moved', ended };
   return unready.length > 0
@@ -89,11 +89,11 @@ async function prepare(
 }
 
 async function gate(
-  repository: Repository,
+  queueContext: QueueContext,
   oldTip: string,
   batches: number[],
 ): Promise<LandingPush | LandingFailure> {
-  const candidate = await makeCandidate(repository, oldTip, batches);
+  const candidate = await makeCandidate(queueContext, oldTip, batches);
   if (candidate.kind === 'target-gone') return { kind: 'returned', message: 'the target was rewritten' };
   if (candidate.kind === 'change-gone') {
     const ended = [{ batch: candidate.batch, ending: candidate.ending }];
@@ -101,12 +101,12 @@ async function gate(
   }
   if (candidate.kind === 'conflict') {
     // The batch is built again and not rejected here, since only the planner knows whether what it conflicts with lands.
-    const message = `${requestId(repository.queue, candidate.batch)} does not apply on the present tip`;
+    const message = `${requestId(queueContext.queue, candidate.batch)} does not apply on the present tip`;
     return { kind: 'returned', message, untested: [{ batch: candidate.batch, missing: [] }] };
   }
 
   const { commits, head } = candidate;
-  const verdict = await passGate(repository, oldTip, batches, commits);
+  const verdict = await passGate(queueContext, oldTip, batches, commits);
   if (verdict.open) return { oldTip, newTip: head, commits, scopes: verdict.scopes, builds: verdict.builds };
   const untested = verdict.batches.map((batch) => ({ batch, missing: verdict.missing }));
   return { kind: 'returned', message: verdict.why, untested };

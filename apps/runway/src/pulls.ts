@@ -3,7 +3,7 @@ import { TransientFault } from '@landq/faults';
 import { expecting, type Readiness, readiness, requiresOwnCheck } from '@landq/forges';
 import { hasForge, pinsOf, retargetPull, termsOf } from '@landq/queue';
 import type { DispatchedLanding, PushingLanding, RequestRow } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 
 type Ended = { batch: number; ending: Ending };
 
@@ -21,20 +21,20 @@ function endingOf(state: Readiness, mayWaitForChecks: boolean): Ending | undefin
 
 /** Judges each pull request again, and returns the requests that may no longer land. */
 export async function recheckPulls(
-  repository: Repository,
+  queueContext: QueueContext,
   landing: DispatchedLanding,
   requests: RequestRow[],
 ): Promise<Ended[]> {
-  if (!hasForge(repository)) return [];
+  if (!hasForge(queueContext)) return [];
   const pins = requests.flatMap((request) =>
-    pinsOf(repository, request).map((pin) => ({ ...pin, batch: request.n })),
+    pinsOf(queueContext, request).map((pin) => ({ ...pin, batch: request.n })),
   );
-  const terms = await termsOf(repository);
+  const terms = await termsOf(queueContext);
   // A locked target also stops a change that has no pull request.
   const [obstacle] = terms.rules.obstacles;
   if (obstacle) throw new TransientFault(`the landing is held, since ${obstacle.what}`);
 
-  const mayWaitForChecks = Date.now() - landing.createdAt < repository.config.build.timeout;
+  const mayWaitForChecks = Date.now() - landing.createdAt < queueContext.config.build.timeout;
   const ended: Ended[] = [];
   const stacked: number[] = [];
   for (const [index, pin] of pins.entries()) {
@@ -46,7 +46,7 @@ export async function recheckPulls(
   }
   if (ended.length > 0) return ended;
   // Both forges refuse the new base once the commits are on it. If this fails, the pull request only reads as closed.
-  for (const number of stacked) await retargetPull(repository, number).catch(() => false);
+  for (const number of stacked) await retargetPull(queueContext, number).catch(() => false);
   return [];
 }
 
@@ -54,12 +54,12 @@ export async function recheckPulls(
  * GitHub refuses a push whose commit lacks a required check, landq's own included. The status goes on the commit
  * that is about to be pushed, and never on a pull request's head, where it would let a person merge.
  */
-export async function passOwnCheck(repository: Repository, { newTip }: PushingLanding): Promise<void> {
-  if (!hasForge(repository)) return;
-  const { forge, rules } = await termsOf(repository);
+export async function passOwnCheck(queueContext: QueueContext, { newTip }: PushingLanding): Promise<void> {
+  if (!hasForge(queueContext)) return;
+  const { forge, rules } = await termsOf(queueContext);
   if (!forge.checksPushedCommits || !requiresOwnCheck(rules)) return;
   // The forge must have the commit first. This ref is no branch, so it starts no CI.
-  await repository.remote.push(`refs/landq/${repository.queue}/landing`, newTip);
+  await queueContext.remote.push(`refs/landq/${queueContext.queue}/landing`, newTip);
   await forge
     .setStatus(newTip, { state: 'success', description: 'Its build passed.' })
     .catch(expecting(404, 422));

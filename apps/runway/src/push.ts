@@ -19,7 +19,7 @@ import {
   updatePushAttempts,
   withQueueLock,
 } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 import { pushTarget } from './move-branches';
 import { passOwnCheck } from './pulls';
 
@@ -28,7 +28,7 @@ const DOUBT_TIMEOUTS = 3;
 
 /** Runs `work` on the landing as stored, if its push is still unsettled. */
 function whilePushing<T>(
-  { db, queue }: Repository,
+  { db, queue }: QueueContext,
   { n, newTip }: PushingLanding,
   work: (locked: LockedQueue, landing: PushingLanding) => Promise<T>,
 ): Promise<T | undefined> {
@@ -39,21 +39,21 @@ function whilePushing<T>(
   });
 }
 
-const settleAsLanded = (repository: Repository, landing: PushingLanding): Promise<void> =>
-  whilePushing(repository, landing, completeLanding);
+const settleAsLanded = (queueContext: QueueContext, landing: PushingLanding): Promise<void> =>
+  whilePushing(queueContext, landing, completeLanding);
 
 /** Settles the landing if the tip has moved, whether or not to its commit. Until it moves, a push may still arrive. */
-async function settleIfMoved(repository: Repository, landing: PushingLanding): Promise<boolean> {
-  const { clone } = repository;
-  const seen = await readRemote(repository);
+async function settleIfMoved(queueContext: QueueContext, landing: PushingLanding): Promise<boolean> {
+  const { clone } = queueContext;
+  const seen = await readRemote(queueContext);
   if (seen.tip === landing.oldTip) return false;
 
-  await fetchTip(repository, seen);
+  await fetchTip(queueContext, seen);
   const commit = await clone.commitNamed(landing.newTip);
   const landed = commit !== undefined && (await clone.isAncestor(commit, seen.tip));
-  if (landed) await settleAsLanded(repository, landing);
+  if (landed) await settleAsLanded(queueContext, landing);
   else {
-    await whilePushing(repository, landing, (locked, stored) =>
+    await whilePushing(queueContext, landing, (locked, stored) =>
       failLanding(locked, stored, { kind: 'returned', message: 'the target moved' }),
     );
   }
@@ -62,13 +62,13 @@ async function settleIfMoved(repository: Repository, landing: PushingLanding): P
 
 /** A refusal ends the attempt, unless an earlier push of the same commit could still get through. */
 async function settleRefusal(
-  repository: Repository,
+  queueContext: QueueContext,
   landing: PushingLanding,
   message: string,
 ): Promise<void> {
-  const inDoubt = await whilePushing(repository, landing, async (locked, stored) => {
+  const inDoubt = await whilePushing(queueContext, landing, async (locked, stored) => {
     const refusedSince = stored.refusedSince ?? locked.now;
-    if (stored.pushes > 1 && locked.now - refusedSince < DOUBT_TIMEOUTS * repository.config.remoteTimeout) {
+    if (stored.pushes > 1 && locked.now - refusedSince < DOUBT_TIMEOUTS * queueContext.config.remoteTimeout) {
       await updatePushAttempts(locked.tx, stored, { refusedSince });
       return true;
     }
@@ -80,34 +80,37 @@ async function settleRefusal(
 }
 
 async function settleFrom(
-  repository: Repository,
+  queueContext: QueueContext,
   landing: PushingLanding,
   result: PushResult,
 ): Promise<void> {
-  if (result.kind === 'pushed') return settleAsLanded(repository, landing);
+  if (result.kind === 'pushed') return settleAsLanded(queueContext, landing);
   if (result.kind === 'unanswered') {
-    await whilePushing(repository, landing, ({ tx }, stored) =>
+    await whilePushing(queueContext, landing, ({ tx }, stored) =>
       updatePushAttempts(tx, stored, { refusedSince: null }),
     );
   }
   // Losing a race for the ref's lock also reads as a refusal.
-  if (await settleIfMoved(repository, landing)) return;
-  if (result.kind === 'refused') return settleRefusal(repository, landing, result.message);
+  if (await settleIfMoved(queueContext, landing)) return;
+  if (result.kind === 'refused') return settleRefusal(queueContext, landing, result.message);
   throw new TransientFault(
     `the push has no answer yet: ${result.kind === 'moved' ? 'the target is moving' : result.message}`,
   );
 }
 
 /** The new tip was made on the old one, so with the lease this can only fast-forward. */
-export async function push(repository: Repository, landing: PushingLanding): Promise<void> {
-  await passOwnCheck(repository, landing);
-  await settleFrom(repository, landing, await pushTarget(repository, landing));
+export async function push(queueContext: QueueContext, landing: PushingLanding): Promise<void> {
+  await passOwnCheck(queueContext, landing);
+  await settleFrom(queueContext, landing, await pushTarget(queueContext, landing));
 }
 
 /** Only the place that a push was sent to can say whether it landed. */
-async function requireSameDestination(repository: Repository, { batches }: PushingLanding): Promise<void> {
-  const present = destinationOf(repository, await targetRef(repository));
-  for (const { destination } of await findRequests(repository.db, repository.queue, batches)) {
+async function requireSameDestination(
+  queueContext: QueueContext,
+  { batches }: PushingLanding,
+): Promise<void> {
+  const present = destinationOf(queueContext, await targetRef(queueContext));
+  for (const { destination } of await findRequests(queueContext.db, queueContext.queue, batches)) {
     if (!sameDestination(destination, present)) {
       throw new TransientFault(
         `a push to ${describeDestination(destination)} has no answer yet, so the config must name that target until it has`,
@@ -117,16 +120,16 @@ async function requireSameDestination(repository: Repository, { batches }: Pushi
 }
 
 /** Resumes a push that a crash or a silent remote left unsettled. */
-export async function repeatPush(repository: Repository, landing: PushingLanding): Promise<void> {
-  await requireSameDestination(repository, landing);
-  if (await settleIfMoved(repository, landing)) return;
-  const stillOpen = await whilePushing(repository, landing, async ({ tx }, stored) => {
+export async function repeatPush(queueContext: QueueContext, landing: PushingLanding): Promise<void> {
+  await requireSameDestination(queueContext, landing);
+  if (await settleIfMoved(queueContext, landing)) return;
+  const stillOpen = await whilePushing(queueContext, landing, async ({ tx }, stored) => {
     await updatePushAttempts(tx, stored, { pushes: stored.pushes + 1 });
     return true;
   });
   if (!stillOpen) return;
 
-  const again = await makeCandidate(repository, landing.oldTip, landing.batches);
-  if (again.kind === 'made' && again.head === landing.newTip) return push(repository, landing);
-  await settleRefusal(repository, landing, 'the recorded commit cannot be made again');
+  const again = await makeCandidate(queueContext, landing.oldTip, landing.batches);
+  if (again.kind === 'made' && again.head === landing.newTip) return push(queueContext, landing);
+  await settleRefusal(queueContext, landing, 'the recorded commit cannot be made again');
 }

@@ -7,39 +7,37 @@ import {
   staleness,
 } from '@landq/queue';
 import { getRequest, listOpenChanges, withQueueLock } from '@landq/storage';
-import { pulseOf, queueTimer, type Repository } from '@landq/worker';
+import { pulseOf, queueTimer, type QueueContext } from '@landq/worker';
 
 /** The remote of an idle queue is read up to this many times less often. A new request always reads it at once. */
 const MAX_SLOWDOWN = 12;
 
-const lastReadAt = new WeakMap<Repository, number>();
-
-async function isDue(repository: Repository): Promise<boolean> {
-  const { inFlight, tip, progressAt } = await pulseOf(repository);
+async function isDue(queueContext: QueueContext): Promise<boolean> {
+  const { inFlight, tip, progressAt } = await pulseOf(queueContext);
   if (inFlight > 0) return true;
   // A queue that has never had a request has no tip to keep up to date.
   if (tip === null) return false;
-  const last = lastReadAt.get(repository) ?? 0;
-  return Date.now() - last >= Math.min(last - progressAt, MAX_SLOWDOWN * repository.config.pollInterval);
+  const last = queueContext.memory.remoteReadAt ?? 0;
+  return Date.now() - last >= Math.min(last - progressAt, MAX_SLOWDOWN * queueContext.config.pollInterval);
 }
 
 /** Notices direct pushes and moved branches early. A line held by a red target has nothing else to wake it. */
 export const watchRemote = queueTimer(
   'watching the remote',
   ({ config }) => config.pollInterval,
-  async (repository) => {
-    const { db, queue } = repository;
-    if (!(await isDue(repository))) return;
-    lastReadAt.set(repository, Date.now());
+  async (queueContext) => {
+    const { db, queue } = queueContext;
+    if (!(await isDue(queueContext))) return;
+    queueContext.memory.remoteReadAt = Date.now();
     const open = await listOpenChanges(db, queue);
     const { refs, target } = await observeTarget(
-      repository,
+      queueContext,
       fullRefsOf(open.flatMap(({ changes }) => changes)),
     );
     for (const request of open) {
       const { n, changes } = request;
-      const ending = misdirection(repository, request, target) ?? staleness(changes, refs);
-      if (ending && isBranchBeingMoved(repository, await getRequest(db, queue, n))) continue;
+      const ending = misdirection(queueContext, request, target) ?? staleness(changes, refs);
+      if (ending && isBranchBeingMoved(queueContext, await getRequest(db, queue, n))) continue;
       if (ending)
         await withQueueLock(db, queue, (locked) => endRequest(locked, n, ending, ['conclude', 'runway']));
     }

@@ -10,12 +10,12 @@ import {
   retireBuildsOfOtherSettings,
   withQueueLock,
 } from '@landq/storage';
-import { onStart, type Repository } from '@landq/worker';
+import { onStart, type QueueContext } from '@landq/worker';
 
 /** A changed config needs a new plan, since it may bring more slots or invalidate the builds so far. */
-async function adopt(locked: LockedQueue, repository: Repository): Promise<void> {
+async function adopt(locked: LockedQueue, queueContext: QueueContext): Promise<void> {
   const { tx, queue, state } = locked;
-  const { config, settings } = repository;
+  const { config, settings } = queueContext;
   const configHash = fingerprintOf(config);
   if (state.configHash === configHash) return;
 
@@ -38,8 +38,8 @@ async function windDown(locked: LockedQueue): Promise<void> {
   await abandonTries(locked, `The queue ${queue} is no longer in the config.`);
 }
 
-export const adoptConfig = onStart(async ({ db, repositories, retiredRepositories }) => {
-  for (const repository of repositories)
-    await withQueueLock(db, repository.queue, (locked) => adopt(locked, repository));
-  for (const { queue } of retiredRepositories) await withQueueLock(db, queue, windDown);
+export const adoptConfig = onStart(async ({ db, queueContexts, retiredContexts }) => {
+  for (const queueContext of queueContexts)
+    await withQueueLock(db, queueContext.queue, (locked) => adopt(locked, queueContext));
+  for (const { queue } of retiredContexts) await withQueueLock(db, queue, windDown);
 });

@@ -30,8 +30,8 @@ import { refusalOf, rejectionFor } from './rejection';
 
 export const planQueue = defineController(
   replan,
-  (tx, { queue }, { repository }) =>
-    withQueueLockIn(tx, queue, (locked) => decide(locked, repository(queue).config)),
+  (tx, { queue }, { contextOf }) =>
+    withQueueLockIn(tx, queue, (locked) => decide(locked, contextOf(queue).config)),
   { collapse: true },
 );
 

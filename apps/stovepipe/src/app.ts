@@ -16,20 +16,20 @@ import { stovepipeTimer } from './verified';
 
 const superviseValidations = stovepipeTimer(
   'supervising validations',
-  async (repository, { log }) => {
-    if ((await pulseOf(repository)).hasRuns)
-      await superviseRuns(validationsOf(repository), log, { onForge: false });
+  async (queueContext, { log }) => {
+    if ((await pulseOf(queueContext)).hasRuns)
+      await superviseRuns(validationsOf(queueContext), log, { onForge: false });
   },
   SUPERVISE_MS,
 );
 
-const removeValidationBranches = stovepipeTimer('removing validation branches', (repository) =>
-  removeSpentBranches(validationsOf(repository)),
+const removeValidationBranches = stovepipeTimer('removing validation branches', (queueContext) =>
+  removeSpentBranches(validationsOf(queueContext)),
 );
 
-const checkThisMachine = onStart(({ repositories, settings, log }) =>
+const checkThisMachine = onStart(({ queueContexts, settings, log }) =>
   requireFitMachine(
-    repositories.map(({ config }) => config.verify),
+    queueContexts.map(({ config }) => config.verify),
     settings.workDir,
     log,
   ),

@@ -1,10 +1,10 @@
 import { deleteOldValidations, deleteSkippedCommits, getStovepipe } from '@landq/storage';
-import type { VerifiedRepository } from '@landq/stovepipe';
+import type { VerifiedContext } from '@landq/stovepipe';
 import { cleanUpInterval, type Service } from '@landq/worker';
 import { stovepipeTimer } from './verified';
 
 /** Verdicts are kept for good. Validations, their logs and skipped commits are deleted once no search can need them. */
-async function cleanUp({ db, queue }: VerifiedRepository, before: number): Promise<void> {
+async function cleanUp({ db, queue }: VerifiedContext, before: number): Promise<void> {
   const { floor, since } = await getStovepipe(db, queue);
   const oldestNeeded = Math.max(floor, since);
   await deleteOldValidations(db, queue, before, oldestNeeded);
@@ -15,7 +15,7 @@ export const cleanUpValidations: Service = (context) => {
   const keepMs = context.config.keep.logs;
   const timer = stovepipeTimer(
     'deleting old validations',
-    (repository) => cleanUp(repository, Date.now() - keepMs),
+    (queueContext) => cleanUp(queueContext, Date.now() - keepMs),
     cleanUpInterval(keepMs),
   );
   return timer(context);

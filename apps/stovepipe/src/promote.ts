@@ -1,12 +1,12 @@
 import { bookmarkMoved, shortSha } from '@landq/contracts';
 import { getStovepipe, recordPromotion } from '@landq/storage';
-import type { VerifiedRepository } from '@landq/stovepipe';
+import type { VerifiedContext } from '@landq/stovepipe';
 import { defineEffect } from '@landq/worker';
 import { stovepipeTimer, verified } from './verified';
 
 /** Moves the branch to the green commit. Returns null if it is there, or else what it waits for. */
 async function fastForward(
-  { remote, clone }: VerifiedRepository,
+  { remote, clone }: VerifiedContext,
   branch: string,
   green: string,
 ): Promise<string | null> {
@@ -24,12 +24,12 @@ async function fastForward(
   return `Waiting for the remote to accept the push: ${'message' in pushed ? pushed.message : 'the branch moved'}.`;
 }
 
-async function promote(repository: VerifiedRepository): Promise<void> {
-  const { db, queue, config } = repository;
+async function promote(queueContext: VerifiedContext): Promise<void> {
+  const { db, queue, config } = queueContext;
   const { green, promoted } = await getStovepipe(db, queue);
   if (!config.verify.promote || green === null || green === promoted) return;
 
-  const note = await fastForward(repository, config.verify.promote, green);
+  const note = await fastForward(queueContext, config.verify.promote, green);
   await recordPromotion(db, queue, green, note);
 }
 

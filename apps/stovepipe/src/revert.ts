@@ -1,7 +1,7 @@
 import { LIMITS, revertDue, UserError } from '@landq/contracts';
 import { revert } from '@landq/intake';
 import { type DecidedCommit, findLatestRevert, getDecidedCommit, getStovepipe } from '@landq/storage';
-import { culpritOf, STOVEPIPE, type VerifiedRepository } from '@landq/stovepipe';
+import { culpritOf, STOVEPIPE, type VerifiedContext } from '@landq/stovepipe';
 import { defineEffect } from '@landq/worker';
 import { verified } from './verified';
 
@@ -9,7 +9,7 @@ import { verified } from './verified';
  * A culprit is left alone if it has been fixed or rewritten away, or if a revert was submitted after its verdict. So is
  * stovepipe's own revert, to avoid a loop.
  */
-async function isWorthReverting({ db, queue }: VerifiedRepository, culprit: DecidedCommit): Promise<boolean> {
+async function isWorthReverting({ db, queue }: VerifiedContext, culprit: DecidedCommit): Promise<boolean> {
   const earlier = await findLatestRevert(db, queue, culprit.sha);
   if (earlier && earlier.createdAt >= culprit.decidedAt) return false;
   const { floor, since } = await getStovepipe(db, queue);
@@ -18,11 +18,11 @@ async function isWorthReverting({ db, queue }: VerifiedRepository, culprit: Deci
 }
 
 export const submitRevert = defineEffect(revertDue, async ({ queue, commit: n }, context) => {
-  const repository = verified(context, queue);
+  const queueContext = verified(context, queue);
   const culprit = await getDecidedCommit(context.db, queue, n);
-  if (!(await isWorthReverting(repository, culprit))) return;
+  if (!(await isWorthReverting(queueContext, culprit))) return;
 
-  await revert(repository, culprit, {
+  await revert(queueContext, culprit, {
     actor: STOVEPIPE,
     reason: 'It is the first commit to fail validation.',
     priority: LIMITS.priority,

@@ -2,7 +2,7 @@ import { type Commit, firstParentsBetween, readCommits } from '@landq/git';
 import { commitsOfBatch } from '@landq/queue';
 import { listPushedLandings, type NewCommit, type PushedLanding, type StovepipeRow } from '@landq/storage';
 import type { NewHead } from '@landq/stovepipe';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 
 /** A push of more commits than this is validated in full, like a rewrite, and not searched. */
 const MAX_COMMITS = 10_000;
@@ -42,7 +42,7 @@ function stepsOf(
 
 /** The steps from the head as last seen to `tip`, which must be in the clone. */
 export async function stepsTo(
-  { db, queue, clone, remote }: Repository,
+  { db, queue, clone, remote }: QueueContext,
   { head, green, unseenLanding }: StovepipeRow,
   tip: string,
 ): Promise<Omit<NewHead, 'unseenLanding'>> {

@@ -12,14 +12,14 @@ import {
   updateValidation,
   type ValidationRow,
 } from '@landq/storage';
-import { advance, validationsOf, type VerifiedRepository, withStovepipe } from '@landq/stovepipe';
+import { advance, validationsOf, type VerifiedContext, withStovepipe } from '@landq/stovepipe';
 import { defineEffect } from '@landq/worker';
 import { noticeHead } from './notice';
 import { verified } from './verified';
 
 /** The scopes that have changed since the last green commit, unless the validation names its own. */
 async function scopesOf(
-  { analyser }: VerifiedRepository,
+  { analyser }: VerifiedContext,
   { covers, baseSha }: ValidationRow,
   sha: string,
 ): Promise<string[]> {
@@ -29,20 +29,20 @@ async function scopesOf(
 }
 
 async function fetchCommits(
-  repository: VerifiedRepository,
+  queueContext: VerifiedContext,
   { baseSha }: ValidationRow,
   sha: string,
 ): Promise<void> {
-  const gone = await repository.remote.fetch([{ sha }, { sha: baseSha ?? sha }]);
+  const gone = await queueContext.remote.fetch([{ sha }, { sha: baseSha ?? sha }]);
   if (gone.size === 0) return;
   // Noticing the rewrite cancels this validation.
-  await noticeHead(repository);
+  await noticeHead(queueContext);
   throw new TransientFault('the commit to validate has left the remote');
 }
 
 /** Whether CI has seen the commit in another validation, as a candidate or on its author's branch. */
 async function wasSeenByCi(
-  { db, queue, clone }: VerifiedRepository,
+  { db, queue, clone }: VerifiedContext,
   run: ValidationRow,
   sha: string,
 ): Promise<boolean> {
@@ -53,12 +53,12 @@ async function wasSeenByCi(
 }
 
 /** Describes a validation for its runner. */
-async function jobOf(repository: VerifiedRepository, run: ValidationRow, settings: string): Promise<RunJob> {
+async function jobOf(queueContext: VerifiedContext, run: ValidationRow, settings: string): Promise<RunJob> {
   const { queue, n, baseSha, createdAt } = run;
   // An earlier delivery may have put a stand-in commit in the validation's `headSha`.
-  const { sha } = await getCommit(repository.db, queue, run.commitN);
-  await fetchCommits(repository, run, sha);
-  const covers = await scopesOf(repository, run, sha);
+  const { sha } = await getCommit(queueContext.db, queue, run.commitN);
+  await fetchCommits(queueContext, run, sha);
+  const covers = await scopesOf(queueContext, run, sha);
   return {
     n,
     name: `verify-${n}`,
@@ -69,7 +69,7 @@ async function jobOf(repository: VerifiedRepository, run: ValidationRow, setting
     createdAt,
     announcedByBranch: false,
     hasForksCode: async () => false,
-    mayHaveOtherChecks: () => wasSeenByCi(repository, run, sha),
+    mayHaveOtherChecks: () => wasSeenByCi(queueContext, run, sha),
     async updateIfQueued({ tx, now }, changes) {
       if ((await statusOfRun(tx, { kind: 'validation', queue, n }, createdAt)) !== 'queued') return false;
       const startedAt = changes.status === 'running' ? now : null;
@@ -80,20 +80,20 @@ async function jobOf(repository: VerifiedRepository, run: ValidationRow, setting
 }
 
 /** A validation that ended as an error is delivered again when its dead letter is redriven. Its commit gets a new one. */
-const validateAgain = (repository: VerifiedRepository, run: ValidationRow): Promise<void> =>
-  withStovepipe(repository, async (stovepipe) => {
+const validateAgain = (queueContext: VerifiedContext, run: ValidationRow): Promise<void> =>
+  withStovepipe(queueContext, async (stovepipe) => {
     await updateValidation(stovepipe.locked.tx, run, { status: 'lost' });
     await advance(stovepipe);
   });
 
 /** Hands a planned validation to the runner that `verify` names. */
 export const startValidation = defineEffect(validationPlanned, async ({ queue, validation: n }, context) => {
-  const repository = verified(context, queue);
-  const owner = validationsOf(repository);
+  const queueContext = verified(context, queue);
+  const owner = validationsOf(queueContext);
   const run = await findValidation(context.db, queue, n);
-  if (run?.status === 'error') return validateAgain(repository, run);
+  if (run?.status === 'error') return validateAgain(queueContext, run);
   if (run?.status === 'stopping') return settleUnpushedBranch(owner, run);
   if (run?.status !== 'queued') return;
 
-  await runnerFor(owner.ci).start(owner, await jobOf(repository, run, owner.settings), context);
+  await runnerFor(owner.ci).start(owner, await jobOf(queueContext, run, owner.settings), context);
 });

@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { ForgeConfig } from '@landq/config';
 import { UserError } from '@landq/contracts';
 import { type Pull, readDependencies } from '@landq/forges';
-import { type ForgeRepository, targetBranch } from '@landq/queue';
+import { type ForgeContext, targetBranch } from '@landq/queue';
 import { runnerFor } from '@landq/runs';
 import { findChangesBySha, findRequests, listLatestRequestsOnRef, type PinnedChange } from '@landq/storage';
 
@@ -26,7 +26,7 @@ export function pullNamed({ url, repo }: ForgeConfig, name: string): number | un
   throw new UserError('unknown-change', `${JSON.stringify(name)} is not a pull request of ${url}/${repo}.`);
 }
 
-function refuseUnfit({ config }: ForgeRepository, number: number, pull: Pull | undefined): asserts pull {
+function refuseUnfit({ config }: ForgeContext, number: number, pull: Pull | undefined): asserts pull {
   if (!pull) throw new UserError('unknown-change', `${config.forge.repo} has no pull request #${number}.`);
   if (pull.state !== 'open') throw new UserError('wrong-state', `#${number} is ${pull.state} already.`);
   if (pull.fork && runnerFor(config.build).runsLocally && !config.forge.allowForks) {
@@ -39,16 +39,16 @@ function refuseUnfit({ config }: ForgeRepository, number: number, pull: Pull | u
 
 /** After a push, a forge's API and its git refs catch up one after the other. This waits until they agree. */
 async function readHead(
-  repository: ForgeRepository,
+  queueContext: ForgeContext,
   number: number,
 ): Promise<{ pull: Pull; fullRef: string; baseSha?: string }> {
-  const forge = await repository.forge();
+  const forge = await queueContext.forge();
   for (const giveUpAt = Date.now() + CATCH_UP_MS; ; await delay(RETRY_MS)) {
     const pull = await forge.pull(number);
-    refuseUnfit(repository, number, pull);
+    refuseUnfit(queueContext, number, pull);
     const fullRef = pull.fork ? `refs/pull/${number}/head` : `refs/heads/${pull.branch}`;
     const baseRef = `refs/heads/${pull.base}`;
-    const refs = await repository.remote.refs([fullRef, baseRef]);
+    const refs = await queueContext.remote.refs([fullRef, baseRef]);
     if (refs.get(fullRef) === pull.sha) return { pull, fullRef, baseSha: refs.get(baseRef) };
     if (Date.now() > giveUpAt) {
       const seen = refs.get(fullRef) ?? 'nothing';
@@ -62,7 +62,7 @@ async function readHead(
 
 /** Finds this commit of a branch among the changes that have landed or are in flight. */
 async function findSubmitted(
-  { db, queue }: ForgeRepository,
+  { db, queue }: ForgeContext,
   earlier: PinnedChange[],
   branch: string,
   sha = '',
@@ -80,10 +80,7 @@ async function findSubmitted(
 }
 
 /** The change with which this branch last landed. */
-async function lastLandedOn(
-  { db, queue }: ForgeRepository,
-  branch: string,
-): Promise<PinnedChange | undefined> {
+async function lastLandedOn({ db, queue }: ForgeContext, branch: string): Promise<PinnedChange | undefined> {
   const fullRef = `refs/heads/${branch}`;
   const requests = await findRequests(db, queue, await listLatestRequestsOnRef(db, queue, fullRef));
   const [last] = requests.filter(({ ending }) => ending?.status === 'landed').sort((a, b) => b.n - a.n);
@@ -91,10 +88,10 @@ async function lastLandedOn(
 }
 
 /** The landed change that a pull request was stacked on before its base became the target. */
-async function formerLower(repository: ForgeRepository, pull: number): Promise<PinnedChange | undefined> {
-  const { bases } = await (await repository.forge()).pastOf(pull);
+async function formerLower(queueContext: ForgeContext, pull: number): Promise<PinnedChange | undefined> {
+  const { bases } = await (await queueContext.forge()).pastOf(pull);
   for (const base of bases.toReversed()) {
-    const landed = await lastLandedOn(repository, base);
+    const landed = await lastLandedOn(queueContext, base);
     if (landed) return landed;
   }
   return undefined;
@@ -102,21 +99,21 @@ async function formerLower(repository: ForgeRepository, pull: number): Promise<P
 
 /** `earlier` are the changes beneath it in the same request. */
 export async function pinPull(
-  repository: ForgeRepository,
+  queueContext: ForgeContext,
   ref: string,
   number: number,
   earlier: PinnedChange[],
   purpose: Purpose,
 ): Promise<PinnedChange> {
-  const { pull, fullRef, baseSha } = await readHead(repository, number);
+  const { pull, fullRef, baseSha } = await readHead(queueContext, number);
   const { url, title, author, branch, fork, base, sha } = pull;
-  const { queue, config } = repository;
-  const forge = await repository.forge();
-  const target = await targetBranch(repository);
+  const { queue, config } = queueContext;
+  const forge = await queueContext.forge();
+  const target = await targetBranch(queueContext);
   const stacked = base !== target;
   const lower = stacked
-    ? await findSubmitted(repository, earlier, base, baseSha)
-    : await formerLower(repository, number);
+    ? await findSubmitted(queueContext, earlier, base, baseSha)
+    : await formerLower(queueContext, number);
 
   if (purpose === 'land') {
     // Landing it without its base would bring along commits that its reviewers never saw.

@@ -1,7 +1,7 @@
 import { type Destination, UserError } from '@landq/contracts';
 import { destinationOf, hasForge, readRemote } from '@landq/queue';
 import type { PinnedChange } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 import { pinPull, pullNamed, type Purpose } from './pin-pull';
 import { pinPullBehind } from './pull-behind';
 
@@ -38,7 +38,7 @@ function unknown(ref: string, refs: Map<string, string>): UserError {
 
 /** Pins each change to its SHA. Names are only looked up in the remote's own list, and never handed to git. */
 export async function pinChanges(
-  repository: Repository,
+  queueContext: QueueContext,
   written: string[],
   purpose: Purpose,
 ): Promise<Pinned> {
@@ -51,25 +51,27 @@ export async function pinChanges(
     );
   }
 
-  const { refs, tip, target } = await readRemote(repository, names.flatMap(readingsOf));
+  const { refs, tip, target } = await readRemote(queueContext, names.flatMap(readingsOf));
   const changes: PinnedChange[] = [];
   for (const ref of names) {
-    const number = hasForge(repository) ? pullNamed(repository.config.forge, ref) : undefined;
-    if (hasForge(repository) && number !== undefined) {
-      changes.push(await pinPull(repository, ref, number, changes, purpose));
+    const number = hasForge(queueContext) ? pullNamed(queueContext.config.forge, ref) : undefined;
+    if (hasForge(queueContext) && number !== undefined) {
+      changes.push(await pinPull(queueContext, ref, number, changes, purpose));
       continue;
     }
-    if (repository.config.forge?.pullsOnly && purpose !== 'try')
+    if (queueContext.config.forge?.pullsOnly && purpose !== 'try')
       throw new UserError(
         'invalid',
-        `The queue ${repository.queue} takes only pull requests, such as "#12".`,
+        `The queue ${queueContext.queue} takes only pull requests, such as "#12".`,
       );
     const fullRef = readingsOf(ref).find((reading) => refs.has(reading)) ?? null;
     let sha = fullRef ? refs.get(fullRef) : undefined;
-    if (!sha && COMMIT_ID.test(ref)) sha = await repository.remote.findCommit(ref.toLowerCase());
+    if (!sha && COMMIT_ID.test(ref)) sha = await queueContext.remote.findCommit(ref.toLowerCase());
     if (!sha) throw unknown(ref, refs);
     const change = { ref, fullRef, sha };
-    changes.push(hasForge(repository) ? await pinPullBehind(repository, change, changes, purpose) : change);
+    changes.push(
+      hasForge(queueContext) ? await pinPullBehind(queueContext, change, changes, purpose) : change,
+    );
   }
-  return { changes, tip, destination: destinationOf(repository, target) };
+  return { changes, tip, destination: destinationOf(queueContext, target) };
 }

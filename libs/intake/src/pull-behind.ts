@@ -1,6 +1,6 @@
 import { UserError } from '@landq/contracts';
 import { demandsOf, type Pull } from '@landq/forges';
-import { type ForgeRepository, targetBranch } from '@landq/queue';
+import { type ForgeContext, targetBranch } from '@landq/queue';
 import type { PinnedChange } from '@landq/storage';
 import { pinPull, type Purpose } from './pin-pull';
 
@@ -19,17 +19,17 @@ function pullOf({ fullRef, sha }: PinnedChange, open: Pull[], target: string): P
 
 /** Pins a branch, tag or commit as its pull request, so that the same rules apply however a change is named. */
 export async function pinPullBehind(
-  repository: ForgeRepository,
+  queueContext: ForgeContext,
   change: PinnedChange,
   earlier: PinnedChange[],
   purpose: Purpose,
 ): Promise<PinnedChange> {
   if (purpose === 'revert') return change;
-  const forge = await repository.forge();
-  const target = await targetBranch(repository);
+  const forge = await queueContext.forge();
+  const target = await targetBranch(queueContext);
   const pull = pullOf(change, await forge.openPulls(), target);
   if (pull) {
-    const pinned = await pinPull(repository, change.ref, pull.number, earlier, purpose);
+    const pinned = await pinPull(queueContext, change.ref, pull.number, earlier, purpose);
     if (pinned.sha === change.sha || pinned.fullRef === change.fullRef) return pinned;
   }
   if (purpose === 'try') return change;

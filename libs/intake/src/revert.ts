@@ -11,7 +11,7 @@ import {
   recordAction,
   updateRequest,
 } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 import { needsPull, openPullFor } from './open-pull';
 import type { Purpose } from './pin-pull';
 import { submit, type Submitted } from './submit';
@@ -33,8 +33,8 @@ interface Range {
 
 const refusal = (message: string): UserError => new UserError('wrong-state', message);
 
-async function rangeOfRequest(repository: Repository, n: number, target: string): Promise<Range> {
-  const { db, queue } = repository;
+async function rangeOfRequest(queueContext: QueueContext, n: number, target: string): Promise<Range> {
+  const { db, queue } = queueContext;
   const name = requestId(queue, n);
   const request = await getRequest(db, queue, n);
   if (request.status !== 'landed')
@@ -43,7 +43,7 @@ async function rangeOfRequest(repository: Repository, n: number, target: string)
   const range = landing && commitsOfBatch(landing, n);
   if (!range || range.before === range.after)
     throw refusal(`${name} was on the target already, so landq pushed nothing that it could revert.`);
-  if (misdirection(repository, request, target))
+  if (misdirection(queueContext, request, target))
     throw refusal(`${name} landed on another target than the queue has now.`);
   return { name, ...range };
 }
@@ -53,12 +53,12 @@ async function rangeOfRequest(repository: Repository, n: number, target: string)
  * stored one, so a call that is repeated writes the same commit to the same branch.
  */
 async function pushRevert(
-  repository: Repository,
+  queueContext: QueueContext,
   { name, before, after }: Range,
   earlier: number,
   { actor, reason, purpose }: RevertOptions,
 ): Promise<string> {
-  const { queue, clone, remote, config } = repository;
+  const { queue, clone, remote, config } = queueContext;
   const [undone] = await firstParentsBetween(clone, before, after, 1);
   if (!undone) throw new Error(`there is no commit between ${before} and ${after}`);
   const title = `Revert "${withoutClosingKeywords(undone.message.split('\n')[0] ?? name)}"`;
@@ -78,8 +78,8 @@ async function pushRevert(
   if ((await remote.push(ref, sha)).kind !== 'pushed' && (await remote.refs([ref])).get(ref) !== sha)
     throw new TransientFault(`the remote did not take the branch ${branch}`);
 
-  if (purpose === 'revert' || !hasForge(repository) || !(await needsPull(repository))) return branch;
-  return `#${await openPullFor(repository, branch, title, body)}`;
+  if (purpose === 'revert' || !hasForge(queueContext) || !(await needsPull(queueContext))) return branch;
+  return `#${await openPullFor(queueContext, branch, title, body)}`;
 }
 
 /**
@@ -87,34 +87,34 @@ async function pushRevert(
  * returned in place of a new one, whoever asked for it.
  */
 export async function revert(
-  repository: Repository,
+  queueContext: QueueContext,
   undone: Undone,
   options: RevertOptions,
 ): Promise<Submitted> {
-  const { db, queue, clone } = repository;
-  const seen = await readRemote(repository);
+  const { db, queue, clone } = queueContext;
+  const seen = await readRemote(queueContext);
   const range =
     undone.request === null
       ? { name: shortSha(undone.sha), before: `${undone.sha}~`, after: undone.sha }
-      : await rangeOfRequest(repository, undone.request, seen.target);
+      : await rangeOfRequest(queueContext, undone.request, seen.target);
   const { name, after } = range;
   const earlier = await findLatestRevert(db, queue, after);
   if (earlier && !earlier.ending) return { request: earlier, created: false };
   if (earlier?.ending?.status === 'landed')
     throw refusal(`${name} has been reverted already, by ${requestId(queue, earlier.n)}.`);
-  await fetchTip(repository, seen);
+  await fetchTip(queueContext, seen);
   if (!(await clone.commitNamed(after)) || !(await clone.isAncestor(after, seen.tip)))
     throw refusal(`${name} landed as ${shortSha(after)}, which is no longer on the target.`);
 
   const { actor, priority, metadata, purpose } = options;
   const submission = {
-    changes: [await pushRevert(repository, range, earlier?.n ?? 0, options)],
+    changes: [await pushRevert(queueContext, range, earlier?.n ?? 0, options)],
     strategy: 'squash' as const,
     priority,
     metadata,
     idempotencyKey: `${after}/revert/${earlier?.n ?? 0}`,
   };
-  return submit(repository, submission, actor, {
+  return submit(queueContext, submission, actor, {
     purpose,
     async onAccepted(locked, accepted) {
       const links = { undoes: after, revertOf: undone.request };

@@ -9,7 +9,7 @@ import {
   type TryRow,
   withQueueLock,
 } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 import { pinChanges } from './pin';
 
 /** A `/try` on a pull request. `check` sees the pinned change, and may throw to refuse it. */
@@ -21,20 +21,20 @@ interface TryCommand {
 
 /** Pins the changes, and lets them wait for a spare slot. */
 export async function submitTry(
-  repository: Repository,
+  queueContext: QueueContext,
   written: string[],
   actor: string,
   command?: TryCommand,
 ): Promise<TryRow> {
-  const { db, queue } = repository;
+  const { db, queue } = queueContext;
   const repeated = command && (await findTryByCommand(db, queue, command.id));
   if (repeated) return repeated;
-  if (repository.retired)
+  if (queueContext.retired)
     throw new UserError('unknown-queue', `The queue ${queue} is no longer in the config.`);
 
-  const { changes } = await pinChanges(repository, written, 'try');
+  const { changes } = await pinChanges(queueContext, written, 'try');
   if (command) changes.forEach(command.check);
-  await observeTarget(repository);
+  await observeTarget(queueContext);
 
   return withQueueLock(db, queue, async ({ tx, state, now }) => {
     if ((await listOpenTries(tx, queue)).length >= LIMITS.triesInFlight)

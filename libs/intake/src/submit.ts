@@ -26,8 +26,7 @@ import {
   updateRequestPull,
   withQueueLock,
 } from '@landq/storage';
-import type { Repository } from '@landq/worker';
-import pLimit, { type Limit } from 'p-limit';
+import type { QueueContext } from '@landq/worker';
 import { pinChanges, type Pinned } from './pin';
 import type { Purpose } from './pin-pull';
 
@@ -36,9 +35,6 @@ export interface Submitted {
   /** False when it repeats an earlier request, which `request` then is. */
   created: boolean;
 }
-
-// A burst of submissions waits here. On the queue's row lock it would hold every connection that the workers need.
-const limiters = new WeakMap<Repository, Limit>();
 
 const findRepeated = async (db: Sql, queue: string, key?: string): Promise<RequestRow | undefined> =>
   key === undefined ? undefined : findRequestByKey(db, queue, key);
@@ -61,24 +57,22 @@ interface SubmitOptions {
 
 /** Pins the changes and accepts them as a request. */
 export async function submit(
-  repository: Repository,
+  queueContext: QueueContext,
   submission: Submission,
   actor: string,
   { check, purpose = 'land', onForge, onAccepted }: SubmitOptions = {},
 ): Promise<Submitted> {
-  const { db, queue, config } = repository;
+  const { db, queue, config, submissions: oneAtATime } = queueContext;
   // The key is looked up before the remote is read, since the branch may be gone by the time of a repeat.
   const repeated = await findRepeated(db, queue, submission.idempotencyKey);
   if (repeated) return { request: repeated, created: false };
 
-  if (repository.retired)
+  if (queueContext.retired)
     throw new UserError('unknown-queue', `The queue ${queue} is no longer in the config.`);
 
-  const oneAtATime = limiters.get(repository) ?? pLimit(1);
-  limiters.set(repository, oneAtATime);
   // Submissions that arrive during a backlog wait for it to clear, and then share one read of the remote.
   await oneAtATime(() => undefined);
-  const pinned = await pinChanges(repository, submission.changes, purpose);
+  const pinned = await pinChanges(queueContext, submission.changes, purpose);
   if (check) pinned.changes.forEach(check);
   const whole = { ...submission, strategy: submission.strategy ?? config.strategy };
   return oneAtATime(() =>

@@ -10,22 +10,22 @@ import {
   updateBuild,
   withQueueLock,
 } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 import { type BuildResult, endBuild, isBare, signalBuild } from './builds';
 import { observeTarget } from './observe-target';
 import { targetBranch } from './pulls';
 import { countFlakes } from './tests/flakes';
 
 /** The line as the owner of runs: they are its builds. */
-export function buildsOf(repository: Repository): RunOwner {
-  const { db, queue, config, settings } = repository;
+export function buildsOf(queueContext: QueueContext): RunOwner {
+  const { db, queue, config, settings } = queueContext;
   return {
     kind: 'build',
-    repository,
+    queueContext,
     ci: config.build,
     settings,
-    targetBranch: () => targetBranch(repository),
-    beforeEnd: (result) => refreshTargetBeforeBlame(repository, result),
+    targetBranch: () => targetBranch(queueContext),
+    beforeEnd: (result) => refreshTargetBeforeBlame(queueContext, result),
     async end(locked, n, result) {
       await endBuild(locked, n, result, config.build.retries);
       // The flakes of any other build are counted when it lands.
@@ -54,20 +54,20 @@ export function buildsOf(repository: Repository): RunOwner {
 }
 
 /** Reads the remote before a result that could blame a change, since nobody may be blamed on an outdated target. */
-async function refreshTargetBeforeBlame(repository: Repository, { status }: BuildResult): Promise<void> {
+async function refreshTargetBeforeBlame(queueContext: QueueContext, { status }: BuildResult): Promise<void> {
   if (!isFailure(status) && status !== 'conflict') return;
   // If the remote is down, the result is still worth recording.
-  await observeTarget(repository).catch(() => undefined);
+  await observeTarget(queueContext).catch(() => undefined);
 }
 
 /** Ends a build that never reached a runner, such as one whose candidate conflicts or has passed before. */
 export async function endBuildWithoutRun(
-  repository: Repository,
+  queueContext: QueueContext,
   { n, createdAt }: RunIdentity,
   result: BuildResult,
 ): Promise<void> {
-  const { db, queue } = repository;
-  await refreshTargetBeforeBlame(repository, result);
+  const { db, queue } = queueContext;
+  await refreshTargetBeforeBlame(queueContext, result);
   await withQueueLock(db, queue, async (locked) => {
     if (await statusOfRun(locked.tx, { kind: 'build', queue, n }, createdAt))
       await endBuild(locked, n, result);

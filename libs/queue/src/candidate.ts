@@ -2,7 +2,7 @@ import { batchId, type Ending } from '@landq/contracts';
 import { onBehalfOf } from '@landq/faults';
 import { applyChange, type Recipe } from '@landq/git';
 import { findRecipes, getRequest } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 import { bringsBackPurged, purgedIn } from './purges';
 import { continuesReverted, pathsRevertedAhead, revertBeneath } from './reverted';
 import { vanished } from './stale';
@@ -16,17 +16,17 @@ export type Candidate =
   | { kind: 'target-gone' };
 
 /** They are read each time. A cache by number would go wrong after a restore, when numbers are given out again. */
-async function recipesOf(repository: Repository, numbers: readonly number[]): Promise<Recipe[][]> {
-  const found = await findRecipes(repository.db, repository.queue, numbers);
+async function recipesOf(queueContext: QueueContext, numbers: readonly number[]): Promise<Recipe[][]> {
+  const found = await findRecipes(queueContext.db, queueContext.queue, numbers);
   return numbers.map((n) => {
     const recipes = found.get(n);
-    if (!recipes) throw new Error(`${batchId(repository.queue, n)} is not stored`);
+    if (!recipes) throw new Error(`${batchId(queueContext.queue, n)} is not stored`);
     return recipes;
   });
 }
 
 async function refused(
-  { db, queue }: Repository,
+  { db, queue }: QueueContext,
   batch: number,
   { sha }: Recipe,
   endingOf: (ref: string) => Ending,
@@ -38,17 +38,17 @@ async function refused(
 
 /** Puts batches, in order, on a commit of the target. Any host makes the same commits from the same arguments. */
 export async function makeCandidate(
-  repository: Repository,
+  queueContext: QueueContext,
   targetSha: string,
   numbers: readonly number[],
 ): Promise<Candidate> {
-  const { queue, clone, remote, signer } = repository;
-  const recipes = await recipesOf(repository, numbers);
+  const { queue, clone, remote, signer } = queueContext;
+  const recipes = await recipesOf(queueContext, numbers);
   const shas = recipes.flat().map(({ sha }) => sha);
   const gone = await remote.fetch([targetSha, ...shas].map((sha) => ({ sha })));
   if (gone.has(targetSha)) return { kind: 'target-gone' };
   const purgedOf = await purgedIn(
-    repository,
+    queueContext,
     targetSha,
     shas.filter((sha) => !gone.has(sha)),
   );
@@ -58,11 +58,11 @@ export async function makeCandidate(
   for (const [index, batch] of numbers.entries()) {
     for (const recipe of recipes[index] ?? []) {
       const { sha } = recipe;
-      if (gone.has(sha)) return refused(repository, batch, recipe, (ref) => vanished({ ref, sha }));
+      if (gone.has(sha)) return refused(queueContext, batch, recipe, (ref) => vanished({ ref, sha }));
       const purged = purgedOf.get(sha);
-      if (purged) return refused(repository, batch, recipe, (ref) => bringsBackPurged(ref, purged));
+      if (purged) return refused(queueContext, batch, recipe, (ref) => bringsBackPurged(ref, purged));
       const revert = await revertBeneath(clone, recipe, targetSha);
-      if (revert) return refused(repository, batch, recipe, (ref) => continuesReverted(ref, revert));
+      if (revert) return refused(queueContext, batch, recipe, (ref) => continuesReverted(ref, revert));
       // A revert that is ahead in the line may yet fail, so it is a conflict, which the planner waits on.
       const paths = await pathsRevertedAhead(clone, recipe, targetSha, head);
       if (paths) return { kind: 'conflict', batch, paths };

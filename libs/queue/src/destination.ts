@@ -1,11 +1,11 @@
 import { type Destination, type Ending, rejection } from '@landq/contracts';
 import { canonicalUrl } from '@landq/git';
 import type { RequestRow } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 
 /** Where the queue lands now. `target` is the target's full ref. */
-export const destinationOf = (repository: Repository, target: string): Destination => ({
-  repo: canonicalUrl(repository.config.repo),
+export const destinationOf = (queueContext: QueueContext, target: string): Destination => ({
+  repo: canonicalUrl(queueContext.config.repo),
   target: target.replace('refs/heads/', ''),
 });
 
@@ -19,12 +19,12 @@ export const queueRemoved = (queue: string): Ending =>
 
 /** The ending for a request that was accepted for another place than the one where the queue now lands. */
 export function misdirection(
-  repository: Repository,
+  queueContext: QueueContext,
   { destination }: Pick<RequestRow, 'destination'>,
   target: string,
 ): Ending | undefined {
-  if (repository.retired) return queueRemoved(repository.queue);
-  const present = destinationOf(repository, target);
+  if (queueContext.retired) return queueRemoved(queueContext.queue);
+  const present = destinationOf(queueContext, target);
   if (sameDestination(destination, present)) return undefined;
   return rejection(
     'invalid',

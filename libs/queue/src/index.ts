@@ -22,7 +22,7 @@ export { commitsOfBatch, completeLanding, failLanding } from './landings';
 export { fetchTip, observeTarget, readRemote, recordTipIfMoved, targetRef } from './observe-target';
 export { setPriority } from './priority';
 export {
-  type ForgeRepository,
+  type ForgeContext,
   hasForge,
   isBranchBeingMoved,
   isFromFork,

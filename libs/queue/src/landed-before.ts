@@ -1,6 +1,6 @@
 import type { Ending } from '@landq/contracts';
 import { applyChange, type Commit, firstParentsBetween, type Ident, type Recipe } from '@landq/git';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 
 // After a restore from a backup, requests that have landed since are in flight again. landq makes the same commits
 // from the same request, so it can recognise them on the target, whatever has happened to their content since.
@@ -19,7 +19,7 @@ function resembles(commit: Commit, { strategy, committer, author, message }: Rec
 
 /** Returns the commit of `line` with which the recipe landed, if it did. */
 async function arrivalOf(
-  { clone, remote }: Repository,
+  { clone, remote }: QueueContext,
   recipe: Recipe,
   line: Commit[],
 ): Promise<string | undefined> {
@@ -45,20 +45,20 @@ async function arrivalOf(
 
 /** Finds which of the requests have landed in `from..tip`, and returns their endings. Both commits must be in the clone. */
 export async function findLandedBetween(
-  repository: Repository,
+  queueContext: QueueContext,
   requests: Map<number, Recipe[]>,
   from: string,
   tip: string,
 ): Promise<Map<number, Ending>> {
   const endings = new Map<number, Ending>();
   if (requests.size === 0 || from === tip) return endings;
-  const { clone } = repository;
+  const { clone } = queueContext;
   const line = await clone.remember(`line ${from} ${tip}`, () =>
     firstParentsBetween(clone, from, tip, WHOLE_HISTORY),
   );
   for (const [n, recipes] of requests) {
     const arrivals = [];
-    for (const recipe of recipes) arrivals.push(await arrivalOf(repository, recipe, line));
+    for (const recipe of recipes) arrivals.push(await arrivalOf(queueContext, recipe, line));
     const landedSha = arrivals.at(-1);
     if (!landedSha || arrivals.includes(undefined)) continue;
     const reason = { kind: 'already-landed', message: `It had landed already, as ${landedSha}.` } as const;

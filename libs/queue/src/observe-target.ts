@@ -13,7 +13,7 @@ import {
   type QueueRow,
   withQueueLock,
 } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 import { destinationOf, misdirection, sameDestination } from './destination';
 import { endRequest } from './endings';
 import { findLandedBetween } from './landed-before';
@@ -22,7 +22,7 @@ import { findPurged } from './purges';
 import { recordDirectPush } from './target';
 
 /** The target's full ref. */
-export async function targetRef({ queue, config, db, remote }: Repository): Promise<string> {
+export async function targetRef({ queue, config, db, remote }: QueueContext): Promise<string> {
   if (config.target) return `refs/heads/${config.target}`;
   const stored = (await getQueue(db, queue)).defaultBranch;
   if (stored) return stored;
@@ -41,9 +41,9 @@ export interface RemoteRefs {
 }
 
 /** Where the target, and the full refs `others`, stand on the remote now. */
-export async function readRemote(repository: Repository, others: string[] = []): Promise<RemoteRefs> {
-  const target = await targetRef(repository);
-  const refs = await repository.remote.refs([target, ...others]);
+export async function readRemote(queueContext: QueueContext, others: string[] = []): Promise<RemoteRefs> {
+  const target = await targetRef(queueContext);
+  const refs = await queueContext.remote.refs([target, ...others]);
   const tip = refs.get(target);
   if (!tip)
     throw new TransientFault(`the remote has no branch ${target.replace('refs/heads/', '')} to land on`);
@@ -53,7 +53,7 @@ export async function readRemote(repository: Repository, others: string[] = []):
 }
 
 export async function fetchTip(
-  { remote }: Repository,
+  { remote }: QueueContext,
   { target, tip }: Omit<RemoteRefs, 'refs'>,
 ): Promise<void> {
   const gone = await remote.fetch([{ sha: tip, ref: target }]);
@@ -75,16 +75,16 @@ async function numbersInLine(db: Sql, queue: string): Promise<number[]> {
   return batches.map(({ n }) => n).sort((a, b) => a - b);
 }
 
-async function examinePush(repository: Repository, before: QueueRow, to: string): Promise<DirectPush> {
+async function examinePush(queueContext: QueueContext, before: QueueRow, to: string): Promise<DirectPush> {
   const from = before.tip;
   const unknown: DirectPush = { scopes: [EVERY_SCOPE], purged: [], landed: new Map() };
   if (from === null || from === to) return unknown;
-  const purged = await findPurged(repository, before, to);
-  if ((await repository.remote.fetch([{ sha: from }])).size > 0) return { ...unknown, purged };
-  const { scopes } = await repository.analyser.affected({ target: to, from, to });
-  const { db, queue } = repository;
+  const purged = await findPurged(queueContext, before, to);
+  if ((await queueContext.remote.fetch([{ sha: from }])).size > 0) return { ...unknown, purged };
+  const { scopes } = await queueContext.analyser.affected({ target: to, from, to });
+  const { db, queue } = queueContext;
   const numbers = await numbersInLine(db, queue);
-  const landed = await findLandedBetween(repository, await findRecipes(db, queue, numbers), from, to);
+  const landed = await findLandedBetween(queueContext, await findRecipes(db, queue, numbers), from, to);
   return { scopes, purged, landed, lookedFor: new Set(numbers) };
 }
 
@@ -97,27 +97,31 @@ async function hasLineGrown({ tx, queue }: LockedQueue, { lookedFor }: DirectPus
  * Ends what belonged to the old repository or target. This waits until the new one has been read, so that a mistyped
  * URL or branch only holds the requests.
  */
-async function leaveDestination(locked: LockedQueue, repository: Repository, target: string): Promise<void> {
+async function leaveDestination(
+  locked: LockedQueue,
+  queueContext: QueueContext,
+  target: string,
+): Promise<void> {
   await deletePurgedCommits(locked.tx, locked.queue);
   for (const request of await listOpenChanges(locked.tx, locked.queue)) {
-    const ending = misdirection(repository, request, target);
+    const ending = misdirection(queueContext, request, target);
     if (ending) await endRequest(locked, request.n, ending, ['conclude', 'config']);
   }
 }
 
 /** Records a direct push if the tip has moved. `before` is the queue as it was stored before the remote was read. */
 export async function recordTipIfMoved(
-  repository: Repository,
+  queueContext: QueueContext,
   before: QueueRow,
   seen: RemoteRefs,
 ): Promise<void> {
-  const destination = destinationOf(repository, seen.target);
+  const destination = destinationOf(queueContext, seen.target);
   const isSamePlace = sameDestination(destination, before.destination);
   if (seen.tip === before.tip && isSamePlace) return;
-  await fetchTip(repository, seen);
-  const push = await examinePush(repository, isSamePlace ? before : { ...before, tip: null }, seen.tip);
+  await fetchTip(queueContext, seen);
+  const push = await examinePush(queueContext, isSamePlace ? before : { ...before, tip: null }, seen.tip);
 
-  const mustLookAgain = await withQueueLock(repository.db, repository.queue, async (locked) => {
+  const mustLookAgain = await withQueueLock(queueContext.db, queueContext.queue, async (locked) => {
     const { tx, queue, state } = locked;
     // The read may be older than what is stored by now, or may show landq's own push before it is recorded.
     if (state.version !== before.version || mayHaveLanded(await openLanding(locked))) return false;
@@ -125,19 +129,19 @@ export async function recordTipIfMoved(
     state.destination = destination;
     if (isSamePlace && seen.tip === state.tip) return false;
 
-    if (!isSamePlace) await leaveDestination(locked, repository, seen.target);
+    if (!isSamePlace) await leaveDestination(locked, queueContext, seen.target);
     await insertPurgedCommits(tx, queue, push.purged);
     for (const [n, ending] of push.landed) await endRequest(locked, n, ending, ['conclude', 'found']);
     await recordDirectPush(locked, seen.tip, push.scopes);
     return false;
   });
-  if (mustLookAgain) await recordTipIfMoved(repository, before, seen);
+  if (mustLookAgain) await recordTipIfMoved(queueContext, before, seen);
 }
 
 /** Reads the remote, and records a direct push if there was one. */
-export async function observeTarget(repository: Repository, others: string[] = []): Promise<RemoteRefs> {
-  const before = await getQueue(repository.db, repository.queue);
-  const seen = await readRemote(repository, others);
-  await recordTipIfMoved(repository, before, seen);
+export async function observeTarget(queueContext: QueueContext, others: string[] = []): Promise<RemoteRefs> {
+  const before = await getQueue(queueContext.db, queueContext.queue);
+  const seen = await readRemote(queueContext, others);
+  await recordTipIfMoved(queueContext, before, seen);
   return seen;
 }

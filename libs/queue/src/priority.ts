@@ -8,11 +8,11 @@ import {
   updateRequest,
   withQueueLock,
 } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 
 /** Changes the priority of a request in flight. */
 export function setPriority(
-  { db, queue }: Repository,
+  { db, queue }: QueueContext,
   n: number,
   priority: number,
   doer: Doer,

@@ -1,22 +1,22 @@
 import type { ForgeConfig } from '@landq/config';
 import { expecting, type Pin, readTerms, type Terms } from '@landq/forges';
 import { listRequestPulls, type PinnedChange, type RequestRow, updateRequestPull } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 import { targetRef } from './observe-target';
 
-export type ForgeRepository = Repository & { config: { forge: ForgeConfig } };
+export type ForgeContext = QueueContext & { config: { forge: ForgeConfig } };
 
-export const hasForge = (repository: Repository): repository is ForgeRepository =>
-  repository.config.forge !== undefined;
+export const hasForge = (queueContext: QueueContext): queueContext is ForgeContext =>
+  queueContext.config.forge !== undefined;
 
-export const targetBranch = async (repository: Repository): Promise<string> =>
-  (await targetRef(repository)).replace('refs/heads/', '');
+export const targetBranch = async (queueContext: QueueContext): Promise<string> =>
+  (await targetRef(queueContext)).replace('refs/heads/', '');
 
 /** What the target asks of a pull request just now. */
-export const termsOf = async (repository: ForgeRepository): Promise<Terms> =>
-  readTerms(await repository.forge(), repository.config, await targetBranch(repository));
+export const termsOf = async (queueContext: ForgeContext): Promise<Terms> =>
+  readTerms(await queueContext.forge(), queueContext.config, await targetBranch(queueContext));
 
-export function pinsOf({ db, queue }: Repository, { n, changes, strategy }: RequestRow): Pin[] {
+export function pinsOf({ db, queue }: QueueContext, { n, changes, strategy }: RequestRow): Pin[] {
   const pulls = changes.flatMap(({ pull, sha }) =>
     pull ? [{ number: pull.number, sha, base: pull.base }] : [],
   );
@@ -34,9 +34,9 @@ export function pinsOf({ db, queue }: Repository, { n, changes, strategy }: Requ
  * Makes the target a pull request's base, and returns whether the forge allowed that. The forge may then dismiss
  * its approvals, so they are first stored with its requests in flight, whose commits they were given for.
  */
-export async function retargetPull(repository: ForgeRepository, pull: number): Promise<boolean> {
-  const { db, queue } = repository;
-  const forge = await repository.forge();
+export async function retargetPull(queueContext: ForgeContext, pull: number): Promise<boolean> {
+  const { db, queue } = queueContext;
+  const forge = await queueContext.forge();
   const { approvedBy } = await forge.reviews(pull);
   for (const link of await listRequestPulls(db, queue, [pull])) {
     // Another worker may have changed the base already, and then the forge lists no approvals.
@@ -44,18 +44,20 @@ export async function retargetPull(repository: ForgeRepository, pull: number): P
       await updateRequestPull(db, link, { keptApprovals: approvedBy });
   }
   return forge
-    .retarget(pull, await targetBranch(repository))
+    .retarget(pull, await targetBranch(queueContext))
     .then(() => true, expecting(403, 404, 409, 422))
     .then(Boolean);
 }
 
 /** While it lands with `moveBranches`, landq itself moves a request's branch, which must not make it stale. */
-export const isBranchBeingMoved = ({ config }: Repository, { status }: Pick<RequestRow, 'status'>): boolean =>
-  status === 'landing' && config.forge?.moveBranches === true;
+export const isBranchBeingMoved = (
+  { config }: QueueContext,
+  { status }: Pick<RequestRow, 'status'>,
+): boolean => status === 'landing' && config.forge?.moveBranches === true;
 
 /** A protected or default branch, such as `develop`, must not be moved or deleted when its pull request lands. */
-export async function isLongLived(repository: ForgeRepository, branch: string): Promise<boolean> {
-  const { forge, remote } = repository;
+export async function isLongLived(queueContext: ForgeContext, branch: string): Promise<boolean> {
+  const { forge, remote } = queueContext;
   return (
     (await (await forge()).isProtected(branch)) || (await remote.defaultBranch()) === `refs/heads/${branch}`
   );

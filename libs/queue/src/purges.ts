@@ -1,7 +1,7 @@
 import { type Ending, rejection } from '@landq/contracts';
 import { type Commit, commitsBetween, commitsOfEach } from '@landq/git';
 import { findPurgedCommits, hasPurgedCommits, listLatestMoves, type QueueRow } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 
 /** How many earlier tips are tried, if the remote has already deleted the latest ones. */
 const MAX_EARLIER_TIPS = 100;
@@ -16,8 +16,12 @@ export const bringsBackPurged = (ref: string, commit: string): Ending =>
  * Returns commits that the target had at `before` and lacks at `tip`. They include the oldest such commits, so
  * a change that has any purged commit has one of these.
  */
-export async function findPurged(repository: Repository, before: QueueRow, tip: string): Promise<string[]> {
-  const { db, queue, clone, remote } = repository;
+export async function findPurged(
+  queueContext: QueueContext,
+  before: QueueRow,
+  tip: string,
+): Promise<string[]> {
+  const { db, queue, clone, remote } = queueContext;
   const purged: string[] = [];
   for (const { sha } of await listLatestMoves(db, queue, before.version, MAX_EARLIER_TIPS)) {
     if ((await remote.fetch([{ sha }])).size > 0) {
@@ -35,7 +39,7 @@ export async function findPurged(repository: Repository, before: QueueRow, tip: 
 
 /** Maps each of `heads` that would bring a purged commit back to `target` to the oldest such commit. */
 export async function purgedIn(
-  { db, queue, clone }: Repository,
+  { db, queue, clone }: QueueContext,
   target: string,
   heads: string[],
 ): Promise<Map<string, string | undefined>> {

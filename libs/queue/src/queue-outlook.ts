@@ -10,7 +10,7 @@ import {
   listRefusedBatches,
   type QueueRow,
 } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 import type { Holds } from './holds/load';
 import { loadSnapshot } from './snapshot';
 
@@ -36,7 +36,12 @@ export interface QueueOutlook {
 }
 
 const FRESH_MS = 500;
-const cache = new WeakMap<Repository, { lastEvent: number; at: number; outlook: Promise<QueueOutlook> }>();
+
+declare module '@landq/worker' {
+  interface QueueMemory {
+    lastOutlook?: { lastEvent: number; at: number; outlook: Promise<QueueOutlook> };
+  }
+}
 
 async function readRefusals(
   db: Sql,
@@ -54,7 +59,7 @@ async function readRefusals(
   };
 }
 
-function readOutlook({ db, queue, config }: Repository): Promise<QueueOutlook> {
+function readOutlook({ db, queue, config }: QueueContext): Promise<QueueOutlook> {
   return db.consistently(async (view) => {
     const state = await getQueue(view, queue);
     const { snapshot, builds, holds } = await loadSnapshot(view, state, config);
@@ -79,11 +84,11 @@ function readOutlook({ db, queue, config }: Repository): Promise<QueueOutlook> {
 }
 
 /** It is computed on demand and cached briefly, since storing it would rewrite every request on every event. */
-export async function outlookOf(repository: Repository): Promise<QueueOutlook> {
-  const { lastEvent } = await getQueue(repository.db, repository.queue);
-  const cached = cache.get(repository);
+export async function outlookOf(queueContext: QueueContext): Promise<QueueOutlook> {
+  const { lastEvent } = await getQueue(queueContext.db, queueContext.queue);
+  const cached = queueContext.memory.lastOutlook;
   if (cached && cached.lastEvent >= lastEvent && Date.now() - cached.at < FRESH_MS) return cached.outlook;
-  const outlook = readOutlook(repository);
-  cache.set(repository, { lastEvent, at: Date.now(), outlook });
+  const outlook = readOutlook(queueContext);
+  queueContext.memory.lastOutlook = { lastEvent, at: Date.now(), outlook };
   return outlook;
 }

@@ -19,7 +19,7 @@ import {
   type RequestRow,
   vouchedBy,
 } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 import { historyWith } from './activity';
 import { outlookOf, type QueueOutlook } from './queue-outlook';
 import { timingOf } from './timing/timing';
@@ -85,11 +85,11 @@ export const landingsOf = (db: Sql, queue: string, requests: RequestRow[]): Prom
 
 /** Loads what the requests' views need, once for all of them, and returns a function that makes a view. */
 async function loadViewer(
-  repository: Repository,
+  queueContext: QueueContext,
   requests: RequestRow[],
 ): Promise<(request: RequestRow) => RequestView> {
-  const outlook = requests.some(({ ending }) => !ending) ? await outlookOf(repository) : undefined;
-  const { db, queue } = repository;
+  const outlook = requests.some(({ ending }) => !ending) ? await outlookOf(queueContext) : undefined;
+  const { db, queue } = queueContext;
   const landings = await landingsOf(db, queue, requests);
   const from = Math.min(...requests.map(({ createdAt }) => createdAt));
   const to = Math.max(...requests.map(({ endedAt }) => endedAt ?? Date.now()));
@@ -110,14 +110,17 @@ async function loadViewer(
   });
 }
 
-export async function requestViews(repository: Repository, requests: RequestRow[]): Promise<RequestView[]> {
-  return requests.length === 0 ? [] : requests.map(await loadViewer(repository, requests));
+export async function requestViews(
+  queueContext: QueueContext,
+  requests: RequestRow[],
+): Promise<RequestView[]> {
+  return requests.length === 0 ? [] : requests.map(await loadViewer(queueContext, requests));
 }
 
-export async function fullRequestView(repository: Repository, request: RequestRow): Promise<RequestView> {
-  const view = (await loadViewer(repository, [request]))(request);
+export async function fullRequestView(queueContext: QueueContext, request: RequestRow): Promise<RequestView> {
+  const view = (await loadViewer(queueContext, [request]))(request);
   if (hasEnded(request)) return view;
-  return { ...view, waited: (await timingOf(repository.db, request, Date.now())).waited };
+  return { ...view, waited: (await timingOf(queueContext.db, request, Date.now())).waited };
 }
 
 export function buildView(build: BuildRow): BuildView {

@@ -13,7 +13,7 @@ export async function startOnBranch(
   job: RunJob,
   { useStandIn }: { useStandIn: boolean },
 ): Promise<void> {
-  const { queue, remote, clone } = owner.repository;
+  const { queue, remote, clone } = owner.queueContext;
   const branch = `landq/${queue}/${job.name}`;
   const commits =
     useStandIn || (await wouldBeSkipped(clone, job))
@@ -53,12 +53,12 @@ export async function startOnBranch(
 export async function settleUnpushedBranch(owner: RunOwner, run: RunValues): Promise<void> {
   const { ref, startedAt } = run;
   if (ref === null || startedAt !== null) return;
-  if (!(await owner.repository.remote.refs([ref])).has(ref))
+  if (!(await owner.queueContext.remote.refs([ref])).has(ref))
     await endRun(owner, run, { status: 'cancelled' });
 }
 
 export async function removeSpentBranches(owner: RunOwner): Promise<void> {
-  const { db, queue, remote } = owner.repository;
+  const { db, queue, remote } = owner.queueContext;
   const spent = await owner.listSpentBranches();
   if (spent.length === 0) return;
   await remote.deleteRefs(spent.flatMap(({ ref }) => ref ?? []));

@@ -10,24 +10,24 @@ import { testsToLeaveOut } from './tests/quarantined';
 // This is the worker's side of the executor's port.
 
 export async function checkOut(owner: RunOwner, job: RunJob): Promise<Workspace> {
-  const { repository, ci } = owner;
+  const { queueContext, ci } = owner;
   const [missing] = resolveVariables(ci.env).missing;
   // Tests that lack a secret may skip themselves and pass.
   if (missing)
     throw new TransientFault(`the variable ${missing}, which "fromEnv" names, is not set for this worker`);
-  return repository.checkouts.create({
+  return queueContext.checkouts.create({
     head: job.headSha,
     target: job.targetSha,
     branch: await owner.targetBranch(),
     others: job.baseSha ? [job.baseSha] : [],
-    access: accessFor(repository.workspaces, ci, { isTrusted: !(await job.hasForksCode()) }),
+    access: accessFor(queueContext.workspaces, ci, { isTrusted: !(await job.hasForksCode()) }),
   });
 }
 
 async function taskOf(command: string, owner: RunOwner, job: RunJob): Promise<Task> {
   const { setup, submodules, lfs, reports, rerun, timeout } = owner.ci;
   const variables = {
-    LANDQ_QUEUE: owner.repository.queue,
+    LANDQ_QUEUE: owner.queueContext.queue,
     LANDQ_BUILD: job.name,
     LANDQ_HEAD_SHA: job.headSha,
     LANDQ_BASE_SHA: job.baseSha ?? '',
@@ -62,7 +62,7 @@ export async function executeJob(
   checkout: Workspace,
   output: Pick<ExecutorPort, 'signal' | 'log' | 'sayWaitingFor'>,
 ): Promise<RunResult> {
-  const { config, remote, setups, workspaces } = owner.repository;
+  const { config, remote, setups, workspaces } = owner.queueContext;
   const task = await taskOf(command, owner, job);
   const { ending, tests } = await execute(task, checkout, {
     ...output,

@@ -21,7 +21,7 @@ export interface Lease extends PlainLease {
 
 /** Marks a run as running on this worker, and keeps renewing its lease. Returns nothing if it is no longer queued. */
 export async function claimWithLease(owner: RunOwner, job: RunJob, bus: Bus): Promise<Lease | undefined> {
-  const { db } = owner.repository;
+  const { db } = owner.queueContext;
   const run = runKey(owner, job.n);
   const worker = `${hostname()}:${process.pid}`.slice(-100);
   const lease = await takeLease({

@@ -14,8 +14,8 @@ import type { Checkouts, Setups, WorkspaceHost } from '@landq/sandbox';
 import type { TestOutcome } from './tests/outcome';
 import { recordTests } from './tests/record';
 
-/** The parts of a queue's repository that runners use. */
-export interface RunRepository {
+/** The parts of a queue's context that runners use. */
+export interface RunContext {
   queue: string;
   config: QueueConfig;
   db: Database;
@@ -60,7 +60,7 @@ export function historyAmong(run: RunValues, sameContent: (RunValues & { status:
 /** Who wants a queue's runs of one kind, and acts on their results: the line for builds, stovepipe for validations. */
 export interface RunOwner {
   kind: RunKind;
-  repository: RunRepository;
+  queueContext: RunContext;
   /** The `build` or `verify` section of the config. */
   ci: CiConfig;
   /** The hash of the settings that a result depends on. */
@@ -110,18 +110,18 @@ export interface RunJob {
   updateIfQueued(locked: LockedQueue, changes: StartChanges): Promise<boolean>;
 }
 
-export const runKey = ({ kind, repository }: RunOwner, n: number): RunKey => ({
+export const runKey = ({ kind, queueContext }: RunOwner, n: number): RunKey => ({
   kind,
-  queue: repository.queue,
+  queue: queueContext.queue,
   n,
 });
 
 export const runId = ({ queue, kind, n }: RunKey): string => `${queue}/${kind}/${n}`;
 
 export const withOwnerLock = <T>(
-  { repository }: RunOwner,
+  { queueContext }: RunOwner,
   work: (locked: LockedQueue) => Promise<T>,
-): Promise<T> => withQueueLock(repository.db, repository.queue, work);
+): Promise<T> => withQueueLock(queueContext.db, queueContext.queue, work);
 
 /** Identifies a run. After a restore from a backup, its number alone may stand for another one. */
 export type RunIdentity = Pick<RunValues, 'n' | 'createdAt'>;

@@ -21,7 +21,7 @@ export async function writeStandIn(
   owner: RunOwner,
   job: RunJob,
 ): Promise<{ headSha: string; baseSha?: string }> {
-  const { clone, config, signer } = owner.repository;
+  const { clone, config, signer } = owner.queueContext;
   const { headSha, baseSha, targetSha } = job;
   const committer = { ...config.committer, date: `${Math.floor(job.createdAt / 1000)} +0000` };
   async function standIn(sha: string, parent: string): Promise<string> {

@@ -21,7 +21,7 @@ export async function superviseRuns(
   log: Logger,
   { onForge, statuses = ['running', 'stopping'] }: Pass,
 ): Promise<void> {
-  const { db, queue } = owner.repository;
+  const { db, queue } = owner.queueContext;
   const runner = runnerFor(owner.ci);
   await attemptEach(await listStartedRuns(db, owner.kind, queue, statuses), async (run) => {
     // A leased run holds its slot until the lease ends, even if the config now names another kind of CI.

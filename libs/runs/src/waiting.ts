@@ -31,14 +31,14 @@ export class RunWait {
   private store(changes: { detail: string | null; startedAt?: number }): Promise<void> {
     const { owner, run, lease } = this;
     return lease.retryWhileHeld(() =>
-      updateRunningRun(owner.repository.db, runKey(owner, run.n), run.createdAt, changes),
+      updateRunningRun(owner.queueContext.db, runKey(owner, run.n), run.createdAt, changes),
     );
   }
 }
 
 /** There are as many locks as stored runs that hold a slot, so one is free unless a run is not stored. */
-async function trySlots({ kind, repository }: RunOwner, n: number): Promise<NamedLock | undefined> {
-  const { db, queue } = repository;
+async function trySlots({ kind, queueContext }: RunOwner, n: number): Promise<NamedLock | undefined> {
+  const { db, queue } = queueContext;
   const slots = await countSlotsInUse(db, kind, queue);
   for (let tried = 0; tried < slots; tried++) {
     // Runs that start together have different numbers, so they begin at different locks.
@@ -66,7 +66,7 @@ async function waitForTurn(
   const problem = checkout.access.sandbox !== 'off' && (await sandboxSupport()).problem;
   if (!problem) return { release: async () => undefined };
   const why = `its turn: commands on this machine run one at a time, since ${problem}; "sandbox: off" lifts that`;
-  return takeTurn(owner.repository.workspaces.area, run, lease.signal, () => say(why));
+  return takeTurn(owner.queueContext.workspaces.area, run, lease.signal, () => say(why));
 }
 
 /** Does `work` once the budget and the machine have room for it. The run is lost if it is stopped first. */

@@ -6,14 +6,14 @@ import {
   updateStovepipe,
   withQueueLock,
 } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 
 export type Verified = QueueConfig & { verify: VerifyConfig };
-export type VerifiedRepository = Repository & { config: Verified };
+export type VerifiedContext = QueueContext & { config: Verified };
 
 export const isVerified = (config?: QueueConfig): config is Verified => config?.verify !== undefined;
-export const hasVerify = (repository: Repository): repository is VerifiedRepository =>
-  isVerified(repository.config);
+export const hasVerify = (queueContext: QueueContext): queueContext is VerifiedContext =>
+  isVerified(queueContext.config);
 
 /** A queue's stovepipe, under the queue's lock. */
 export interface LockedStovepipe {
@@ -29,7 +29,7 @@ export async function loadStovepipe(locked: LockedQueue, config: Verified): Prom
 
 /** Runs `work` on a queue's stovepipe, in a transaction of its own. */
 export const withStovepipe = <T>(
-  { db, queue, config }: VerifiedRepository,
+  { db, queue, config }: VerifiedContext,
   work: (stovepipe: LockedStovepipe) => Promise<T>,
 ): Promise<T> => withQueueLock(db, queue, async (locked) => work(await loadStovepipe(locked, config)));
 

@@ -9,18 +9,18 @@ import {
   type LockedQueue,
   updateValidation,
 } from '@landq/storage';
-import { loadStovepipe, type VerifiedRepository } from './locked';
+import { loadStovepipe, type VerifiedContext } from './locked';
 import { endValidation } from './verdicts';
 
 /** Stovepipe as the owner of runs: they are its validations. */
-export function validationsOf(repository: VerifiedRepository): RunOwner {
-  const { db, queue, config } = repository;
+export function validationsOf(queueContext: VerifiedContext): RunOwner {
+  const { db, queue, config } = queueContext;
   return {
     kind: 'validation',
-    repository,
+    queueContext,
     ci: config.verify,
     settings: fingerprintOf(config.verify),
-    targetBranch: () => targetBranch(repository),
+    targetBranch: () => targetBranch(queueContext),
     async end(locked, n, result) {
       await endValidation(await loadStovepipe(locked, config), n, await resolveDoubt(locked, n, result));
       if (result.tests) await countFlakes(locked, config, { kind: 'validation', queue, n });

@@ -12,7 +12,7 @@ import {
 } from '@landq/platform-consume';
 import type { Partitioned, Topic } from '@landq/platform-publish';
 import type { Registry } from 'prom-client';
-import type { Repository } from './repository';
+import type { QueueContext } from './queue-context';
 import type { Settings } from './settings';
 
 export interface Context extends Platform {
@@ -22,11 +22,11 @@ export interface Context extends Platform {
   settings: Settings;
   metrics: Registry;
   /** One for each queue in the config. */
-  repositories: Repository[];
+  queueContexts: QueueContext[];
   /** One for each queue that has left the config. */
-  retiredRepositories: Repository[];
+  retiredContexts: QueueContext[];
   /** It throws a transient fault for an unknown queue, since this replica may not have seen the newest config yet. */
-  repository(queue: string): Repository;
+  contextOf(queue: string): QueueContext;
 
   /** Fires when the worker begins to shut down. */
   stopping: AbortSignal;
@@ -81,31 +81,31 @@ const SHORTEST_CLEAN_UP_GAP_MS = 20_000;
 
 /** Cleans up one queue at a time, in turn, so that many queues cost no more than three. */
 export const cleanUpTimer =
-  (name: string, work: (repository: Repository, context: Context) => Promise<unknown>): Service =>
+  (name: string, work: (queueContext: QueueContext, context: Context) => Promise<unknown>): Service =>
   (context) => {
-    const { repositories, config, log } = context;
+    const { queueContexts, config, log } = context;
     const interval = cleanUpInterval(config.keep.logs);
-    const gap = Math.min(interval, Math.max(interval / repositories.length, SHORTEST_CLEAN_UP_GAP_MS));
+    const gap = Math.min(interval, Math.max(interval / queueContexts.length, SHORTEST_CLEAN_UP_GAP_MS));
     // A worker that is restarted often must still reach every queue.
     let turn = Math.floor(Date.now() / gap);
     return every(gap, name, log, async () => {
-      const repository = repositories[turn++ % repositories.length];
-      if (repository) await work(repository, context);
+      const queueContext = queueContexts[turn++ % queueContexts.length];
+      if (queueContext) await work(queueContext, context);
     });
   };
 
 /** Starts a timer for each queue that `applies` accepts. With one each, a queue's slow remote holds up no other. */
-export function timerForQueues<Chosen extends Repository>(
-  applies: (repository: Repository) => repository is Chosen,
+export function timerForQueues<Chosen extends QueueContext>(
+  applies: (queueContext: QueueContext) => queueContext is Chosen,
   name: string,
-  intervalMs: number | ((repository: Chosen) => number),
-  work: (repository: Chosen, context: Context) => Promise<unknown>,
+  intervalMs: number | ((queueContext: Chosen) => number),
+  work: (queueContext: Chosen, context: Context) => Promise<unknown>,
 ): Service {
   return (context) => {
-    const stops = context.repositories.filter(applies).map((repository) => {
-      const log = context.log.child({ queue: repository.queue });
-      const interval = typeof intervalMs === 'number' ? intervalMs : intervalMs(repository);
-      return every(interval, name, log, () => work(repository, { ...context, log }));
+    const stops = context.queueContexts.filter(applies).map((queueContext) => {
+      const log = context.log.child({ queue: queueContext.queue });
+      const interval = typeof intervalMs === 'number' ? intervalMs : intervalMs(queueContext);
+      return every(interval, name, log, () => work(queueContext, { ...context, log }));
     });
     return async () => void (await Promise.all(stops.map((stop) => stop())));
   };
@@ -114,7 +114,12 @@ export function timerForQueues<Chosen extends Repository>(
 /** Starts a timer for every queue. */
 export const queueTimer = (
   name: string,
-  intervalMs: number | ((repository: Repository) => number),
-  work: (repository: Repository, context: Context) => Promise<unknown>,
+  intervalMs: number | ((queueContext: QueueContext) => number),
+  work: (queueContext: QueueContext, context: Context) => Promise<unknown>,
 ): Service =>
-  timerForQueues((repository): repository is Repository => repository !== undefined, name, intervalMs, work);
+  timerForQueues(
+    (queueContext): queueContext is QueueContext => queueContext !== undefined,
+    name,
+    intervalMs,
+    work,
+  );

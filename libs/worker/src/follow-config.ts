@@ -6,14 +6,14 @@ import { type ConfigRow, findConfigInForce } from '@landq/storage';
 import pLimit from 'p-limit';
 import type { Context, Service } from './app';
 import { noteIfFileAgrees } from './config-file';
-import type { Repositories } from './repositories';
+import type { QueueContexts } from './queue-contexts';
 
 const POLL_MS = 1_000;
 
 /** Runs `services`, and starts them again whenever another version of the config comes into force. */
 export async function followConfig(
   context: Context,
-  repositories: Repositories,
+  queueContexts: QueueContexts,
   services: Service[],
   textInForce: string,
 ): Promise<Stop> {
@@ -31,7 +31,7 @@ export async function followConfig(
   async function adopt({ version, source, text: newText }: ConfigRow): Promise<void> {
     const config = parseConfig(newText, settings.configFile);
     await noteIfFileAgrees(db, settings, { config, version });
-    await repositories.open(config);
+    await queueContexts.open(config);
     // The object is changed in place, since every copy of the context shares it.
     Object.assign(context.config, { agents: undefined, publicUrl: undefined, signIn: undefined }, config);
     text = newText;

@@ -14,7 +14,7 @@ import type { ConfigText } from './config-in-force';
 import { followConfig } from './follow-config';
 import { healthServer } from './health';
 import { forgetPulses } from './pulse';
-import { Repositories } from './repositories';
+import { QueueContexts } from './queue-contexts';
 import type { Settings } from './settings';
 import { agentClonesDir } from './workspaces';
 
@@ -50,18 +50,18 @@ async function openServers(
   return { db, bus };
 }
 
-async function openRepositories(
+async function openQueueContexts(
   db: Database,
   settings: Settings,
   config: Config,
   stops: Stop[],
-): Promise<Repositories> {
+): Promise<QueueContexts> {
   const area = await openWorkArea(settings.workDir);
   stops.push(() => closeWorkArea(area));
-  const repositories = new Repositories(db, settings, area);
-  stops.push(() => repositories.close());
-  await repositories.open(config);
-  return repositories;
+  const queueContexts = new QueueContexts(db, settings, area);
+  stops.push(() => queueContexts.close());
+  await queueContexts.open(config);
+  return queueContexts;
 }
 
 function startControllers(apps: App[], context: Context): Stop {
@@ -76,7 +76,7 @@ function startControllers(apps: App[], context: Context): Stop {
     .map((controller) =>
       consume(controller, context, context.bus, {
         sweepMs: context.settings.sweepMs,
-        countQueues: () => context.repositories.length,
+        countQueues: () => context.queueContexts.length,
         observe: (topic, outcome, seconds) => handled.observe({ topic, outcome }, seconds),
       }),
     );
@@ -103,7 +103,7 @@ export async function hostApps(
     const { db, bus } = await openServers(settings, file.config, log, stops);
     await mkdir(settings.dataDir, { recursive: true, mode: 0o700 });
     const inForce = await configAtStart(db, settings, file, log);
-    const repositories = await openRepositories(db, settings, inForce.config, stops);
+    const queueContexts = await openQueueContexts(db, settings, inForce.config, stops);
     const context: Context = {
       db,
       bus,
@@ -111,9 +111,9 @@ export async function hostApps(
       settings,
       config: { ...inForce.config },
       metrics: new Registry(),
-      repositories: repositories.configured,
-      retiredRepositories: repositories.retired,
-      repository: repositories.named,
+      queueContexts: queueContexts.configured,
+      retiredContexts: queueContexts.retired,
+      contextOf: queueContexts.named,
       stopping: shutdown.signal,
       addresses: new Map(),
     };
@@ -122,7 +122,7 @@ export async function hostApps(
     stops.push(async () => unlisten());
 
     const services = [tidyClones, ...apps.flatMap((app) => app.services ?? [])];
-    stops.push(await followConfig(context, repositories, services, inForce.text));
+    stops.push(await followConfig(context, queueContexts, services, inForce.text));
     const lasting = apps.flatMap((app) => app.lastingServices ?? []);
     if (settings.healthPort !== undefined) lasting.push(healthServer(settings.healthPort));
     for (const service of lasting) stops.push(await service(context));

@@ -7,7 +7,7 @@ export * from './host';
 export * from './lease';
 export * from './metrics';
 export * from './pulse';
-export * from './repository';
+export * from './queue-context';
 export * from './run';
 export * from './settings';
 export { agentClonesDir, workspaceHostFor } from './workspaces';

@@ -1,6 +1,6 @@
 import { type Database, mustExist } from '@landq/database';
 import { listQueuePulses, type QueuePulse } from '@landq/storage';
-import type { Repository } from './repository';
+import type { QueueContext } from './queue-context';
 
 const MAX_AGE_MS = 400;
 /** While no queue has anything going on, only a new event changes that, and it is announced. */
@@ -35,7 +35,7 @@ function readPulses(db: Database): Read['pulses'] {
 export const forgetPulses = (db: Database): void => void reads.delete(db);
 
 /** Whether a queue has anything going on, as of a moment ago. All of a process's timers share one read of this. */
-export async function pulseOf({ db, queue }: Pick<Repository, 'db' | 'queue'>): Promise<QueuePulse> {
+export async function pulseOf({ db, queue }: Pick<QueueContext, 'db' | 'queue'>): Promise<QueuePulse> {
   // A queue that a reload has just added is not in the shared read yet.
   return (
     (await readPulses(db)).get(queue) ??

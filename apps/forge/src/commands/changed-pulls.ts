@@ -1,5 +1,5 @@
 import { type Comment, type Labelling, sameLabel } from '@landq/forges';
-import type { ForgeRepository } from '@landq/queue';
+import type { ForgeContext } from '@landq/queue';
 
 /** A forge's times are in whole seconds, so a pull request may change again without a new time for this long. */
 const SAME_TIME_MS = 2_000;
@@ -11,8 +11,11 @@ interface Seen {
   settled: boolean;
 }
 
-/** It only saves calls, so each replica keeps its own, and a restart may lose it. */
-const seenPulls = new WeakMap<ForgeRepository, Map<number, Seen>>();
+declare module '@landq/worker' {
+  interface QueueMemory {
+    seenPulls?: Map<number, Seen>;
+  }
+}
 
 interface Activity {
   labellings: Labelling[];
@@ -24,20 +27,20 @@ interface Activity {
 }
 
 /** Reads the labels and reviews of the pull requests that have changed since `since`. */
-export async function readChangedPulls(repository: ForgeRepository, since: number): Promise<Activity> {
-  const forge = await repository.forge();
-  const { label } = repository.config.forge;
+export async function readChangedPulls(queueContext: ForgeContext, since: number): Promise<Activity> {
+  const forge = await queueContext.forge();
+  const { label } = queueContext.config.forge;
   const seen = new Map<number, Seen>();
   const activity: Activity = {
     labellings: [],
     reviews: [],
     latest: 0,
-    markRead: () => seenPulls.set(repository, seen),
+    markRead: () => (queueContext.memory.seenPulls = seen),
   };
 
   const now = Date.now();
   for (const { number, labels, updatedAt } of await forge.pullsChangedSince(since)) {
-    const known = seenPulls.get(repository)?.get(number);
+    const known = queueContext.memory.seenPulls?.get(number);
     const before = known?.updatedAt === updatedAt ? known : undefined;
     const firstReadAt = before?.firstReadAt ?? Date.now();
     seen.set(number, { updatedAt, firstReadAt, settled: now - firstReadAt >= SAME_TIME_MS });

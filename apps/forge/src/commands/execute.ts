@@ -1,7 +1,7 @@
 import { LIMITS, requestId, UserError } from '@landq/contracts';
 import { expecting } from '@landq/forges';
 import { submit, submitTry } from '@landq/intake';
-import { cancel, type ForgeRepository, setPriority } from '@landq/queue';
+import { cancel, type ForgeContext, setPriority } from '@landq/queue';
 import { findRequests, listUnsettledRequestPulls, type RequestRow, updateRequestPull } from '@landq/storage';
 import { answerRefused } from '../report/answers';
 import { withPullNumbers } from '../report/names';
@@ -20,7 +20,7 @@ const USAGE = `The commands are "/land", "/land SHA", "/land priority", "/land p
 
 const refusal = (message: string): UserError => new UserError('invalid', message);
 
-async function inFlight({ db, queue }: ForgeRepository, pull: number): Promise<RequestRow[]> {
+async function inFlight({ db, queue }: ForgeContext, pull: number): Promise<RequestRow[]> {
   const links = (await listUnsettledRequestPulls(db, queue)).filter((link) => link.pull === pull);
   return (
     await findRequests(
@@ -33,11 +33,11 @@ async function inFlight({ db, queue }: ForgeRepository, pull: number): Promise<R
 
 /** Returns the pull request's head, and a check that refuses any other commit than the one that the command means. */
 async function meantCommit(
-  repository: ForgeRepository,
+  queueContext: ForgeContext,
   { pull, createdAt, action }: Command,
   sha: string | undefined,
 ): Promise<{ head?: string; check(change: { sha?: string }): void }> {
-  const { sha: head, fork, pushedAt = 0 } = (await (await repository.forge()).pull(pull)) ?? {};
+  const { sha: head, fork, pushedAt = 0 } = (await (await queueContext.forge()).pull(pull)) ?? {};
   // A fork's author has no write access, and must not be able to add code after a writer has approved it.
   if (fork && !sha && pushedAt > createdAt) {
     throw refusal(
@@ -54,58 +54,58 @@ async function meantCommit(
 }
 
 async function land(
-  repository: ForgeRepository,
+  queueContext: ForgeContext,
   command: Command,
   { priority, sha }: Extract<Action, { kind: 'land' }>,
 ): Promise<void> {
-  const { db, queue } = repository;
+  const { db, queue } = queueContext;
   const { id, pull, author, byLabel } = command;
-  const { head, check } = await meantCommit(repository, command, sha);
+  const { head, check } = await meantCommit(queueContext, command, sha);
   // It may be in the line already as part of a stack.
-  let request = (await inFlight(repository, pull)).find(({ changes }) =>
+  let request = (await inFlight(queueContext, pull)).find(({ changes }) =>
     changes.some((change) => change.sha === head),
   );
 
   const submission = {
     changes: [`#${pull}`],
     priority,
-    idempotencyKey: `forge ${repository.config.forge.repo} ${id}`,
+    idempotencyKey: `forge ${queueContext.config.forge.repo} ${id}`,
   };
-  request ??= (await submit(repository, submission, author, { check, onForge: { pull, byLabel } })).request;
+  request ??= (await submit(queueContext, submission, author, { check, onForge: { pull, byLabel } })).request;
   if (!request.changes.some((change) => change.pull?.number === pull)) {
     throw refusal(`Its commit is in the queue already, as ${requestId(queue, request.n)}.`);
   }
   if (priority !== undefined && priority !== request.priority)
-    await setPriority(repository, request.n, priority, { actor: author });
+    await setPriority(queueContext, request.n, priority, { actor: author });
   if (byLabel) await updateRequestPull(db, { queue, pull, request: request.n }, { byLabel });
 }
 
-async function carryOut(repository: ForgeRepository, command: Command): Promise<void> {
+async function carryOut(queueContext: ForgeContext, command: Command): Promise<void> {
   const { pull, author, action } = command;
-  if (!author || !(await (await repository.forge()).mayWrite(author))) {
+  if (!author || !(await (await queueContext.forge()).mayWrite(author))) {
     throw refusal(`${author} may not write to this repository, so landq did nothing.`);
   }
   if (action.kind === 'unclear') throw refusal(USAGE);
-  if (action.kind === 'land') return land(repository, command, action);
+  if (action.kind === 'land') return land(queueContext, command, action);
   if (action.kind === 'try') {
-    const { check } = await meantCommit(repository, command, action.sha);
-    return void (await submitTry(repository, [`#${pull}`], author, { id: command.id, pull, check }));
+    const { check } = await meantCommit(queueContext, command, action.sha);
+    return void (await submitTry(queueContext, [`#${pull}`], author, { id: command.id, pull, check }));
   }
 
-  const open = await inFlight(repository, pull);
+  const open = await inFlight(queueContext, pull);
   if (open.length === 0) throw refusal('It is not in the queue, so there is nothing to cancel.');
-  for (const { n } of open) await cancel(repository, n, author);
+  for (const { n } of open) await cancel(queueContext, n, author);
 }
 
 /** A command that cannot be carried out is answered in a new comment. */
-export async function executeCommand(repository: ForgeRepository, command: Command): Promise<void> {
+export async function executeCommand(queueContext: ForgeContext, command: Command): Promise<void> {
   try {
-    await carryOut(repository, command);
+    await carryOut(queueContext, command);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    await answerRefused(repository, command, await withPullNumbers(repository, error.message));
+    await answerRefused(queueContext, command, await withPullNumbers(queueContext, error.message));
     if (!command.byLabel) return;
-    const forge = await repository.forge();
-    await forge.removeLabel(command.pull, repository.config.forge.label).catch(expecting(403, 404, 422));
+    const forge = await queueContext.forge();
+    await forge.removeLabel(command.pull, queueContext.config.forge.label).catch(expecting(403, 404, 422));
   }
 }

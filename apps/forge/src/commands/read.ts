@@ -1,5 +1,5 @@
 import type { Comment } from '@landq/forges';
-import type { ForgeRepository } from '@landq/queue';
+import type { ForgeContext } from '@landq/queue';
 import {
   deleteOldCommands,
   getForgeState,
@@ -28,15 +28,15 @@ const commandsIn = (kind: 'comment' | 'review', texts: Comment[]): Command[] =>
 
 /** Acts once on each new comment, review and label, in the order given. An edit never gives a command again. */
 export async function readCommands(
-  repository: ForgeRepository,
-  { log, repositories }: Context,
+  queueContext: ForgeContext,
+  { log, queueContexts }: Context,
 ): Promise<void> {
-  const { db, queue } = repository;
+  const { db, queue } = queueContext;
   const state = await getForgeState(db, queue);
   const since = Math.max(state.beganAt, state.readUpTo - OVERLAP_MS);
   // It asks from a second earlier, since the forges do not document whether `since` is inclusive.
-  const changed = await readChangedPulls(repository, since - 1000);
-  const comments = await (await repository.forge()).commentsSince(since - 1000);
+  const changed = await readChangedPulls(queueContext, since - 1000);
+  const comments = await (await queueContext.forge()).commentsSince(since - 1000);
 
   const commands: Command[] = [
     ...changed.labellings.map((labelling) => ({
@@ -51,7 +51,7 @@ export async function readCommands(
   const done = new Set(await listHandledCommands(db, queue));
   for (const command of commands.sort((a, b) => a.createdAt - b.createdAt)) {
     if (command.createdAt < since || done.has(command.id)) continue;
-    if (await isOurs(repository, repositories, command.pull)) await executeCommand(repository, command);
+    if (await isOurs(queueContext, queueContexts, command.pull)) await executeCommand(queueContext, command);
     await markCommandHandled(db, queue, command.id, command.createdAt);
     done.add(command.id);
     log.info({ pull: command.pull, by: command.author, command: command.action.kind }, 'a command was read');

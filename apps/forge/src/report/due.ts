@@ -1,4 +1,4 @@
-import type { ForgeRepository } from '@landq/queue';
+import type { ForgeContext } from '@landq/queue';
 import { ensureDuePullReports, findRequests, listRequestPulls, type PullReportRow } from '@landq/storage';
 import type { PullEntry } from './summary';
 
@@ -9,7 +9,7 @@ export interface Due {
 }
 
 /** The pull requests that have a request in flight, an ending not yet reported, or a command not yet answered. */
-export async function loadDue({ db, queue }: ForgeRepository): Promise<Due[]> {
+export async function loadDue({ db, queue }: ForgeContext): Promise<Due[]> {
   const reports = await ensureDuePullReports(db, queue);
   const pulls = reports.map(({ pull }) => pull);
   if (pulls.length === 0) return [];

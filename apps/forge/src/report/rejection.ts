@@ -1,6 +1,6 @@
 import { type Reason, shortSha } from '@landq/contracts';
 import { commitsTouching } from '@landq/git';
-import { type ForgeRepository, observeTarget } from '@landq/queue';
+import { type ForgeContext, observeTarget } from '@landq/queue';
 import { postNotice } from './comment';
 import { block, link, mentions } from './markdown';
 import type { PullEntry, Summary } from './summary';
@@ -20,19 +20,19 @@ const NEXT_STEPS: Partial<Record<Reason['kind'], string>> = {
 const PULL_IN_SUBJECT = /^Merge (?:pull request )?(#\d+)|\((#\d+)\)(?: from \S+ into \S+)?$/;
 
 /** Names what has changed the conflicting files on the target since this commit branched off. */
-async function rivalsOf(repository: ForgeRepository, sha: string, paths: string[]): Promise<string[]> {
-  const { tip } = await observeTarget(repository);
-  if ((await repository.remote.fetch([{ sha }, { sha: tip }])).size > 0) return [];
-  const names = (await commitsTouching(repository.clone, sha, tip, paths)).map((commit) => {
+async function rivalsOf(queueContext: ForgeContext, sha: string, paths: string[]): Promise<string[]> {
+  const { tip } = await observeTarget(queueContext);
+  if ((await queueContext.remote.fetch([{ sha }, { sha: tip }])).size > 0) return [];
+  const names = (await commitsTouching(queueContext.clone, sha, tip, paths)).map((commit) => {
     const [, merged, squashed] = PULL_IN_SUBJECT.exec(commit.message.split('\n')[0] ?? '') ?? [];
     return merged ?? squashed ?? shortSha(commit.sha);
   });
   return [...new Set(names)];
 }
 
-async function causeOf(repository: ForgeRepository, summary: Summary): Promise<string[]> {
+async function causeOf(queueContext: ForgeContext, summary: Summary): Promise<string[]> {
   const { paths = [] } = summary.request.reason ?? {};
-  const rivals = paths.length > 0 ? await rivalsOf(repository, summary.sha, paths) : [];
+  const rivals = paths.length > 0 ? await rivalsOf(queueContext, summary.sha, paths) : [];
   return rivals.length > 0
     ? [`It conflicts with ${rivals.join(', ')} in:`, block(paths.join('\n'))]
     : [block(summary.message), ...buildSentences(summary)];
@@ -40,7 +40,7 @@ async function causeOf(repository: ForgeRepository, summary: Summary): Promise<s
 
 /** Tells the author, and whoever submitted the pull request, why it did not land and what to do. */
 export async function announceRejection(
-  repository: ForgeRepository,
+  queueContext: ForgeContext,
   entry: PullEntry,
   summary: Summary,
 ): Promise<void> {
@@ -48,7 +48,7 @@ export async function announceRejection(
   const { pull, submitter } = entry.link;
   const text = [
     `${mentions([author, submitter])} #${pull} ${link('did not land', url)} at ${shortSha(sha)}.`.trimStart(),
-    ...(await causeOf(repository, summary)),
+    ...(await causeOf(queueContext, summary)),
     (request.reason && NEXT_STEPS[request.reason.kind]) ?? `Put that right, then ${AGAIN}.`,
     ...(keptRef
       ? [
@@ -59,5 +59,5 @@ export async function announceRejection(
   ];
   // The time is part of the topic, since a request's number is given out again after a restore from a backup.
   const topic = `rejected ${entry.request.n} ${entry.request.createdAt}`;
-  await postNotice(await repository.forge(), repository.queue, pull, topic, text.join('\n\n'));
+  await postNotice(await queueContext.forge(), queueContext.queue, pull, topic, text.join('\n\n'));
 }

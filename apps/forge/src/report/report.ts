@@ -1,6 +1,6 @@
 import { attemptEach } from '@landq/faults';
 import { isRefusal } from '@landq/forges';
-import { type ForgeRepository, outlookOf, type QueueOutlook } from '@landq/queue';
+import { type ForgeContext, outlookOf, type QueueOutlook } from '@landq/queue';
 import { hasEnded, hashOf, type PullReportRow, updatePullReport, updateRequestPull } from '@landq/storage';
 import type { Context } from '@landq/worker';
 import { answerRefused } from './answers';
@@ -19,7 +19,7 @@ const MANY_PULLS = 10;
 const EDIT_PACE_MS = 20_000;
 
 interface Round {
-  repository: ForgeRepository;
+  queueContext: ForgeContext;
   outlook?: QueueOutlook;
   publicUrl?: string;
   /** How long a comment is left as it is, unless the request's status has changed too. */
@@ -40,11 +40,11 @@ function expectedFor(report: PullReportRow, summary: Summary): number | null {
 
 /** Changes the stored report, and the copy that the rest of the round reads. */
 async function save(
-  { repository }: Round,
+  { queueContext }: Round,
   report: PullReportRow,
   changes: Partial<PullReportRow>,
 ): Promise<void> {
-  await updatePullReport(repository.db, report, changes);
+  await updatePullReport(queueContext.db, report, changes);
   Object.assign(report, changes);
 }
 
@@ -54,18 +54,18 @@ async function showStatus(round: Round, report: PullReportRow, summary: Summary)
   // `runway` may just have set the status to success for the push. Clearing the hash resets it if the push fails.
   if (summary.request.status === 'landing') return save(round, report, { statusHash: null });
   if (statusHash === report.statusHash) return;
-  await round.orSkip((await round.repository.forge()).setStatus(summary.sha, status));
+  await round.orSkip((await round.queueContext.forge()).setStatus(summary.sha, status));
   await save(round, report, { statusHash, updatedAt: Date.now() });
 }
 
 async function showComment(round: Round, report: PullReportRow, summary: Summary): Promise<void> {
-  const { repository, orSkip } = round;
+  const { queueContext, orSkip } = round;
   const expectedAt = expectedFor(report, summary);
   const text = commentText(summary, expectedAt);
   const commentHash = hashOf(text);
   if (commentHash === report.commentHash) return;
   const commentId = await orSkip(
-    writeStatusComment(await repository.forge(), repository.queue, report.pull, report.commentId, text),
+    writeStatusComment(await queueContext.forge(), queueContext.queue, report.pull, report.commentId, text),
   );
   await save(round, report, {
     commentId: commentId ?? report.commentId,
@@ -77,23 +77,23 @@ async function showComment(round: Round, report: PullReportRow, summary: Summary
 
 /** Removes the label and keeps a failed candidate. Both come before the comment says that the request has ended. */
 async function cleanUpEnded(
-  { repository, orSkip }: Round,
+  { queueContext, orSkip }: Round,
   { link, request }: PullEntry,
   othersWait: boolean,
 ): Promise<void> {
-  const { db, config } = repository;
+  const { db, config } = queueContext;
   if (link.byLabel) {
-    if (!othersWait) await orSkip((await repository.forge()).removeLabel(link.pull, config.forge.label));
+    if (!othersWait) await orSkip((await queueContext.forge()).removeLabel(link.pull, config.forge.label));
     await updateRequestPull(db, link, { byLabel: false });
   }
   if (!link.keptRef && request.status === 'rejected') {
-    link.keptRef = await keepCandidate(repository, request);
+    link.keptRef = await keepCandidate(queueContext, request);
     await updateRequestPull(db, link, { keptRef: link.keptRef });
   }
 }
 
 async function reportOn(round: Round, { report, entries }: Due): Promise<void> {
-  const { repository, orSkip } = round;
+  const { queueContext, orSkip } = round;
   const open = entries.filter((entry) => !entryHasEnded(entry));
   const justEnded = entries.filter(isUnreportedEnd);
   const shown = justEnded.find(({ request }) => request.status === 'landed') ?? open.at(-1) ?? entries.at(-1);
@@ -118,13 +118,13 @@ async function reportOn(round: Round, { report, entries }: Due): Promise<void> {
 
   if (report.replyDue) {
     if (report.reply)
-      await answerRefused(repository, { id: String(report.repliedAt), pull: report.pull }, report.reply);
+      await answerRefused(queueContext, { id: String(report.repliedAt), pull: report.pull }, report.reply);
     await save(round, report, { replyDue: false });
   }
   for (const entry of justEnded.filter(({ request }) => ['rejected', 'error'].includes(request.status))) {
     // Its author has pushed and submitted again already.
     if (entry.request.ending?.reason.kind === 'stale' && open.length > 0) continue;
-    await announceRejection(repository, entry, await summaryOf(round, entry));
+    await announceRejection(queueContext, entry, await summaryOf(round, entry));
   }
 
   for (const { link, request } of justEnded) {
@@ -133,18 +133,18 @@ async function reportOn(round: Round, { report, entries }: Due): Promise<void> {
       request.ending?.status === 'landed' &&
       hasEnded(request) &&
       change &&
-      (await orSkip(closeLanded(repository, { ...request.ending, at: request.endedAt }, change))) === false;
-    if (!waits) await updateRequestPull(repository.db, link, { settledAt: Date.now() });
+      (await orSkip(closeLanded(queueContext, { ...request.ending, at: request.endedAt }, change))) === false;
+    if (!waits) await updateRequestPull(queueContext.db, link, { settledAt: Date.now() });
   }
 }
 
 /** Brings each pull request's comment, status and state up to date with what is stored. */
-export async function reportOnPulls(repository: ForgeRepository, { log, config }: Context): Promise<void> {
-  const due = await loadDue(repository);
+export async function reportOnPulls(queueContext: ForgeContext, { log, config }: Context): Promise<void> {
+  const due = await loadDue(queueContext);
   if (due.length === 0) return;
   const round: Round = {
-    repository,
-    outlook: await outlookOf(repository),
+    queueContext,
+    outlook: await outlookOf(queueContext),
     publicUrl: config.publicUrl,
     restMs: due.length > MANY_PULLS ? due.length * EDIT_PACE_MS : 0,
     orSkip: (write) =>

@@ -1,7 +1,7 @@
 import { pageUrl, requestId, type RequestView } from '@landq/contracts';
 import { type QueueOutlook, requestView } from '@landq/queue';
 import { type BuildRow, findBuild, type RequestPullRow, type RequestRow } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 import { namesOf, withPullNumbers } from './names';
 
 /** A pull request and one of the requests that submitted it. */
@@ -27,7 +27,7 @@ export interface Summary {
 }
 
 async function buildOf(
-  { db, queue }: Repository,
+  { db, queue }: QueueContext,
   { n, ending }: RequestRow,
   outlook?: QueueOutlook,
 ): Promise<BuildRow | undefined> {
@@ -37,18 +37,22 @@ async function buildOf(
 }
 
 export async function summaryOf(
-  { repository, outlook, publicUrl }: { repository: Repository; outlook?: QueueOutlook; publicUrl?: string },
+  {
+    queueContext,
+    outlook,
+    publicUrl,
+  }: { queueContext: QueueContext; outlook?: QueueOutlook; publicUrl?: string },
   { link, request }: PullEntry,
 ): Promise<Summary> {
   const { queue, n } = request;
   const change = request.changes.find(({ pull }) => pull?.number === link.pull);
   if (!change?.pull) throw new Error(`${requestId(queue, n)} has no change for #${link.pull}`);
   const view = requestView(request, outlook);
-  const build = await buildOf(repository, request, outlook);
-  const beneath = await namesOf(repository, build?.batches.slice(0, build.batches.indexOf(n)) ?? []);
+  const build = await buildOf(queueContext, request, outlook);
+  const beneath = await namesOf(queueContext, build?.batches.slice(0, build.batches.indexOf(n)) ?? []);
   return {
     request: view,
-    message: await withPullNumbers(repository, view.reason?.message ?? view.waitingOn ?? ''),
+    message: await withPullNumbers(queueContext, view.reason?.message ?? view.waitingOn ?? ''),
     sha: change.sha,
     author: change.pull.author,
     url: pageUrl(publicUrl, queue, `requests/${n}`),

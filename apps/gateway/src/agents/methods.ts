@@ -32,7 +32,7 @@ import type { Sql } from '@landq/database';
 import { cancel } from '@landq/queue';
 import type { AgentKey } from '@landq/storage';
 import type { Context } from '@landq/worker';
-import { repositoryNamed } from '../route';
+import { queueNamed } from '../route';
 import type { Subscriptions } from './subscriptions';
 
 export interface Call extends Context {
@@ -50,7 +50,7 @@ interface Method<Params, Result> {
 
 function knownAgentKey(call: Call, agentId: string): AgentKey {
   const key = agentKeyOf(agentId);
-  repositoryNamed(call, key.queue);
+  queueNamed(call, key.queue);
   return key;
 }
 
@@ -75,7 +75,7 @@ export const METHODS: { [Name in RpcMethod]: Method<RpcParams<Name>, RpcResults[
   'events.subscribe': {
     role: 'read',
     async run({ eventTypes, workspaceId }, call) {
-      const covered = workspaceId === undefined ? call.repositories : [repositoryNamed(call, workspaceId)];
+      const covered = workspaceId === undefined ? call.queueContexts : [queueNamed(call, workspaceId)];
       const queues = covered.map(({ queue }) => queue).filter((queue) => roleIn(call.caller, queue));
       return { subscriptionId: await call.subscriptions.add(eventTypes, queues) };
     },
@@ -93,7 +93,7 @@ export const METHODS: { [Name in RpcMethod]: Method<RpcParams<Name>, RpcResults[
     agent: await agentView(sql, call.config, await readAgent(sql, knownAgentKey(call, agentId))),
   })),
   'agent.list': readMethod(async (sql, { workspaceId }, call) => ({
-    agents: await listAgents(sql, call.config, repositoryNamed(call, workspaceId).queue),
+    agents: await listAgents(sql, call.config, queueNamed(call, workspaceId).queue),
   })),
   'agent.getQueue': readMethod(async (sql, { agentId }, call) => ({
     ...DONE,
@@ -106,7 +106,7 @@ export const METHODS: { [Name in RpcMethod]: Method<RpcParams<Name>, RpcResults[
   'agent.create': {
     role: 'submit',
     async run(params, call) {
-      repositoryNamed(call, params.workspaceId);
+      queueNamed(call, params.workspaceId);
       return {
         agent: await agentView(
           call.db,
@@ -172,7 +172,7 @@ export const METHODS: { [Name in RpcMethod]: Method<RpcParams<Name>, RpcResults[
       });
       for (const id of cancelRequests ? requests : [])
         await cancel(
-          call.repository(key.queue),
+          call.contextOf(key.queue),
           Number(requestNumberOf(id)),
           call.actor.id,
           'its agent was deleted',

@@ -1,7 +1,7 @@
 import { ActionView } from '@landq/contracts';
 import { actionView } from '@landq/queue';
 import { listActions } from '@landq/storage';
-import { InQueue, pageSchema, Paging, readPage, repositoryNamed, type Routes, Whole } from '../route';
+import { InQueue, pageSchema, Paging, readPage, queueNamed, type Routes, Whole } from '../route';
 
 export const activityRoutes: Routes = (api, context) => {
   api.get(
@@ -18,7 +18,7 @@ export const activityRoutes: Routes = (api, context) => {
       },
     },
     async ({ params, query }) => {
-      const { db, queue } = repositoryNamed(context, params.queue);
+      const { db, queue } = queueNamed(context, params.queue);
       const page = await readPage(
         query,
         (range) => listActions(db, queue, query.request, range),

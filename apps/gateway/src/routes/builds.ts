@@ -9,7 +9,7 @@ import {
   pageSchema,
   Paging,
   readPage,
-  repositoryNamed,
+  queueNamed,
   type Routes,
   Whole,
   wordsOf,
@@ -25,7 +25,7 @@ const Filter = Paging.extend({
 
 export const buildRoutes: Routes = (api, context) => {
   async function buildAt({ queue, id }: z.infer<typeof BuildKey>): Promise<BuildRow> {
-    const { db } = repositoryNamed(context, queue);
+    const { db } = queueNamed(context, queue);
     return found(await findBuild(db, queue, id), `build ${id} in ${queue}`);
   }
 
@@ -41,7 +41,7 @@ export const buildRoutes: Routes = (api, context) => {
       },
     },
     async ({ params, query }) => {
-      const { db, queue } = repositoryNamed(context, params.queue);
+      const { db, queue } = queueNamed(context, params.queue);
       const page = await readPage(
         query,
         (range) => listBuilds(db, queue, query, range),
@@ -86,7 +86,7 @@ export const buildRoutes: Routes = (api, context) => {
       },
     },
     async ({ params, body }) => {
-      const owner = buildsOf(repositoryNamed(context, params.queue));
+      const owner = buildsOf(queueNamed(context, params.queue));
       if (!(await takeReport(owner, await buildAt(params), body))) {
         throw new UserError('wrong-state', `Build ${params.id} is not one that outside CI reports on.`);
       }

@@ -5,7 +5,7 @@ import { messageOf } from '@landq/faults';
 import { getQueue, listEventsAfter } from '@landq/storage';
 import { type Context, follow } from '@landq/worker';
 import { z } from 'zod';
-import { InQueue, repositoryNamed, type Routes, Whole } from '../route';
+import { InQueue, queueNamed, type Routes, Whole } from '../route';
 
 const AT_A_TIME = 500;
 const KEEP_ALIVE_MS = 15_000;
@@ -61,7 +61,7 @@ export const eventRoutes: Routes = (api, context) => {
       },
     },
     async ({ params, query, headers }, reply) => {
-      const { db, queue } = repositoryNamed(context, params.queue);
+      const { db, queue } = queueNamed(context, params.queue);
       const after = headers['last-event-id'] ?? query.after ?? (await getQueue(db, queue)).lastEvent;
 
       const response = reply.hijack().raw;

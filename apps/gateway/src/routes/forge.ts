@@ -3,7 +3,7 @@ import { isSigned, secretIn, webhookPath } from '@landq/forges';
 import { publish } from '@landq/platform-publish';
 import { targetRef } from '@landq/queue';
 import { hashOf, touchRequestPulls, updateForgeState } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 import { z } from 'zod';
 import { type Api, InQueue, type Routes } from '../route';
 
@@ -29,12 +29,12 @@ function parseDelivery(body: string): z.output<typeof Delivery> | undefined {
 
 /** A delivery only triggers a read of the forge. Nothing in it is trusted as a command or a result. */
 async function takeDelivery(
-  repository: Repository,
+  queueContext: QueueContext,
   event: unknown,
   delivery: unknown,
   body: string,
 ): Promise<void> {
-  const { db, queue, config } = repository;
+  const { db, queue, config } = queueContext;
   const cause = ['webhook', hashOf([delivery, body])];
   const parsed = parseDelivery(body);
   const needsRef = event === 'push' && config.verify;
@@ -44,7 +44,7 @@ async function takeDelivery(
       "The body is not JSON. Set the webhook's content type to application/json.",
     );
   const { ref, sha = '', check_run, pull_request, issue } = parsed ?? {};
-  const onTarget = needsRef && ref === (await targetRef(repository));
+  const onTarget = needsRef && ref === (await targetRef(queueContext));
   await touchRequestPulls(db, queue, [(pull_request ?? issue)?.number ?? 0], [check_run?.head_sha ?? sha]);
   await updateForgeState(db, queue, { hookedAt: Date.now() });
   await db.transaction(async (tx) => {
@@ -53,7 +53,7 @@ async function takeDelivery(
   });
 }
 
-export const forgeRoutes: Routes = async (root, { repositories }) => {
+export const forgeRoutes: Routes = async (root, { queueContexts }) => {
   await root.register(async (scope) => {
     const api: Api = scope.withTypeProvider();
     // The signature is over the body as it was sent.
@@ -72,8 +72,8 @@ export const forgeRoutes: Routes = async (root, { repositories }) => {
         },
       },
       async ({ params, headers, body }, reply) => {
-        const repository = repositories.find(({ queue }) => queue === params.queue);
-        const secretEnv = repository?.config.forge?.webhookSecretEnv;
+        const queueContext = queueContexts.find(({ queue }) => queue === params.queue);
+        const secretEnv = queueContext?.config.forge?.webhookSecretEnv;
         const text = typeof body === 'string' ? body : '';
         // An unknown queue gets the same error as a bad signature, so that a stranger cannot discover queues' names.
         if (
@@ -85,7 +85,7 @@ export const forgeRoutes: Routes = async (root, { repositories }) => {
             "The delivery is not signed with the secret in the queue's forge.webhookSecretEnv.",
           );
         }
-        await takeDelivery(repository, headers['x-github-event'], headers['x-github-delivery'], text);
+        await takeDelivery(queueContext, headers['x-github-event'], headers['x-github-delivery'], text);
         return reply.status(202).send({});
       },
     );

@@ -3,7 +3,7 @@ import { freezeView, loadHolds } from '@landq/queue';
 import { withQueueLock } from '@landq/storage';
 import { z } from 'zod';
 import { addFreeze, liftFreeze } from '../controls/freezing';
-import { InQueue, pageSchema, repositoryNamed, type Routes, Whole } from '../route';
+import { InQueue, pageSchema, queueNamed, type Routes, Whole } from '../route';
 
 const FREEZES = '/v1/queues/:queue/freezes';
 
@@ -19,7 +19,7 @@ export const freezeRoutes: Routes = (api, context) => {
       },
     },
     async ({ params }) => {
-      const { db, queue, config } = repositoryNamed(context, params.queue);
+      const { db, queue, config } = queueNamed(context, params.queue);
       const now = Date.now();
       const { freezes, comingFreezes } = await loadHolds(db, queue, config, now);
       return {
@@ -41,7 +41,7 @@ export const freezeRoutes: Routes = (api, context) => {
       },
     },
     async ({ params, body, actor }, reply) => {
-      const { db, queue } = repositoryNamed(context, params.queue);
+      const { db, queue } = queueNamed(context, params.queue);
       const freeze = await withQueueLock(db, queue, (locked) => addFreeze(locked, body, actor));
       return reply.status(201).send(freezeView(freeze, Date.now()));
     },
@@ -59,7 +59,7 @@ export const freezeRoutes: Routes = (api, context) => {
       },
     },
     async ({ params, query: { reason }, actor }) => {
-      const { db, queue } = repositoryNamed(context, params.queue);
+      const { db, queue } = queueNamed(context, params.queue);
       const freeze = await withQueueLock(db, queue, (locked) =>
         liftFreeze(locked, params.id, { actor, reason }),
       );

@@ -1,15 +1,15 @@
 import { UserError, VerdictView, VerifyView } from '@landq/contracts';
 import { findScopeHistory, findStovepipe, listVerdicts } from '@landq/storage';
 import { isVerified, lastGreenIn, scopeNames, verdictView } from '@landq/stovepipe';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 import { z } from 'zod';
-import { InQueue, pageSchema, Paging, readPage, repositoryNamed, type Routes } from '../route';
+import { InQueue, pageSchema, Paging, readPage, queueNamed, type Routes } from '../route';
 import { validationRoutes } from './validations';
 
 const QUEUE = '/v1/queues/:queue';
 
 /** A misspelt scope has never failed, so it would read as green at a red commit. */
-async function isKnownScope({ db, queue, config }: Repository, scope: string): Promise<boolean> {
+async function isKnownScope({ db, queue, config }: QueueContext, scope: string): Promise<boolean> {
   const names = scopeNames(config);
   if (names.length === 0) return (await findScopeHistory(db, queue, [scope])).length > 0;
   if (names.includes(scope)) return true;
@@ -19,16 +19,16 @@ async function isKnownScope({ db, queue, config }: Repository, scope: string): P
   );
 }
 
-async function lastGreen(repository: Repository, scope?: string): Promise<string | null> {
-  const { db, queue } = repository;
+async function lastGreen(queueContext: QueueContext, scope?: string): Promise<string | null> {
+  const { db, queue } = queueContext;
   const state = await findStovepipe(db, queue);
   if (!state) return null;
-  return scope && scope !== '*' && (await isKnownScope(repository, scope))
+  return scope && scope !== '*' && (await isKnownScope(queueContext, scope))
     ? lastGreenIn(db, state, scope)
     : state.green;
 }
 
-async function verifyView({ db, queue, config }: Repository): Promise<VerifyView> {
+async function verifyView({ db, queue, config }: QueueContext): Promise<VerifyView> {
   const state = await findStovepipe(db, queue);
   const ref = config.verify?.promote;
   return {
@@ -56,7 +56,7 @@ export const greenRoutes: Routes = async (api, context) => {
       },
     },
     async ({ params, query }) => ({
-      sha: await lastGreen(repositoryNamed(context, params.queue), query.scope),
+      sha: await lastGreen(queueNamed(context, params.queue), query.scope),
     }),
   );
 
@@ -66,7 +66,7 @@ export const greenRoutes: Routes = async (api, context) => {
       config: read,
       schema: { summary: 'Where stovepipe stands', params: InQueue, response: { 200: VerifyView } },
     },
-    ({ params }) => verifyView(repositoryNamed(context, params.queue)),
+    ({ params }) => verifyView(queueNamed(context, params.queue)),
   );
 
   api.get(
@@ -81,7 +81,7 @@ export const greenRoutes: Routes = async (api, context) => {
       },
     },
     async ({ params, query }) => {
-      const { queue } = repositoryNamed(context, params.queue);
+      const { queue } = queueNamed(context, params.queue);
       const page = await readPage(
         query,
         (range) => listVerdicts(db, queue, range),

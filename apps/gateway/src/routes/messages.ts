@@ -19,16 +19,7 @@ import {
   redrive,
 } from '@landq/platform-consume';
 import { findRequest, recordAction, withQueueLock } from '@landq/storage';
-import {
-  found,
-  InQueue,
-  Numbered,
-  pageSchema,
-  Paging,
-  readPage,
-  repositoryNamed,
-  type Routes,
-} from '../route';
+import { found, InQueue, Numbered, pageSchema, Paging, readPage, queueNamed, type Routes } from '../route';
 
 const DEAD_LETTERS = '/v1/queues/:queue/dead-letters';
 
@@ -72,7 +63,7 @@ export const messageRoutes: Routes = (api, context) => {
       },
     },
     async ({ params, query }) => {
-      const { db, queue } = repositoryNamed(context, params.queue);
+      const { db, queue } = queueNamed(context, params.queue);
       const page = await readPage(
         query,
         ({ before, limit }) => listMessages(db, queue, before, limit),
@@ -94,7 +85,7 @@ export const messageRoutes: Routes = (api, context) => {
       },
     },
     async ({ params, query }) => {
-      const { db, queue } = repositoryNamed(context, params.queue);
+      const { db, queue } = queueNamed(context, params.queue);
       const page = await readPage(
         query,
         ({ before, limit }) => listDeadLetters(db, queue, before, limit),
@@ -111,7 +102,7 @@ export const messageRoutes: Routes = (api, context) => {
       schema: { summary: 'Read a dead letter', params: Numbered, response: { 200: DeadLetterView } },
     },
     async ({ params: { queue, n } }) => {
-      const { db } = repositoryNamed(context, queue);
+      const { db } = queueNamed(context, queue);
       return letterView(db, found(await findDeadLetter(db, queue, n), `dead letter ${n} in ${queue}`));
     },
   );
@@ -128,7 +119,7 @@ export const messageRoutes: Routes = (api, context) => {
       },
     },
     ({ params: { queue, n }, body, actor }) =>
-      withQueueLock(repositoryNamed(context, queue).db, queue, async (locked) => {
+      withQueueLock(queueNamed(context, queue).db, queue, async (locked) => {
         const { tx } = locked;
         const letter = found(await findDeadLetter(tx, queue, n), `dead letter ${n} in ${queue}`);
         if (letter.redrivenAt !== null)

@@ -2,10 +2,10 @@ import { roleIn } from '@landq/access';
 import { isoTime, QueueView, Resume, WithReason } from '@landq/contracts';
 import { freezeView, liftPauseOf, loadHolds, pauseQueue, resumeQueue } from '@landq/queue';
 import { countSlotsInUse, getQueue, withQueueLock } from '@landq/storage';
-import type { Repository } from '@landq/worker';
-import { InQueue, pageSchema, repositoryNamed, type Routes } from '../route';
+import type { QueueContext } from '@landq/worker';
+import { InQueue, pageSchema, queueNamed, type Routes } from '../route';
 
-async function queueView({ db, queue, config }: Repository): Promise<QueueView> {
+async function queueView({ db, queue, config }: QueueContext): Promise<QueueView> {
   const { tip, inFlight, lastEvent, defaultBranch } = await getQueue(db, queue);
   const now = Date.now();
   const holds = await loadHolds(db, queue, config, now);
@@ -41,7 +41,7 @@ export const queueRoutes: Routes = (api, context) => {
       schema: { summary: 'List the queues', response: { 200: pageSchema(QueueView) } },
     },
     async ({ caller }) => {
-      const readable = context.repositories.filter(({ queue }) => roleIn(caller, queue));
+      const readable = context.queueContexts.filter(({ queue }) => roleIn(caller, queue));
       return { items: await Promise.all(readable.map(queueView)), nextCursor: null };
     },
   );
@@ -52,7 +52,7 @@ export const queueRoutes: Routes = (api, context) => {
       config: { role: 'read' },
       schema: { summary: 'Read a queue', params: InQueue, response: { 200: QueueView } },
     },
-    ({ params }) => queueView(repositoryNamed(context, params.queue)),
+    ({ params }) => queueView(queueNamed(context, params.queue)),
   );
 
   api.post(
@@ -67,11 +67,11 @@ export const queueRoutes: Routes = (api, context) => {
       },
     },
     async ({ params, body, actor }) => {
-      const repository = repositoryNamed(context, params.queue);
+      const queueContext = queueNamed(context, params.queue);
       await withQueueLock(context.db, params.queue, (locked) =>
         pauseQueue(locked, 'pause', { actor, reason: body?.reason }),
       );
-      return queueView(repository);
+      return queueView(queueContext);
     },
   );
 
@@ -87,12 +87,12 @@ export const queueRoutes: Routes = (api, context) => {
       },
     },
     async ({ params, body, actor }) => {
-      const repository = repositoryNamed(context, params.queue);
+      const queueContext = queueNamed(context, params.queue);
       const doer = { actor, reason: body?.reason };
       await withQueueLock(context.db, params.queue, (locked) =>
         body?.owner ? liftPauseOf(locked, body.owner, doer) : resumeQueue(locked, doer),
       );
-      return queueView(repository);
+      return queueView(queueContext);
     },
   );
 };

@@ -29,7 +29,7 @@ import {
   pageSchema,
   Paging,
   readPage,
-  repositoryNamed,
+  queueNamed,
   type Routes,
   wordsOf,
 } from '../route';
@@ -69,9 +69,9 @@ export const requestRoutes: Routes = (api, context) => {
       schema: { summary: 'Submit changes', params: InQueue, body: Submission, response: accepted },
     },
     async ({ params, body, actor }, reply) => {
-      const repository = repositoryNamed(context, params.queue);
-      const { request, created } = await submit(repository, body, actor);
-      return created ? reply.status(201).send(requestView(request)) : fullRequestView(repository, request);
+      const queueContext = queueNamed(context, params.queue);
+      const { request, created } = await submit(queueContext, body, actor);
+      return created ? reply.status(201).send(requestView(request)) : fullRequestView(queueContext, request);
     },
   );
 
@@ -97,7 +97,7 @@ export const requestRoutes: Routes = (api, context) => {
       },
     },
     async ({ params: { queue }, query }) => {
-      const repository = repositoryNamed(context, queue);
+      const queueContext = queueNamed(context, queue);
       const page = await (query.sort || query.author || query.search
         ? readPage(query, (range) => searchRequests(context.db, queue, query, range), cursorOf)
         : readPage(
@@ -105,7 +105,7 @@ export const requestRoutes: Routes = (api, context) => {
             (range) => listRequests(context.db, queue, query.status, range),
             ({ n }) => n,
           ));
-      return { ...page, items: await requestViews(repository, page.items) };
+      return { ...page, items: await requestViews(queueContext, page.items) };
     },
   );
 
@@ -116,7 +116,7 @@ export const requestRoutes: Routes = (api, context) => {
       schema: { summary: 'Read a request', params: Numbered, response: { 200: RequestView } },
     },
     async ({ params }) =>
-      fullRequestView(repositoryNamed(context, params.queue), await requestAt(context, params)),
+      fullRequestView(queueNamed(context, params.queue), await requestAt(context, params)),
   );
 
   api.post(
@@ -131,9 +131,9 @@ export const requestRoutes: Routes = (api, context) => {
       },
     },
     async ({ params, body, actor }) => {
-      const repository = repositoryNamed(context, params.queue);
-      await cancel(repository, (await requestAt(context, params)).n, actor, body?.reason);
-      return fullRequestView(repository, await onceConcluded(context, params));
+      const queueContext = queueNamed(context, params.queue);
+      await cancel(queueContext, (await requestAt(context, params)).n, actor, body?.reason);
+      return fullRequestView(queueContext, await onceConcluded(context, params));
     },
   );
 
@@ -149,12 +149,12 @@ export const requestRoutes: Routes = (api, context) => {
       },
     },
     async ({ params, body, actor }, reply) => {
-      const repository = repositoryNamed(context, params.queue);
-      const { request, created } = await retry(repository, await requestAt(context, params), {
+      const queueContext = queueNamed(context, params.queue);
+      const { request, created } = await retry(queueContext, await requestAt(context, params), {
         ...body,
         actor,
       });
-      return reply.status(created ? 201 : 200).send(await fullRequestView(repository, request));
+      return reply.status(created ? 201 : 200).send(await fullRequestView(queueContext, request));
     },
   );
 
@@ -170,9 +170,9 @@ export const requestRoutes: Routes = (api, context) => {
       },
     },
     async ({ params, body: { priority, reason }, actor }) => {
-      const repository = repositoryNamed(context, params.queue);
-      await setPriority(repository, (await requestAt(context, params)).n, priority, { actor, reason });
-      return fullRequestView(repository, await requestAt(context, params));
+      const queueContext = queueNamed(context, params.queue);
+      await setPriority(queueContext, (await requestAt(context, params)).n, priority, { actor, reason });
+      return fullRequestView(queueContext, await requestAt(context, params));
     },
   );
 
@@ -188,16 +188,16 @@ export const requestRoutes: Routes = (api, context) => {
       },
     },
     async ({ params, body, actor }, reply) => {
-      const repository = repositoryNamed(context, params.queue);
+      const queueContext = queueNamed(context, params.queue);
       const { request, created } = await revert(
-        repository,
+        queueContext,
         { request: (await requestAt(context, params)).n },
         {
           ...body,
           actor,
         },
       );
-      return reply.status(created ? 201 : 200).send(await fullRequestView(repository, request));
+      return reply.status(created ? 201 : 200).send(await fullRequestView(queueContext, request));
     },
   );
 };

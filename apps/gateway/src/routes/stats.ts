@@ -1,6 +1,6 @@
 import { ReplayView, StatsView } from '@landq/contracts';
 import pLimit from 'p-limit';
-import { InQueue, repositoryNamed, type Routes, Whole } from '../route';
+import { InQueue, queueNamed, type Routes, Whole } from '../route';
 import { replayWindow } from '../stats/replay';
 import { readStats } from '../stats/stats';
 import { windowOf, WindowQuery } from '../stats/window';
@@ -18,7 +18,7 @@ export const statsRoutes: Routes = (api, context) => {
       },
     },
     ({ params, query }) =>
-      readStats(repositoryNamed(context, params.queue), windowOf(query), context.config.keep.logs),
+      readStats(queueNamed(context, params.queue), windowOf(query), context.config.keep.logs),
   );
 
   // A replay keeps a core busy for seconds.
@@ -37,6 +37,6 @@ export const statsRoutes: Routes = (api, context) => {
       },
     },
     ({ params, query }) =>
-      oneAtATime(replayWindow, repositoryNamed(context, params.queue), windowOf(query), query.budget),
+      oneAtATime(replayWindow, queueNamed(context, params.queue), windowOf(query), query.budget),
   );
 };

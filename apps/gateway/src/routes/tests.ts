@@ -15,7 +15,7 @@ import {
   Numbered,
   pageSchema,
   Paging,
-  repositoryNamed,
+  queueNamed,
   type Routes,
   Whole,
   wordsOf,
@@ -63,7 +63,7 @@ function addReportRoutes(api: Api, context: Context): void {
     { config: { role: 'ci' }, schema: { ...describe('build'), params: InQueue.extend({ id: Whole }) } },
     async (request) => {
       const { queue, id } = request.params;
-      const owner = buildsOf(repositoryNamed(context, queue));
+      const owner = buildsOf(queueNamed(context, queue));
       return take(owner, found(await findBuild(context.db, queue, id), `build ${id} in ${queue}`), request);
     },
   );
@@ -73,10 +73,10 @@ function addReportRoutes(api: Api, context: Context): void {
     { config: { role: 'ci' }, schema: { ...describe('validation'), params: Numbered } },
     async (request) => {
       const { queue, n } = request.params;
-      const repository = repositoryNamed(context, queue);
-      if (!hasVerify(repository)) throw new UserError('wrong-state', `The queue ${queue} has no "verify".`);
+      const queueContext = queueNamed(context, queue);
+      if (!hasVerify(queueContext)) throw new UserError('wrong-state', `The queue ${queue} has no "verify".`);
       const run = found(await findValidation(context.db, queue, n), `validation ${n} in ${queue}`);
-      return take(validationsOf(repository), run, request);
+      return take(validationsOf(queueContext), run, request);
     },
   );
 }
@@ -96,7 +96,7 @@ export const testRoutes: Routes = async (api, context) => {
       },
     },
     async ({ params, query: { state: states, limit, cursor = 0 } }) => {
-      const all = await rankedTests(repositoryNamed(context, params.queue));
+      const all = await rankedTests(queueNamed(context, params.queue));
       const tests = all.filter(({ state }) => states.length === 0 || states.includes(state));
       const end = cursor + limit;
       return { items: tests.slice(cursor, end), nextCursor: end < tests.length ? String(end) : null };
@@ -115,7 +115,7 @@ export const testRoutes: Routes = async (api, context) => {
       },
     },
     async ({ params, body, actor }, reply) => {
-      const { db, queue } = repositoryNamed(context, params.queue);
+      const { db, queue } = queueNamed(context, params.queue);
       return reply
         .status(201)
         .send(await withQueueLock(db, queue, (locked) => quarantineTest(locked, body, actor)));
@@ -134,7 +134,7 @@ export const testRoutes: Routes = async (api, context) => {
       },
     },
     ({ params, query, actor }) => {
-      const { db, queue } = repositoryNamed(context, params.queue);
+      const { db, queue } = queueNamed(context, params.queue);
       return withQueueLock(db, queue, (locked) =>
         liftQuarantine(locked, query.test, { actor, reason: query.reason }),
       );

@@ -2,7 +2,7 @@ import { NewTry, TryView } from '@landq/contracts';
 import { submitTry } from '@landq/intake';
 import { findTry } from '@landq/storage';
 import { tryView } from '../try-view';
-import { found, InQueue, Numbered, repositoryNamed, type Routes } from '../route';
+import { found, InQueue, Numbered, queueNamed, type Routes } from '../route';
 
 const TRIES = '/v1/queues/:queue/tries';
 
@@ -21,7 +21,7 @@ export const tryRoutes: Routes = (api, context) => {
     async ({ params, body, actor }, reply) =>
       reply
         .status(201)
-        .send(tryView(await submitTry(repositoryNamed(context, params.queue), body.changes, actor))),
+        .send(tryView(await submitTry(queueNamed(context, params.queue), body.changes, actor))),
   );
 
   api.get(
@@ -31,7 +31,7 @@ export const tryRoutes: Routes = (api, context) => {
       schema: { summary: 'Read a try', params: Numbered, response: { 200: TryView } },
     },
     async ({ params: { queue, n } }) => {
-      const { db } = repositoryNamed(context, queue);
+      const { db } = queueNamed(context, queue);
       return tryView(found(await findTry(db, queue, n), `try ${n}`));
     },
   );

@@ -10,7 +10,7 @@ import {
   pageSchema,
   Paging,
   readPage,
-  repositoryNamed,
+  queueNamed,
   type Routes,
   wordsOf,
 } from '../route';
@@ -21,7 +21,7 @@ const VALIDATIONS = '/v1/queues/:queue/validations';
 export const validationRoutes: Routes = (api, context) => {
   const { db } = context;
   async function validationAt({ queue, n }: z.infer<typeof Numbered>): Promise<ValidationRow> {
-    repositoryNamed(context, queue);
+    queueNamed(context, queue);
     return found(await findValidation(db, queue, n), `validation ${n} in ${queue}`);
   }
 
@@ -37,7 +37,7 @@ export const validationRoutes: Routes = (api, context) => {
       },
     },
     async ({ params, query }) => {
-      const { queue } = repositoryNamed(context, params.queue);
+      const { queue } = queueNamed(context, params.queue);
       const page = await readPage(
         query,
         (range) => listValidations(db, queue, query.status, range),
@@ -82,9 +82,9 @@ export const validationRoutes: Routes = (api, context) => {
       },
     },
     async ({ params, body }) => {
-      const repository = repositoryNamed(context, params.queue);
+      const queueContext = queueNamed(context, params.queue);
       const run = await validationAt(params);
-      if (!hasVerify(repository) || !(await takeReport(validationsOf(repository), run, body))) {
+      if (!hasVerify(queueContext) || !(await takeReport(validationsOf(queueContext), run, body))) {
         throw new UserError('wrong-state', `Validation ${run.n} is not one that outside CI reports on.`);
       }
       return validationView(await validationAt(params));

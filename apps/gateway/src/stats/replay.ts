@@ -1,7 +1,7 @@
 import { isoTime, LIMITS, type ReplayView } from '@landq/contracts';
 import { type Change, percentile, simulateInSteps } from '@landq/simulator';
 import { listEndedBetween, type RequestOutcome, type Timing } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 import { sum } from './stats';
 import type { Window } from './window';
 
@@ -45,7 +45,7 @@ function realOutcome(requests: Replayable[]): ReplayView['real'] {
 
 /** Plays the requests that ended in the window through the planner, with the queue's settings and with others. */
 export async function replayWindow(
-  { db, queue, config }: Repository,
+  { db, queue, config }: QueueContext,
   { from, to }: Window,
   extraBudget?: number,
 ): Promise<ReplayView> {

@@ -14,7 +14,7 @@ import {
   type RequestOutcome,
   type Timing,
 } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 import type { Window } from './window';
 
 const SLOWEST_LISTED = 5;
@@ -81,7 +81,7 @@ function slowest<Key>(
 
 /** Requests and builds count in the step in which they ended. Builds are kept for only `keepMs`. */
 export async function readStats(
-  { db, queue }: Repository,
+  { db, queue }: QueueContext,
   { from, to, step }: Window,
   keepMs: number,
 ): Promise<StatsView> {

@@ -2,7 +2,7 @@ import { Quarantine, testLabel, type TestState, type TestView } from '@landq/con
 import { isFlaky } from '@landq/flakes';
 import { isQuarantined } from '@landq/runs';
 import { listTests, type TestRow } from '@landq/storage';
-import type { Repository } from '@landq/worker';
+import type { QueueContext } from '@landq/worker';
 
 function stateOf(test: TestRow): TestState {
   if (isQuarantined(test)) return 'quarantined';
@@ -30,7 +30,7 @@ export function testView(test: TestRow): TestView {
 const costOf = ({ ciSec, waitSec }: TestView): number => ciSec + waitSec;
 
 /** The tests that have failed or were quarantined, the costliest first. */
-export async function rankedTests({ db, queue }: Repository): Promise<TestView[]> {
+export async function rankedTests({ db, queue }: QueueContext): Promise<TestView[]> {
   return (await listTests(db, queue))
     .map(testView)
     .sort((a, b) => costOf(b) - costOf(a) || b.failures - a.failures || a.id.localeCompare(b.id));

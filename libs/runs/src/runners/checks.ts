@@ -38,13 +38,13 @@ export const checksRunner = (names: string[]): Runner => ({
   async watch(owner, run) {
     const result = await resultOf(names, owner, run);
     if (!result) return;
-    if (result.status !== 'passed') await cancelWorkflows(await owner.repository.forge(), branchOf(run));
+    if (result.status !== 'passed') await cancelWorkflows(await owner.queueContext.forge(), branchOf(run));
     await endRunWithReports(owner, run, result);
   },
 
   async stop(owner, run) {
     const stillWorking =
-      (await cancelWorkflows(await owner.repository.forge(), branchOf(run))) ||
+      (await cancelWorkflows(await owner.queueContext.forge(), branchOf(run))) ||
       (await readChecks(names, owner, run)).pending.length > 0;
     if (!stillWorking || isOverdue(run)) await endRun(owner, run, { status: 'cancelled' });
   },
@@ -61,14 +61,14 @@ const branchOf = ({ ref }: StartedRun): string | undefined => ref?.replace('refs
 
 async function readChecks(
   names: string[],
-  { repository }: RunOwner,
+  { queueContext }: RunOwner,
   { headSha }: StartedRun,
 ): Promise<Tally> {
   // If the run was cancelled during its push, the forge may never have seen the commit.
-  const checks = await (await repository.forge()).checks(headSha).catch(expecting(422));
+  const checks = await (await queueContext.forge()).checks(headSha).catch(expecting(422));
   // Jobs of two workflows may share a name, and each must pass. A cancelled job is ignored once it has been repeated.
   const current = (checks ?? []).filter(({ superseded, state }) => !superseded || state !== 'cancelled');
-  return tally(current, names, repository.config.forge?.allowSkipped ?? []);
+  return tally(current, names, queueContext.config.forge?.allowSkipped ?? []);
 }
 
 const activeWorkflows = async (forge: Forge, branch: string | undefined): Promise<number[]> =>
@@ -82,17 +82,17 @@ async function cancelWorkflows(forge: Forge, branch: string | undefined): Promis
 }
 
 async function storeLogOf(check: Check, owner: RunOwner, n: number): Promise<void> {
-  const forge = await owner.repository.forge();
+  const forge = await owner.queueContext.forge();
   // The job's log is optional, since it may have expired or be on a host that landq cannot reach.
   const text = (check.job && (await forge.jobLog(check.job).catch(() => ''))) || check.summary;
-  const log = new LogWriter(owner.repository.db, runKey(owner, n));
+  const log = new LogWriter(owner.queueContext.db, runKey(owner, n));
   if (text) log.write(Buffer.from(`${text.trimEnd()}\n`));
   await log.flush();
 }
 
 /** Returns nothing while the checks are still worth waiting for. */
 async function resultOf(names: string[], owner: RunOwner, run: StartedRun): Promise<RunResult | undefined> {
-  const { repository, ci } = owner;
+  const { queueContext, ci } = owner;
   if (run.settings !== owner.settings) return { status: 'lost', detail: 'the build settings changed' };
 
   const { failed, pending, missing, passed } = await readChecks(names, owner, run);
@@ -107,7 +107,7 @@ async function resultOf(names: string[], owner: RunOwner, run: StartedRun): Prom
   const url = [...pending, ...passed][0]?.url ?? null;
   if (pending.length + missing.length === 0 && (await hasAllReported(names, owner, run)))
     return { status: 'passed', url };
-  if (url !== run.url) await updateRun(repository.db, runKey(owner, run.n), { url });
+  if (url !== run.url) await updateRun(queueContext.db, runKey(owner, run.n), { url });
 
   const age = Date.now() - (run.startedAt ?? run.createdAt);
   const late = (checks: string[], verb: string, limitMs: number): RunResult =>
@@ -124,7 +124,7 @@ async function resultOf(names: string[], owner: RunOwner, run: StartedRun): Prom
 /** A pattern may also stand for a job that waits for another one, and so has no check yet. */
 async function hasAllReported(names: string[], owner: RunOwner, run: StartedRun): Promise<boolean> {
   if (!names.some((name) => name.includes('*'))) return true;
-  if ((await activeWorkflows(await owner.repository.forge(), branchOf(run))).length > 0) return false;
+  if ((await activeWorkflows(await owner.queueContext.forge(), branchOf(run))).length > 0) return false;
   // The last job may have started and finished since the checks were read.
   const { failed, pending } = await readChecks(names, owner, run);
   return failed.length + pending.length === 0;
@@ -132,7 +132,7 @@ async function hasAllReported(names: string[], owner: RunOwner, run: StartedRun)
 
 async function willNeverStart(names: string[], owner: RunOwner, run: StartedRun): Promise<boolean> {
   // GitHub Actions creates a job's check only once the jobs that it needs are done.
-  if ((await activeWorkflows(await owner.repository.forge(), branchOf(run))).length > 0) return false;
+  if ((await activeWorkflows(await owner.queueContext.forge(), branchOf(run))).length > 0) return false;
   // The last job may have started and finished since the checks were read.
   return (await readChecks(names, owner, run)).missing.length > 0;
 }

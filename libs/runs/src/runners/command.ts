@@ -72,7 +72,7 @@ async function runToEnd(
   lease: Lease,
   { log, stopping }: RunWorker,
 ): Promise<void> {
-  const output = new LogWriter(owner.repository.db, runKey(owner, job.n));
+  const output = new LogWriter(owner.queueContext.db, runKey(owner, job.n));
   const stopFlushing = every(LOG_FLUSH_MS, 'storing a log', log, () => output.flush());
 
   const wait = new RunWait(owner, job, lease);

@@ -34,7 +34,7 @@ const withNote = (result: RunResult, note: string): RunResult => ({
 
 /** The failed tests of each whole run that was repeated on the way to run `n`. */
 async function earlierFailures(owner: RunOwner, n: number): Promise<string[][]> {
-  const { db, queue } = owner.repository;
+  const { db, queue } = owner.queueContext;
   const { flakes, failures } = await owner.historyOf(db, n);
   const tests = await findRunTests(
     db,
@@ -50,7 +50,7 @@ async function earlierFailures(owner: RunOwner, n: number): Promise<string[][]> 
 
 /** Says what follows from the failed tests of run `n`, given their history and the run's. */
 export async function triageOf(owner: RunOwner, n: number, failed: string[]): Promise<TriageStep> {
-  const { db, queue } = owner.repository;
+  const { db, queue } = owner.queueContext;
   const known = await findTests(db, queue, failed);
   return triage({
     failed,
@@ -76,7 +76,7 @@ export async function judgeTests(owner: RunOwner, run: EndedRun): Promise<RunRes
   const { n, report: written = emptyReport(), rerun, verdict } = run;
   const passed = run.result.status === 'passed';
   const report = passed ? withRetriesOfPass(written) : written;
-  const { db, queue } = owner.repository;
+  const { db, queue } = owner.queueContext;
   const failed = report.failed.map(({ id }) => id);
   const outcome: TestOutcome = {
     report,

@@ -75,7 +75,7 @@ export async function takeTestReport(
 export async function endRunWithReports(owner: RunOwner, run: RunIdentity, result: RunResult): Promise<void> {
   const hasVerdict = result.status === 'passed' || (isFailure(result.status) && !result.doubt);
   if (!hasVerdict) return endRun(owner, run, result);
-  const posted = await findTestsOfRun(owner.repository.db, runKey(owner, run.n));
+  const posted = await findTestsOfRun(owner.queueContext.db, runKey(owner, run.n));
   const quarantined = await testsToLeaveOut(owner);
   const report = posted && reportOf(posted);
   const listedIn = 'GET /tests?state=quarantined';

@@ -6,7 +6,7 @@ export const isQuarantined = ({ quarantine }: TestRow): boolean =>
   quarantine !== null && Date.parse(quarantine.until) > Date.now();
 
 /** The tests that a run may leave out. */
-export async function testsToLeaveOut({ repository: { db, queue } }: RunOwner): Promise<ListedTest[]> {
+export async function testsToLeaveOut({ queueContext: { db, queue } }: RunOwner): Promise<ListedTest[]> {
   return (await listQuarantinedTests(db, queue))
     .filter(isQuarantined)
     .map(({ id, classname, name, quarantine }) => ({

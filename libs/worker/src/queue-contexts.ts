@@ -5,16 +5,16 @@ import { TransientFault } from '@landq/faults';
 import { createQueues } from '@landq/storage';
 import { SetupStore, type WorkArea } from '@landq/sandbox';
 import { retiredQueues } from './config-in-force';
-import { openRepository, type Repository } from './repository';
+import { openQueueContext, type QueueContext } from './queue-context';
 import type { Settings } from './settings';
 import { workspaceHostFor } from './workspaces';
 
-/** A worker's repositories. They are opened again whenever another config comes into force. */
-export class Repositories {
+/** The contexts of a worker's queues. They are opened again whenever another config comes into force. */
+export class QueueContexts {
   /** One for each queue in the config. The list is changed in place, so it is safe to keep. */
-  readonly configured: Repository[] = [];
+  readonly configured: QueueContext[] = [];
   /** One for each queue that has left the config. */
-  readonly retired: Repository[] = [];
+  readonly retired: QueueContext[] = [];
   private readonly setupStore: SetupStore;
 
   constructor(
@@ -28,8 +28,8 @@ export class Repositories {
     );
   }
 
-  readonly named = (queue: string): Repository => {
-    const isIt = (known: Repository): boolean => known.queue === queue;
+  readonly named = (queue: string): QueueContext => {
+    const isIt = (known: QueueContext): boolean => known.queue === queue;
     const found = this.configured.find(isIt) ?? this.retired.find(isIt);
     if (!found) throw new TransientFault(`the queue ${queue} is not in this worker's config yet`);
     return found;
@@ -42,7 +42,7 @@ export class Repositories {
 
     const workspaces = workspaceHostFor(area, settings, config);
     const host = { db, cacheDir: resolve(settings.dataDir, 'clones'), workspaces, setupStore };
-    const open = ([name, queue]: [string, QueueConfig]): Repository => openRepository(name, queue, host);
+    const open = ([name, queue]: [string, QueueConfig]): QueueContext => openQueueContext(name, queue, host);
     const replaced = [
       ...this.configured.splice(0, Infinity, ...Object.entries(config.queues).map(open)),
       ...this.retired.splice(0, Infinity, ...retired.map((entry) => ({ ...open(entry), retired: true }))),

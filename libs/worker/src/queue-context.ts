@@ -5,17 +5,20 @@ import { type Forge, gitUsesToken, openForge } from '@landq/forges';
 import { Clone, Remote, type Signer } from '@landq/git';
 import { type Analyser, createAnalyser } from '@landq/scopes';
 import { findSignedCommit, storeSignedCommit } from '@landq/storage';
-import {
-  accessFor,
-  Checkouts,
-  publicUrl,
-  Setups,
-  type SetupStore,
-  type WorkspaceHost,
-} from '@landq/sandbox';
+import { accessFor, Checkouts, publicUrl, Setups, type SetupStore, type WorkspaceHost } from '@landq/sandbox';
+import pLimit, { type Limit } from 'p-limit';
 
-/** A queue's repository as one worker sees it. Everything that it keeps on disk is a cache. */
-export interface Repository {
+/**
+ * What a process remembers of a queue until another config comes into force. Each replica has its own, and a restart
+ * loses it. A field whose type belongs to a higher layer is declared in the file that uses it.
+ */
+export interface QueueMemory {
+  /** When the remote was last polled. */
+  remoteReadAt?: number;
+}
+
+/** All that a worker needs to act on one queue. Everything that it keeps on disk is a cache. */
+export interface QueueContext {
   queue: string;
   config: QueueConfig;
   /** The queue has left the config. What it stored can be read, and what it had in flight is ended. */
@@ -30,11 +33,14 @@ export interface Repository {
   setups: Setups;
   analyser: Analyser;
   signer?: Signer;
+  /** A burst of submissions waits here. On the queue's row lock it would hold every connection that the workers need. */
+  submissions: Limit;
+  memory: QueueMemory;
   /** It throws for a queue that has no forge. */
   forge(): Promise<Forge>;
 }
 
-export interface RepositoryHost {
+export interface SharedByQueues {
   db: Database;
   /** A folder that outlives the process. */
   cacheDir: string;
@@ -50,7 +56,7 @@ function storedSigner(db: Database, queue: string, sign: NonNullable<QueueConfig
   };
 }
 
-function lazyForge({ forge, remoteTimeout }: QueueConfig): Repository['forge'] {
+function lazyForge({ forge, remoteTimeout }: QueueConfig): QueueContext['forge'] {
   let opened: Promise<Forge> | undefined;
   return () => {
     if (!forge) throw new Error('the queue has no forge');
@@ -58,7 +64,7 @@ function lazyForge({ forge, remoteTimeout }: QueueConfig): Repository['forge'] {
   };
 }
 
-export function openRepository(queue: string, config: QueueConfig, host: RepositoryHost): Repository {
+export function openQueueContext(queue: string, config: QueueConfig, host: SharedByQueues): QueueContext {
   const { db, workspaces } = host;
   const clone = new Clone(join(host.cacheDir, `${queue}.git`));
   const checkouts = new Checkouts(workspaces, clone, publicUrl(config.repo));
@@ -81,6 +87,8 @@ export function openRepository(queue: string, config: QueueConfig, host: Reposit
       access: accessFor(workspaces, config.build, { isTrusted: true }),
     }),
     signer: config.sign && storedSigner(db, queue, config.sign),
+    submissions: pLimit(1),
+    memory: {},
     forge,
   };
 }
