@@ -23,7 +23,7 @@ const boundaries = (allow) => [
       { sourceTag: 'type:worker', onlyDependOnLibsWithTags: LIBS },
       { sourceTag: 'type:browser', onlyDependOnLibsWithTags: LIBS },
       { sourceTag: 'type:host', onlyDependOnLibsWithTags: [...LIBS, 'type:worker'] },
-      { sourceTag: 'type:command', onlyDependOnLibsWithTags: [...LIBS, 'type:host', 'type:command'] },
+      { sourceTag: 'type:command', onlyDependOnLibsWithTags: [...LIBS, 'type:host'] },
       { sourceTag: 'type:bench', onlyDependOnLibsWithTags: [...LIBS, 'type:testing', 'type:e2e'] },
       { sourceTag: 'type:e2e', onlyDependOnLibsWithTags: [...LIBS, 'type:testing'] },
     ],

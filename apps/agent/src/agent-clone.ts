@@ -2,14 +2,14 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type AgentCommand, commandOf, workspaceFor } from '@landq/acp';
+import { type AgentCommand, commandOf, workspaceFor } from '@landq/agent-protocols';
 import type { ProviderConfig } from '@landq/config';
 import { UserError } from '@landq/contracts';
 import { git, type GitOptions, tryGit } from '@landq/git';
 import { fetchTip, readRemote } from '@landq/queue';
+import { makePrivateFolder, removeFolder, sharedFolderIn, type Workspace } from '@landq/sandbox';
 import { type AgentRow, updateAgent } from '@landq/storage';
 import { agentClonesDir, type Context, type QueueContext } from '@landq/worker';
-import { makePrivateFolder, removeFolder, sharedFolderIn, type Workspace } from '@landq/sandbox';
 import { branchPrefix } from './branches';
 
 const FETCH = [

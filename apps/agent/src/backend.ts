@@ -1,3 +1,4 @@
+import type { Backend } from '@landq/agent-protocols';
 import {
   agentKeyOf,
   askQuestion,
@@ -10,16 +11,15 @@ import {
 } from '@landq/agents';
 import { type Actor, Question, requestId, UserError } from '@landq/contracts';
 import type { Tx } from '@landq/database';
-import type { Backend } from '@landq/mcp';
 import { fullRequestView } from '@landq/queue';
 import { readLog } from '@landq/runs';
 import { type AgentKey, findBuild, findRequest, isTurnOpen } from '@landq/storage';
 import type { Context } from '@landq/worker';
 import pLimit from 'p-limit';
+import type { AgentClone } from './agent-clone';
 import { landCommit } from './land';
 import { maskJson } from './masking';
 import type { RunningTurn } from './running-turn';
-import type { AgentClone } from './agent-clone';
 
 const turnEnded = (): UserError =>
   new UserError('wrong-state', 'Your turn has been stopped or has ended, so landq did nothing.');

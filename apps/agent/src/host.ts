@@ -1,4 +1,4 @@
-import { ToolServer } from '@landq/acp';
+import { ToolServer } from '@landq/agent-protocols';
 import type { AgentsConfig } from '@landq/config';
 import { agentId } from '@landq/contracts';
 import { messageOf } from '@landq/faults';

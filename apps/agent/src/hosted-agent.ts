@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { Session, type ToolServer } from '@landq/acp';
+import { Session, type ToolServer } from '@landq/agent-protocols';
 import { beginTurn, failTurn, finishStop, finishTurn, type LockedAgent, withAgentLock } from '@landq/agents';
 import type { ProviderConfig } from '@landq/config';
 import { type Actor, agentId, UserError } from '@landq/contracts';
@@ -15,13 +15,13 @@ import {
   type Turn,
 } from '@landq/storage';
 import type { Context } from '@landq/worker';
+import { AgentClone } from './agent-clone';
 import { backendFor } from './backend';
 import { keepFromAgeing, recordClone, removeClones } from './clones';
 import { removeEndedBranches } from './land';
 import type { AgentsLease } from './lease';
 import { briefing } from './prompt';
 import { RunningTurn } from './running-turn';
-import { AgentClone } from './agent-clone';
 
 const RETRY_MS = 200;
 /**

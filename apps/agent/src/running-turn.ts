@@ -1,5 +1,5 @@
 import { EventEmitter, once } from 'node:events';
-import type { PermissionRequest, Session } from '@landq/acp';
+import type { PermissionRequest, Session } from '@landq/agent-protocols';
 import { askPermission, closePermission, type LockedAgent, streamActivity, streamReply } from '@landq/agents';
 import { formatDuration, type ProviderConfig } from '@landq/config';
 import type { AgentRow, Turn } from '@landq/storage';

@@ -2,7 +2,7 @@ import { clearLine, cursorTo } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { QueueClient } from '@landq/client';
 import type { RequestView } from '@landq/contracts';
-import { colourStatus, EXIT, print, sanitize, summaryOf, timeUntil } from '@landq/terminal';
+import { colourStatus, EXIT, print, sanitize, summaryOf, timeUntil } from './terminal';
 
 /** A fault can change what a request waits on without sending an event, so the request is also polled. */
 const POLL_MS = 2_000;

@@ -10,7 +10,7 @@ import {
   table,
   timeOfDay,
   timeUntil,
-} from '@landq/terminal';
+} from './terminal';
 
 function buildRow(build: BuildView): string[] {
   const ahead = build.requests.filter((id) => !build.vouchesFor.includes(id));

@@ -1,7 +1,7 @@
 import { ApiError } from '@landq/client';
 import { messageOf, TransientFault, UserError } from '@landq/faults';
-import { EXIT, sanitize } from '@landq/terminal';
 import { CommanderError } from 'commander';
+import { EXIT, sanitize } from './terminal';
 
 const HINTS: Record<string, string> = {
   unreachable: 'Start it with `landq up`, or set LANDQ_URL.',

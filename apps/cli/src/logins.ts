@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { loginsFile } from '@landq/contracts';
 import { UserError } from '@landq/faults';
-import { loginsFile } from '@landq/terminal';
 
 /** A session that `landq login` has got. The latest is first in the file. */
 export interface Login {

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { PRESETS } from '@landq/acp';
+import { PRESETS } from '@landq/agent-protocols';
 import { installedMarker, prefixFor } from '@landq/servers';
 
 const PACKAGES = Object.values(PRESETS).map((preset) => preset.package);

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { PRESETS } from '@landq/acp';
+import { PRESETS } from '@landq/agent-protocols';
 import { PRESET_KEYS, type PresetName } from '@landq/config';
 import type { ActivityItem } from '@landq/contracts';
 import type { Finding } from '@landq/forges';

@@ -10,6 +10,7 @@ export * from './forge';
 export * from './freezes';
 export * from './ids';
 export * from './limits';
+export * from './logins-file';
 export * from './pauses';
 export * from './reload';
 export * from './stats';

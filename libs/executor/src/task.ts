@@ -1,7 +1,6 @@
 import type { SetupConfig } from '@landq/config';
-import type { TriageStep, TriageVerdict } from '@landq/flakes';
-import type { ListedTest, TestReport } from '@landq/test-reports';
 import type { Setups, Workspace } from '@landq/sandbox';
+import type { ListedTest, TestReport, TriageStep, TriageVerdict } from '@landq/test-reports';
 
 /** What to run in a checkout. It is plain data, so it can be sent to another machine. */
 export interface Task {

@@ -1,4 +1,3 @@
-import { triageRerun } from '@landq/flakes';
 import {
   failedTestsOf,
   hasPassed,
@@ -8,6 +7,7 @@ import {
   readNewReports,
   testListOf,
   type TestReport,
+  triageRerun,
 } from '@landq/test-reports';
 import type { Shell } from './shell';
 import type { Ending, ExecutorPort, Outcome, Task } from './task';

@@ -36,7 +36,6 @@ export { bringsBackPurged } from './purges';
 export { outlookOf, type QueueOutlook } from './queue-outlook';
 export { moveRequest } from './requests';
 export { continuesReverted } from './reverted';
-export { cursorOf, searchRequests } from './search/search';
 export { loadSnapshot } from './snapshot';
 export { releaseRequestsHeldBy } from './stacked-requests';
 export { fullRefsOf, movedTo, staleness, vanished } from './stale';

@@ -1,4 +1,4 @@
-import { isFlaky, type TestCounts, triage, triageRerun } from '@landq/flakes';
+import { isFlaky, type TestCounts, triage, triageRerun } from '@landq/test-reports';
 import type { SimulatedBuild, SimulationControls } from './simulation';
 
 /** The runs of one planned build: a whole run, a rerun of its failed tests, and perhaps more whole runs. */

@@ -1,9 +1,9 @@
 import { dirname, join, resolve } from 'node:path';
 import { type Config, withoutSecrets } from '@landq/config';
+import { loginsFile } from '@landq/contracts';
 import { withoutRepositoryVariables } from '@landq/git';
-import { hashOf } from '@landq/storage';
-import { loginsFile } from '@landq/terminal';
 import { sharedFolderIn, type WorkArea, type WorkspaceHost } from '@landq/sandbox';
+import { hashOf } from '@landq/storage';
 import type { Settings } from './settings';
 
 /** Programs read files such as CLAUDE.md from every folder above their clone, so it lies under no folder of the user's. */

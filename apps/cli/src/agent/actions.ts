@@ -1,6 +1,7 @@
 import { buffer } from 'node:stream/consumers';
 import { agentMatches } from '@landq/client';
 import { MessageContent, type MessageMetadata, type RpcParams, UserError } from '@landq/contracts';
+import type { ClientOptions } from '../connect';
 import {
   describeActivity,
   describeBlock,
@@ -10,8 +11,7 @@ import {
   print,
   sanitize,
   subscribeToAgent,
-} from '@landq/terminal';
-import type { ClientOptions } from '../connect';
+} from '../terminal';
 import { connectAgent, type ConnectedAgent, connectWorkspace } from './connect';
 import { describeAgents, describeQueue } from './describe';
 import { printAsItComes } from './follow';

@@ -1,8 +1,8 @@
 import { type QueueClient, RpcClient } from '@landq/client';
 import { agentId, type AgentView, parseAgentId, UserError } from '@landq/contracts';
-import type { AgentConnection } from '@landq/terminal';
 import { WebSocket } from 'ws';
 import { type ClientOptions, connectQueue } from '../connect';
+import type { AgentConnection } from '../terminal';
 
 export async function openSocket(client: QueueClient): Promise<RpcClient> {
   // A refused socket does not say why it was refused. An HTTP call throws an error that does.

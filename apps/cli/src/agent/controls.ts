@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { type AgentView, UserError } from '@landq/contracts';
-import { firstLine, print, sanitize } from '@landq/terminal';
 import type { ClientOptions } from '../connect';
+import { firstLine, print, sanitize } from '../terminal';
 import { connectAgent } from './connect';
 
 const POLL_MS = 200;

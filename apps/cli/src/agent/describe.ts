@@ -1,6 +1,6 @@
 import { neediestAgentsFirst, needsOf } from '@landq/client';
 import type { AgentView, QueuedMessage } from '@landq/contracts';
-import { colourStatus, firstLine, localTime, sanitize, tableWithHeaders, timeOfDay } from '@landq/terminal';
+import { colourStatus, firstLine, localTime, sanitize, tableWithHeaders, timeOfDay } from '../terminal';
 
 const PREVIEW_LENGTH = 80;
 

@@ -1,5 +1,5 @@
 import type { ActivityItem } from '@landq/contracts';
-import { type AgentConnection, describeActivity, describeRow, followAgent } from '@landq/terminal';
+import { type AgentConnection, describeActivity, describeRow, followAgent } from '../terminal';
 
 /** A call that is still running would be printed again with each piece of its output. */
 const isWorthPrinting = (item: ActivityItem): boolean =>

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
+import { serveTools } from '@landq/agent-protocols';
 import type { RpcClient } from '@landq/client';
-import { serveTools } from '@landq/mcp';
 import { type ClientOptions, connectQueue } from '../connect';
 import { openSocket } from './connect';
 

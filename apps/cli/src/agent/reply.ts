@@ -1,5 +1,5 @@
 import type { RpcResults, TranscriptRow } from '@landq/contracts';
-import { describeBlock, EXIT, firstLine, type NextEvent, print, sanitize } from '@landq/terminal';
+import { describeBlock, EXIT, firstLine, type NextEvent, print, sanitize } from '../terminal';
 import type { ConnectedAgent } from './connect';
 
 type Sent = RpcResults['agent.sendMessage'];

@@ -1,6 +1,6 @@
-import { firstLine, localTime, print, tableWithHeaders } from '@landq/terminal';
 import type { Command } from 'commander';
 import { clientCommand, type ClientOptions, connectQueue, connectRequest, wholeNumber } from '../connect';
+import { firstLine, localTime, print, tableWithHeaders } from '../terminal';
 
 export function addActivity(program: Command): void {
   clientCommand(

@@ -1,5 +1,4 @@
 import type { DeadLetterView } from '@landq/contracts';
-import { firstLine, print, sanitize, table, tableWithHeaders } from '@landq/terminal';
 import type { Command } from 'commander';
 import {
   clientCommand,
@@ -11,6 +10,7 @@ import {
   withExample,
   type WithReason,
 } from '../connect';
+import { firstLine, print, sanitize, table, tableWithHeaders } from '../terminal';
 
 const explain = (letter: DeadLetterView): string =>
   table([

@@ -1,6 +1,6 @@
-import type { DoctorOptions } from '@landq/doctor';
 import type { Command } from 'commander';
 import { withExample } from '../connect';
+import type { DoctorOptions } from '../doctor/doctor';
 
 export function addDoctor(program: Command): void {
   withExample(program.command('doctor'), 'landq doctor', 'landq doctor --queue main --no-probe')
@@ -12,5 +12,5 @@ export function addDoctor(program: Command): void {
       "do not push a commit to a branch under landq/ to see how it is taken, and call no agent's model",
     )
     .option('--json', 'print JSON')
-    .action(async (options: DoctorOptions) => (await import('@landq/doctor')).doctor(options));
+    .action(async (options: DoctorOptions) => (await import('../doctor/doctor')).doctor(options));
 }

@@ -1,8 +1,8 @@
 import type { FreezeView } from '@landq/contracts';
 import { UserError } from '@landq/faults';
-import { firstLine, localTime, print, tableWithHeaders } from '@landq/terminal';
 import type { Command } from 'commander';
 import { clientCommand, connectQueue, REASON_OPTION, wholeNumber, type WithReason } from '../connect';
+import { firstLine, localTime, print, tableWithHeaders } from '../terminal';
 import { parseFutureTime } from '../times';
 
 type FreezeOptions = WithReason & { from?: string; until?: string; allowPriority?: number };

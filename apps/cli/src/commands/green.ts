@@ -1,8 +1,8 @@
 import type { QueueClient } from '@landq/client';
 import type { Culprit, Page, VerdictView, VerifyView } from '@landq/contracts';
-import { colourStatus, EXIT, firstLine, print, tableWithHeaders } from '@landq/terminal';
 import type { Command } from 'commander';
 import { clientCommand, type ClientOptions, connectQueue, wholeNumber } from '../connect';
+import { colourStatus, EXIT, firstLine, print, tableWithHeaders } from '../terminal';
 
 type Options = ClientOptions & { scope?: string; history?: boolean; limit?: number };
 

@@ -1,6 +1,5 @@
 import type { QueueClient } from '@landq/client';
 import type { RequestView, Submission } from '@landq/contracts';
-import { colourStatus, print, sanitize } from '@landq/terminal';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { awaitRequest } from '../await-request';
 import {
@@ -11,6 +10,7 @@ import {
   REASON_OPTION,
   wholeNumber,
 } from '../connect';
+import { colourStatus, print, sanitize } from '../terminal';
 
 type WaitOptions = ClientOptions & { wait?: boolean; reason?: string };
 

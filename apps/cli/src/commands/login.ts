@@ -3,10 +3,10 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { AccessClient, ApiError, loginCodeOf } from '@landq/client';
 import type { CallerView } from '@landq/contracts';
 import { UserError } from '@landq/faults';
-import { firstLine, print } from '@landq/terminal';
 import type { Command } from 'commander';
 import { type ClientOptions, connect, serverCommand } from '../connect';
 import { readLogins, storeLogin, withoutEndSlash } from '../logins';
+import { firstLine, print } from '../terminal';
 
 const POLL_MS = 1_000;
 const WAIT_MS = 10 * 60_000;

@@ -2,9 +2,9 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { QueueClient } from '@landq/client';
 import type { BuildView, LogView } from '@landq/contracts';
 import { UserError } from '@landq/faults';
-import { firstLine, sanitize } from '@landq/terminal';
 import type { Command } from 'commander';
 import { clientCommand, type ClientOptions, connectQueue, connectRequest, wholeNumber } from '../connect';
+import { firstLine, sanitize } from '../terminal';
 
 type Options = ClientOptions & { build?: number; validation?: number; follow?: boolean };
 

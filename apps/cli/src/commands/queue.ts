@@ -1,7 +1,7 @@
 import type { QueueView } from '@landq/contracts';
-import { colourStatus, firstLine, print, tableWithHeaders, timeOfDay } from '@landq/terminal';
 import type { Command } from 'commander';
 import { clientCommand, type ClientOptions, connectQueue, wholeNumber, type WithReason } from '../connect';
+import { colourStatus, firstLine, print, tableWithHeaders, timeOfDay } from '../terminal';
 
 function describeResumed({ name, pauses, freezes }: QueueView): string {
   if (pauses.length === 0)

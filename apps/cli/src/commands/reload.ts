@@ -1,9 +1,9 @@
 import { createInterface } from 'node:readline/promises';
 import { reloadConfig } from '@landq/client';
 import type { ReloadView } from '@landq/contracts';
-import { EXIT, print, sanitize } from '@landq/terminal';
 import type { Command } from 'commander';
 import { connect, REASON_OPTION, serverCommand, type WithReason } from '../connect';
+import { EXIT, print, sanitize } from '../terminal';
 
 type Options = WithReason & { config?: string; dryRun?: boolean; yes?: boolean };
 
@@ -17,14 +17,6 @@ function describe({ changes, voids, version }: ReloadView): string {
   );
 }
 
-/** It is checked here first, so that an error names this file and not the gateway's. */
-async function readChecked(file: string): Promise<string> {
-  const { parseConfig, readConfigText } = await import('@landq/config');
-  const text = readConfigText(file);
-  parseConfig(text, file);
-  return text;
-}
-
 async function isConfirmed(): Promise<boolean> {
   const prompt = createInterface({ input: process.stdin, output: process.stderr });
   return /^y/i.test((await prompt.question('Go on? [y/N] ').finally(() => prompt.close())).trim());
@@ -32,7 +24,8 @@ async function isConfirmed(): Promise<boolean> {
 
 async function reload(options: Options): Promise<void> {
   const connection = connect(options);
-  const text = options.config === undefined ? undefined : await readChecked(options.config);
+  const text =
+    options.config === undefined ? undefined : (await import('../config-file')).readChecked(options.config);
   const preview = await reloadConfig(connection, { text, dryRun: true });
   if (options.dryRun || preview.changes.length === 0) return print(options, preview, describe);
 

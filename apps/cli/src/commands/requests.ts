@@ -1,6 +1,5 @@
 import { AccessClient, neediestFirst, needsOwner } from '@landq/client';
 import type { RequestView } from '@landq/contracts';
-import { colourStatus, print, refsOf, summaryOf, tableWithHeaders } from '@landq/terminal';
 import type { Command } from 'commander';
 import {
   clientCommand,
@@ -12,6 +11,7 @@ import {
   type WithReason,
 } from '../connect';
 import { describeRequest } from '../describe-request';
+import { colourStatus, print, refsOf, summaryOf, tableWithHeaders } from '../terminal';
 
 function afterCancel({ id, status }: RequestView): string {
   if (status === 'cancelled') return `${id} ${colourStatus(status)}`;

@@ -131,10 +131,7 @@ async function run(options: Options, command: Command): Promise<void> {
 async function scopesFor(repo: string, { config, queue, ref }: Options): Promise<HistoryOptions['scopes']> {
   const file = config ?? join(repo, 'landq.yaml');
   if (!config && !queue && !existsSync(file)) return detectScopes(repo, ref);
-  const { queues } = (await import('@landq/config')).loadConfig(file);
-  const settings = queue ? queues[queue] : Object.values(queues)[0];
-  if (!settings) throw new UserError('usage', `${file} has no queue named ${queue}.`);
-  return settings.scopes;
+  return (await import('../config-file')).readQueue(file, queue).scopes;
 }
 
 async function loadTrace(options: Options, usesFolders: boolean): Promise<Change[]> {

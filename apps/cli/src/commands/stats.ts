@@ -7,9 +7,9 @@ import {
   type Tally,
   type Waited,
 } from '@landq/contracts';
-import { colours, exactSeconds, firstLine, localTime, print, table, tableWithHeaders } from '@landq/terminal';
 import { type Command, Option } from 'commander';
 import { clientCommand, type ClientOptions, connectQueue, wholeNumber } from '../connect';
+import { colours, exactSeconds, firstLine, localTime, print, table, tableWithHeaders } from '../terminal';
 import { parsePastTime } from '../times';
 
 type Options = ClientOptions & StatsWindow & { replay?: boolean; budget?: number };

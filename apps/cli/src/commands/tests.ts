@@ -1,6 +1,8 @@
 import { allOf } from '@landq/client';
 import type { TestState, TestView } from '@landq/contracts';
 import { UserError } from '@landq/faults';
+import type { Command } from 'commander';
+import { clientCommand, type ClientOptions, connectQueue } from '../connect';
 import {
   colours,
   colourStatus,
@@ -10,9 +12,7 @@ import {
   sanitize,
   table,
   tableWithHeaders,
-} from '@landq/terminal';
-import type { Command } from 'commander';
-import { clientCommand, type ClientOptions, connectQueue } from '../connect';
+} from '../terminal';
 import { parseFutureTime } from '../times';
 
 type QuarantineOptions = ClientOptions & {

@@ -1,8 +1,8 @@
 import { AccessClient, signInLink } from '@landq/client';
 import { type NewToken, Role, type TokenView } from '@landq/contracts';
-import { print, tableWithHeaders } from '@landq/terminal';
 import { type Command, Option } from 'commander';
 import { type ClientOptions, connect, serverCommand, wholeNumber, withExample } from '../connect';
+import { print, tableWithHeaders } from '../terminal';
 
 const day = (iso: string | null): string => iso?.slice(0, 10) ?? 'never';
 

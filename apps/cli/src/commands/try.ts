@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { TryView } from '@landq/contracts';
-import { colourStatus, EXIT, print, sanitize } from '@landq/terminal';
 import type { Command } from 'commander';
 import { clientCommand, type ClientOptions, connectQueue } from '../connect';
+import { colourStatus, EXIT, print, sanitize } from '../terminal';
 
 const POLL_MS = 500;
 

@@ -1,8 +1,8 @@
 import { allOf } from '@landq/client';
-import { colourStatus, describeEvent, refsOf, summaryOf, table } from '@landq/terminal';
 import type { Command } from 'commander';
 import { awaitRequest } from '../await-request';
 import { clientCommand, type ClientOptions, connectQueue, connectRequest } from '../connect';
+import { colourStatus, describeEvent, refsOf, summaryOf, table } from '../terminal';
 
 async function watchQueue(options: ClientOptions): Promise<void> {
   const client = await connectQueue(options);

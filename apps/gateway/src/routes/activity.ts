@@ -1,7 +1,7 @@
 import { ActionView } from '@landq/contracts';
 import { actionView } from '@landq/queue';
 import { listActions } from '@landq/storage';
-import { InQueue, pageSchema, Paging, readPage, queueNamed, type Routes, Whole } from '../route';
+import { InQueue, pageSchema, Paging, queueNamed, readPage, type Routes, Whole } from '../route';
 
 export const activityRoutes: Routes = (api, context) => {
   api.get(

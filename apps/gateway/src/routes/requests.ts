@@ -9,16 +9,9 @@ import {
   Why,
   WithReason,
 } from '@landq/contracts';
+import { cursorOf, searchRequests } from '@landq/insights';
 import { retry, revert, submit } from '@landq/intake';
-import {
-  cancel,
-  cursorOf,
-  fullRequestView,
-  requestView,
-  requestViews,
-  searchRequests,
-  setPriority,
-} from '@landq/queue';
+import { cancel, fullRequestView, requestView, requestViews, setPriority } from '@landq/queue';
 import { findRequest, listRequests, type RequestRow } from '@landq/storage';
 import { type Context, follow } from '@landq/worker';
 import { z } from 'zod';
@@ -28,8 +21,8 @@ import {
   Numbered,
   pageSchema,
   Paging,
-  readPage,
   queueNamed,
+  readPage,
   type Routes,
   wordsOf,
 } from '../route';

@@ -1,9 +1,7 @@
 import { ReplayView, StatsView } from '@landq/contracts';
+import { readStats, replayWindow, windowOf, WindowQuery } from '@landq/insights';
 import pLimit from 'p-limit';
 import { InQueue, queueNamed, type Routes, Whole } from '../route';
-import { replayWindow } from '../stats/replay';
-import { readStats } from '../stats/stats';
-import { windowOf, WindowQuery } from '../stats/window';
 
 export const statsRoutes: Routes = (api, context) => {
   api.get(

@@ -1,6 +1,5 @@
 import type { QueueConfig } from '@landq/config';
 import type { ForgivenTests } from '@landq/contracts';
-import { isFlaky } from '@landq/flakes';
 import { runId } from '@landq/runs';
 import {
   findBatches,
@@ -17,6 +16,7 @@ import {
   storeRunTests,
   storeTests,
 } from '@landq/storage';
+import { isFlaky } from '@landq/test-reports';
 import { publishWebhooks } from '../webhooks';
 import { testView } from './views';
 

@@ -1,7 +1,7 @@
 import { Quarantine, testLabel, type TestState, type TestView } from '@landq/contracts';
-import { isFlaky } from '@landq/flakes';
 import { isQuarantined } from '@landq/runs';
 import { listTests, type TestRow } from '@landq/storage';
+import { isFlaky } from '@landq/test-reports';
 import type { QueueContext } from '@landq/worker';
 
 function stateOf(test: TestRow): TestState {

@@ -1,8 +1,15 @@
-import { type Rerun, type TestName, testLabel } from '@landq/contracts';
+import { type Rerun, testLabel, type TestName } from '@landq/contracts';
 import type { TestFindings } from '@landq/executor';
-import { isFlaky, triage, type TriageStep } from '@landq/flakes';
 import { findRunTests, findTests } from '@landq/storage';
-import { emptyReport, hasPassed, type ListedTest, withRetriesOfPass } from '@landq/test-reports';
+import {
+  emptyReport,
+  hasPassed,
+  isFlaky,
+  type ListedTest,
+  triage,
+  type TriageStep,
+  withRetriesOfPass,
+} from '@landq/test-reports';
 import type { RunOwner, RunResult } from '../run';
 import type { TestOutcome } from './outcome';
 import { isQuarantined } from './quarantined';

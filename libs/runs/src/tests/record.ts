@@ -1,6 +1,5 @@
 import { isoTime, LIMITS, type TestFailure } from '@landq/contracts';
 import type { Sql } from '@landq/database';
-import { MAX_FLAKES_IN_A_RUN } from '@landq/flakes';
 import {
   countTestPasses,
   deleteTests,
@@ -16,7 +15,13 @@ import {
   storeTests,
   type TestRow,
 } from '@landq/storage';
-import { hasPassed, type ReportedFailure, type ReportSummary, testId } from '@landq/test-reports';
+import {
+  hasPassed,
+  MAX_FLAKES_IN_A_RUN,
+  type ReportedFailure,
+  type ReportSummary,
+  testId,
+} from '@landq/test-reports';
 import type { TestOutcome } from './outcome';
 
 /** The parts of a run's owner that are needed here. */

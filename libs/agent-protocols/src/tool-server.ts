@@ -4,7 +4,8 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { McpServerStdio } from '@agentclientprotocol/sdk';
-import { type Backend, serveTools } from '@landq/mcp';
+import type { Backend } from './mcp/backend';
+import { serveTools } from './mcp/server';
 
 /** What one agent process needs to reach its MCP tools. */
 export interface ToolAccess {

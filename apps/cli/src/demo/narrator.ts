@@ -1,4 +1,4 @@
-import { colours } from '@landq/terminal';
+import { colours } from '../terminal';
 
 export interface Narrator {
   say(text: string): void;

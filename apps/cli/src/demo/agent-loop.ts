@@ -1,6 +1,6 @@
 import { type QueueClient, RpcClient } from '@landq/client';
-import { describeRow, EXIT, followAgent, sanitize } from '@landq/terminal';
 import { WebSocket } from 'ws';
+import { describeRow, EXIT, followAgent, sanitize } from '../terminal';
 
 export const AGENTS_CONFIG = `agents:
   providers:

@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { configJsonSchema, parseConfig } from '@landq/config';
 import { messageOf, UserError } from '@landq/faults';
-import { colours, sanitize, table } from '@landq/terminal';
+import { colours, sanitize, table } from '../terminal';
 import { inspectRepository, type RepositoryInfo } from './inspect';
 import { configText, SCHEMA_FILE } from './template';
 

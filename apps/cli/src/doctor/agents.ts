@@ -1,12 +1,19 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { commandOf, ProviderFault, Session, type ToolAccess, ToolServer, workspaceFor } from '@landq/acp';
+import {
+  type Backend,
+  commandOf,
+  ProviderFault,
+  Session,
+  type ToolAccess,
+  ToolServer,
+  workspaceFor,
+} from '@landq/agent-protocols';
 import { type Config, PRESET_KEYS, type ProviderConfig } from '@landq/config';
 import { messageOf } from '@landq/faults';
 import { type Finding, ok, problem } from '@landq/forges';
 import { git } from '@landq/git';
-import type { Backend } from '@landq/mcp';
-import { type Settings, workspaceHostFor } from '@landq/worker';
 import { closeWorkArea, openWorkArea } from '@landq/sandbox';
+import { type Settings, workspaceHostFor } from '@landq/worker';
 
 const CHECK = 'agent';
 const TOOLS_MS = 10_000;

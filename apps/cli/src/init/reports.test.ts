@@ -59,7 +59,7 @@ test("Jest leaves out exactly the quarantined tests, and keeps the project's own
     'a.test.js': `${testsThat(true)} test('slow', check);`,
     'b.test.js': testsThat(false),
   });
-  symlinkSync(join(__dirname, '../../../node_modules'), join(dir, 'node_modules'));
+  symlinkSync(join(__dirname, '../../../../node_modules'), join(dir, 'node_modules'));
   const [flag] = /--testRunner=\S+/.exec((await reportingOf(manifest)).test);
   const quarantined = [`cart ${ODD}`, ' -top'].map((name) => ({ classname: 'a.test.js', name }));
 

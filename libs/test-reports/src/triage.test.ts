@@ -1,4 +1,4 @@
-import { isFlaky } from './history';
+import { isFlaky } from './flakes';
 import { triage, triageRerun } from './triage';
 
 const after = (failed, more = {}) =>

@@ -5,9 +5,8 @@ import { join } from 'node:path';
 import { QueueClient } from '@landq/client';
 import { isFinal, type QueueEvent } from '@landq/contracts';
 import { git } from '@landq/git';
-import { chooseApps, withApps } from '@landq/host';
-import { colourStatus, describeEvent, EXIT, sanitize, table } from '@landq/terminal';
 import { readSettings, stopSignal } from '@landq/worker';
+import { colourStatus, describeEvent, EXIT, sanitize, table } from '../terminal';
 import { AGENTS_CONFIG, showAgentLoop } from './agent-loop';
 import { type Narrator, narrator } from './narrator';
 import { CHANGES, createShop } from './shop';
@@ -96,6 +95,7 @@ export async function runDemo(options: DemoOptions): Promise<void> {
       LANDQ_TOKEN: token,
       LANDQ_LOG_LEVEL: 'warn',
     });
+    const { chooseApps, withApps } = await import('@landq/host');
     await withApps(chooseApps(), settings, (url) =>
       Promise.race([runScenario(new QueueClient({ url, token }, 'shop'), remote, options), interrupted]),
     );

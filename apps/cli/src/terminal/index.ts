@@ -3,7 +3,6 @@ export * from './exit-codes';
 export * from './follow-agent';
 export * from './format-queue';
 export * from './format-transcript';
-export * from './logins-file';
 export * from './print';
 export * from './tables';
 export * from './text';

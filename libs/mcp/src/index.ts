@@ -1,2 +1,0 @@
-export * from './backend';
-export * from './server';
