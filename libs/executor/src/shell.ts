@@ -56,8 +56,8 @@ export class Shell {
 
   async endingOf(ended: CommandResult, step?: string): Promise<Ending> {
     // Tests that were deleted cannot fail, so not even exit 0 counts.
-    if (this.checkout.wasDeleted)
-      return { status: 'no-verdict', detail: 'its checkout was deleted while it ran' };
+    const whyVoid = await this.checkout.whyVoid(ended);
+    if (whyVoid) return { status: 'no-verdict', detail: whyVoid };
     if (succeeded(ended)) return { status: 'passed' };
     if (await isDiskFull(this.checkout.dir)) return { status: 'no-verdict', detail: 'the disk is full' };
 

@@ -2,8 +2,7 @@ import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { tryGit } from './run';
 
-const NEVER_EMPTY =
-  /^(HEAD|config|refs\/landq\/target|objects\/(\w\w\/[0-9a-f]+|pack\/pack-\w+\.(pack|idx)))$/;
+const NEVER_EMPTY = /^(HEAD|config|refs\/landq\/\w+|objects\/(\w\w\/[0-9a-f]+|pack\/pack-\w+\.(pack|idx)))$/;
 
 const UNREADABLE =
   /is empty|corrupt|too small|does not match index|bad (object|file|tree|config)|inflate|not a git repository|not a valid|(unable to|could not|cannot) (read|unpack|parse)|does not exist in|needed a single revision|did not send all/i;

@@ -94,6 +94,27 @@ test('a fetch brings what there is, and names what is gone', async () => {
   expect(await clone.commitNamed(there)).toBe(there);
 });
 
+test('a new clone fetches the history once, though nobody has marked its tip', async () => {
+  const tip = await repo.commit(
+    'main',
+    Object.fromEntries(Array.from({ length: 200 }, (_, n) => [n, `${n}`])),
+  );
+  await fetch(remote, tip);
+  await fetch(remote, await repo.commit('a', { a: 'a' }));
+  expect(await clone.git(['count-objects', '-v'])).toMatch(/^packs: 1$/m);
+});
+
+test('tags are read along with the branches, and the last ones serve while the remote is away', async () => {
+  expect((await remote.tags()).all).toEqual([]);
+  await repo.onRemote('tag', 'v1', start);
+  await remote.refs(['refs/heads/main']);
+  await rm(repo.remote, { recursive: true });
+  const now = jest.spyOn(performance, 'now').mockReturnValue(performance.now() + 3_600_000);
+  const { all } = await remote.tags().finally(() => now.mockRestore());
+  expect(all).toEqual([{ ref: 'refs/tags/v1', id: start, commit: start }]);
+  await expect(open('other.git')[1].tags()).rejects.toThrow('cannot be read');
+});
+
 test('a push with a stale lease moves nothing', async () => {
   const sha = await repo.commit('a', { a: '' });
   const side = await repo.commit('side', { side: '' });

@@ -9,3 +9,4 @@ export * from './message';
 export * from './remote';
 export * from './reverts';
 export * from './run';
+export * from './tags';

@@ -6,6 +6,7 @@ import type { Clone } from './clone';
 import { withoutCredentials, withoutSecretsOf } from './credentials';
 import { addedSetting } from './environment';
 import type { GitResult } from './run';
+import { type Tags, tagsIn } from './tags';
 
 export interface RemoteOptions {
   timeoutMs: number;
@@ -20,6 +21,8 @@ export interface Want {
   sha: string;
   /** The ref on which the commit was seen. It is fetched instead if the server refuses a fetch by commit ID. */
   ref?: string | null;
+  /** `sha` is the ID of an annotated tag. */
+  isTag?: boolean;
 }
 
 export type PushResult =
@@ -35,6 +38,10 @@ const DENIED = /error: 40[13]|permission to .* denied|not allowed to push|authen
 const FETCH_TIMEOUT_FACTOR = 10;
 const MARK_EVERY_MS = 10_000;
 const TIP_REF = 'refs/landq/target';
+const FETCHED_REF = 'refs/landq/fetched';
+const TAGS_FRESH_MS = 60_000;
+/** Up to this many tags cost little to list along with the branches. */
+const FEW_TAGS = 1_000;
 
 /** Returns git's error output as one line, without its boilerplate. */
 function summarise(stderr: string): string {
@@ -52,7 +59,9 @@ export class Remote {
     { running?: Promise<unknown>; next?: Promise<Map<string, string>> }
   >();
   private readonly oneFetchAtATime = pLimit(1);
-  private markedAt = -Infinity;
+  /** When each ref was last moved, and in which repository. */
+  private readonly marks = new Map<string, { at: number; identity?: string }>();
+  private lastTags?: { tags: Tags; listedAt: number };
 
   constructor(
     readonly url: string,
@@ -98,6 +107,7 @@ export class Remote {
    */
   refs(names: string[]): Promise<Map<string, string>> {
     const namespaces = new Set(names.map((name) => /^refs\/(heads|tags)\//.exec(name)?.[1]));
+    if (this.lastTags && this.lastTags.tags.all.length <= FEW_TAGS) namespaces.add('tags');
     const flags = namespaces.has(undefined)
       ? []
       : [...namespaces].sort().map((namespace) => `--${namespace}`);
@@ -114,8 +124,12 @@ export class Remote {
   }
 
   private async list(flags: string[]): Promise<Map<string, string>> {
+    const listedAt = performance.now();
     const result = await this.call(['ls-remote', ...flags, '--', this.url]);
     if (result.code !== 0) throw this.unreachable(result);
+    const hasTags = flags.length === 0 || flags.includes('--tags');
+    if (hasTags && listedAt > (this.lastTags?.listedAt ?? -Infinity))
+      this.lastTags = { tags: tagsIn(result.stdout), listedAt };
     const refs = new Map<string, string>();
     for (const line of result.stdout.split('\n')) {
       const [sha, name] = line.split('\t');
@@ -124,12 +138,34 @@ export class Remote {
     return refs;
   }
 
+  /**
+   * Returns the remote's tags as they were last listed, which is at most a minute ago. While the remote cannot be read,
+   * an older listing is used.
+   */
+  async tags(): Promise<Tags> {
+    const last = this.lastTags;
+    if (!last || performance.now() - last.listedAt > TAGS_FRESH_MS) {
+      await this.refs(['refs/tags/']).catch((error: unknown) => {
+        if (!last) throw error;
+        last.listedAt = performance.now();
+      });
+    }
+    return this.lastTags?.tags ?? tagsIn('');
+  }
+
   /** Fetches commits into the clone, in one call if it can, and returns those that the remote no longer has. */
   async fetch(wants: Want[]): Promise<Set<string>> {
     await this.clone.open();
     const identity = this.clone.identity();
     const absent = (): Want[] => wants.filter(({ sha }) => !this.clone.present.has(sha));
-    if (absent().length > 0) await this.oneFetchAtATime(() => this.fetchAbsent(absent()));
+    const fetchAndMark = async (): Promise<void> => {
+      const needed = absent();
+      await this.fetchAbsent(needed);
+      // Git tells the remote only of what its refs reach, so with no ref each fetch would bring the whole history.
+      const fetched = needed.find(({ sha, isTag }) => !isTag && this.clone.present.has(sha));
+      if (fetched) await this.mark(FETCHED_REF, fetched.sha);
+    };
+    if (absent().length > 0) await this.oneFetchAtATime(fetchAndMark);
     // A new clone lacks the commits that were fetched into the old one, though the remote has them.
     this.clone.assertStill(identity);
     return new Set(absent().map(({ sha }) => sha));
@@ -180,16 +216,19 @@ export class Remote {
     return this.clone.commitNamed(id);
   }
 
-  /**
-   * Keeps a local ref near the target's tip, so that later fetches transfer only what is new. A failure only
-   * makes them slower, so it is not reported.
-   */
-  async markTip(tip: string): Promise<void> {
-    if (performance.now() - this.markedAt < MARK_EVERY_MS) return;
-    this.markedAt = performance.now();
-    const { code } = await this.clone.tryGit(['update-ref', TIP_REF, tip]);
+  /** Keeps a local ref near the target's tip, so that later fetches transfer only what is new. */
+  markTip(tip: string): Promise<void> {
+    return this.mark(TIP_REF, tip);
+  }
+
+  /** A failure only makes later fetches slower, so it is not reported. */
+  private async mark(ref: string, sha: string): Promise<void> {
+    const [last, identity] = [this.marks.get(ref), this.clone.identity()];
+    if (last && last.identity === identity && performance.now() - last.at < MARK_EVERY_MS) return;
+    this.marks.set(ref, { at: performance.now(), identity });
+    const { code } = await this.clone.tryGit(['update-ref', ref, sha]);
     // The usual cause of a failure is a lock file that a killed git left behind.
-    if (code !== 0) await rm(join(this.clone.dir, `${TIP_REF}.lock`), { force: true });
+    if (code !== 0) await rm(join(this.clone.dir, `${ref}.lock`), { force: true });
   }
 
   /**

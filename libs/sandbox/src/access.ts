@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { type CiConfig, resolveFrom, resolveVariables, type SandboxMode } from '@landq/config';
 import { ACCOUNTS_FILE, accountsWithHome, homesOf } from './home/home';
 import { globalNpmSettings } from './home/registries';
-import { isWithin } from './paths';
+import { isWithin, realPathOf } from './paths';
 import type { Confinement } from './confine/launch';
 import { machineSockets } from './confine/mounts';
 import type { WorkArea } from './work-area';
@@ -89,6 +89,14 @@ function rulesForRemote(origin = ''): Rules {
   return gitDir ? [...each('readable', [gitDir]), { kind: 'new file', path: join(gitDir, 'config') }] : [];
 }
 
+/** Whether commands can reach a service such as Docker, which may read their files from outside the sandbox. */
+export function opensSocket({ readable, writable }: Access): boolean {
+  const opened = [...readable, ...writable].flatMap((path) => realPathOf(path) ?? []);
+  const isOpened = (socket: string): boolean =>
+    opened.some((path) => isWithin(realPathOf(socket) ?? socket, path));
+  return opened.length > 0 && machineSockets().some(isOpened);
+}
+
 /** The rules for a program that acts as landq's user. It sees all but landq's own files. */
 export const userRules = ({ hidden, area }: WorkspaceHost): Rules => [
   { kind: 'readable', path: '/dev/shm' },
@@ -102,6 +110,8 @@ export function commandRules(host: WorkspaceHost, access: Access, tools: string[
   const isOpened = (path: string): boolean => [...readable, ...writable].some((open) => isWithin(path, open));
   const privateFolders = PRIVATE_FOLDER_VARIABLES.flatMap((name) => userEnv[name] || []);
   const clonesSecrets = ['.env', '.env.local', '.git/config'].map((name) => join(configFolder, name));
+  // The sandbox has its own /proc and /dev.
+  const sockets = machineSockets().filter((path) => !/^\/(proc|dev)\//.test(path));
   const homes = homesOf(userEnv);
   const credentials = homes.flatMap((folder) => CREDENTIALS_IN_HOME.map((name) => join(folder, name)));
   return [
@@ -109,7 +119,7 @@ export function commandRules(host: WorkspaceHost, access: Access, tools: string[
     ...each('hidden', [...PRIVATE_PATHS, ...privateFolders]),
     ...each(
       'hidden',
-      [...credentials, ...clonesSecrets, ...machineSockets()].filter((path) => !isOpened(path)),
+      [...credentials, ...clonesSecrets, ...sockets].filter((path) => !isOpened(path)),
     ),
     ...each('new folder', ['/tmp', '/var/tmp', ...homes]),
     ...each(

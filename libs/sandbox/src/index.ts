@@ -1,5 +1,5 @@
 export { type Access, accessFor, type WorkspaceHost } from './access';
-export * from './checkouts';
+export * from './checkout/checkouts';
 export * from './downloads';
 export { isInherited } from './environment';
 export { findMatching, isDiskFull, removeFolder } from './files';

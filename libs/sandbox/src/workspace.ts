@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync } from 'node:fs';
 import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Command, CommandResult } from '@landq/processes';
+import { type Command, type CommandResult, succeeded } from '@landq/processes';
 import { type Access, commandRules, userRules, type WorkspaceHost } from './access';
 import { inheritedFrom, proxiesIn } from './environment';
 import { removeFolder } from './files';
@@ -12,6 +12,8 @@ import { pathsOfProgram, toolPaths } from './home/tools';
 import { type Confinement, prefixFor, runConfined } from './confine/launch';
 import type { Rule } from './confine/mounts';
 import { loopbackPortsOf } from './confine/network';
+import { Layer } from './layers/layer';
+import type { Overlay } from './layers/overlay';
 import { restoreWorkArea } from './work-area';
 
 /** `env` is added to the workspace's environment. */
@@ -27,6 +29,8 @@ const gitConfig = (origin?: string): string =>
 
 /** A folder in which commands run in the sandbox, with a home and a temporary folder that are made for one use. */
 export class Workspace {
+  /** It is set while the workspace shares its files with others. */
+  overlay?: Overlay;
   private readonly home: string;
   private readonly tmp: string;
   private readonly registries: Registries;
@@ -37,7 +41,7 @@ export class Workspace {
     readonly access: Access,
     /** It holds `repo`, `home` and `tmp`, so `..` is not shared with other workspaces. */
     readonly root: string,
-    /** The commands' working directory. */
+    /** The commands' working directory. With an overlay, landq finds there only what they have written. */
     readonly dir: string,
   ) {
     const homes = homesOf(host.userEnv);
@@ -74,8 +78,25 @@ export class Workspace {
     return Workspace.create(this.host, this.access);
   }
 
-  get wasDeleted(): boolean {
-    return !existsSync(join(this.root, MARKER));
+  /** Says why the end of the last command says nothing about the commit, or returns nothing if it counts. */
+  async whyVoid(ended: CommandResult): Promise<string | undefined> {
+    const { overlay } = this;
+    if (!existsSync(join(this.root, MARKER))) return 'its checkout was deleted while it ran';
+    if (!overlay || ended.outcome === 'aborted') return undefined;
+    if (!(await Layer.areIntact(overlay.layers)))
+      return 'files that its checkout shares were changed or deleted';
+    if (succeeded(ended) || !overlay.hasRefusedRename) return undefined;
+    overlay.source.stopSharing();
+    return 'it could not rename a shared folder, so checkouts are whole copies from now on';
+  }
+
+  /** Makes `dir` a whole checkout, which landq can read and move. No command may have written there yet. */
+  async unshare(): Promise<void> {
+    const { overlay } = this;
+    if (!overlay) return;
+    if (readdirSync(this.dir).length > 0) throw new Error('a checkout that is in use cannot be made whole');
+    this.overlay = undefined;
+    await overlay.source.copyTo(this.dir).finally(() => overlay.release());
   }
 
   /** The secrets that commands are handed, which nothing stored may show. */
@@ -101,11 +122,18 @@ export class Workspace {
   run(command: WorkspaceCommand): Promise<CommandResult> {
     const local = loopbackPortsOf([...proxiesIn(this.env), ...this.registries.urls]);
     const confinement = { ...this.confinement(), hostPorts: [...this.access.hostPorts, ...local] };
-    return runConfined(confinement, { ...command, cwd: this.dir, env: { ...this.env, ...command.env } });
+    const onOutput = (chunk: Buffer): void => {
+      this.overlay?.noticeOutput(chunk);
+      command.onOutput(chunk);
+    };
+    const env = { ...this.env, ...command.env };
+    return runConfined(confinement, { ...command, cwd: this.dir, env, onOutput });
   }
 
   /** Runs a git command that needs the user's ssh keys or credential helpers. It must run none of a change's code. */
-  download(command: WorkspaceCommand): Promise<CommandResult> {
+  async download(command: WorkspaceCommand): Promise<CommandResult> {
+    // A set-up's key may name files that are downloaded, and landq reads those itself.
+    await this.unshare();
     const { host, access } = this;
     const [rules, env] = access.isTrusted ? [() => userRules(host), host.userEnv] : [undefined, this.env];
     return runConfined(this.confinement([], rules), {
@@ -122,6 +150,7 @@ export class Workspace {
   async install(command: WorkspaceCommand, keep?: () => Promise<void>): Promise<CommandResult> {
     const { files, env, publicFiles } = this.registries;
     const { isTrusted } = this.access;
+    await this.unshare();
     await this.renewHome(isTrusted ? files : publicFiles);
     try {
       const result = await this.run({
@@ -151,7 +180,9 @@ export class Workspace {
 
   /** It does not throw. What cannot be removed now is removed with the work area. */
   async remove(): Promise<void> {
-    await removeFolder(this.root).catch(() => undefined);
+    const { overlay } = this;
+    this.overlay = undefined;
+    await Promise.all([removeFolder(this.root).catch(() => undefined), overlay?.release()]);
   }
 
   private confinement(
@@ -159,8 +190,17 @@ export class Workspace {
     rules = () => commandRules(this.host, this.access, this.tools, this.home),
   ): Confinement {
     const opened = readable.map((path): Rule => ({ path, kind: 'readable' }));
-    const own = [this.dir, this.home, this.tmp].map((path): Rule => ({ path, kind: 'writable' }));
+    const own = [
+      this.ownFolder(this.dir, this.overlay?.foldersOf('repo')),
+      this.ownFolder(this.home, this.overlay?.foldersOf('home')),
+      this.ownFolder(this.tmp),
+    ];
     return { mode: this.access.sandbox, rules: () => [...opened, ...rules(), ...own], scratch: this.root };
+  }
+
+  private ownFolder(path: string, layers: string[] = []): Rule {
+    if (layers.length === 0) return { path, kind: 'writable' };
+    return { path, kind: 'overlaid', layers, work: mkdtempSync(join(this.root, 'overlay-')) };
   }
 
   private makeHome(files: Map<string, string>): void {

@@ -31,7 +31,7 @@ test('it runs in a clean checkout of the target, with only the given environment
   await analyser.affected(await diffOf({ other: 'diff' }));
   expect((await analyser.affected(diff)).scopes).toEqual([target, 'given', 'tools', 'web'].sort());
 
-  const leftOver = readdirSync(join(repo.root, 'work')).filter((name) => !name.startsWith('template-'));
+  const leftOver = readdirSync(join(repo.root, 'work')).filter((name) => !name.startsWith('layer-'));
   expect(leftOver).toEqual([]);
 });
 

@@ -33,7 +33,10 @@ export class TargetCheckout {
     private readonly keptFolders: string[] = [],
   ) {}
 
-  /** Checks out `target` and calls `work`, once every earlier use has ended. The repository also holds `others`. */
+  /**
+   * Checks out `target` and calls `work`, once every earlier use has ended. The repository also holds `others`. Only a
+   * checkout with kept folders has the target's files in `dir`; any other may share them.
+   */
   use<T>(target: string, work: (dir: string) => Promise<T>, others: string[] = []): Promise<T> {
     const done = this.lastUse.then(async () => {
       try {
@@ -72,6 +75,8 @@ export class TargetCheckout {
       const timedOut = result.outcome === 'timed-out';
       throw new Error(timedOut ? `${name} took over ${timeoutMs / 1000} s` : `${name} was stopped`);
     }
+    const whyVoid = await this.current.whyVoid(result);
+    if (whyVoid) throw new Error(`${name} gave no answer: ${whyVoid}`);
     if (result.code !== 0) {
       throw new Error(`${name} ended with ${result.signal ?? `exit code ${result.code}`}${causeIn(errors)}`);
     }
@@ -89,7 +94,8 @@ export class TargetCheckout {
     this.closing.signal.throwIfAborted();
     const { checkouts, access } = this.options;
     const previous = this.current;
-    const next = (this.current = await checkouts.create({ head: target, target, others, access }));
+    const isWhole = this.keptFolders.length > 0;
+    const next = (this.current = await checkouts.create({ head: target, target, others, access, isWhole }));
     if (previous) await this.passOnFolders(previous.dir, next.dir).finally(() => previous.remove());
     return next.dir;
   }

@@ -67,17 +67,18 @@ function lazyForge({ forge, remoteTimeout }: QueueConfig): QueueContext['forge']
 export function openQueueContext(queue: string, config: QueueConfig, host: SharedByQueues): QueueContext {
   const { db, workspaces } = host;
   const clone = new Clone(join(host.cacheDir, `${queue}.git`));
-  const checkouts = new Checkouts(workspaces, clone, publicUrl(config.repo));
   const forge = lazyForge(config);
   const authorization =
     config.forge && gitUsesToken(config.repo) ? async () => (await forge()).gitAuthorization() : undefined;
+  const remote = new Remote(config.repo, clone, { timeoutMs: config.remoteTimeout, authorization });
+  const checkouts = new Checkouts(workspaces, clone, publicUrl(config.repo), remote);
   return {
     queue,
     config,
     settings: settingsOf(config),
     db,
     clone,
-    remote: new Remote(config.repo, clone, { timeoutMs: config.remoteTimeout, authorization }),
+    remote,
     workspaces,
     checkouts,
     setups: new Setups(host.setupStore, queue),

@@ -47,7 +47,9 @@ export class QueueContexts {
       ...this.configured.splice(0, Infinity, ...Object.entries(config.queues).map(open)),
       ...this.retired.splice(0, Infinity, ...retired.map((entry) => ({ ...open(entry), retired: true }))),
     ];
-    void Promise.allSettled(replaced.map(({ analyser }) => analyser.close()));
+    void Promise.allSettled(
+      replaced.flatMap(({ analyser, checkouts }) => [analyser.close(), checkouts.clear()]),
+    );
   }
 
   async close(): Promise<void> {

@@ -1,5 +1,5 @@
 import { hostname } from 'node:os';
-import { mountArguments, type Rule } from './mounts';
+import { mountArguments, overlayArguments, type Rule } from './mounts';
 
 /** Root keeps what it needs to unpack archives, to start servers as other users and to listen on low ports. */
 const ROOT_CAPABILITIES = ['CHOWN', 'DAC_OVERRIDE', 'FOWNER', 'KILL', 'SETGID', 'SETUID', 'NET_BIND_SERVICE'];
@@ -17,4 +17,12 @@ export const bubblewrap = (bwrap: string, rules: Rule[], overlays: boolean): str
   // pasta changes the host's name to one that does not resolve.
   ...['--unshare-uts', '--hostname', hostname()],
   ...mountArguments(rules, overlays),
+];
+
+/** The words that run one of landq's own programs with `layers` beneath `dir`, and the rest of the machine as it is. */
+export const overlaid = (bwrap: string, dir: string, layers: string[], work: string): string[] => [
+  // Unmounting flushes the whole disk. With processes of its own, bubblewrap exits without waiting for that.
+  ...[bwrap, '--unshare-pid', '--dev-bind', '/', '/'],
+  ...overlayArguments(dir, layers, work),
+  ...['--chdir', dir, '--'],
 ];

@@ -9,6 +9,8 @@ export type Rule =
   /** It shows the folder or file `source` instead. */
   | { path: string; kind: 'replaced'; source: string }
   | { path: string; kind: 'readable' | 'writable' }
+  /** It can be written to, and shows `layers` beneath what it holds. `work` is an empty folder for the kernel. */
+  | { path: string; kind: 'overlaid'; layers: string[]; work: string }
   /** It is readable even inside a hidden folder. With overlays it can be written to, but the writes are thrown away. */
   | { path: string; kind: 'tool' };
 
@@ -34,6 +36,12 @@ function mountsFor(rule: Rule): Mount[] {
 
 const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 
+/** bubblewrap's arguments that show `layers`, topmost first, beneath what the folder `path` holds. */
+export const overlayArguments = (path: string, layers: string[], work: string): string[] => [
+  ...layers.toReversed().flatMap((layer) => ['--overlay-src', layer]),
+  ...['--overlay', path, work, path],
+];
+
 function argumentsFor(mount: Mount, overlays: boolean): string[] {
   const { path } = mount;
   switch (mount.kind) {
@@ -43,6 +51,8 @@ function argumentsFor(mount: Mount, overlays: boolean): string[] {
       return ['--bind', mount.source, path];
     case 'writable':
       return ['--bind', path, path];
+    case 'overlaid':
+      return overlayArguments(path, mount.layers, mount.work);
     case 'link':
       return ['--symlink', mount.target, path];
     case 'tool':
@@ -79,6 +89,5 @@ export function mountArguments(rules: Rule[], overlays: boolean): string[] {
 /** The paths of the machine's unix sockets. A read-only mount does not keep a command from connecting to one. */
 export function machineSockets(): string[] {
   const table = readFileSync('/proc/net/unix', 'utf8');
-  const paths = [...table.matchAll(/ 00010000 \w+ \w+ +\d+ (\/.*)$/gm)].map(([, path]) => String(path));
-  return paths.filter((path) => !/^\/(proc|dev)\//.test(path));
+  return [...table.matchAll(/ 00010000 \w+ \w+ +\d+ (\/.*)$/gm)].map(([, path]) => String(path));
 }

@@ -52,7 +52,7 @@ test.each(['auto', 'off'])('under %s, a command inherits only what a toolchain n
 });
 
 sandboxTest("a command cannot see landq's files, other checkouts or other processes", async () => {
-  const neighbour = await fixture.checkOut();
+  const neighbour = await fixture.checkOut('main', { sandbox: 'off' });
   const look = `cat "$SHARED/secret" 2>/dev/null; ls '${fixture.dataDir}' '${neighbour.dir}' 2>/dev/null | grep -v '^/\\|^$' | sort
     [ -e /proc/${process.pid} ] && echo landq; true`;
   expect(await outputOf(await fixture.checkOut('main', { sandbox: 'off' }), look)).toBe(

@@ -24,10 +24,10 @@ const TUNNEL_DEVICE = '/dev/net/tun';
 const NOISE = /syslog|AVX2|uid_map|user mappings|ping_group_range|routable interface/;
 
 /** Says why a command cannot be run after these words, or returns nothing if it can. */
-async function failureAfter(prefix: string[]): Promise<string | undefined> {
+export async function failureAfter(prefix: string[], command = 'true'): Promise<string | undefined> {
   let output = '';
   const result = await runCommand({
-    command: 'echo works',
+    command: `${command} && echo works`,
     prefix,
     cwd: '/',
     env: { PATH: process.env.PATH },

@@ -25,22 +25,23 @@ const BOOKKEEPING = ['.modules.yaml', '.pnpm-workspace-state*', 'install-state.g
 export const makeKeptFolder = (workspace: Workspace): Promise<string> =>
   mkdtemp(join(workspace.root, 'kept-'));
 
-/** Moves what the globs match from a workspace into `kept`, and returns how many paths that was. */
-export async function moveKept({ root }: Workspace, globs: string[], kept: string): Promise<number> {
+/** Moves what the globs match from a workspace into `kept`, and returns its paths there. */
+export async function moveKept({ root }: Workspace, globs: string[], kept: string): Promise<string[]> {
   const parts = {
     repo: globs.filter((glob) => !glob.startsWith(IN_HOME)),
     home: globs.filter((glob) => glob.startsWith(IN_HOME)).map((glob) => glob.slice(IN_HOME.length)),
   };
-  let count = 0;
+  const moved: string[] = [];
   for (const [part, partGlobs] of Object.entries(parts)) {
     await mkdir(join(kept, part));
+    if (partGlobs.length === 0) continue;
     for (const path of await findMatching(join(root, part), partGlobs)) {
       await mkdir(dirname(join(kept, part, path)), { recursive: true });
       await rename(join(root, part, path), join(kept, part, path));
-      count++;
+      moved.push(join(part, path));
     }
   }
-  return count;
+  return moved;
 }
 
 /** The files and links in `kept` that hold the path of the workspace at `root`, as a launcher or a shebang does. */

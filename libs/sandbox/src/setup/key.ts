@@ -1,21 +1,28 @@
 import { createHash } from 'node:crypto';
-import { constants } from 'node:fs';
+import { constants, lstatSync } from 'node:fs';
 import { lstat, mkdir, readFile, readlink, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { TransientFault } from '@landq/faults';
 import { git } from '@landq/git';
 import picomatch from 'picomatch';
 
 /** The tracked files that a set-up sees, with their content or a link's target. */
 export type KeyFiles = { path: string; mode: number; content: Buffer }[];
 
-export async function readKeyFiles(checkout: string, globs: string[]): Promise<KeyFiles> {
+/** `folders` are a checkout's layers, topmost first, or the one folder of a whole checkout. */
+export async function readKeyFiles(folders: string[], globs: string[]): Promise<KeyFiles> {
   const files: KeyFiles = [];
   const matches = picomatch(globs, { dot: true });
   // A glob that names a folder stands for everything in it.
   const isKey = (path: string): boolean => matches(path) || (dirname(path) !== '.' && isKey(dirname(path)));
-  const tracked = await git(['ls-files', '-z', '--recurse-submodules'], { cwd: checkout });
+  // Only a whole checkout has submodules.
+  const recurse = folders.length === 1 ? ['--recurse-submodules'] : [];
+  const tracked = await git(['--git-dir=.git', 'ls-files', '-z', ...recurse], { cwd: folders[0] });
   for (const path of tracked.split('\0').filter((name) => name && isKey(name))) {
-    const file = join(checkout, path);
+    const file = folders
+      .map((folder) => join(folder, path))
+      .find((one) => lstatSync(one, { throwIfNoEntry: false }));
+    if (!file) throw new TransientFault(`the checkout has lost ${path}`);
     const stats = await lstat(file);
     if (stats.isDirectory()) continue;
     const content = await (stats.isSymbolicLink() ? readlink(file, 'buffer') : readFile(file));
