@@ -49,6 +49,15 @@ export async function readPage<Row>(
   return { items: rows.slice(0, limit), nextCursor: last ? String(keyOf(last)) : null };
 }
 
+export const byNumber = ({ n }: { n: number }): number => n;
+
+export async function mapPage<Row, Item>(
+  page: Page<Row>,
+  view: (row: Row) => Item | Promise<Item>,
+): Promise<Page<Item>> {
+  return { ...page, items: await Promise.all(page.items.map((row) => view(row))) };
+}
+
 export function queueNamed({ queueContexts, retiredContexts }: Context, queue: string): QueueContext {
   const queueContext = [...queueContexts, ...retiredContexts].find((known) => known.queue === queue);
   if (queueContext) return queueContext;
@@ -57,6 +66,21 @@ export function queueNamed({ queueContexts, retiredContexts }: Context, queue: s
     'unknown-queue',
     `There is no queue named ${JSON.stringify(queue)}. The queues are: ${known}.`,
   );
+}
+
+declare module 'fastify' {
+  interface FastifyRequest {
+    /** The queue that the path names. Reading this throws if there is none of that name. */
+    readonly queueContext: QueueContext;
+  }
+}
+
+export function provideQueueContext(api: Api, context: Context): void {
+  api.decorateRequest('queueContext', {
+    getter() {
+      return queueNamed(context, InQueue.parse(this.params).queue);
+    },
+  });
 }
 
 export function found<Row>(row: Row | undefined, what: string): Row {

@@ -7,7 +7,7 @@ import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod
 import { requireTokens } from './auth';
 import { answerErrors } from './errors';
 import { describeApi } from './openapi';
-import type { Api } from './route';
+import { type Api, provideQueueContext } from './route';
 import { activityRoutes } from './routes/activity';
 import { agentRoutes } from './routes/agents';
 import { buildRoutes } from './routes/builds';
@@ -77,6 +77,7 @@ async function createApi(context: Context): Promise<Api> {
   api.setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerCompiler);
   readBodiesAsJson(api);
   answerErrors(api, context);
+  provideQueueContext(api, context);
   await requireTokens(api, context);
   await describeApi(api);
   for (const addRoutes of ROUTES) await addRoutes(api, context);

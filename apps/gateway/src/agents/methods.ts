@@ -71,6 +71,15 @@ const writeMethod = <Params extends { agentId: string }, Result>(
 
 const DONE = { success: true } as const;
 
+/** A write that answers only that it is done. */
+const plainWrite = <Params extends { agentId: string }>(
+  write: (locked: LockedAgent, params: Params) => unknown,
+): Method<Params, typeof DONE> =>
+  writeMethod(async (locked, params) => {
+    await write(locked, params);
+    return DONE;
+  });
+
 export const METHODS: { [Name in RpcMethod]: Method<RpcParams<Name>, RpcResults[Name]> } = {
   'events.subscribe': {
     role: 'read',
@@ -107,13 +116,8 @@ export const METHODS: { [Name in RpcMethod]: Method<RpcParams<Name>, RpcResults[
     role: 'submit',
     async run(params, call) {
       queueNamed(call, params.workspaceId);
-      return {
-        agent: await agentView(
-          call.db,
-          call.config,
-          await call.db.transaction((tx) => createAgent(tx, call, params)),
-        ),
-      };
+      const created = await call.db.transaction((tx) => createAgent(tx, call, params));
+      return { agent: await agentView(call.db, call.config, created) };
     },
   },
   'agent.sendMessage': writeMethod((locked, params) => sendMessage(locked, params)),
@@ -122,30 +126,13 @@ export const METHODS: { [Name in RpcMethod]: Method<RpcParams<Name>, RpcResults[
   'agent.editQueuedMessage': writeMethod(
     async (locked, { agentId, messageId, content, editing, releaseOnClose }, { editor }) => {
       if (releaseOnClose) editor.agents.add(agentId);
-      return {
-        ...DONE,
-        queuedMessage: await editQueued(
-          locked,
-          messageId,
-          content,
-          editing,
-          releaseOnClose ? editor.id : undefined,
-        ),
-      };
+      const holder = releaseOnClose ? editor.id : undefined;
+      return { ...DONE, queuedMessage: await editQueued(locked, messageId, content, editing, holder) };
     },
   ),
-  'agent.removeQueuedMessage': writeMethod(async (locked, { messageId }) => {
-    await removeQueued(locked, messageId);
-    return DONE;
-  }),
-  'agent.stop': writeMethod(async (locked) => {
-    await stopTurn(locked);
-    return DONE;
-  }),
-  'agent.retry': writeMethod(async (locked) => {
-    await retryHeld(locked);
-    return DONE;
-  }),
+  'agent.removeQueuedMessage': plainWrite((locked, { messageId }) => removeQueued(locked, messageId)),
+  'agent.stop': plainWrite((locked) => stopTurn(locked)),
+  'agent.retry': plainWrite((locked) => retryHeld(locked)),
   'agent.dismissQuestions': writeMethod(async (locked, { messageId }) => {
     await dismissQuestions(locked, messageId);
     return { ...DONE, dismissedQuestionsMessageId: messageId };
@@ -154,10 +141,9 @@ export const METHODS: { [Name in RpcMethod]: Method<RpcParams<Name>, RpcResults[
     const { turn, reply, activity } = await readAgent(sql, knownAgentKey(call, agentId));
     return { reply: turn && { messageId: turn.replyId, content: reply, activity: activity ?? [] } };
   }),
-  'agent.answerPermission': writeMethod(async (locked, { permissionId, allow }) => {
-    answerPermission(locked, permissionId, allow);
-    return DONE;
-  }),
+  'agent.answerPermission': plainWrite((locked, { permissionId, allow }) =>
+    answerPermission(locked, permissionId, allow),
+  ),
   'agent.rename': writeMethod(async (locked, { name }, { config }) => {
     renameAgent(locked, name);
     return { ...DONE, agent: await agentView(locked.tx, config, locked.agent) };
@@ -170,13 +156,9 @@ export const METHODS: { [Name in RpcMethod]: Method<RpcParams<Name>, RpcResults[
         deleteAgent(locked);
         return agentView(locked.tx, call.config, locked.agent);
       });
+      const queueContext = call.contextOf(key.queue);
       for (const id of cancelRequests ? requests : [])
-        await cancel(
-          call.contextOf(key.queue),
-          Number(requestNumberOf(id)),
-          call.actor.id,
-          'its agent was deleted',
-        );
+        await cancel(queueContext, Number(requestNumberOf(id)), call.actor.id, 'its agent was deleted');
       const fate = cancelRequests
         ? 'cancelled, unless a push was under way'
         : 'still in the queue, and may land';

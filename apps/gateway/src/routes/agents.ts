@@ -36,7 +36,8 @@ function checkOrigin({ headers }: FastifyRequest): void {
 
 /**
  * Node hands every request with an Upgrade header to this listener, unread. Some HTTP clients offer h2c on plain
- * calls, so all but the socket's own go back to the server as if they had made no offer.
+ * calls, so all but the socket's own go back to the server as if they had made no offer. Node 20 has no way to decline
+ * an upgrade, and Fastify's plugin would route such a call without its body.
  */
 function socketUpgradesOf(server: Server): Server {
   const upgrades = new EventEmitter();

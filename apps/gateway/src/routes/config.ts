@@ -7,16 +7,13 @@ import type { Routes } from '../route';
 
 export const configRoutes: Routes = (api, context) => {
   const oneAtATime = pLimit(1);
-  api.post(
-    '/v1/config/reload',
-    {
-      schema: {
-        summary: 'Check a config, and put it in force on every worker',
-        body: Reload.nullish(),
-        response: { 200: ReloadView },
-      },
+  api.post('/v1/config/reload', {
+    schema: {
+      summary: 'Check a config, and put it in force on every worker',
+      body: Reload.nullish(),
+      response: { 200: ReloadView },
     },
-    async (request) => {
+    async handler(request) {
       const wanted = request.body ?? {};
       // A config names commands and secrets, so sending one is as strong as logging in to the workers' machines.
       if (wanted.text !== undefined && !(await isOwnToken(context.settings, bearerOf(request))))
@@ -26,5 +23,5 @@ export const configRoutes: Routes = (api, context) => {
         );
       return oneAtATime(reload, context, wanted, request.actor);
     },
-  );
+  });
 };

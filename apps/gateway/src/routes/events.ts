@@ -5,7 +5,7 @@ import { messageOf } from '@landq/faults';
 import { getQueue, listEventsAfter } from '@landq/storage';
 import { type Context, follow } from '@landq/worker';
 import { z } from 'zod';
-import { InQueue, queueNamed, type Routes, Whole } from '../route';
+import { type Routes, Whole } from '../route';
 
 const AT_A_TIME = 500;
 const KEEP_ALIVE_MS = 15_000;
@@ -49,19 +49,14 @@ export const eventRoutes: Routes = (api, context) => {
   const open = new Set<AbortController>();
   api.addHook('preClose', async () => open.forEach((client) => client.abort()));
 
-  api.get(
-    '/v1/queues/:queue/events',
-    {
-      config: { role: 'read' },
-      schema: {
-        summary: 'Follow a queue as server-sent events, from now or from after an event',
-        params: InQueue,
-        querystring: z.object({ after: Whole.optional() }),
-        headers: z.looseObject({ 'last-event-id': Whole.optional() }),
-      },
+  api.get('/v1/queues/:queue/events', {
+    config: { role: 'read' },
+    schema: {
+      summary: 'Follow a queue as server-sent events, from now or from after an event',
+      querystring: z.object({ after: Whole.optional() }),
+      headers: z.looseObject({ 'last-event-id': Whole.optional() }),
     },
-    async ({ params, query, headers }, reply) => {
-      const { db, queue } = queueNamed(context, params.queue);
+    async handler({ queueContext: { db, queue }, query, headers }, reply) {
       const after = headers['last-event-id'] ?? query.after ?? (await getQueue(db, queue)).lastEvent;
 
       const response = reply.hijack().raw;
@@ -81,5 +76,5 @@ export const eventRoutes: Routes = (api, context) => {
       open.delete(client);
       response.end();
     },
-  );
+  });
 };

@@ -60,18 +60,15 @@ export const forgeRoutes: Routes = async (root, { queueContexts }) => {
     api.removeAllContentTypeParsers();
     api.addContentTypeParser('*', { parseAs: 'string' }, (_, body, done) => done(null, body));
 
-    api.post(
-      webhookPath(':queue'),
-      {
-        config: { role: 'public' },
-        schema: {
-          summary: "Take a forge's webhook, signed in X-Hub-Signature-256",
-          params: InQueue,
-          security: [],
-          response: { 202: z.object({}) },
-        },
+    api.post(webhookPath(':queue'), {
+      config: { role: 'public' },
+      schema: {
+        summary: "Take a forge's webhook, signed in X-Hub-Signature-256",
+        params: InQueue,
+        security: [],
+        response: { 202: z.object({}) },
       },
-      async ({ params, headers, body }, reply) => {
+      async handler({ params, headers, body }, reply) {
         const queueContext = queueContexts.find(({ queue }) => queue === params.queue);
         const secretEnv = queueContext?.config.forge?.webhookSecretEnv;
         const text = typeof body === 'string' ? body : '';
@@ -88,6 +85,6 @@ export const forgeRoutes: Routes = async (root, { queueContexts }) => {
         await takeDelivery(queueContext, headers['x-github-event'], headers['x-github-delivery'], text);
         return reply.status(202).send({});
       },
-    );
+    });
   });
 };

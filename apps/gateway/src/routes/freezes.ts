@@ -3,67 +3,51 @@ import { freezeView, loadHolds } from '@landq/queue';
 import { withQueueLock } from '@landq/storage';
 import { z } from 'zod';
 import { addFreeze, liftFreeze } from '../controls/freezing';
-import { InQueue, pageSchema, queueNamed, type Routes, Whole } from '../route';
+import { InQueue, pageSchema, type Routes, Whole } from '../route';
 
 const FREEZES = '/v1/queues/:queue/freezes';
 
-export const freezeRoutes: Routes = (api, context) => {
-  api.get(
-    FREEZES,
-    {
-      config: { role: 'read' },
-      schema: {
-        summary: 'List the freezes that are in force or still to come',
-        params: InQueue,
-        response: { 200: pageSchema(FreezeView) },
-      },
+export const freezeRoutes: Routes = (api) => {
+  api.get(FREEZES, {
+    config: { role: 'read' },
+    schema: {
+      summary: 'List the freezes that are in force or still to come',
+      response: { 200: pageSchema(FreezeView) },
     },
-    async ({ params }) => {
-      const { db, queue, config } = queueNamed(context, params.queue);
+    async handler({ queueContext: { db, queue, config } }) {
       const now = Date.now();
       const { freezes, comingFreezes } = await loadHolds(db, queue, config, now);
-      return {
-        items: [...freezes, ...comingFreezes].map((freeze) => freezeView(freeze, now)),
-        nextCursor: null,
-      };
+      const items = [...freezes, ...comingFreezes].map((freeze) => freezeView(freeze, now));
+      return { items, nextCursor: null };
     },
-  );
+  });
 
-  api.post(
-    FREEZES,
-    {
-      config: { role: 'admin' },
-      schema: {
-        summary: 'Keep building, and land nothing below a priority',
-        params: InQueue,
-        body: NewFreeze,
-        response: { 201: FreezeView },
-      },
+  api.post(FREEZES, {
+    config: { role: 'admin' },
+    schema: {
+      summary: 'Keep building, and land nothing below a priority',
+      body: NewFreeze,
+      response: { 201: FreezeView },
     },
-    async ({ params, body, actor }, reply) => {
-      const { db, queue } = queueNamed(context, params.queue);
+    async handler({ queueContext: { db, queue }, body, actor }, reply) {
       const freeze = await withQueueLock(db, queue, (locked) => addFreeze(locked, body, actor));
       return reply.status(201).send(freezeView(freeze, Date.now()));
     },
-  );
+  });
 
-  api.delete(
-    `${FREEZES}/:id`,
-    {
-      config: { role: 'admin' },
-      schema: {
-        summary: 'Lift a freeze',
-        params: InQueue.extend({ id: Whole }),
-        querystring: z.object({ reason: Why.optional() }),
-        response: { 200: FreezeView },
-      },
+  api.delete(`${FREEZES}/:id`, {
+    config: { role: 'admin' },
+    schema: {
+      summary: 'Lift a freeze',
+      params: InQueue.extend({ id: Whole }),
+      querystring: z.object({ reason: Why.optional() }),
+      response: { 200: FreezeView },
     },
-    async ({ params, query: { reason }, actor }) => {
-      const { db, queue } = queueNamed(context, params.queue);
+    async handler({ queueContext: { db, queue }, params, query: { reason }, actor }) {
       const freeze = await withQueueLock(db, queue, (locked) =>
         liftFreeze(locked, params.id, { actor, reason }),
       );
       return { ...freezeView(freeze, Date.now()), active: false };
     },
-  );
+  });
 };

@@ -3,7 +3,7 @@ import { findScopeHistory, findStovepipe, listVerdicts } from '@landq/storage';
 import { isVerified, lastGreenIn, scopeNames, verdictView } from '@landq/stovepipe';
 import type { QueueContext } from '@landq/worker';
 import { z } from 'zod';
-import { InQueue, pageSchema, Paging, readPage, queueNamed, type Routes } from '../route';
+import { byNumber, mapPage, pageSchema, Paging, readPage, type Routes } from '../route';
 import { validationRoutes } from './validations';
 
 const QUEUE = '/v1/queues/:queue';
@@ -41,53 +41,33 @@ async function verifyView({ db, queue, config }: QueueContext): Promise<VerifyVi
 
 export const greenRoutes: Routes = async (api, context) => {
   await validationRoutes(api, context);
-  const { db } = context;
-  const read = { role: 'read' } as const;
 
-  api.get(
-    `${QUEUE}/green`,
-    {
-      config: read,
-      schema: {
-        summary: 'The last green commit, of the whole repository or of one scope',
-        params: InQueue,
-        querystring: z.object({ scope: z.string().max(200).optional() }),
-        response: { 200: z.object({ sha: z.string().nullable() }) },
-      },
+  api.get(`${QUEUE}/green`, {
+    config: { role: 'read' },
+    schema: {
+      summary: 'The last green commit, of the whole repository or of one scope',
+      querystring: z.object({ scope: z.string().max(200).optional() }),
+      response: { 200: z.object({ sha: z.string().nullable() }) },
     },
-    async ({ params, query }) => ({
-      sha: await lastGreen(queueNamed(context, params.queue), query.scope),
-    }),
-  );
+    handler: async ({ queueContext, query }) => ({ sha: await lastGreen(queueContext, query.scope) }),
+  });
 
-  api.get(
-    `${QUEUE}/verify`,
-    {
-      config: read,
-      schema: { summary: 'Where stovepipe stands', params: InQueue, response: { 200: VerifyView } },
-    },
-    ({ params }) => verifyView(queueNamed(context, params.queue)),
-  );
+  api.get(`${QUEUE}/verify`, {
+    config: { role: 'read' },
+    schema: { summary: 'Where stovepipe stands', response: { 200: VerifyView } },
+    handler: ({ queueContext }) => verifyView(queueContext),
+  });
 
-  api.get(
-    `${QUEUE}/verdicts`,
-    {
-      config: read,
-      schema: {
-        summary: 'List verdicts, newest commit first',
-        params: InQueue,
-        querystring: Paging,
-        response: { 200: pageSchema(VerdictView) },
-      },
+  api.get(`${QUEUE}/verdicts`, {
+    config: { role: 'read' },
+    schema: {
+      summary: 'List verdicts, newest commit first',
+      querystring: Paging,
+      response: { 200: pageSchema(VerdictView) },
     },
-    async ({ params, query }) => {
-      const { queue } = queueNamed(context, params.queue);
-      const page = await readPage(
-        query,
-        (range) => listVerdicts(db, queue, range),
-        ({ n }) => n,
-      );
-      return { ...page, items: await Promise.all(page.items.map((commit) => verdictView(db, commit))) };
+    async handler({ queueContext: { db, queue }, query }) {
+      const page = await readPage(query, (range) => listVerdicts(db, queue, range), byNumber);
+      return mapPage(page, (commit) => verdictView(db, commit));
     },
-  );
+  });
 };

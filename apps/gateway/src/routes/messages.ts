@@ -19,7 +19,7 @@ import {
   redrive,
 } from '@landq/platform-consume';
 import { findRequest, recordAction, withQueueLock } from '@landq/storage';
-import { found, InQueue, Numbered, pageSchema, Paging, readPage, queueNamed, type Routes } from '../route';
+import { byNumber, found, mapPage, Numbered, pageSchema, Paging, readPage, type Routes } from '../route';
 
 const DEAD_LETTERS = '/v1/queues/:queue/dead-letters';
 
@@ -50,88 +50,66 @@ async function letterView(db: Sql, letter: DeadLetter): Promise<DeadLetterView> 
   };
 }
 
-export const messageRoutes: Routes = (api, context) => {
-  api.get(
-    '/v1/queues/:queue/messages',
-    {
-      config: { role: 'read' },
-      schema: {
-        summary: 'Read the message ledger, newest first',
-        params: InQueue,
-        querystring: Paging,
-        response: { 200: pageSchema(MessageView) },
-      },
+export const messageRoutes: Routes = (api) => {
+  api.get('/v1/queues/:queue/messages', {
+    config: { role: 'read' },
+    schema: {
+      summary: 'Read the message ledger, newest first',
+      querystring: Paging,
+      response: { 200: pageSchema(MessageView) },
     },
-    async ({ params, query }) => {
-      const { db, queue } = queueNamed(context, params.queue);
+    async handler({ queueContext: { db, queue }, query }) {
       const page = await readPage(
         query,
         ({ before, limit }) => listMessages(db, queue, before, limit),
         ({ seq }) => seq,
       );
-      return { ...page, items: page.items.map(messageView) };
+      return mapPage(page, messageView);
     },
-  );
+  });
 
-  api.get(
-    DEAD_LETTERS,
-    {
-      config: { role: 'read' },
-      schema: {
-        summary: 'List dead letters, newest first',
-        params: InQueue,
-        querystring: Paging,
-        response: { 200: pageSchema(DeadLetterView) },
-      },
+  api.get(DEAD_LETTERS, {
+    config: { role: 'read' },
+    schema: {
+      summary: 'List dead letters, newest first',
+      querystring: Paging,
+      response: { 200: pageSchema(DeadLetterView) },
     },
-    async ({ params, query }) => {
-      const { db, queue } = queueNamed(context, params.queue);
+    async handler({ queueContext: { db, queue }, query }) {
       const page = await readPage(
         query,
         ({ before, limit }) => listDeadLetters(db, queue, before, limit),
-        ({ n }) => n,
+        byNumber,
       );
-      return { ...page, items: await Promise.all(page.items.map((letter) => letterView(db, letter))) };
+      return mapPage(page, (letter) => letterView(db, letter));
     },
-  );
+  });
 
-  api.get(
-    `${DEAD_LETTERS}/:n`,
-    {
-      config: { role: 'read' },
-      schema: { summary: 'Read a dead letter', params: Numbered, response: { 200: DeadLetterView } },
-    },
-    async ({ params: { queue, n } }) => {
-      const { db } = queueNamed(context, queue);
+  api.get(`${DEAD_LETTERS}/:n`, {
+    config: { role: 'read' },
+    schema: { summary: 'Read a dead letter', params: Numbered, response: { 200: DeadLetterView } },
+    async handler({ queueContext: { db }, params: { queue, n } }) {
       return letterView(db, found(await findDeadLetter(db, queue, n), `dead letter ${n} in ${queue}`));
     },
-  );
+  });
 
-  api.post(
-    `${DEAD_LETTERS}/:n/redrive`,
-    {
-      config: { role: 'admin' },
-      schema: {
-        summary: 'Deliver a dead letter again',
-        params: Numbered,
-        body: WithReason,
-        response: { 200: DeadLetterView },
-      },
+  api.post(`${DEAD_LETTERS}/:n/redrive`, {
+    config: { role: 'admin' },
+    schema: {
+      summary: 'Deliver a dead letter again',
+      params: Numbered,
+      body: WithReason,
+      response: { 200: DeadLetterView },
     },
-    ({ params: { queue, n }, body, actor }) =>
-      withQueueLock(queueNamed(context, queue).db, queue, async (locked) => {
+    handler: ({ queueContext: { db, queue }, params: { n }, body, actor }) =>
+      withQueueLock(db, queue, async (locked) => {
         const { tx } = locked;
         const letter = found(await findDeadLetter(tx, queue, n), `dead letter ${n} in ${queue}`);
         if (letter.redrivenAt !== null)
           throw new UserError('wrong-state', `Dead letter ${n} has been redriven already.`);
-        await recordAction(
-          locked,
-          'redrive',
-          { ...body, actor },
-          `redrove dead letter ${n}`,
-          requestNumberOf(letter.entity ?? ''),
-        );
+        const request = requestNumberOf(letter.entity ?? '');
+        await recordAction(locked, 'redrive', { ...body, actor }, `redrove dead letter ${n}`, request);
         return letterView(tx, await redrive(tx, letter));
       }),
-  );
+  });
 };

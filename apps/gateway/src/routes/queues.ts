@@ -3,7 +3,7 @@ import { isoTime, QueueView, Resume, WithReason } from '@landq/contracts';
 import { freezeView, liftPauseOf, loadHolds, pauseQueue, resumeQueue } from '@landq/queue';
 import { countSlotsInUse, getQueue, withQueueLock } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
-import { InQueue, pageSchema, queueNamed, type Routes } from '../route';
+import { pageSchema, type Routes } from '../route';
 
 async function queueView({ db, queue, config }: QueueContext): Promise<QueueView> {
   const { tip, inFlight, lastEvent, defaultBranch } = await getQueue(db, queue);
@@ -34,65 +34,49 @@ async function queueView({ db, queue, config }: QueueContext): Promise<QueueView
 }
 
 export const queueRoutes: Routes = (api, context) => {
-  api.get(
-    '/v1/queues',
-    {
-      config: { role: 'read' },
-      schema: { summary: 'List the queues', response: { 200: pageSchema(QueueView) } },
-    },
-    async ({ caller }) => {
+  api.get('/v1/queues', {
+    config: { role: 'read' },
+    schema: { summary: 'List the queues', response: { 200: pageSchema(QueueView) } },
+    async handler({ caller }) {
       const readable = context.queueContexts.filter(({ queue }) => roleIn(caller, queue));
       return { items: await Promise.all(readable.map(queueView)), nextCursor: null };
     },
-  );
+  });
 
-  api.get(
-    '/v1/queues/:queue',
-    {
-      config: { role: 'read' },
-      schema: { summary: 'Read a queue', params: InQueue, response: { 200: QueueView } },
-    },
-    ({ params }) => queueView(queueNamed(context, params.queue)),
-  );
+  api.get('/v1/queues/:queue', {
+    config: { role: 'read' },
+    schema: { summary: 'Read a queue', response: { 200: QueueView } },
+    handler: ({ queueContext }) => queueView(queueContext),
+  });
 
-  api.post(
-    '/v1/queues/:queue/pause',
-    {
-      config: { role: 'admin' },
-      schema: {
-        summary: 'Keep building, and land nothing',
-        params: InQueue,
-        body: WithReason,
-        response: { 200: QueueView },
-      },
+  api.post('/v1/queues/:queue/pause', {
+    config: { role: 'admin' },
+    schema: {
+      summary: 'Keep building, and land nothing',
+      body: WithReason,
+      response: { 200: QueueView },
     },
-    async ({ params, body, actor }) => {
-      const queueContext = queueNamed(context, params.queue);
-      await withQueueLock(context.db, params.queue, (locked) =>
+    async handler({ queueContext, body, actor }) {
+      await withQueueLock(context.db, queueContext.queue, (locked) =>
         pauseQueue(locked, 'pause', { actor, reason: body?.reason }),
       );
       return queueView(queueContext);
     },
-  );
+  });
 
-  api.post(
-    '/v1/queues/:queue/resume',
-    {
-      config: { role: 'admin' },
-      schema: {
-        summary: "Lift the caller's pause and landq's own, and retry whatever had stopped the queue",
-        params: InQueue,
-        body: Resume,
-        response: { 200: QueueView },
-      },
+  api.post('/v1/queues/:queue/resume', {
+    config: { role: 'admin' },
+    schema: {
+      summary: "Lift the caller's pause and landq's own, and retry whatever had stopped the queue",
+      body: Resume,
+      response: { 200: QueueView },
     },
-    async ({ params, body, actor }) => {
-      const queueContext = queueNamed(context, params.queue);
+    async handler({ queueContext, body, actor }) {
       const doer = { actor, reason: body?.reason };
-      await withQueueLock(context.db, params.queue, (locked) =>
+      await withQueueLock(context.db, queueContext.queue, (locked) =>
         body?.owner ? liftPauseOf(locked, body.owner, doer) : resumeQueue(locked, doer),
       );
       return queueView(queueContext);
     },
-  );
+  });
 };

@@ -13,19 +13,9 @@ import { cursorOf, searchRequests } from '@landq/insights';
 import { retry, revert, submit } from '@landq/intake';
 import { cancel, fullRequestView, requestView, requestViews, setPriority } from '@landq/queue';
 import { findRequest, listRequests, type RequestRow } from '@landq/storage';
-import { type Context, follow } from '@landq/worker';
+import { type Context, follow, type QueueContext } from '@landq/worker';
 import { z } from 'zod';
-import {
-  found,
-  InQueue,
-  Numbered,
-  pageSchema,
-  Paging,
-  queueNamed,
-  readPage,
-  type Routes,
-  wordsOf,
-} from '../route';
+import { byNumber, found, Numbered, pageSchema, Paging, readPage, type Routes, wordsOf } from '../route';
 
 const CONCLUDE_WAIT_MS = 2_000;
 const REQUESTS = '/v1/queues/:queue/requests';
@@ -34,17 +24,17 @@ const SearchText = z
   .max(LIMITS.searchLength, `is over the limit of ${LIMITS.searchLength} characters`)
   .optional();
 
-async function requestAt({ db }: Context, { queue, n }: { queue: string; n: number }): Promise<RequestRow> {
+async function requestAt({ db, queue }: QueueContext, n: number): Promise<RequestRow> {
   return found(await findRequest(db, queue, n), `request ${requestId(queue, n)}`);
 }
 
 /** `conclude` sets the final status a moment after the cancel. Waiting for it lets the caller see it in the reply. */
-async function onceConcluded(context: Context, key: { queue: string; n: number }): Promise<RequestRow> {
-  const changes = follow(context, key.queue, AbortSignal.timeout(CONCLUDE_WAIT_MS));
+async function onceConcluded(context: Context, queueContext: QueueContext, n: number): Promise<RequestRow> {
+  const changes = follow(context, queueContext.queue, AbortSignal.timeout(CONCLUDE_WAIT_MS));
   try {
     for (;;) {
       const { done } = await changes.next();
-      const request = await requestAt(context, key);
+      const request = await requestAt(queueContext, n);
       if (done || !request.ending || isFinal(request.status)) return request;
     }
   } finally {
@@ -55,142 +45,101 @@ async function onceConcluded(context: Context, key: { queue: string; n: number }
 export const requestRoutes: Routes = (api, context) => {
   const accepted = { 200: RequestView, 201: RequestView };
 
-  api.post(
-    REQUESTS,
-    {
-      config: { role: 'submit' },
-      schema: { summary: 'Submit changes', params: InQueue, body: Submission, response: accepted },
-    },
-    async ({ params, body, actor }, reply) => {
-      const queueContext = queueNamed(context, params.queue);
+  api.post(REQUESTS, {
+    config: { role: 'submit' },
+    schema: { summary: 'Submit changes', body: Submission, response: accepted },
+    async handler({ queueContext, body, actor }, reply) {
       const { request, created } = await submit(queueContext, body, actor);
       return created ? reply.status(201).send(requestView(request)) : fullRequestView(queueContext, request);
     },
-  );
+  });
 
-  api.get(
-    REQUESTS,
-    {
-      config: { role: 'read' },
-      schema: {
-        summary: 'List requests, newest first',
-        params: InQueue,
-        querystring: Paging.extend({
-          status: wordsOf(RequestStatus),
-          author: SearchText.describe('Who submitted it, opened its pull request or wrote its commits'),
-          search: SearchText.describe('Words of its branch, title or people, or a pull request such as #12'),
-          sort: z
-            .enum(['ended'])
-            .optional()
-            .describe(
-              'Those in flight, then the others by when they ended. A search is always in this order',
-            ),
-        }),
-        response: { 200: pageSchema(RequestView) },
-      },
+  api.get(REQUESTS, {
+    config: { role: 'read' },
+    schema: {
+      summary: 'List requests, newest first',
+      querystring: Paging.extend({
+        status: wordsOf(RequestStatus),
+        author: SearchText.describe('Who submitted it, opened its pull request or wrote its commits'),
+        search: SearchText.describe('Words of its branch, title or people, or a pull request such as #12'),
+        sort: z
+          .enum(['ended'])
+          .optional()
+          .describe('Those in flight, then the others by when they ended. A search is always in this order'),
+      }),
+      response: { 200: pageSchema(RequestView) },
     },
-    async ({ params: { queue }, query }) => {
-      const queueContext = queueNamed(context, queue);
+    async handler({ queueContext, query }) {
+      const { db, queue } = queueContext;
       const page = await (query.sort || query.author || query.search
-        ? readPage(query, (range) => searchRequests(context.db, queue, query, range), cursorOf)
-        : readPage(
-            query,
-            (range) => listRequests(context.db, queue, query.status, range),
-            ({ n }) => n,
-          ));
+        ? readPage(query, (range) => searchRequests(db, queue, query, range), cursorOf)
+        : readPage(query, (range) => listRequests(db, queue, query.status, range), byNumber));
       return { ...page, items: await requestViews(queueContext, page.items) };
     },
-  );
+  });
 
-  api.get(
-    `${REQUESTS}/:n`,
-    {
-      config: { role: 'read' },
-      schema: { summary: 'Read a request', params: Numbered, response: { 200: RequestView } },
-    },
-    async ({ params }) =>
-      fullRequestView(queueNamed(context, params.queue), await requestAt(context, params)),
-  );
+  api.get(`${REQUESTS}/:n`, {
+    config: { role: 'read' },
+    schema: { summary: 'Read a request', params: Numbered, response: { 200: RequestView } },
+    handler: async ({ queueContext, params: { n } }) =>
+      fullRequestView(queueContext, await requestAt(queueContext, n)),
+  });
 
-  api.post(
-    `${REQUESTS}/:n/cancel`,
-    {
-      config: { role: 'submit' },
-      schema: {
-        summary: 'Cancel a request; a push already under way wins',
-        params: Numbered,
-        body: WithReason,
-        response: { 200: RequestView },
-      },
+  api.post(`${REQUESTS}/:n/cancel`, {
+    config: { role: 'submit' },
+    schema: {
+      summary: 'Cancel a request; a push already under way wins',
+      params: Numbered,
+      body: WithReason,
+      response: { 200: RequestView },
     },
-    async ({ params, body, actor }) => {
-      const queueContext = queueNamed(context, params.queue);
-      await cancel(queueContext, (await requestAt(context, params)).n, actor, body?.reason);
-      return fullRequestView(queueContext, await onceConcluded(context, params));
+    async handler({ queueContext, params: { n }, body, actor }) {
+      await cancel(queueContext, (await requestAt(queueContext, n)).n, actor, body?.reason);
+      return fullRequestView(queueContext, await onceConcluded(context, queueContext, n));
     },
-  );
+  });
 
-  api.post(
-    `${REQUESTS}/:n/retry`,
-    {
-      config: { role: 'submit' },
-      schema: {
-        summary: "Submit an ended request's changes again, as they stand now",
-        params: Numbered,
-        body: WithReason,
-        response: accepted,
-      },
+  api.post(`${REQUESTS}/:n/retry`, {
+    config: { role: 'submit' },
+    schema: {
+      summary: "Submit an ended request's changes again, as they stand now",
+      params: Numbered,
+      body: WithReason,
+      response: accepted,
     },
-    async ({ params, body, actor }, reply) => {
-      const queueContext = queueNamed(context, params.queue);
-      const { request, created } = await retry(queueContext, await requestAt(context, params), {
-        ...body,
-        actor,
-      });
+    async handler({ queueContext, params: { n }, body, actor }, reply) {
+      const ended = await requestAt(queueContext, n);
+      const { request, created } = await retry(queueContext, ended, { ...body, actor });
       return reply.status(created ? 201 : 200).send(await fullRequestView(queueContext, request));
     },
-  );
+  });
 
-  api.patch(
-    `${REQUESTS}/:n`,
-    {
-      config: { role: 'submit' },
-      schema: {
-        summary: "Change a waiting request's priority",
-        params: Numbered,
-        body: z.strictObject({ priority: Priority, reason: Why.optional() }),
-        response: { 200: RequestView },
-      },
+  api.patch(`${REQUESTS}/:n`, {
+    config: { role: 'submit' },
+    schema: {
+      summary: "Change a waiting request's priority",
+      params: Numbered,
+      body: z.strictObject({ priority: Priority, reason: Why.optional() }),
+      response: { 200: RequestView },
     },
-    async ({ params, body: { priority, reason }, actor }) => {
-      const queueContext = queueNamed(context, params.queue);
-      await setPriority(queueContext, (await requestAt(context, params)).n, priority, { actor, reason });
-      return fullRequestView(queueContext, await requestAt(context, params));
+    async handler({ queueContext, params: { n }, body: { priority, reason }, actor }) {
+      await setPriority(queueContext, (await requestAt(queueContext, n)).n, priority, { actor, reason });
+      return fullRequestView(queueContext, await requestAt(queueContext, n));
     },
-  );
+  });
 
-  api.post(
-    `${REQUESTS}/:n/revert`,
-    {
-      config: { role: 'submit' },
-      schema: {
-        summary: 'Submit a request that undoes a landed one',
-        params: Numbered,
-        body: z.strictObject({ priority: Priority.optional(), reason: Why.optional() }).nullish(),
-        response: accepted,
-      },
+  api.post(`${REQUESTS}/:n/revert`, {
+    config: { role: 'submit' },
+    schema: {
+      summary: 'Submit a request that undoes a landed one',
+      params: Numbered,
+      body: z.strictObject({ priority: Priority.optional(), reason: Why.optional() }).nullish(),
+      response: accepted,
     },
-    async ({ params, body, actor }, reply) => {
-      const queueContext = queueNamed(context, params.queue);
-      const { request, created } = await revert(
-        queueContext,
-        { request: (await requestAt(context, params)).n },
-        {
-          ...body,
-          actor,
-        },
-      );
+    async handler({ queueContext, params: { n }, body, actor }, reply) {
+      const landed = await requestAt(queueContext, n);
+      const { request, created } = await revert(queueContext, { request: landed.n }, { ...body, actor });
       return reply.status(created ? 201 : 200).send(await fullRequestView(queueContext, request));
     },
-  );
+  });
 };

@@ -35,19 +35,16 @@ export const signInRoutes: Routes = async (api, context) => {
   const searchOf = ({ url }: FastifyRequest): URLSearchParams =>
     new URL(url, 'http://localhost').searchParams;
 
-  api.get(
-    SIGN_IN,
-    {
-      config: { role: 'public' },
-      schema: { summary: 'Say how people sign in', response: { 200: ProviderView } },
-    },
-    (request) => {
+  api.get(SIGN_IN, {
+    config: { role: 'public' },
+    schema: { summary: 'Say how people sign in', response: { 200: ProviderView } },
+    handler(request) {
       const { signIn } = context.config;
       return {
         provider: signIn ? { name: providerName(signIn), url: `${homeOf(request)}${SIGN_IN}/start` } : null,
       };
     },
-  );
+  });
 
   api.get(`${SIGN_IN}/start`, FOR_BROWSERS, async (request, reply) => {
     const [home, next] = [homeOf(request), searchOf(request).get('next') ?? ''];
@@ -80,21 +77,18 @@ export const signInRoutes: Routes = async (api, context) => {
     }
   });
 
-  api.post(
-    '/v1/logins',
-    {
-      config: { role: 'read' },
-      schema: {
-        summary: "Give a waiting `landq login` a session with the caller's rights",
-        body: z.strictObject({
-          hash: z.string().regex(/^[0-9a-f]{64}$/, 'is not from a link of `landq login`'),
-        }),
-        response: { 201: CallerView },
-      },
+  api.post('/v1/logins', {
+    config: { role: 'read' },
+    schema: {
+      summary: "Give a waiting `landq login` a session with the caller's rights",
+      body: z.strictObject({
+        hash: z.string().regex(/^[0-9a-f]{64}$/, 'is not from a link of `landq login`'),
+      }),
+      response: { 201: CallerView },
     },
-    async (request, reply) => {
+    async handler(request, reply) {
       await approveLogin(context.db, bearerOf(request), request.body.hash);
       return reply.status(201).send(request.caller);
     },
-  );
+  });
 };
