@@ -2,6 +2,7 @@ import { ActionKind } from '@landq/contracts';
 import { forceIndex, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
 import { type PageRange, query, readAll } from '../query';
+import { defineTable } from '../table';
 
 /** Something that a person did to a queue or a request. It is kept for good. */
 const Columns = z.object({
@@ -23,14 +24,15 @@ declare module '../query' {
   }
 }
 
+const table = defineTable('actions', Columns);
+
 const MAX_SHOWN = 1_000;
 
 const select = (db: Sql, queue: string, index: string) =>
   query(db).selectFrom(forceIndex('actions', index)).selectAll().where('queue', '=', queue);
 
-export async function insertAction(db: Sql, action: Omit<ActionRow, 'id'>): Promise<void> {
-  await query(db).insertInto('actions').values(action).execute();
-}
+export const insertAction = (db: Sql, action: Omit<ActionRow, 'id'>): Promise<void> =>
+  table.insert(db, [action]);
 
 /** With `request`, it lists only the actions on that request. */
 export function listActions(

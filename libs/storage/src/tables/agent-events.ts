@@ -2,6 +2,7 @@ import { Actor, AgentEventBody } from '@landq/contracts';
 import { deleteInSteps, json, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
 import { query, readAll } from '../query';
+import { defineTable } from '../table';
 
 const Columns = z.object({
   queue: z.string(),
@@ -18,12 +19,9 @@ declare module '../query' {
   }
 }
 
-export async function insertAgentEvents(db: Sql, events: AgentEventRow[]): Promise<void> {
-  await query(db)
-    .insertInto('agentEvents')
-    .values(events.map((event) => Columns.encode(event)))
-    .execute();
-}
+const table = defineTable('agentEvents', Columns);
+
+export const insertAgentEvents = table.insert;
 
 /** The events with numbers from `after + 1` to `upTo`, in order. */
 export const listAgentEvents = (
@@ -34,13 +32,7 @@ export const listAgentEvents = (
 ): Promise<AgentEventRow[]> =>
   readAll(
     Columns,
-    query(db)
-      .selectFrom('agentEvents')
-      .selectAll()
-      .where('queue', '=', queue)
-      .where('seq', '>', after)
-      .where('seq', '<=', upTo)
-      .orderBy('seq'),
+    table.select(db, { queue }).where('seq', '>', after).where('seq', '<=', upTo).orderBy('seq'),
   );
 
 export const deleteOldAgentEvents = (db: Sql, queue: string, before: number): Promise<void> =>

@@ -1,7 +1,8 @@
 import { Enqueued, SendResult } from '@landq/contracts';
 import { deleteInSteps, json, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
-import { type Key, query, readOne } from '../query';
+import { type Key, query } from '../query';
+import { defineTable } from '../table';
 
 /** Records that something was done for an agent, so that a repeat of the call returns the first result. */
 const Columns = z.object({
@@ -20,22 +21,16 @@ declare module '../query' {
   }
 }
 
-export async function insertAgentReceipt(db: Sql, receipt: AgentReceiptRow): Promise<void> {
-  await query(db).insertInto('agentReceipts').values(Columns.encode(receipt)).execute();
-}
+const table = defineTable('agentReceipts', Columns);
+
+export const insertAgentReceipt = (db: Sql, receipt: AgentReceiptRow): Promise<void> =>
+  table.insert(db, [receipt]);
 
 export const findAgentReceipt = (
   db: Sql,
   { queue, n }: Key,
   occasion: string,
-): Promise<AgentReceiptRow | undefined> =>
-  readOne(
-    Columns,
-    query(db)
-      .selectFrom('agentReceipts')
-      .selectAll()
-      .where((eb) => eb.and({ queue, agent: n, occasion })),
-  );
+): Promise<AgentReceiptRow | undefined> => table.find(db, { queue, agent: n, occasion });
 
 export const deleteOldAgentReceipts = (db: Sql, queue: string, before: number): Promise<void> =>
   deleteInSteps(

@@ -3,6 +3,7 @@ import { flag, json, type Sql, type TableOf } from '@landq/database';
 import { sql } from 'kysely';
 import { z } from 'zod';
 import { type Key, type PageRange, query, readAll, readOne } from '../query';
+import { defineTable } from '../table';
 
 /** One message in an agent's transcript. */
 const Columns = z.object({
@@ -26,18 +27,14 @@ declare module '../query' {
   }
 }
 
+const table = defineTable('agentRows', Columns);
+
 const select = (db: Sql, { queue, n }: Key) =>
   query(db)
     .selectFrom('agentRows')
     .where((eb) => eb.and({ queue, agent: n }));
 
-export async function insertTranscriptRows(db: Sql, rows: StoredRow[]): Promise<void> {
-  if (rows.length === 0) return;
-  await query(db)
-    .insertInto('agentRows')
-    .values(rows.map((row) => Columns.encode(row)))
-    .execute();
-}
+export const insertTranscriptRows = table.insert;
 
 export async function markRowsUnheard(
   db: Sql,

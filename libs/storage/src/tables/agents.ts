@@ -18,6 +18,7 @@ import {
 import type { ExpressionBuilder } from 'kysely';
 import { z } from 'zod';
 import { type Key, query, readAll, readOne, type Tables } from '../query';
+import { defineTable } from '../table';
 
 export type AgentKey = Key;
 
@@ -110,6 +111,8 @@ declare module '../query' {
   }
 }
 
+const table = defineTable('agents', Columns);
+
 const encode = encoderOf(Columns);
 const select = (db: Sql, queue: string) =>
   query(db)
@@ -129,59 +132,36 @@ const isOursOrFree = (owner: string) => (eb: ExpressionBuilder<Tables, 'agents'>
   return eb('owner', '=', owner).or(eb.not(eb.exists(validLease)));
 };
 
-export async function insertAgent(
+export const insertAgent = (
   db: Sql,
   agent: Pick<AgentRow, 'queue' | 'n' | 'name' | 'provider' | 'keyHash'>,
-): Promise<void> {
-  await query(db)
-    .insertInto('agents')
-    .values(encode({ ...agent, entries: [], reply: '', markers: {} }))
-    .execute();
-}
+): Promise<void> => table.insert(db, [{ ...agent, entries: [], reply: '', markers: {} }]);
 
-export async function updateAgent(
-  db: Sql,
-  { queue, n }: AgentKey,
-  changes: Partial<AgentRow>,
-): Promise<void> {
-  await query(db)
-    .updateTable('agents')
-    .set(encode(changes))
-    .where((eb) => eb.and({ queue, n }))
-    .execute();
-}
+export const updateAgent = (db: Sql, { queue, n }: AgentKey, changes: Partial<AgentRow>): Promise<void> =>
+  table.update(db, { queue, n }, changes);
 
 export const findAgentEvenIfDeleted = (db: Sql, { queue, n }: AgentKey): Promise<AgentRow | undefined> =>
-  readOne(
-    Columns,
-    query(db)
-      .selectFrom('agents')
-      .selectAll()
-      .where((eb) => eb.and({ queue, n })),
-  );
+  table.find(db, { queue, n });
 
 /** Removes a deleted agent with its transcript. The row goes last, so that this is done again after a crash. */
 export async function purgeAgent(db: Sql, { queue, n }: AgentKey): Promise<void> {
-  for (const table of ['agentRows', 'agentReceipts'] as const)
+  for (const other of ['agentRows', 'agentReceipts'] as const)
     await deleteInSteps(
       query(db)
-        .deleteFrom(table)
+        .deleteFrom(other)
         .where((eb) => eb.and({ queue, agent: n })),
     );
-  await query(db)
-    .deleteFrom('agents')
-    .where((eb) => eb.and({ queue, n, deleted: true }))
-    .execute();
+  await table.delete(db, { queue, n, deleted: true });
 }
 
 export const findAgent = (db: Sql, { queue, n }: AgentKey): Promise<AgentRow | undefined> =>
-  readOne(Columns, select(db, queue).selectAll().where('n', '=', n));
+  table.find(db, { queue, n, deleted: false });
 
 export const lockAgentRow = (tx: Tx, { queue, n }: AgentKey): Promise<AgentRow | undefined> =>
   readOne(Columns, select(tx, queue).selectAll().where('n', '=', n).forUpdate());
 
 export const findAgentByKeyHash = (db: Sql, queue: string, keyHash: string): Promise<AgentRow | undefined> =>
-  readOne(Columns, select(db, queue).selectAll().where('keyHash', '=', keyHash));
+  table.find(db, { queue, keyHash, deleted: false });
 
 const Summary = Columns.pick({
   queue: true,

@@ -2,6 +2,7 @@ import { QueueEventData } from '@landq/contracts';
 import { deleteInSteps, json, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
 import { query, readAll } from '../query';
+import { defineTable } from '../table';
 
 const Columns = z.object({
   queue: z.string(),
@@ -17,24 +18,12 @@ declare module '../query' {
   }
 }
 
-export async function insertEvents(db: Sql, events: EventRow[]): Promise<void> {
-  await query(db)
-    .insertInto('events')
-    .values(events.map((event) => Columns.encode(event)))
-    .execute();
-}
+const table = defineTable('events', Columns);
+
+export const insertEvents = table.insert;
 
 export const listEventsAfter = (db: Sql, queue: string, after: number, limit: number): Promise<EventRow[]> =>
-  readAll(
-    Columns,
-    query(db)
-      .selectFrom('events')
-      .selectAll()
-      .where('queue', '=', queue)
-      .where('seq', '>', after)
-      .orderBy('seq')
-      .limit(limit),
-  );
+  readAll(Columns, table.select(db, { queue }).where('seq', '>', after).orderBy('seq').limit(limit));
 
 export const deleteOldEvents = (db: Sql, queue: string, before: number): Promise<void> =>
   deleteInSteps(query(db).deleteFrom('events').where('queue', '=', queue).where('createdAt', '<', before));

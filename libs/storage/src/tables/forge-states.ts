@@ -1,6 +1,7 @@
 import { insertOnce, mustExist, serverNow, serverNowPlus, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
-import { query, readOne } from '../query';
+import { query } from '../query';
+import { defineTable } from '../table';
 
 const Columns = z.object({
   queue: z.string(),
@@ -27,6 +28,8 @@ declare module '../query' {
   }
 }
 
+const table = defineTable('forgeStates', Columns);
+
 const update = (db: Sql, queue: string) => query(db).updateTable('forgeStates').where('queue', '=', queue);
 
 /** Adds the queue's row, unless it has one. */
@@ -35,18 +38,16 @@ export async function createForgeState(db: Sql, queue: string, now: number): Pro
 }
 
 export const findForgeState = (db: Sql, queue: string): Promise<ForgeStateRow | undefined> =>
-  readOne(Columns, query(db).selectFrom('forgeStates').selectAll().where('queue', '=', queue));
+  table.find(db, { queue });
 
 export const getForgeState = async (db: Sql, queue: string): Promise<ForgeStateRow> =>
   mustExist(await findForgeState(db, queue), 'forge_states', queue);
 
-export async function updateForgeState(
+export const updateForgeState = (
   db: Sql,
   queue: string,
   changes: Partial<Pick<ForgeStateRow, 'readUpTo' | 'polledAt' | 'fault' | 'hookedAt' | 'callsLeft'>>,
-): Promise<void> {
-  await update(db, queue).set(changes).execute();
-}
+): Promise<void> => table.update(db, { queue }, changes);
 
 /** Takes the lease. Returns false if another owner holds it. */
 export async function claimForgeLease(db: Sql, queue: string, owner: string, ms: number): Promise<boolean> {
@@ -67,6 +68,5 @@ export async function renewForgeLease(db: Sql, queue: string, owner: string, ms:
   return numUpdatedRows > 0;
 }
 
-export async function releaseForgeLease(db: Sql, queue: string, owner: string): Promise<void> {
-  await update(db, queue).set({ leaseUntil: 0 }).where('owner', '=', owner).execute();
-}
+export const releaseForgeLease = (db: Sql, queue: string, owner: string): Promise<void> =>
+  table.update(db, { queue, owner }, { leaseUntil: 0 });

@@ -1,7 +1,8 @@
 import { PauseKind } from '@landq/contracts';
-import { deleteInSteps, encoderOf, json, type Sql, type TableOf } from '@landq/database';
+import { deleteInSteps, json, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
 import { query, readAll } from '../query';
+import { defineTable } from '../table';
 
 /** Each plan works these out afresh. Their rows only record how long they lasted. */
 export const ObservedKind = z.enum(['weekly-freeze', 'red-target', 'outage']);
@@ -36,11 +37,9 @@ declare module '../query' {
   }
 }
 
-const encode = encoderOf(Columns);
+const table = defineTable('holds', Columns);
 
-export async function insertHold(db: Sql, hold: NewHold): Promise<void> {
-  await query(db).insertInto('holds').values(encode(hold)).execute();
-}
+export const insertHold = (db: Sql, hold: NewHold): Promise<void> => table.insert(db, [hold]);
 
 export async function liftHolds(db: Sql, holds: HoldRow[], liftedAt: number): Promise<void> {
   const ids = holds.map(({ id }) => id);
@@ -48,11 +47,7 @@ export async function liftHolds(db: Sql, holds: HoldRow[], liftedAt: number): Pr
 }
 
 const selectEndingAfter = (db: Sql, queue: string, time: number) =>
-  query(db)
-    .selectFrom('holds')
-    .selectAll()
-    .where('queue', '=', queue)
-    .where((eb) => eb('endsAt', 'is', null).or('endsAt', '>', time));
+  table.select(db, { queue }).where((eb) => eb('endsAt', 'is', null).or('endsAt', '>', time));
 
 /** The holds that are in force or still to come, oldest first. */
 export const listOpenHolds = (db: Sql, queue: string, now: number): Promise<HoldRow[]> =>

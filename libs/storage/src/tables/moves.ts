@@ -1,6 +1,7 @@
 import { deleteInSteps, flag, json, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
 import { query, readAll, readOne } from '../query';
+import { defineTable } from '../table';
 
 /** One step of the target: a batch that landed, or a direct push. */
 const Columns = z.object({
@@ -22,25 +23,25 @@ declare module '../query' {
   }
 }
 
-const select = (db: Sql, queue: string) =>
-  query(db).selectFrom('moves').selectAll().where('queue', '=', queue);
+const table = defineTable('moves', Columns);
 
-export async function insertMoves(db: Sql, moves: MoveRow[]): Promise<void> {
-  await query(db)
-    .insertInto('moves')
-    .values(moves.map((move) => Columns.encode(move)))
-    .execute();
-}
+export const insertMoves = table.insert;
 
 export const listMovesAfter = (db: Sql, queue: string, version: number): Promise<MoveRow[]> =>
-  readAll(Columns, select(db, queue).where('version', '>', version).orderBy('version'));
+  readAll(Columns, table.select(db, { queue }).where('version', '>', version).orderBy('version'));
 
 /** The last `limit` moves up to `version`, newest first. */
 export const listLatestMoves = (db: Sql, queue: string, version: number, limit: number): Promise<MoveRow[]> =>
-  readAll(Columns, select(db, queue).where('version', '<=', version).orderBy('version', 'desc').limit(limit));
+  readAll(
+    Columns,
+    table.select(db, { queue }).where('version', '<=', version).orderBy('version', 'desc').limit(limit),
+  );
 
 export const findLastLandedMove = (db: Sql, queue: string): Promise<MoveRow | undefined> =>
-  readOne(Columns, select(db, queue).where('batch', 'is not', null).orderBy('version', 'desc').limit(1));
+  readOne(
+    Columns,
+    table.select(db, { queue }).where('batch', 'is not', null).orderBy('version', 'desc').limit(1),
+  );
 
 export const deleteOldMoves = (db: Sql, queue: string, before: number, belowVersion: number): Promise<void> =>
   deleteInSteps(

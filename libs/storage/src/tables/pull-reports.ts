@@ -1,6 +1,7 @@
 import { flag, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
 import { query, readAll } from '../query';
+import { defineTable } from '../table';
 
 /** What landq's comment and status on a pull request last said. */
 const Columns = z.object({
@@ -24,17 +25,13 @@ declare module '../query' {
   }
 }
 
-export async function updatePullReport(
+const table = defineTable('pullReports', Columns);
+
+export const updatePullReport = (
   db: Sql,
   { queue, pull }: PullReportRow,
   changes: Partial<PullReportRow>,
-): Promise<void> {
-  await query(db)
-    .updateTable('pullReports')
-    .set(changes)
-    .where((eb) => eb.and({ queue, pull }))
-    .execute();
-}
+): Promise<void> => table.update(db, { queue, pull }, changes);
 
 /**
  * The reports of the pull requests that have an unsettled request or a reply due, least recently written first.
@@ -60,11 +57,7 @@ export async function ensureDuePullReports(db: Sql, queue: string): Promise<Pull
     .values(pulls.map((pull) => ({ queue, pull, updatedAt: 0 })))
     .onDuplicateKeyUpdate((eb) => ({ pull: eb.ref('pull') }))
     .execute();
-  const reports = query(db)
-    .selectFrom('pullReports')
-    .selectAll()
-    .where('queue', '=', queue)
-    .where('pull', 'in', pulls);
+  const reports = table.select(db, { queue }).where('pull', 'in', pulls);
   return readAll(Columns, reports.orderBy('updatedAt').orderBy('pull'));
 }
 

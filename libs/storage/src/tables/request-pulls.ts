@@ -1,6 +1,7 @@
-import { encoderOf, flag, json, type Sql, type TableOf } from '@landq/database';
+import { flag, json, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
 import { query, readAll } from '../query';
+import { defineTable } from '../table';
 import { findChangesBySha } from './request-changes';
 
 /** Links a request to one of its pull requests. */
@@ -30,24 +31,15 @@ declare module '../query' {
   }
 }
 
-const select = (db: Sql, queue: string) =>
-  query(db).selectFrom('requestPulls').selectAll().where('queue', '=', queue);
+const table = defineTable('requestPulls', Columns);
 
-export async function insertRequestPulls(db: Sql, links: LinkKey[]): Promise<void> {
-  if (links.length > 0) await query(db).insertInto('requestPulls').values(links).execute();
-}
+export const insertRequestPulls = table.insert;
 
-export async function updateRequestPull(
+export const updateRequestPull = (
   db: Sql,
   { queue, pull, request }: LinkKey,
   changes: Partial<Omit<RequestPullRow, keyof LinkKey>>,
-): Promise<void> {
-  await query(db)
-    .updateTable('requestPulls')
-    .set(encoderOf(Columns)(changes))
-    .where((eb) => eb.and({ queue, pull, request }))
-    .execute();
-}
+): Promise<void> => table.update(db, { queue, pull, request }, changes);
 
 export async function touchRequestPulls(
   db: Sql,
@@ -64,14 +56,14 @@ export async function touchRequestPulls(
 
 /** The links whose request is in flight, or has ended without the forge being told yet. */
 export const listUnsettledRequestPulls = (db: Sql, queue: string): Promise<RequestPullRow[]> =>
-  readAll(Columns, select(db, queue).where('settledAt', 'is', null));
+  readAll(Columns, table.select(db, { queue }).where('settledAt', 'is', null));
 
 /** Every link of these pull requests, oldest request first. */
 export const listRequestPulls = (db: Sql, queue: string, pulls: number[]): Promise<RequestPullRow[]> =>
-  readAll(Columns, select(db, queue).where('pull', 'in', pulls).orderBy('request'));
+  readAll(Columns, table.select(db, { queue }).where('pull', 'in', pulls).orderBy('request'));
 
 export const listOldRequestPulls = (db: Sql, queue: string, before: number): Promise<RequestPullRow[]> =>
-  readAll(Columns, select(db, queue).where('settledAt', '<', before).limit(200));
+  readAll(Columns, table.select(db, { queue }).where('settledAt', '<', before).limit(200));
 
 export async function deleteRequestPulls(db: Sql, queue: string, links: LinkKey[]): Promise<void> {
   await query(db)

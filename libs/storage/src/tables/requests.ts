@@ -14,6 +14,7 @@ import { encoderOf, flag, forceIndex, json, mustExist, type Sql, type TableOf } 
 import { z } from 'zod';
 import { hashOf } from '../hash';
 import { type Key, type PageRange, query, readAll, readOne, readPageByStatus } from '../query';
+import { defineTable } from '../table';
 
 export const PinnedChange = z.object({
   /** The name as the submitter wrote it. */
@@ -102,35 +103,26 @@ declare module '../query' {
   }
 }
 
+const table = defineTable('requests', Columns);
+
 const encode = encoderOf(Columns);
 const select = (db: Sql, queue: string, index?: string) =>
   query(db)
     .selectFrom(index ? forceIndex('requests', index) : 'requests')
     .where('queue', '=', queue);
 
-export async function insertRequests(db: Sql, requests: RequestRow[]): Promise<void> {
-  await query(db)
-    .insertInto('requests')
-    .values(requests.map((request) => Columns.encode(request)))
-    .execute();
-}
+export const insertRequests: (db: Sql, requests: RequestRow[]) => Promise<void> = table.insert;
 
 /** A final status comes with its time, so that the row stays one of the states above. */
 type StatusChange =
   | { status?: z.output<typeof InFlight>['status']; endedAt?: never }
   | Pick<EndedRequest, 'status' | 'endedAt'>;
 
-export async function updateRequest(
+export const updateRequest = (
   db: Sql,
   { queue, n }: Key,
   changes: Partial<Omit<Values, 'status' | 'endedAt'>> & StatusChange,
-): Promise<void> {
-  await query(db)
-    .updateTable('requests')
-    .set(encode<Partial<Values>>(changes))
-    .where((eb) => eb.and({ queue, n }))
-    .execute();
-}
+): Promise<void> => table.update(db, { queue, n }, changes);
 
 export const findRequest = (db: Sql, queue: string, n: number): Promise<RequestRow | undefined> =>
   readOne(Row, select(db, queue).selectAll().where('n', '=', n));

@@ -1,6 +1,7 @@
 import { flag, insertOnce, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
-import { query, readOne } from '../query';
+import { query } from '../query';
+import { defineTable } from '../table';
 
 /** A browser's session. It has the rights of the token or sign-in that it was made from, and ends when that does. */
 const Columns = z.object({
@@ -18,12 +19,14 @@ declare module '../query' {
   }
 }
 
+const table = defineTable('sessions', Columns);
+
 /** Returns false if there is one with that hash. */
 export const insertSession = (db: Sql, session: SessionRow): Promise<boolean> =>
   insertOnce(db, query(db).insertInto('sessions').values(session));
 
 export const findSession = (db: Sql, hash: string): Promise<SessionRow | undefined> =>
-  readOne(Columns, query(db).selectFrom('sessions').selectAll().where('hash', '=', hash));
+  table.find(db, { hash });
 
 /** Turns a sign-in code into a session. Returns false if the code is unknown, used or expired. */
 export async function redeemSignInCode(
@@ -40,9 +43,7 @@ export async function redeemSignInCode(
   return numUpdatedRows > 0;
 }
 
-export async function deleteSession(db: Sql, hash: string): Promise<void> {
-  await query(db).deleteFrom('sessions').where('hash', '=', hash).execute();
-}
+export const deleteSession = (db: Sql, hash: string): Promise<void> => table.delete(db, { hash });
 
 export async function deleteExpiredSessions(db: Sql): Promise<void> {
   await query(db).deleteFrom('sessions').where('expiresAt', '<', Date.now()).execute();

@@ -1,7 +1,8 @@
 import { Role } from '@landq/contracts';
-import { encoderOf, json, type Sql, type TableOf } from '@landq/database';
+import { json, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
-import { query, readOne } from '../query';
+import { query } from '../query';
+import { defineTable } from '../table';
 
 /** One sign-in of a person through the provider. Their sessions name its ID where others name a token's hash. */
 const Columns = z.object({
@@ -24,19 +25,17 @@ declare module '../query' {
   }
 }
 
-export async function insertSignIn(db: Sql, signIn: SignInRow): Promise<void> {
-  await query(db).insertInto('signIns').values(Columns.encode(signIn)).execute();
-}
+const table = defineTable('signIns', Columns);
 
-export const findSignIn = (db: Sql, id: string): Promise<SignInRow | undefined> =>
-  readOne(Columns, query(db).selectFrom('signIns').selectAll().where('id', '=', id));
+export const insertSignIn = (db: Sql, signIn: SignInRow): Promise<void> => table.insert(db, [signIn]);
 
-export async function updateSignIn(db: Sql, id: string, changes: Partial<SignInRow>): Promise<void> {
-  await query(db).updateTable('signIns').set(encoderOf(Columns)(changes)).where('id', '=', id).execute();
-}
+export const findSignIn = (db: Sql, id: string): Promise<SignInRow | undefined> => table.find(db, { id });
+
+export const updateSignIn = (db: Sql, id: string, changes: Partial<SignInRow>): Promise<void> =>
+  table.update(db, { id }, changes);
 
 export async function deleteSignIn(db: Sql, id: string): Promise<void> {
-  await query(db).deleteFrom('signIns').where('id', '=', id).execute();
+  await table.delete(db, { id });
   await query(db).deleteFrom('sessions').where('tokenHash', '=', id).execute();
 }
 

@@ -1,6 +1,7 @@
 import { mustExist, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
-import { query, readOne } from '../query';
+import { query } from '../query';
+import { defineTable } from '../table';
 
 /** Where stovepipe stands on one queue. Commit numbers refer to `target_commits`. */
 const Columns = z.object({
@@ -31,7 +32,7 @@ declare module '../query' {
   }
 }
 
-const update = (db: Sql, queue: string) => query(db).updateTable('stovepipes').where('queue', '=', queue);
+const table = defineTable('stovepipes', Columns);
 
 /** Adds the queue's row. If it has one, the promotion is forgotten, since the config may now name another branch. */
 export async function createOrResetStovepipe(db: Sql, queue: string): Promise<void> {
@@ -43,24 +44,14 @@ export async function createOrResetStovepipe(db: Sql, queue: string): Promise<vo
 }
 
 export const findStovepipe = (db: Sql, queue: string): Promise<StovepipeRow | undefined> =>
-  readOne(Columns, query(db).selectFrom('stovepipes').selectAll().where('queue', '=', queue));
+  table.find(db, { queue });
 
 export const getStovepipe = async (db: Sql, queue: string): Promise<StovepipeRow> =>
   mustExist(await findStovepipe(db, queue), 'stovepipes', queue);
 
-export async function updateStovepipe(db: Sql, queue: string, changes: Partial<StovepipeRow>): Promise<void> {
-  await update(db, queue).set(changes).execute();
-}
+export const updateStovepipe = (db: Sql, queue: string, changes: Partial<StovepipeRow>): Promise<void> =>
+  table.update(db, { queue }, changes);
 
 /** Records how promoting `green` went, unless the bookmark has moved on. `note` is null if it succeeded. */
-export async function recordPromotion(
-  db: Sql,
-  queue: string,
-  green: string,
-  note: string | null,
-): Promise<void> {
-  await update(db, queue)
-    .set({ promoted: note ? null : green, promoteNote: note })
-    .where('green', '=', green)
-    .execute();
-}
+export const recordPromotion = (db: Sql, queue: string, green: string, note: string | null): Promise<void> =>
+  table.update(db, { queue, green }, { promoted: note ? null : green, promoteNote: note });

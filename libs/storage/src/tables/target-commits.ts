@@ -2,6 +2,7 @@ import { Verdict } from '@landq/contracts';
 import { deleteInSteps, encoderOf, flag, json, mustExist, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
 import { type Key, type PageRange, query, readAll, readOne } from '../query';
+import { defineTable } from '../table';
 
 const Scopes = json(z.array(z.string()));
 
@@ -49,50 +50,39 @@ declare module '../query' {
   }
 }
 
+const table = defineTable('targetCommits', Columns);
+
 const encode = encoderOf(Columns);
-const select = (db: Sql, queue: string) =>
-  query(db).selectFrom('targetCommits').selectAll().where('queue', '=', queue);
-const selectDecided = (db: Sql, queue: string) => select(db, queue).where('verdict', 'is not', null);
+const selectDecided = (db: Sql, queue: string) =>
+  table.select(db, { queue }).where('verdict', 'is not', null);
 
-async function update(db: Sql, { queue, n }: Key, changes: Partial<Values>): Promise<void> {
-  await query(db)
-    .updateTable('targetCommits')
-    .set(encode(changes))
-    .where((eb) => eb.and({ queue, n }))
-    .execute();
-}
+export const insertCommits = (db: Sql, commits: (NewCommit & Key & { createdAt: number })[]): Promise<void> =>
+  table.insert(db, commits);
 
-export async function insertCommits(
+export const updateCommit = (
   db: Sql,
-  commits: (NewCommit & Key & { createdAt: number })[],
-): Promise<void> {
-  if (commits.length > 0) await query(db).insertInto('targetCommits').values(commits).execute();
-}
-
-export const updateCommit: (
-  db: Sql,
-  commit: Key,
+  { queue, n }: Key,
   changes: Partial<Pick<Values, 'redScopes' | 'culprit'>>,
-) => Promise<void> = update;
+): Promise<void> => table.update(db, { queue, n }, changes);
 
 export async function decideCommit(
   db: Sql,
   commit: CommitRow,
   decision: Pick<DecidedCommit, 'verdict' | 'validation' | 'covers' | 'redScopes' | 'culprit' | 'decidedAt'>,
 ): Promise<DecidedCommit> {
-  await update(db, commit, decision);
+  await table.update(db, { queue: commit.queue, n: commit.n }, decision);
   return { ...commit, ...decision };
 }
 
 export const getCommit = async (db: Sql, queue: string, n: number): Promise<CommitRow> =>
-  mustExist(await readOne(Row, select(db, queue).where('n', '=', n)), 'target_commits', queue, n);
+  mustExist(await readOne(Row, table.select(db, { queue }).where('n', '=', n)), 'target_commits', queue, n);
 
 export const getDecidedCommit = async (db: Sql, queue: string, n: number): Promise<DecidedCommit> =>
   mustExist(await readOne(Decided, selectDecided(db, queue).where('n', '=', n)), 'target_commits', queue, n);
 
 /** The commits from number `from` on, oldest first. */
 export const listCommitsFrom = (db: Sql, queue: string, from: number): Promise<CommitRow[]> =>
-  readAll(Row, select(db, queue).where('n', '>=', from).orderBy('n'));
+  readAll(Row, table.select(db, { queue }).where('n', '>=', from).orderBy('n'));
 
 /** The commits from number `from` on that have a verdict, newest first. */
 export const listVerdictsFrom = (db: Sql, queue: string, from: number): Promise<DecidedCommit[]> =>

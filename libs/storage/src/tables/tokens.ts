@@ -1,7 +1,8 @@
 import { Role } from '@landq/contracts';
 import { insertOnce, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
-import { query, readAll, readOne } from '../query';
+import { query, readAll } from '../query';
+import { defineTable } from '../table';
 
 const Columns = z.object({
   name: z.string(),
@@ -20,24 +21,22 @@ declare module '../query' {
   }
 }
 
-const select = (db: Sql) => query(db).selectFrom('tokens').selectAll();
+const table = defineTable('tokens', Columns);
 
 /** Returns false if the name is taken. */
 export const insertToken = (db: Sql, token: TokenRow): Promise<boolean> =>
   insertOnce(db, query(db).insertInto('tokens').values(token));
 
-export const listTokenRows = (db: Sql): Promise<TokenRow[]> => readAll(Columns, select(db).orderBy('name'));
+export const listTokenRows = (db: Sql): Promise<TokenRow[]> =>
+  readAll(Columns, table.select(db, {}).orderBy('name'));
 
 export const findTokenByName = (db: Sql, name: string): Promise<TokenRow | undefined> =>
-  readOne(Columns, select(db).where('name', '=', name));
+  table.find(db, { name });
 
 export const findTokenByHash = (db: Sql, hash: string): Promise<TokenRow | undefined> =>
-  readOne(Columns, select(db).where('hash', '=', hash));
+  table.find(db, { hash });
 
-export async function markTokenUsed(db: Sql, name: string, lastUsedAt: number): Promise<void> {
-  await query(db).updateTable('tokens').set({ lastUsedAt }).where('name', '=', name).execute();
-}
+export const markTokenUsed = (db: Sql, name: string, lastUsedAt: number): Promise<void> =>
+  table.update(db, { name }, { lastUsedAt });
 
-export async function deleteToken(db: Sql, hash: string): Promise<void> {
-  await query(db).deleteFrom('tokens').where('hash', '=', hash).execute();
-}
+export const deleteToken = (db: Sql, hash: string): Promise<void> => table.delete(db, { hash });
