@@ -1,7 +1,4 @@
-import type { ForgeConfig } from '@landq/config';
-import { type Client, createClient } from '../http/client';
-
-type Params = Record<string, unknown>;
+import { type Params, RepoApi } from '../http/repo-api';
 
 export interface RawBranch {
   protected: boolean;
@@ -26,31 +23,14 @@ export interface RawReview {
   submitted_at: string;
 }
 
-/**
- * Calls Gitea's API, which is similar enough to GitHub's to use the same client. A path is relative to the
- * repository, or to the root of the API if it starts with `//`.
- */
-export class GiteaApi {
-  private readonly client: Client;
-
-  constructor(
-    private readonly config: ForgeConfig,
-    header: () => Promise<string>,
-    timeoutMs: number,
-  ) {
-    this.client = createClient(`${config.url}/api/v1`, { header }, timeoutMs);
-  }
-
-  async call<Reply>(method: string, path: string, params: Params = {}): Promise<Reply> {
-    const url = path.startsWith('//') ? path.slice(1) : `/repos/${this.config.repo}${path}`;
-    return (await this.client.request(`${method} ${url}`, params)).data as Reply;
-  }
+export class GiteaApi extends RepoApi {
+  override readonly pageSizeParam = 'limit';
 
   /**
    * Reads pages until one is empty, because the server chooses the page size and some lists have no Link
    * header.
    */
-  async list<Item>(path: string, params: Params = {}): Promise<Item[]> {
+  override async list<Item>(path: string, params: Params = {}): Promise<Item[]> {
     const items: Item[] = [];
     for (let page = 1; ; page++) {
       const more = await this.call<Item[] | null>('GET', path, { ...params, page, limit: 50 });

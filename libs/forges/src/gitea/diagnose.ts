@@ -1,7 +1,8 @@
 import { expecting } from '../fault';
 import { needsSigning, ok, problem, warning } from '../findings';
 import type { Finding, Intent } from '../forge';
-import type { GiteaApi, RawBranch } from './api';
+import type { RepoApi } from '../http/repo-api';
+import type { RawBranch } from './api';
 import { readProtection } from './rules';
 
 interface RawRepository {
@@ -11,7 +12,7 @@ interface RawRepository {
 }
 
 async function checkPermissions(
-  api: GiteaApi,
+  api: RepoApi,
   login: string,
   { full_name, permissions }: RawRepository,
 ): Promise<Finding> {
@@ -39,7 +40,7 @@ async function checkPermissions(
       );
 }
 
-async function checkProtection(api: GiteaApi, login: string, { target, signs }: Intent): Promise<Finding[]> {
+async function checkProtection(api: RepoApi, login: string, { target, signs }: Intent): Promise<Finding[]> {
   const branch = await api.call<RawBranch>('GET', '/branches/{target}', { target });
   const findings = [
     branch.user_can_push
@@ -65,7 +66,7 @@ async function checkProtection(api: GiteaApi, login: string, { target, signs }: 
   return findings;
 }
 
-export async function diagnose(api: GiteaApi, login: string, intent: Intent): Promise<Finding[]> {
+export async function diagnose(api: RepoApi, login: string, intent: Intent): Promise<Finding[]> {
   const repository = await api.call<RawRepository>('GET', '');
   return [
     await checkPermissions(api, login, repository),

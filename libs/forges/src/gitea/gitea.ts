@@ -9,11 +9,10 @@ import {
   type RawComment,
   type RawIssue,
   type RawPull,
-  reviewTextsOf,
   sameLabel,
   stateOf,
-  statusBody,
 } from '../api-shapes';
+import { CommonCalls } from '../common-calls';
 import { expecting } from '../fault';
 import type {
   ChangeRequest,
@@ -23,17 +22,16 @@ import type {
   Forge,
   Intent,
   Labelling,
-  NewPull,
   Pull,
   PullChange,
   PullPast,
   Reviews,
-  Status,
   Webhook,
 } from '../forge';
+import { createClient } from '../http/client';
 import type { Rules } from '../rules';
 import { configuredToken } from '../secret';
-import { GiteaApi, type RawBranch, type RawReview } from './api';
+import { GiteaApi, type RawReview } from './api';
 import { diagnose } from './diagnose';
 import { readRules } from './rules';
 
@@ -60,22 +58,16 @@ const EVENTS = [
   'status',
 ];
 
-export class Gitea implements Forge {
+export class Gitea extends CommonCalls implements Forge {
   readonly noticesMerges = false;
   readonly passesSkippedChecks = false;
   readonly checksPushedCommits = false;
-  private readonly api: GiteaApi;
+  readonly gitAuthorization: () => Promise<string>;
 
-  constructor(
-    private readonly config: ForgeConfig,
-    private readonly env: NodeJS.ProcessEnv,
-    timeoutMs: number,
-  ) {
-    this.api = new GiteaApi(config, () => this.gitAuthorization(), timeoutMs);
-  }
-
-  async gitAuthorization(): Promise<string> {
-    return `token ${configuredToken(this.config, this.env)}`;
+  constructor(config: ForgeConfig, env: NodeJS.ProcessEnv, timeoutMs: number) {
+    const header = async (): Promise<string> => `token ${configuredToken(config, env)}`;
+    super(config, new GiteaApi(createClient(`${config.url}/api/v1`, { header }, timeoutMs), config.repo));
+    this.gitAuthorization = header;
   }
 
   async login(): Promise<string> {
@@ -83,22 +75,6 @@ export class Gitea implements Forge {
   }
 
   callsLeft = (): undefined => undefined;
-
-  async mayWrite(user: string): Promise<boolean> {
-    if (isTrustedBot(this.config, user)) return true;
-    const reply = await this.api
-      .call<{ permission: string }>('GET', '/collaborators/{user}/permission', { user })
-      .catch(expecting(404));
-    return ['owner', 'admin', 'write'].includes(reply?.permission ?? '');
-  }
-
-  async pull(number: number): Promise<Pull | undefined> {
-    const raw = await this.api.call<RawPull>('GET', `/pulls/${number}`).catch(expecting(404));
-    // A 404 may also mean that the token can no longer see the repository. This call throws in that case, so
-    // that the pull request is not taken to be gone.
-    if (!raw) await this.api.call('GET', '/pulls', { limit: 1 });
-    return raw && pullOf(raw);
-  }
 
   // Gitea has no rate limit, and lists pull requests slowly.
   async pulls(numbers: number[]): Promise<Map<number, Pull | undefined>> {
@@ -134,13 +110,6 @@ export class Gitea implements Forge {
     return pulls.filter((pull) => base === undefined || pull.base === base);
   }
 
-  async isProtected(branch: string): Promise<boolean> {
-    return Boolean(
-      (await this.api.call<RawBranch>('GET', '/branches/{branch}', { branch }).catch(expecting(404)))
-        ?.protected,
-    );
-  }
-
   rules(branch: string): Promise<Rules> {
     return readRules(this.api, branch);
   }
@@ -158,10 +127,6 @@ export class Gitea implements Forge {
           return [login, counts ? approves : null];
         }),
     );
-  }
-
-  async reviewTexts(pull: number): Promise<Comment[]> {
-    return reviewTextsOf(pull, await this.api.list<RawReview>(`/pulls/${pull}/reviews`));
   }
 
   async changeRequests(pull: number): Promise<ChangeRequest[]> {
@@ -185,14 +150,6 @@ export class Gitea implements Forge {
     return requests;
   }
 
-  async openPull(pull: NewPull): Promise<number> {
-    return (await this.api.call<RawPull>('POST', '/pulls', { ...pull })).number;
-  }
-
-  async retarget(pull: number, base: string): Promise<void> {
-    await this.api.call('PATCH', `/pulls/${pull}`, { base });
-  }
-
   async markMerged(pull: number, commit: string): Promise<boolean> {
     const merge = { Do: 'manually-merged', MergeCommitID: commit, delete_branch_after_merge: false };
     // 405 means either that it is merged already, or that the repository does not allow this.
@@ -200,30 +157,8 @@ export class Gitea implements Forge {
     return (await this.pull(pull))?.state === 'merged';
   }
 
-  async close(pull: number): Promise<void> {
-    await this.api.call('PATCH', `/pulls/${pull}`, { state: 'closed' });
-  }
-
-  async closeIssue(issue: number): Promise<void> {
-    const raw = await this.api.call<RawIssue>('GET', `/issues/${issue}`).catch(expecting(404));
-    if (raw?.state === 'open' && !raw.pull_request)
-      await this.api.call('PATCH', `/issues/${issue}`, { state: 'closed' });
-  }
-
-  async commentsSince(time: number): Promise<Comment[]> {
-    return (await this.api.list<RawComment>('/issues/comments', { since: isoSeconds(time) })).map(commentOf);
-  }
-
   async commentsOn(pull: number): Promise<Comment[]> {
     return (await this.api.call<RawComment[]>('GET', `/issues/${pull}/comments`)).map(commentOf);
-  }
-
-  async addComment(pull: number, body: string): Promise<number> {
-    return (await this.api.call<{ id: number }>('POST', `/issues/${pull}/comments`, { body })).id;
-  }
-
-  async editComment(id: number, body: string): Promise<void> {
-    await this.api.call('PATCH', `/issues/comments/${id}`, { body });
   }
 
   async lastLabelling(pull: number, label: string): Promise<Labelling | undefined> {
@@ -252,10 +187,6 @@ export class Gitea implements Forge {
       url: target_url.startsWith('/') ? new URL(target_url, this.config.url).href : target_url || undefined,
       summary: description,
     }));
-  }
-
-  async setStatus(sha: string, status: Status): Promise<void> {
-    await this.api.call('POST', `/statuses/${sha}`, statusBody(status));
   }
 
   // Gitea's statuses do not identify a job, and its API cannot cancel a run, so these three do nothing.

@@ -1,6 +1,7 @@
 import { expecting } from '../fault';
+import type { RepoApi } from '../http/repo-api';
 import { type Condition, needsPerson, type Rules, unknownRule, unknownSettings } from '../rules';
-import type { GiteaApi, RawBranch, RawReview } from './api';
+import type { RawBranch, RawReview } from './api';
 
 export interface RawProtection {
   require_signed_commits: boolean;
@@ -42,7 +43,7 @@ export function filePattern(glob: string): RegExp {
   return new RegExp(`^${source}$`, 'is');
 }
 
-const noProtectedFiles = (api: GiteaApi, branch: string, globs: string[]): Condition => ({
+const noProtectedFiles = (api: RepoApi, branch: string, globs: string[]): Condition => ({
   name: `no change to the protected files ${globs.join('; ')}`,
   async lackOf({ number }) {
     const files = await api.list<{ filename: string; previous_filename?: string }>(`/pulls/${number}/files`);
@@ -57,7 +58,7 @@ const noProtectedFiles = (api: GiteaApi, branch: string, globs: string[]): Condi
   },
 });
 
-const noOpenReviewRequests = (api: GiteaApi): Condition => ({
+const noOpenReviewRequests = (api: RepoApi): Condition => ({
   name: 'an answer to each review request',
   async lackOf({ number }) {
     const asked = (await api.list<RawReview>(`/pulls/${number}/reviews`))
@@ -70,14 +71,14 @@ const noOpenReviewRequests = (api: GiteaApi): Condition => ({
 });
 
 /** Gitea shows a protection in full only to an administrator. */
-export async function readProtection(api: GiteaApi, branch: RawBranch): Promise<RawProtection | undefined> {
+export async function readProtection(api: RepoApi, branch: RawBranch): Promise<RawProtection | undefined> {
   const name = branch.effective_branch_protection_name;
   // Others get an empty name, with which the call would list every protection.
   if (!name) return undefined;
   return api.call<RawProtection>('GET', '/branch_protections/{name}', { name }).catch(expecting(403, 404));
 }
 
-export async function readRules(api: GiteaApi, branch: string): Promise<Rules> {
+export async function readRules(api: RepoApi, branch: string): Promise<Rules> {
   const raw = await api.call<RawBranch>('GET', '/branches/{branch}', { branch });
   // If the protection names no checks, Gitea requires every status to pass.
   const named = raw.status_check_contexts?.length ? raw.status_check_contexts : ['*'];

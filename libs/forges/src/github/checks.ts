@@ -2,8 +2,8 @@ import { stateOf } from '../api-shapes';
 import { expecting } from '../fault';
 import type { Check } from '../forge';
 import type { Client } from '../http/client';
+import { PAGE_SIZE } from '../http/repo-api';
 import type { Repo } from './protection';
-import { PAGE_SIZE } from './throttling';
 
 /** A status names only its author's account, which for an App is its slug followed by `[bot]`. */
 async function appBehind(api: Client, login = ''): Promise<number | undefined> {

@@ -1,7 +1,7 @@
 import type { Endpoints } from '@octokit/types';
 import { expecting, isRefusal } from '../fault';
 import type { Client } from '../http/client';
-import { PAGE_SIZE } from './throttling';
+import { PAGE_SIZE } from '../http/repo-api';
 
 export type Repo = { owner: string; repo: string };
 

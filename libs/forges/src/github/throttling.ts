@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { CallError, Client } from '../http/client';
+import { PAGE_SIZE } from '../http/repo-api';
 
-export const PAGE_SIZE = 100;
 const WRITE_GAP_MS = 1_000;
 /**
  * This many writes may go at once. With one a second after that, the total stays within GitHub's 80 a minute.
