@@ -1,4 +1,4 @@
-import { AccessClient, listQueues, QueueClient } from '@landq/client';
+import { listQueues, QueueClient } from '@landq/client';
 import type { CallerView } from '@landq/contracts';
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useMemo } from 'react';
@@ -7,8 +7,8 @@ import { ActivityPage } from './activity/activity-page';
 import { AgentsPage } from './agents/agents-page';
 import { Empty, Loaded } from './components/states';
 import { Toasts } from './components/toasts';
-import { QueueContext } from './data/queue-context';
-import { connectionWith, useSession } from './data/session';
+import { CurrentQueueContext } from './data/current-queue';
+import { accessWith, connectionWith, useSession } from './data/session';
 import { DeadLettersPage } from './dead-letters/dead-letters-page';
 import { HistoryPage } from './history/history-page';
 import { InsightsPage } from './insights/insights-page';
@@ -33,7 +33,7 @@ function QueuePages({ queue, token, caller, queues }: Account & { queue: string 
     [token, queue, caller],
   );
   return (
-    <QueueContext value={currentQueue}>
+    <CurrentQueueContext value={currentQueue}>
       <Shell queues={queues}>
         <Switch>
           <Route path="/" component={QueuePage} />
@@ -51,7 +51,7 @@ function QueuePages({ queue, token, caller, queues }: Account & { queue: string 
           </Route>
         </Switch>
       </Shell>
-    </QueueContext>
+    </CurrentQueueContext>
   );
 }
 
@@ -62,10 +62,7 @@ function SignedIn({ token }: { token: string }): ReactNode {
     refetchInterval: ({ state }) => (state.status === 'error' ? 2_000 : 30_000),
     async queryFn(): Promise<Account> {
       const connection = connectionWith(token);
-      const [caller, queues] = await Promise.all([
-        new AccessClient(connection).caller(),
-        listQueues(connection),
-      ]);
+      const [caller, queues] = await Promise.all([accessWith(token).caller(), listQueues(connection)]);
       return { token, caller, queues: queues.map(({ name }) => name) };
     },
   });

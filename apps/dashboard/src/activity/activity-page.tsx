@@ -1,46 +1,25 @@
 import type { ActionView } from '@landq/contracts';
 import type { ReactNode } from 'react';
-import { Link } from 'wouter';
 import { PageHead } from '../components/layout';
 import { requestPath } from '../components/links';
 import { Paged } from '../components/paged';
+import { ListRow } from '../components/row';
 import { Empty } from '../components/states';
 import { Ago } from '../components/time';
 import { withLocalTimes } from '../format';
 import { ReloadAction } from './reload';
 
-export function ActionRow({
-  action: { actor, summary, reason, request, at },
-}: {
-  action: ActionView;
-}): ReactNode {
-  const content = (
-    <>
-      <span className="row-text">
-        <span>
-          <strong>
-            <bdi>{actor}</bdi>
-          </strong>{' '}
-          <bdi>{withLocalTimes(summary)}</bdi>
-        </span>
-        <span className="row-gist">{reason}</span>
-      </span>
-      <span className="row-times">
-        <Ago at={at} />
-      </span>
-    </>
+export function ActionRow({ action }: { action: ActionView }): ReactNode {
+  const { actor, summary, reason, request, at } = action;
+  const text = (
+    <span>
+      <strong>
+        <bdi>{actor}</bdi>
+      </strong>{' '}
+      <bdi>{withLocalTimes(summary)}</bdi>
+    </span>
   );
-  return (
-    <li>
-      {request ? (
-        <Link className="row" href={requestPath(request)}>
-          {content}
-        </Link>
-      ) : (
-        <div className="row">{content}</div>
-      )}
-    </li>
-  );
+  return <ListRow href={request && requestPath(request)} text={text} gist={reason} times={<Ago at={at} />} />;
 }
 
 export function ActivityPage(): ReactNode {

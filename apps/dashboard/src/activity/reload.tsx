@@ -3,11 +3,11 @@ import type { ReloadView } from '@landq/contracts';
 import { type ReactNode, useState } from 'react';
 import { Action, ReasonField, reasonIn } from '../components/action';
 import { cache } from '../data/cache';
-import { useQueueContext } from '../data/queue-context';
+import { useCurrentQueue } from '../data/current-queue';
 
 /** The first press checks the gateway's file and shows what would change. Only a confirmation puts it in force. */
 export function ReloadAction(): ReactNode {
-  const { connection } = useQueueContext().api;
+  const { connection } = useCurrentQueue().api;
   const [preview, setPreview] = useState<ReloadView>();
 
   async function check(): Promise<string | undefined> {

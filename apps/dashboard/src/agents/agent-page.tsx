@@ -1,13 +1,13 @@
 import type { RpcClient } from '@landq/client';
 import { type ReactNode, useEffect, useState } from 'react';
-import { RequestLink } from '../components/links';
-import { useLiveQuery } from '../data/queries';
-import { useQueueContext } from '../data/queue-context';
-import { useStore } from '../data/store';
 import { useAutoScroll } from '../components/auto-scroll';
 import { Card, Notice, PageHead } from '../components/layout';
+import { RequestLink } from '../components/links';
 import { Empty, Loaded } from '../components/states';
 import { Badge } from '../components/status';
+import { useCurrentQueue } from '../data/current-queue';
+import { useLiveQuery } from '../data/queries';
+import { useStore } from '../data/store';
 import { AgentActions } from './agent-actions';
 import { Composer } from './composer';
 import { LiveAgent, type OpenReply } from './live-agent';
@@ -76,7 +76,7 @@ function RequestInFlight({ id }: { id: string }): ReactNode {
 }
 
 export function AgentPage({ rpc, n }: { rpc: RpcClient; n: string }): ReactNode {
-  const { queue } = useQueueContext();
+  const { queue } = useCurrentQueue();
   const [liveAgent] = useState(() => new LiveAgent(rpc, queue, `${queue}/agent/${n}`));
   useEffect(() => liveAgent.connect(rpc), [liveAgent, rpc]);
   const state = useStore(liveAgent.state);

@@ -1,24 +1,25 @@
 import { agentMatches, neediestAgentsFirst, needsOf, type RpcClient } from '@landq/client';
 import type { AgentView } from '@landq/contracts';
 import { type ReactNode, useEffect } from 'react';
-import { Link, useLocation } from 'wouter';
-import { SearchBox, useFilter } from '../components/search-box';
-import { Ago } from '../components/time';
-import { coalesced } from '../data/coalesced';
-import { refresh } from '../data/live';
-import { useQueueContext } from '../data/queue-context';
-import { useLiveQuery } from '../data/queries';
-import { numberOf } from '../format';
+import { useLocation } from 'wouter';
 import { Action } from '../components/action';
 import { PageHead } from '../components/layout';
+import { ListRow } from '../components/row';
+import { SearchBox, useFilter } from '../components/search-box';
 import { Empty, Loaded, Loading } from '../components/states';
 import { Badge } from '../components/status';
+import { Ago } from '../components/time';
+import { coalesced } from '../data/coalesced';
+import { useCurrentQueue } from '../data/current-queue';
+import { refresh } from '../data/live';
+import { useLiveQuery } from '../data/queries';
+import { numberOf } from '../format';
 import { AgentPage } from './agent-page';
 import { useSocket } from './socket';
 import { shownStatus } from './status';
 
 function NewAgent({ rpc, providers }: { rpc: RpcClient; providers: string[] }): ReactNode {
-  const { queue } = useQueueContext();
+  const { queue } = useCurrentQueue();
   const [, navigate] = useLocation();
 
   async function create(fields: FormData): Promise<void> {
@@ -56,36 +57,25 @@ function NewAgent({ rpc, providers }: { rpc: RpcClient; providers: string[] }): 
 
 function AgentRow({ agent }: { agent: AgentView }): ReactNode {
   const { id, name, provider, error, requests, lastActivityAt } = agent;
+  const [need] = needsOf(agent);
+  const gist =
+    error ?? (requests.length > 0 ? `In flight: ${requests.join(', ')}` : `Runs ${provider} as ${id}`);
+  const times = (
+    <>
+      <Badge status={shownStatus(agent)} />
+      <small>{lastActivityAt && <Ago at={lastActivityAt} />}</small>
+    </>
+  );
   return (
-    <li>
-      <Link className="row" href={`/agents/${numberOf(id)}`}>
-        <span className="row-text">
-          <span className="row-title">
-            <bdi>{name}</bdi>
-            {needsOf(agent)
-              .slice(0, 1)
-              .map((need) => (
-                <span key={need} className="chip urgent">
-                  {need}
-                </span>
-              ))}
-          </span>
-          <span className="row-gist">
-            {error ??
-              (requests.length > 0 ? `In flight: ${requests.join(', ')}` : `Runs ${provider} as ${id}`)}
-          </span>
-        </span>
-        <span className="row-times">
-          <Badge status={shownStatus(agent)} />
-          <small>{lastActivityAt && <Ago at={lastActivityAt} />}</small>
-        </span>
-      </Link>
-    </li>
+    <ListRow href={`/agents/${numberOf(id)}`} gist={gist} times={times}>
+      <bdi>{name}</bdi>
+      {need && <span className="chip urgent">{need}</span>}
+    </ListRow>
   );
 }
 
 function AgentList({ rpc }: { rpc: RpcClient }): ReactNode {
-  const { queue } = useQueueContext();
+  const { queue } = useCurrentQueue();
   const [search] = useFilter('search');
   const query = useLiveQuery(['agents'], async () => ({
     ...(await rpc.call('agent.list', { workspaceId: queue })),

@@ -1,13 +1,13 @@
 import { RpcClient } from '@landq/client';
 import { useEffect, useState } from 'react';
 import { sleep } from '../data/coalesced';
-import { useQueueContext } from '../data/queue-context';
+import { useCurrentQueue } from '../data/current-queue';
 
 const RECONNECT_MS = 1_000;
 
 /** Returns the latest WebSocket connection, and reconnects when it closes. Calls on a closed one fail. */
 export function useSocket(): RpcClient | undefined {
-  const { connection } = useQueueContext().api;
+  const { connection } = useCurrentQueue().api;
   const [rpc, setRpc] = useState<RpcClient>();
   useEffect(() => {
     let client: RpcClient | undefined;

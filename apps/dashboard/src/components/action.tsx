@@ -2,8 +2,8 @@ import type { Role } from '@landq/contracts';
 import { useMutation } from '@tanstack/react-query';
 import { type MouseEvent, type ReactNode, useId, useRef } from 'react';
 import { endSessionIfRefused } from '../data/cache';
+import { useCurrentQueue } from '../data/current-queue';
 import { refresh } from '../data/live';
-import { useQueueContext } from '../data/queue-context';
 import { Icon, type IconName } from './icon';
 import { toast } from './toasts';
 
@@ -26,14 +26,14 @@ interface ActionProps {
 }
 
 export function useHasRole(needs: Role): boolean {
-  const { caller, queue } = useQueueContext();
+  const { caller, queue } = useCurrentQueue();
   const role = caller.roles ? caller.roles[queue] : caller.role;
   return needs === 'read' || role === 'admin' || role === needs;
 }
 
 /** A button that calls landq. If the user lacks the role, it is dimmed and names the role that it needs. */
 export function Action({ label, icon, look, needs, disabled, confirm, run }: ActionProps): ReactNode {
-  const { queue } = useQueueContext();
+  const { queue } = useCurrentQueue();
   const allowed = useHasRole(needs);
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();

@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useId } from 'react';
-import { useQueueContext } from '../data/queue-context';
+import { useCurrentQueue } from '../data/current-queue';
 import { Icon, type IconName } from './icon';
 
 interface PageHeadProps {
@@ -10,7 +10,7 @@ interface PageHeadProps {
 }
 
 export function PageHead({ title, heading, about, children }: PageHeadProps): ReactNode {
-  const { queue } = useQueueContext();
+  const { queue } = useCurrentQueue();
   useEffect(() => void (document.title = `${title} · ${queue} · landq`), [title, queue]);
   return (
     <header className="page-head">

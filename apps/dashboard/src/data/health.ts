@@ -1,3 +1,4 @@
+import { sleep } from './coalesced';
 import { createStore } from './store';
 
 const CHECK_MS = 3_000;
@@ -51,6 +52,6 @@ export async function watchHealth(signal: AbortSignal, onRecovery: () => void): 
     const hasRecovered = !cause && faults.has('health');
     report('health', cause);
     if (hasRecovered) onRecovery();
-    await new Promise((resolve) => setTimeout(resolve, CHECK_MS));
+    await sleep(CHECK_MS);
   }
 }

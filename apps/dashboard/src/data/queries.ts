@@ -1,8 +1,8 @@
 import { allOf, type QueueClient } from '@landq/client';
 import type { BuildView, QueueView, RequestView, StatsView, StatsWindow } from '@landq/contracts';
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
+import { useCurrentQueue } from './current-queue';
 import { liveKey } from './live';
-import { useQueueContext } from './queue-context';
 
 export const FINAL_STATUSES = 'landed,rejected,cancelled,error';
 
@@ -11,7 +11,7 @@ export function useLiveQuery<Data>(
   key: unknown[],
   read: (api: QueueClient) => Promise<Data>,
 ): UseQueryResult<Data> {
-  const { api, queue } = useQueueContext();
+  const { api, queue } = useCurrentQueue();
   return useQuery({ queryKey: liveKey(queue, ...key), queryFn: () => read(api) });
 }
 
@@ -29,7 +29,7 @@ export const useActiveBuilds = (): UseQueryResult<BuildView[]> =>
   );
 
 export function useStats(window: StatsWindow): UseQueryResult<StatsView> {
-  const { api, queue } = useQueueContext();
+  const { api, queue } = useCurrentQueue();
   return useQuery({
     queryKey: ['stats', queue, window],
     queryFn: () => api.stats(window),

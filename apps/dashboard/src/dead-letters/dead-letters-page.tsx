@@ -1,13 +1,13 @@
 import type { DeadLetterView } from '@landq/contracts';
 import type { ReactNode } from 'react';
-import { RequestLink } from '../components/links';
-import { useLiveQuery } from '../data/queries';
-import { useQueueContext } from '../data/queue-context';
 import { Action } from '../components/action';
 import { Card, Facts, PageHead } from '../components/layout';
+import { RequestLink } from '../components/links';
 import { Paged } from '../components/paged';
 import { Empty } from '../components/states';
 import { Ago } from '../components/time';
+import { useCurrentQueue } from '../data/current-queue';
+import { useLiveQuery } from '../data/queries';
 import { RetryAction } from '../request/request-actions';
 
 /** A redrive cannot move a request that has ended, so its retry is offered in place of one. */
@@ -26,7 +26,7 @@ function RetryOf({ id }: { id: string }): ReactNode {
 }
 
 function DeadLetterCard({ letter }: { letter: DeadLetterView }): ReactNode {
-  const { api } = useQueueContext();
+  const { api } = useCurrentQueue();
   const { id, topic, intentId, payload, error, entity, resolution, createdAt, redrivenAt, endedRequest } =
     letter;
   async function redrive(): Promise<string> {

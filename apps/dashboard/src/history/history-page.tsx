@@ -4,8 +4,8 @@ import { Paged } from '../components/paged';
 import { RequestRow } from '../components/request-row';
 import { SearchBox, useFilter } from '../components/search-box';
 import { Empty } from '../components/states';
+import { useCurrentQueue } from '../data/current-queue';
 import { FINAL_STATUSES } from '../data/queries';
-import { useQueueContext } from '../data/queue-context';
 
 const STATUS_FILTERS = {
   All: '',
@@ -16,7 +16,7 @@ const STATUS_FILTERS = {
 };
 
 export function HistoryPage(): ReactNode {
-  const { caller } = useQueueContext();
+  const { caller } = useCurrentQueue();
   const [status, setStatus] = useFilter('status');
   const [author, setAuthor] = useFilter('author');
   const search = useDeferredValue(useFilter('search')[0]);

@@ -3,7 +3,7 @@ import type { ReplayView, StatsWindow } from '@landq/contracts';
 import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Card } from '../components/layout';
-import { useQueueContext } from '../data/queue-context';
+import { useCurrentQueue } from '../data/current-queue';
 import { exactDuration } from '../format';
 
 const COLUMNS = [
@@ -51,7 +51,7 @@ function Scenarios({ replay }: { replay: ReplayView }): ReactNode {
 
 /** A replay keeps the gateway busy for a while, so it runs only when somebody asks. */
 export function Replay({ window }: { window: StatsWindow }): ReactNode {
-  const { api } = useQueueContext();
+  const { api } = useCurrentQueue();
   const { mutate, data, error, isPending } = useMutation({ mutationFn: () => api.replay(window) });
   const button = (
     <button className="button" aria-disabled={isPending} onClick={() => !isPending && mutate()}>

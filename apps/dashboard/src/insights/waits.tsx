@@ -1,9 +1,9 @@
 import { WAIT_LABELS } from '@landq/client';
 import type { StatsView, Tally, Waited } from '@landq/contracts';
 import type { ReactNode } from 'react';
-import { Link } from 'wouter';
 import { Card } from '../components/layout';
 import { requestPath, Scopes } from '../components/links';
+import { ListRow } from '../components/row';
 import { duration, exactDuration, pluralize } from '../format';
 import { Chart, TIME_TICKS } from './chart';
 
@@ -50,11 +50,8 @@ export const WaitChart = ({ steps }: { steps: Tally[] }): ReactNode => (
   />
 );
 
-const Delay = ({ heldUp, heldUpSec }: { heldUp: number; heldUpSec: number }): ReactNode => (
-  <span className="row-times">
-    {pluralize(heldUp, 'request')}, {exactDuration(heldUpSec)} in all
-  </span>
-);
+const describeDelay = ({ heldUp, heldUpSec }: { heldUp: number; heldUpSec: number }): string =>
+  `${pluralize(heldUp, 'request')}, ${exactDuration(heldUpSec)} in all`;
 
 export function Slowest({
   slowestChanges,
@@ -66,17 +63,10 @@ export function Slowest({
       <Card title="Changes that held others up most">
         <ul className="rows brief">
           {slowestChanges.map(({ request, name, ...delay }) => (
-            <li key={request}>
-              <Link className="row" href={requestPath(request)}>
-                <span className="row-text">
-                  <span className="row-title">
-                    <span className="number">{request}</span>
-                    <bdi>{name}</bdi>
-                  </span>
-                </span>
-                <Delay {...delay} />
-              </Link>
-            </li>
+            <ListRow key={request} href={requestPath(request)} times={describeDelay(delay)}>
+              <span className="number">{request}</span>
+              <bdi>{name}</bdi>
+            </ListRow>
           ))}
         </ul>
         {slowestChanges.length === 0 && none}
@@ -84,12 +74,7 @@ export function Slowest({
       <Card title="Scopes that held others up most">
         <ul className="rows brief">
           {slowestScopes.map(({ scope, ...delay }) => (
-            <li key={scope} className="row">
-              <span className="row-text">
-                <Scopes of={[scope]} />
-              </span>
-              <Delay {...delay} />
-            </li>
+            <ListRow key={scope} text={<Scopes of={[scope]} />} times={describeDelay(delay)} />
           ))}
         </ul>
         {slowestScopes.length === 0 && none}

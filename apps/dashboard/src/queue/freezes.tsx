@@ -2,12 +2,13 @@ import type { FreezeView } from '@landq/contracts';
 import type { ReactNode } from 'react';
 import { Action, ReasonField, reasonIn } from '../components/action';
 import { Card, Notice } from '../components/layout';
+import { ListRow } from '../components/row';
+import { useCurrentQueue } from '../data/current-queue';
 import { useLiveQuery } from '../data/queries';
-import { useQueueContext } from '../data/queue-context';
 import { shortTime } from '../format';
 
 export function FreezeAction(): ReactNode {
-  const { api, queue } = useQueueContext();
+  const { api, queue } = useCurrentQueue();
   async function freeze(fields: FormData): Promise<string> {
     const timeIn = (name: string): string | undefined =>
       fields.get(name) ? new Date(String(fields.get(name))).toISOString() : undefined;
@@ -50,7 +51,7 @@ export function FreezeAction(): ReactNode {
 }
 
 function LiftAction({ id }: { id: number }): ReactNode {
-  const { api } = useQueueContext();
+  const { api } = useCurrentQueue();
   const confirm = {
     title: 'Lift this freeze?',
     label: 'Lift the freeze',
@@ -92,16 +93,12 @@ export function ComingFreezes(): ReactNode {
         {coming
           .toSorted((a, b) => a.from.localeCompare(b.from))
           .map((freeze, index) => (
-            <li key={freeze.id ?? `weekly ${index}`} className="row">
-              <span className="row-text">
-                <bdi>{freeze.reason}</bdi>
-                <span className="row-gist">
-                  From {shortTime(freeze.from)}
-                  {freeze.until && ` to ${shortTime(freeze.until)}`}. {originOf(freeze)}
-                </span>
-              </span>
-              {freeze.id !== null && <LiftAction id={freeze.id} />}
-            </li>
+            <ListRow
+              key={freeze.id ?? `weekly ${index}`}
+              text={<bdi>{freeze.reason}</bdi>}
+              gist={`From ${shortTime(freeze.from)}${freeze.until ? ` to ${shortTime(freeze.until)}` : ''}. ${originOf(freeze)}`}
+              action={freeze.id !== null && <LiftAction id={freeze.id} />}
+            />
           ))}
       </ul>
     </Card>

@@ -3,15 +3,15 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { Card } from '../components/layout';
 import { RequestRow } from '../components/request-row';
+import { useCurrentQueue } from '../data/current-queue';
 import { useLiveQuery } from '../data/queries';
-import { useQueueContext } from '../data/queue-context';
 
 const READ = 30;
 const SHOWN = 6;
 
 /** A person's own changes. landq's own token is nobody in particular, so it has none. */
 export function Mine(): ReactNode {
-  const { name, roles } = useQueueContext().caller;
+  const { name, roles } = useCurrentQueue().caller;
   const isPerson = roles !== undefined || name !== 'admin';
   const mine =
     useLiveQuery(['mine', name], async (api) =>

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { Action, ReasonField, reasonIn } from '../components/action';
 import { Notice } from '../components/layout';
 import { Ago } from '../components/time';
-import { useQueueContext } from '../data/queue-context';
+import { useCurrentQueue } from '../data/current-queue';
 
 /** A resume lifts the user's own pause and landq's, and leaves these. */
 const isAnothers = ({ kind, owner }: PauseView, user: string): boolean => kind === 'pause' && owner !== user;
@@ -15,7 +15,7 @@ function describeResumed({ name, pauses, freezes }: QueueView): string {
 }
 
 export function PauseSwitch({ pauses }: { pauses: PauseView[] }): ReactNode {
-  const { api, queue, caller } = useQueueContext();
+  const { api, queue, caller } = useCurrentQueue();
   if (pauses.some((pause) => !isAnothers(pause, caller.name))) {
     const resume = (): Promise<string> => api.resume().then(describeResumed);
     return <Action label="Resume" icon="play" look="primary" needs="admin" run={resume} />;
@@ -38,7 +38,7 @@ export function PauseSwitch({ pauses }: { pauses: PauseView[] }): ReactNode {
 }
 
 function LiftAction({ owner }: { owner: string }): ReactNode {
-  const { api } = useQueueContext();
+  const { api } = useCurrentQueue();
   const confirm = {
     title: `Lift the pause by ${owner}?`,
     label: 'Lift the pause',
@@ -55,7 +55,7 @@ function LiftAction({ owner }: { owner: string }): ReactNode {
 }
 
 export function PauseNotice({ pause }: { pause: PauseView }): ReactNode {
-  const { caller } = useQueueContext();
+  const { caller } = useCurrentQueue();
   const { owner, reason, at } = pause;
   return (
     <Notice

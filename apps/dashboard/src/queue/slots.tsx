@@ -1,12 +1,12 @@
 import type { BuildView } from '@landq/contracts';
 import type { ReactNode } from 'react';
-import { Link } from 'wouter';
-import { useActiveBuilds } from '../data/queries';
 import { Card } from '../components/layout';
 import { requestPath } from '../components/links';
+import { ListRow } from '../components/row';
 import { Loaded } from '../components/states';
 import { StatusIcon } from '../components/status';
 import { Elapsed } from '../components/time';
+import { useActiveBuilds } from '../data/queries';
 
 const MAX_BUILDS_SHOWN = 12;
 
@@ -21,16 +21,14 @@ function describePath(build: BuildView): string {
 function Slot({ build }: { build: BuildView }): ReactNode {
   const head = build.requests.at(-1);
   return (
-    <li>
-      <Link className="row" href={head ? `${requestPath(head)}?build=${build.id}` : `/builds/${build.id}`}>
-        <StatusIcon status={build.status} />
-        <span className="row-text">
-          <span className="row-title">Build {build.id}</span>
-          <span className="row-gist">{describePath(build)}</span>
-        </span>
-        <span className="row-times">{build.startedAt && <Elapsed from={build.startedAt} />}</span>
-      </Link>
-    </li>
+    <ListRow
+      href={head ? `${requestPath(head)}?build=${build.id}` : `/builds/${build.id}`}
+      icon={<StatusIcon status={build.status} />}
+      gist={describePath(build)}
+      times={build.startedAt && <Elapsed from={build.startedAt} />}
+    >
+      Build {build.id}
+    </ListRow>
   );
 }
 

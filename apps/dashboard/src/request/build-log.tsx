@@ -1,7 +1,5 @@
 import type { BuildView } from '@landq/contracts';
 import { type ReactNode, useMemo } from 'react';
-import { useQueueContext } from '../data/queue-context';
-import { useLiveQuery } from '../data/queries';
 import { Action } from '../components/action';
 import { useAutoScroll } from '../components/auto-scroll';
 import { Card, PageHead } from '../components/layout';
@@ -9,11 +7,13 @@ import { ExternalLink, Scopes, Sha } from '../components/links';
 import { Loaded } from '../components/states';
 import { Badge } from '../components/status';
 import { Elapsed } from '../components/time';
+import { useCurrentQueue } from '../data/current-queue';
+import { useLiveQuery } from '../data/queries';
 import { asPlainText, downloadLog, useLogTail } from './log-text';
 
 export function BuildLog({ build }: { build: BuildView }): ReactNode {
   const { id, status, url, detail, headSha, scopes, startedAt, endedAt } = build;
-  const { api } = useQueueContext();
+  const { api } = useCurrentQueue();
   const tail = useLogTail(id).data;
   const text = useMemo(() => asPlainText(tail?.text ?? ''), [tail?.text]);
   const autoScroll = useAutoScroll<HTMLPreElement>();

@@ -1,6 +1,6 @@
 import type { QueueClient } from '@landq/client';
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
-import { useQueueContext } from '../data/queue-context';
+import { useCurrentQueue } from '../data/current-queue';
 
 const TAIL_LENGTH = 200_000;
 const POLL_MS = 500;
@@ -24,7 +24,7 @@ export const asPlainText = (text: string): string =>
     .join('\n');
 
 export function useLogTail(build: number): UseQueryResult<Tail> {
-  const { api, queue } = useQueueContext();
+  const { api, queue } = useCurrentQueue();
   return useQuery<Tail>({
     queryKey: ['log', queue, build],
     refetchInterval: ({ state }) => !state.data?.finished && POLL_MS,

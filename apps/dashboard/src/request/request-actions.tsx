@@ -3,8 +3,8 @@ import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
 import { Action, ReasonField, reasonIn } from '../components/action';
 import { requestPath } from '../components/links';
+import { useCurrentQueue } from '../data/current-queue';
 import { useLiveQuery } from '../data/queries';
-import { useQueueContext } from '../data/queue-context';
 
 const LinkButton = ({ to, children }: { to: string; children: string }): ReactNode => (
   <Link className="button" href={requestPath(to)}>
@@ -14,7 +14,7 @@ const LinkButton = ({ to, children }: { to: string; children: string }): ReactNo
 
 /** A request that has been retried leads to its retry, since a second retry would only repeat that one. */
 export function RetryAction({ request: { id, retry } }: { request: RequestView }): ReactNode {
-  const { api } = useQueueContext();
+  const { api } = useCurrentQueue();
   const [, navigate] = useLocation();
   async function run(): Promise<string> {
     const again = await api.retry(id);
@@ -26,7 +26,7 @@ export function RetryAction({ request: { id, retry } }: { request: RequestView }
 }
 
 function RevertAction({ request: { id, revert, reason } }: { request: RequestView }): ReactNode {
-  const { api } = useQueueContext();
+  const { api } = useCurrentQueue();
   const [, navigate] = useLocation();
   const status = useLiveQuery(['revert', revert], async () =>
     revert ? (await api.request(revert)).status : null,
@@ -66,7 +66,7 @@ const PriorityField = ({ value }: { value: number }): ReactNode => (
 );
 
 function WaitingActions({ request: { id, priority } }: { request: RequestView }): ReactNode {
-  const { api } = useQueueContext();
+  const { api } = useCurrentQueue();
   async function bump(fields: FormData): Promise<string> {
     return `${id} has priority ${(await api.bump(id, Number(fields.get('priority')), reasonIn(fields))).priority}.`;
   }

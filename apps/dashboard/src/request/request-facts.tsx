@@ -4,6 +4,7 @@ import { Link } from 'wouter';
 import { ActionRow } from '../activity/activity-page';
 import { Card, Facts } from '../components/layout';
 import { PullLink, RequestLink, Scopes, Sha } from '../components/links';
+import { ListRow } from '../components/row';
 import { StatusIcon } from '../components/status';
 import { Ago } from '../components/time';
 import { useLiveQuery } from '../data/queries';
@@ -15,24 +16,22 @@ export function Timeline({ request: { history, createdAt, endedAt } }: { request
     <Card title="Timeline">
       <ol className="rows rail brief">
         {history.map(({ at, status, note, actor, action }, index) => (
-          <li key={index}>
-            <div className="row">
-              <StatusIcon status={action ? 'accepted' : status} label={action} />
-              <span className="row-text">
-                <span className="row-title">
-                  <span className="capital">{action ?? status}</span>
-                  {actor && <span className="by">by {actor}</span>}
-                </span>
-                {/* The last note is the reason, which the page gives in full. */}
-                {!(endedAt && index === history.length - 1) && (
-                  <span className="row-gist">{note && withLocalTimes(note)}</span>
-                )}
-              </span>
-              <span className="row-times" title={fullTime(at)}>
-                {index === 0 ? <Ago at={at} /> : `+${duration(secondsBetween(createdAt, at))}`}
-              </span>
-            </div>
-          </li>
+          <ListRow
+            key={index}
+            icon={<StatusIcon status={action ? 'accepted' : status} label={action} />}
+            // The last note is the reason, which the page gives in full.
+            gist={!(endedAt && index === history.length - 1) && note && withLocalTimes(note)}
+            times={
+              index === 0 ? (
+                <Ago at={at} />
+              ) : (
+                <span title={fullTime(at)}>+{duration(secondsBetween(createdAt, at))}</span>
+              )
+            }
+          >
+            <span className="capital">{action ?? status}</span>
+            {actor && <span className="by">by {actor}</span>}
+          </ListRow>
         ))}
       </ol>
     </Card>

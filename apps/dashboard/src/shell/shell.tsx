@@ -1,14 +1,14 @@
 import { type ReactNode, useEffect, useRef } from 'react';
 import { Link, useLocation } from 'wouter';
+import { Icon } from '../components/icon';
+import { Notice } from '../components/layout';
+import { useCurrentQueue } from '../data/current-queue';
 import { outage } from '../data/health';
 import { useLive } from '../data/live';
-import { useQueueContext } from '../data/queue-context';
 import { useLiveQuery, useQueue } from '../data/queries';
 import { signOut } from '../data/session';
 import { useStore } from '../data/store';
 import { formatNumber, fullTime } from '../format';
-import { Icon } from '../components/icon';
-import { Notice } from '../components/layout';
 import { FreezeNotice } from '../queue/freezes';
 import { PauseNotice } from '../queue/pauses';
 import { Brand } from './brand';
@@ -53,7 +53,7 @@ function Tabs(): ReactNode {
 }
 
 export function Shell({ queues, children }: { queues: string[]; children: ReactNode }): ReactNode {
-  const { api, queue, caller } = useQueueContext();
+  const { api, queue, caller } = useCurrentQueue();
   useLive(api);
   const fault = useStore(outage);
   const state = useQueue().data;

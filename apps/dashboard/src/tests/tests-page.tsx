@@ -1,12 +1,12 @@
 import type { TestFailure, TestView } from '@landq/contracts';
 import type { ReactNode } from 'react';
 import { Link, useSearchParams } from 'wouter';
-import { Action } from '../components/action';
+import { Action, ReasonField } from '../components/action';
 import { Card, Facts, PageHead, SegmentedControl } from '../components/layout';
 import { Paged } from '../components/paged';
 import { Empty } from '../components/states';
 import { Ago } from '../components/time';
-import { useQueueContext } from '../data/queue-context';
+import { useCurrentQueue } from '../data/current-queue';
 import { duration, fullTime, pluralize } from '../format';
 
 const FILTERS = { Flaky: 'flaky,quarantined', Quarantined: 'quarantined', Failing: 'failing', All: '' };
@@ -20,7 +20,7 @@ const OUTCOMES: Record<TestFailure['outcome'], string> = {
 const DAY_MS = 86_400_000;
 
 function QuarantineSwitch({ test: { id, label, quarantine } }: { test: TestView }): ReactNode {
-  const { api } = useQueueContext();
+  const { api } = useCurrentQueue();
   if (quarantine) {
     const lift = (): Promise<string> => api.liftQuarantine(id).then(() => `${label} counts again.`);
     return <Action label="Lift quarantine" needs="admin" run={lift} />;
@@ -36,10 +36,7 @@ function QuarantineSwitch({ test: { id, label, quarantine } }: { test: TestView 
         Builds are told to leave it out, so a change that breaks it can land. A build in which it still fails
         does not pass.
       </p>
-      <label>
-        Reason
-        <input name="reason" required maxLength={1_000} autoComplete="off" />
-      </label>
+      <ReasonField required />
       <label>
         Days
         <input name="days" type="number" required min={1} max={89} defaultValue={7} />

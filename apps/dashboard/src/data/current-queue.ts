@@ -9,5 +9,5 @@ export interface CurrentQueue {
   caller: CallerView;
 }
 
-export const QueueContext = createContext<CurrentQueue | null>(null);
-export const useQueueContext = (): CurrentQueue => use(QueueContext) as CurrentQueue;
+export const CurrentQueueContext = createContext<CurrentQueue | null>(null);
+export const useCurrentQueue = (): CurrentQueue => use(CurrentQueueContext) as CurrentQueue;
