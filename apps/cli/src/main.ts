@@ -5,14 +5,11 @@ import addCompletion from '@bomb.sh/tab/commander';
 import { Command } from 'commander';
 import { addActivity } from './commands/activity';
 import { addAgent } from './commands/agent';
-import { addDemo } from './commands/demo';
 import { addDlq } from './commands/dlq';
-import { addDoctor } from './commands/doctor';
 import { addFreezeCommands } from './commands/freeze';
 import { addGreen } from './commands/green';
-import { addInit } from './commands/init';
 import { addLand } from './commands/land';
-
+import { addLocalCommands } from './commands/local';
 import { addLogin } from './commands/login';
 import { addLogs } from './commands/logs';
 import { addQueueCommands } from './commands/queue';
@@ -23,17 +20,13 @@ import { addStats } from './commands/stats';
 import { addTestCommands } from './commands/tests';
 import { addToken } from './commands/token';
 import { addTry } from './commands/try';
-import { addUp } from './commands/up';
 import { addWatch } from './commands/watch';
 import { withExample } from './connect';
 import { exitCodeFor, printError } from './errors';
 
 /** Each of these only declares its commands. Code that is slow to load is imported when a command runs. */
 const COMMANDS = [
-  addDemo,
-  addInit,
-  addDoctor,
-  addUp,
+  addLocalCommands,
   addLand,
   addTry,
   addRequestCommands,

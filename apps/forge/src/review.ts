@@ -12,7 +12,7 @@ import {
 import { publish } from '@landq/platform-publish';
 import { endRequest, type ForgeContext, isBranchBeingMoved, pinsOf, termsOf } from '@landq/queue';
 import {
-  findRequests,
+  findLinkedRequests,
   getRequest,
   listUnsettledRequestPulls,
   type LockedQueue,
@@ -90,13 +90,7 @@ export async function reviewPulls(queueContext: ForgeContext): Promise<void> {
   const { db, queue } = queueContext;
   const allLinks = await listUnsettledRequestPulls(db, queue);
   const linksOf = ({ n }: RequestRow): RequestPullRow[] => allLinks.filter((link) => link.request === n);
-  const open = (
-    await findRequests(
-      db,
-      queue,
-      allLinks.map(({ request }) => request),
-    )
-  ).filter(({ ending }) => !ending);
+  const open = (await findLinkedRequests(db, queue, allLinks)).filter(({ ending }) => !ending);
   if (open.length === 0) return;
 
   const terms = await termsOf(queueContext);

@@ -7,6 +7,7 @@ import { LIMITS } from './limits';
 import { PauseView } from './pauses';
 import { VerdictEvent } from './stovepipe';
 import { ForgivenTests } from './tests';
+import { Priority } from './values';
 import { Waited } from './waited';
 
 function nestsDeeper(value: unknown, levels: number): boolean {
@@ -32,12 +33,7 @@ export const Submission = z.strictObject({
     .max(LIMITS.changesPerRequest, `is over the limit of ${LIMITS.changesPerRequest} changes in a request`)
     .describe('Branches, tags, commits or pull requests, bottom of the stack first'),
   strategy: Strategy.optional(),
-  priority: z
-    .int()
-    .min(-LIMITS.priority)
-    .max(LIMITS.priority)
-    .optional()
-    .describe('Higher goes first; default 0'),
+  priority: Priority.optional().describe('Higher goes first; default 0'),
   idempotencyKey: z.string().min(1).max(LIMITS.idempotencyKeyLength).optional(),
   metadata: Metadata.optional(),
   agentId: z.string().min(1).max(100).optional(),

@@ -1,19 +1,11 @@
 import { z } from 'zod';
 import { Why } from './activity';
-import { LIMITS } from './limits';
-
-export const Priority = z.int().min(-LIMITS.priority).max(LIMITS.priority);
+import { Priority, Time } from './values';
 
 export const NewFreeze = z.strictObject({
   reason: Why.trim().min(1, 'must say why'),
-  from: z.iso
-    .datetime({ offset: true, error: 'must be a time such as 2027-01-31T09:00:00Z' })
-    .optional()
-    .describe('Default: now'),
-  until: z.iso
-    .datetime({ offset: true, error: 'must be a time such as 2027-01-31T09:00:00Z' })
-    .nullish()
-    .describe('Default: until it is lifted'),
+  from: Time.optional().describe('Default: now'),
+  until: Time.nullish().describe('Default: until it is lifted'),
   allowPriority: Priority.nullish().describe(
     'Requests of at least this priority may land; default: none may',
   ),

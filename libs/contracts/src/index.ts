@@ -19,5 +19,6 @@ export * from './tests';
 export * from './tokens';
 export * from './topics';
 export * from './tries';
+export { Priority } from './values';
 export * from './waited';
 export * from './webhooks';

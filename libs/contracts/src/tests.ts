@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { LIMITS } from './limits';
+import { Time } from './values';
 
 /** A test is known by these two attributes of its JUnit `testcase`. */
 export const TestName = z.object({ classname: z.string(), name: z.string() });
@@ -71,7 +72,7 @@ export const NewQuarantine = z.strictObject({
     .optional()
     .describe('With this, `test` is a name, and the test need not have failed yet'),
   reason: z.string().trim().min(1, 'must say why').max(LIMITS.pauseReasonLength),
-  until: z.iso.datetime({ offset: true, error: 'must be a time such as 2027-01-31T09:00:00Z' }),
+  until: Time,
 });
 export type NewQuarantine = z.infer<typeof NewQuarantine>;
 

@@ -1,2 +1,3 @@
 export * from './attempt-each';
 export * from './faults';
+export * from './wait-until';

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { showsShortage, TransientFault } from '@landq/faults';
+import { signalGroup } from '@landq/processes';
 import { withoutCredentials } from './credentials';
 import { gitEnvironment } from './environment';
 
@@ -44,11 +45,7 @@ function spawnGit(
     child.stdin?.on('error', () => undefined).end(input);
 
     const giveUp = (afterMs: number): void => {
-      try {
-        if (child.pid !== undefined) process.kill(-child.pid, 'SIGTERM');
-      } catch {
-        // Git has just exited by itself.
-      }
+      signalGroup(child, 'SIGTERM');
       resolve({ code: null, stdout: '', stderr: `no answer within ${afterMs / 1000} s` });
     };
     const timer = timeoutMs === undefined ? undefined : setTimeout(() => giveUp(timeoutMs), timeoutMs);

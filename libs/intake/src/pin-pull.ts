@@ -4,7 +4,13 @@ import { UserError } from '@landq/contracts';
 import { type Pull, readDependencies } from '@landq/forges';
 import { type ForgeContext, targetBranch } from '@landq/queue';
 import { runnerFor } from '@landq/runs';
-import { findChangesBySha, findRequests, listLatestRequestsOnRef, type PinnedChange } from '@landq/storage';
+import {
+  findChangesBySha,
+  findLinkedRequests,
+  findRequests,
+  listLatestRequestsOnRef,
+  type PinnedChange,
+} from '@landq/storage';
 
 const CATCH_UP_MS = 15_000;
 const RETRY_MS = 300;
@@ -68,11 +74,7 @@ async function findSubmitted(
   sha = '',
 ): Promise<PinnedChange | undefined> {
   const pins = await findChangesBySha(db, queue, [sha]);
-  const holders = await findRequests(
-    db,
-    queue,
-    pins.map(({ request }) => request),
-  );
+  const holders = await findLinkedRequests(db, queue, pins);
   const standing = holders.filter(({ ending }) => !ending || ending.status === 'landed');
   return [...earlier, ...standing.flatMap(({ changes }) => changes)].find(
     (change) => change.sha === sha && change.fullRef === `refs/heads/${branch}`,

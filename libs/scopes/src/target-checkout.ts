@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { Mask } from '@landq/processes';
 import { findMatching, type Workspace } from '@landq/sandbox';
+import pLimit from 'p-limit';
 import type { AnalyserOptions } from './method';
 
 export interface ToolCommand {
@@ -25,7 +26,7 @@ export class TargetCheckout {
   private readonly closing = new AbortController();
   /** The checkout in use. Between uses it is kept only if it has folders to pass on. */
   private current?: Workspace;
-  private lastUse: Promise<unknown> = Promise.resolve();
+  private readonly oneAtATime = pLimit(1);
 
   constructor(
     private readonly options: AnalyserOptions,
@@ -38,15 +39,13 @@ export class TargetCheckout {
    * checkout with kept folders has the target's files in `dir`; any other may share them.
    */
   use<T>(target: string, work: (dir: string) => Promise<T>, others: string[] = []): Promise<T> {
-    const done = this.lastUse.then(async () => {
+    return this.oneAtATime(async () => {
       try {
         return await work(await this.checkOut(target, others));
       } finally {
         if (this.keptFolders.length === 0) await this.discard();
       }
     });
-    this.lastUse = done.catch(() => undefined);
-    return done;
   }
 
   /** Runs a command in the checkout in use, and returns its output. If it fails, the error quotes its standard error. */
@@ -86,8 +85,7 @@ export class TargetCheckout {
 
   async close(): Promise<void> {
     this.closing.abort();
-    await this.lastUse;
-    await this.discard();
+    await this.oneAtATime(() => this.discard());
   }
 
   private async checkOut(target: string, others: string[]): Promise<string> {

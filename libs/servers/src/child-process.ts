@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { closeSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { UserError } from '@landq/faults';
+import { UserError, waitUntil } from '@landq/faults';
+import { signalGroup } from '@landq/processes';
 import { startTimeOf } from './process-start';
-import { waitUntil } from './wait';
 
 export interface Command {
   file: string;
@@ -74,11 +74,7 @@ export async function killOrphan(folder: string): Promise<void> {
     return startTime === undefined || record !== `${pid} ${startTime}`;
   };
   if (pid > 1 && !isGone()) {
-    try {
-      process.kill(-pid, 'SIGKILL');
-    } catch {
-      // Either it has just ended, or the wait below reports it.
-    }
+    signalGroup({ pid }, 'SIGKILL');
     if (!(await waitUntil(isGone, 30_000))) {
       throw new UserError('server-stuck', `Process ${pid}, left running on ${folder}, will not stop.`);
     }

@@ -1,6 +1,6 @@
-import { UserError } from '@landq/faults';
+import { UserError, waitUntil } from '@landq/faults';
+import pLimit from 'p-limit';
 import { type Child, type Command, logTail, startChild } from './child-process';
-import { waitUntil } from './wait';
 
 export type Say = (line: string) => void;
 
@@ -24,7 +24,8 @@ export class Server {
   private process?: Child;
   private restartTimer?: NodeJS.Timeout;
   private shouldRun = false;
-  private lastStep: Promise<unknown> = Promise.resolve();
+  /** Runs starts and stops one at a time, in the order in which they were asked for. */
+  private readonly inTurn = pLimit(1);
 
   constructor(
     private readonly spec: ServerSpec,
@@ -34,7 +35,7 @@ export class Server {
 
   start(): Promise<void> {
     this.shouldRun = true;
-    return this.enqueue(() => this.launch());
+    return this.inTurn(() => this.launch());
   }
 
   kill(): Promise<void> {
@@ -80,7 +81,7 @@ export class Server {
   private end(signal: NodeJS.Signals): Promise<void> {
     this.shouldRun = false;
     clearTimeout(this.restartTimer);
-    return this.enqueue(async () => {
+    return this.inTurn(async () => {
       const process = this.process;
       if (!process) return;
       this.process = undefined;
@@ -89,12 +90,5 @@ export class Server {
       await process.ended;
       clearTimeout(forceKill);
     });
-  }
-
-  /** Runs starts and stops one at a time, in the order in which they were asked for. */
-  private enqueue(step: () => Promise<void>): Promise<void> {
-    const done = this.lastStep.then(step);
-    this.lastStep = done.catch(() => undefined);
-    return done;
   }
 }

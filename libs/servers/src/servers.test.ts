@@ -3,11 +3,11 @@ import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { waitUntil } from '@landq/faults';
 import { Redis } from 'ioredis';
 import { createConnection } from 'mysql2/promise';
 import { startTimeOf } from './process-start';
 import { startServers } from './servers';
-import { waitUntil } from './wait';
 
 const root = mkdtempSync(join(tmpdir(), 'landq-servers-'));
 afterAll(() => rmSync(root, { recursive: true, force: true }));

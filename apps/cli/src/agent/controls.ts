@@ -1,5 +1,5 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { type AgentView, UserError } from '@landq/contracts';
+import { waitUntil } from '@landq/faults';
 import type { ClientOptions } from '../connect';
 import { firstLine, print, sanitize } from '../terminal';
 import { connectAgent } from './connect';
@@ -14,13 +14,8 @@ const callAndPrintStatus =
     const { rpc, agentId } = await connectAgent(given, options);
     await rpc.call(method, { agentId });
     const read = async (): Promise<AgentView> => (await rpc.call('agent.get', { agentId })).agent;
-    let agent = await read();
-    for (
-      const giveUpAt = Date.now() + STOP_WAIT_MS;
-      agent.status === 'stopping' && Date.now() < giveUpAt;
-      await delay(POLL_MS)
-    )
-      agent = await read();
+    await waitUntil(async () => (await read()).status !== 'stopping', STOP_WAIT_MS, POLL_MS);
+    const agent = await read();
     const held = agent.hasHeldMessage ? '. It had not heard its message, which is back in its queue' : '';
     print(options, agent, ({ status }) => `${agentId} is ${status}${held}`);
   };

@@ -1,16 +1,14 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import {
   type Backend,
   commandOf,
   ProviderFault,
   Session,
-  type ToolAccess,
   ToolServer,
   workspaceFor,
 } from '@landq/agent-protocols';
 import { type Config, PRESET_KEYS, type ProviderConfig } from '@landq/config';
-import { messageOf } from '@landq/faults';
-import { type Finding, ok, problem } from '@landq/forges';
+import { messageOf, waitUntil } from '@landq/faults';
+import { type Finding, ok, problem, warning } from '@landq/forges';
 import { git } from '@landq/git';
 import { closeWorkArea, openWorkArea } from '@landq/sandbox';
 import { type Settings, workspaceHostFor } from '@landq/worker';
@@ -57,12 +55,6 @@ async function askModel(session: Session, { startTimeout }: ProviderConfig): Pro
   if (BAD_KEY.test(reply)) throw new Error(`Its model answered: ${reply}`);
 }
 
-async function listsTools(access: ToolAccess): Promise<boolean> {
-  for (const giveUpAt = Date.now() + TOOLS_MS; !access.hasListedTools() && Date.now() < giveUpAt;)
-    await delay(100);
-  return access.hasListedTools();
-}
-
 /** Starts a provider as an agent's turn would, in an empty repository. With `probe`, it also makes one model call. */
 export async function checkProvider(
   name: string,
@@ -83,16 +75,11 @@ export async function checkProvider(
     session = new Session(command, { ...provider, permissions: 'refuse' }, access, undefined);
     await session.start();
     if (probe) await askModel(session, provider);
-    if (await listsTools(access))
+    if (await waitUntil(access.hasListedTools, TOOLS_MS))
       return ok(CHECK, `${name} starts${probe ? ', reaches its model' : ''} and sees landq's tools.`);
     const fix =
       'It must start the MCP servers that "session/new" names. Use a "preset", or the flag that makes it trust its folder.';
-    return {
-      level: 'warning',
-      check: CHECK,
-      message: `${name} starts, but has not asked for landq's tools.`,
-      fix,
-    };
+    return warning(CHECK, `${name} starts, but has not asked for landq's tools.`, fix);
   } catch (error) {
     if (error instanceof ProviderFault) return problem(CHECK, `${name}: ${error.problem}`, error.fix);
     return problem(CHECK, `${name}: ${messageOf(error)}`, fixFor(provider, messageOf(error)));

@@ -2,7 +2,12 @@ import { LIMITS, requestId, UserError } from '@landq/contracts';
 import { expecting } from '@landq/forges';
 import { submit, submitTry } from '@landq/intake';
 import { cancel, type ForgeContext, setPriority } from '@landq/queue';
-import { findRequests, listUnsettledRequestPulls, type RequestRow, updateRequestPull } from '@landq/storage';
+import {
+  findLinkedRequests,
+  listUnsettledRequestPulls,
+  type RequestRow,
+  updateRequestPull,
+} from '@landq/storage';
 import { answerRefused } from '../report/answers';
 import { withPullNumbers } from '../report/names';
 import type { Action } from './parse';
@@ -22,13 +27,7 @@ const refusal = (message: string): UserError => new UserError('invalid', message
 
 async function inFlight({ db, queue }: ForgeContext, pull: number): Promise<RequestRow[]> {
   const links = (await listUnsettledRequestPulls(db, queue)).filter((link) => link.pull === pull);
-  return (
-    await findRequests(
-      db,
-      queue,
-      links.map(({ request }) => request),
-    )
-  ).filter(({ ending }) => !ending);
+  return (await findLinkedRequests(db, queue, links)).filter(({ ending }) => !ending);
 }
 
 /** Returns the pull request's head, and a check that refuses any other commit than the one that the command means. */

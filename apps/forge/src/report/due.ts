@@ -1,5 +1,10 @@
 import type { ForgeContext } from '@landq/queue';
-import { ensureDuePullReports, findRequests, listRequestPulls, type PullReportRow } from '@landq/storage';
+import {
+  ensureDuePullReports,
+  findLinkedRequests,
+  listRequestPulls,
+  type PullReportRow,
+} from '@landq/storage';
 import type { PullEntry } from './summary';
 
 export interface Due {
@@ -15,11 +20,7 @@ export async function loadDue({ db, queue }: ForgeContext): Promise<Due[]> {
   if (pulls.length === 0) return [];
 
   const links = await listRequestPulls(db, queue, pulls);
-  const rows = await findRequests(
-    db,
-    queue,
-    links.map(({ request }) => request),
-  );
+  const rows = await findLinkedRequests(db, queue, links);
   const byNumber = new Map(rows.map((row) => [row.n, row]));
   const entries = new Map<number, PullEntry[]>(pulls.map((pull) => [pull, []]));
   for (const link of links) {

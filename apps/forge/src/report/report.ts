@@ -1,6 +1,6 @@
 import { attemptEach } from '@landq/faults';
 import { isRefusal } from '@landq/forges';
-import { type ForgeContext, outlookOf, type QueueOutlook } from '@landq/queue';
+import { type ForgeContext, outlookOf } from '@landq/queue';
 import { hasEnded, hashOf, type PullReportRow, updatePullReport, updateRequestPull } from '@landq/storage';
 import type { Context } from '@landq/worker';
 import { answerRefused } from './answers';
@@ -8,7 +8,7 @@ import { closeLanded, keepCandidate } from './close';
 import { writeStatusComment } from './comment';
 import { type Due, loadDue } from './due';
 import { announceRejection } from './rejection';
-import { type PullEntry, type Summary, summaryOf } from './summary';
+import { type PullEntry, type Sources, type Summary, summaryOf } from './summary';
 import { commentText, statusOf } from './text';
 
 /** After this long, updates about requests in flight wait for the next round, so that reads are not held up. */
@@ -18,10 +18,7 @@ const DRIFT_MS = 2 * 60_000;
 const MANY_PULLS = 10;
 const EDIT_PACE_MS = 20_000;
 
-interface Round {
-  queueContext: ForgeContext;
-  outlook?: QueueOutlook;
-  publicUrl?: string;
+interface Round extends Sources {
   /** How long a comment is left as it is, unless the request's status has changed too. */
   restMs: number;
   /** Returns nothing if the forge refuses the write, as it does on a locked or deleted pull request. */

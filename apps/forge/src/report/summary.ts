@@ -1,5 +1,5 @@
 import { pageUrl, requestId, type RequestView } from '@landq/contracts';
-import { type QueueOutlook, requestView } from '@landq/queue';
+import { type ForgeContext, type QueueOutlook, requestView } from '@landq/queue';
 import { type BuildRow, findBuild, type RequestPullRow, type RequestRow } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
 import { namesOf, withPullNumbers } from './names';
@@ -26,6 +26,12 @@ export interface Summary {
   keptRef?: string | null;
 }
 
+export interface Sources {
+  queueContext: ForgeContext;
+  outlook?: QueueOutlook;
+  publicUrl?: string;
+}
+
 async function buildOf(
   { db, queue }: QueueContext,
   { n, ending }: RequestRow,
@@ -37,11 +43,7 @@ async function buildOf(
 }
 
 export async function summaryOf(
-  {
-    queueContext,
-    outlook,
-    publicUrl,
-  }: { queueContext: QueueContext; outlook?: QueueOutlook; publicUrl?: string },
+  { queueContext, outlook, publicUrl }: Sources,
   { link, request }: PullEntry,
 ): Promise<Summary> {
   const { queue, n } = request;

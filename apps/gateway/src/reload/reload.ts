@@ -1,4 +1,3 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import {
   changedKeys,
   type Config,
@@ -8,9 +7,10 @@ import {
   secretNames,
 } from '@landq/config';
 import { type Reload, type ReloadView, UserError } from '@landq/contracts';
+import { waitUntil } from '@landq/faults';
+import { whyNoSandbox } from '@landq/sandbox';
 import { findConfigInForce, lockConfigInForce } from '@landq/storage';
 import { type Context, replaceConfig } from '@landq/worker';
-import { whyNoSandbox } from '@landq/sandbox';
 import { voidedBy } from './preview';
 
 const ADOPTION_MS = 5_000;
@@ -65,10 +65,6 @@ export async function reload(context: Context, wanted: Reload, actor: string): P
     return replaceConfig(tx, before, { text, config: after }, doer, 'reloaded the config');
   });
   // The caller's next call should meet the new config.
-  for (
-    const giveUpAt = Date.now() + ADOPTION_MS;
-    changedKeys(context.config, after).length > 0 && Date.now() < giveUpAt;
-  )
-    await delay(50);
+  await waitUntil(() => changedKeys(context.config, after).length === 0, ADOPTION_MS);
   return { ...preview, applied: true, version };
 }

@@ -140,6 +140,16 @@ export const findRequests = async (
     ? []
     : readAll(Row, select(db, queue).selectAll().where('n', 'in', numbers).orderBy('n'));
 
+/** The requests that these rows of another table name. */
+export function findLinkedRequests(
+  db: Sql,
+  queue: string,
+  links: { request: number }[],
+): Promise<RequestRow[]> {
+  const numbers = links.map(({ request }) => request);
+  return findRequests(db, queue, numbers);
+}
+
 export const findRequestByKey = (db: Sql, queue: string, key: string): Promise<RequestRow | undefined> =>
   readOne(Row, select(db, queue).selectAll().where('keyHash', '=', hashOf(key)));
 
