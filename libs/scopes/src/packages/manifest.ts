@@ -5,13 +5,6 @@ import { parse, type ParseError, printParseErrorCode } from 'jsonc-parser';
 import { z } from 'zod';
 export const Ranges = z.record(z.string(), z.string()).default({});
 
-export const DEPENDENCY_KEYS = [
-  'dependencies',
-  'devDependencies',
-  'optionalDependencies',
-  'peerDependencies',
-] as const;
-
 /** The lists of dependencies that a manifest has, and that lockfiles copy from it. */
 export const Dependencies = z.looseObject({
   dependencies: Ranges,
