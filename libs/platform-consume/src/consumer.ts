@@ -26,8 +26,9 @@ const STALL_CHECK_MS = 1_000;
 const WORKER_SETTINGS = {
   // A killed worker's job runs again within about 6 s. MySQL counts attempts, so stalls never use them up.
   lockDuration: 4_000,
-  // BullMQ skips a check that comes sooner than this after the last. Its own timer would check idle topics too.
+  // BullMQ skips a check that comes sooner than this after the last.
   stalledInterval: STALL_CHECK_MS / 2,
+  // Its own timer would run a Redis script every second for each idle topic, so `consume` checks only the busy ones.
   skipStalledCheck: true,
   maxStalledCount: 1_000_000,
 };
