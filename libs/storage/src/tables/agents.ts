@@ -5,16 +5,7 @@ import {
   Question,
   QuestionMarkers,
 } from '@landq/contracts';
-import {
-  deleteInSteps,
-  encoderOf,
-  flag,
-  json,
-  serverNow,
-  type Sql,
-  type TableOf,
-  type Tx,
-} from '@landq/database';
+import { deleteInSteps, flag, json, serverNow, type Sql, type TableOf, type Tx } from '@landq/database';
 import type { ExpressionBuilder } from 'kysely';
 import { z } from 'zod';
 import { type Key, query, readAll, readOne, type Tables } from '../query';
@@ -113,7 +104,6 @@ declare module '../query' {
 
 const table = defineTable('agents', Columns);
 
-const encode = encoderOf(Columns);
 const select = (db: Sql, queue: string) =>
   query(db)
     .selectFrom('agents')

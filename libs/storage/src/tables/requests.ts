@@ -10,7 +10,7 @@ import {
   Strategy,
   Waited,
 } from '@landq/contracts';
-import { encoderOf, flag, forceIndex, json, mustExist, type Sql, type TableOf } from '@landq/database';
+import { flag, forceIndex, json, mustExist, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
 import { hashOf } from '../hash';
 import { type Key, type PageRange, query, readAll, readOne, readPageByStatus } from '../query';
@@ -105,7 +105,6 @@ declare module '../query' {
 
 const table = defineTable('requests', Columns);
 
-const encode = encoderOf(Columns);
 const select = (db: Sql, queue: string, index?: string) =>
   query(db)
     .selectFrom(index ? forceIndex('requests', index) : 'requests')

@@ -1,5 +1,5 @@
 import { Verdict } from '@landq/contracts';
-import { deleteInSteps, encoderOf, flag, json, mustExist, type Sql, type TableOf } from '@landq/database';
+import { deleteInSteps, flag, json, mustExist, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
 import { type Key, type PageRange, query, readAll, readOne } from '../query';
 import { defineTable } from '../table';
@@ -52,7 +52,6 @@ declare module '../query' {
 
 const table = defineTable('targetCommits', Columns);
 
-const encode = encoderOf(Columns);
 const selectDecided = (db: Sql, queue: string) =>
   table.select(db, { queue }).where('verdict', 'is not', null);
 
