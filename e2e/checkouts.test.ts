@@ -68,6 +68,26 @@ test(
 );
 
 test(
+  'a build takes its version from a tag that was pushed just before its change',
+  story({ queue: { build: { command: 'git describe --tags --abbrev=0' } } }, async (world) => {
+    for (const version of ['v1', 'v2']) {
+      await world.repo.onRemote('tag', version, 'main');
+      const request = await world.land(`after-${version}`);
+      expect([await world.outcomes(request), await logOf(world, request)]).toEqual([['landed'], version]);
+    }
+  }),
+);
+
+test(
+  'a build that renames a tracked folder lands, and is never recorded as failed',
+  story({ files: { 'lib/a': '' }, queue: { build: { command: 'git mv lib moved' } } }, async (world) => {
+    const a = await world.land('a');
+    expect(await world.outcomes(a)).toEqual(['landed']);
+    expect((await world.api.buildsFor(a)).map(({ status }) => status)).not.toContain('failed');
+  }),
+);
+
+test(
   'submodules are checked out from a relative URL, and a set-up feeds builds and validations',
   story(
     {

@@ -90,11 +90,15 @@ function rulesForRemote(origin = ''): Rules {
 }
 
 /** Whether commands can reach a service such as Docker, which may read their files from outside the sandbox. */
-export function opensSocket({ readable, writable }: Access): boolean {
-  const opened = [...readable, ...writable].flatMap((path) => realPathOf(path) ?? []);
-  const isOpened = (socket: string): boolean =>
-    opened.some((path) => isWithin(realPathOf(socket) ?? socket, path));
-  return opened.length > 0 && machineSockets().some(isOpened);
+export function opensSocket({ hidden, area }: WorkspaceHost, { readable, writable }: Access): boolean {
+  const real = (paths: string[]): string[] => paths.flatMap((path) => realPathOf(path) ?? []);
+  const isIn = (socket: string, folders: string[]): boolean =>
+    real(folders).some((folder) => isWithin(socket, folder));
+  const opened = [...readable, ...writable];
+  if (opened.length === 0) return false;
+  return real(machineSockets()).some(
+    (socket) => isIn(socket, opened) && !isIn(socket, [...hidden, area.shared]),
+  );
 }
 
 /** The rules for a program that acts as landq's user. It sees all but landq's own files. */

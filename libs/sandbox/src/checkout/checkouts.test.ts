@@ -272,6 +272,12 @@ testWithSandbox()('a service behind an opened socket finds the whole checkout, a
   expect(readFileSync(join(checkout.dir, 'lib/b'), 'utf8')).toBe('b');
 });
 
+overlayTest("a socket of landq's own in an opened folder is no reason for a whole copy", async () => {
+  const server = createServer();
+  await once(server.listen(join(fixture.shared, 'secret')), 'listening');
+  expect(readdirSync((await fixture.checkOut().finally(() => server.close())).dir)).toEqual([]);
+});
+
 test('what a dead process left is removed at the next start, and what a live one has is not', async () => {
   const { shared, dir } = fixture.area;
   const [host] = dir.slice(shared.length + 1).split('-');

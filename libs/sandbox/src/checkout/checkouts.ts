@@ -60,6 +60,6 @@ export class Checkouts {
 
   private async canShare({ access, isWhole }: CheckoutSpec): Promise<boolean> {
     if (isWhole || !this.isSharing || access.sandbox === 'off') return false;
-    return (await canOverlay(this.host.area.dir)) && !opensSocket(access);
+    return (await canOverlay(this.host.area.dir)) && !opensSocket(this.host, access);
   }
 }
