@@ -1,41 +1,34 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { QueueClient } from '@landq/client';
 import { TOKEN, World } from '@landq/e2e';
 import { waitFor } from '@landq/testing';
-import { report } from './measure';
+import { cpuMsOf, report } from './measure';
 
 const QUEUES = Array.from({ length: 50 }, (_, n) => `q${n}`);
 const SETTLE_MS = 65_000;
 const MEASURE_SEC = 60;
-/** Linux counts CPU time in hundredths of a second. */
-const TICKS_PER_SEC = 100;
 
 interface Cost {
   statements: number;
   percent: number;
 }
 
-/** The CPU time of a process, and of the children that it has waited for, such as git. */
-function cpuSec(pid: number): number {
-  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8')
-    .replace(/^.*\) /, '')
-    .split(' ');
-  return fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks), 0) / TICKS_PER_SEC;
-}
-
 async function measure({ store }: World, pid: number): Promise<Cost> {
   const statements = async (): Promise<number> =>
     Number((await store.db.rows<{ Value: string }>("SHOW GLOBAL STATUS LIKE 'Questions'"))[0]?.Value);
+  const cpuSec = (): number => {
+    const { own, children } = cpuMsOf(pid);
+    return (own + children) / 1000;
+  };
   await delay(SETTLE_MS);
-  const [statementsBefore, cpuBefore] = [await statements(), cpuSec(pid)];
+  const [statementsBefore, cpuBefore] = [await statements(), cpuSec()];
   await delay(MEASURE_SEC * 1000);
   return {
     statements: ((await statements()) - statementsBefore) / MEASURE_SEC,
-    percent: (100 * (cpuSec(pid) - cpuBefore)) / MEASURE_SEC,
+    percent: (100 * (cpuSec() - cpuBefore)) / MEASURE_SEC,
   };
 }
 

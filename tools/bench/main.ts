@@ -8,9 +8,11 @@ import { benchIdle } from './idle';
 import { benchMessages } from './messages';
 import { benchBurst, benchCrowd, benchLargeRepository, benchOneChange } from './overhead';
 import { benchFlakes, benchPlanner, benchReplans } from './planner';
+import { benchProfile } from './profile';
 import { benchRecovery } from './recovery';
 import { benchReplay } from './replay';
 import { benchSetup } from './setup';
+import { benchWritten } from './written';
 
 const BENCHMARKS: Record<string, () => unknown> = {
   planner: benchPlanner,
@@ -22,6 +24,8 @@ const BENCHMARKS: Record<string, () => unknown> = {
   messages: benchMessages,
   crowd: benchCrowd,
   large: benchLargeRepository,
+  written: benchWritten,
+  profile: benchProfile,
   setup: benchSetup,
   recovery: benchRecovery,
   agents: benchAgents,

@@ -1,3 +1,17 @@
+import { readFileSync } from 'node:fs';
+
+/** Linux counts CPU time in hundredths of a second. */
+const MS_PER_TICK = 10;
+
+/** The CPU time of a process, and of the children that it has waited for, such as git. */
+export function cpuMsOf(pid: number): { own: number; children: number } {
+  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8')
+    .replace(/^.*\) /, '')
+    .split(' ');
+  const msFrom = (at: number): number => (Number(fields[at]) + Number(fields[at + 1])) * MS_PER_TICK;
+  return { own: msFrom(11), children: msFrom(13) };
+}
+
 export async function timed(work: () => Promise<unknown>): Promise<number> {
   const began = performance.now();
   await work();

@@ -1,18 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import type { World } from '@landq/e2e';
 import { getRequest, hashOf, insertRequestChanges, insertRequests } from '@landq/storage';
-import type { Files } from '@landq/testing';
 import { median, report, timed } from './measure';
-import { onTrack, type Track } from './track';
+import { onTrack, type Track, tree } from './track';
 
 const WARM_UP = 5;
 const SAMPLES = 21;
 const PAST_REQUESTS = 100_000;
-
-const tree = (count: number): Files =>
-  Object.fromEntries(
-    Array.from({ length: count }, (_, n) => [`src/${n % 50}/${n % 500}/${n}.txt`, `file ${n}\n`]),
-  );
 
 /** landq and the script take turns, so that both meet the same machine. Each starts with landq idle. */
 async function oneAtATime({ world, branches, land, landByHand }: Track): Promise<[number, number]> {
@@ -31,7 +25,7 @@ export async function benchOneChange(): Promise<void> {
     'One change',
     'ms',
     ...(await onTrack(WARM_UP + SAMPLES, tree(100), oneAtATime)),
-    'at most 3, goal 2',
+    'at most 3, goal 1.5',
   );
 }
 
@@ -45,7 +39,7 @@ export function benchBurst(): Promise<void> {
     const script = await timed(async () => {
       for (const branch of branches) await landByHand(branch);
     });
-    report('100 changes at once', 'ms', own, script, 'at most 1.5, goal 0.5');
+    report('100 changes at once', 'ms', own, script, 'at most 1.2, goal 0.5');
   });
 }
 
@@ -64,7 +58,7 @@ function crowd(count: number): Promise<{ ms: number; megabytes: number }> {
 
 export async function benchCrowd(): Promise<void> {
   const [few, many] = [await crowd(200), await crowd(2_000)];
-  report('2,000 changes at once, against 200', 'ms', many.ms, few.ms, 'at most 12');
+  report('2,000 changes at once, against 200', 'ms', many.ms, few.ms, 'at most 12, goal 10');
   report('Peak memory of landq up, likewise', 'MB', many.megabytes, few.megabytes, 'under 400 MB');
 }
 
@@ -94,7 +88,7 @@ export function benchLargeRepository(): Promise<void> {
       'One change, 50,000 files, 100,000 past requests',
       'ms',
       ...(await oneAtATime(track)),
-      'at most 4',
+      'at most 1.5, goal 0.5',
     );
   });
 }

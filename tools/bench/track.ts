@@ -13,6 +13,11 @@ const CONNECTIONS = 200;
 
 const run = promisify(execFile);
 
+export const tree = (count: number): Files =>
+  Object.fromEntries(
+    Array.from({ length: count }, (_, n) => [`src/${n % 50}/${n % 500}/${n}.txt`, `file ${n}\n`]),
+  );
+
 export interface Track {
   world: World;
   branches: string[];
@@ -54,14 +59,17 @@ export async function onTrack<T>(
   count: number,
   files: Files,
   work: (track: Track) => Promise<T>,
+  { env, prepare }: { env?: NodeJS.ProcessEnv; prepare?: (world: World) => Promise<void> } = {},
 ): Promise<T> {
   const world = await World.create({
     files,
+    env,
     queue: { buildBudget: 8, pollInterval: '5s', build: { command: 'true' } },
   });
   const over = new AbortController();
   try {
     await rm(join(world.repo.remote, 'hooks'), { recursive: true });
+    await prepare?.(world);
     const branches = Array.from({ length: count }, (_, n) => `change-${n}`);
     await world.repo.branchAll(
       Object.fromEntries(branches.map((name, n) => [name, { [`new/${n % 50}/${name}`]: name }])),
