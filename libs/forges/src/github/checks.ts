@@ -1,28 +1,25 @@
 import { stateOf } from '../api-shapes';
 import { expecting } from '../fault';
 import type { Check } from '../forge';
-import type { Client } from '../http/client';
-import { PAGE_SIZE } from '../http/repo-api';
-import type { Repo } from './protection';
+import { PAGE_SIZE, type RepoApi } from '../http/repo-api';
 
 /** A status names only its author's account, which for an App is its slug followed by `[bot]`. */
-async function appBehind(api: Client, login = ''): Promise<number | undefined> {
+async function appBehind(api: RepoApi, login = ''): Promise<number | undefined> {
   const app_slug = /^(.+)\[bot\]$/.exec(login)?.[1];
   if (app_slug === undefined) return undefined;
-  return (await api.request('GET /apps/{app_slug}', { app_slug }).catch(expecting(403, 404)))?.data?.id;
+  return (await api.client.request('GET /apps/{app_slug}', { app_slug }).catch(expecting(403, 404)))?.data
+    ?.id;
 }
 
 /** A check that is named in `apps` is left out unless that App reported it. */
-export async function readChecks(
-  api: Client,
-  repo: Repo,
-  ref: string,
-  apps?: Map<string, number>,
-): Promise<Check[]> {
-  const params = { ...repo, ref, per_page: PAGE_SIZE };
-  const statuses = await api.paginate('GET /repos/{owner}/{repo}/commits/{ref}/statuses', params);
+export async function readChecks(api: RepoApi, ref: string, apps?: Map<string, number>): Promise<Check[]> {
+  const params = { ...api.repo, ref, per_page: PAGE_SIZE };
+  const statuses = await api.client.paginate('GET /repos/{owner}/{repo}/commits/{ref}/statuses', params);
   const runs = (
-    await api.paginate('GET /repos/{owner}/{repo}/commits/{ref}/check-runs', { ...params, filter: 'latest' })
+    await api.client.paginate('GET /repos/{owner}/{repo}/commits/{ref}/check-runs', {
+      ...params,
+      filter: 'latest',
+    })
   ).filter(({ name, app }) => !apps?.has(name) || apps.get(name) === app?.id);
 
   // Statuses come newest first.

@@ -1,8 +1,7 @@
 import type { Strategy } from '@landq/contracts';
-import type { Client } from '../http/client';
+import type { RepoApi } from '../http/repo-api';
 import { type Condition, type Lack, needsPerson } from '../rules';
 import { countUnresolvedThreads, readVerdict, requiresDeployments, type ReviewVerdict } from './graphql';
-import type { Repo } from './protection';
 
 /** In these states no rule blocks a merge. BEHIND and DIRTY are not among them, since each hides BLOCKED. */
 const UNBLOCKED = ['CLEAN', 'UNSTABLE', 'HAS_HOOKS'];
@@ -20,18 +19,18 @@ function lackIn({ mergeStateStatus }: ReviewVerdict, pull: number, what: string)
 }
 
 /** For the rules that only GitHub can judge. It gives one verdict on all of a branch's rules together. */
-export const unblocked = (api: Client, repo: Repo, names: string[]): Condition => ({
+export const unblocked = (api: RepoApi, names: string[]): Condition => ({
   name: names.join(', '),
   needsTargetAsBase: true,
-  lackOf: async ({ number }) => lackIn(await readVerdict(api, repo, number), number, names.join(', ')),
+  lackOf: async ({ number }) => lackIn(await readVerdict(api, number), number, names.join(', ')),
 });
 
 /** For code owners and the approval of the last push. */
-export const reviewed = (api: Client, repo: Repo, names: string[]): Condition => ({
+export const reviewed = (api: RepoApi, names: string[]): Condition => ({
   name: names.join(', '),
   needsTargetAsBase: true,
   async lackOf({ number }) {
-    const verdict = await readVerdict(api, repo, number);
+    const verdict = await readVerdict(api, number);
     if (verdict.reviewDecision === 'APPROVED') return undefined;
     // The decision can be null both when no review is required and when one still is.
     return verdict.reviewDecision === null
@@ -41,19 +40,19 @@ export const reviewed = (api: Client, repo: Repo, names: string[]): Condition =>
 });
 
 /** For a classic protection, which may or may not require deployments. */
-export const deployedIfRequired = (api: Client, repo: Repo, branch: string): Condition => ({
+export const deployedIfRequired = (api: RepoApi, branch: string): Condition => ({
   async lackOf({ number, base }) {
-    if (!(await requiresDeployments(api, repo, number, branch))) return undefined;
+    if (!(await requiresDeployments(api, number, branch))) return undefined;
     if (base !== branch)
       return needsPerson(`#${number} to be based on ${branch}, which requires deployments`);
-    return lackIn(await readVerdict(api, repo, number), number, 'the required deployments');
+    return lackIn(await readVerdict(api, number), number, 'the required deployments');
   },
 });
 
-export const conversationsResolved = (api: Client, repo: Repo): Condition => ({
+export const conversationsResolved = (api: RepoApi): Condition => ({
   name: 'resolved conversations',
   async lackOf({ number }) {
-    const count = await countUnresolvedThreads(api, repo, number);
+    const count = await countUnresolvedThreads(api, number);
     const what = count === 1 ? 'conversation' : 'conversations';
     return count > 0 ? needsPerson(`${count} ${what} on #${number} to be resolved`) : undefined;
   },
@@ -70,13 +69,13 @@ export const strategyAmong = (allowed: Strategy[], rule: string): Condition => (
 });
 
 /** A squash lands only landq's own commit. The other strategies may land the author's commits unchanged. */
-export const signed = (api: Client, repo: Repo): Condition => ({
+export const signed = (api: RepoApi): Condition => ({
   name: 'signed commits',
   async lackOf({ number }, { signs, strategy }) {
     if (!signs) return { for: 'rule', on: 'a key in "sign", since the target takes only signed commits' };
     if (strategy === 'squash') return undefined;
-    const commits = await api.paginate('GET /repos/{owner}/{repo}/pulls/{pull_number}/commits', {
-      ...repo,
+    const commits = await api.client.paginate('GET /repos/{owner}/{repo}/pulls/{pull_number}/commits', {
+      ...api.repo,
       pull_number: number,
     });
     const unsigned = commits.find(({ commit }) => !commit.verification?.verified);

@@ -2,10 +2,10 @@ import { OWN_CHECK } from '@landq/contracts';
 import { quoted } from '../checks';
 import { needsSigning, ok, problem, warning } from '../findings';
 import type { Finding, Intent } from '../forge';
-import type { Client } from '../http/client';
+import type { RepoApi } from '../http/repo-api';
 import type { Identity } from './identity';
 import { checkPermissions } from './permissions';
-import { type Protection, readProtection, readRuleset, type Repo } from './protection';
+import { type Protection, readProtection, readRuleset } from './protection';
 import { alwaysBlockedBy } from './rules';
 
 /** These rules block a push by anyone who is not on the ruleset's bypass list. */
@@ -19,10 +19,10 @@ const RULES_THAT_BLOCK_PUSHES = [
 ];
 
 /** Returns the types of the rules that landq may not bypass, each with the name of its ruleset. */
-async function enforcedRules(api: Client, repo: Repo, { rules }: Protection): Promise<Map<string, string>> {
+async function enforcedRules(api: RepoApi, { rules }: Protection): Promise<Map<string, string>> {
   const enforced = new Map<string, string>();
   for (const ruleset_id of new Set(rules.flatMap((rule) => rule.ruleset_id ?? []))) {
-    const { name, mayBypass } = await readRuleset(api, repo, ruleset_id);
+    const { name, mayBypass } = await readRuleset(api, ruleset_id);
     if (mayBypass) continue;
     for (const { type } of rules.filter((rule) => rule.ruleset_id === ruleset_id)) enforced.set(type, name);
   }
@@ -58,10 +58,10 @@ function classicFindings({ classic }: Protection, login: string, { target }: Int
     : [];
 }
 
-async function checkProtection(api: Client, repo: Repo, login: string, intent: Intent): Promise<Finding[]> {
+async function checkProtection(api: RepoApi, login: string, intent: Intent): Promise<Finding[]> {
   const { target, candidateBranch, signs, makesMerges, readsChecks } = intent;
-  const onTarget = await readProtection(api, repo, target);
-  const enforced = await enforcedRules(api, repo, onTarget);
+  const onTarget = await readProtection(api, target);
+  const enforced = await enforcedRules(api, onTarget);
   const findings = [
     ...classicFindings(onTarget, login, intent),
     ...classicCheckFindings(onTarget, login.endsWith('[bot]'), intent),
@@ -98,9 +98,7 @@ async function checkProtection(api: Client, repo: Repo, login: string, intent: I
       problem('protection', `${target} takes no merge commits.`, 'Set "strategy" to squash or rebase.'),
     );
   }
-  const undeletable = (await enforcedRules(api, repo, await readProtection(api, repo, candidateBranch))).get(
-    'deletion',
-  );
+  const undeletable = (await enforcedRules(api, await readProtection(api, candidateBranch))).get('deletion');
   if (undeletable) {
     findings.push(
       warning(
@@ -117,14 +115,9 @@ async function checkProtection(api: Client, repo: Repo, login: string, intent: I
   return findings;
 }
 
-export async function diagnose(
-  api: Client,
-  repo: Repo,
-  identity: Identity,
-  intent: Intent,
-): Promise<Finding[]> {
+export async function diagnose(api: RepoApi, identity: Identity, intent: Intent): Promise<Finding[]> {
   return [
-    ...(await checkPermissions(api, repo, identity, intent)),
-    ...(await checkProtection(api, repo, await identity.login(api), intent)),
+    ...(await checkPermissions(api, identity, intent)),
+    ...(await checkProtection(api, await identity.login(api.client), intent)),
   ];
 }

@@ -36,7 +36,6 @@ import { diagnose } from './diagnose';
 import { readRewrites } from './graphql';
 import { apiUrlOf, type Identity, identityOf } from './identity';
 import { EVENTS } from './permissions';
-import type { Repo } from './protection';
 import { readRules } from './rules';
 import { cacheByEtag, throttleWrites } from './throttling';
 
@@ -60,7 +59,6 @@ export class GitHub extends CommonCalls implements Forge {
   readonly checksPushedCommits = true;
   private readonly rateLimit: RateLimit;
   private readonly identity: Identity;
-  private readonly repo: Repo;
 
   constructor(config: ForgeConfig, env: NodeJS.ProcessEnv, timeoutMs: number) {
     const identity = identityOf(config, env, timeoutMs);
@@ -75,8 +73,6 @@ export class GitHub extends CommonCalls implements Forge {
     cacheByEtag(client);
     throttleWrites(client);
     super(config, new RepoApi(client, config.repo));
-    const [owner = '', repo = ''] = config.repo.split('/');
-    this.repo = { owner, repo };
     this.identity = identity;
     this.rateLimit = rateLimit;
   }
@@ -117,7 +113,7 @@ export class GitHub extends CommonCalls implements Forge {
   async pastOf(pull: number): Promise<PullPast> {
     const events = await this.api.list<RawEvent>(`/issues/${pull}/events`);
     const wasRewritten = events.some(({ event }) => REWRITE_EVENTS.includes(event));
-    const rewrites = wasRewritten ? await readRewrites(this.api.client, this.repo, pull) : [];
+    const rewrites = wasRewritten ? await readRewrites(this.api, pull) : [];
     return {
       bases: rewrites.flatMap(({ previousRefName, oldBase }) => previousRefName ?? oldBase ?? []),
       heads: rewrites.flatMap(({ beforeCommit }) => beforeCommit?.oid ?? []),
@@ -129,7 +125,7 @@ export class GitHub extends CommonCalls implements Forge {
   }
 
   rules(branch: string): Promise<Rules> {
-    return readRules(this.api.client, this.repo, branch);
+    return readRules(this.api, branch);
   }
 
   async reviews(pull: number): Promise<Reviews> {
@@ -191,7 +187,7 @@ export class GitHub extends CommonCalls implements Forge {
   }
 
   checks(sha: string, apps?: Rules['checkApps']): Promise<Check[]> {
-    return readChecks(this.api.client, this.repo, sha, apps);
+    return readChecks(this.api, sha, apps);
   }
 
   async jobLog(job: number): Promise<string> {
@@ -215,7 +211,7 @@ export class GitHub extends CommonCalls implements Forge {
   }
 
   diagnose(intent: Intent): Promise<Finding[]> {
-    return diagnose(this.api.client, this.repo, this.identity, intent);
+    return diagnose(this.api, this.identity, intent);
   }
 
   async webhooks(): Promise<Webhook[] | undefined> {

@@ -1,9 +1,8 @@
 import { expecting, isRefusal } from '../fault';
 import { ok, problem, warning } from '../findings';
 import type { Finding, Intent } from '../forge';
-import type { Client } from '../http/client';
+import type { RepoApi } from '../http/repo-api';
 import type { Identity } from './identity';
-import type { Repo } from './protection';
 
 export const EVENTS = ['push', 'pull_request', 'pull_request_review', 'issue_comment', 'status', 'check_run'];
 
@@ -57,18 +56,18 @@ export const PERMISSIONS: Record<string, Permission> = {
 };
 
 /** GitHub answers 403 if the permission is missing, and 404 or 422 once it looks for what the call names. */
-const isDenied = (api: Client, repo: Repo, { probe, body }: Permission): Promise<boolean> =>
+const isDenied = (api: RepoApi, { probe, body }: Permission): Promise<boolean> =>
   probe === undefined
     ? Promise.resolve(false)
-    : api.request(probe, { ...repo, ...body }).then(
+    : api.client.request(probe, { ...api.repo, ...body }).then(
         () => false,
         (error: unknown) => (isRefusal(error) ? error.refusal === 403 : Promise.reject(error)),
       );
 
-async function checkAccount(api: Client, repo: Repo, login: string): Promise<Finding[]> {
-  const reply = await api.request('GET /repos/{owner}/{repo}', repo).catch(expecting(403));
+async function checkAccount(api: RepoApi, login: string): Promise<Finding[]> {
+  const reply = await api.client.request('GET /repos/{owner}/{repo}', api.repo).catch(expecting(403));
   if (!reply?.data.permissions?.push) {
-    const where = `${repo.owner}/${repo.repo}`;
+    const where = `${api.repo.owner}/${api.repo.repo}`;
     return [problem('token', `${login} may not write to ${where}.`, `Give ${login} the Write role there.`)];
   }
   // Only a classic token lists its scopes.
@@ -81,14 +80,13 @@ async function checkAccount(api: Client, repo: Repo, login: string): Promise<Fin
 
 /** Tries each permission. For an App it also compares them, and the events, with what GitHub says it granted. */
 export async function checkPermissions(
-  api: Client,
-  repo: Repo,
+  api: RepoApi,
   identity: Identity,
   { readsChecks, takesWebhooks }: Intent,
 ): Promise<Finding[]> {
-  const login = await identity.login(api);
+  const login = await identity.login(api.client);
   const granted = await identity.granted?.();
-  const findings = granted ? [] : await checkAccount(api, repo, login);
+  const findings = granted ? [] : await checkAccount(api, login);
   const fix = granted
     ? "Add it in the App's settings, and accept it on the installation."
     : 'Use an App, or a classic token with the scopes repo and workflow.';
@@ -97,7 +95,7 @@ export async function checkPermissions(
     if (name === 'actions' && !readsChecks) continue;
     const { level, use, optional } = permission;
     const isListed = !granted || ['write', level].includes(granted.permissions[name] ?? '');
-    if (isListed && !(await isDenied(api, repo, permission))) continue;
+    if (isListed && !(await isDenied(api, permission))) continue;
     findings.push(
       (optional ? warning : problem)(
         'token',

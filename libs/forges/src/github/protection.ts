@@ -1,9 +1,6 @@
 import type { Endpoints } from '@octokit/types';
 import { expecting, isRefusal } from '../fault';
-import type { Client } from '../http/client';
-import { PAGE_SIZE } from '../http/repo-api';
-
-export type Repo = { owner: string; repo: string };
+import { PAGE_SIZE, type RepoApi } from '../http/repo-api';
 
 type Classic = Endpoints['GET /repos/{owner}/{repo}/branches/{branch}/protection']['response']['data'];
 
@@ -18,14 +15,10 @@ export interface Protection {
 }
 
 /** Returns nothing if landq may not read them. */
-async function readRulesets(
-  client: Client,
-  repo: Repo,
-  branch: string,
-): Promise<Protection['rules'] | undefined> {
+async function readRulesets(api: RepoApi, branch: string): Promise<Protection['rules'] | undefined> {
   try {
-    const params = { ...repo, branch, per_page: PAGE_SIZE };
-    return await client.paginate('GET /repos/{owner}/{repo}/rules/branches/{branch}', params);
+    const params = { ...api.repo, branch, per_page: PAGE_SIZE };
+    return await api.client.paginate('GET /repos/{owner}/{repo}/rules/branches/{branch}', params);
   } catch (error) {
     if (!isRefusal(error)) throw error;
     // Older servers have no rulesets, and a free private repository may not use them.
@@ -34,17 +27,17 @@ async function readRulesets(
 }
 
 /** Reads a branch's classic protection and its rulesets, all of which apply together. */
-export async function readProtection(client: Client, repo: Repo, branch: string): Promise<Protection> {
-  const rules = await readRulesets(client, repo, branch);
+export async function readProtection(api: RepoApi, branch: string): Promise<Protection> {
+  const rules = await readRulesets(api, branch);
   const summary = (
-    await client
-      .request('GET /repos/{owner}/{repo}/branches/{branch}', { ...repo, branch })
+    await api.client
+      .request('GET /repos/{owner}/{repo}/branches/{branch}', { ...api.repo, branch })
       .catch(expecting(404))
   )?.data.protection;
   // GitHub shows the full classic protection only to admins.
   const classic = summary?.enabled
-    ? await client
-        .request('GET /repos/{owner}/{repo}/branches/{branch}/protection', { ...repo, branch })
+    ? await api.client
+        .request('GET /repos/{owner}/{repo}/branches/{branch}/protection', { ...api.repo, branch })
         .catch(expecting(403, 404))
     : undefined;
   return {
@@ -60,12 +53,11 @@ export async function readProtection(client: Client, repo: Repo, branch: string)
 
 /** `mayBypass` is undefined if the ruleset cannot be read. */
 export async function readRuleset(
-  client: Client,
-  repo: Repo,
+  api: RepoApi,
   ruleset_id = 0,
 ): Promise<{ name: string; mayBypass?: boolean }> {
-  const reply = await client
-    .request('GET /repos/{owner}/{repo}/rulesets/{ruleset_id}', { ...repo, ruleset_id })
+  const reply = await api.client
+    .request('GET /repos/{owner}/{repo}/rulesets/{ruleset_id}', { ...api.repo, ruleset_id })
     .catch(expecting(403, 404));
   return {
     name: reply?.data.name ?? String(ruleset_id),

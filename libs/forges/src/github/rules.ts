@@ -1,5 +1,5 @@
 import { OWN_CHECK, Strategy } from '@landq/contracts';
-import type { Client } from '../http/client';
+import type { RepoApi } from '../http/repo-api';
 import { type Condition, type Obstacle, type Rules, unknownRule, unknownSettings } from '../rules';
 import {
   conversationsResolved,
@@ -9,7 +9,7 @@ import {
   strategyAmong,
   unblocked,
 } from './conditions';
-import { type Protection, readProtection, readRuleset, type Repo } from './protection';
+import { type Protection, readProtection, readRuleset } from './protection';
 
 /** Only GitHub can judge these. Each has the words for what it asks. */
 const JUDGED_BY_GITHUB: Record<string, string> = {
@@ -80,7 +80,7 @@ const judgedByGitHub = (protection: Protection): string[] => [
     : []),
 ];
 
-function conditionsOf(api: Client, repo: Repo, branch: string, protection: Protection): Condition[] {
+function conditionsOf(api: RepoApi, branch: string, protection: Protection): Condition[] {
   const { classic } = protection;
   const reviews = reviewRules(protection);
   const classicReviews = classic?.required_pull_request_reviews;
@@ -93,34 +93,29 @@ function conditionsOf(api: Client, repo: Repo, branch: string, protection: Prote
   if (hasRule(protection, 'required_linear_history') || classic?.required_linear_history?.enabled)
     conditions.push(strategyAmong(['squash', 'rebase'], 'required_linear_history'));
   if (hasRule(protection, 'required_signatures') || classic?.required_signatures?.enabled)
-    conditions.push(signed(api, repo));
+    conditions.push(signed(api));
   if (
     reviews.some((rule) => rule.required_review_thread_resolution) ||
     classic?.required_conversation_resolution?.enabled
   )
-    conditions.push(conversationsResolved(api, repo));
+    conditions.push(conversationsResolved(api));
 
   const reviewers: string[] = [];
   if (classicReviews?.require_code_owner_reviews || reviews.some((rule) => rule.require_code_owner_review))
     reviewers.push("its code owners' approval");
   if ([classicReviews, ...reviews].some((rule) => rule?.require_last_push_approval))
     reviewers.push('an approval of its last push');
-  if (reviewers.length > 0) conditions.push(reviewed(api, repo, reviewers));
+  if (reviewers.length > 0) conditions.push(reviewed(api, reviewers));
 
-  if (classic) conditions.push(deployedIfRequired(api, repo, branch));
+  if (classic) conditions.push(deployedIfRequired(api, branch));
   const judged = judgedByGitHub(protection);
-  return judged.length > 0 ? [...conditions, unblocked(api, repo, judged)] : conditions;
+  return judged.length > 0 ? [...conditions, unblocked(api, judged)] : conditions;
 }
 
-async function bypassedPushRules(
-  api: Client,
-  repo: Repo,
-  branch: string,
-  { rules }: Protection,
-): Promise<Obstacle[]> {
+async function bypassedPushRules(api: RepoApi, branch: string, { rules }: Protection): Promise<Obstacle[]> {
   const obstacles: Obstacle[] = [];
   for (const { type, ruleset_id } of rules.filter((rule) => CHECKED_AT_THE_PUSH.includes(rule.type))) {
-    const { name, mayBypass } = await readRuleset(api, repo, ruleset_id);
+    const { name, mayBypass } = await readRuleset(api, ruleset_id);
     if (mayBypass === false) continue;
     obstacles.push({
       what: `${branch} has the rule "${type}", which landq would bypass and cannot check`,
@@ -158,8 +153,8 @@ export function alwaysBlockedBy(protection: Protection): { rule: string; hides: 
   return needsOwn ? { rule: `the required check "${OWN_CHECK}"`, hides } : undefined;
 }
 
-export async function readRules(api: Client, repo: Repo, branch: string): Promise<Rules> {
-  const protection = await readProtection(api, repo, branch);
+export async function readRules(api: RepoApi, branch: string): Promise<Rules> {
+  const protection = await readProtection(api, branch);
   const classicReviews = protection.classic?.required_pull_request_reviews;
   const checks = requiredChecks(protection);
   return {
@@ -172,10 +167,7 @@ export async function readRules(api: Client, repo: Repo, branch: string): Promis
     checks: checks.map(({ context }) => context),
     // An ID of -1 stands for any App.
     checkApps: new Map(checks.flatMap(({ context, app }) => (app && app > 0 ? [[context, app]] : []))),
-    conditions: conditionsOf(api, repo, branch, protection),
-    obstacles: [
-      ...obstaclesOf(branch, protection),
-      ...(await bypassedPushRules(api, repo, branch, protection)),
-    ],
+    conditions: conditionsOf(api, branch, protection),
+    obstacles: [...obstaclesOf(branch, protection), ...(await bypassedPushRules(api, branch, protection))],
   };
 }
