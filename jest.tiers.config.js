@@ -1,7 +1,7 @@
 const config = require('./jest.config');
 
 /** The stories of all that surrounds the pipeline. Most need a forge, a browser, an agent or a package manager. */
-const SLOW = ['agents', 'dashboard', 'faults', 'forge', 'isolation', 'release', 'team'].map(
+const SLOW = ['agents', 'dashboard', 'faults', 'forge', 'install', 'isolation', 'release', 'team'].map(
   (name) => `e2e/${name}`,
 );
 

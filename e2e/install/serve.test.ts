@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { appendFileSync, cpSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { waitFor } from '@landq/testing';
-import { isRunning, World } from './support';
+import { isRunning, World } from '../support';
 
-const root = join(__dirname, '..');
+const root = join(__dirname, '../..');
 const COPIED = [
   'nx.json',
   'package.json',

@@ -6,10 +6,10 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { TestRepo, waitFor } from '@landq/testing';
-import { World } from './support';
+import { World } from '../support';
 
 const run = promisify(execFile);
-const root = join(__dirname, '..');
+const root = join(__dirname, '../..');
 const { bin, dependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 
 /** As an install leaves it, with no network: the tarball's files, and links to its declared dependencies alone. */

@@ -5,7 +5,7 @@ import { AccessClient, QueueClient, send } from '@landq/client';
 import { openDatabase } from '@landq/database';
 import { waitFor } from '@landq/testing';
 import Ajv from 'ajv/dist/2020';
-import { runCli, story, TOKEN } from './support';
+import { runCli, story, TOKEN } from '../support';
 
 const refusal = (call) =>
   call.then(
@@ -17,7 +17,7 @@ const refusal = (call) =>
 async function upOnTerminal(world, ...flags) {
   const args = [
     '--import=data:text/javascript,process.stdout.isTTY=true',
-    join(__dirname, '../dist/landq.js'),
+    join(__dirname, '../../dist/landq.js'),
   ];
   const env = { ...process.env, ...world.envFor('up') };
   const up = spawn(process.execPath, [...args, 'up', '--only', 'gateway', ...flags], {

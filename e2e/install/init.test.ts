@@ -5,7 +5,7 @@ import { loadConfig } from '@landq/config';
 import { TestRepo } from '@landq/testing';
 import Ajv from 'ajv';
 import { parse } from 'yaml';
-import { runCli, Running } from './support';
+import { runCli, Running } from '../support';
 
 let folder;
 beforeEach(async () => (folder = await mkdtemp(join(tmpdir(), 'landq init-'))));
