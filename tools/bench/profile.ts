@@ -8,7 +8,7 @@ import { cpuMsOf, timed } from './measure';
 import { onTrack, type Track, tree } from './track';
 
 const WARM_UP = 5;
-const CHANGES = 20;
+const CHANGES = 40;
 const ROWS = 15;
 
 interface Recording {
@@ -18,14 +18,11 @@ interface Recording {
 
 /** Prints the largest totals, as shares of one change. */
 function printTotals(title: string, entries: [name: string, amount: number][]): void {
-  const totals = new Map<string, { amount: number; count: number }>();
-  for (const [name, amount] of entries) {
-    const total = totals.get(name) ?? { amount: 0, count: 0 };
-    totals.set(name, { amount: total.amount + amount, count: total.count + 1 });
-  }
+  const totals = new Map<string, number>();
+  for (const [name, amount] of entries) totals.set(name, (totals.get(name) ?? 0) + amount);
   const each = (value: number): string => (value / CHANGES).toFixed(1).padStart(7);
   console.log(`\n${each(entries.reduce((sum, [, amount]) => sum + amount, 0))} ${title}`);
-  for (const [name, { amount }] of [...totals].sort(([, a], [, b]) => b.amount - a.amount).slice(0, ROWS))
+  for (const [name, amount] of [...totals].sort(([, a], [, b]) => b - a).slice(0, ROWS))
     console.log(`${each(amount)}   ${name}`);
 }
 
@@ -62,7 +59,7 @@ function samplesIn({ nodes, samples = [], timeDeltas = [] }: Profiler.Profile): 
   return timesByName.filter(([name]) => name !== '(idle)');
 }
 
-async function record({ world, branches, land }: Track, file: string): Promise<void> {
+async function record({ world, branches, land }: Track, file: string, atOnce: boolean): Promise<void> {
   const { db } = world.store;
   const pid = Number(world.processes.get('up')?.pid);
   async function signal(): Promise<Recording> {
@@ -77,7 +74,7 @@ async function record({ world, branches, land }: Track, file: string): Promise<v
   await db.run("SET GLOBAL log_output = 'TABLE', general_log = 1");
   const before = cpuMsOf(pid);
   const ms = await timed(async () => {
-    for (const branch of branches) await land([branch]);
+    for (const group of atOnce ? [branches] : branches.map((branch) => [branch])) await land(group);
   });
   const after = cpuMsOf(pid);
   await db.run('SET GLOBAL general_log = 0');
@@ -107,8 +104,8 @@ async function record({ world, branches, land }: Track, file: string): Promise<v
   printTotals("ms on landq's main thread", samplesIn(profile));
 }
 
-/** Prints where the time of one change goes. */
-export async function benchProfile(): Promise<void> {
+/** Prints where the time of one change goes, when changes come one at a time or all at once. */
+export async function benchProfile({ atOnce }: { atOnce: boolean }): Promise<void> {
   const folder = await mkdtemp(join(tmpdir(), 'landq-profile-'));
   const PROFILE_FILE = join(folder, 'recording');
   const env = {
@@ -116,7 +113,7 @@ export async function benchProfile(): Promise<void> {
     NODE_OPTIONS: `--require ${JSON.stringify(join(__dirname, 'profile-preload.js'))}`,
   };
   const files = tree(Number(process.env.LANDQ_BENCH_FILES ?? 100));
-  await onTrack(WARM_UP + CHANGES, files, (track) => record(track, PROFILE_FILE), { env }).finally(() =>
-    rm(folder, { recursive: true }),
+  await onTrack(WARM_UP + CHANGES, files, (track) => record(track, PROFILE_FILE, atOnce), { env }).finally(
+    () => rm(folder, { recursive: true }),
   );
 }
