@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { testWithSandbox, waitFor } from '@landq/testing';
+import { glob } from 'tinyglobby';
 import { runCli, story, World } from '../support';
 
 const sandboxTest = testWithSandbox();
@@ -140,7 +141,10 @@ test.each([
       const a = await world.land('a');
       await world.ci.pidOf(await world.ci.running(a));
       const checkout = readFileSync(join(world.folder, 'pwd'), 'utf8').trim();
-      await rm(file ? join(checkout, file) : join(checkout, '../../..'), { recursive: true });
+      const area = join(checkout, '../..');
+      // The file is in the checkout's own folder, or in a layer that it shares.
+      const doomed = file ? await glob(`**/repo/${file}`, { cwd: area, absolute: true }) : [join(area, '..')];
+      for (const path of doomed) await rm(path, { recursive: true });
       world.ci.runFreely();
       expect(await world.outcomes(a)).toEqual(['landed']);
       expect((await world.ci.builds()).map(({ status }) => status)).toEqual(['lost', 'passed']);

@@ -15,6 +15,8 @@ export interface Command {
   input?: string;
   timeoutMs: number;
   signal?: AbortSignal;
+  /** Once this resolves, what is left of the command is killed at once. */
+  over?: Promise<void>;
   onOutput(chunk: Buffer): void;
   /**
    * Receives standard error. If it is absent, both streams go to `onOutput` in the order in which they were
@@ -70,6 +72,7 @@ export async function runCommand(options: Command): Promise<CommandResult> {
   const onAbort = (): void => interrupt('aborted');
   const timer = setTimeout(() => interrupt('timed-out'), timeoutMs);
   signal?.addEventListener('abort', onAbort);
+  void options.over?.then(() => signalGroup(child, 'SIGKILL'));
 
   try {
     const first = await Promise.race([exited, interrupted]);

@@ -122,12 +122,8 @@ export class Workspace {
   run(command: WorkspaceCommand): Promise<CommandResult> {
     const local = loopbackPortsOf([...proxiesIn(this.env), ...this.registries.urls]);
     const confinement = { ...this.confinement(), hostPorts: [...this.access.hostPorts, ...local] };
-    const onOutput = (chunk: Buffer): void => {
-      this.overlay?.noticeOutput(chunk);
-      command.onOutput(chunk);
-    };
     const env = { ...this.env, ...command.env };
-    return runConfined(confinement, { ...command, cwd: this.dir, env, onOutput });
+    return runConfined(confinement, { ...command, ...this.overlay?.listenTo(command), cwd: this.dir, env });
   }
 
   /** Runs a git command that needs the user's ssh keys or credential helpers. It must run none of a change's code. */

@@ -73,6 +73,8 @@ export async function prefixFor(confinement: Omit<Confinement, 'hostPorts'>): Pr
 
 /** Both bubblewrap and pasta exit with this if they cannot make the sandbox. */
 const COULD_NOT_START = 1;
+const EXIT_CODE = /"exit-code": (\d+) ?}/;
+const STATUS_LENGTH = 4_096;
 
 /** Runs a command in its sandbox. It throws if the sandbox cannot be made, since that says nothing about the command. */
 export async function runConfined(
@@ -83,25 +85,30 @@ export async function runConfined(
   if (!launch) return runCommand(command);
 
   const { dir, network, files } = launch;
-  const read = (name: string): Promise<string> => readFile(join(dir, name), 'utf8').catch(() => '');
-  // pasta passes on only the three standard streams, and prints warnings to the third even when it works.
+  // pasta passes on only the three standard streams, so its warnings and bubblewrap's status share the third.
   const errorsTo = command.onErrorOutput ? '2>"$0/errors"' : '2>&1';
-  const redirect = ['/bin/sh', '-c', `exec "$@" 4>"$0/status" ${errorsTo}`, dir];
-  let warnings = '';
+  const redirect = ['/bin/sh', '-c', `exec "$@" 4>&2 ${errorsTo}`, dir];
+  let status = '';
+  // pasta would wait for the overlays to be unmounted, and that flushes the whole disk.
+  let markOver = (): void => undefined;
+  const over = new Promise<void>((resolve) => (markOver = resolve));
   const result = await runCommand({
     ...command,
+    over,
     prefix: [...network, ...redirect, ...files, '--json-status-fd', '4', '--'],
-    onErrorOutput: (chunk) => (warnings = (warnings + chunk.toString()).slice(-1_000)),
+    onErrorOutput(chunk) {
+      status = (status + chunk.toString()).slice(-STATUS_LENGTH);
+      if (EXIT_CODE.test(status)) markOver();
+    },
   });
-  command.onErrorOutput?.(Buffer.from(await read('errors')));
+  command.onErrorOutput?.(await readFile(join(dir, 'errors')).catch(() => Buffer.alloc(0)));
   if (result.outcome !== 'exited') return result;
 
   // pasta exits with 0 when it is told to stop, so only bubblewrap's own record shows how the command ended.
-  const status = await read('status');
-  const [, code] = /"exit-code": (\d+)/.exec(status) ?? [];
+  const [, code] = EXIT_CODE.exec(status) ?? [];
   if (code !== undefined) return { outcome: 'exited', code: Number(code), signal: null };
   if (result.code !== COULD_NOT_START)
     return { outcome: 'exited', code: null, signal: result.signal ?? 'SIGTERM' };
-  const cause = status ? 'the log says why' : warnings.trim().split('\n').at(-1);
+  const cause = status.includes('"child-pid"') ? 'the log says why' : status.trim().split('\n').at(-1);
   throw new TransientFault(`the sandbox could not be made: ${cause}`);
 }

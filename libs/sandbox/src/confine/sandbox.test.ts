@@ -206,6 +206,10 @@ sandboxTest('a command that signals its whole group has not passed', async () =>
   expect(await run("trap '' TERM; kill 0; sleep 1; exit 1")).not.toMatchObject({ code: 0 });
 });
 
+sandboxTest('all that a command printed is read, however soon it then ends', async () => {
+  expect((await outputOf(await fixture.checkOut(), 'seq 200000')).split('\n')).toHaveLength(200_000);
+});
+
 sandboxTest('a sandbox that cannot be made is no result of the command', async () => {
   const checkout = await fixture.checkOut('main', { hostPorts: [0x10000] });
   await expect(outputOf(checkout, 'true')).rejects.toThrow('the sandbox could not be made');

@@ -1,9 +1,12 @@
 import { existsSync, lstatSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
+import type { Command } from '@landq/processes';
 import type { Layer } from './layer';
 
 /** overlayfs refuses to rename a folder of a shared layer. pnpm prints the excluded form when it has coped. */
 const REFUSED_RENAME = /cross-device link(?! not permitted, link )/i;
+
+type Listeners = Pick<Command, 'onOutput' | 'onErrorOutput'>;
 
 /** Where a checkout's layers come from. */
 export interface OverlaySource {
@@ -58,8 +61,13 @@ export class Overlay {
     this.setup = setup.hold();
   }
 
-  noticeOutput(chunk: Buffer): void {
-    this.hasRefusedRename ||= REFUSED_RENAME.test(chunk.toString('latin1'));
+  /** Returns listeners that pass a command's output on, and notice a refused rename in it. */
+  listenTo({ onOutput, onErrorOutput }: Listeners): Listeners {
+    const before = (listener: Listeners['onOutput']) => (chunk: Buffer) => {
+      this.hasRefusedRename ||= REFUSED_RENAME.test(chunk.toString('latin1'));
+      listener(chunk);
+    };
+    return { onOutput: before(onOutput), onErrorOutput: onErrorOutput && before(onErrorOutput) };
   }
 
   async release(): Promise<void> {
