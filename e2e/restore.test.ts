@@ -154,7 +154,8 @@ test(
 
     // This plays a worker that read the queue before the landings, and takes its lock just after the restore.
     const { config } = readConfigFile(world.configFile);
-    const host = { db, cacheDir: join(world.folder, 'late-worker'), workspaces: { env: process.env } };
+    const dir = join(world.folder, 'late-worker');
+    const host = { db, cacheDir: dir, workspaces: { area: { dir } } };
     const queueContext = openQueueContext('main', config.queues.main, host);
     jest.spyOn(db, 'transaction').mockImplementationOnce(async (work) => {
       await restore();
