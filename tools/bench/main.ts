@@ -12,6 +12,7 @@ import { benchProfile } from './profile';
 import { benchRecovery } from './recovery';
 import { benchReplay } from './replay';
 import { benchSetup } from './setup';
+import { benchStart } from './start';
 import { benchWritten } from './written';
 
 const BENCHMARKS: Record<string, () => unknown> = {
@@ -24,6 +25,7 @@ const BENCHMARKS: Record<string, () => unknown> = {
   messages: benchMessages,
   crowd: benchCrowd,
   large: benchLargeRepository,
+  start: benchStart,
   written: benchWritten,
   profile: () => benchProfile({ atOnce: false }),
   'profile-burst': () => benchProfile({ atOnce: true }),
