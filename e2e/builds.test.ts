@@ -139,7 +139,7 @@ test(
     await world.outcomes(a, bad, b);
 
     const count = async (table) => (await world.store.db.rows(`SELECT COUNT(*) AS n FROM ${table}`))[0].n;
-    for (const table of ['messages', 'builds', 'build_requests', 'log_chunks', 'events']) {
+    for (const table of ['messages', 'builds', 'build_requests', 'jobs', 'job_logs', 'events']) {
       await waitFor(`${table} to be emptied`, async () => (await count(table)) === 0);
     }
     await waitFor(

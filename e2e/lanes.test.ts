@@ -1,31 +1,23 @@
-import { insertBuilds, updateBuild } from '@landq/storage';
+import { insertJobs } from '@landq/storage';
 import { story, type World } from './support';
 
 const paths = { web: ['web/**', 'ui/**'], api: ['api/**', 'ui/**'] };
 const files = { 'web/index': '', 'api/index': '', 'ui/index': '' };
 
 const pathsBuilt = async (world: World): Promise<string[][]> =>
-  (await world.ci.builds()).filter(({ id }) => id > 0).map(({ requests }) => requests);
+  (await world.ci.builds()).map(({ requests }) => requests);
 
-/** Makes the history that a queue with slow and quick scopes would have. Its builds have numbers below 1. */
+/** Makes the history that a queue with slow and quick scopes would have. Its jobs have numbers below 1. */
 async function rememberBuildSec(world: World, lengths: Record<string, number>): Promise<void> {
-  const builds = Object.entries(lengths).flatMap((entry) => Array(10).fill(entry));
-  for (const [at, [scopes, sec]] of builds.entries()) {
-    const [n, sha, endedAt] = [-1 - at, '0'.repeat(40), Date.now()];
-    const plan = {
-      batches: [],
-      vouches: 0,
-      covers: scopes.split(','),
-      targetVersion: 0,
-      targetSha: sha,
-      standing: 'retired',
-      repeats: {},
-    };
-    const subject = { settings: sha, headSha: sha, baseSha: sha, tree: sha, baseTree: sha };
-    const result = { status: 'passed', startedAt: endedAt - sec * 1000, endedAt };
-    await insertBuilds(world.store.db, [{ ...plan, queue: 'main', n, createdAt: endedAt }]);
-    await updateBuild(world.store.db, { queue: 'main', n }, { ...subject, ...result });
-  }
+  const endedAt = Date.now();
+  const past = { queue: 'main', kind: 'build', build: 0, status: 'passed', standing: 'retired', repeats: {} };
+  const jobs = Object.entries(lengths)
+    .flatMap((entry) => Array(10).fill(entry))
+    .map(([scopes, sec], at) => ({
+      ...{ ...past, n: -1 - at, covers: scopes.split(','), batches: [], vouches: 0, targetVersion: 0 },
+      ...{ createdAt: endedAt, startedAt: endedAt - sec * 1000, endedAt },
+    }));
+  await insertJobs(world.store.db, jobs);
 }
 
 test(

@@ -128,7 +128,7 @@ test(
   stovepipeStory({ expectErrors: true }, async (world, pipe) => {
     const start = await world.repo.tip();
     await world.store.db.run(
-      "CREATE TRIGGER broken BEFORE UPDATE ON validations FOR EACH ROW IF NEW.status = 'running' THEN SIGNAL SQLSTATE '45000'; END IF",
+      "CREATE TRIGGER broken BEFORE UPDATE ON jobs FOR EACH ROW IF NEW.kind = 'validation' AND NEW.status = 'running' THEN SIGNAL SQLSTATE '45000'; END IF",
     );
     const sha = await push(world, 'a');
     await waitFor('the validation to be given up', async () => (await pipe.validations('error')).length > 0);

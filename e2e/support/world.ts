@@ -68,8 +68,8 @@ export class World {
 
   async writeConfig(): Promise<void> {
     const { queue, config } = this.options;
-    const outside = queue?.build && ('external' in queue.build || 'checks' in queue.build);
-    const build = this.opened({ ...(outside ? {} : { command: this.ci.command }), ...queue?.build });
+    const hasOwnCi = queue?.build && ['external', 'checks', 'jobs'].some((key) => key in (queue.build ?? {}));
+    const build = this.opened({ ...(hasOwnCi ? {} : { command: this.ci.command }), ...queue?.build });
     const verify = queue?.verify ? this.opened(queue.verify as Section) : undefined;
     // Nothing polls unless a story asks for it, because a poll would hide a lost message.
     const main = { repo: this.repo.remote, pollInterval: '1h', ...queue, build, verify };
@@ -78,7 +78,8 @@ export class World {
 
   /** A story's commands keep their gates and records in the world's folder. Some stories need builds side by side. */
   opened(ci: Section): Section {
-    if (!ci.command) return ci;
+    const jobs = Object.values((ci.jobs ?? { ci }) as Record<string, Section>);
+    if (!jobs.some(({ command }) => command)) return ci;
     return { writable: [this.folder], ...(!hasWholeSandbox() && { sandbox: 'off' }), ...ci };
   }
 

@@ -49,3 +49,48 @@ export function redraw(trace: Change[], seed: number, everyShare = 0): Change[] 
     return withoutForecast({ id, atSec, scopes, ...build });
   });
 }
+
+/** What a job of `jobs.jsonl` spends on starting, whatever its scope. */
+const START_SEC = 20;
+
+/** Keeps the arrivals and scopes of a trace with jobs, and draws their lengths and the failures again. */
+export function redrawJobs(trace: Change[], seed: number): Change[] {
+  const logs = new Map<string, number[]>();
+  for (const [scope, sec] of trace.flatMap(({ jobSec = {} }) => Object.entries(jobSec)))
+    logs.set(scope, [...(logs.get(scope) ?? []), Math.log(sec)]);
+  const medianSec = new Map(
+    [...logs].map(([scope, all]) => [scope, Math.exp(all.reduce((sum, log) => sum + log, 0) / all.length)]),
+  );
+  const random = new SeededRandom(seed);
+  return trace.map(({ id, atSec, scopes, jobSec = {} }) => {
+    const names = Object.keys(jobSec);
+    const { failAt, breaks } = drawBuild(random, names, { medianBuildSec: 1, spread: 0, broken: 0.08 });
+    const lengths = names.map((name) => Math.round(random.logNormal(medianSec.get(name) ?? 0, 0.2)));
+    return withJobs({ id, atSec, scopes, failAt, breaks }, names, lengths);
+  });
+}
+
+const withJobs = (change: Omit<Change, 'buildSec'>, names: string[], lengths: number[]): Change => ({
+  ...change,
+  jobSec: Object.fromEntries(names.map((name, at) => [name, lengths[at] ?? 0])),
+  buildSec: lengths.reduce((sum, sec) => sum + sec, 0),
+});
+
+/** The same changes, each built by one command, which starts only once. */
+export const asWholeBuilds = (trace: Change[]): Change[] =>
+  trace.map(({ jobSec = {}, buildSec, ...change }) => ({
+    ...change,
+    buildSec: buildSec - START_SEC * (Object.keys(jobSec).length - 1),
+  }));
+
+/** Splits each build of a trace with one scope into equal jobs. A broken change fails one of them. */
+export function splitIntoJobs(trace: Change[], count: number): Change[] {
+  const scopes = Array.from({ length: count }, (_, at) => `part-${at + 1}`);
+  return trace.map(({ id, atSec, buildSec, failAt, breaks }, at) =>
+    withJobs(
+      { id, atSec, scopes, failAt, breaks: breaks && scopes[at % count] },
+      scopes,
+      scopes.map(() => buildSec / count),
+    ),
+  );
+}

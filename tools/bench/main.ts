@@ -7,7 +7,7 @@ import { benchCalls } from './calls';
 import { benchIdle } from './idle';
 import { benchMessages } from './messages';
 import { benchBurst, benchCrowd, benchLargeRepository, benchOneChange } from './overhead';
-import { benchFlakes, benchPlanner, benchReplans } from './planner';
+import { benchFlakes, benchJobs, benchPlanner, benchReplans } from './planner';
 import { benchProfile } from './profile';
 import { benchRecovery } from './recovery';
 import { benchReplay } from './replay';
@@ -17,6 +17,7 @@ import { benchWritten } from './written';
 
 const BENCHMARKS: Record<string, () => unknown> = {
   planner: benchPlanner,
+  jobs: benchJobs,
   flakes: benchFlakes,
   replans: benchReplans,
   replay: benchReplay,

@@ -1,4 +1,4 @@
-import { ALL_SCOPES, type Batch, type Build, plan, type Snapshot } from '@landq/planner';
+import { ALL_SCOPES, type Batch, type Job, plan, type Snapshot } from '@landq/planner';
 import {
   type Change,
   generate,
@@ -10,7 +10,7 @@ import {
   type WorkloadName,
   WORKLOADS,
 } from '@landq/simulator';
-import { HISTORIES, readTrace, redraw } from './histories';
+import { asWholeBuilds, HISTORIES, readTrace, redraw, redrawJobs, splitIntoJobs } from './histories';
 
 const SEEDS = [1, 2, 3];
 const GROUP_SIZES = [2, 3, 4, 8];
@@ -89,23 +89,55 @@ function benchWorkloads(): void {
   console.table(rows);
 }
 
-export function benchFlakes(): void {
-  const runs = [1, 2, 3, 4, 5].map((seed) => {
-    const trace = generate(WORKLOADS.team, seed);
-    const flakiness = { share: 0.1, seed };
-    return {
-      steady: simulate(trace, WORKLOADS.team),
-      flaky: simulate(trace, WORKLOADS.team, 'landq', { flakiness }),
+/** The three figures of each pair's first result, over those of its second, as a mean. */
+function meanRatios(pairs: [Result, Result][]): Record<string, number> {
+  return Object.fromEntries(
+    FIGURES.map((figure) => [figure, round(mean(pairs.map(([own, base]) => own[figure] / base[figure])))]),
+  );
+}
+
+export function benchJobs(): void {
+  const limits = { budget: 16, maxChangesPerBuild: 1 };
+  const file = readTrace('jobs');
+  const rows: Record<string, object> = {};
+  for (const [name, traces] of Object.entries({
+    'jobs.jsonl': [file],
+    seeds: SEEDS.map((seed) => redrawJobs(file, seed)),
+  })) {
+    const runs = traces.map((trace) => ({
+      landq: simulate(trace, limits),
+      lanes: simulate(trace, limits, 'lanes'),
+      whole: simulate(asWholeBuilds(trace), limits, 'lanes'),
+    }));
+    rows[`${name}: landq over lanes with jobs`] = {
+      ...meanRatios(runs.map(({ landq, lanes }) => [landq, lanes])),
+      'red or blamed': runs.reduce((sum, { landq }) => sum + landq.red + landq.blamed, 0),
     };
-  });
-  const row: Record<string, number> = {};
-  for (const figure of FIGURES)
-    row[figure] = round(mean(runs.map(({ steady, flaky }) => flaky[figure] / steady[figure])));
-  for (const count of ['blamed', 'red'] as const)
-    row[`${count}, of 1,000`] = mean(runs.map(({ flaky }) => flaky[count]));
+    rows[`${name}: lanes with jobs over whole builds`] = meanRatios(
+      runs.map(({ lanes, whole }) => [lanes, whole]),
+    );
+  }
+  console.log('A real history with a job for each scope, at a budget of 16');
+  console.table(rows);
+}
+
+export function benchFlakes(): void {
+  const rows: Record<string, object> = {};
+  for (const jobs of [1, 8]) {
+    const limits = { ...WORKLOADS.team, budget: WORKLOADS.team.budget * jobs };
+    const pairs = [1, 2, 3, 4, 5].map((seed): [Result, Result] => {
+      const whole = generate(WORKLOADS.team, seed);
+      const trace = jobs > 1 ? splitIntoJobs(whole, jobs) : whole;
+      return [simulate(trace, limits, 'landq', { flakiness: { share: 0.1, seed } }), simulate(trace, limits)];
+    });
+    rows[`${jobs} to a build, budget ${limits.budget}`] = {
+      ...meanRatios(pairs),
+      'blamed, of 1,000': mean(pairs.map(([flaky]) => flaky.blamed)),
+      'red, of 1,000': mean(pairs.map(([flaky]) => flaky.red)),
+    };
+  }
   console.log('The team workload where a tenth of builds flake, as ratios to the same seeds without flakes');
-  const limits = { p50Sec: 1.2, p95Sec: 1.65, ciSec: 1.2, 'blamed, of 1,000': 1, 'red, of 1,000': 0 };
-  console.table({ measured: row, 'target, at most': limits });
+  console.table(rows);
 }
 
 /** A line of `size` batches whose slots are all taken by the builds that the planner itself chose. */
@@ -122,16 +154,19 @@ function busyLine(size: number, budget: number, scopeOf: (id: number) => string)
     alone: false,
   }));
   const target = { version: 0, moves: [], green: ALL_SCOPES };
-  const idle = { nowSec: size, budget, maxChangesPerBuild: 1, paused: false, target, batches, builds: [] };
-  const builds = plan(idle).start.map((path, index): Build => ({
-    ...path,
-    id: index + 1,
-    baseVersion: 0,
-    status: 'running',
-    startedSec: size,
-    endedSec: Infinity,
-  }));
-  return { ...idle, nowSec: size + 100, builds };
+  const idle = { nowSec: size, budget, maxChangesPerBuild: 1, paused: false, target, batches, jobs: [] };
+  const jobs = plan(idle)
+    .start.flatMap((build) => build.jobs)
+    .map((content, index): Job => ({
+      ...content,
+      id: index + 1,
+      baseVersion: 0,
+      status: 'running',
+      standing: 'open',
+      startedSec: size,
+      endedSec: Infinity,
+    }));
+  return { ...idle, nowSec: size + 100, jobs };
 }
 
 function medianReplanMs(snapshot: Snapshot): number {

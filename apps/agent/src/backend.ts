@@ -12,8 +12,8 @@ import {
 import { type Actor, Question, requestId, UserError } from '@landq/contracts';
 import type { Tx } from '@landq/database';
 import { fullRequestView } from '@landq/queue';
-import { readLog } from '@landq/runs';
-import { type AgentKey, findBuild, findRequest, isTurnOpen } from '@landq/storage';
+import { readBuildLog } from '@landq/runs';
+import { type AgentKey, findBuild, findJobs, findRequest, isTurnOpen } from '@landq/storage';
 import type { Context } from '@landq/worker';
 import pLimit from 'p-limit';
 import type { AgentClone } from './agent-clone';
@@ -102,9 +102,10 @@ export function backendFor(
       return fullRequestView(context.contextOf(queue), request);
     }),
     logTail: inTurn(async (_, build, bytes) => {
-      if (!(await findBuild(db, queue, build)))
-        throw new UserError('not-found', `There is no build ${build}.`);
-      return (await readLog(db, { kind: 'build', queue, n: build }, -bytes)).text;
+      const found = await findBuild(db, queue, build);
+      if (!found) throw new UserError('not-found', `There is no build ${build}.`);
+      return (await readBuildLog(db, { build: found, jobs: await findJobs(db, queue, found.jobs) }, -bytes))
+        .text;
     }),
   };
 }

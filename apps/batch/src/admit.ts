@@ -1,7 +1,7 @@
 import { replan, requestAccepted, requestId } from '@landq/contracts';
 import { onBehalfOf, TransientFault } from '@landq/faults';
 import { commitsOfEach } from '@landq/git';
-import { unionOf } from '@landq/planner';
+import { isEvery, unionOf } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
 import {
   builtOnUnlanded,
@@ -107,12 +107,15 @@ async function place(locked: LockedQueue, { n, createdAt }: RequestRow, examined
 
   const open = beneath.filter(({ state }) => state !== 'merged');
   const scopes = unionOf(examined.scopes, ...open.map((batch) => batch.scopes));
+  const wide = [examined, ...open].filter((each) => isEvery(each.scopes));
+  const isListed = wide.length > 0 && wide.every(({ listed }) => listed);
   await insertBatches(tx, [
     {
       queue,
       n,
       state: 'waiting',
       scopes,
+      listed: isListed ? unionOf(...wide.map(({ listed }) => listed ?? [])) : null,
       requires: [...new Set(open.flatMap((batch) => [...batch.requires, batch.n]))].sort((a, b) => a - b),
       priority: request.priority,
       redrawsScopes: examined.redrawsScopes ?? false,

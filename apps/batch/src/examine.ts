@@ -8,7 +8,7 @@ import {
   workEndingIn,
 } from '@landq/git';
 import { EVERY_SCOPE, isEvery, unionOf } from '@landq/planner';
-import { bringsBackPurged, findLandedBetween, misdirection, vanished } from '@landq/queue';
+import { listScopesFor, bringsBackPurged, findLandedBetween, misdirection, vanished } from '@landq/queue';
 import { findPurgedCommits, type PinnedChange, type RequestRow } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
 import { requestsBeneath } from './beneath';
@@ -18,6 +18,7 @@ import { recipeFor } from './recipe';
 
 interface Scoped {
   scopes: string[];
+  listed?: string[];
   scopeNote?: string;
   redrawsScopes?: boolean;
 }
@@ -58,23 +59,45 @@ function isUnrelated(commits: Commit[]): boolean {
   return commits.every(({ parents }) => parents.every((parent) => own.has(parent)));
 }
 
+/** The target may have gained scopes since the change was branched off, and the change may add some. */
+async function listScopes(
+  queueContext: QueueContext,
+  tip: string,
+  heads: string[],
+): Promise<string[] | undefined> {
+  const names: string[] = [];
+  for (const to of [tip, ...heads]) {
+    const listed = await listScopesFor(queueContext, queueContext.config.build, {
+      target: tip,
+      from: tip,
+      to,
+    });
+    if (!listed) return undefined;
+    names.push(...listed);
+  }
+  return unionOf(names);
+}
+
 async function scopesOf(queueContext: QueueContext, tip: string, recipes: Recipe[]): Promise<Scoped> {
   if (queueContext.config.scopes === 'all') return { scopes: [EVERY_SCOPE] };
+  const every = async (why: string | undefined, redrawsScopes?: boolean): Promise<Scoped> => ({
+    scopes: [EVERY_SCOPE],
+    listed: await listScopes(
+      queueContext,
+      tip,
+      recipes.map(({ sha }) => sha),
+    ),
+    scopeNote: `It affects every scope: ${why}.`,
+    redrawsScopes,
+  });
   let scopes: string[] = [];
   for (const { sha, absorbed } of recipes) {
     const from = (await queueContext.clone.mergeBase(sha, [tip, ...absorbed])) ?? tip;
     const affected = await queueContext.analyser.affected({ target: tip, from, to: sha });
-    if (isEvery(affected.scopes))
-      return {
-        scopes: affected.scopes,
-        scopeNote: `It affects every scope: ${affected.why}.`,
-        redrawsScopes: affected.redraws,
-      };
+    if (isEvery(affected.scopes)) return every(affected.why, affected.redraws);
     scopes = unionOf(scopes, affected.scopes);
   }
-  return scopes.length > 0
-    ? { scopes }
-    : { scopes: [EVERY_SCOPE], scopeNote: 'It affects every scope: its diff is empty.' };
+  return scopes.length > 0 ? { scopes } : every('its diff is empty');
 }
 
 /** A request that a backup holds as just accepted may have landed after the backup was made. */

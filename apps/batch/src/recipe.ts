@@ -2,7 +2,7 @@ import type { QueueConfig } from '@landq/config';
 import { requestId } from '@landq/contracts';
 import { withoutClosingKeywords, withoutSkipCi } from '@landq/forges';
 import { combinedTrailers, type Commit, type Recipe, squashMessage } from '@landq/git';
-import { runnerFor } from '@landq/runs';
+import { someRunner } from '@landq/runs';
 import type { PinnedChange, RequestRow } from '@landq/storage';
 
 type Pull = NonNullable<PinnedChange['pull']>;
@@ -42,7 +42,7 @@ export function recipeFor(
   if (!first) throw new Error(`${ref} has no commits of its own`);
 
   const common = { sha, strategy, absorbed, committer };
-  const { usesBranches } = runnerFor(config.build);
+  const usesBranches = someRunner(config.build, 'usesBranches');
   const forCi = (message: string): string => (usesBranches ? withoutSkipCi(message) : message);
   if (strategy === 'merge') {
     const [name, subject] = pull

@@ -1,17 +1,18 @@
+import { buildJobsOf } from '@landq/config';
 import { buildsOf } from '@landq/queue';
 import {
   removeSpentBranches,
   requireFitMachine,
   stopCommands,
   SUPERVISE_MS,
-  superviseRuns,
+  superviseJobs,
 } from '@landq/runs';
 import { type App, onShutdown, onStart, pulseOf, queueTimer } from '@landq/worker';
 import { startPlannedBuild } from './start-build';
 
 const superviseBuilds = queueTimer('supervising builds', SUPERVISE_MS, async (queueContext, { log }) => {
-  if ((await pulseOf(queueContext)).hasRuns)
-    await superviseRuns(buildsOf(queueContext), log, { onForge: false });
+  if ((await pulseOf(queueContext)).hasJobsInSlots)
+    await superviseJobs(buildsOf(queueContext), log, { onForge: false });
 });
 
 const removeBranches = queueTimer(
@@ -24,7 +25,7 @@ const removeBranches = queueTimer(
 
 const checkThisMachine = onStart(({ queueContexts, settings, log }) =>
   requireFitMachine(
-    queueContexts.map(({ config }) => config.build),
+    queueContexts.flatMap(({ config }) => buildJobsOf(config)),
     settings.workDir,
     log,
   ),

@@ -1,32 +1,76 @@
 import { isFailure } from '@landq/contracts';
-import { coversAll } from '@landq/planner';
+import { coversAll, isChangedBy } from '@landq/planner';
 import { isBare } from '@landq/queue';
-import { type BuildRow, type BuildSubject, listBuildsOfTree } from '@landq/storage';
+import { type ReadyJob, runsOnSameTree } from '@landq/runs';
+import { type BuildRow, findBatches, findBuilds, type JobRow, listLatestAlikeJobs } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
-import { hasForksCode } from './job';
+import { hasForksCode, type MadeBuild } from './subject';
 
-/** Finds a passed build that has already tested everything that this one would. */
+/** Each comparison runs git, so only this many of a job's latest runs are looked at. */
+const LATEST_RUNS = 20;
+
+/**
+ * The latest runs of a job for changes that did not land. Only those can have this content on another tree, since the
+ * planner finds the runs of changes in flight by itself.
+ */
+async function runsForUnlandedChanges({ db, queue }: QueueContext, job: ReadyJob): Promise<JobRow[]> {
+  if (!job.ci.rule || job.ci.rule.reads === 'tree') return [];
+  const latest = await listLatestAlikeJobs(db, job, LATEST_RUNS);
+  const heads = await findBatches(db, queue, [
+    ...new Set(latest.flatMap(({ batches }) => batches.slice(-1))),
+  ]);
+  const dropped = heads.filter(({ state }) => state === 'dropped').map(({ n }) => n);
+  return latest.filter(({ batches, tryN }) => tryN !== null || dropped.includes(batches.at(-1) ?? 0));
+}
+
+/** Whether what a job reads is the same at the heads of two builds, or at their bases. */
+async function isSameIn(
+  { clone, analyser }: QueueContext,
+  { ci: { rule }, name, scope, targetSha }: ReadyJob,
+  builds: [BuildRow, BuildRow],
+  end: 'head' | 'base',
+): Promise<boolean> {
+  const [a, b] = builds.map((build) => (end === 'head' ? build.tree : build.baseTree));
+  if (a === b) return true;
+  const [from, to] = builds.map((build) => (end === 'head' ? build.headSha : build.baseSha));
+  if (!rule || !from || !to || !(await clone.commitNamed(from))) return false;
+  const { scopes } = await analyser.affected({ target: targetSha, from, to });
+  return !isChangedBy(rule, { name: String(name), scope: scope ?? undefined }, scopes);
+}
+
+/** Finds a passed job that has already tested everything that this one would. */
 export async function earlierPass(
   queueContext: QueueContext,
-  build: BuildRow,
-  { tree, baseTree, settings }: BuildSubject,
-): Promise<BuildRow | undefined> {
-  // The bare target is built to learn whether CI works now, which no earlier pass can tell.
-  if (isBare(build)) return undefined;
+  build: MadeBuild,
+  job: ReadyJob,
+): Promise<JobRow | undefined> {
+  // These are run to learn something about the present, which no earlier pass can tell.
+  if (isBare(job) || job.tryN !== null || job.standing === 'second-try') return undefined;
   const { db, queue } = queueContext;
-  const sameTree = (await listBuildsOfTree(db, queue, tree)).filter((other) => other.settings === settings);
-  // A tree that has both passed and failed proves nothing.
-  if (sameTree.some(({ status }) => isFailure(status))) return undefined;
-
-  // A command may test only what differs from its base, so the base must match too.
-  const anyBase = baseTree === tree;
-  const passes = sameTree.filter(
-    (other) =>
-      other.status === 'passed' &&
-      coversAll(other.covers, build.covers) &&
-      (anyBase || other.baseTree === baseTree),
+  const runs = [
+    ...(await runsOnSameTree(db, job)),
+    ...(await runsForUnlandedChanges(queueContext, job)),
+  ].filter(
+    ({ settings, status }) => settings === job.ci.settings && (status === 'passed' || isFailure(status)),
   );
-  // A fork's build had no secrets, so the tests that need them may have been skipped.
-  for (const pass of passes) if (!(await hasForksCode(queueContext, pass))) return pass;
-  return undefined;
+  const builds = await findBuilds(
+    db,
+    queue,
+    runs.map((run) => run.build),
+  );
+
+  let found: JobRow | undefined;
+  for (const run of runs) {
+    const other = builds.get(run.build);
+    if (!other || !(await isSameIn(queueContext, job, [other, build], 'head'))) continue;
+    // Content that has both passed and failed proves nothing.
+    if (run.status !== 'passed') return undefined;
+    if (found || (run.name === null && !coversAll(run.covers, job.covers))) continue;
+    // A command may test only what differs from its base, so the base must match too.
+    const hasSameBase =
+      build.baseTree === build.tree || (await isSameIn(queueContext, job, [other, build], 'base'));
+    // A fork's build had no secrets, so the tests that need them may have been skipped.
+    if (hasSameBase && !(await hasForksCode(queueContext, other))) found = run;
+  }
+  return found;
 }

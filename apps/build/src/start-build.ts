@@ -1,84 +1,74 @@
+import { configOfJob } from '@landq/config';
 import { buildPlanned } from '@landq/contracts';
 import { TransientFault } from '@landq/faults';
+import { EVERY_SCOPE } from '@landq/planner';
+import { buildsOf, type Candidate, endRequest, isBare, makeCandidate, observeTarget } from '@landq/queue';
+import { finishJob, type JobResult, jobsToStart, type ReadyJob, startJobs } from '@landq/runs';
 import {
-  buildsOf,
-  type Candidate,
-  endBuildWithoutRun,
-  endRequest,
-  makeCandidate,
-  observeTarget,
-} from '@landq/queue';
-import { noVerdict, runnerFor, type RunWorker, settleUnpushedBranch } from '@landq/runs';
-import { type BuildRow, findBuild, getTry, updateBuild, withQueueLock } from '@landq/storage';
+  type BuildRow,
+  findBuild,
+  type JobRow,
+  storeSubject,
+  updateBuild,
+  withQueueLock,
+} from '@landq/storage';
 import { defineEffect, type QueueContext } from '@landq/worker';
-import { jobOf, subjectOf } from './job';
 import { earlierPass } from './reuse';
-import { makeTryCandidate } from './try-candidate';
+import { type MadeBuild, readyBuildOf, subjectOf } from './subject';
+import { makeTryCandidate, planTry, type TryCandidate } from './try-candidate';
 
-/** Makes a planned build's candidate, and hands it to the queue's runner. */
-export const startPlannedBuild = defineEffect(buildPlanned, async ({ queue, build: n }, context) => {
+/** Makes a planned build's candidate, and hands the jobs that have a slot to their runners. */
+export const startPlannedBuild = defineEffect(buildPlanned, async ({ queue, build: n, job }, context) => {
   const queueContext = context.contextOf(queue);
   const owner = buildsOf(queueContext);
   const build = await findBuild(context.db, queue, n);
-  if (build?.status === 'stopping') return settleUnpushedBranch(owner, build);
-  if (build?.status !== 'queued') return;
+  if (!build) return;
+  if (build.tryN !== null && build.jobs.length === 0) return planTry(queueContext, build, build.tryN);
 
-  if (build.tryN !== null) return startTry(queueContext, build, build.tryN, context);
-
-  const candidate = await makeCandidate(queueContext, build.targetSha, build.batches);
-  if (candidate.kind !== 'made') return endWithoutCandidate(queueContext, build, candidate);
-
-  const subject = await subjectOf(queueContext, build, candidate);
-  const earlier = await earlierPass(queueContext, build, subject);
-  if (earlier) {
-    const detail = `the same tree passed in build ${earlier.n}`;
-    return endBuildWithoutRun(queueContext, build, {
-      ...subject,
-      status: 'passed',
-      detail,
-      url: earlier.url,
-    });
-  }
-
-  await runnerFor(owner.ci).start(owner, jobOf(queueContext, build, subject), context);
+  const jobs = await jobsToStart(owner, build, job);
+  const made = jobs.length > 0 ? await makeBuild(queueContext, build, jobs) : undefined;
+  if (made)
+    await startJobs(owner, readyBuildOf(queueContext, made), jobs, context, (ready) =>
+      review(queueContext, made, ready),
+    );
 });
 
-async function startTry(
+/** Puts the build's candidate in this worker's clone. If there can be none, it ends `jobs` and returns nothing. */
+async function makeBuild(
   queueContext: QueueContext,
   build: BuildRow,
-  n: number,
-  worker: RunWorker,
-): Promise<void> {
-  const { db, queue, clone, settings } = queueContext;
-  const { targetSha: baseSha } = build;
-  const candidate = await makeTryCandidate(queueContext, baseSha, await getTry(db, queue, n));
-  if (candidate.kind === 'target-gone') return endWithoutCandidate(queueContext, build, candidate);
-  if (candidate.kind === 'unusable') return endBuildWithoutRun(queueContext, build, noVerdict(candidate.why));
-  if (candidate.kind === 'conflict')
-    return endWithoutCandidate(queueContext, build, { ...candidate, batch: 0 });
+  jobs: JobRow[],
+): Promise<MadeBuild | undefined> {
+  const { db, clone } = queueContext;
+  const { headSha, targetSha, batches, tryN } = build;
+  if (headSha && batches.length > 0 && (await clone.commitNamed(headSha))) return { ...build, headSha };
 
-  const { head: headSha, scopes: covers } = candidate;
-  await updateBuild(db, build, { covers });
-  const subject = {
-    settings,
-    headSha,
-    baseSha,
-    tree: await clone.treeOf(headSha),
-    baseTree: await clone.treeOf(baseSha),
-  };
+  const candidate =
+    tryN === null
+      ? await makeCandidate(queueContext, targetSha, batches)
+      : await makeTryCandidate(queueContext, targetSha, tryN);
+  if (candidate.kind === 'made') {
+    const subject = await subjectOf(queueContext, build, candidate);
+    await storeSubject(db, build, subject);
+    return { ...build, ...subject };
+  }
+  const result = await resultWithout(queueContext, build, candidate);
   const owner = buildsOf(queueContext);
-  await runnerFor(owner.ci).start(owner, jobOf(queueContext, { ...build, covers }, subject), worker);
+  for (const job of jobs)
+    await finishJob(owner, job, { ...result, settings: configOfJob(owner.configs, job)?.settings });
+  return undefined;
 }
 
-async function endWithoutCandidate(
+async function resultWithout(
   queueContext: QueueContext,
   build: BuildRow,
-  candidate: Exclude<Candidate, { kind: 'made' }>,
-): Promise<void> {
-  const { db, queue, settings } = queueContext;
+  candidate: Candidate | TryCandidate,
+): Promise<JobResult> {
+  const { db, queue } = queueContext;
   if (candidate.kind === 'conflict') {
-    const conflict = { batch: candidate.batch, paths: candidate.paths };
-    return endBuildWithoutRun(queueContext, build, { status: 'conflict', settings, conflict });
+    const { batch, paths } = candidate;
+    await updateBuild(db, build, { conflict: { batch, paths } });
+    return { status: 'conflict', batches: build.batches.slice(0, build.batches.indexOf(batch) + 1) };
   }
 
   // Reading the target comes first, since it may show that a change whose branch is gone has landed.
@@ -87,11 +77,30 @@ async function endWithoutCandidate(
     await withQueueLock(db, queue, (locked) =>
       endRequest(locked, candidate.batch, candidate.ending, ['conclude', 'build']),
     );
-  } else if (tip === build.targetSha) {
+  } else if (candidate.kind === 'target-gone' && tip === build.targetSha) {
     throw new TransientFault('the remote lists a tip that it does not hand out');
   }
-  await endBuildWithoutRun(queueContext, build, {
-    status: 'lost',
-    detail: 'a commit that it needs has left the remote or the target',
-  });
+  return { status: 'lost', detail: 'a commit that it needs has left the remote or the target' };
+}
+
+/** Gives a job its result if it need not run. */
+async function review(
+  queueContext: QueueContext,
+  build: MadeBuild,
+  job: ReadyJob,
+): Promise<ReadyJob | JobResult> {
+  const { scope, targetSha: target, headSha: to } = job;
+  const listed =
+    scope && scope !== EVERY_SCOPE && (await queueContext.analyser.list({ target, from: target, to }));
+  if (listed && !listed.includes(scope)) {
+    // A failed change has added this scope. Any other one shows as well whether CI works on the bare target.
+    if (isBare(job)) return { ...job, scopes: listed.slice(0, 1) };
+    return { status: 'passed', detail: 'the candidate has no such scope' };
+  }
+
+  const earlier = await earlierPass(queueContext, build, job);
+  if (!earlier) return job;
+  const reusedFrom = earlier.reusedFrom ?? earlier.build;
+  const detail = `the same ${job.name === null ? 'tree' : 'content'} passed in build ${reusedFrom}`;
+  return { status: 'passed', reusedFrom, detail, url: earlier.url };
 }

@@ -1,20 +1,24 @@
+import { replan } from '@landq/contracts';
+import { TransientFault } from '@landq/faults';
 import { applyChange } from '@landq/git';
-import { EVERY_SCOPE } from '@landq/planner';
-import type { TryRow } from '@landq/storage';
+import { publish } from '@landq/platform-publish';
+import { type Candidate, observeTarget, reachOf, settleTry } from '@landq/queue';
+import { addJobs, closeBuild } from '@landq/runs';
+import { type BuildRow, findBuild, getTry, type LockedQueue, updateTry, withQueueLock } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
 
 export type TryCandidate =
-  | { kind: 'made'; head: string; scopes: string[] }
-  | { kind: 'conflict'; paths: string[] }
-  | { kind: 'target-gone' }
+  | { kind: 'made'; head: string }
+  | Extract<Candidate, { kind: 'conflict' | 'target-gone' }>
   | { kind: 'unusable'; why: string };
 
-/** Squashes a try's changes onto a commit of the target. */
+/** Squashes the changes of try `n` onto a commit of the target. */
 export async function makeTryCandidate(
-  { clone, remote, config, signer, analyser }: QueueContext,
+  { db, queue, clone, remote, config, signer }: QueueContext,
   target: string,
-  { n, changes, createdAt }: TryRow,
+  n: number,
 ): Promise<TryCandidate> {
+  const { changes, createdAt } = await getTry(db, queue, n);
   const gone = await remote.fetch([{ sha: target }, ...changes.map(({ sha }) => ({ sha }))]);
   const committer = { ...config.committer, date: `${Math.floor(createdAt / 1000)} +0000` };
   if (gone.has(target)) return { kind: 'target-gone' };
@@ -26,10 +30,48 @@ export async function makeTryCandidate(
     const absorbed = changes.slice(0, index).map((change) => change.sha);
     const recipe = { sha, absorbed, author: committer, committer, message: `Try ${n}` };
     const applied = await applyChange(clone, head, { ...recipe, strategy: 'squash' }, signer);
-    if ('conflicts' in applied) return { kind: 'conflict', paths: applied.conflicts };
+    if ('conflicts' in applied) return { kind: 'conflict', batch: 0, paths: applied.conflicts };
     head = applied.commit;
   }
-  const affected =
-    config.scopes === 'all' ? [] : (await analyser.affected({ target, from: target, to: head })).scopes;
-  return { kind: 'made', head, scopes: affected.length > 0 ? [...affected] : [EVERY_SCOPE] };
+  return { kind: 'made', head };
+}
+
+/** Gives the build of try `n` its jobs, which follow from what its candidate affects. The planner then finds them slots. */
+export async function planTry(queueContext: QueueContext, build: BuildRow, n: number): Promise<void> {
+  const { db, queue, config } = queueContext;
+  const { targetSha: target } = build;
+  const candidate = await makeTryCandidate(queueContext, target, n);
+  if (candidate.kind === 'target-gone' && (await observeTarget(queueContext)).tip === target)
+    throw new TransientFault('the remote lists a tip that it does not hand out');
+  const diff = { target, from: target, to: candidate.kind === 'made' ? candidate.head : target };
+  const reach = await reachOf(queueContext, config.build, diff);
+
+  await withQueueLock(db, queue, async (locked) => {
+    const stored = await findBuild(locked.tx, queue, build.n);
+    if (stored?.createdAt !== build.createdAt || stored.endedAt !== null || stored.jobs.length > 0) return;
+    if (candidate.kind === 'made') await addJobs(locked, build, config.build, reach);
+    else await endWithout(locked, build, n, candidate);
+    await publish(locked.tx, replan, { queue, cause: ['build-signal', build.n, 'planned'] });
+  });
+}
+
+async function endWithout(
+  locked: LockedQueue,
+  build: BuildRow,
+  n: number,
+  candidate: Exclude<TryCandidate, { kind: 'made' }>,
+): Promise<void> {
+  switch (candidate.kind) {
+    case 'conflict':
+      return settleTry(
+        locked,
+        n,
+        await closeBuild(locked, build, { status: 'conflict', conflict: candidate }),
+      );
+    case 'unusable':
+      return settleTry(locked, n, await closeBuild(locked, build, { status: 'lost', detail: candidate.why }));
+    case 'target-gone':
+      await closeBuild(locked, build, { status: 'lost', detail: 'the target was rewritten' });
+      return updateTry(locked.tx, { queue: locked.queue, n }, { build: null });
+  }
 }

@@ -10,8 +10,9 @@ import {
   deleteOldSignedCommits,
   deleteOldTests,
   deleteOldTries,
+  findBuilds,
   getQueue,
-  listLiveBuilds,
+  listLiveJobs,
 } from '@landq/storage';
 import { cleanUpInterval, cleanUpTimer, type Service } from '@landq/worker';
 
@@ -30,11 +31,18 @@ async function cleanUp(db: Database, queue: string, before: number): Promise<voi
   await deleteResolvedDeadLetters(db, queue, before);
   await deleteOldFailedLandings(db, queue, before);
 
-  // A live build still needs its batches, and the moves since the commit that it was made on.
+  // A live job still needs its build's batches, and the moves since the commit that it was made on.
   const { version, openLanding, lastRequest } = await getQueue(db, queue);
-  const live = await listLiveBuilds(db, queue);
-  const oldestVersion = live.reduce((least, build) => Math.min(least, build.targetVersion), version);
-  const oldestBatch = live.flatMap((build) => build.batches).reduce((a, b) => Math.min(a, b), lastRequest);
+  const live = await listLiveJobs(db, queue);
+  const oldestVersion = live.reduce((least, job) => Math.min(least, job.targetVersion), version);
+  const builds = await findBuilds(
+    db,
+    queue,
+    live.map(({ build }) => build),
+  );
+  const oldestBatch = [...builds.values()]
+    .flatMap((build) => build.batches)
+    .reduce((a, b) => Math.min(a, b), lastRequest);
   await deleteOldMoves(db, queue, before, oldestVersion);
   await deleteOldBatches(db, queue, before, oldestBatch);
   if (openLanding === null) await deleteOldSignedCommits(db, queue, before);

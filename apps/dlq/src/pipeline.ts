@@ -9,8 +9,8 @@ import {
 } from '@landq/contracts';
 import type { DeadLetter } from '@landq/platform-consume';
 import { publish } from '@landq/platform-publish';
-import { concludeRequest, endBuild } from '@landq/queue';
-import { findLanding } from '@landq/storage';
+import { concludeRequest, endBuildJob } from '@landq/queue';
+import { findLanding, listLiveJobs } from '@landq/storage';
 import { causeOf, endAsError, noRemedy, pauseUntilResumed, remedyFor } from './remedy';
 
 const REPEAT_PUSH_MS = 9_000;
@@ -31,7 +31,9 @@ export const pipelineRemedies = [
   remedyFor(buildPlanned, async (locked, letter, payload) => {
     const request = namedRequest(letter);
     if (request === undefined) return pauseUntilResumed(locked, letter);
-    await endBuild(locked, payload.build, { status: 'lost', detail: `dead letter ${letter.n}` });
+    for (const job of await listLiveJobs(locked.tx, locked.queue))
+      if (job.build === payload.build && job.status === 'queued')
+        await endBuildJob(locked, job, { status: 'lost', detail: `dead letter ${letter.n}` });
     return endAsError(locked, letter, request);
   }),
 

@@ -1,8 +1,8 @@
 import { attemptEach, messageOf } from '@landq/faults';
 import { ForgeFault } from '@landq/forges';
 import { buildsOf, type ForgeContext } from '@landq/queue';
-import { superviseRuns } from '@landq/runs';
-import { type StartedRun, updateForgeState } from '@landq/storage';
+import { superviseJobs } from '@landq/runs';
+import { type StartedJob, updateForgeState } from '@landq/storage';
 import { hasVerify, validationsOf } from '@landq/stovepipe';
 import type { Context, QueueContext } from '@landq/worker';
 import type { Logger } from 'pino';
@@ -17,10 +17,10 @@ const attemptAll = (steps: (() => Promise<void>)[]): Promise<void> => attemptEac
 function superviseOnForge(
   queueContext: QueueContext,
   log: Logger,
-  status: StartedRun['status'],
+  status: StartedJob['status'],
 ): Promise<void> {
   const owners = [buildsOf(queueContext), ...(hasVerify(queueContext) ? [validationsOf(queueContext)] : [])];
-  return attemptEach(owners, (owner) => superviseRuns(owner, log, { onForge: true, statuses: [status] }));
+  return attemptEach(owners, (owner) => superviseJobs(owner, log, { onForge: true, statuses: [status] }));
 }
 
 /** Reads everything that may have changed on the forge. A webhook only triggers this, so it may be lost or repeated. */

@@ -1,6 +1,6 @@
 import { FinalStatus, type TestView } from '@landq/contracts';
 import { countDeadLetters, summarizePendingMessages } from '@landq/platform-consume';
-import { buildTimesOf, listPauses, rankedTests } from '@landq/queue';
+import { estimatesOf, listPauses, rankedTests } from '@landq/queue';
 import {
   countInFlightByStatus,
   countSlotsInUse,
@@ -35,8 +35,8 @@ export function addQueueMetrics({ db, metrics, queueContexts, contextOf }: Conte
   gauge('paused', '1 while the queue is paused', async (queue) =>
     (await listPauses(db, queue)).length > 0 ? 1 : 0,
   );
-  gauge('build_slots_in_use', 'Builds that hold a slot', (queue) => countSlotsInUse(db, 'build', queue));
-  gauge('build_budget', 'Builds allowed at once', async (queue) => contextOf(queue).config.buildBudget);
+  gauge('build_slots_in_use', 'Jobs that hold a slot', (queue) => countSlotsInUse(db, 'build', queue));
+  gauge('build_budget', 'Jobs allowed at once', async (queue) => contextOf(queue).config.buildBudget);
   gauge('oldest_request_age_seconds', 'Age of the oldest request in flight; 0 with none', async (queue) =>
     secondsSince(await oldestInFlightAt(db, queue)),
   );
@@ -60,7 +60,7 @@ export function addQueueMetrics({ db, metrics, queueContexts, contextOf }: Conte
     'forecast_error_ratio',
     "The median gap between a passed build's length and its estimate, as a share of the length; NaN before two have passed",
     async (queue) =>
-      (await buildTimesOf(db, await getQueue(db, queue), contextOf(queue).config)).medianError() ?? NaN,
+      (await estimatesOf(db, await getQueue(db, queue), contextOf(queue).config)).times.medianError() ?? NaN,
   );
   gauge(
     'forge_rate_limit_remaining',

@@ -87,3 +87,7 @@ export function found<Row>(row: Row | undefined, what: string): Row {
   if (row === undefined) throw new UserError('not-found', `There is no ${what}.`);
   return row;
 }
+
+export const LogQuery = z.object({
+  offset: z.coerce.number().int().default(0).describe('A byte; negative counts from the end'),
+});

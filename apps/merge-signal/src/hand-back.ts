@@ -8,9 +8,10 @@ import {
   findRequests,
   getBatch,
   listBatchesBuiltOn,
-  listLiveBuilds,
+  listLiveJobs,
+  listMovesAfter,
   type LockedQueue,
-  retireBuilds,
+  retireJobs,
   updateBatch,
   updateRequest,
 } from '@landq/storage';
@@ -28,7 +29,9 @@ export async function handBack(locked: LockedQueue, landing: FailedLanding): Pro
   }
 
   const { ended = [], untested = [] } = result.kind === 'returned' ? result : {};
-  for (const { batch, missing } of untested) await sendToRebuild(locked, batch, missing);
+  // After a direct push, the planner works out by itself which results still hold.
+  if (untested.length > 0 && !(await hasMovedSince(locked, landing.createdAt)))
+    for (const { batch, missing } of untested) await sendToRebuild(locked, batch, missing);
   for (const { n, deferredEnding } of await findRequests(tx, queue, landing.batches)) {
     const ending = deferredEnding ?? ended.find(({ batch }) => batch === n)?.ending;
     if (ending) await endRequest(locked, n, ending, ['conclude', 'returned']);
@@ -43,7 +46,12 @@ export async function handBack(locked: LockedQueue, landing: FailedLanding): Pro
   }
 }
 
-/** The gate did not accept the batch's builds. They are retired, and the batch is built again with more scopes. */
+async function hasMovedSince({ tx, queue, state }: LockedQueue, at: number): Promise<boolean> {
+  const [last] = await listMovesAfter(tx, queue, state.version - 1);
+  return last?.batch === null && last.createdAt >= at;
+}
+
+/** The gate did not accept the batch's jobs. They are retired, and the batch is built again with more scopes. */
 async function sendToRebuild(locked: LockedQueue, n: number, missing: string[]): Promise<void> {
   const { tx, queue } = locked;
   const batch = await getBatch(tx, queue, n);
@@ -54,14 +62,16 @@ async function sendToRebuild(locked: LockedQueue, n: number, missing: string[]):
   const gained = returns >= 2 ? [EVERY_SCOPE] : missing;
   for (const widened of [batch, ...(await listBatchesBuiltOn(tx, queue, n))]) {
     const scopes = unionOf(widened.scopes, gained);
-    await updateBatch(tx, widened, { scopes });
+    // Without a list, one job covers every scope, whatever the gate finds.
+    const listed = widened.listed && !isEvery(gained) ? unionOf(widened.listed, gained) : null;
+    await updateBatch(tx, widened, { scopes, listed });
     await updateRequest(tx, widened, { scopes });
   }
 
-  const holding = (await listLiveBuilds(tx, queue)).filter((build) => build.batches.includes(n));
-  await retireBuilds(
+  const holding = (await listLiveJobs(tx, queue)).filter((job) => job.batches.includes(n));
+  await retireJobs(
     tx,
     queue,
-    holding.map((build) => build.n),
+    holding.map((job) => job.n),
   );
 }

@@ -1,5 +1,5 @@
 import { conclude, type Ending, replan } from '@landq/contracts';
-import { afterAcceptedPush, withScopes } from '@landq/planner';
+import { afterAcceptedPush, coveredBy, type JobRule, withScopes } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
 import { commitsOfBatch, learnFromVerdict, moveTarget } from '@landq/queue';
 import {
@@ -20,7 +20,11 @@ function endingOf(landing: LandedLanding, commit: string, before: string): Endin
 }
 
 /** Marks a landing's batches as merged, moves the stored target, and tells `conclude` and `speculate`. */
-export async function recordMerged(locked: LockedQueue, landing: LandedLanding): Promise<void> {
+export async function recordMerged(
+  locked: LockedQueue,
+  landing: LandedLanding,
+  rules?: JobRule[],
+): Promise<void> {
   const { tx, queue, state } = locked;
   const batches = await findBatches(tx, queue, landing.batches);
   const steps = [];
@@ -35,8 +39,8 @@ export async function recordMerged(locked: LockedQueue, landing: LandedLanding):
     await publish(tx, conclude, { queue, request: batch.n, cause: ['conclude', 'merged'] });
     await publish(tx, replan, { queue, batch: batch.n, cause: ['merged'] });
   }
-  await moveTarget(locked, ...steps);
-  state.green = withScopes(state.green, landing.scopes);
+  await moveTarget(locked, rules, ...steps);
+  state.green = withScopes(state.green, coveredBy(rules, landing.scopes));
 
   // A landing that added nothing made no push.
   if (landing.newTip === landing.oldTip) return;

@@ -1,3 +1,4 @@
+import { rulesOf } from '@landq/config';
 import { headMoved, landingFinished } from '@landq/contracts';
 import { publish } from '@landq/platform-publish';
 import { learnFromLandedTests } from '@landq/queue';
@@ -15,8 +16,8 @@ export const recordLanding = defineController(landingFinished, (tx, { queue, lan
     await markLandingRecorded(tx, landing);
     locked.state.openLanding = null;
     if (!landing.landed) return handBack(locked, landing);
-    await recordMerged(locked, landing);
     const queueConfig = config.queues[queue];
+    await recordMerged(locked, landing, queueConfig && rulesOf(queueConfig.build));
     if (queueConfig) await learnFromLandedTests(locked, queueConfig, landing);
     if (queueConfig?.verify) await publish(tx, headMoved, { queue, cause: ['landed', n] });
   }),

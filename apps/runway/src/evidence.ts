@@ -1,60 +1,93 @@
-import { isFailure } from '@landq/contracts';
-import { EVERY_SCOPE, type Scopes } from '@landq/planner';
-import { makeCandidate } from '@landq/queue';
-import { type BuildRow, listLiveBuilds, vouchedBy } from '@landq/storage';
+import { rulesOf } from '@landq/config';
+import { isFailure, type PassedJob } from '@landq/contracts';
+import { EVERY_SCOPE, specOf } from '@landq/planner';
+import { makeCandidate, ranUnder, reachOf } from '@landq/queue';
+import { jobNameOf } from '@landq/runs';
+import { type BuildRow, findBuilds, listLiveJobs, vouchedBy } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
+import type { Difference } from './demands';
 import { checkGate, type GateEvidence, type GateVerdict, type Trees } from './gate';
 
-type Tested = GateEvidence & Pick<BuildRow, 'tree' | 'targetSha'>;
+interface StoredEvidence extends GateEvidence {
+  ranOn: BuildRow;
+  /** Its entry in the receipt. */
+  entry: PassedJob;
+}
 
-function realTrees(queueContext: QueueContext, target: string): Trees<Tested> {
+function realTrees(queueContext: QueueContext, target: string): Trees<StoredEvidence> {
   const { clone, analyser, config } = queueContext;
 
-  async function between(from: string, to: string): Promise<Scopes> {
-    if ((await clone.treeOf(from)) === (await clone.treeOf(to))) return [];
-    return config.scopes === 'all' ? [EVERY_SCOPE] : (await analyser.affected({ target, from, to })).scopes;
-  }
-
   /** Another host may have made the build's commit. Returns nothing if it cannot be made again. */
-  async function headOf(build: Tested): Promise<string | undefined> {
-    const again = await makeCandidate(queueContext, build.targetSha, build.batches);
-    return again.kind === 'made' && (await clone.treeOf(again.head)) === build.tree ? again.head : undefined;
+  async function headOf({ headSha, tree, targetSha, batches }: BuildRow): Promise<string | undefined> {
+    const known = headSha && (await clone.commitNamed(headSha));
+    const again = known ? undefined : await makeCandidate(queueContext, targetSha, batches);
+    const head = again?.kind === 'made' ? again.head : known;
+    return head && (await clone.treeOf(head)) === tree ? head : undefined;
   }
 
-  async function sinceBuild(build: Tested, commit: string): Promise<Scopes> {
-    if (build.tree === (await clone.treeOf(commit))) return [];
-    const head = config.scopes === 'all' ? undefined : await headOf(build);
-    return head === undefined ? [EVERY_SCOPE] : between(head, commit);
+  async function sinceBuild(build: BuildRow, to: string): Promise<Difference> {
+    if (build.tree === (await clone.treeOf(to))) return 'same tree';
+    const from = config.scopes === 'all' ? undefined : await headOf(build);
+    return from === undefined ? [EVERY_SCOPE] : (await analyser.affected({ target, from, to })).scopes;
   }
 
-  // The gate asks the same question once for each scope of a change.
-  const answers = new Map<string, Promise<Scopes>>();
+  // The gate asks the same question once for each job of a build.
+  const answers = new Map<string, Promise<Difference>>();
   return {
-    between,
-    sinceBuild(build, commit) {
-      const key = `${build.n} ${commit}`;
-      const answer = answers.get(key) ?? sinceBuild(build, commit);
+    async between(from, to) {
+      if ((await clone.treeOf(from)) === (await clone.treeOf(to))) return 'same tree';
+      return reachOf(queueContext, config.build, { target, from, to });
+    },
+    sinceJob({ ranOn }, commit) {
+      const key = `${ranOn.n} ${commit}`;
+      const answer = answers.get(key) ?? sinceBuild(ranOn, commit);
       answers.set(key, answer);
       return answer;
     },
   };
 }
 
-/** Checks the gate against the stored builds and the real trees. `commits` has each batch's last commit. */
+async function loadEvidence({ db, queue, config }: QueueContext): Promise<StoredEvidence[]> {
+  const jobs = (await listLiveJobs(db, queue))
+    .filter(ranUnder(config))
+    .filter(({ status }) => status === 'passed' || isFailure(status));
+  const builds = await findBuilds(
+    db,
+    queue,
+    jobs.map(({ build }) => build),
+  );
+  return jobs.flatMap((job) => {
+    const { n, build, name, covers, batches, status, reusedFrom } = job;
+    const ranOn = builds.get(build);
+    if (!ranOn) return [];
+    const spec = name === null ? undefined : specOf(covers[0] ?? '');
+    const entry = { id: n, ...jobNameOf(job), build: reusedFrom ?? build };
+    return {
+      n,
+      build,
+      covers,
+      spec,
+      batches,
+      passed: status === 'passed',
+      vouched: vouchedBy(ranOn),
+      ranOn,
+      entry,
+    };
+  });
+}
+
+/** Checks the gate against the stored jobs and the real trees. `commits` has each batch's last commit. */
 export async function passGate(
   queueContext: QueueContext,
   oldTip: string,
   batches: number[],
   commits: string[],
-): Promise<GateVerdict> {
-  const { db, queue, config, settings } = queueContext;
-  const evidence = (await listLiveBuilds(db, queue))
-    .filter((build) => build.settings === settings && (build.status === 'passed' || isFailure(build.status)))
-    .map((build) => ({ ...build, passed: build.status === 'passed', vouched: vouchedBy(build) }));
-
-  const steps =
-    config.maxChangesPerBuild === 1
-      ? commits.map((commit, index) => ({ batches: batches.slice(index, index + 1), commit }))
-      : [{ batches, commit: commits.at(-1) ?? oldTip }];
-  return checkGate(oldTip, steps, evidence, realTrees(queueContext, oldTip));
+): Promise<GateVerdict<StoredEvidence>> {
+  const { config } = queueContext;
+  const all = batches.map((batch, index) => ({ batch, commit: commits[index] ?? oldTip }));
+  return checkGate(oldTip, config.maxChangesPerBuild === 1 ? all.map((one) => [one]) : [all], {
+    rules: rulesOf(config.build),
+    evidence: await loadEvidence(queueContext),
+    trees: realTrees(queueContext, oldTip),
+  });
 }

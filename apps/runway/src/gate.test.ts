@@ -6,20 +6,29 @@ const differing = (a, b) =>
     .split(' ')
     .filter((part) => !b.includes(part))
     .map((part) => part.slice(0, -1));
+const differenceOf = (a, b) => (a === b ? 'same tree' : differing(a, b));
 const trees = {
-  between: async (from, to) => differing(from, to),
-  sinceBuild: async (build, commit) => differing(build.tested, commit),
+  async between(from, to) {
+    const scopes = differing(from, to);
+    return from === to ? 'same tree' : { scopes, listed: scopes.includes('*') ? ['api', 'web'] : undefined };
+  },
+  sinceJob: async (job, commit) => differenceOf(job.tested, commit),
 };
 const passed = (n, tested, batches, covers, vouched = batches.slice(-1)) => ({
   n,
+  build: n,
   tested,
   batches,
   covers,
   vouched,
   passed: true,
 });
-const step = (commit, ...batches) => ({ commit, batches });
-const gate = (oldTip, steps, ...evidence) => checkGate(oldTip, steps, evidence, trees);
+const step = (commit, ...batches) => batches.map((batch) => ({ batch, commit }));
+async function gateWith(rules, oldTip, steps, evidence) {
+  const { jobs, ...verdict } = await checkGate(oldTip, steps, { rules, evidence, trees });
+  return { ...verdict, builds: jobs?.map(({ build }) => build) };
+}
+const gate = (oldTip, steps, ...evidence) => gateWith(undefined, oldTip, steps, evidence);
 
 test('it opens for the tree that passed, and names the build', async () => {
   const verdict = await gate('web0 api0', [step('web1 api0', 1)], passed(5, 'web1 api0', [1], ['web']));
@@ -81,12 +90,79 @@ describe('a change to everything that was overtaken in web', () => {
     expect(await landing('web1 api0 *1')).toMatchObject(closed);
     expect(await landing('web1 api0 *1', passed(6, 'web2 api0 *1', [1, 2], ['web']))).toMatchObject(closed);
     expect(await landing('web1 api1 *1', passed(6, 'web1 api1 *1', [1, 2], ['web']))).toMatchObject({
-      missing: ['api', '*'],
+      missing: ['*'],
     });
   });
 
   test('does not on builds that name their scopes, since those leave out scopes that have no name yet', async () => {
     const named = passed(6, 'web1 api0 *1', [1], ['web', 'api']);
     expect(await gate('web1 api0 *0', [step('web1 api0 *1', 1)], named)).toMatchObject({ open: false });
+  });
+});
+
+describe('with jobs', () => {
+  const rules = [
+    { name: 'lint', reads: 'tree' },
+    { name: 'test', reads: 'each-scope' },
+    { name: 'e2e', reads: ['web'], shards: 2 },
+  ];
+  const job = (n, tested, spec, more) => ({ ...passed(n, tested, [1], []), spec, ...more });
+  const all = (tested) => [
+    job(1, tested, { name: 'lint' }),
+    job(2, tested, { name: 'test', scope: 'web' }),
+    job(3, tested, { name: 'e2e', shard: 1 }),
+    job(4, tested, { name: 'e2e', shard: 2 }),
+  ];
+  const landing = (oldTip, commit, evidence) => gateWith(rules, oldTip, [step(commit, 1)], evidence);
+
+  test('it needs a pass of every job that reads the change, and of every shard', async () => {
+    const jobs = all('web1 api0');
+    expect(await landing('web0 api0', 'web1 api0', jobs)).toMatchObject({ open: true, builds: [1, 2, 3, 4] });
+    for (const absent of jobs) {
+      const rest = jobs.filter((other) => other !== absent);
+      expect(await landing('web0 api0', 'web1 api0', rest)).toMatchObject({
+        why: expect.stringContaining(absent.spec.name),
+      });
+    }
+  });
+
+  test('a move in another scope voids only the job on the whole tree', async () => {
+    expect(await landing('web0 api7', 'web1 api7', all('web1 api0'))).toMatchObject({
+      why: 'no passed build ran lint as it would land',
+    });
+    const again = job(5, 'web1 api7', { name: 'lint' });
+    expect(await landing('web0 api7', 'web1 api7', [...all('web1 api0'), again])).toMatchObject({
+      builds: [2, 3, 4, 5],
+    });
+  });
+
+  test('a change to everything needs a job for each listed scope, or one for them all', async () => {
+    const [before, after] = ['web0 api0 *0', 'web0 api0 *1'];
+    expect(await landing(before, after, all(after))).toMatchObject({ open: false, missing: ['api'] });
+    for (const scope of ['api', '*'])
+      expect(
+        await landing(before, after, [...all(after), job(5, after, { name: 'test', scope })]),
+      ).toMatchObject({ open: true });
+  });
+
+  test('each job must have had the change in its base..head', async () => {
+    const [lint, ...rest] = all('web1 api0');
+    expect(await landing('web0 api0', 'web1 api0', [{ ...lint, vouched: [2] }, ...rest])).toMatchObject({
+      why: 'no passed build vouches for it',
+    });
+  });
+
+  test('a failure of a job on the content that it reads cancels its pass', async () => {
+    const failure = job(9, 'web1 api5', { name: 'test', scope: 'web' }, { passed: false });
+    expect(await landing('web0 api0', 'web1 api0', [...all('web1 api0'), failure])).toMatchObject({
+      why: 'build 9 failed on the same content',
+    });
+  });
+
+  test('a change that no job reads needs them all', async () => {
+    const onlyWeb = (evidence) =>
+      gateWith([{ name: 'web', reads: ['web'] }], 'web0 api0', [step('web0 api1', 1)], evidence);
+    expect(await onlyWeb([])).toMatchObject({ open: false });
+    expect(await onlyWeb([job(1, 'web0 api1', { name: 'web' })])).toMatchObject({ open: true });
   });
 });

@@ -1,29 +1,36 @@
-import { coversAll, EVERY_SCOPE, isEvery, type Scopes, sharedScope, unionOf } from '@landq/planner';
+import { isEvery, type JobRule, type Reach, unionOf } from '@landq/planner';
+import { type Demand, demandsMetBy, demandsOf, type Difference, type Tested } from './demands';
 
-/** A finished build, as the gate sees it. */
-export interface GateEvidence {
+/** A finished job, as the gate sees it. */
+export interface GateEvidence extends Tested {
   n: number;
+  build: number;
   passed: boolean;
+  /** The batches in its build that change what it reads. */
   batches: number[];
+  /** The batches in its build's `base..head`. */
   vouched: number[];
-  covers: Scopes;
 }
 
-/** A commit that would be on the target, and the batches that it adds to the step before. */
-export interface Step {
-  batches: number[];
-  commit: string;
+/** Batches that reach the target together, each with the last commit that it adds. */
+export type Step = { batch: number; commit: string }[];
+
+export interface Trees<Job extends GateEvidence> {
+  /** What is affected between two commits. */
+  between(from: string, to: string): Promise<Reach | 'same tree'>;
+  /** How what a job tested differs from a commit. */
+  sinceJob(job: Job, commit: string): Promise<Difference>;
 }
 
-export interface Trees<Build extends GateEvidence> {
-  /** The scopes affected between two commits. */
-  between(from: string, to: string): Promise<Scopes>;
-  /** The scopes in which what a build tested differs from a commit. */
-  sinceBuild(build: Build, commit: string): Promise<Scopes>;
+export interface GateInput<Job extends GateEvidence> {
+  /** The config's `jobs`, if it has that key. */
+  rules?: JobRule[];
+  evidence: Job[];
+  trees: Trees<Job>;
 }
 
-export type GateVerdict =
-  | { open: true; scopes: string[]; builds: number[] }
+export type GateVerdict<Job> =
+  | { open: true; scopes: string[]; jobs: Job[] }
   | { open: false; batches: number[]; missing: string[]; why: string };
 
 async function firstThat<T>(items: T[], test: (item: T) => Promise<boolean>): Promise<T | undefined> {
@@ -31,82 +38,96 @@ async function firstThat<T>(items: T[], test: (item: T) => Promise<boolean>): Pr
   return undefined;
 }
 
-async function checkStep<Build extends GateEvidence>(
+async function checkStep<Job extends GateEvidence>(
   from: string,
-  { batches, commit }: Step,
-  evidence: Build[],
-  trees: Trees<Build>,
-): Promise<GateVerdict> {
-  const closed = (why: string, missing: string[] = []): GateVerdict => ({
+  step: Step,
+  { rules, evidence, trees }: GateInput<Job>,
+): Promise<GateVerdict<Job>> {
+  const batches = step.map(({ batch }) => batch);
+  const commit = step.at(-1)?.commit ?? from;
+  const closed = (why: string, unmet: Demand[] = []): GateVerdict<Job> => ({
     open: false,
     batches,
-    missing,
+    missing: unionOf(...unmet.map(({ scopes }) => scopes)),
     why,
   });
-  // A build without these batches tested other requests, even where it happened on the same tree.
-  const relevant = evidence.filter((build) => build.batches.some((n) => batches.includes(n)));
-  // Each comparison runs git, so the builds that are likeliest to match, those made for these batches, come first.
-  const isOwn = ({ vouched }: Build): number => Number(vouched.some((n) => batches.includes(n)));
-  const passed = relevant.filter((build) => build.passed).sort((a, b) => isOwn(b) - isOwn(a));
-  const matches = async (build: Build, scopes: Scopes): Promise<boolean> =>
-    coversAll(build.covers, scopes) && !sharedScope(await trees.sinceBuild(build, commit), scopes);
+  // A job without these batches tested other requests, even where it happened on the same tree.
+  const relevant = evidence.filter((job) => job.batches.some((n) => batches.includes(n)));
+  // Each comparison runs git, so the jobs that are likeliest to match, those made for these batches, come first.
+  const isOwn = ({ vouched }: Job): number => Number(vouched.some((n) => batches.includes(n)));
+  const passed = relevant.filter((job) => job.passed).sort((a, b) => isOwn(b) - isOwn(a));
 
-  const vouching = new Set<Build>();
-  const passIn = (scope: string): Promise<Build | undefined> =>
-    firstThat([...vouching, ...passed], (build) => matches(build, [scope]));
+  const used = new Set<Job>();
+  const passFor = (demand: Demand): Promise<Job | undefined> =>
+    firstThat(
+      [...used, ...passed].filter(demand.isFor),
+      async (job) => !demand.isChangedBy(await trees.sinceJob(job, commit)),
+    );
 
-  /** A build of every scope still counts where it differs in some, if other builds have passed each of those. */
-  async function passesInEveryScope(): Promise<Build[] | undefined> {
-    for (const wide of passed.filter(({ covers }) => isEvery(covers))) {
-      const differing = await trees.sinceBuild(wide, commit);
-      if (isEvery(differing)) continue;
-      const others = await Promise.all(differing.map(passIn));
-      if (others.every((build) => build !== undefined)) return [wide, ...others];
+  /** A job of every scope still counts where it differs in some, if other jobs have passed each of those. */
+  async function passesInEveryScope({ isFor, narrowedTo }: Demand): Promise<Job[] | undefined> {
+    if (!narrowedTo) return undefined;
+    for (const wide of passed.filter(isFor)) {
+      const differing = await trees.sinceJob(wide, commit);
+      if (differing === 'same tree' || isEvery(differing)) continue;
+      const others = await Promise.all(differing.map(narrowedTo).map(passFor));
+      if (others.every((job) => job !== undefined)) return [wide, ...others];
     }
     return undefined;
   }
 
-  const scopes = [...(await trees.between(from, commit))];
-  const missing: string[] = [];
-  for (const scope of scopes) {
-    const build = await passIn(scope);
-    const builds = build ? [build] : scope === EVERY_SCOPE ? await passesInEveryScope() : undefined;
-    if (!builds) missing.push(scope);
-    for (const each of builds ?? []) vouching.add(each);
+  const reach = await trees.between(from, commit);
+  const unmet: Demand[] = [];
+  for (const demand of demandsOf(rules, reach)) {
+    const job = await passFor(demand);
+    const jobs = job ? [job] : await passesInEveryScope(demand);
+    if (!jobs) unmet.push(demand);
+    for (const each of jobs ?? []) used.add(each);
   }
-  if (missing.length > 0) {
-    return closed(
-      `no passed build tested ${isEvery(missing) ? 'this tree' : missing.join(', ')} as it would land`,
-      missing,
+  if (unmet.length > 0) {
+    const labels = unmet.map(({ label }) => label).join(', ');
+    return closed(`no passed build ${rules ? 'ran' : 'tested'} ${labels} as it would land`, unmet);
+  }
+
+  // A command may test only its `base..head`, so each batch must have been there for each job that it needs.
+  for (const [index, { batch, commit: own }] of step.entries()) {
+    const demands = demandsOf(
+      rules,
+      step.length === 1 ? reach : await trees.between(step[index - 1]?.commit ?? from, own),
     );
+    for (const demand of demands.length > 0 ? demands : [undefined]) {
+      const job = [...used, ...passed].find(
+        (each) => each.vouched.includes(batch) && (demand?.isFor(each) ?? true),
+      );
+      if (!job) return closed('no passed build vouches for it', demand && [demand]);
+      used.add(job);
+    }
   }
 
-  for (const batch of batches) {
-    const build = [...vouching, ...passed].find(({ vouched }) => vouched.includes(batch));
-    if (!build) return closed('no passed build vouches for it');
-    vouching.add(build);
-  }
-
-  const failures = relevant.filter((build) => !build.passed);
-  const failed = await firstThat(failures, (build) => matches(build, build.covers));
-  if (failed) return closed(`build ${failed.n} failed on the same content`);
-  return { open: true, scopes, builds: [...vouching].map(({ n }) => n) };
+  const failed = await firstThat(
+    relevant.filter((job) => !job.passed),
+    async (job) => {
+      const difference = await trees.sinceJob(job, commit);
+      return !demandsMetBy(rules, job).some((demand) => demand.isChangedBy(difference));
+    },
+  );
+  if (failed) return closed(`build ${failed.build} failed on the same content`);
+  return { open: true, scopes: reach === 'same tree' ? [] : [...reach.scopes], jobs: [...used] };
 }
 
-/** The landing gate. It trusts no earlier stage, and works the scopes out again from the commits to be pushed. */
-export async function checkGate<Build extends GateEvidence>(
+/** The landing gate. It trusts no earlier stage, and works out again, from the commits to be pushed, what must have passed. */
+export async function checkGate<Job extends GateEvidence>(
   oldTip: string,
   steps: Step[],
-  evidence: Build[],
-  trees: Trees<Build>,
-): Promise<GateVerdict> {
+  input: GateInput<Job>,
+): Promise<GateVerdict<Job>> {
   let scopes: string[] = [];
-  const builds = new Set<number>();
+  const jobs = new Set<Job>();
   for (const [index, step] of steps.entries()) {
-    const verdict = await checkStep(steps[index - 1]?.commit ?? oldTip, step, evidence, trees);
+    const verdict = await checkStep(steps[index - 1]?.at(-1)?.commit ?? oldTip, step, input);
     if (!verdict.open) return verdict;
     scopes = unionOf(scopes, verdict.scopes);
-    for (const n of verdict.builds) builds.add(n);
+    for (const job of verdict.jobs) jobs.add(job);
   }
-  return { open: true, scopes, builds: [...builds].sort((a, b) => a - b) };
+  return { open: true, scopes, jobs: [...jobs].sort((a, b) => a.n - b.n) };
 }

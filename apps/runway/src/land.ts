@@ -33,25 +33,22 @@ import { push, repeatPush } from './push';
 
 const MAX_ROUNDS = 5;
 
-export const land = defineEffect(
-  landingDispatched,
-  async ({ queue, landing: n }, { db, contextOf }) => {
-    const queueContext = contextOf(queue);
-    for (let round = 0; round < MAX_ROUNDS; round++) {
-      const landing = await findLanding(db, queue, n);
-      if (landing?.state === 'pushing') return repeatPush(queueContext, landing);
-      if (landing?.state !== 'dispatched') return;
+export const land = defineEffect(landingDispatched, async ({ queue, landing: n }, { db, contextOf }) => {
+  const queueContext = contextOf(queue);
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const landing = await findLanding(db, queue, n);
+    if (landing?.state === 'pushing') return repeatPush(queueContext, landing);
+    if (landing?.state !== 'dispatched') return;
 
-      const prepared = await prepare(queueContext, landing);
-      if (prepared === 'target-moved') continue;
-      const pushing = await withQueueLock(db, queue, (locked) =>
-        record(locked, queueContext.config, landing, prepared),
-      );
-      if (pushing) return push(queueContext, pushing);
-    }
-    throw new TransientFault('the target keeps moving');
-  },
-);
+    const prepared = await prepare(queueContext, landing);
+    if (prepared === 'target-moved') continue;
+    const pushing = await withQueueLock(db, queue, (locked) =>
+      record(locked, queueContext.config, landing, prepared),
+    );
+    if (pushing) return push(queueContext, pushing);
+  }
+  throw new TransientFault('the target keeps moving');
+});
 
 const endedAmong = (
   requests: RequestRow[],
@@ -107,7 +104,11 @@ async function gate(
 
   const { commits, head } = candidate;
   const verdict = await passGate(queueContext, oldTip, batches, commits);
-  if (verdict.open) return { oldTip, newTip: head, commits, scopes: verdict.scopes, builds: verdict.builds };
+  if (verdict.open) {
+    const { scopes, jobs } = verdict;
+    const builds = [...new Set(jobs.map(({ build }) => build))].sort((a, b) => a - b);
+    return { oldTip, newTip: head, commits, scopes, builds, jobs: jobs.map(({ entry }) => entry) };
+  }
   const untested = verdict.batches.map((batch) => ({ batch, missing: verdict.missing }));
   return { kind: 'returned', message: verdict.why, untested };
 }

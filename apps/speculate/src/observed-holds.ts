@@ -1,6 +1,7 @@
 import { isFailure } from '@landq/contracts';
+import { EVERY_SCOPE } from '@landq/planner';
 import { type Holds, isBare } from '@landq/queue';
-import { type BuildRow, type HoldRow, insertHold, liftHolds, type LockedQueue } from '@landq/storage';
+import { type JobRow, type HoldRow, insertHold, liftHolds, type LockedQueue } from '@landq/storage';
 
 type Cause = Pick<HoldRow, 'kind'> & Partial<Pick<HoldRow, 'allowPriority' | 'scopes'>>;
 
@@ -11,14 +12,14 @@ const keyOf = ({ kind, allowPriority, scopes }: Cause): string =>
 export async function noteObservedHolds(
   { tx, queue, state, now }: LockedQueue,
   { freezes, observed }: Holds,
-  liveBuilds: BuildRow[],
+  liveJobs: JobRow[],
 ): Promise<void> {
   const present: Cause[] = [];
   for (const { weekly, allowPriority } of freezes)
     if (weekly) present.push({ kind: 'weekly-freeze', allowPriority });
   if (state.noVerdictNote !== null) present.push({ kind: 'outage' });
-  for (const build of liveBuilds)
-    if (isBare(build) && isFailure(build.status)) present.push({ kind: 'red-target', scopes: build.covers });
+  for (const { name, scope, covers } of liveJobs.filter((job) => isBare(job) && isFailure(job.status)))
+    present.push({ kind: 'red-target', scopes: name === null ? covers : [scope ?? EVERY_SCOPE] });
 
   const begun = new Map(present.map((cause) => [keyOf(cause), cause]));
   const ended = observed.filter((hold) => !begun.delete(keyOf(hold)));

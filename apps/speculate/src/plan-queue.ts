@@ -1,30 +1,33 @@
 import type { QueueConfig } from '@landq/config';
 import { landingDispatched, replan } from '@landq/contracts';
-import { EVERY_SCOPE, plan } from '@landq/planner';
+import { plan } from '@landq/planner';
 import { backoffMs } from '@landq/platform-consume';
 import { publish } from '@landq/platform-publish';
 import {
-  cancelBuild,
+  cancelJob,
   endRequest,
   learnFromVerdict,
   loadSnapshot,
   moveRequest,
   nextFreezeChange,
-  queueBuilds,
 } from '@landq/queue';
+import { queueBuilds, releaseJobs } from '@landq/runs';
 import {
-  type BuildRow,
   findBatches,
+  getBuild,
+  getJob,
+  type JobRow,
   insertLanding,
   listLandingRequests,
   type LockedQueue,
   markBatchesLanding,
-  retireBuilds,
+  retireJobs,
   updateBatch,
-  updateBuild,
+  updateJobs,
   withQueueLockIn,
 } from '@landq/storage';
 import { defineController } from '@landq/worker';
+import { buildPlansOf, dropJobsOfLeavers } from './builds';
 import { noteObservedHolds } from './observed-holds';
 import { refusalOf, rejectionFor } from './rejection';
 
@@ -36,21 +39,21 @@ export const planQueue = defineController(
 );
 
 async function decide(locked: LockedQueue, config: QueueConfig): Promise<void> {
-  const { state } = locked;
+  const { tx, queue, state } = locked;
   if (state.tip === null) return;
-  const { snapshot, builds: rows, holds } = await loadSnapshot(locked.tx, state, config, 'within reach');
-  const { advance, land, reject, accuse, cancel, start, startTries, retire, replanAtSec } = plan(snapshot);
+  const { snapshot, jobs: rows, holds } = await loadSnapshot(tx, state, config, 'within reach');
+  if (await dropJobsOfLeavers(locked, snapshot, rows)) return decide(locked, config);
+  const decisions = plan(snapshot);
+  const { advance, land, reject, accuse, cancel, release, retire, replanAtSec } = decisions;
 
   if (reject.length > 0) {
-    for (const { batch, build } of reject)
-      await rejectBatch(locked, batch, build === undefined ? undefined : rowOf(rows, build));
+    for (const { batch, job } of reject)
+      await rejectBatch(locked, batch, job === undefined ? undefined : rowOf(rows, job));
     // The batches written on top of those were rejected too, so the rest of this plan is out of date.
     return decide(locked, config);
   }
 
-  for (const { batch, place } of advance) {
-    await updateBatch(locked.tx, { queue: locked.queue, n: batch }, { place });
-  }
+  for (const { batch, place } of advance) await updateBatch(tx, { queue, n: batch }, { place });
   const replanAt = Math.min((replanAtSec ?? Infinity) * 1000, nextFreezeChange(holds));
   state.replanAt = Number.isFinite(replanAt) ? replanAt : null;
   await noteObservedHolds(
@@ -58,29 +61,31 @@ async function decide(locked: LockedQueue, config: QueueConfig): Promise<void> {
     holds,
     rows.filter(({ n }) => !retire.includes(n)),
   );
-  for (const build of accuse) await updateBuild(locked.tx, rowOf(rows, build), { standing: 'accused' });
-  await retireBuilds(locked.tx, locked.queue, retire);
-  for (const build of cancel) await cancelBuild(locked, rowOf(rows, build));
-  const base = { targetVersion: state.version, targetSha: state.tip, repeats: {} };
-  // A try's scopes are known only once its candidate has been made.
-  const ofTry = { batches: [], vouches: 0, covers: [EVERY_SCOPE], standing: 'open' as const };
-  await queueBuilds(locked, [
-    ...start.map((path) => ({ ...base, ...path, batches: [...path.batches], covers: [...path.covers] })),
-    ...startTries.map((tryN) => ({ ...base, ...ofTry, tryN })),
-  ]);
+  await updateJobs(tx, queue, accuse, { standing: 'accused' });
+  await retireJobs(tx, queue, retire);
+  await releaseJobs(
+    locked,
+    release.map((job) => rowOf(rows, job)),
+  );
+  // Stopping one job of a try can stop the others, so each is read again.
+  for (const job of cancel) await cancelJob(locked, await getJob(tx, queue, job));
+  await queueBuilds(locked, buildPlansOf(decisions, snapshot, state.tip));
   if (state.openLanding === null) await dispatch(locked, land);
 }
 
-function rowOf(rows: BuildRow[], build: number): BuildRow {
-  const row = rows.find(({ n }) => n === build);
-  if (!row) throw new Error(`the planner named build ${build}, which it was not shown`);
+function rowOf(rows: JobRow[], job: number): JobRow {
+  const row = rows.find(({ n }) => n === job);
+  if (!row) throw new Error(`the planner named job ${job}, which it was not shown`);
   return row;
 }
 
-async function rejectBatch(locked: LockedQueue, batch: number, build: BuildRow | undefined): Promise<void> {
-  const ending = build ? await rejectionFor(locked, batch, build) : await refusalOf(locked, batch);
+async function rejectBatch(locked: LockedQueue, batch: number, job: JobRow | undefined): Promise<void> {
+  const { tx, queue } = locked;
+  const build = job && (await getBuild(tx, queue, job.build));
+  const ending = build ? await rejectionFor(locked, batch, build, job) : await refusalOf(locked, batch);
   await endRequest(locked, batch, ending, ['conclude', 'speculate']);
-  if (build && build.status !== 'conflict') await learnFromVerdict(locked, build.covers, false);
+  if (build && !build.conflict)
+    await learnFromVerdict(locked, job.scope ? [job.scope] : (build.covers ?? []), false);
 }
 
 async function dispatch(locked: LockedQueue, land: number[]): Promise<void> {

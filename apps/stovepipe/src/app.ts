@@ -1,9 +1,10 @@
+import { verifyJobsOf } from '@landq/config';
 import {
   removeSpentBranches,
   requireFitMachine,
   stopCommands,
   SUPERVISE_MS,
-  superviseRuns,
+  superviseJobs,
 } from '@landq/runs';
 import { validationsOf } from '@landq/stovepipe';
 import { type App, onShutdown, onStart, pulseOf } from '@landq/worker';
@@ -17,8 +18,8 @@ import { stovepipeTimer } from './verified';
 const superviseValidations = stovepipeTimer(
   'supervising validations',
   async (queueContext, { log }) => {
-    if ((await pulseOf(queueContext)).hasRuns)
-      await superviseRuns(validationsOf(queueContext), log, { onForge: false });
+    if ((await pulseOf(queueContext)).hasJobsInSlots)
+      await superviseJobs(validationsOf(queueContext), log, { onForge: false });
   },
   SUPERVISE_MS,
 );
@@ -29,7 +30,7 @@ const removeValidationBranches = stovepipeTimer('removing validation branches', 
 
 const checkThisMachine = onStart(({ queueContexts, settings, log }) =>
   requireFitMachine(
-    queueContexts.map(({ config }) => config.verify),
+    queueContexts.flatMap(({ config }) => verifyJobsOf(config)),
     settings.workDir,
     log,
   ),

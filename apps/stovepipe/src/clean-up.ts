@@ -1,4 +1,4 @@
-import { deleteOldValidations, deleteSkippedCommits, getStovepipe } from '@landq/storage';
+import { deleteOldBuilds, deleteSkippedCommits, getStovepipe } from '@landq/storage';
 import type { VerifiedContext } from '@landq/stovepipe';
 import { cleanUpInterval, type Service } from '@landq/worker';
 import { stovepipeTimer } from './verified';
@@ -7,7 +7,7 @@ import { stovepipeTimer } from './verified';
 async function cleanUp({ db, queue }: VerifiedContext, before: number): Promise<void> {
   const { floor, since } = await getStovepipe(db, queue);
   const oldestNeeded = Math.max(floor, since);
-  await deleteOldValidations(db, queue, before, oldestNeeded);
+  await deleteOldBuilds(db, queue, before, oldestNeeded);
   await deleteSkippedCommits(db, queue, before, oldestNeeded);
 }
 

@@ -1,37 +1,39 @@
 import { validationPlanned } from '@landq/contracts';
 import { TransientFault } from '@landq/faults';
-import { EVERY_SCOPE } from '@landq/planner';
-import { type RunJob, runnerFor, settleUnpushedBranch } from '@landq/runs';
+import { isEvery, type Reach } from '@landq/planner';
+import { listScopesFor, reachOf } from '@landq/queue';
+import { addJobs, jobsToStart, type ReadyBuild, startJobs, withJobs } from '@landq/runs';
+import { findBuild, findChangesBySha, listBuildsOfTree, updateBuild } from '@landq/storage';
 import {
-  findChangesBySha,
-  findValidation,
-  getCommit,
-  listBuildsOfTree,
-  listValidationsOf,
-  statusOfRun,
-  updateValidation,
+  advance,
+  asValidation,
+  listValidations,
   type ValidationRow,
-} from '@landq/storage';
-import { advance, validationsOf, type VerifiedContext, withStovepipe } from '@landq/stovepipe';
+  validationsOf,
+  type VerifiedContext,
+  withStovepipe,
+} from '@landq/stovepipe';
 import { defineEffect } from '@landq/worker';
 import { noticeHead } from './notice';
 import { verified } from './verified';
 
-/** The scopes that have changed since the last green commit, unless the validation names its own. */
+/** What has changed since the last green commit, unless the validation names its own scopes. */
 async function scopesOf(
-  { analyser }: VerifiedContext,
-  { covers, baseSha }: ValidationRow,
-  sha: string,
-): Promise<string[]> {
-  if (covers) return covers;
-  const affected = baseSha ? (await analyser.affected({ target: sha, from: baseSha, to: sha })).scopes : [];
-  return affected.length > 0 ? affected : [EVERY_SCOPE];
+  queueContext: VerifiedContext,
+  { covers, baseSha, targetSha: sha }: ValidationRow,
+): Promise<Reach> {
+  const { verify } = queueContext.config;
+  const diff = { target: sha, from: baseSha ?? sha, to: sha };
+  if (!covers) return reachOf(queueContext, verify, diff);
+  return {
+    scopes: covers,
+    listed: isEvery(covers) ? await listScopesFor(queueContext, verify, diff) : undefined,
+  };
 }
 
 async function fetchCommits(
   queueContext: VerifiedContext,
-  { baseSha }: ValidationRow,
-  sha: string,
+  { baseSha, targetSha: sha }: ValidationRow,
 ): Promise<void> {
   const gone = await queueContext.remote.fetch([{ sha }, { sha: baseSha ?? sha }]);
   if (gone.size === 0) return;
@@ -43,57 +45,66 @@ async function fetchCommits(
 /** Whether CI has seen the commit in another validation, as a candidate or on its author's branch. */
 async function wasSeenByCi(
   { db, queue, clone }: VerifiedContext,
-  run: ValidationRow,
-  sha: string,
+  { n, commitN, targetSha: sha }: ValidationRow,
 ): Promise<boolean> {
-  if ((await listValidationsOf(db, queue, run.commitN)).some(({ n }) => n !== run.n)) return true;
-  const builds = await listBuildsOfTree(db, queue, await clone.treeOf(sha));
-  if (builds.some(({ ref, headSha }) => ref !== null && headSha === sha)) return true;
+  if ((await listValidations(db, queue, commitN, commitN)).some((other) => other.n !== n)) return true;
+  const builds = await withJobs(db, await listBuildsOfTree(db, queue, await clone.treeOf(sha)));
+  if (builds.some(({ jobs }) => jobs.some(({ ref, headSha }) => ref !== null && headSha === sha)))
+    return true;
   return (await findChangesBySha(db, queue, [sha])).length > 0;
 }
 
-/** Describes a validation for its runner. */
-async function jobOf(queueContext: VerifiedContext, run: ValidationRow, settings: string): Promise<RunJob> {
-  const { queue, n, baseSha, createdAt } = run;
-  // An earlier delivery may have put a stand-in commit in the validation's `headSha`.
-  const { sha } = await getCommit(queueContext.db, queue, run.commitN);
-  await fetchCommits(queueContext, run, sha);
-  const covers = await scopesOf(queueContext, run, sha);
-  return {
-    n,
-    name: `verify-${n}`,
-    headSha: sha,
-    baseSha,
-    targetSha: sha,
-    scopes: covers,
-    createdAt,
-    announcedByBranch: false,
-    hasForksCode: async () => false,
-    mayHaveOtherChecks: () => wasSeenByCi(queueContext, run, sha),
-    async updateIfQueued({ tx, now }, changes) {
-      if ((await statusOfRun(tx, { kind: 'validation', queue, n }, createdAt)) !== 'queued') return false;
-      const startedAt = changes.status === 'running' ? now : null;
-      await updateValidation(tx, run, { headSha: sha, covers, settings, startedAt, ...changes });
-      return true;
-    },
-  };
+/** Describes a validation for the runners of its jobs. */
+const readyBuildOf = (queueContext: VerifiedContext, run: ValidationRow): ReadyBuild => ({
+  buildName: `verify-${run.n}`,
+  headSha: run.targetSha,
+  baseSha: run.baseSha,
+  targetSha: run.targetSha,
+  announcedByBranch: false,
+  hasForksCode: async () => false,
+  mayHaveOtherChecks: () => wasSeenByCi(queueContext, run),
+});
+
+/** Gives a new validation its jobs, and slots to those that may start. */
+async function planJobs(queueContext: VerifiedContext, run: ValidationRow): Promise<void> {
+  await fetchCommits(queueContext, run);
+  const reach = await scopesOf(queueContext, run);
+  await withStovepipe(queueContext, async (stovepipe) => {
+    const { locked, config } = stovepipe;
+    const stored = await findBuild(locked.tx, run.queue, run.n, 'validation');
+    if (stored?.createdAt !== run.createdAt || stored.endedAt !== null || stored.jobs.length > 0) return;
+    await addJobs(locked, run, config.verify, reach);
+    await advance(stovepipe);
+  });
 }
 
 /** A validation that ended as an error is delivered again when its dead letter is redriven. Its commit gets a new one. */
 const validateAgain = (queueContext: VerifiedContext, run: ValidationRow): Promise<void> =>
   withStovepipe(queueContext, async (stovepipe) => {
-    await updateValidation(stovepipe.locked.tx, run, { status: 'lost' });
+    await updateBuild(stovepipe.locked.tx, run, { status: 'lost' });
     await advance(stovepipe);
   });
 
-/** Hands a planned validation to the runner that `verify` names. */
-export const startValidation = defineEffect(validationPlanned, async ({ queue, validation: n }, context) => {
-  const queueContext = verified(context, queue);
-  const owner = validationsOf(queueContext);
-  const run = await findValidation(context.db, queue, n);
-  if (run?.status === 'error') return validateAgain(queueContext, run);
-  if (run?.status === 'stopping') return settleUnpushedBranch(owner, run);
-  if (run?.status !== 'queued') return;
+/** Hands the jobs of a planned validation to the runners that `verify` names. */
+export const startValidation = defineEffect(
+  validationPlanned,
+  async ({ queue, validation: n, job }, context) => {
+    const queueContext = verified(context, queue);
+    const found = await findBuild(context.db, queue, n, 'validation');
+    if (!found) return;
+    const run = asValidation(found);
+    if (run.endedAt !== null) {
+      // A repeat may have taken over the job that could not be started.
+      const failed = (await listValidations(context.db, queue, run.commitN, run.commitN)).find(
+        (other) => other.status === 'error' && (other.n === n || other.jobs.includes(job ?? 0)),
+      );
+      if (failed) return validateAgain(queueContext, failed);
+    } else if (run.jobs.length === 0) return planJobs(queueContext, run);
 
-  await runnerFor(owner.ci).start(owner, await jobOf(queueContext, run, owner.settings), context);
-});
+    const owner = validationsOf(queueContext);
+    const jobs = await jobsToStart(owner, run, job);
+    if (jobs.length === 0) return;
+    await fetchCommits(queueContext, run);
+    await startJobs(owner, readyBuildOf(queueContext, run), jobs, context);
+  },
+);

@@ -1,7 +1,8 @@
-import { OWN_CHECK } from '@landq/contracts';
-import type { z } from 'zod';
+import { LIMITS, OWN_CHECK } from '@landq/contracts';
+import { z } from 'zod';
 import { OPENED_PATHS, SandboxMode, Variables } from './access';
 import { checkNames } from './forge';
+import { refuseUnrunnableJobs } from './job-graph';
 import { Setup } from './setup';
 import {
   branchName,
@@ -10,13 +11,15 @@ import {
   flag,
   globs,
   list,
+  named,
   oneOf,
+  ScopeName,
   section,
   text,
   wholeNumber,
 } from './values';
 
-/** The kinds of CI. A `build` or `verify` section sets exactly one of these keys, and each has a runner in libs/runs. */
+/** The kinds of CI. A job sets exactly one of these keys, and each has a runner in libs/runs. */
 const KINDS = {
   command: text('a shell command').optional().describe('Runs in a clean checkout; exit 0 passes'),
   checks: checkNames()
@@ -51,24 +54,69 @@ const COMMAND_OPTIONS = {
   rerun: text('a shell command')
     .optional()
     .describe('Runs only the tests in $LANDQ_FAILED_TESTS, in the same checkout'),
+  artifacts: globs().optional().describe('The files to keep with the log, for people to download'),
 };
 
-function refuseStrayOptions(ci: Record<string, unknown>, context: z.RefinementCtx): void {
-  const stray = ci.command ? undefined : Object.keys(COMMAND_OPTIONS).find((key) => ci[key]);
-  if (stray) context.addIssue({ code: 'custom', path: [stray], message: 'applies only with "command"' });
-  else if (ci.rerun && !ci.reports)
-    context.addIssue({ code: 'custom', path: ['rerun'], message: 'needs "reports", which say what failed' });
+const retries = wholeNumber(0, 10);
+
+const Job = section({
+  command: KINDS.command,
+  checks: KINDS.checks,
+  each: oneOf(['scope']).optional().describe('Runs once for each affected scope, and reads only that'),
+  scopes: list(ScopeName, 'scopes')
+    .optional()
+    .describe('Runs only if one of these is affected, and reads only them'),
+  shards: wholeNumber(1, LIMITS.jobs)
+    .optional()
+    .describe('Runs this many times, each with its own LANDQ_SHARD'),
+  needs: list(text("a job's name"), 'jobs').optional().describe('The jobs that must pass before it starts'),
+  timeout: duration().optional(),
+  retries: retries.optional(),
+  env: COMMAND_OPTIONS.env,
+  reports: COMMAND_OPTIONS.reports,
+  rerun: COMMAND_OPTIONS.rerun,
+  artifacts: COMMAND_OPTIONS.artifacts,
+}).refine(...exactlyOneOf<{ command?: string; checks?: string[] }>('command', 'checks'));
+export type JobEntry = z.infer<typeof Job>;
+
+const JobName = z
+  .string()
+  .regex(
+    /^[A-Za-z][\w.:-]{0,63}$/,
+    "a job's name is a letter and up to 63 more letters, digits or any of _ . : -",
+  );
+
+interface Options extends Record<string, unknown> {
+  jobs?: Record<string, Record<string, unknown>>;
+}
+
+function refuseStrayOptions(ci: Options, context: z.RefinementCtx): void {
+  const refuse = (message: string, ...path: string[]): void =>
+    context.addIssue({ code: 'custom', path, message });
+  const jobs = Object.entries(ci.jobs ?? {});
+  const entries = [{ path: [], keys: ci }, ...jobs.map(([name, keys]) => ({ path: ['jobs', name], keys }))];
+  for (const { path, keys } of entries) {
+    const hasCommand = keys.command || (keys === ci && jobs.some(([, job]) => job.command));
+    const stray = [...Object.keys(COMMAND_OPTIONS), 'each', 'shards'].find((key) => keys[key]);
+    if (stray && !hasCommand) return refuse('applies only with "command"', ...path, stray);
+    if (keys.rerun && !keys.reports && !ci.reports)
+      return refuse('needs "reports", which say what failed', ...path, 'rerun');
+  }
 }
 
 const keysWith = (defaultTimeout: string) => ({
   ...KINDS,
+  jobs: named(JobName, Job)
+    .superRefine(refuseUnrunnableJobs)
+    .optional()
+    .describe('Commands and checks that run side by side, each in a slot of its own'),
   timeout: duration().prefault(defaultTimeout),
   startTimeout: duration().prefault('5m').describe('How long each of `checks` may take to appear'),
-  retries: wholeNumber(0, 10).default(0).describe('Reruns before a failure counts'),
+  retries: retries.default(0).describe('Reruns before a failure counts'),
   ...COMMAND_OPTIONS,
 });
 
-const exactlyOneKind = exactlyOneOf<Partial<Record<CiKind, unknown>>>(...CI_KINDS);
+const exactlyOneKind = exactlyOneOf<Partial<Record<CiKind | 'jobs', unknown>>>(...CI_KINDS, 'jobs');
 
 export const Build = section(keysWith('30m'))
   .refine(...exactlyOneKind)
@@ -78,7 +126,7 @@ export const Verify = section({
   ...keysWith('2h'),
   promote: branchName().optional().describe('A branch that follows the last green commit'),
   onRed: oneOf(['report', 'pause', 'revert']).default('report'),
-  buildBudget: wholeNumber(1, 100).default(1).describe("Validations at once, apart from the queue's builds"),
+  buildBudget: wholeNumber(1, 100).default(1).describe("Its jobs at once, apart from the queue's"),
   pollInterval: duration().prefault('5s').describe('How often the target is read'),
 })
   .refine(...exactlyOneKind)
@@ -87,7 +135,3 @@ export const Verify = section({
 /** The keys that `build` and `verify` share. */
 export type CiConfig = z.infer<typeof Build>;
 export type VerifyConfig = z.infer<typeof Verify>;
-
-/** Every shell command of a `build` or `verify` section. */
-export const commandsOf = ({ setup, command, rerun }: CiConfig): string[] =>
-  [setup?.command, setup?.finish, command, rerun].filter((line) => line !== undefined);

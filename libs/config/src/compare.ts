@@ -21,5 +21,5 @@ const withSortedKeys = (_: string, value: unknown): unknown =>
 export const fingerprintOf = (settings: unknown): string =>
   createHash('sha1').update(JSON.stringify(settings, withSortedKeys)).digest('hex');
 
-/** Hashes what a build's result depends on besides its tree. Results under other settings do not count. */
+/** Hashes what a whole build's result depends on besides its tree. */
 export const settingsOf = ({ build, scopes }: QueueConfig): string => fingerprintOf([build, scopes]);

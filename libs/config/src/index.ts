@@ -3,6 +3,7 @@ export * from './agents';
 export * from './ci';
 export * from './compare';
 export * from './freezes';
+export * from './job-settings';
 export * from './json-schema';
 export * from './load';
 export * from './schema';

@@ -1,16 +1,24 @@
 import { QueueName, Strategy } from '@landq/contracts';
 import { z } from 'zod';
 import { Agents } from './agents';
-import { Build, Verify } from './ci';
+import { Build, type CiConfig, Verify } from './ci';
 import { Forge, webAddress } from './forge';
 import { Freezes } from './freezes';
 import { SignIn } from './sign-in';
-import { branchName, duration, exactlyOneOf, list, named, oneOf, section, text, wholeNumber } from './values';
+import {
+  branchName,
+  duration,
+  exactlyOneOf,
+  list,
+  named,
+  nearest,
+  oneOf,
+  ScopeName,
+  section,
+  text,
+  wholeNumber,
+} from './values';
 import { Webhooks } from './webhooks';
-
-const ScopeName = z
-  .string()
-  .regex(/^[^,*\s]{1,200}$/, 'a scope name is up to 200 characters, with no comma, "*" or space');
 
 const Scopes = z.union([
   oneOf(['all', 'nx', 'workspaces']),
@@ -22,11 +30,37 @@ const Scopes = z.union([
     .transform(({ paths, command }) => (paths ? { paths } : { command: String(command) })),
 ]);
 
+interface Served {
+  build: CiConfig;
+  verify?: CiConfig;
+  scopes: z.infer<typeof Scopes>;
+  forge?: unknown;
+}
+
+/** A job's checks need a forge, and its scopes must be the queue's. A mistyped one would keep the job from running. */
+function refuseUnservedJobs(queue: Served, context: z.RefinementCtx): void {
+  const refuse = (message: string, ...path: string[]): void =>
+    context.addIssue({ code: 'custom', path, message });
+  const listed = typeof queue.scopes === 'object' && queue.scopes.paths && Object.keys(queue.scopes.paths);
+  for (const key of ['build', 'verify'] as const) {
+    if (queue[key]?.checks && !queue.forge) refuse('needs a "forge" to read them from', key, 'checks');
+    for (const [name, { checks, scopes = [] }] of Object.entries(queue[key]?.jobs ?? {})) {
+      const path = [key, 'jobs', name];
+      if (checks && !queue.forge) refuse('needs a "forge" to read them from', ...path, 'checks');
+      if (scopes.length > 0 && queue.scopes === 'all')
+        refuse('needs the queue to have "scopes", which say what a change affects', ...path, 'scopes');
+      const unknown = listed && scopes.find((scope) => !listed.includes(scope));
+      if (unknown)
+        refuse(`names no scope "${unknown}"; did you mean "${nearest(unknown, listed)}"?`, ...path, 'scopes');
+    }
+  }
+}
+
 const Queue = section({
   repo: text('a git URL or path').describe('Any git URL, or a path from this file'),
   target: branchName().optional().describe("Default: the remote's default branch"),
   strategy: oneOf(Strategy.options as [Strategy, ...Strategy[]]).default('squash'),
-  buildBudget: wholeNumber(1, 10_000).default(4).describe('Builds at once'),
+  buildBudget: wholeNumber(1, 10_000).default(4).describe('Jobs at once'),
   maxChangesPerBuild: wholeNumber(1, 100).default(1).describe('How many requests may share a build'),
   build: Build,
   scopes: Scopes.default('all'),
@@ -47,14 +81,7 @@ const Queue = section({
     .prefault('2m')
     .describe('How long the remote may take to answer; a fetch gets ten times that'),
 })
-  .refine(({ build, forge }) => forge || !build.checks, {
-    path: ['build', 'checks'],
-    error: 'needs a "forge" to read them from',
-  })
-  .refine(({ verify, forge }) => forge || !verify?.checks, {
-    path: ['verify', 'checks'],
-    error: 'needs a "forge" to read them from',
-  })
+  .superRefine(refuseUnservedJobs)
   .refine(({ forge, verify }) => !forge?.pullsOnly || verify?.onRed !== 'revert', {
     path: ['forge', 'pullsOnly'],
     error: 'would refuse the reverts of "verify.onRed: revert", which are not pull requests',

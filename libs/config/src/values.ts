@@ -8,7 +8,7 @@ import { z } from 'zod';
 const LONGEST_MS = 24 * 24 * 3_600_000;
 const DURATION_PART = /\d+(?:\.\d+)? *[a-z]+/gi;
 
-const nearest = (word: string, words: readonly string[]): string => {
+export const nearest = (word: string, words: readonly string[]): string => {
   const lowered = words.map((known) => known.toLowerCase());
   return words[lowered.indexOf(closest(word.toLowerCase(), lowered))] ?? '';
 };
@@ -115,3 +115,7 @@ export const globs = (): z.ZodType<string[]> =>
       .transform((glob) => glob.replace(/^\.\/|\/+$/g, '')),
     'globs',
   );
+
+export const ScopeName = z
+  .string()
+  .regex(/^[^,*\s]{1,200}$/, 'a scope name is up to 200 characters, with no comma, "*" or space');

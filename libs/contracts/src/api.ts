@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { ActionEvent, ActionKind } from './activity';
-import { BuildStatus, Destination, Reason, RequestStatus, Strategy } from './entities';
+import { BuildStatus, JobStatus, Destination, Reason, RequestStatus, Strategy } from './entities';
 import { PullView } from './forge';
 import { FreezeView } from './freezes';
+import { JobName, JobView, PassedJob } from './jobs';
 import { LIMITS } from './limits';
 import { PauseView } from './pauses';
 import { VerdictEvent } from './stovepipe';
@@ -54,6 +55,7 @@ export const Receipt = z.object({
   oldTip: z.string(),
   newTip: z.string(),
   builds: z.array(z.number()).describe('The passed builds that vouched for the push'),
+  jobs: z.array(PassedJob).describe('Each job that the push needed'),
   requests: z.array(z.string()),
   ...ForgivenTests.shape,
 });
@@ -111,6 +113,7 @@ export const BuildView = z.object({
   url: z.string().nullable(),
   detail: z.string().nullable(),
   rerun: z.number(),
+  jobs: z.array(JobView),
   inPlay: z.boolean().describe('Its path can still come true'),
   createdAt: z.string(),
   startedAt: z.string().nullable(),
@@ -193,6 +196,7 @@ export const QueueEventData = z.discriminatedUnion('type', [
     request: z.string().optional(),
     try: z.number().optional(),
   }),
+  JobName.extend({ type: z.literal('job'), job: z.number(), build: z.number(), status: JobStatus }),
   z.object({ type: z.literal('target'), sha: z.string(), direct: z.boolean() }),
   z.object({
     type: z.literal('queue'),

@@ -28,6 +28,7 @@ export const Reason = z.object({
   kind: z.enum([...RejectionKind.options, 'landed', 'already-landed', 'cancelled', 'internal']),
   message: z.string(),
   build: z.number().optional().describe('The build that decided it'),
+  job: z.number().optional().describe('The job of that build that failed'),
   paths: z.array(z.string()).optional().describe('The paths that conflict'),
   tests: z.array(FailedTest).optional().describe('The tests that failed'),
 });
@@ -75,7 +76,11 @@ export const BuildStatus = z.enum([
 ]);
 export type BuildStatus = z.infer<typeof BuildStatus>;
 
-/** The statuses in which a build or a validation counts against its budget. */
+/** A `waiting` job has no slot yet, and a `queued` one has. */
+export const JobStatus = z.enum(['waiting', ...BuildStatus.options]);
+export type JobStatus = z.infer<typeof JobStatus>;
+
+/** The statuses in which a job counts against its budget, and in which a build has not ended. */
 export const SLOT_STATUSES = ['queued', 'running', 'stopping'] as const;
 export const holdsSlot = (status: string): boolean => SLOT_STATUSES.some((held) => held === status);
 export const isFailure = (status: string): boolean => status === 'failed' || status === 'timed-out';

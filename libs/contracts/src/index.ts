@@ -9,6 +9,7 @@ export * from './entities';
 export * from './forge';
 export * from './freezes';
 export * from './ids';
+export * from './jobs';
 export * from './limits';
 export * from './logins-file';
 export * from './pauses';

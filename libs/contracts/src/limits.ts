@@ -5,6 +5,8 @@ export const LIMITS = {
   metadataDepth: 32,
   requestsInFlight: 10_000,
   triesInFlight: 100,
+  /** In one `jobs`, with each shard counted. */
+  jobs: 256,
   logBytes: 10 * 1024 * 1024,
   pageSize: 500,
   refLength: 1_000,

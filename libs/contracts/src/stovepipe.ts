@@ -2,6 +2,7 @@ import { defineTopic, intentId } from '@landq/platform-publish';
 import { z } from 'zod';
 import { BuildStatus } from './entities';
 import { QueueName } from './ids';
+import { JobView } from './jobs';
 
 const N = z.number().int().positive();
 
@@ -18,8 +19,9 @@ export const headMoved = defineTopic({
 
 export const validationPlanned = defineTopic({
   name: 'validate',
-  payload: z.object({ queue: QueueName, validation: N }),
-  intent: ({ queue, validation }) => intentId(validationId(queue, validation)),
+  payload: z.object({ queue: QueueName, validation: N, job: N.optional() }),
+  intent: ({ queue, validation, job }) =>
+    intentId(validationId(queue, validation), ...(job ? ['job', job] : [])),
 });
 
 export const bookmarkMoved = defineTopic({
@@ -77,6 +79,7 @@ export const ValidationView = z.object({
   ref: z.string().nullable().describe('The branch on the remote that holds `headSha`, where CI needs one'),
   detail: z.string().nullable(),
   url: z.string().nullable(),
+  jobs: z.array(JobView),
   createdAt: z.string(),
   endedAt: z.string().nullable(),
 });

@@ -19,11 +19,11 @@ export const replan = defineTopic({
   intent: ({ queue, batch, cause }) => intentId(batch ? batchId(queue, batch) : queue, ...cause),
 });
 
-/** speculate → build */
+/** speculate → build: a new build, or a job that has waited and now has a slot. */
 export const buildPlanned = defineTopic({
   name: 'build',
-  payload: z.object({ queue: QueueName, build: N }),
-  intent: ({ queue, build }) => intentId(buildId(queue, build)),
+  payload: z.object({ queue: QueueName, build: N, job: N.optional() }),
+  intent: ({ queue, build, job }) => intentId(buildId(queue, build), ...(job ? ['job', job] : [])),
 });
 
 /** speculate → runway. `batch` is the landing's first. */
@@ -50,8 +50,8 @@ export const conclude = defineTopic({
 /** The topics on which a fault holds up requests. */
 export const PIPELINE = [requestAccepted, replan, buildPlanned, landingDispatched, landingFinished, conclude];
 
-/** The key of a notification is a queue's name on `events`, and a run's ID on `runStopping`. It is empty on `config`. */
-export const CHANNELS = { events: 'events', runStopping: 'build-stopping', config: 'config' } as const;
+/** The key of a notification is a queue's name on `events`, and a job's ID on `jobStopping`. It is empty on `config`. */
+export const CHANNELS = { events: 'events', jobStopping: 'job-stopping', config: 'config' } as const;
 
 /** conclude → conclude: a revert has ended, so the branch that landq made for it can go. */
 export const branchSpent = defineTopic({

@@ -9,7 +9,7 @@ import {
 } from '@landq/contracts';
 import {
   findRequests,
-  listBuildsRunBetween,
+  listJobsRunBetween,
   listEndedBetween,
   type RequestOutcome,
   type Timing,
@@ -19,7 +19,7 @@ import type { Window } from './window';
 
 const SLOWEST_LISTED = 5;
 
-type Run = { startedAt: number; endedAt: number };
+type Run = { build: number; startedAt: number; endedAt: number };
 type Delay = Timing['heldUpBy'][number];
 
 export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
@@ -55,7 +55,7 @@ function tally(allRequests: RequestOutcome[], allRuns: Run[], from: number, to: 
     errors: count('error'),
     p50Sec: percentile(waits, 0.5),
     p95Sec: percentile(waits, 0.95),
-    builds: runs.length,
+    builds: new Set(runs.map(({ build }) => build)).size,
     ciSec: sum(runs.map(({ startedAt, endedAt }) => (endedAt - startedAt) / 1000)),
     waited: meanWaited(pushed),
   };
@@ -87,7 +87,7 @@ export async function readStats(
 ): Promise<StatsView> {
   const [requests, runs] = await Promise.all([
     listEndedBetween(db, queue, from, to),
-    listBuildsRunBetween(db, queue, from, to),
+    listJobsRunBetween(db, queue, from, to),
   ]);
   const changes = slowest(requests, ({ request }) => request);
   const rows = await findRequests(

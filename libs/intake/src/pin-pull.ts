@@ -3,7 +3,7 @@ import type { ForgeConfig } from '@landq/config';
 import { UserError } from '@landq/contracts';
 import { type Pull, readDependencies } from '@landq/forges';
 import { type ForgeContext, targetBranch } from '@landq/queue';
-import { runnerFor } from '@landq/runs';
+import { someRunner } from '@landq/runs';
 import {
   findChangesBySha,
   findLinkedRequests,
@@ -35,7 +35,7 @@ export function pullNamed({ url, repo }: ForgeConfig, name: string): number | un
 function refuseUnfit({ config }: ForgeContext, number: number, pull: Pull | undefined): asserts pull {
   if (!pull) throw new UserError('unknown-change', `${config.forge.repo} has no pull request #${number}.`);
   if (pull.state !== 'open') throw new UserError('wrong-state', `#${number} is ${pull.state} already.`);
-  if (pull.fork && runnerFor(config.build).runsLocally && !config.forge.allowForks) {
+  if (pull.fork && someRunner(config.build, 'runsLocally') && !config.forge.allowForks) {
     throw new UserError(
       'invalid',
       `#${number} comes from a fork, and build.command would run its code on landq's own machine. Set forge.allowForks to allow that.`,

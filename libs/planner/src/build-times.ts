@@ -26,9 +26,9 @@ const NEIGHBOURS = 10;
 const SHARPNESS = 4;
 /** How similar two builds of the same size are, if they have no scope in common. */
 const SIZE_WEIGHT = 0.2;
-const FIRST_GUESS_SEC = 600;
+export const FIRST_GUESS_SEC = 600;
 /** Shorter lengths, and those from a clock that jumped back, count as this. */
-const SHORTEST_SEC = 0.1;
+export const SHORTEST_SEC = 0.1;
 const ERRORS_MEASURED = 50;
 
 /**

@@ -4,11 +4,11 @@ import { ScriptedQueue } from './testing/scripted-queue';
 const outlooks = (queue) => [...explain(queue.snapshot()).values()];
 const waits = (queue) => outlooks(queue).map(({ wait }) => wait);
 
-test('a batch waits on its build, or on a slot and then the builds ahead of it', () => {
+test('a batch waits on its job, or on a slot and then the jobs ahead of it', () => {
   const queue = new ScriptedQueue(1).submitAll({}, {}, {});
   queue.nowSec = 100;
   expect(outlooks(queue)).toEqual([
-    { wait: { on: 'build', build: 1 }, landsInSec: 500 },
+    { wait: { on: 'job', job: 1 }, landsInSec: 500 },
     { wait: { on: 'slot' }, landsInSec: 1100 },
     { wait: { on: 'slot' }, landsInSec: 1700 },
   ]);
@@ -29,8 +29,8 @@ test('a built batch names the dependency that it waits on, and a scope that they
 
 test('a ready batch waits on the open landing, or with no expected time on a person', () => {
   const queue = new ScriptedQueue().submitAll({}, {});
-  queue.finish(queue.build('1'));
-  queue.finish(queue.build('1,2'));
+  queue.finish(queue.job('1'));
+  queue.finish(queue.job('1,2'));
   expect(waits(queue)).toEqual([{ on: 'landing' }, { on: 'runway' }]);
   queue.pause();
   expect(outlooks(queue)).toEqual([{ wait: { on: 'landing' }, landsInSec: 0 }, { wait: { on: 'resume' } }]);
@@ -43,7 +43,7 @@ test('a failure on a target that is not known to be green waits for its check, a
   queue.end('1');
   expect(waits(queue)).toEqual([{ on: 'target-check' }]);
   queue.end('');
-  expect(outlooks(queue)).toEqual([{ wait: { on: 'red-target', build: 2 } }]);
+  expect(outlooks(queue)).toEqual([{ wait: { on: 'red-target', job: 2 } }]);
 });
 
 test('the far end of a long line has a time too', () => {

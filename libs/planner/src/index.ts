@@ -1,5 +1,7 @@
 export * from './build-times';
 export { explain } from './explain';
+export * from './job-history';
+export * from './matrix';
 export * from './pass-rates';
 export { plan } from './plan';
 export * from './scopes';

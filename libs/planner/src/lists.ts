@@ -1,5 +1,5 @@
-import { isEvery, type Scopes } from './scopes';
-import type { Batch } from './snapshot';
+import { isEvery, type Scopes, sharedScope } from './scopes';
+import type { Batch, Job } from './snapshot';
 
 /** Whether a change to `scopes` alters the content of `scope`. Only a change to `*` alters the unnamed scopes. */
 export const touches = (scopes: Scopes, scope: string): boolean => isEvery(scopes) || scopes.includes(scope);
@@ -7,6 +7,15 @@ export const touches = (scopes: Scopes, scope: string): boolean => isEvery(scope
 /** Returns the batches that alter the content of `scope`. */
 export const touching = (batches: readonly Batch[], scope: string): Batch[] =>
   batches.filter((batch) => touches(batch.scopes, scope));
+
+/** Returns the batches that alter the content of any of `scopes`. */
+export const touchingAny = (batches: readonly Batch[], scopes: Scopes): Batch[] =>
+  batches.filter((batch) => sharedScope(batch.scopes, scopes) !== undefined);
+
+export const isWide = (batch: Batch): boolean => batch.isWide ?? isEvery(batch.scopes);
+
+export const holdsSlot = ({ status }: Pick<Job, 'status'>): boolean =>
+  status === 'running' || status === 'stopping';
 
 export const byId = (a: { id: number }, b: { id: number }): number => a.id - b.id;
 

@@ -31,11 +31,11 @@ describe('likeliest paths', () => {
     expect(new ScriptedQueue().submitAll({ passRate: 0.51 }, {}).paths).toEqual(['1', '1,2', '2']);
   });
 
-  test('a cancelled build holds its slot until it has stopped', () => {
+  test('a cancelled job holds its slot until it has stopped', () => {
     const queue = new ScriptedQueue(1).submitAll({}, {});
     queue.cancel(1);
     expect(queue.paths).toEqual([]);
-    queue.removeBuild(queue.builds[0]);
+    queue.removeJob(queue.jobs[0]);
     expect(queue.paths).toEqual(['2']);
   });
 });
@@ -43,7 +43,7 @@ describe('likeliest paths', () => {
 describe('overtaking', () => {
   const [slow, short] = [{ estimateSec: 6000 }, { estimateSec: 60 }];
 
-  test('takes one more build for each batch overtaken, and they are not built again', () => {
+  test('takes one more job for each batch overtaken, and they are not built again', () => {
     const queue = new ScriptedQueue(12).submitAll(slow, slow, slow, short);
     expect(queue.paths.slice(3)).toEqual(['1,2,3,4', '4', '1,4', '1,2,4']);
     queue.end('4', '1,4', '1,2,4');
@@ -113,7 +113,7 @@ describe('overtaking', () => {
 describe('priority', () => {
   const lanes = (...priorities) => priorities.map((priority, index) => ({ priority, scopes: [`s${index}`] }));
 
-  test('orders who gets a free slot, and stops no running build', () => {
+  test('orders who gets a free slot, and stops no running job', () => {
     const queue = new ScriptedQueue(1).submitAll(...lanes(0, -1, 0, 5));
     queue.drain();
     expect(queue.landed).toEqual([1, 4, 3, 2]);
@@ -165,7 +165,7 @@ describe('shared builds', () => {
     expect(new ScriptedQueue(8, 8).submitAll({}, {}, {}).paths).toEqual(['1', '1,2', '1,2,3']);
   });
 
-  test.each([3, 8, 11, 16])('find the broken one, number %i of 16, in fewer than 16 builds', (culprit) => {
+  test.each([3, 8, 11, 16])('find the broken one, number %i of 16, in fewer than 16 jobs', (culprit) => {
     const queue = new ScriptedQueue(2, 8).submitAll(...many(16).with(culprit - 1, broken));
     queue.drain();
     expect([queue.landed.length, queue.rejected]).toEqual([15, [culprit]]);

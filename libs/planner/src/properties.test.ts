@@ -42,6 +42,25 @@ const event = fc.oneof(
   weighted(1, 'push', { scopes: fc.oneof(scopes, fc.constant([])), red: sometimes(fc.constant(true), 2) }),
 );
 
+const each = { name: 'test', reads: 'each-scope' };
+const lint = { name: 'lint', reads: 'tree' };
+const matrix = fc.option(
+  fc.record({
+    rules: fc.constantFrom(
+      [each],
+      [each, lint],
+      [{ ...each, needs: ['lint'] }, lint],
+      [each, { name: 'e2e', reads: ['a', 'b'], shards: 2, needs: ['test'] }],
+      [
+        { name: 'ab', reads: ['a', 'b'] },
+        { name: 'c', reads: ['c'] },
+      ],
+    ),
+    listed: fc.constantFrom(NAMES, NAMES, ['*']),
+  }),
+  { nil: undefined, freq: 2 },
+);
+
 const pick = (items, which) => items[which % items.length];
 const named = (list, which) => pick(list.includes('*') ? NAMES : list, which);
 const placeOf = ({ place, id }) => place ?? id;
@@ -71,12 +90,12 @@ function play(queue, step) {
   const { kind, which } = step;
   const some = (items, act) => items.length > 0 && act(pick(items, which));
   if (kind === 'submit') submit(queue, step);
-  if (kind === 'finish') some(queue.running, (build) => queue.finish(build));
-  if (kind === 'lose') some(queue.running, (build) => queue.removeBuild(build));
+  if (kind === 'finish') some(queue.running, (job) => queue.finish(job));
+  if (kind === 'lose') some(queue.running, (job) => queue.removeJob(job));
   if (kind === 'stop')
     some(
-      queue.builds.filter((b) => b.status === 'stopping'),
-      (b) => queue.removeBuild(b),
+      queue.jobs.filter((b) => b.status === 'stopping'),
+      (b) => queue.removeJob(b),
     );
   if (kind === 'cancel')
     some(
@@ -104,9 +123,10 @@ function always(
     ...limits,
     histories,
     fc.constantFrom(0, 0, 1),
-    (budget, maxChangesPerBuild, steps, retries) => {
+    matrix,
+    (budget, maxChangesPerBuild, steps, retries, jobs) => {
       const queue = new ModelQueue(budget, maxChangesPerBuild);
-      queue.retries = retries;
+      Object.assign(queue, { retries, matrix: jobs });
       queue.audit = (decisions) => audit(queue, decisions);
       for (const step of steps) play(queue, step);
       if (queue.paused) queue.pause(false);
@@ -141,7 +161,7 @@ test('nothing frozen lands, and a batch that may land does not wait for the free
   });
 });
 
-test('no build that holds an untrusted batch vouches for a trusted one', () => {
+test('no job that holds an untrusted batch vouches for a trusted one', () => {
   always(8, (queue, { start }) => {
     for (const { batches, vouches } of start) {
       const isUntrusted = batches.map((id) => queue.batch(id).untrusted === true);
@@ -154,7 +174,7 @@ test('every landing passes the gate, and nothing red lands', () => {
   always(1, (queue, { land, retire }) => {
     if (land.length === 0) return;
     const push = land.map((id) => queue.batch(id));
-    const kept = queue.builds.filter((build) => !retire.includes(build.id));
+    const kept = queue.jobs.filter((job) => !retire.includes(job.id));
     expect(queue.admits(push, kept)).toBe(true);
     expect(
       isBroken(
@@ -170,25 +190,25 @@ test('every landing passes the gate, and nothing red lands', () => {
 
 test('no bystander is rejected', () => {
   always(2, (queue, { reject, accuse }) => {
-    const buildOf = (id) => queue.builds.find((build) => build.id === id);
-    for (const { batch, build } of reject) {
-      if (build === undefined) expect(queue.batch(batch).isUnwelcome).toBe(true);
-      else if (buildOf(build).status === 'failed') expect(buildOf(build).standing).toBe('second-try');
+    const jobOf = (id) => queue.jobs.find((job) => job.id === id);
+    for (const { batch, job } of reject) {
+      if (job === undefined) expect(queue.batch(batch).isUnwelcome).toBe(true);
+      else if (jobOf(job).status === 'failed') expect(jobOf(job).standing).toBe('second-try');
     }
     // An accusation is checked when it is made, since the target moves on before it becomes a rejection.
-    const headOf = (build) => buildOf(build).batches.findLast((id) => queue.batches.some((b) => b.id === id));
+    const headOf = (job) => jobOf(job).batches.findLast((id) => queue.batches.some((b) => b.id === id));
     const findings = [
-      ...accuse.map((build) => ({ build, batch: headOf(build) })),
-      ...reject.filter(({ build }) => buildOf(build)?.status === 'conflict'),
+      ...accuse.map((job) => ({ job, batch: headOf(job) })),
+      ...reject.filter(({ job }) => jobOf(job)?.status === 'conflict'),
     ];
     const gone = (batch) =>
       [...findings, ...reject].some((entry) => entry.batch === batch.id) ||
       batch.refusals?.inARow > 0 ||
-      queue.builds.some((build) => build.standing === 'accused' && build.batches.includes(batch.id)) ||
+      queue.jobs.some((job) => job.standing === 'accused' && job.batches.includes(batch.id)) ||
       queue.batches.some((other) => batch.requires.includes(other.id) && gone(other));
     for (const entry of findings) {
       const batch = queue.batch(entry.batch);
-      const { status, covers } = buildOf(entry.build);
+      const { status, tests: covers } = jobOf(entry.job);
       if (status === 'conflict') expect(holds(queue.tip, batch.conflictsWith)).toBe(true);
       else if (!batch.hangs)
         expect([isBroken(queue.tip, covers), isBroken([...queue.tip, batch], covers)]).toEqual([false, true]);
@@ -196,22 +216,24 @@ test('no bystander is rejected', () => {
       const ahead = queue.batches.filter(
         (other) => placeOf(other) < placeOf(batch) && share(other, batch) && !gone(other),
       );
-      expect(ahead.filter((other) => !isBroken(queue.tip, other.scopes))).toEqual([]);
+      expect(ahead.filter((other) => !isBroken(queue.tip, queue.matrix ? ['*'] : other.scopes))).toEqual([]);
     }
   });
 });
 
 test('the budget holds, and every path is well formed and new', () => {
-  always(3, (queue, { start, startTries, cancel, retire }) => {
-    const holding = queue.builds.filter(({ status }) => status === 'running' || status === 'stopping');
-    const ofTries = queue.tries.flatMap(({ build }) => build ?? []);
-    expect(holding.length + ofTries.length + start.length + startTries.length).toBeLessThanOrEqual(
-      queue.budget,
+  always(3, (queue, { start, release, cancel, retire }) => {
+    const jobs = [...queue.jobs, ...queue.tries.flatMap((each) => each.jobs ?? [])];
+    const withStatus = (pattern) => jobs.filter(({ status }) => pattern.test(status)).map(({ id }) => id);
+    const begun = start.flatMap((build) => build.jobs);
+    const taken = withStatus(/running|stopping/).length + release.length;
+    expect(taken + begun.filter(({ hasSlot }) => hasSlot).length).toBeLessThanOrEqual(queue.budget);
+    expect(withStatus(/waiting|running|stopping/).filter((id) => retire.includes(id))).toEqual([]);
+    expect(withStatus(/waiting|running/)).toEqual(expect.arrayContaining(cancel));
+    expect(withStatus(/waiting/).filter((id) => !cancel.includes(id))).toEqual(
+      expect.arrayContaining(release),
     );
-    expect(holding.some((build) => retire.includes(build.id))).toBe(false);
-    const running = [...holding, ...ofTries].filter(({ status }) => status === 'running');
-    expect(cancel.every((id) => running.some((build) => build.id === id))).toBe(true);
-    expect(new Set(start.map((path) => `${path.batches} ${path.covers}`)).size).toBe(start.length);
+    expect(new Set(begun.map((job) => `${job.batches} ${job.covers}`)).size).toBe(begun.length);
     for (const { batches, vouches } of start) {
       expect(vouches).toBeLessThanOrEqual(Math.min(batches.length, queue.maxChangesPerBuild));
       expect(afterRequirements(queue, batches)).toBe(true);
@@ -232,17 +254,33 @@ test('every request ends, unless it fails on a red target, and nothing is left o
         expect(isHeld(batch) || batch.hangs || isBroken([...queue.tip, batch], batch.scopes)).toBe(true);
         continue;
       }
-      // A build for overtaking may cover more than the batch's scopes, and the gate counts its failure too.
-      const failed = queue.builds.filter((b) => b.status === 'failed' && b.batches.includes(batch.id));
-      const tested = unionOf(batch.scopes, ...failed.map(({ covers }) => covers));
+      // A job for overtaking may cover more than the batch's scopes, and the gate counts its failure too.
+      const failed = queue.jobs.filter((b) => b.status === 'failed' && b.batches.includes(batch.id));
+      const tested = unionOf(batch.scopes, ...failed.map(({ tests }) => tests));
       expect(isBroken(queue.tip, tested)).toBe(true);
       expect(outlooks.get(batch.id).wait.on).toBe('red-target');
       const isWrittenOnAnother = queue.batches.some((other) => batch.requires.includes(other.id));
       expect(isWrittenOnAnother || batch.hangs || isBroken([...queue.tip, batch], tested)).toBe(true);
     }
-    if (queue.batches.length === 0) expect(queue.builds.filter((b) => b.batches.length > 0)).toEqual([]);
+    if (queue.batches.length === 0) expect(queue.jobs.filter((b) => b.batches.length > 0)).toEqual([]);
   };
   always(4, () => undefined, { atRest });
+});
+
+test('a job starts only once the jobs that it needs have passed', () => {
+  always(9, (queue, { start, release }) => {
+    const starting = [
+      ...start.flatMap(({ jobs, standing }) => jobs.filter(({ hasSlot }) => hasSlot && standing === 'open')),
+      ...queue.jobs.filter(({ id }) => release.includes(id)),
+    ];
+    for (const { covers, batches } of starting.filter((job) => job.batches.length > 0)) {
+      const { needs = [] } = queue.matrix?.rules.find(({ name }) => covers[0].startsWith(`${name} `)) ?? {};
+      const passed = queue.jobs.filter(
+        (job) => job.status === 'passed' && job.batches.some((id) => batches.includes(id)),
+      );
+      expect(passed.map(({ spec }) => spec?.name)).toEqual(expect.arrayContaining(needs));
+    }
+  });
 });
 
 test('every batch has an outlook, with a time that makes sense', () => {
@@ -279,23 +317,23 @@ const OVERDUE_BUILD_OF_ONE_SCOPE = [
   ...[{ kind: 'wait', sec: 5000 }, submitted('a')],
 ];
 
-test('with no new event, builds are not started and stopped for ever', () => {
+test('with no new event, jobs are not started and stopped for ever', () => {
   const stopping = ({ status }) => status === 'stopping';
   const settles = (queue) => {
     const copy = Object.assign(new ModelQueue(), structuredClone({ ...queue, audit: undefined }));
     copy.audit = () => undefined;
-    for (let round = 0; round < 20 && (round === 0 || copy.builds.some(stopping)); round++) {
-      copy.builds = copy.builds.filter((build) => !stopping(build));
+    for (let round = 0; round < 20 && (round === 0 || copy.jobs.some(stopping)); round++) {
+      copy.jobs = copy.jobs.filter((job) => !stopping(job));
       copy.replan();
-      // A build's start is an event too.
+      // A job's start is an event too.
       copy.replan();
     }
-    expect(copy.builds.filter(stopping)).toEqual([]);
+    expect(copy.jobs.filter(stopping)).toEqual([]);
   };
   const examples = [
-    [12, 1, HEDGE_ON_A_FAILED_STACK, 0],
-    [2, 8, TWO_WAYS_TO_OVERTAKE, 0],
-    [12, 1, OVERDUE_BUILD_OF_ONE_SCOPE, 0],
+    [12, 1, HEDGE_ON_A_FAILED_STACK, 0, undefined],
+    [2, 8, TWO_WAYS_TO_OVERTAKE, 0, undefined],
+    [12, 1, OVERDUE_BUILD_OF_ONE_SCOPE, 0, undefined],
   ];
   always(6, settles, { examples });
 });

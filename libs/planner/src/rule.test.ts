@@ -1,7 +1,7 @@
 import { ALL_SCOPES, NO_SCOPES } from './scopes';
 import { ModelQueue } from './testing/model-queue';
 
-// Plays small lines in every order in which their builds, stops, landings and tries can end. Each history has one
+// Plays small lines in every order in which their jobs, stops, landings and tries can end. Each history has one
 // trouble, which may begin and end between any two events.
 
 const copyOf = (queue) =>
@@ -10,20 +10,20 @@ const copyOf = (queue) =>
   });
 
 /** Histories that differ only in their numbers and clock times have the same key. */
-function keyOf({ builds, batches, tries, tip, green, trouble, spareTries }) {
-  const endsBefore = (sec) => builds.filter(({ endedSec }) => endedSec <= sec).length;
+function keyOf({ jobs, batches, tries, tip, green, trouble, spareTries }) {
+  const endsBefore = (sec) => jobs.filter(({ endedSec }) => endedSec <= sec).length;
   return JSON.stringify([
-    builds.map((build) => [
-      [build.batches, build.tree.map(({ id }) => id), build.status, build.standing, build.repeats],
-      [build.exposure, endsBefore(build.startedSec), endsBefore(build.endedSec)],
+    jobs.map((job) => [
+      [job.batches, job.tree.map(({ id }) => id), job.status, job.standing, job.repeats],
+      [job.exposure, endsBefore(job.startedSec), endsBefore(job.endedSec)],
     ]),
     batches.map(({ id, landing }) => [id, landing]),
-    tries.map(({ build }) => build?.status),
+    tries.map((each) => each.jobs?.[0].status),
     [tip.map(({ id }) => id), green, trouble, spareTries],
   ]);
 }
 
-/** A build that ran wholly in the outage cannot pass. One that ran partly in it may go either way. */
+/** A job that ran wholly in the outage cannot pass. One that ran partly in it may go either way. */
 function resultsOf({ trouble }, { exposure }, kind) {
   if (kind === 'flake') return trouble === 'ahead' ? [undefined, 'failed'] : [undefined];
   const forced = kind === 'outage' ? 'failed' : 'no-verdict';
@@ -34,23 +34,23 @@ function resultsOf({ trouble }, { exposure }, kind) {
 function eventsOf(queue, kind) {
   const events = [];
   const changeTrouble = (trouble) => (next) => {
-    for (const build of next.running) build.exposure = 'partly';
+    for (const job of next.running) job.exposure = 'partly';
     next.trouble = trouble;
   };
-  for (const [at, build] of queue.builds.entries()) {
-    if (build.status === 'stopping') events.push((next) => next.removeBuild(next.builds[at]));
-    for (const result of build.status === 'running' ? resultsOf(queue, build, kind) : []) {
+  for (const [at, job] of queue.jobs.entries()) {
+    if (job.status === 'stopping') events.push((next) => next.removeJob(next.jobs[at]));
+    for (const result of job.status === 'running' ? resultsOf(queue, job, kind) : []) {
       events.push((next) => {
         if (kind === 'flake' && result) next.trouble = 'over';
-        // A repeat is a copy of this build, and runs later.
-        next.builds[at].exposure = undefined;
-        next.finish(next.builds[at], result);
+        // A repeat is a copy of this job, and runs later.
+        next.jobs[at].exposure = undefined;
+        next.finish(next.jobs[at], result);
       });
     }
   }
   if (queue.landing.length > 0) events.push((next) => next.settleLanding());
-  for (const [at, { build }] of queue.tries.entries())
-    if (build) events.push((next) => next.endTry(next.tries[at]));
+  for (const [at, { jobs }] of queue.tries.entries())
+    if (jobs && jobs[0].status !== 'waiting') events.push((next) => next.endTry(next.tries[at]));
   if (queue.batches.length === 0) return events;
 
   if (queue.trouble === 'on') return [...events, changeTrouble('over')];
@@ -91,7 +91,7 @@ function endings({ line, kind, budget = 2, retries = 0, tries = 0, green = ALL_S
     if (done.has(key)) return;
     if (open.has(key)) throw new Error(`The queue makes no progress from ${key}`);
     open.add(key);
-    const slots = [...queue.builds, ...queue.tries.flatMap(({ build }) => build ?? [])];
+    const slots = [...queue.jobs, ...queue.tries.flatMap(({ jobs }) => jobs ?? [])];
     if (slots.filter(({ status }) => /running|stopping/.test(status)).length > budget)
       throw new Error(`The budget is exceeded in ${key}`);
 

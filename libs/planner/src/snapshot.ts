@@ -1,17 +1,23 @@
+import type { JobHistory } from './job-history';
+import type { JobRule } from './matrix';
 import type { Scopes, ScopeSet } from './scopes';
 
-/** All that the planner knows about one queue at one moment. Batches and builds are identified by number. */
+/** All that the planner knows about one queue at one moment. Batches and jobs are identified by number. */
 export interface Snapshot {
   nowSec: number;
+  /** How many jobs may run at once. */
   budget: number;
+  /** The config's `jobs`. Without them, a build is one job. */
+  rules?: readonly JobRule[];
+  history?: JobHistory;
   maxChangesPerBuild: number;
   /** A paused queue keeps building and rejecting, but lands nothing. */
   paused: boolean;
   target: Target;
   /** The batches in flight, in the order of their numbers. */
   batches: readonly Batch[];
-  /** The line's builds that hold a slot, and every finished one that the planner has not retired, oldest first. */
-  builds: readonly Build[];
+  /** The line's jobs that have not ended, and every other that the planner has not retired, oldest first. */
+  jobs: readonly Job[];
   /** The tries that have not ended, oldest first. */
   tries?: readonly Try[];
 }
@@ -19,16 +25,16 @@ export interface Snapshot {
 /** Changes that are built and not landed. They get only the slots that the line does not want. */
 export interface Try {
   id: number;
-  /** The build that holds a slot for it, if there is one. */
-  build?: Pick<Build, 'id' | 'status'>;
+  /** The jobs of its build that hold a slot, or could start in one. It is absent until it has a build. */
+  jobs?: Pick<Job, 'id' | 'status'>[];
 }
 
 export interface Target {
-  /** The version of the latest move. New builds start from here. */
+  /** The version of the latest move. New jobs start from here. */
   version: number;
-  /** Every move after the oldest `baseVersion` among the builds, oldest first. */
+  /** Every move after the oldest `baseVersion` among the jobs, oldest first. */
   moves: readonly Move[];
-  /** The scopes in which the tip is known to pass, from a landing or from a build of the target alone. */
+  /** Where the tip is known to pass, from a landing or from a target check. It is in the terms of `Job.covers`. */
   green: ScopeSet;
 }
 
@@ -44,18 +50,22 @@ export interface Move {
 export interface Batch {
   id: number;
   scopes: Scopes;
+  /** If it affects every scope: the names of those that it knows of. */
+  listed?: Scopes;
+  /** It affects every scope. The planner sets this where `scopes` no longer shows it. */
+  isWide?: boolean;
   /** A higher priority goes first, and 0 is normal. */
   priority: number;
   /** Its place in the line, if priority has moved it. Otherwise its place is its `id`. */
   place?: number;
   arrivedSec: number;
-  /** How long its build is expected to take. */
+  /** How long its build is expected to take. With `rules`, the planner works that out from `history`. */
   estimateSec: number;
   /** No build of its scopes has passed yet, so `estimateSec` may be far off. */
   estimateIsGuess?: boolean;
-  /** It changes how scopes are found, so a build without it cannot say which scopes another batch affects. */
+  /** It changes how scopes are found, so a job without it cannot say which scopes another batch affects. */
   redrawsScopes?: boolean;
-  /** The chance that its own build passes, before any of its builds has shown anything. */
+  /** The chance that its own build passes, before any of its jobs has shown anything. */
   passRate: number;
   /** The earlier batches that it was written on. It lands after them, and its scopes include theirs. */
   requires: readonly number[];
@@ -66,7 +76,7 @@ export interface Batch {
   refusals?: Refusals;
   /** A freeze holds it, or a batch that it was written on. It is built and judged as usual, but does not land. */
   frozen?: boolean;
-  /** A build that holds it gets no secrets, and so cannot judge a batch that is trusted. */
+  /** A job that holds it gets no secrets, and so cannot judge a batch that is trusted. */
   untrusted?: boolean;
 }
 
@@ -78,37 +88,46 @@ export interface Refusals {
   isSecondTry: boolean;
 }
 
-/** What a build is made of. */
 export interface Path {
   /** The batches applied to the target, in order, with the head last. It is empty for a target check. */
   batches: readonly number[];
   /** How many of the last batches lie in `base..head`. This is at most `maxChangesPerBuild`. */
   vouches: number;
-  /** The scopes that the build tests. */
+}
+
+/** What a job tests. Its path has only those batches of its build that change what it reads. */
+export interface Content extends Path {
+  /** The scopes that it tests. With `rules`, this is its key, followed by those of any jobs that it stands in for. */
   covers: Scopes;
 }
 
 /**
- * What part a build plays until it is retired. An `accused` build failed on a path that came true, on a green target.
- * A `second-try` builds the batch of such a failure again, alone.
+ * What part a job plays until it is retired. An `accused` job failed on a path that came true, on a green target.
+ * A `second-try` tests the batch of such a failure again, alone.
  */
 export type Standing = 'open' | 'accused' | 'second-try';
 
 /** A build to start. */
 export interface Start extends Path {
   standing: Standing;
+  /** Its new jobs. One that gets no slot now is `waiting` in later snapshots. */
+  jobs: (Content & { hasSlot: boolean })[];
+  /** The jobs of earlier builds that test the rest of it. They may still be running. */
+  reuses: number[];
 }
 
-export interface Build extends Start {
+export interface Job extends Content {
+  standing: Standing;
   id: number;
-  /** The version of the target that the build started from. */
+  /** The version of the target that the job started from. */
   baseVersion: number;
-  /** A `stopping` build was cancelled and still holds its slot. One that timed out, or kept giving no verdict, is `failed`. */
-  status: 'running' | 'stopping' | 'passed' | 'failed' | 'conflict';
+  /** A `stopping` job was cancelled and still holds its slot. One that timed out, or kept giving no verdict, is `failed`. */
+  status: 'waiting' | 'running' | 'stopping' | 'passed' | 'failed' | 'conflict';
   /** If the status is `conflict`, this is the batch that would not apply on those before it in `batches`. */
   conflictBatch?: number;
+  /** It is the present time while the job is `waiting`. */
   startedSec: number;
-  /** It is infinite until the build has ended. */
+  /** It is infinite until the job has ended. */
   endedSec: number;
   /** It reused an earlier pass, or ran without secrets, so its pass does not show that CI works. */
   saysNothingOfCi?: boolean;
@@ -119,7 +138,7 @@ export interface Build extends Start {
 export interface Rejection {
   batch: number;
   /** Its conflict or its second failure. There is none if the remote refuses its push. */
-  build?: number;
+  job?: number;
 }
 
 export interface Decisions {
@@ -128,16 +147,18 @@ export interface Decisions {
   /** The batches of one push, in order. It is empty while the queue is paused or a landing is open. */
   land: number[];
   reject: Rejection[];
-  /** The failed builds that later snapshots must show as `accused`. */
+  /** The failed jobs that later snapshots must show as `accused`. */
   accuse: number[];
-  /** The running builds to stop. Their slots are not free until a later snapshot leaves them out. */
+  /** The waiting and running jobs to stop. Their slots are not free until a later snapshot leaves them out. */
   cancel: number[];
   start: Start[];
-  /** The tries that get a slot. */
+  /** The waiting jobs that get a slot. */
+  release: number[];
+  /** The tries that get a build. */
   startTries: number[];
-  /** The finished builds that can never matter again. Later snapshots and the landing gate leave them out. */
+  /** The finished jobs that can never matter again. Later snapshots and the landing gate leave them out. */
   retire: number[];
-  /** When to plan again if nothing else happens, since a build may be overdue by then, or a red target due for a check. */
+  /** When to plan again if nothing else happens, since a job may be overdue by then, or a red target due for a check. */
   replanAtSec?: number;
 }
 
@@ -148,23 +169,29 @@ export type Wait =
   | { on: 'resume' | 'runway' }
   /** `try` holds a slot that it must give back. */
   | { on: 'slot'; try?: number }
-  | { on: 'build'; build: number }
-  /** Its verdict depends on whether `batch` lands. They share `scope`, and `own` is its own result so far. */
-  | { on: 'dependency'; batch: number; scope: string; own: 'passed' | 'failed' | 'conflict' | 'unbuilt' }
+  | { on: 'job'; job: number }
+  /** Its verdict depends on whether `batch` lands. Both affect `scope`, or what the job of that name reads. */
+  | {
+      on: 'dependency';
+      batch: number;
+      scope: string;
+      job?: string;
+      own: 'passed' | 'failed' | 'conflict' | 'unbuilt';
+    }
   /** It is not built until `batch`, which is untrusted, has landed or left. */
   | { on: 'untrusted'; batch: number }
-  /** It failed, and another build must show whether the target or CI is at fault. */
+  /** It failed, and another job must show whether the target or CI is at fault. */
   | { on: 'target-check' }
-  /** It failed, CI has worked since, and it is built once more. There is no `build` while that waits for a slot. */
-  | { on: 'second-try'; build?: number }
+  /** It failed, CI has worked since, and it is built once more. There is no `job` while that waits for a slot. */
+  | { on: 'second-try'; job?: number }
   /** The remote refused its push, and is offered another batch first. */
   | { on: 'other-push' }
-  /** It failed, and so did `build`, a build of the target alone. */
-  | { on: 'red-target'; build: number };
+  /** It failed, and so did `job`, a job of the target alone. */
+  | { on: 'red-target'; job: number };
 
 export interface Outlook {
   wait: Wait;
-  /** The seconds from now until it is expected to land. It is absent if nobody can tell, as behind an overdue build. */
+  /** The seconds from now until it is expected to land. It is absent if nobody can tell, as behind an overdue job. */
   landsInSec?: number;
   /** `landsInSec` rests on an estimate that is a guess. */
   isGuess?: boolean;

@@ -12,7 +12,7 @@ const batch = (id) => ({
   landing: false,
   alone: false,
 });
-const build = (id, batches, status, more = {}) => ({
+const job = (id, batches, status, more = {}) => ({
   id,
   batches,
   vouches: Math.min(1, batches.length),
@@ -24,9 +24,9 @@ const build = (id, batches, status, more = {}) => ({
   endedSec: status === 'running' ? Infinity : id + 0.5,
   ...more,
 });
-const failure = (id, batches, more) => build(id, batches, 'failed', more);
+const failure = (id, batches, more) => job(id, batches, 'failed', more);
 
-function decide(ids, builds, green = ALL_SCOPES) {
+function decide(ids, jobs, green = ALL_SCOPES) {
   const { reject, start, cancel } = plan({
     nowSec: 20,
     budget: 4,
@@ -34,7 +34,7 @@ function decide(ids, builds, green = ALL_SCOPES) {
     paused: false,
     target: { version: 1, moves: [], green },
     batches: ids.map(batch),
-    builds,
+    jobs,
   });
   return {
     reject: reject.map(({ batch }) => batch),
@@ -45,27 +45,27 @@ function decide(ids, builds, green = ALL_SCOPES) {
 
 test("yesterday's green target rejects nobody, and a lone failure gets a target check", () => {
   expect(decide([1], [failure(1, [1])])).toEqual({ reject: [], checks: 1, cancel: [] });
-  const checked = [failure(1, [1], { standing: 'accused' }), build(2, [], 'passed')];
+  const checked = [failure(1, [1], { standing: 'accused' }), job(2, [], 'passed')];
   expect(decide([1], checked)).toEqual({ reject: [], checks: 0, cancel: [] });
   const again = failure(3, [1], { standing: 'second-try' });
   expect(decide([1], [...checked, again])).toEqual({ reject: [1], checks: 0, cancel: [] });
 });
 
 test('a pass that was reused, or had no secrets, does not stand in for the check', () => {
-  const pass = build(2, [2], 'passed', { saysNothingOfCi: true });
+  const pass = job(2, [2], 'passed', { saysNothingOfCi: true });
   expect(decide([1, 2], [failure(1, [1]), pass]).checks).toBe(1);
 });
 
-test('a build that would run anyway stands in for the check', () => {
+test('a job that would run anyway stands in for the check', () => {
   expect(decide([1, 2], [failure(1, [1])])).toMatchObject({ reject: [], checks: 0 });
-  expect(decide([1, 2], [failure(1, [1]), build(2, [2], 'running')])).toMatchObject({
+  expect(decide([1, 2], [failure(1, [1]), job(2, [2], 'running')])).toMatchObject({
     reject: [],
     checks: 0,
   });
 });
 
 test('it does not if it began before the failure, if two others failed too, or if the target may be red', () => {
-  expect(decide([1, 2], [build(1, [2], 'running'), failure(2, [1])]).checks).toBe(1);
+  expect(decide([1, 2], [job(1, [2], 'running'), failure(2, [1])]).checks).toBe(1);
   expect(decide([1, 2, 3, 4], [failure(1, [1]), failure(2, [2]), failure(3, [3])]).checks).toBe(1);
   expect(decide([1, 2], [failure(1, [1])], NO_SCOPES).checks).toBe(1);
 });
@@ -74,7 +74,7 @@ test('a red target is checked again when that is due, once, and the check is lef
   const red = (isDue) => [failure(1, [1]), failure(2, [], { endedSec: isDue ? 5 : 6 })];
   expect(decide([1], red(false), NO_SCOPES)).toEqual({ reject: [], checks: 0, cancel: [] });
   expect(decide([1], red(true), NO_SCOPES)).toEqual({ reject: [], checks: 1, cancel: [] });
-  expect(decide([1], [...red(true), build(3, [], 'running')], NO_SCOPES)).toEqual({
+  expect(decide([1], [...red(true), job(3, [], 'running')], NO_SCOPES)).toEqual({
     reject: [],
     checks: 0,
     cancel: [],

@@ -8,7 +8,7 @@ test('a pass on top of another batch waits for it, and both go in one push', () 
   const queue = new ScriptedQueue().submitAll({}, {});
   queue.end('1,2');
   expect(queue.landed).toEqual([]);
-  queue.finish(queue.build('1'));
+  queue.finish(queue.job('1'));
   expect(queue.landing.map(({ id }) => id)).toEqual([1, 2]);
 });
 
@@ -26,11 +26,11 @@ const onGreen = () => Object.assign(new ScriptedQueue(), { green: ALL_SCOPES });
 
 test('the second try waits until the change that showed CI to work has landed, since that may be the fix', () => {
   const queue = onGreen().submitAll({}, {});
-  queue.finish(queue.build('1'), 'failed');
-  queue.finish(queue.build('2'));
+  queue.finish(queue.job('1'), 'failed');
+  queue.finish(queue.job('2'));
   expect(queue.paths).toEqual([]);
   queue.settleLanding();
-  expect(queue.build('1').tree.map(({ id }) => id)).toEqual([2, 1]);
+  expect(queue.job('1').tree.map(({ id }) => id)).toEqual([2, 1]);
 });
 
 test('a batch that the remote alone refuses is rejected once another has been pushed', () => {
@@ -46,10 +46,10 @@ test('a remote that refuses every push, lets one through and refuses again gets 
   const queue = onGreen().submitAll({}, {}, {});
   const refuseAll = () => {
     for (let step = 0; step < 60; step++) {
-      const build = queue.builds.find(({ status }) => /running|stopping/.test(status));
-      if (!build) queue.settleLanding(true);
-      else if (build.status === 'running') queue.finish(build);
-      else queue.removeBuild(build);
+      const job = queue.jobs.find(({ status }) => /running|stopping/.test(status));
+      if (!job) queue.settleLanding(true);
+      else if (job.status === 'running') queue.finish(job);
+      else queue.removeJob(job);
     }
   };
   refuseAll();
@@ -63,11 +63,11 @@ test('a try gets a spare slot, and gives it back to a batch, which says so', () 
   const queue = new ScriptedQueue(1);
   queue.submitTry();
   queue.submit();
-  expect(queue.tries).toEqual([{ id: 1, build: { id: 1, status: 'stopping' } }]);
+  expect(queue.tries).toEqual([{ id: 1, jobs: [{ id: 1, status: 'stopping' }] }]);
   expect(explain(queue.snapshot()).get(1).wait).toEqual({ on: 'slot', try: 1 });
   queue.endTry(queue.tries[0]);
   queue.end('1');
-  expect([queue.landed, queue.tries[0].build.status]).toEqual([[1], 'running']);
+  expect([queue.landed, queue.tries[0].jobs[0].status]).toEqual([[1], 'running']);
 });
 
 test('a batch that failed on top of a broken one is built again, and lands', () => {
@@ -99,7 +99,7 @@ test('a red target blames nobody, and lets its fix through', () => {
   expect([queue.landed, queue.rejected]).toEqual([[2, 1], []]);
 });
 
-test('a direct push restarts only the builds in its scopes', () => {
+test('a direct push restarts only the jobs in its scopes', () => {
   const queue = new ScriptedQueue().submitAll({ scopes: ['web'] }, { scopes: ['api'] });
   queue.push({ scopes: ['api'] });
   expect(queue.running.map(({ id, batches }) => [id, batches])).toEqual([
@@ -108,7 +108,7 @@ test('a direct push restarts only the builds in its scopes', () => {
   ]);
 });
 
-test('a paused queue builds and rejects, and lands once it is resumed', () => {
+test('a paused queue jobs and rejects, and lands once it is resumed', () => {
   const queue = new ScriptedQueue().submitAll({ scopes: ['api'] }, { scopes: ['web'], ...broken });
   queue.pause();
   queue.drain();

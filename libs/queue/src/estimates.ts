@@ -4,46 +4,60 @@ import {
   BUILDS_REMEMBERED,
   BuildTimes,
   EVERY_SCOPE,
+  JobHistory,
+  JOBS_REMEMBERED,
   passRateOf,
   type Scopes,
   withVerdict,
 } from '@landq/planner';
 import {
   findScopeHistory,
-  listTimedPasses,
+  listTimedJobs,
   type LockedQueue,
   type QueueRow,
   storeScopeHistory,
 } from '@landq/storage';
 
-/** Once there are this many builds, one more changes little, so they are read again only now and then. */
+/** Once there are this many jobs, one more changes little, so they are read again only now and then. */
 const SETTLED_COUNT = 50;
 const SETTLED_MS = 10_000;
 
-interface Remembered {
+/** `times` serves a queue whose build is one job, and `history` one with `jobs`. */
+export interface Estimates {
   times: BuildTimes;
-  count: number;
-  passedAt: number | null;
+  history: JobHistory;
 }
 
-const remembered = new WeakMap<QueueConfig, Remembered>();
+const remembered = new WeakMap<QueueConfig, Estimates & { count: number; passedAt: number | null }>();
 
-/** The lengths of the queue's latest passed builds. */
-export async function buildTimesOf(
+/** What the queue's latest jobs say about how long the next will take. */
+export async function estimatesOf(
   db: Sql,
   { name, passedAt }: QueueRow,
   config: QueueConfig,
-): Promise<BuildTimes> {
+): Promise<Estimates> {
   const known = remembered.get(config);
   const slackMs = known && known.count >= SETTLED_COUNT ? SETTLED_MS : 0;
-  if (known && Math.abs((passedAt ?? 0) - (known.passedAt ?? 0)) <= slackMs) return known.times;
+  if (known && Math.abs((passedAt ?? 0) - (known.passedAt ?? 0)) <= slackMs) return known;
 
-  const builds = await listTimedPasses(db, name, BUILDS_REMEMBERED);
-  const times = new BuildTimes(
-    builds.map(({ covers, startedAt, endedAt }) => ({ covers, sec: (endedAt - startedAt) / 1000 })),
+  const hasJobs = config.build.jobs !== undefined;
+  const passes = await listTimedJobs(db, name, 'passed', hasJobs ? JOBS_REMEMBERED : BUILDS_REMEMBERED);
+  const since = passes.at(-1)?.endedAt ?? 0;
+  const failures = hasJobs ? await listTimedJobs(db, name, 'failed', JOBS_REMEMBERED) : [];
+  const timed = [...passes, ...failures.filter(({ endedAt }) => endedAt >= since)].map(
+    ({ covers, status, startedAt, endedAt }) => ({
+      covers,
+      key: covers[0] ?? '',
+      passed: status === 'passed',
+      sec: (endedAt - startedAt) / 1000,
+    }),
   );
-  remembered.set(config, { times, count: builds.length, passedAt });
-  return times;
+  const estimates = {
+    times: new BuildTimes(hasJobs ? [] : timed),
+    history: new JobHistory(hasJobs ? timed : []),
+  };
+  remembered.set(config, { ...estimates, count: passes.length, passedAt });
+  return estimates;
 }
 
 /** The history of the queue as a whole is stored under `*`. */

@@ -1,7 +1,14 @@
-import { type FailedTest, isFailure, type Reason, type RejectionKind, testLabel } from '@landq/contracts';
+import {
+  type FailedTest,
+  isFailure,
+  jobLabel,
+  type Reason,
+  type RejectionKind,
+  testLabel,
+} from '@landq/contracts';
 import type { Sql } from '@landq/database';
-import { logExcerpt } from '@landq/runs';
-import { type BuildRow, findTestsOfRun } from '@landq/storage';
+import { jobNameOf, logExcerpt } from '@landq/runs';
+import { type BuildRow, findTestsOfJob, type JobRow } from '@landq/storage';
 
 const MAX_NAMED = 10;
 const MAX_PATHS = 100;
@@ -14,9 +21,9 @@ export function listOf(items: string[]): string {
   return items.slice(0, MAX_NAMED).join(', ') + more;
 }
 
-/** The failed tests that the build's failure is put down to. */
-async function blamedTests(db: Sql, build: BuildRow): Promise<FailedTest[]> {
-  const { report, blamed = [] } = (await findTestsOfRun(db, { ...build, kind: 'build' })) ?? {};
+/** The failed tests that the job's failure is put down to. */
+async function blamedTests(db: Sql, job: JobRow): Promise<FailedTest[]> {
+  const { report, blamed = [] } = (await findTestsOfJob(db, job)) ?? {};
   return (report?.failed ?? [])
     .filter(({ id }) => blamed.includes(id))
     .map(({ classname, name, message }) => ({ classname, name, message }));
@@ -30,44 +37,49 @@ function describeTests(tests: FailedTest[]): string {
   return [...shown, ...(tests.length > MAX_NAMED ? [`and ${tests.length - MAX_NAMED} more`] : [])].join('\n');
 }
 
-function headlineOf([first, ...others]: [FailedTest, ...FailedTest[]]): string {
+function nameTests([first, ...others]: [FailedTest, ...FailedTest[]]): string {
   const name = JSON.stringify(testLabel(first).slice(0, MAX_LABEL_LENGTH));
-  return `The test ${name}${others.length > 0 ? ` and ${others.length} more` : ''} failed`;
+  return `test ${name}${others.length > 0 ? ` and ${others.length} more` : ''}`;
 }
 
-/** Says what went wrong in a build on top of `base`. It goes on with the failed tests, or else with lines of the log. */
+/**
+ * Says what went wrong in a build on top of `base`. `job` is the one that ended it, if any did. The reason goes on with
+ * the failed tests, or else with lines of the log.
+ */
 export async function reasonForFailure(
   tx: Sql,
   build: BuildRow,
+  job: JobRow | undefined,
   base: string,
 ): Promise<Reason & { kind: RejectionKind }> {
-  if (build.status === 'conflict') {
+  if (build.conflict) {
     const { paths } = build.conflict;
     const where = paths.length > 0 ? `it conflicts in ${listOf(paths)}` : 'the two share no history';
     const message = `It does not apply on ${base}: ${where}.`;
     return { kind: 'conflict', message, build: build.n, paths: paths.slice(0, MAX_PATHS) };
   }
 
-  if (!isFailure(build.status)) {
-    const why = [build.detail ?? 'CI cancelled it', build.url].filter(Boolean).join(', ');
-    return {
-      kind: 'build-failed',
-      message: `Build ${build.n} gave no verdict on ${base}: ${why}.`,
-      build: build.n,
-    };
+  const source = { build: build.n, job: job?.n };
+  const label = job?.name ? `The job ${jobLabel(jobNameOf(job))}` : undefined;
+  const says = (verb: string): string =>
+    label ? `${label} ${verb} in build ${build.n},` : `Build ${build.n} ${verb}`;
+  if (!job || !isFailure(job.status)) {
+    const why = [(job ?? build).detail ?? 'CI cancelled it', job?.url].filter(Boolean).join(', ');
+    return { kind: 'build-failed', message: `${says('gave no verdict')} on ${base}: ${why}.`, ...source };
   }
 
-  const timedOut = build.status === 'timed-out';
-  const how = [build.detail, build.url].filter(Boolean).join(', ');
+  const timedOut = job.status === 'timed-out';
+  const how = [job.detail, job.url].filter(Boolean).join(', ');
   const where = `on ${base}${how ? ` (${how})` : ''}`;
   const kind = timedOut ? 'build-timeout' : 'build-failed';
-  const tests = await blamedTests(tx, build);
+  const tests = await blamedTests(tx, job);
   const [first, ...others] = tests;
   if (first) {
-    const headline = `${headlineOf([first, ...others])} in build ${build.n}, ${where}.`;
-    return { kind, message: `${headline}\n${describeTests(tests)}`, build: build.n, tests };
+    const named = nameTests([first, ...others]);
+    const headline = label ? says(`failed the ${named}`) : `The ${named} failed in build ${build.n},`;
+    return { kind, message: `${headline} ${where}.\n${describeTests(tests)}`, ...source, tests };
   }
-  const summary = `Build ${build.n} ${timedOut ? 'timed out' : 'failed'} ${where}.`;
-  const tail = await logExcerpt(tx, { ...build, kind: 'build' });
-  return { kind, message: tail ? `${summary}\n${tail}` : summary, build: build.n };
+  const summary = `${says(timedOut ? 'timed out' : 'failed')} ${where}.`;
+  const tail = await logExcerpt(tx, job);
+  return { kind, message: tail ? `${summary}\n${tail}` : summary, ...source };
 }

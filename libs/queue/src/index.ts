@@ -1,6 +1,5 @@
 export { actionView } from './activity';
-export { buildsOf, endBuildWithoutRun } from './build-owner';
-export { cancelBuild, endBuild, isBare, queueBuilds, updateQueuedBuild } from './builds';
+export { buildsOf } from './build-owner';
 export { cancel } from './cancel';
 export { type Candidate, makeCandidate } from './candidate';
 export { concludeRequest } from './conclude';
@@ -12,11 +11,12 @@ export {
   sameDestination,
 } from './destination';
 export { builtOnUnlanded, endRequest } from './endings';
-export { buildTimesOf, learnFromVerdict, passRateFor } from './estimates';
+export { estimatesOf, learnFromVerdict, passRateFor } from './estimates';
 export { reasonForFailure, listOf } from './failure';
 export { describeEnd, type Freeze, freezeHolding, freezeView } from './holds/freezes';
 export { type Holds, listPauses, loadHolds, nextFreezeChange } from './holds/load';
 export { liftPauseOf, liftPauses, pauseQueue, resumeQueue } from './holds/pausing';
+export { cancelJob, endBuildJob, isBare, ranUnder } from './jobs';
 export { findLandedBetween } from './landed-before';
 export { commitsOfBatch, completeLanding, failLanding } from './landings';
 export { fetchTip, observeTarget, readRemote, recordTipIfMoved, targetRef } from './observe-target';
@@ -33,7 +33,8 @@ export {
   termsOf,
 } from './pulls';
 export { bringsBackPurged } from './purges';
-export { outlookOf, type QueueOutlook } from './queue-outlook';
+export { awaitedBy, outlookOf, type QueueOutlook } from './queue-outlook';
+export { listScopesFor, reachOf } from './reach';
 export { moveRequest } from './requests';
 export { continuesReverted } from './reverted';
 export { loadSnapshot } from './snapshot';
@@ -42,6 +43,6 @@ export { fullRefsOf, movedTo, staleness, vanished } from './stale';
 export { moveTarget } from './target';
 export { countFlakes, learnFromLandedTests } from './tests/flakes';
 export { rankedTests, testView } from './tests/views';
-export { abandonTries } from './tries/settle';
+export { abandonTries, settleTry } from './tries/settle';
 export { buildView, fullRequestView, requestView, requestViews } from './views';
 export { publishWebhooks, receiverKey } from './webhooks';

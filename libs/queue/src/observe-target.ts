@@ -132,7 +132,7 @@ export async function recordTipIfMoved(
     if (!isSamePlace) await leaveDestination(locked, queueContext, seen.target);
     await insertPurgedCommits(tx, queue, push.purged);
     for (const [n, ending] of push.landed) await endRequest(locked, n, ending, ['conclude', 'found']);
-    await recordDirectPush(locked, seen.tip, push.scopes);
+    await recordDirectPush(locked, queueContext.config, seen.tip, push.scopes);
     return false;
   });
   if (mustLookAgain) await recordTipIfMoved(queueContext, before, seen);

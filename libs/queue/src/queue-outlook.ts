@@ -4,7 +4,9 @@ import { explain, type Outlook, type Snapshot } from '@landq/planner';
 import { currentFault } from '@landq/platform-consume';
 import {
   type BuildRow,
+  findBuilds,
   findForgeState,
+  type JobRow,
   getLanding,
   getQueue,
   listRefusedBatches,
@@ -23,7 +25,8 @@ export interface QueueOutlook {
   slotsInUse: number;
   /** The planner's view of each batch, by its number. */
   batches: Map<number, Outlook>;
-  /** The live builds, by number. */
+  /** The live jobs and the builds that run them, by number. */
+  jobs: Map<number, JobRow>;
   builds: Map<number, BuildRow>;
   /** What the remote said when it last refused each batch. */
   refusals: Map<number, string>;
@@ -33,6 +36,16 @@ export interface QueueOutlook {
   fault?: string;
   /** Why the forge cannot be read. */
   forgeFault?: string;
+}
+
+/** The job that a request waits for, and its build. */
+export function awaitedBy(
+  { batches, jobs, builds }: QueueOutlook,
+  n: number,
+): { job?: JobRow; build?: BuildRow } {
+  const wait = batches.get(n)?.wait;
+  const job = wait?.on === 'job' ? jobs.get(wait.job) : undefined;
+  return { job, build: job && builds.get(job.build) };
 }
 
 const FRESH_MS = 500;
@@ -62,16 +75,21 @@ async function readRefusals(
 function readOutlook({ db, queue, config }: QueueContext): Promise<QueueOutlook> {
   return db.consistently(async (view) => {
     const state = await getQueue(view, queue);
-    const { snapshot, builds, holds } = await loadSnapshot(view, state, config);
+    const { snapshot, jobs, holds } = await loadSnapshot(view, state, config);
     const batches = explain(snapshot);
     return {
       at: Date.now(),
       state,
       holds,
       budget: config.buildBudget,
-      slotsInUse: builds.filter(({ status }) => holdsSlot(status)).length,
+      slotsInUse: jobs.filter(({ status }) => holdsSlot(status)).length,
       batches,
-      builds: new Map(builds.map((build) => [build.n, build])),
+      jobs: new Map(jobs.map((job) => [job.n, job])),
+      builds: await findBuilds(
+        view,
+        queue,
+        jobs.map(({ build }) => build),
+      ),
       ...(await readRefusals(view, state, snapshot, batches)),
       forgeFault: config.forge && ((await findForgeState(view, queue))?.fault ?? undefined),
       fault: await currentFault(

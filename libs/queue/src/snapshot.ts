@@ -1,35 +1,38 @@
-import { type QueueConfig, settingsOf } from '@landq/config';
-import { type BuildStatus, holdsSlot } from '@landq/contracts';
+import { type QueueConfig, rulesOf } from '@landq/config';
+import type { JobStatus } from '@landq/contracts';
 import type { Sql } from '@landq/database';
 import {
   type Batch,
-  type Build,
   type BuildTimes,
   depthFor,
   type Estimate,
+  type Job,
   type Snapshot,
   type Try,
 } from '@landq/planner';
-import { runnerFor } from '@landq/runs';
+import { isOpen, readyAmong, someRunner, withJobs } from '@landq/runs';
 import {
   type BatchSummary,
-  type BuildRow,
+  findBuilds,
   findRequests,
+  type JobRow,
   lastWaitingBatchWithPriority,
   listBatchesInLine,
-  listLiveBuilds,
+  listLiveJobs,
   listMovesAfter,
   listOpenTries,
   nthWaitingBatch,
   type QueueRow,
 } from '@landq/storage';
-import { buildTimesOf } from './estimates';
+import { estimatesOf } from './estimates';
 import { type Freeze, freezeHolding } from './holds/freezes';
 import { type Holds, loadHolds } from './holds/load';
+import { ranUnder } from './jobs';
 import { isFromFork } from './pulls';
 
-/** The planner tells fewer statuses apart. A cancelled or lost build is live only if its repeat gave no verdict either. */
-const PLANNER_STATUS: Record<BuildStatus, Build['status']> = {
+/** The planner tells fewer statuses apart. A cancelled or lost job is live only if its repeat gave no verdict either. */
+const PLANNER_STATUS: Record<JobStatus, Job['status']> = {
+  waiting: 'waiting',
   queued: 'running',
   running: 'running',
   stopping: 'stopping',
@@ -41,9 +44,9 @@ const PLANNER_STATUS: Record<BuildStatus, Build['status']> = {
   lost: 'failed',
 };
 
-function plannedBuild(row: BuildRow, untrusted: Set<number>): Build {
-  if (row.standing === 'retired') throw new Error(`build ${row.n} is retired`);
-  const wasReused = row.status === 'passed' && row.startedAt === null;
+function plannedJob(row: JobRow, untrusted: Set<number>, now: number): Job {
+  if (row.standing === 'retired') throw new Error(`job ${row.n} is retired`);
+  const didNotRun = row.status === 'passed' && row.startedAt === null;
   return {
     id: row.n,
     batches: row.batches,
@@ -52,17 +55,33 @@ function plannedBuild(row: BuildRow, untrusted: Set<number>): Build {
     baseVersion: row.targetVersion,
     status: PLANNER_STATUS[row.status],
     standing: row.standing,
-    conflictBatch: row.conflict?.batch,
-    startedSec: (row.startedAt ?? row.createdAt) / 1000,
+    startedSec: (row.startedAt ?? (isOpen(row) ? now : row.createdAt)) / 1000,
     endedSec: (row.endedAt ?? Infinity) / 1000,
-    saysNothingOfCi: wasReused || row.batches.some((n) => untrusted.has(n)),
+    saysNothingOfCi: didNotRun || row.batches.some((n) => untrusted.has(n)),
   };
 }
 
-async function openTries(db: Sql, state: QueueRow, live: BuildRow[]): Promise<Try[]> {
-  return (state.lastTry > 0 ? await listOpenTries(db, state.name) : []).map(({ n }) => {
-    const build = live.find(({ tryN }) => tryN === n);
-    return { id: n, build: build && { id: build.n, status: PLANNER_STATUS[build.status] } };
+/** A try that has ended is listed for as long as one of its jobs holds a slot. */
+async function plannedTries(db: Sql, state: QueueRow, config: QueueConfig, live: JobRow[]): Promise<Try[]> {
+  if (state.lastTry === 0) return [];
+  const open = await listOpenTries(db, state.name);
+  const builds = await findBuilds(
+    db,
+    state.name,
+    open.flatMap(({ build }) => build ?? []),
+  );
+  const ready = (await withJobs(db, [...builds.values()])).flatMap(({ jobs }) =>
+    readyAmong(jobs, config.build),
+  );
+  const shown = [...live.filter(({ tryN, status }) => tryN !== null && status !== 'waiting'), ...ready];
+
+  const ids = new Set([...open.map(({ n }) => n), ...shown.flatMap(({ tryN }) => tryN ?? [])]);
+  return [...ids].map((id) => {
+    const jobs = shown
+      .filter(({ tryN }) => tryN === id)
+      .map(({ n, status }) => ({ id: n, status: PLANNER_STATUS[status] }));
+    const hasBuild = open.some(({ n, build }) => n === id && build !== null);
+    return { id, jobs: hasBuild || jobs.length > 0 ? jobs : undefined };
   });
 }
 
@@ -70,11 +89,11 @@ async function openTries(db: Sql, state: QueueRow, live: BuildRow[]): Promise<Tr
  * The number of the last batch that a plan can concern. With one scope, the planner builds only a limited depth
  * past the newest build, except for batches with priority. Reading a whole long line on each event would be quadratic.
  */
-async function horizon(db: Sql, state: QueueRow, config: QueueConfig, live: BuildRow[]): Promise<number> {
+async function horizon(db: Sql, state: QueueRow, config: QueueConfig, live: JobRow[]): Promise<number> {
   const depth = depthFor(config.buildBudget, config.maxChangesPerBuild);
   if (config.scopes !== 'all' || state.inFlight <= depth) return state.lastRequest;
 
-  const built = live.reduce((newest, build) => Math.max(newest, ...build.batches), 0);
+  const built = live.reduce((newest, job) => Math.max(newest, ...job.batches), 0);
   const last = await nthWaitingBatch(db, state.name, built, depth);
   if (last === undefined) return state.lastRequest;
   return Math.max(last, (await lastWaitingBatchWithPriority(db, state.name)) ?? 0);
@@ -90,7 +109,7 @@ async function untrustedAmong(
   config: QueueConfig,
   batches: number[],
 ): Promise<Set<number>> {
-  if (!config.forge?.allowForks || !runnerFor(config.build).runsLocally) return new Set();
+  if (!config.forge?.allowForks || !someRunner(config.build, 'runsLocally')) return new Set();
   return new Set((await findRequests(db, queue, batches)).filter(isFromFork).map(({ n }) => n));
 }
 
@@ -109,6 +128,7 @@ function plannedBatches(
   return rows.map((row, at) => ({
     id: row.n,
     scopes: row.scopes,
+    listed: row.listed ?? undefined,
     priority: row.priority,
     place: row.place ?? undefined,
     arrivedSec: row.createdAt / 1000,
@@ -125,16 +145,16 @@ function plannedBatches(
   }));
 }
 
-/** The planner's view of a queue, and the live builds that it was drawn from. */
+/** The planner's view of a queue, and the live jobs that it was drawn from. */
 export async function loadSnapshot(
   db: Sql,
   state: QueueRow,
   config: QueueConfig,
   extent: 'whole line' | 'within reach' = 'whole line',
-): Promise<{ snapshot: Snapshot; builds: BuildRow[]; holds: Holds }> {
-  const settings = settingsOf(config);
-  const live = await listLiveBuilds(db, state.name);
-  const rows = live.filter((row) => holdsSlot(row.status) || row.settings === settings);
+): Promise<{ snapshot: Snapshot; jobs: JobRow[]; holds: Holds }> {
+  const live = await listLiveJobs(db, state.name);
+  const isCurrent = ranUnder(config);
+  const rows = live.filter((row) => isOpen(row) || isCurrent(row));
   const oldest = rows.reduce((version, row) => Math.min(version, row.targetVersion), state.version);
   const since = oldest < state.version ? await listMovesAfter(db, state.name, oldest) : [];
 
@@ -150,10 +170,13 @@ export async function loadSnapshot(
   const named = new Set([...line.map(({ n }) => n), ...rows.flatMap(({ batches }) => batches)]);
   const untrusted = await untrustedAmong(db, state.name, config, [...named]);
 
+  const { times, history } = await estimatesOf(db, state, config);
   const snapshot: Snapshot = {
     nowSec: now / 1000,
     budget: config.buildBudget,
     maxChangesPerBuild: config.maxChangesPerBuild,
+    rules: rulesOf(config.build),
+    history,
     paused: holds.pauses.length > 0,
     target: {
       version: state.version,
@@ -165,9 +188,9 @@ export async function loadSnapshot(
       })),
       green: state.green,
     },
-    batches: plannedBatches(line, await buildTimesOf(db, state, config), freezes, untrusted),
-    builds: rows.filter(({ tryN }) => tryN === null).map((row) => plannedBuild(row, untrusted)),
-    tries: await openTries(db, state, rows),
+    batches: plannedBatches(line, times, freezes, untrusted),
+    jobs: rows.filter(({ tryN }) => tryN === null).map((row) => plannedJob(row, untrusted, now)),
+    tries: await plannedTries(db, state, config, rows),
   };
-  return { snapshot, builds: rows, holds };
+  return { snapshot, jobs: rows, holds };
 }

@@ -1,10 +1,12 @@
+import { type QueueConfig, rulesOf } from '@landq/config';
 import { replan } from '@landq/contracts';
-import { holdsAll, withoutScopes } from '@landq/planner';
+import { coveredBy, holdsAll, type JobRule, withoutScopes } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
 import { insertMoves, type LockedQueue, type MoveRow } from '@landq/storage';
 
 export async function moveTarget(
   locked: LockedQueue,
+  rules: JobRule[] | undefined,
   ...steps: Pick<MoveRow, 'batch' | 'sha' | 'scopes'>[]
 ): Promise<void> {
   const { tx, queue, state, now } = locked;
@@ -13,7 +15,7 @@ export async function moveTarget(
   await insertMoves(
     tx,
     steps.map((step) => {
-      const onGreen = step.batch !== null && holdsAll(state.green, step.scopes);
+      const onGreen = step.batch !== null && holdsAll(state.green, coveredBy(rules, step.scopes));
       return { ...step, onGreen, queue, version: ++state.version, createdAt: now };
     }),
   );
@@ -22,10 +24,16 @@ export async function moveTarget(
 }
 
 /** The target moved without the queue, so it is no longer known to be green in `scopes`. */
-export async function recordDirectPush(locked: LockedQueue, sha: string, scopes: string[]): Promise<void> {
+export async function recordDirectPush(
+  locked: LockedQueue,
+  config: QueueConfig,
+  sha: string,
+  scopes: string[],
+): Promise<void> {
   const { tx, queue, state } = locked;
-  await moveTarget(locked, { batch: null, sha, scopes });
-  state.green = withoutScopes(state.green, scopes);
+  const rules = rulesOf(config.build);
+  await moveTarget(locked, rules, { batch: null, sha, scopes });
+  state.green = withoutScopes(state.green, coveredBy(rules, scopes));
   // The cause is the version and not the SHA, because a force push can bring a SHA back.
   await publish(tx, replan, { queue, cause: ['target-moved', state.version] });
 }

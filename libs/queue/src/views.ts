@@ -10,8 +10,8 @@ import {
   type RequestView,
 } from '@landq/contracts';
 import type { Sql } from '@landq/database';
+import { type BuildWithJobs, commonView } from '@landq/runs';
 import {
-  type BuildRow,
   findLandedLandings,
   hasEnded,
   type LandedLanding,
@@ -25,11 +25,21 @@ import { outlookOf, type QueueOutlook } from './queue-outlook';
 import { timingOf } from './timing/timing';
 import { waitingOn } from './waiting-on';
 
-const receiptOf = ({ queue, n, oldTip, newTip, builds, batches, forgiven }: LandedLanding): Receipt => ({
+const receiptOf = ({
+  queue,
+  n,
+  oldTip,
+  newTip,
+  builds,
+  jobs,
+  batches,
+  forgiven,
+}: LandedLanding): Receipt => ({
   landing: n,
   oldTip,
   newTip,
   builds,
+  jobs,
   requests: batches.map((batch) => requestId(queue, batch)),
   ...(forgiven ?? { reruns: [], quarantined: [] }),
 });
@@ -123,28 +133,27 @@ export async function fullRequestView(queueContext: QueueContext, request: Reque
   return { ...view, waited: (await timingOf(queueContext.db, request, Date.now())).waited };
 }
 
-export function buildView(build: BuildRow): BuildView {
+export function buildView({ build, jobs }: BuildWithJobs): BuildView {
   const ids = (numbers: number[]): string[] => numbers.map((n) => requestId(build.queue, n));
-  const { conflict } = build;
+  const { conflict, status, tryN } = build;
+  const common = commonView({ build, jobs });
+  const own = jobs.filter((job) => job.build === build.n);
   return {
-    id: build.n,
-    status: build.status,
+    ...common,
+    status: status === 'error' ? 'lost' : status,
     requests: ids(build.batches),
     vouchesFor: ids(vouchedBy(build)),
-    try: build.tryN ?? undefined,
-    scopes: build.covers,
+    try: tryN ?? undefined,
+    scopes: build.covers ?? [],
     targetSha: build.targetSha,
-    baseSha: build.baseSha,
-    headSha: build.headSha,
-    ref: build.ref,
-    url: build.url,
     detail: conflict
-      ? `${build.tryN ? 'it' : ids([conflict.batch])} conflicts in ${conflict.paths.slice(0, 10).join(', ')}`
-      : build.detail,
-    rerun: failuresBefore(build.repeats),
-    inPlay: build.standing !== 'retired' && build.tryN === null && build.status !== 'stopping',
-    createdAt: isoTime(build.createdAt),
+      ? `${tryN ? 'it' : ids([conflict.batch])} conflicts in ${conflict.paths.slice(0, 10).join(', ')}`
+      : common.detail,
+    rerun: Math.max(0, ...own.map(({ repeats }) => failuresBefore(repeats))),
+    inPlay:
+      tryN === null &&
+      status !== 'stopping' &&
+      (build.endedAt === null || own.some((job) => job.status === status && job.standing !== 'retired')),
     startedAt: isoTimeOrNull(build.startedAt),
-    endedAt: isoTimeOrNull(build.endedAt),
   };
 }

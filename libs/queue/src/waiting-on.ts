@@ -1,10 +1,13 @@
-import { holdsSlot, isFailure, requestId } from '@landq/contracts';
+import { holdsSlot, isFailure, jobLabel, requestId } from '@landq/contracts';
 import { EVERY_SCOPE, type Wait } from '@landq/planner';
-import type { RequestRow } from '@landq/storage';
-import { isBare } from './builds';
+import { isOpen, jobNameOf } from '@landq/runs';
+import type { BuildRow, JobRow, RequestRow } from '@landq/storage';
+import { isBare } from './jobs';
 import { describeEnd, type Freeze, freezeHolding } from './holds/freezes';
 import type { Holds } from './holds/load';
-import type { QueueOutlook } from './queue-outlook';
+import { awaitedBy, type QueueOutlook } from './queue-outlook';
+
+const ENDING = 'Waiting for its final status to be recorded.';
 
 const oneLine = (text: string): string => text.replace(/\s+/g, ' ').trim().replace(/\.$/, '');
 
@@ -22,16 +25,33 @@ function freezeSentence(freeze: Freeze): string {
   return `Waiting for a freeze to end: ${oneLine(freeze.reason ?? '')}. It lasts ${describeEnd(freeze)}.${exception}`;
 }
 
-function buildSentence({ state, builds }: QueueOutlook, n: number, build: number): string {
-  const { batches: path = [], status, detail } = builds.get(build) ?? {};
-  if (status === 'running' && detail) return `Waiting for build ${build}, which is ${oneLine(detail)}.`;
+const labelOf = (job: JobRow): string => jobLabel(jobNameOf(job));
+
+/** Says how far a build's jobs have come. A job that is no longer live has passed, or the build would have ended. */
+function progressOf({ jobs }: QueueOutlook, build: BuildRow): string {
+  const open = build.jobs.flatMap((n) => jobs.get(n) ?? []).filter(isOpen);
+  const running = open.filter(({ status }) => status === 'running').map(labelOf);
+  const more = running.length > 3 ? ` and ${running.length - 3} more` : '';
+  const now = running.length > 0 ? `; running ${running.slice(0, 3).join(', ')}${more}` : '';
+  if (build.endedAt !== null) return now.replace(';', ':');
+  return `: ${build.jobs.length - open.length} of ${build.jobs.length} jobs have passed${now}`;
+}
+
+function buildSentence(outlook: QueueOutlook, n: number): string {
+  const { state } = outlook;
+  const { job, build: row } = awaitedBy(outlook, n);
+  if (!job || !row) return ENDING;
+  const { n: build, batches: path } = row;
+  if (job.status === 'running' && job.detail)
+    return `Waiting for build ${build}, ${job.name ? `whose job ${labelOf(job)}` : 'which'} is ${oneLine(job.detail)}.`;
+  const progress = job.name ? progressOf(outlook, row) : '';
   const name = (batch: number): string => requestId(state.name, batch);
   const head = path.at(-1) ?? n;
-  if (head !== n) return `Waiting for build ${build}, which it shares with ${name(head)}.`;
+  if (head !== n) return `Waiting for build ${build}, which it shares with ${name(head)}${progress}.`;
   const beneath = path.slice(0, -1).map(name);
   const named =
     beneath.length > 3 ? `${beneath.at(-1)} and ${beneath.length - 1} others` : beneath.join(', ');
-  return `Waiting for build ${build}, on top of ${named || 'the target'}.`;
+  return `Waiting for build ${build}, on top of ${named || 'the target'}${progress}.`;
 }
 
 const noVerdictSentence = (note: string): string =>
@@ -44,9 +64,10 @@ function slotSentence({ budget, slotsInUse }: QueueOutlook): string {
 
 function dependencySentence(
   queue: string,
-  { batch, scope, own }: Extract<Wait, { on: 'dependency' }>,
+  { batch, scope, job, own }: Extract<Wait, { on: 'dependency' }>,
 ): string {
-  const shared = scope === EVERY_SCOPE ? 'both affect every scope' : `both affect ${scope}`;
+  const wide = job ? `the job ${job} reads both` : 'both affect every scope';
+  const shared = scope === EVERY_SCOPE ? wide : `both affect ${scope}`;
   const result = {
     passed: 'Its build passed; waiting',
     failed: 'Its build failed; waiting',
@@ -56,13 +77,14 @@ function dependencySentence(
   return `${result[own]} to learn whether ${requestId(queue, batch)} lands, since ${shared}.`;
 }
 
-function setback({ builds }: QueueOutlook, n: number): string {
-  const ended = [...builds.values()].find(
-    ({ batches, status }) => batches.at(-1) === n && (status === 'lost' || status === 'cancelled'),
-  );
-  return ended
-    ? `Its build gave no verdict (${oneLine(ended.detail ?? 'CI cancelled it')})`
-    : 'Its build failed';
+function setback({ jobs }: QueueOutlook, n: number): string {
+  const own = [...jobs.values()].filter(({ batches }) => batches.at(-1) === n);
+  const silent = own.find(({ status }) => status === 'lost' || status === 'cancelled');
+  const job = silent ?? own.find(({ status }) => isFailure(status));
+  const what = job?.name ? `Its job ${labelOf(job)}` : 'Its build';
+  return silent
+    ? `${what} gave no verdict (${oneLine(silent.detail ?? 'CI cancelled it')})`
+    : `${what} failed`;
 }
 
 /** Puts one of the planner's reasons into words. */
@@ -90,30 +112,29 @@ function plannerSentence(outlook: QueueOutlook, n: number, wait: Wait): string {
     }
     case 'slot':
       return wait.try ? `Waiting for try ${wait.try} to give back its build slot.` : slotSentence(outlook);
-    case 'build':
-      return buildSentence(outlook, n, wait.build);
+    case 'job':
+      return buildSentence(outlook, n);
     case 'dependency':
       return dependencySentence(state.name, wait);
     case 'untrusted':
       return `Waiting to learn whether ${requestId(state.name, wait.batch)} lands, since a build on top of a fork's code gets no secrets.`;
     case 'target-check':
-      return [...outlook.builds.values()].some((build) => isBare(build) && holdsSlot(build.status))
+      return [...outlook.jobs.values()].some((job) => isBare(job) && holdsSlot(job.status))
         ? `${setback(outlook, n)}; waiting for a build of the bare target, to learn whose fault that is.`
         : `${setback(outlook, n)}; waiting for another build to pass, which would show that CI works.`;
     case 'second-try':
-      return `${setback(outlook, n)}, and CI has worked since; waiting for ${wait.build ? `build ${wait.build},` : 'a slot for'} its second try.`;
+      return `${setback(outlook, n)}, and CI has worked since; waiting for ${wait.job ? `build ${outlook.jobs.get(wait.job)?.build},` : 'a slot for'} its second try.`;
     case 'red-target': {
       // With outside CI the cause may be its set-up, such as a check that never starts. An exit code tells little.
-      const { ref, detail, status = 'failed' } = outlook.builds.get(wait.build) ?? {};
+      const job = outlook.jobs.get(wait.job);
+      const { build, ref, detail, status = 'failed' } = job ?? {};
       if (!isFailure(status))
-        return noVerdictSentence(`build ${wait.build} gave none (${detail ?? 'CI cancelled it'})`);
+        return noVerdictSentence(`build ${build} gave none (${detail ?? 'CI cancelled it'})`);
       const cause = detail && (ref || !/^exit \d+$/.test(detail)) ? ` (${oneLine(detail)})` : '';
-      return `Waiting for a fix to the target, which is red: it failed build ${wait.build} by itself${cause}.`;
+      return `Waiting for a fix to the target, which is red: it failed ${job?.name ? `the job ${labelOf(job)} of ` : ''}build ${build} by itself${cause}.`;
     }
   }
 }
-
-const ENDING = 'Waiting for its final status to be recorded.';
 
 const faultSentence = (fault: string): string => `Waiting for a fault to pass: ${oneLine(fault)}.`;
 
@@ -123,7 +144,7 @@ const faultSentence = (fault: string): string => `Waiting for a fault to pass: $
  */
 export function waitingOn(request: RequestRow, outlook?: QueueOutlook): string {
   const wait = outlook?.batches.get(request.n)?.wait;
-  const needsForge = request.hold || (wait?.on === 'build' && outlook?.builds.get(wait.build)?.ref);
+  const needsForge = request.hold || (outlook && awaitedBy(outlook, request.n).job?.ref);
 
   if (request.ending) return ENDING;
   if (outlook?.fault) return faultSentence(outlook.fault);
@@ -137,7 +158,7 @@ export function waitingOn(request: RequestRow, outlook?: QueueOutlook): string {
     return pausedSentence(outlook.holds);
   const freeze = freezeHolding(outlook?.holds.freezes ?? [], request.priority);
   if (freeze && request.status !== 'landing') return freezeSentence(freeze);
-  if (outlook?.state.noVerdictNote && (wait?.on === 'build' || wait?.on === 'slot'))
+  if (outlook?.state.noVerdictNote && (wait?.on === 'job' || wait?.on === 'slot'))
     return noVerdictSentence(outlook.state.noVerdictNote);
   if (outlook && wait) return plannerSentence(outlook, request.n, wait);
   return request.status === 'accepted' ? 'Waiting to be fetched and given its place in the line.' : ENDING;

@@ -1,13 +1,13 @@
 import { formatDuration } from '@landq/config';
-import type { StartedRun } from '@landq/storage';
+import type { StartedJob } from '@landq/storage';
+import { finishJob, type JobOwner } from './job';
 import { noVerdict } from './no-verdict';
-import { endRun, type RunOwner } from './run';
 
-export const isOverdue = ({ deadline }: StartedRun): boolean => deadline !== null && deadline < Date.now();
+export const isOverdue = ({ deadline }: StartedJob): boolean => deadline !== null && deadline < Date.now();
 
-/** Ends a run for which CI has reported nothing in time. */
-export async function endIfOverdue(owner: RunOwner, run: StartedRun): Promise<void> {
-  if (!isOverdue(run)) return;
-  const detail = `CI reported no result within ${formatDuration(owner.ci.timeout)}`;
-  await endRun(owner, run, noVerdict(detail));
+/** Ends a job for which CI has reported nothing in time. */
+export async function endIfOverdue(owner: JobOwner, job: StartedJob): Promise<void> {
+  if (!isOverdue(job)) return;
+  const limitMs = (job.deadline ?? 0) - (job.startedAt ?? job.createdAt);
+  await finishJob(owner, job, noVerdict(`CI reported no result within ${formatDuration(limitMs)}`));
 }

@@ -1,16 +1,18 @@
 import { resolveVariables } from '@landq/config';
+import { ONLY_JOB } from '@landq/contracts';
 import { type Ending, execute, type ExecutorPort, type Task } from '@landq/executor';
 import { TransientFault } from '@landq/faults';
 import { accessFor, downloadEnv, type Workspace } from '@landq/sandbox';
 import { noVerdict } from './no-verdict';
-import type { RunJob, RunOwner, RunResult } from './run';
+import type { ReadyJob, JobOwner, JobResult } from './job';
 import { judgeTests, triageOf } from './tests/judge';
 import { testsToLeaveOut } from './tests/quarantined';
 
 // This is the worker's side of the executor's port.
 
-export async function checkOut(owner: RunOwner, job: RunJob): Promise<Workspace> {
-  const { queueContext, ci } = owner;
+export async function checkOut(owner: JobOwner, job: ReadyJob): Promise<Workspace> {
+  const { queueContext } = owner;
+  const { ci } = job;
   const [missing] = resolveVariables(ci.env).missing;
   // Tests that lack a secret may skip themselves and pass.
   if (missing)
@@ -24,11 +26,13 @@ export async function checkOut(owner: RunOwner, job: RunJob): Promise<Workspace>
   });
 }
 
-async function taskOf(command: string, owner: RunOwner, job: RunJob): Promise<Task> {
-  const { setup, submodules, lfs, reports, rerun, timeout } = owner.ci;
+async function taskOf(command: string, owner: JobOwner, job: ReadyJob): Promise<Task> {
+  const { setup, submodules, lfs, reports, rerun, timeout } = job.ci;
   const variables = {
     LANDQ_QUEUE: owner.queueContext.queue,
-    LANDQ_BUILD: job.name,
+    LANDQ_BUILD: job.buildName,
+    LANDQ_JOB: job.name ?? ONLY_JOB,
+    ...(job.shard && { LANDQ_SHARD: String(job.shard), LANDQ_SHARDS: String(job.ci.rule?.shards) }),
     LANDQ_HEAD_SHA: job.headSha,
     LANDQ_BASE_SHA: job.baseSha ?? '',
     LANDQ_SCOPES: job.scopes.join(','),
@@ -37,7 +41,7 @@ async function taskOf(command: string, owner: RunOwner, job: RunJob): Promise<Ta
   return { command, setup, submodules, lfs, reports, rerun, timeoutMs: timeout, variables, quarantined };
 }
 
-function resultOf(ending: Ending): RunResult {
+function resultOf(ending: Ending): JobResult {
   switch (ending.status) {
     case 'stopped':
       return { status: 'lost' };
@@ -57,11 +61,11 @@ function resultOf(ending: Ending): RunResult {
 /** Has the executor run a job's command in its checkout, and judges the outcome by what the queue knows of its tests. */
 export async function executeJob(
   command: string,
-  owner: RunOwner,
-  job: RunJob,
+  owner: JobOwner,
+  job: ReadyJob,
   checkout: Workspace,
   output: Pick<ExecutorPort, 'signal' | 'log' | 'sayWaitingFor'>,
-): Promise<RunResult> {
+): Promise<JobResult> {
   const { config, remote, setups, workspaces } = owner.queueContext;
   const task = await taskOf(command, owner, job);
   const { ending, tests } = await execute(task, checkout, {
@@ -74,10 +78,10 @@ export async function executeJob(
         config.repo,
         await remote.authorization(),
       ),
-    triage: (failed) => triageOf(owner, job.n, failed),
+    triage: (failed) => triageOf(owner, job, failed),
   });
   const result = resultOf(ending);
   if (!tests) return result;
   const listedIn = 'the file $LANDQ_QUARANTINED_TESTS';
-  return judgeTests(owner, { ...tests, n: job.n, result, quarantined: task.quarantined, listedIn });
+  return judgeTests(owner, { ...tests, job, result, quarantined: task.quarantined, listedIn });
 }

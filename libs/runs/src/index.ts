@@ -1,12 +1,33 @@
-export { removeSpentBranches, settleUnpushedBranch } from './branch';
-export * from './logs';
-export * from './machine';
-export * from './no-verdict';
-export * from './run';
-export * from './runner';
-export * from './runners';
+export { removeSpentBranches } from './branch';
+export { readBuildLog, readJobLog } from './build-log';
+export { isOpen, leadJobOf } from './build-status';
+export { runsOnSameTree } from './history';
+export {
+  finishJob,
+  type JobOwner,
+  type JobResult,
+  type ReadyBuild,
+  type ReadyJob,
+  withOwnerLock,
+} from './job';
+export { logExcerpt } from './logs';
+export { checkMachine, requireFitMachine } from './machine';
+export { noVerdict, retryDelayMs } from './no-verdict';
+export {
+  addJobs,
+  type BuildPlan,
+  jobCovering,
+  queueBuilds,
+  readyAmong,
+  releaseJobs,
+  repeatJob,
+} from './queueing';
+export type { JobWorker } from './runner';
+export { runnerFor, someRunner } from './runners';
 export { stopCommands } from './runners/command';
-export * from './settle';
-export * from './supervise';
+export { closeBuild, endJob, type JobEnd, stopJob, stopJobsOf } from './settle';
+export { jobsToStart, startJobs } from './start';
+export { SUPERVISE_MS, superviseJobs, takeReport } from './supervise';
+export { noteRefusedReport, takeTestReport, whoTakesReports } from './tests/posted';
 export { isQuarantined } from './tests/quarantined';
-export { noteRefusedReport, takeTestReport } from './tests/posted';
+export { type BuildWithJobs, commonView, jobNameOf, jobView, withJobs } from './views';

@@ -3,43 +3,43 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { CHANNELS } from '@landq/contracts';
 import { isTransient } from '@landq/faults';
 import type { Bus } from '@landq/platform-consume';
-import { extendRunLease, lockRunIfLapsed, type StartedRun, statusOfRun } from '@landq/storage';
+import { extendJobLease, findSameJob, getJob, lockJobIfLapsed, type StartedJob } from '@landq/storage';
 import { type Lease as PlainLease, takeLease } from '@landq/worker';
 import type { Logger } from 'pino';
 import { endIfOverdue } from './deadline';
-import { runId, type RunJob, runKey, type RunOwner, withOwnerLock } from './run';
+import { jobId, type ReadyJob, type JobOwner, withOwnerLock } from './job';
 import type { Watcher } from './runner';
+import { updateIfQueued } from './settle';
 
 const LEASE_MS = 8_000;
 const RETRY_MS = 200;
 
-/** A worker's lease on a run that it executes itself. Its signal also fires when the run is cancelled. */
+/** A worker's lease on a job that it executes itself. Its signal also fires when the job is cancelled. */
 export interface Lease extends PlainLease {
   /** Retries `work` after a transient fault, for as long as the lease may still be held. */
   retryWhileHeld<T>(work: () => Promise<T>): Promise<T>;
 }
 
-/** Marks a run as running on this worker, and keeps renewing its lease. Returns nothing if it is no longer queued. */
-export async function claimWithLease(owner: RunOwner, job: RunJob, bus: Bus): Promise<Lease | undefined> {
+/** Marks a job as running on this worker, and keeps renewing its lease. Returns nothing if it is no longer queued. */
+export async function claimWithLease(owner: JobOwner, job: ReadyJob, bus: Bus): Promise<Lease | undefined> {
   const { db } = owner.queueContext;
-  const run = runKey(owner, job.n);
   const worker = `${hostname()}:${process.pid}`.slice(-100);
   const lease = await takeLease({
     lengthMs: LEASE_MS,
     claim: () =>
       withOwnerLock(owner, async (locked) => {
-        if (!(await job.updateIfQueued(locked, { status: 'running', owner: worker }))) return false;
-        await extendRunLease(locked.tx, run, LEASE_MS);
+        if (!(await updateIfQueued(locked, job, { status: 'running', owner: worker }))) return false;
+        await extendJobLease(locked.tx, job, LEASE_MS);
         return true;
       }),
     async renew() {
-      await extendRunLease(db, run, LEASE_MS);
-      return (await statusOfRun(db, run, job.createdAt)) === 'running';
+      await extendJobLease(db, job, LEASE_MS);
+      return (await findSameJob(db, job))?.status === 'running';
     },
   });
   if (!lease) return undefined;
   // A renewal also reads the status, so it notices a cancel.
-  const unlisten = bus.listen(CHANNELS.runStopping, (id) => id === runId(run) && lease.renewNow());
+  const unlisten = bus.listen(CHANNELS.jobStopping, (id) => id === jobId(job) && lease.renewNow());
 
   return {
     ...lease,
@@ -59,17 +59,17 @@ export async function claimWithLease(owner: RunOwner, job: RunJob, bus: Bus): Pr
   };
 }
 
-async function endIfAbandoned(owner: RunOwner, run: StartedRun, log: Logger): Promise<void> {
-  // A run with no lease was given to another system's CI before the config changed.
-  if (run.leaseUntil === null) return endIfOverdue(owner, run);
-  if (!run.leaseLapsed) return;
+async function endIfAbandoned(owner: JobOwner, job: StartedJob, log: Logger): Promise<void> {
+  // A job with no lease was given to another system's CI before the config changed.
+  if (job.leaseUntil === null) return endIfOverdue(owner, job);
+  if (!job.leaseLapsed) return;
 
-  const detail = `${run.owner ?? 'its worker'} stopped answering`;
+  const detail = `${job.owner ?? 'its worker'} stopped answering`;
   await withOwnerLock(owner, async (locked) => {
-    if (await lockRunIfLapsed(locked.tx, runKey(owner, run.n)))
-      await owner.end(locked, run.n, { status: 'lost', detail });
+    if (await lockJobIfLapsed(locked.tx, job))
+      await owner.end(locked, await getJob(locked.tx, job.queue, job.n), { status: 'lost', detail });
   });
-  log.warn({ [owner.kind]: run.n, owner: run.owner }, 'a lease lapsed');
+  log.warn({ [owner.kind]: job.build, job: job.n, owner: job.owner }, 'a lease lapsed');
 }
 
 /** The worker that holds a lease reports the result and obeys a cancel itself, so others only notice if it dies. */

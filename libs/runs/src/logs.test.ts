@@ -2,9 +2,9 @@ import { LIMITS } from '@landq/contracts';
 import { migrate } from '@landq/database';
 import { migrations } from '@landq/storage';
 import { freshDatabase } from '@landq/testing';
-import { logTail, LogWriter, readLog } from './index';
+import { logTail, LogWriter, readLog } from './logs';
 
-const runNumbered = (n) => ({ kind: 'build', queue: 'main', n });
+const runNumbered = (n) => ({ queue: 'main', n });
 const [cut, tail] = [runNumbered(3), runNumbered(4)];
 
 let store;
@@ -35,8 +35,8 @@ test.each([
   const { from, text } = await readAll(run);
   expect(from).toBe(whole.length - LIMITS.logBytes);
   expect(text === whole.slice(from)).toBe(true);
-  const [{ kept }] = await store.db.rows('SELECT SUM(LENGTH(bytes)) AS kept FROM log_chunks WHERE run = ?', [
-    `build/${run.n}`,
+  const [{ kept }] = await store.db.rows('SELECT SUM(LENGTH(bytes)) AS kept FROM job_logs WHERE n = ?', [
+    run.n,
   ]);
   expect(Number(kept)).toBeLessThan(LIMITS.logBytes * 1.05);
 });

@@ -2,14 +2,14 @@ import { StringDecoder } from 'node:string_decoder';
 import { stripVTControlCharacters } from 'node:util';
 import { LIMITS } from '@landq/contracts';
 import type { Sql } from '@landq/database';
-import { deleteLogChunksUpTo, listLogChunks, logLength, type RunKey, storeLogChunk } from '@landq/storage';
+import { deleteLogChunksUpTo, listLogChunks, logLengths, type Key, storeLogChunk } from '@landq/storage';
 import pLimit from 'p-limit';
 
 const CHUNK_BYTES = 256 * 1024;
 const READ_BYTES = 1024 * 1024;
 const TAIL_BYTES = 2_000;
 
-/** Stores the last 10 MiB of one run's output. It never holds more than that, however fast the output comes. */
+/** Stores the last 10 MiB of one job's output. It never holds more than that, however fast the output comes. */
 export class LogWriter {
   private unstored: Buffer[] = [];
   private unstoredBytes = 0;
@@ -18,7 +18,7 @@ export class LogWriter {
 
   constructor(
     private readonly db: Sql,
-    private readonly run: RunKey,
+    private readonly job: Key,
   ) {}
 
   write(output: Buffer): void {
@@ -43,11 +43,11 @@ export class LogWriter {
     for (let at = 0; at < bytes.length; at += CHUNK_BYTES) {
       const chunk = bytes.subarray(at, at + CHUNK_BYTES);
       const endOffset = end - bytes.length + at + chunk.length;
-      await storeLogChunk(this.db, this.run, { endOffset, bytes: chunk });
+      await storeLogChunk(this.db, this.job, { endOffset, bytes: chunk });
     }
     // During the writes, more output may have arrived and pushed some of the stored part out of the buffer.
     while (this.total - this.unstoredBytes < end) this.unstoredBytes -= this.unstored.shift()?.length ?? 0;
-    if (end > LIMITS.logBytes) await deleteLogChunksUpTo(this.db, this.run, end - LIMITS.logBytes);
+    if (end > LIMITS.logBytes) await deleteLogChunksUpTo(this.db, this.job, end - LIMITS.logBytes);
   }
 }
 
@@ -60,10 +60,10 @@ export interface LogPart {
 }
 
 /** Up to about 1 MiB from byte `from`, or from the oldest byte kept. A negative `from` counts from the end. */
-export async function readLog(db: Sql, run: RunKey, from: number): Promise<LogPart> {
-  const length = await logLength(db, run);
+export async function readLog(db: Sql, job: Key, from: number): Promise<LogPart> {
+  const length = (await logLengths(db, job.queue, [job.n])).get(job.n) ?? 0;
   let offset = Math.max(from < 0 ? length + from : from, length - LIMITS.logBytes, 0);
-  const chunks = await listLogChunks(db, run, offset, offset + READ_BYTES);
+  const chunks = await listLogChunks(db, job, offset, offset + READ_BYTES);
 
   const parts: Buffer[] = [];
   let next = offset;
@@ -86,8 +86,8 @@ export async function readLog(db: Sql, run: RunKey, from: number): Promise<LogPa
 }
 
 /** The last lines, as plain text, for a reason that people and agents read. */
-export async function logTail(db: Sql, run: RunKey, lines = 15): Promise<string> {
-  const { text } = await readLog(db, run, -TAIL_BYTES);
+export async function logTail(db: Sql, job: Key, lines = 15): Promise<string> {
+  const { text } = await readLog(db, job, -TAIL_BYTES);
   return stripVTControlCharacters(text).trimEnd().split(/\r?\n/).slice(-lines).join('\n');
 }
 
@@ -97,9 +97,9 @@ const MAX_FAILURE_LINES = 10;
 const MAX_LINE_LENGTH = 200;
 
 /** The end of a log, after the earlier lines that look like failures. A runner may print many passes after those. */
-export async function logExcerpt(db: Sql, run: RunKey): Promise<string> {
-  const tail = await logTail(db, run);
-  const { text } = await readLog(db, run, -SEARCHED_BYTES);
+export async function logExcerpt(db: Sql, job: Key): Promise<string> {
+  const tail = await logTail(db, job);
+  const { text } = await readLog(db, job, -SEARCHED_BYTES);
   const failures = stripVTControlCharacters(text)
     .split(/\r?\n/)
     .map((line) => line.slice(0, MAX_LINE_LENGTH))

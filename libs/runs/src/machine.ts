@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { type CiConfig, resolveVariables } from '@landq/config';
+import { type JobConfig, resolveVariables } from '@landq/config';
 import { UserError } from '@landq/contracts';
 import { type Finding, ok, problem, warning } from '@landq/forges';
 import { tryGit } from '@landq/git';
@@ -9,7 +9,7 @@ import { runnerFor } from './runners';
 
 const INSTALL_SANDBOX = 'Install the packages bubblewrap and passt, and let them make namespaces';
 
-async function checkSandbox({ sandbox = 'auto' }: CiConfig, say: (line: string) => void): Promise<Finding> {
+async function checkSandbox({ sandbox = 'auto' }: JobConfig, say: (line: string) => void): Promise<Finding> {
   if (sandbox === 'off') return ok('sandbox', 'The sandbox is turned off.');
   const { bwrap, problem: cause } = await sandboxSupport(say);
   if (!cause) return ok('sandbox', 'Commands run in a sandbox.');
@@ -22,12 +22,12 @@ async function checkSandbox({ sandbox = 'auto' }: CiConfig, say: (line: string) 
   );
 }
 
-const checkSecrets = ({ env }: CiConfig): Finding[] =>
+const checkSecrets = ({ env }: JobConfig): Finding[] =>
   resolveVariables(env).missing.map((name) =>
     problem('env', `"fromEnv" names ${name}, which is not set.`, "Set it in landq's environment."),
   );
 
-async function checkLfs({ lfs }: CiConfig): Promise<Finding[]> {
+async function checkLfs({ lfs }: JobConfig): Promise<Finding[]> {
   if (!lfs || (await tryGit(['lfs', 'version'])).code === 0) return [];
   return [problem('lfs', '"lfs: true" is set, but git-lfs is not installed.', 'Install git-lfs.')];
 }
@@ -44,15 +44,15 @@ function checkWorkDir(workDir: string): Finding[] {
   ];
 }
 
-/** Checks that this machine has what these `build` or `verify` sections need. `say` hears of each install. */
+/** Checks that this machine has what these jobs need. `say` hears of each install. */
 export async function checkMachine(
-  sections: (CiConfig | undefined)[],
+  jobs: JobConfig[],
   workDir: string,
   say: (line: string) => void,
 ): Promise<Finding[]> {
   const findings: Finding[] = [];
-  for (const ci of sections) {
-    if (ci && runnerFor(ci).runsLocally)
+  for (const ci of jobs) {
+    if (runnerFor(ci).runsLocally)
       findings.push(
         await checkSandbox(ci, say),
         ...checkSecrets(ci),
@@ -67,12 +67,8 @@ export async function checkMachine(
 const warned = new Set<string>();
 
 /** Refuses to start a worker whose machine cannot run its commands, and logs what it can run only in part. */
-export async function requireFitMachine(
-  sections: (CiConfig | undefined)[],
-  workDir: string,
-  log: Logger,
-): Promise<void> {
-  for (const { level, message, fix } of await checkMachine(sections, workDir, (line) => log.info(line))) {
+export async function requireFitMachine(jobs: JobConfig[], workDir: string, log: Logger): Promise<void> {
+  for (const { level, message, fix } of await checkMachine(jobs, workDir, (line) => log.info(line))) {
     if (level === 'problem') throw new UserError('bad-setting', `${message} ${fix}`);
     if (level === 'warning' && !warned.has(message)) log.warn(`${message} ${fix}`);
     warned.add(message);

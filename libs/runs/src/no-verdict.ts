@@ -1,9 +1,9 @@
-import type { RunResult } from './run';
+import type { JobResult } from './job';
 
 const MAX_DELAY_MS = 30_000;
 
 /** The result of a run that says nothing about its commit. The commit is tested again. */
-export const noVerdict = (detail: string): RunResult => ({ status: 'lost', detail, noVerdict: true });
+export const noVerdict = (detail: string): JobResult => ({ status: 'lost', detail, noVerdict: true });
 
 /** How long to wait before the next run, after `count` runs in a row have told nothing. */
 export const retryDelayMs = (count: number): number =>

@@ -1,27 +1,27 @@
-import type { CiConfig } from '@landq/config';
+import type { JobConfig } from '@landq/config';
 import type { BuildReport } from '@landq/contracts';
 import type { Finding, Forge } from '@landq/forges';
 import type { Bus } from '@landq/platform-consume';
-import type { RunValues, StartedRun } from '@landq/storage';
+import type { JobRow, StartedJob } from '@landq/storage';
 import type { Logger } from 'pino';
-import type { RunJob, RunOwner } from './run';
+import type { ReadyJob, JobOwner } from './job';
 
-/** The worker that starts a run. */
-export interface RunWorker {
+/** The worker that starts a job. */
+export interface JobWorker {
   bus: Bus;
   log: Logger;
   /** Fires when the worker begins to shut down. */
   stopping: AbortSignal;
 }
 
-/** Follows started runs. Each method is called again and again, on any replica, until it has called `endRun`. */
+/** Follows started jobs. Each method is called again and again, on any replica, until it has called `finishJob`. */
 export interface Watcher {
   /** Its results are checks on the forge. The `forge` worker watches its runs; otherwise their owner's worker does. */
   usesForge: boolean;
-  /** Ends a running run if CI has a result or has taken too long. */
-  watch(owner: RunOwner, run: StartedRun, log: Logger): Promise<void>;
-  /** Asks CI to stop a run that is no longer wanted, and ends the run once CI has stopped. */
-  stop(owner: RunOwner, run: StartedRun, log: Logger): Promise<void>;
+  /** Ends a running job if CI has a result or has taken too long. */
+  watch(owner: JobOwner, job: StartedJob, log: Logger): Promise<void>;
+  /** Asks CI to stop a job that is no longer wanted, and ends the job once CI has stopped. */
+  stop(owner: JobOwner, job: StartedJob, log: Logger): Promise<void>;
 }
 
 /** One kind of CI. Code outside `runners/` knows a runner only through this interface. */
@@ -30,10 +30,10 @@ export interface Runner extends Watcher {
   runsLocally: boolean;
   /** It pushes branches under `landq/`, so CI would obey a `[skip ci]` in a commit message. */
   usesBranches: boolean;
-  /** Hands a queued run to CI, and returns without waiting for the result. It may be called twice for one run. */
-  start(owner: RunOwner, job: RunJob, worker: RunWorker): Promise<void>;
-  /** Takes a report that CI posted to the API. Returns false if this run takes none. */
-  report?(owner: RunOwner, run: RunValues, report: BuildReport): Promise<boolean>;
+  /** Hands a queued job to CI, and returns without waiting for the result. It may be called twice for one job. */
+  start(owner: JobOwner, job: ReadyJob, worker: JobWorker): Promise<void>;
+  /** Takes a report that CI posted to the API. Returns false if this job takes none. */
+  report?(owner: JobOwner, job: JobRow, report: BuildReport): Promise<boolean>;
   /** For `landq doctor`: waits to see whether CI starts on a commit that was pushed to `branch`. */
-  probe?(ci: CiConfig, forge: Forge, branch: string, sha: string): Promise<Finding>;
+  probe?(ci: JobConfig, forge: Forge, branch: string, sha: string): Promise<Finding>;
 }

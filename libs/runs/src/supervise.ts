@@ -1,37 +1,51 @@
+import { configOfJob } from '@landq/config';
 import type { BuildReport } from '@landq/contracts';
 import { attemptEach } from '@landq/faults';
-import { listStartedRuns, type RunValues, type StartedRun } from '@landq/storage';
+import { listStartedJobs, type StartedJob } from '@landq/storage';
 import type { Logger } from 'pino';
+import type { JobOwner } from './job';
 import { leaseWatcher } from './lease';
-import type { RunOwner } from './run';
+import type { Watcher } from './runner';
 import { runnerFor } from './runners';
+import type { BuildWithJobs } from './views';
 
-/** How often an owner's worker looks at its started runs. */
+/** How often an owner's worker looks at its started jobs. */
 export const SUPERVISE_MS = 500;
 
 interface Pass {
-  /** Whether this is the `forge` worker. Each run is looked at either by it or by its owner's worker. */
+  /** Whether this is the `forge` worker. Each job is looked at either by it or by its owner's worker. */
   onForge: boolean;
-  statuses?: StartedRun['status'][];
+  statuses?: StartedJob['status'][];
 }
 
-/** Lets the runner look once at each started run: it watches those that run, and stops those that are not wanted. */
-export async function superviseRuns(
-  owner: RunOwner,
+function watcherOf({ configs, queueContext }: JobOwner, job: StartedJob): Watcher {
+  // A leased job holds its slot until the lease ends, even if the config now names another kind of CI.
+  if (job.leaseUntil !== null) return leaseWatcher;
+  // Of a job that has left the config, only its workflows on the forge can be stopped.
+  const ci = configOfJob(configs, job) ?? (queueContext.config.forge ? { checks: [] } : { external: true });
+  return runnerFor(ci);
+}
+
+/** Lets the runner look once at each started job: it watches those that run, and stops those that are not wanted. */
+export async function superviseJobs(
+  owner: JobOwner,
   log: Logger,
   { onForge, statuses = ['running', 'stopping'] }: Pass,
 ): Promise<void> {
   const { db, queue } = owner.queueContext;
-  const runner = runnerFor(owner.ci);
-  await attemptEach(await listStartedRuns(db, owner.kind, queue, statuses), async (run) => {
-    // A leased run holds its slot until the lease ends, even if the config now names another kind of CI.
-    const watcher = run.leaseUntil === null ? runner : leaseWatcher;
+  await attemptEach(await listStartedJobs(db, owner.kind, queue, statuses), async (job) => {
+    const watcher = watcherOf(owner, job);
     if (watcher.usesForge !== onForge) return;
-    await (run.status === 'running' ? watcher.watch(owner, run, log) : watcher.stop(owner, run, log));
+    await (job.status === 'running' ? watcher.watch(owner, job, log) : watcher.stop(owner, job, log));
   });
 }
 
-/** Passes on a report that CI posted to the API. Returns false if the run is not one that CI reports on. */
-export async function takeReport(owner: RunOwner, run: RunValues, report: BuildReport): Promise<boolean> {
-  return (await runnerFor(owner.ci).report?.(owner, run, report)) ?? false;
+/** Passes on a report that CI posted to the API. Returns false if the build is not one that CI reports on. */
+export async function takeReport(
+  owner: JobOwner,
+  { jobs: [job] }: BuildWithJobs,
+  report: BuildReport,
+): Promise<boolean> {
+  const ci = job && configOfJob(owner.configs, job);
+  return (ci && (await runnerFor(ci).report?.(owner, job, report))) ?? false;
 }

@@ -1,19 +1,19 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { NamedLock } from '@landq/database';
-import { countSlotsInUse, updateRunningRun } from '@landq/storage';
+import { countSlotsInUse, type JobIdentity, updateRunningJob } from '@landq/storage';
 import { sandboxSupport, takeTurn, type Workspace } from '@landq/sandbox';
 import type { Lease } from './lease';
-import { type RunIdentity, runKey, type RunOwner, type RunResult } from './run';
+import type { JobOwner, JobResult } from './job';
 
 const RETRY_MS = 100;
 
-/** What a run that holds a lease is waiting for. It is stored as the run's `detail`, which `waitingOn` quotes. */
-export class RunWait {
+/** What a job that holds a lease is waiting for. It is stored as the job's `detail`, which `waitingOn` quotes. */
+export class JobWait {
   private said: string | null = null;
 
   constructor(
-    readonly owner: RunOwner,
-    readonly run: RunIdentity,
+    readonly owner: JobOwner,
+    readonly job: JobIdentity,
     readonly lease: Lease,
   ) {}
 
@@ -22,26 +22,24 @@ export class RunWait {
     this.said = what;
   };
 
-  /** If the run has waited, its time is counted from now. */
+  /** If the job has waited, its time is counted from now. */
   async begin(): Promise<void> {
     if (this.said !== null) await this.store({ detail: null, startedAt: Date.now() });
     this.said = null;
   }
 
   private store(changes: { detail: string | null; startedAt?: number }): Promise<void> {
-    const { owner, run, lease } = this;
-    return lease.retryWhileHeld(() =>
-      updateRunningRun(owner.queueContext.db, runKey(owner, run.n), run.createdAt, changes),
-    );
+    const { owner, job, lease } = this;
+    return lease.retryWhileHeld(() => updateRunningJob(owner.queueContext.db, job, changes));
   }
 }
 
-/** There are as many locks as stored runs that hold a slot, so one is free unless a run is not stored. */
-async function trySlots({ kind, queueContext }: RunOwner, n: number): Promise<NamedLock | undefined> {
+/** There are as many locks as stored jobs that hold a slot, so one is free unless a job is not stored. */
+async function trySlots({ kind, queueContext }: JobOwner, n: number): Promise<NamedLock | undefined> {
   const { db, queue } = queueContext;
   const slots = await countSlotsInUse(db, kind, queue);
   for (let tried = 0; tried < slots; tried++) {
-    // Runs that start together have different numbers, so they begin at different locks.
+    // Jobs that start together have different numbers, so they begin at different locks.
     const lock = await db.tryLock(`${queue}/${kind}/${(n + tried) % slots}`);
     if (lock) return lock;
   }
@@ -49,9 +47,9 @@ async function trySlots({ kind, queueContext }: RunOwner, n: number): Promise<Na
 }
 
 /** A restore from a backup erases the rows of running commands, but not their locks, so these keep the budget. */
-async function lockSlot({ owner, run, lease, say }: RunWait): Promise<NamedLock | undefined> {
+async function lockSlot({ owner, job, lease, say }: JobWait): Promise<NamedLock | undefined> {
   for (; !lease.signal.aborted; await delay(RETRY_MS)) {
-    const lock = await lease.retryWhileHeld(() => trySlots(owner, run.n));
+    const lock = await lease.retryWhileHeld(() => trySlots(owner, job.n));
     if (lock) return lock;
     await say('an earlier run to stop');
   }
@@ -60,21 +58,21 @@ async function lockSlot({ owner, run, lease, say }: RunWait): Promise<NamedLock 
 
 /** Commands that share the machine's loopback could test each other's servers, so they take turns. */
 async function waitForTurn(
-  { owner, run, lease, say }: RunWait,
+  { owner, job, lease, say }: JobWait,
   checkout: Workspace,
 ): Promise<NamedLock | undefined> {
   const problem = checkout.access.sandbox !== 'off' && (await sandboxSupport()).problem;
   if (!problem) return { release: async () => undefined };
   const why = `its turn: commands on this machine run one at a time, since ${problem}; "sandbox: off" lifts that`;
-  return takeTurn(owner.queueContext.workspaces.area, run, lease.signal, () => say(why));
+  return takeTurn(owner.queueContext.workspaces.area, job, lease.signal, () => say(why));
 }
 
-/** Does `work` once the budget and the machine have room for it. The run is lost if it is stopped first. */
+/** Does `work` once the budget and the machine have room for it. The job is lost if it is stopped first. */
 export async function whenFree(
-  wait: RunWait,
+  wait: JobWait,
   checkout: Workspace,
-  work: () => Promise<RunResult>,
-): Promise<RunResult> {
+  work: () => Promise<JobResult>,
+): Promise<JobResult> {
   const slot = await lockSlot(wait);
   try {
     const turn = slot && (await waitForTurn(wait, checkout));

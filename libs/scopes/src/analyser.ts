@@ -24,6 +24,8 @@ export interface Analyser {
    * says why.
    */
   affected(diff: Diff): Promise<Affected>;
+  /** Returns the names of all the scopes after a diff, or nothing if they cannot be listed. It never throws. */
+  list(diff: Diff): Promise<string[] | undefined>;
   close(): Promise<void>;
 }
 
@@ -57,6 +59,10 @@ export function createAnalyser(settings: ScopeSettings, options: AnalyserOptions
         everyScope(`the scope analysis failed: ${messageOf(error)}`),
       );
       return { scopes: [...scopes], ...(why && { why: asShortLine(why) }), ...(redraws && { redraws }) };
+    },
+    async list(diff) {
+      const names = await method?.list?.(diff).catch(() => undefined);
+      return names?.length && !names.some(problemWithName) ? unionOf(names) : undefined;
     },
     close: async () => method?.close?.(),
   };

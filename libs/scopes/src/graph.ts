@@ -35,6 +35,7 @@ export class Graph {
   private readonly byPackage = new Map<string, string>();
   private readonly dependents = new Map<string, Set<string>>();
   private readonly readers: { matches: (path: string) => boolean; projects: Set<string> }[];
+  readonly projectNames: string[];
   /** The projects that are Nx plugins of this workspace. Their code decides what the graph is. */
   readonly pluginProjects: string[];
   /** Whether a plugin may find dependencies in other places than manifests and JavaScript imports. */
@@ -59,6 +60,7 @@ export class Graph {
       matches: picomatch(glob, { dot: true }),
       projects,
     }));
+    this.projectNames = projects.map(({ name }) => name);
     this.doubt = projects.find(({ doubt }) => doubt)?.doubt;
     this.pluginProjects = plugins.flatMap((plugin) => this.resolve(plugin, 'nx.json'));
     this.hasUnknownPlugins = plugins.some((plugin) => !/^(@nx\/(?!gradle|maven|dotnet)|nx\/)/.test(plugin));

@@ -32,6 +32,8 @@ export interface Method {
   /** Whether the same diff may have different scopes when the target has moved. */
   dependsOnTarget: boolean;
   affected(diff: Diff, edits: Edit[]): Promise<Affected>;
+  /** Returns the names of all the scopes after a diff, if it can tell. */
+  list?(diff: Diff): Promise<string[] | undefined>;
   close?(): Promise<void>;
 }
 

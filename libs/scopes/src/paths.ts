@@ -13,6 +13,7 @@ export function byPaths(settings: Record<string, string[]>): Method {
 
   return {
     dependsOnTarget: false,
+    list: async () => Object.keys(settings),
     async affected(_diff, edits) {
       const names = new Set<string>();
       for (const { path } of edits) {

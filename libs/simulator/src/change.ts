@@ -6,12 +6,17 @@ export interface Arrival {
   /** A forecast of its build. Without one, the planner gets what a live queue would have learned. */
   estimateSec?: number;
   priority?: number;
+  /** In a trace with a job for each scope: the scopes of its jobs. */
+  listed?: readonly string[];
 }
 
 /** One line of a trace. The fields that it adds to `Arrival` are hidden from the policies. */
-export interface Change extends Arrival {
+export interface Change extends Omit<Arrival, 'listed'> {
+  /** The length of a build in which it comes last. With `jobSec`, that is the sum of its jobs. */
   buildSec: number;
-  /** A failing build in which this change comes last ends after this share of `buildSec`. */
+  /** The length of each scope's job in such a build. */
+  jobSec?: Readonly<Record<string, number>>;
+  /** A job of such a build that fails ends after this share of its length. */
   failAt: number;
   /** The scope that this change breaks, if it is broken. */
   breaks?: string;

@@ -1,59 +1,66 @@
 import {
   ALL_SCOPES,
   type Batch,
-  type Build,
-  BUILDS_REMEMBERED,
-  BuildTimes,
+  coveredBy,
   coversAll,
-  EVERY_SCOPE,
   greenAfterCheck,
   holdsAll,
+  type Job,
+  type JobRule,
   type Move,
-  passRateOf,
   plan,
-  type ScopeHistory,
   type Scopes,
   type Snapshot,
+  specOf,
   type Start,
-  type TimedBuild,
   withScopes,
-  withVerdict,
 } from '@landq/planner';
+import { Estimates } from './landq-estimates';
 import { type Attempts, firstAttempt, TestKeeper } from './landq-tests';
-import type { Policy, QueuedChange, SimulationControls } from './simulation';
+import type { JobOrder, Policy, QueuedChange, SimulationControls } from './simulation';
+
+interface LiveJob {
+  job: Job;
+  order: JobOrder;
+  /** It is absent while the job waits for a slot. */
+  attempts?: Attempts;
+}
+
+const JOB_FOR_EACH_SCOPE: JobRule[] = [{ name: 'test', reads: 'each-scope' }];
 
 /** Keeps the state that a live queue keeps, learns as it does, and applies the real planner's decisions. */
 export class LandqPolicy implements Policy {
   private readonly inFlight = new Map<number, { entry: QueuedChange; batch: Batch }>();
-  private readonly builds = new Map<number, { attempts: Attempts; build: Build }>();
+  private readonly jobs = new Map<number, LiveJob>();
+  private readonly rules?: JobRule[];
   private readonly tests: TestKeeper;
-  private readonly history = new Map<string, ScopeHistory>();
-  /** Newest first. */
-  private passes: TimedBuild[] = [];
-  private times = new BuildTimes([]);
+  private readonly estimates: Estimates;
   /** A trace has no direct pushes, so only a flake on the bare target changes this. */
   private green = ALL_SCOPES;
   private moves: Move[] = [];
   private version = 0;
-  /** How far each change's estimate was from the length of its first passed build, as a share of that length. */
+  private lastJob = 0;
+  /** How far each change's estimate was from the length of its first passed job, as a share of that length. */
   readonly errors = new Map<number, number>();
 
   constructor(private readonly simulation: SimulationControls) {
+    this.rules = simulation.hasJobs ? JOB_FOR_EACH_SCOPE : undefined;
     this.tests = new TestKeeper(simulation);
+    this.estimates = new Estimates(simulation.hasJobs);
   }
 
   arrive(entry: QueuedChange): void {
-    const { number: id, scopes, atSec: arrivedSec, priority = 0 } = entry;
-    const rows = [...scopes, EVERY_SCOPE].flatMap((scope) => this.history.get(scope) ?? []);
-    // Batches and builds are written as plain literals, because V8 reads objects that were made by spreading
+    const { number: id, scopes, listed, atSec: arrivedSec, priority = 0 } = entry;
+    // Batches and jobs are written as plain literals, because V8 reads objects that were made by spreading
     // several times more slowly.
     const batch = {
       id,
       scopes,
+      listed,
       priority,
       arrivedSec,
       estimateSec: this.estimateSec(entry),
-      passRate: passRateOf(rows, scopes),
+      passRate: this.estimates.passRate(scopes),
       requires: [],
       landing: false,
       alone: false,
@@ -62,129 +69,142 @@ export class LandqPolicy implements Policy {
   }
 
   decide(): void {
-    this.learnFromEndedBuilds();
-    // A finished landing or a stopped build causes another plan. Here they take no time, so it follows at
-    // once.
+    this.learnFromEndedJobs();
+    // A finished landing or a stopped job causes another plan. Here they take no time, so it follows at once.
     for (let again = true; again;) {
-      const { advance, land, reject, accuse, cancel, start, retire, replanAtSec } = plan(this.snapshot());
+      const { advance, land, reject, accuse, cancel, start, release, retire, replanAtSec } = plan(
+        this.snapshot(),
+      );
       for (const { batch, place } of advance) this.find(batch).batch.place = place;
-      for (const id of accuse) Object.assign(this.builds.get(id)?.build ?? {}, { standing: 'accused' });
-      for (const path of start) this.start(path);
+      for (const id of accuse) Object.assign(this.jobs.get(id)?.job ?? {}, { standing: 'accused' });
+      for (const build of start) this.start(build);
+      for (const id of release) this.run(id);
       for (const id of [...cancel, ...retire]) {
-        const simulated = this.builds.get(id)?.attempts.simulated;
+        const simulated = this.jobs.get(id)?.attempts?.simulated;
         if (simulated) this.simulation.cancel(simulated);
-        this.builds.delete(id);
+        this.jobs.delete(id);
       }
       for (const { batch } of reject) this.simulation.reject(this.conclude(batch, false));
-      for (const batch of land) {
-        const entry = this.conclude(batch, true);
-        this.simulation.land(entry);
-        const onGreen = holdsAll(this.green, entry.scopes);
-        this.moves.push({ version: ++this.version, batch, scopes: entry.scopes, onGreen });
-        this.green = withScopes(this.green, entry.scopes);
-      }
+      for (const batch of land) this.land(batch);
       if (land.length > 0) this.countLandedFlakes();
       this.simulation.wakeSec = replanAtSec;
       again = land.length + cancel.length > 0;
     }
   }
 
-  private estimateSec({ estimateSec, scopes }: QueuedChange): number {
-    return estimateSec ?? this.times.estimate(scopes).sec;
+  private land(batch: number): void {
+    const entry = this.conclude(batch, true);
+    this.simulation.land(entry);
+    const covered = coveredBy(this.rules, entry.scopes);
+    const onGreen = holdsAll(this.green, covered);
+    this.moves.push({ version: ++this.version, batch, scopes: entry.scopes, onGreen });
+    this.green = withScopes(this.green, covered);
   }
 
-  /** A build's flakes count once all of its batches have landed. */
+  private estimateSec({ estimateSec, scopes }: QueuedChange): number {
+    return estimateSec ?? this.estimates.buildSec(scopes);
+  }
+
+  /** A job's flakes count once all of its batches have landed. */
   private countLandedFlakes(): void {
     const hasLanded = (id: number): boolean => this.moves.some(({ batch }) => batch === id);
-    for (const { attempts, build } of this.builds.values())
-      if (attempts.flakes.length > 0 && build.batches.every(hasLanded)) this.tests.countFlakes(attempts);
+    for (const { attempts, job } of this.jobs.values())
+      if (attempts?.flakes.length && job.batches.every(hasLanded)) this.tests.countFlakes(attempts);
   }
 
-  private learnFromEndedBuilds(): void {
-    for (const { attempts, build } of this.builds.values()) {
+  private learnFromEndedJobs(): void {
+    const { nowSec, hasReports } = this.simulation;
+    for (const { attempts, job } of this.jobs.values()) {
+      if (!attempts || job.status !== 'running') continue;
       const { simulated } = attempts;
-      if (build.status !== 'running' || simulated.status === 'running' || simulated.status === 'cancelled')
-        continue;
-      build.status = this.simulation.hasReports ? this.tests.judge(attempts) : simulated.status;
+      if (simulated.status === 'running' || simulated.status === 'cancelled') continue;
+      job.status = hasReports ? this.tests.judge(attempts) : simulated.status;
 
-      if (attempts.simulated !== simulated) build.startedSec = this.simulation.nowSec;
-      if (build.status === 'running') continue;
-      build.endedSec = this.simulation.nowSec;
-      if (build.batches.length === 0) this.green = greenAfterCheck(this.green, build, []);
-      if (build.status !== 'passed') continue;
-      this.learnFromPass(build);
-      if (build.batches.length === 0) this.tests.countFlakes(attempts);
+      if (attempts.simulated !== simulated) job.startedSec = nowSec;
+      if (job.status === 'running') continue;
+      job.endedSec = nowSec;
+      if (job.batches.length === 0) this.green = greenAfterCheck(this.green, job, []);
+      if (job.status === 'passed') this.noteError(job);
+      if (job.status === 'passed' && job.batches.length === 0) this.tests.countFlakes(attempts);
+      this.estimates.learnFromJob(job);
+      if (!this.rules)
+        for (const { entry, batch } of this.inFlight.values()) batch.estimateSec = this.estimateSec(entry);
     }
   }
 
-  private learnFromPass(pass: Build): void {
-    const { nowSec } = this.simulation;
-    const sec = nowSec - pass.startedSec;
-    const head = this.inFlight.get(pass.batches.at(-1) ?? 0)?.batch;
-    if (head && sec > 0 && !this.errors.has(head.id))
-      this.errors.set(head.id, Math.abs(head.estimateSec - sec) / sec);
-    this.passes = [{ covers: pass.covers, sec }, ...this.passes.slice(0, BUILDS_REMEMBERED - 1)];
-    this.times = new BuildTimes(this.passes);
-    for (const { entry, batch } of this.inFlight.values()) batch.estimateSec = this.estimateSec(entry);
+  private noteError({ batches, covers: [key = ''], startedSec, endedSec }: Job): void {
+    const sec = endedSec - startedSec;
+    const head = this.inFlight.get(batches.at(-1) ?? 0)?.batch;
+    if (!head || sec === 0 || this.errors.has(head.id)) return;
+    const expectedSec = this.rules ? this.estimates.jobHistory.estimate(key).sec : head.estimateSec;
+    this.errors.set(head.id, Math.abs(expectedSec - sec) / sec);
   }
 
-  private start({ batches, vouches, covers, standing }: Start): void {
-    const simulated =
-      batches.length > 0
-        ? this.simulation.start(batches.map((id) => this.find(id).entry))
-        : this.simulation.startTargetCheck(this.changeCheckedBy(covers));
-    const { id } = simulated;
-    const baseVersion = this.version;
-    const startedSec = this.simulation.nowSec;
-    this.builds.set(id, {
-      attempts: firstAttempt(simulated),
-      build: {
-        id,
-        batches,
-        vouches,
-        covers,
-        baseVersion,
-        startedSec,
-        status: 'running',
-        standing,
-        endedSec: Infinity,
-      },
-    });
+  private start({ batches: path, standing, jobs }: Start): void {
+    const entries = path.map((id) => this.find(id).entry);
+    for (const { batches, vouches, covers, hasSlot } of jobs) {
+      const head = entries.at(-1) ?? this.changeCheckedBy(covers);
+      const scope = this.rules && specOf(covers[0] ?? '').scope;
+      const id = ++this.lastJob;
+      this.jobs.set(id, {
+        order: { entries, head, scope },
+        job: {
+          id,
+          batches,
+          vouches,
+          covers,
+          baseVersion: this.version,
+          startedSec: this.simulation.nowSec,
+          status: 'waiting',
+          standing,
+          endedSec: Infinity,
+        },
+      });
+      if (hasSlot) this.run(id);
+    }
   }
 
-  /** The change whose failure a build of the bare target is for. */
+  private run(id: number): void {
+    const live = this.jobs.get(id);
+    if (!live) throw new Error(`The planner named job ${id}, which it was not shown`);
+    live.attempts = firstAttempt(this.simulation.start(live.order));
+    live.job.status = 'running';
+  }
+
+  /** The change whose failure a job on the bare target is for. That job takes as long as the change's own. */
   private changeCheckedBy(covers: Scopes): QueuedChange {
-    const failures = [...this.builds.values()].filter(
-      ({ build }) => build.status === 'failed' && build.batches.length > 0 && coversAll(build.covers, covers),
+    const failures = [...this.jobs.values()].filter(
+      ({ job }) => job.status === 'failed' && job.batches.length > 0 && coversAll(job.covers, covers),
     );
-    const failure = failures.findLast(({ build }) => coversAll(covers, build.covers)) ?? failures.at(-1);
-    const head = failure?.attempts.simulated.entries.at(-1);
-    if (!head) throw new Error(`The planner checks the target in ${covers.join()}, where nothing has failed`);
-    return head;
+    const failure = failures.findLast(({ job }) => coversAll(covers, job.covers)) ?? failures.at(-1);
+    if (!failure)
+      throw new Error(`The planner checks the target in ${covers.join()}, where nothing has failed`);
+    return failure.order.head;
   }
 
   private snapshot(): Snapshot {
-    const builds = Array.from(this.builds.values(), ({ build }) => build);
-    const oldest = builds[0]?.baseVersion ?? this.version;
-    this.moves = this.moves.filter((move) => move.version > oldest);
-
     const { nowSec, budget, maxChangesPerBuild } = this.simulation;
+    const jobs = Array.from(this.jobs.values(), ({ job }) => job);
+    for (const job of jobs) if (job.status === 'waiting') job.startedSec = nowSec;
+    const oldest = jobs[0]?.baseVersion ?? this.version;
+    this.moves = this.moves.filter((move) => move.version > oldest);
     return {
       nowSec,
       budget,
       maxChangesPerBuild,
+      rules: this.rules,
+      history: this.estimates.jobHistory,
       paused: false,
       target: { version: this.version, moves: this.moves, green: this.green },
       batches: Array.from(this.inFlight.values(), ({ batch }) => batch),
-      builds,
+      jobs,
     };
   }
 
   private conclude(id: number, passed: boolean): QueuedChange {
     const { entry } = this.find(id);
     this.inFlight.delete(id);
-    for (const scope of new Set([...entry.scopes, EVERY_SCOPE]))
-      this.history.set(scope, withVerdict(this.history.get(scope), scope, passed));
+    this.estimates.learnFromVerdict(entry.scopes, passed);
     return entry;
   }
 

@@ -1,18 +1,18 @@
 import { isFlaky, type TestCounts, triage, triageRerun } from '@landq/test-reports';
-import type { SimulatedBuild, SimulationControls } from './simulation';
+import type { SimulatedJob, SimulationControls } from './simulation';
 
-/** The runs of one planned build: a whole run, a rerun of its failed tests, and perhaps more whole runs. */
+/** The runs of one planned job: a whole run, a rerun of its failed tests, and perhaps more whole runs. */
 export interface Attempts {
-  simulated: SimulatedBuild;
+  simulated: SimulatedJob;
   /** The failed tests of each earlier whole run. */
   earlier: (readonly string[])[];
   /** While tests are rerun: all that failed in the whole run. */
   rerunOf?: readonly string[];
-  /** The tests that have failed and passed here. They count as flakes once the build's content has landed. */
+  /** The tests that have failed and passed here. They count as flakes once the job's content has landed. */
   flakes: string[];
 }
 
-export const firstAttempt = (simulated: SimulatedBuild): Attempts => ({
+export const firstAttempt = (simulated: SimulatedJob): Attempts => ({
   simulated,
   earlier: [],
   flakes: [],
@@ -20,11 +20,11 @@ export const firstAttempt = (simulated: SimulatedBuild): Attempts => ({
 
 /** Treats failed tests as a live queue with `reports` and `rerun` does, through the same rules. */
 export class TestKeeper {
-  private readonly counts = new Map<string, TestCounts>();
+  private readonly counts = new Map<string, TestCounts & { scope?: string }>();
 
   constructor(private readonly simulation: SimulationControls) {}
 
-  /** Acts on the end of a whole run or a rerun, and returns the build's status. */
+  /** Acts on the end of a whole run or a rerun, and returns the job's status. */
   judge(attempts: Attempts): 'running' | 'passed' | 'failed' {
     const { simulated, rerunOf, earlier } = attempts;
     const failed = rerunOf ?? simulated.failedTests;
@@ -32,7 +32,7 @@ export class TestKeeper {
     const step = rerunOf
       ? triageRerun(simulated.failedTests)
       : triage({ failed, earlier, isUnreliable: (test) => this.isFlaky(test), canRerun: true });
-    if (!rerunOf) this.countWholeRun(failed);
+    if (!rerunOf) this.countWholeRun(failed, simulated.scope);
 
     if (failed.length === 0) {
       attempts.flakes = earlier.flat();
@@ -61,10 +61,11 @@ export class TestKeeper {
     return counts !== undefined && isFlaky(counts);
   }
 
-  private countWholeRun(failed: readonly string[]): void {
+  private countWholeRun(failed: readonly string[], scope: string | undefined): void {
     for (const test of failed)
-      if (!this.counts.has(test)) this.counts.set(test, { runs: 0, flakes: 0, cleanRuns: 0 });
+      if (!this.counts.has(test)) this.counts.set(test, { runs: 0, flakes: 0, cleanRuns: 0, scope });
     for (const [test, counts] of this.counts) {
+      if (counts.scope !== scope) continue;
       counts.runs++;
       if (!failed.includes(test)) counts.cleanRuns++;
     }

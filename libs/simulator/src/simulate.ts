@@ -3,6 +3,7 @@ import type { Change, Limits } from './change';
 import type { Flakiness } from './flaky-tests';
 import { LandqPolicy } from './landq-policy';
 import { BestFirst } from './rivals/best-first';
+import { Builds } from './rivals/builds';
 import { GroupedTrain } from './rivals/grouped-train';
 import { Oracle } from './rivals/oracle';
 import { Train } from './rivals/train';
@@ -17,15 +18,20 @@ export interface Result extends Measurements {
   forecastError?: number;
 }
 
-const policies: Record<PolicyName, (simulation: Simulation) => Policy> = {
-  landq: (simulation) => new LandqPolicy(simulation),
-  serial: (simulation) => new Train(simulation, false),
-  train: (simulation) =>
-    simulation.maxChangesPerBuild > 1 ? new GroupedTrain(simulation) : new Train(simulation, false),
-  lanes: (simulation) => new Train(simulation, true),
-  bestfirst: (simulation) => new BestFirst(simulation),
-  oracle: (simulation) => new Oracle(simulation),
+const RIVALS: Record<Exclude<PolicyName, 'landq'>, (builds: Builds) => Policy> = {
+  serial: (builds) => new Train(builds, false),
+  train: (builds) =>
+    builds.simulation.maxChangesPerBuild > 1 ? new GroupedTrain(builds) : new Train(builds, false),
+  lanes: (builds) => new Train(builds, true),
+  bestfirst: (builds) => new BestFirst(builds),
+  oracle: (builds) => new Oracle(builds),
 };
+
+function playerOf(policy: PolicyName, simulation: Simulation): Policy {
+  if (policy === 'landq') return new LandqPolicy(simulation);
+  const builds = new Builds(simulation);
+  return builds.around(RIVALS[policy](builds));
+}
 
 export interface SimulateOptions {
   flakiness?: Flakiness;
@@ -45,7 +51,7 @@ export function simulate(
     policy === 'serial' ? { ...limits, budget: 1 } : limits,
     flakiness,
   );
-  const player = policies[policy](simulation);
+  const player = playerOf(policy, simulation);
   Array.from(simulation.play(player));
   const result = { policy, ...simulation.measure(scale) };
   if (!(player instanceof LandqPolicy)) return result;

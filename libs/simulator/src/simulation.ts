@@ -1,3 +1,4 @@
+import { sharedScope } from '@landq/planner';
 import type { Arrival, Change, Limits } from './change';
 import { type Flakiness, FlakyTests, RERUN_SHARE } from './flaky-tests';
 
@@ -6,16 +7,20 @@ export interface QueuedChange extends Arrival {
   number: number;
 }
 
-export interface SimulatedBuild {
+export interface SimulatedJob {
   readonly id: number;
-  /** The changes that are built on top of the target, with the head last. */
+  /** The changes that are built on top of the target. */
   readonly entries: readonly QueuedChange[];
+  /** The change that gives it its length and its scopes. It is the last entry, unless there is none. */
+  readonly head: QueuedChange;
+  /** The one scope that it tests, in a trace with a job for each. */
+  readonly scope?: string;
   status: 'running' | 'passed' | 'failed' | 'cancelled';
-  /** When it ended. It is infinite while the build runs. */
-  endSec: number;
   /** The tests that failed in it, or in its last rerun. It is empty while it runs. */
   failedTests: readonly string[];
 }
+
+export type JobOrder = Pick<SimulatedJob, 'entries' | 'head' | 'scope'>;
 
 /** All that a policy may do to the simulated CI and target. */
 export interface SimulationControls extends Limits {
@@ -23,23 +28,23 @@ export interface SimulationControls extends Limits {
   readonly freeSlots: number;
   /** A policy sets this to be called at that time, if nothing happens before. */
   wakeSec?: number;
-  start(entries: readonly QueuedChange[]): SimulatedBuild;
-  /** Builds the target alone in the scopes of a change. That takes as long as the change's own build. */
-  startTargetCheck(like: QueuedChange): SimulatedBuild;
-  /** Whether builds write test reports, so that failed tests can be rerun. */
+  /** Whether the trace has a job for each scope. */
+  readonly hasJobs: boolean;
+  /** Whether jobs write test reports, so that failed tests can be rerun. */
   readonly hasReports: boolean;
-  /** Runs some tests of a build that has just failed again, in the same slot. */
-  rerun(build: SimulatedBuild, tests: readonly string[]): void;
-  /** Starts a new build of the same content. */
-  repeat(build: SimulatedBuild): SimulatedBuild;
-  cancel(build: SimulatedBuild): void;
+  start(order: JobOrder): SimulatedJob;
+  /** Runs some tests of a job that has just failed again, in the same slot. */
+  rerun(job: SimulatedJob, tests: readonly string[]): void;
+  /** Starts a new job of the same content. */
+  repeat(job: SimulatedJob): SimulatedJob;
+  cancel(job: SimulatedJob): void;
   land(entry: QueuedChange): void;
   reject(entry: QueuedChange): void;
 }
 
 export interface Policy {
   arrive(entry: QueuedChange): void;
-  /** This is called after every arrival and after the end of every build. */
+  /** This is called after every arrival and after the end of every job. */
   decide(): void;
 }
 
@@ -49,6 +54,7 @@ export interface Measurements {
   p50Sec: number;
   p95Sec: number;
   ciSec: number;
+  /** Each job counts as one. */
   builds: number;
   red: number;
   /** Good changes that were rejected. */
@@ -77,9 +83,10 @@ export class Simulation implements SimulationControls {
   readonly maxChangesPerBuild: number;
   private readonly changes: Map<string, Change>;
   private readonly clashes = new Map<string, { with: string; scope: string }[]>();
-  private readonly running = new Map<SimulatedBuild, Run>();
-  /** The change that gives each build its length, and the broken tests that are in it. */
-  private readonly contents = new WeakMap<SimulatedBuild, { head: Change; broken: string[] }>();
+  readonly hasJobs: boolean;
+  private readonly running = new Map<SimulatedJob, Run>();
+  /** The broken tests that are in each job. */
+  private readonly brokenIn = new WeakMap<SimulatedJob, string[]>();
   private readonly flakyTests?: FlakyTests;
   private readonly inFlight = new Set<QueuedChange>();
   private readonly landed = new Set<string>();
@@ -92,7 +99,9 @@ export class Simulation implements SimulationControls {
     limits: Limits,
     flakiness?: Flakiness,
   ) {
-    if (flakiness?.share) this.flakyTests = new FlakyTests(flakiness);
+    const scopes = new Set(trace.flatMap(({ jobSec = {} }) => Object.keys(jobSec)));
+    this.hasJobs = scopes.size > 0;
+    if (flakiness?.share) this.flakyTests = new FlakyTests(flakiness, [...scopes]);
     this.budget = limits.budget;
     this.maxChangesPerBuild = limits.maxChangesPerBuild;
     this.changes = new Map(trace.map((change) => [change.id, change]));
@@ -121,12 +130,13 @@ export class Simulation implements SimulationControls {
       let nowSec = Math.min(arrivals[next]?.atSec ?? Infinity, this.wakeSec ?? Infinity);
       for (const { endSec } of this.running.values()) nowSec = Math.min(nowSec, endSec);
       this.nowSec = nowSec;
-      for (const [build, { endSec, failedTests }] of this.running) {
-        if (endSec === nowSec) this.end(build, failedTests.length === 0 ? 'passed' : 'failed');
+      for (const [job, { endSec, failedTests }] of this.running) {
+        if (endSec === nowSec) this.end(job, failedTests.length === 0 ? 'passed' : 'failed');
       }
       for (let change = arrivals[next]; change?.atSec === nowSec; change = arrivals[next]) {
-        const { id, atSec, scopes, estimateSec, priority } = change;
-        const entry = { id, atSec, scopes, estimateSec, priority, number: ++next };
+        const { id, atSec, scopes, estimateSec, priority, jobSec } = change;
+        const listed = jobSec && Object.keys(jobSec);
+        const entry = { id, atSec, scopes, estimateSec, priority, listed, number: ++next };
         this.inFlight.add(entry);
         policy.arrive(entry);
       }
@@ -153,73 +163,57 @@ export class Simulation implements SimulationControls {
     };
   }
 
-  start(entries: readonly QueuedChange[]): SimulatedBuild {
-    return this.startBuild(entries, entries.at(-1));
-  }
-
-  startTargetCheck(like: QueuedChange): SimulatedBuild {
-    return this.startBuild([], like);
-  }
-
-  private startBuild(entries: readonly QueuedChange[], last: QueuedChange | undefined): SimulatedBuild {
-    const head = last && this.changes.get(last.id);
-    if (!head) throw new Error('A simulated build needs a head');
-    const covered = (scope: string): boolean =>
-      scope === '*' || head.scopes.includes(scope) || head.scopes.includes('*');
+  start(order: JobOrder): SimulatedJob {
+    const { entries, head, scope } = order;
+    const isTested = (broken: string): boolean =>
+      scope === undefined ? sharedScope(head.scopes, [broken]) !== undefined : broken === scope;
     const broken = [...this.brokenOnTarget, ...entries.flatMap((entry) => this.brokenBy(entry, entries))];
-    return this.startWholeRun(entries, {
-      head,
-      broken: broken.filter(covered).map((scope) => `broken in ${scope}`),
-    });
-  }
-
-  repeat(build: SimulatedBuild): SimulatedBuild {
-    return this.startWholeRun(build.entries, this.contentOf(build));
-  }
-
-  rerun(build: SimulatedBuild, tests: readonly string[]): void {
-    this.takeSlot(
-      build,
-      RERUN_SHARE * this.contentOf(build).head.buildSec,
-      this.flakyTests?.run(tests) ?? [...tests],
+    return this.startWholeRun(
+      order,
+      broken.filter(isTested).map((name) => `broken in ${name}`),
     );
   }
 
-  private contentOf(build: SimulatedBuild): { head: Change; broken: string[] } {
-    const content = this.contents.get(build);
-    if (!content) throw new Error(`Build ${build.id} was never started`);
-    return content;
+  repeat(job: SimulatedJob): SimulatedJob {
+    return this.startWholeRun(job, this.brokenIn.get(job) ?? []);
   }
 
-  /** A broken build ends early. A flake shows only at the end. */
-  private startWholeRun(
-    entries: readonly QueuedChange[],
-    content: { head: Change; broken: string[] },
-  ): SimulatedBuild {
-    const { head, broken } = content;
-    const build: SimulatedBuild = {
+  rerun(job: SimulatedJob, tests: readonly string[]): void {
+    this.takeSlot(job, RERUN_SHARE * this.lengthOf(job), this.flakyTests?.run(tests) ?? [...tests]);
+  }
+
+  /** How long a job takes if it passes. Only a rival may call it. */
+  lengthOf({ head, scope }: Omit<JobOrder, 'entries'>): number {
+    const change = this.changes.get(head.id);
+    return (scope === undefined ? change?.buildSec : change?.jobSec?.[scope]) ?? 0;
+  }
+
+  /** A broken job ends early. A flake shows only at the end. */
+  private startWholeRun({ entries, head, scope }: JobOrder, broken: string[]): SimulatedJob {
+    const job: SimulatedJob = {
       id: ++this.counts.builds,
       entries,
+      head,
+      scope,
       status: 'running',
-      endSec: Infinity,
       failedTests: [],
     };
-    this.contents.set(build, content);
-    if (broken.length > 0) this.takeSlot(build, head.buildSec * head.failAt, broken);
-    else this.takeSlot(build, head.buildSec, this.flakyTests?.run() ?? []);
-    return build;
+    this.brokenIn.set(job, broken);
+    const sec = this.lengthOf(job);
+    if (broken.length > 0) this.takeSlot(job, sec * (this.changes.get(head.id)?.failAt ?? 1), broken);
+    else this.takeSlot(job, sec, this.flakyTests?.run(this.flakyTests.inJob(scope)) ?? []);
+    return job;
   }
 
-  private takeSlot(build: SimulatedBuild, sec: number, failedTests: string[]): void {
+  private takeSlot(job: SimulatedJob, sec: number, failedTests: string[]): void {
     if (this.freeSlots <= 0) throw new Error('The policy went over its budget');
-    build.status = 'running';
-    build.endSec = Infinity;
-    build.failedTests = [];
-    this.running.set(build, { startSec: this.nowSec, endSec: this.nowSec + sec, failedTests });
+    job.status = 'running';
+    job.failedTests = [];
+    this.running.set(job, { startSec: this.nowSec, endSec: this.nowSec + sec, failedTests });
   }
 
-  cancel(build: SimulatedBuild): void {
-    this.end(build, 'cancelled');
+  cancel(job: SimulatedJob): void {
+    this.end(job, 'cancelled');
   }
 
   land(entry: QueuedChange): void {
@@ -253,13 +247,12 @@ export class Simulation implements SimulationControls {
     if (!this.inFlight.delete(entry)) throw new Error(`The policy gave ${entry.id} a second verdict`);
   }
 
-  private end(build: SimulatedBuild, status: SimulatedBuild['status']): void {
-    const run = this.running.get(build);
+  private end(job: SimulatedJob, status: SimulatedJob['status']): void {
+    const run = this.running.get(job);
     if (!run) return;
-    this.running.delete(build);
+    this.running.delete(job);
     this.counts.ciSec += this.nowSec - run.startSec;
-    build.status = status;
-    build.endSec = this.nowSec;
-    build.failedTests = run.failedTests;
+    job.status = status;
+    job.failedTests = run.failedTests;
   }
 }

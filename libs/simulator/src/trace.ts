@@ -1,5 +1,5 @@
 import { UserError } from '@landq/contracts';
-import { coversAll, EVERY_SCOPE, unionOf } from '@landq/planner';
+import { coversAll, EVERY_SCOPE, isEvery, unionOf } from '@landq/planner';
 import { distance } from 'fastest-levenshtein';
 import { z } from 'zod';
 import type { Change } from './change';
@@ -15,7 +15,8 @@ const TraceLine = z.object({
   atSec: Seconds,
   scopes: z.array(Name),
   estimateSec: Seconds.nullish(),
-  buildSec: Seconds,
+  buildSec: Seconds.nullish(),
+  jobSec: z.record(z.string().regex(/^[^\s*]+$/, 'expected a scope'), Seconds).nullish(),
   failAt: numeric(z.number().min(0).max(1)).nullish(),
   priority: numeric(z.number()).nullish(),
   breaks: Name.nullish(),
@@ -26,7 +27,7 @@ const TraceLine = z.object({
  * A misspelling of one of these would silently change the result, so it is refused. Any other unknown field
  * is ignored.
  */
-const OPTIONAL_FIELDS = ['estimateSec', 'failAt', 'priority', 'breaks', 'clashes'];
+const OPTIONAL_FIELDS = ['jobSec', 'estimateSec', 'failAt', 'priority', 'breaks', 'clashes'];
 
 type Refuse = (problem: string) => never;
 
@@ -44,6 +45,11 @@ export function parseTrace(text: string, source: string): Change[] {
     const change = parseLine(content.trim(), refuse);
     const earlier = read.get(change.id);
     if (earlier) refuse(`the id "${change.id}" is already used on line ${earlier.line}`);
+    const [first] = read.values();
+    if (first && !first.change.jobSec !== !change.jobSec)
+      refuse(
+        `give jobSec on every line or on none; line ${first.line} ${change.jobSec ? 'lacks' : 'has'} it`,
+      );
     read.set(change.id, { change, line: index + 1, refuse });
   }
   if (read.size === 0) throw new UserError('bad-trace', `${source} holds no changes`);
@@ -82,12 +88,25 @@ function parseLine(content: string, refuse: Refuse): Change {
     if (meant) refuse(`unknown field "${key}"; did you mean "${meant}"?`);
   }
 
-  const { scopes: listed, estimateSec, failAt, priority, breaks, clashes, ...rest } = parsed.data;
+  const {
+    scopes: listed,
+    estimateSec,
+    failAt,
+    priority,
+    breaks,
+    clashes,
+    buildSec,
+    jobSec,
+    ...rest
+  } = parsed.data;
   const scopes = listed.length === 0 ? [EVERY_SCOPE] : unionOf(listed);
   if (breaks && !coversAll(scopes, [breaks])) refuse(`breaks: "${breaks}" is not one of the change's scopes`);
   return {
     ...rest,
     scopes,
+    ...(jobSec
+      ? jobsOf(jobSec, scopes, breaks, refuse)
+      : { buildSec: buildSec ?? refuse('buildSec: give it, or jobSec') }),
     ...(typeof estimateSec === 'number' && { estimateSec }),
     failAt: failAt ?? 1,
     ...(priority && { priority }),
@@ -96,5 +115,23 @@ function parseLine(content: string, refuse: Refuse): Change {
   };
 }
 
+function jobsOf(
+  jobSec: Record<string, number>,
+  scopes: string[],
+  breaks: string | null | undefined,
+  refuse: Refuse,
+): Pick<Change, 'buildSec' | 'jobSec'> {
+  const names = Object.keys(jobSec);
+  const stray = names.find((name) => !coversAll(scopes, [name]));
+  if (stray) refuse(`jobSec: "${stray}" is not one of the change's scopes`);
+  const absent = [...(isEvery(scopes) ? [] : scopes), ...(breaks ? [breaks] : [])].find(
+    (scope) => !names.includes(scope),
+  );
+  if (absent || names.length === 0) refuse(`jobSec: it has no job for "${absent ?? EVERY_SCOPE}"`);
+  return { jobSec, buildSec: Object.values(jobSec).reduce((sum, sec) => sum + sec, 0) };
+}
+
 export const formatTrace = (trace: readonly Change[]): string =>
-  trace.map((change) => `${JSON.stringify(change)}\n`).join('');
+  trace
+    .map((change) => `${JSON.stringify(change.jobSec ? { ...change, buildSec: undefined } : change)}\n`)
+    .join('');

@@ -2,20 +2,12 @@ import type { QueueConfig } from '@landq/config';
 import { commitId, revertDue, shortSha } from '@landq/contracts';
 import { publish } from '@landq/platform-publish';
 import { publishWebhooks } from '@landq/queue';
-import { retryDelayMs } from '@landq/runs';
-import {
-  type CommitRow,
-  countSlotsInUse,
-  getCommit,
-  listCommitsFrom,
-  listValidationsFrom,
-  updateCommit,
-  type ValidationRow,
-} from '@landq/storage';
+import { queueBuilds, retryDelayMs } from '@landq/runs';
+import { type CommitRow, getCommit, listCommitsFrom, updateCommit } from '@landq/storage';
 import { type Choice, choose } from './choose';
 import { type Confirmation, confirmationOf } from './confirm';
 import type { LockedStovepipe } from './locked';
-import { queueValidation } from './validations';
+import { fillSlots, listValidations, type ValidationRow } from './validations';
 import { culpritOf } from './views';
 
 /** The scopes that the config lists by name. Other kinds of scopes have no fixed list. */
@@ -79,27 +71,22 @@ export async function advance(stovepipe: LockedStovepipe): Promise<void> {
   const onGreen = state.floor > 0;
   const from = Math.max(state.floor + 1, state.since);
   const commits = await listCommitsFrom(tx, queue, from);
-  const runs = await listValidationsFrom(tx, queue, onGreen ? state.floor : from);
+  const runs = await listValidations(tx, queue, onGreen ? state.floor : from);
   const confirming = onGreen ? await blameOrConfirm(stovepipe, commits, runs) : [];
 
   const unverified = { commits, runs, onGreen, allScopes: scopeNames(config) };
-  const freeSlots = config.verify.buildBudget - (await countSlotsInUse(tx, 'validation', queue));
+  const freeSlots = await fillSlots(stovepipe);
   const greenSha = onGreen ? (await getCommit(tx, queue, state.floor)).sha : null;
   const ended = runs.filter(({ endedAt }) => endedAt !== null);
   const lostInARow = ended.length - 1 - ended.findLastIndex(({ status }) => status !== 'lost');
   for (const choice of choose(unverified, freeSlots, confirming)) {
     const { sha: headSha } = await getCommit(tx, queue, choice.commit);
-    await queueValidation(
-      stovepipe,
-      {
-        commitN: choice.commit,
-        purpose: choice.purpose,
-        headSha,
-        baseSha: choice.withoutBase ? null : greenSha,
-        covers: choice.covers ?? null,
-        repeats: {},
-      },
-      retryDelayMs(Math.max(lostInARow, choice.failures ?? 0)),
+    const { commit: commitN, purpose, covers = null, withoutBase, failures = 0 } = choice;
+    const baseSha = withoutBase ? null : greenSha;
+    await queueBuilds(
+      locked,
+      [{ kind: 'validation', commitN, purpose, targetSha: headSha, headSha, baseSha, covers }],
+      retryDelayMs(Math.max(lostInARow, failures)),
     );
   }
 }

@@ -1,6 +1,7 @@
 import type { Purpose } from '@landq/contracts';
 import { isEvery } from '@landq/planner';
-import type { CommitRow, ValidationRow } from '@landq/storage';
+import type { CommitRow } from '@landq/storage';
+import type { ValidationRow } from './validations';
 
 type Commit = Pick<CommitRow, 'n' | 'verdict' | 'covers' | 'redScopes'>;
 type Run = Pick<ValidationRow, 'n' | 'commitN' | 'purpose' | 'status' | 'covers' | 'endedAt'>;

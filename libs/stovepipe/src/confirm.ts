@@ -1,7 +1,8 @@
 import { holdsSlot, isFailure } from '@landq/contracts';
 import { stepAfter, type Trial } from '@landq/planner';
-import type { DecidedCommit, ValidationRow } from '@landq/storage';
+import type { DecidedCommit } from '@landq/storage';
 import { counts } from './choose';
+import type { ValidationRow } from './validations';
 
 type Suspect = Pick<DecidedCommit, 'n' | 'covers' | 'decidedAt'>;
 type Run = Pick<ValidationRow, 'commitN' | 'purpose' | 'status' | 'covers' | 'createdAt' | 'endedAt'>;

@@ -4,3 +4,4 @@ export * from './locked';
 export * from './validation-owner';
 export * from './verdicts';
 export * from './views';
+export { asValidation, listValidations, type ValidationRow } from './validations';

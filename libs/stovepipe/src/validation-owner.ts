@@ -1,40 +1,30 @@
-import { fingerprintOf } from '@landq/config';
+import { configOfJob, verifyJobsOf } from '@landq/config';
 import { countFlakes, targetBranch } from '@landq/queue';
-import { historyAmong, type RunOwner, type RunResult } from '@landq/runs';
-import {
-  getCommit,
-  getValidation,
-  listSpentValidationBranches,
-  listValidationsOf,
-  type LockedQueue,
-  updateValidation,
-} from '@landq/storage';
+import { endJob, type JobOwner, type JobResult } from '@landq/runs';
+import { getBuild, type JobRow, type LockedQueue } from '@landq/storage';
 import { loadStovepipe, type VerifiedContext } from './locked';
-import { endValidation } from './verdicts';
+import { followValidations } from './verdicts';
 
-/** Stovepipe as the owner of runs: they are its validations. */
-export function validationsOf(queueContext: VerifiedContext): RunOwner {
-  const { db, queue, config } = queueContext;
+/** Stovepipe as the owner of jobs: they are those of its validations. */
+export function validationsOf(queueContext: VerifiedContext): JobOwner {
+  const { config } = queueContext;
+  const configs = verifyJobsOf(config);
   return {
     kind: 'validation',
     queueContext,
-    ci: config.verify,
-    settings: fingerprintOf(config.verify),
+    configs,
     targetBranch: () => targetBranch(queueContext),
-    async end(locked, n, result) {
-      await endValidation(await loadStovepipe(locked, config), n, await resolveDoubt(locked, n, result));
-      if (result.tests) await countFlakes(locked, config, { kind: 'validation', queue, n });
-    },
-    async historyOf(sql, n) {
-      const run = await getValidation(sql, queue, n);
-      return historyAmong(run, await listValidationsOf(sql, queue, run.commitN));
+    async end(locked, job, result) {
+      const { builds } = await endJob(
+        locked,
+        job,
+        await resolveDoubt(locked, job, result),
+        configOfJob(configs, job)?.retries,
+      );
+      await followValidations(await loadStovepipe(locked, config), builds);
+      if (result.tests) await countFlakes(locked, config, job);
     },
     countWaiting: async () => 0,
-    async noteProgress({ tx }, n, url) {
-      const run = await getValidation(tx, queue, n);
-      if (url && run.endedAt === null) await updateValidation(tx, run, { url });
-    },
-    listSpentBranches: () => listSpentValidationBranches(db, queue),
   };
 }
 
@@ -42,9 +32,8 @@ export function validationsOf(queueContext: VerifiedContext): RunOwner {
  * On the target's own commit, a skipped check may belong to a workflow that the target's push started. The next
  * validation gets a stand-in commit, whose checks can only be its own.
  */
-async function resolveDoubt({ tx, queue }: LockedQueue, n: number, result: RunResult): Promise<RunResult> {
+async function resolveDoubt({ tx, queue }: LockedQueue, job: JobRow, result: JobResult): Promise<JobResult> {
   if (result.doubt !== 'skipped') return result;
-  const { commitN, headSha } = await getValidation(tx, queue, n);
-  const isOnTarget = headSha === (await getCommit(tx, queue, commitN)).sha;
-  return isOnTarget ? { ...result, status: 'lost' } : result;
+  const { targetSha } = await getBuild(tx, queue, job.build, 'validation');
+  return job.headSha === targetSha ? { ...result, status: 'lost' } : result;
 }

@@ -1,36 +1,24 @@
-import {
-  bookmarkMoved,
-  commitId,
-  isFailure,
-  shortSha,
-  type ValidationStatus,
-  type Verdict,
-} from '@landq/contracts';
+import { bookmarkMoved, commitId, isFailure, shortSha, type Verdict } from '@landq/contracts';
 import { EVERY_SCOPE } from '@landq/planner';
 import { publish } from '@landq/platform-publish';
 import { liftPauses, pauseQueue, publishWebhooks } from '@landq/queue';
-import { type RunResult, settleRun } from '@landq/runs';
+import { closeBuild, stopJobsOf } from '@landq/runs';
 import {
+  type BuildRow,
   type CommitRow,
   decideCommit,
   type DecidedCommit,
   getCommit,
   getDecidedCommit,
-  getValidation,
-  listValidationsOf,
+  listOpenBuilds,
   listVerdictsFrom,
   updateCommit,
-  updateValidation,
-  type ValidationRow,
 } from '@landq/storage';
 import { advance, scopeNames } from './advance';
 import { scopesToTestAlone } from './choose';
 import { type LockedStovepipe, setState } from './locked';
-import { queueValidation } from './validations';
+import { asValidation, listValidations, type ValidationRow } from './validations';
 import { verdictView } from './views';
-
-/** `error` is for a validation that landq could not start. */
-export type ValidationResult = RunResult | { status: 'error'; detail: string };
 
 /** The actor's name for what stovepipe does by itself. */
 export const STOVEPIPE = 'stovepipe';
@@ -96,8 +84,8 @@ async function recordVerdict(
 
 /** Records which scopes of a red commit are red, once each has been tested alone. */
 async function recordRedScopes({ locked, config }: LockedStovepipe, commit: CommitRow): Promise<void> {
-  const runs = await listValidationsOf(locked.tx, locked.queue, commit.n);
-  const statusIn = (scope: string): ValidationStatus | undefined =>
+  const runs = await listValidations(locked.tx, locked.queue, commit.n, commit.n);
+  const statusIn = (scope: string): string | undefined =>
     runs.findLast(({ purpose, covers }) => purpose === 'scope' && covers?.[0] === scope)?.status;
   const isSettled = (status = 'queued'): boolean =>
     status === 'passed' || status === 'error' || isFailure(status);
@@ -109,32 +97,16 @@ async function recordRedScopes({ locked, config }: LockedStovepipe, commit: Comm
   await updateCommit(locked.tx, commit, { redScopes: red.length > 0 ? red : commit.covers });
 }
 
-/** Frees a validation's slot and records its result, unless it has ended. Only a pass or a failure gives a verdict. */
-export async function endValidation(
-  stovepipe: LockedStovepipe,
-  n: number,
-  result: ValidationResult,
-): Promise<void> {
-  const { locked, config, state } = stovepipe;
-  const { tx, queue } = locked;
-  const run = await getValidation(tx, queue, n);
-  if (run.endedAt !== null) return;
-  const { status, repeats } =
-    result.status === 'error'
-      ? { status: result.status, repeats: undefined }
-      : settleRun(run, result, config.verify.retries);
-  await updateValidation(tx, run, { ...result, status, leaseUntil: null, endedAt: locked.now });
-
-  const commit = await getCommit(tx, queue, run.commitN);
-  let turnedRed = false;
-  if (repeats) {
-    const { commitN, purpose, baseSha, covers } = run;
-    await queueValidation(stovepipe, { commitN, purpose, headSha: commit.sha, baseSha, covers, repeats });
-  } else if (run.purpose === 'scope') {
+/** Records what an ended validation says. Only a pass or a failure gives a verdict. Returns whether its commit turned red. */
+async function judge(stovepipe: LockedStovepipe, run: ValidationRow): Promise<boolean> {
+  const { locked } = stovepipe;
+  const { status } = run;
+  const commit = await getCommit(locked.tx, locked.queue, run.commitN);
+  if (run.purpose === 'scope') {
     if (commit.redScopes === null) await recordRedScopes(stovepipe, commit);
   } else if (commit.verdict === null && (status === 'passed' || isFailure(status))) {
-    turnedRed = isFailure(status);
-    await recordVerdict(stovepipe, commit, run, turnedRed ? 'red' : 'green');
+    await recordVerdict(stovepipe, commit, run, isFailure(status) ? 'red' : 'green');
+    return isFailure(status);
   } else if (commit.verdict === 'red' && status === 'passed') {
     const note = 'It passed when it was validated again, so it is not blamed.';
     await recordVerdict(stovepipe, commit, run, 'green', note);
@@ -142,11 +114,35 @@ export async function endValidation(
     const note = 'It failed when it was validated again, so nobody is blamed until it passes.';
     locked.events.push({ type: 'verdict', sha: commit.sha, verdict: 'green', note });
   }
+  return false;
+}
+
+/** Acts on the end of a job, which has freed a slot and ended these validations, if any. */
+export async function followValidations(stovepipe: LockedStovepipe, ended: BuildRow[]): Promise<void> {
+  const { locked, config, state } = stovepipe;
+  const turnedRed: ValidationRow[] = [];
+  for (const run of ended.map(asValidation)) {
+    await stopJobsOf(locked, run);
+    if (await judge(stovepipe, run)) turnedRed.push(run);
+  }
   await advance(stovepipe);
 
   // This comes after `advance`, so that the webhook names the culprit if one is known.
-  if (turnedRed && run.purpose === 'head' && commit.n >= state.floor) {
-    await publishVerdict(stovepipe, 'red', commit.n);
-    if (config.verify.onRed === 'pause') await pauseIfFirstRed(stovepipe, commit);
+  for (const { commitN } of turnedRed.filter((run) => run.purpose === 'head' && run.commitN >= state.floor)) {
+    await publishVerdict(stovepipe, 'red', commitN);
+    if (config.verify.onRed === 'pause')
+      await pauseIfFirstRed(stovepipe, await getCommit(locked.tx, locked.queue, commitN));
   }
+}
+
+/** Ends as an error the validation that landq could not start, or the one that lists a job that it could not start. */
+export async function failValidation(
+  stovepipe: LockedStovepipe,
+  { validation, job }: { validation: number; job?: number },
+  detail: string,
+): Promise<void> {
+  const { locked } = stovepipe;
+  const open = await listOpenBuilds(locked.tx, 'validation', locked.queue, job);
+  const run = open.find(({ n }) => job !== undefined || n === validation);
+  if (run) await followValidations(stovepipe, [await closeBuild(locked, run, { status: 'error', detail })]);
 }

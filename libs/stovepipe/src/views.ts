@@ -1,13 +1,14 @@
 import {
   type Culprit,
   isoTime,
-  isoTimeOrNull,
   requestId,
+  ValidationStatus,
   type ValidationView,
   type VerdictView,
 } from '@landq/contracts';
 import type { Sql } from '@landq/database';
 import { sharedScope } from '@landq/planner';
+import { type BuildWithJobs, commonView } from '@landq/runs';
 import {
   type CommitRow,
   type DecidedCommit,
@@ -16,8 +17,8 @@ import {
   getRequest,
   listVerdictsFrom,
   type StovepipeRow,
-  type ValidationRow,
 } from '@landq/storage';
+import { asValidation } from './validations';
 
 const notKnownGreen = ({ redScopes, covers }: DecidedCommit): string[] => redScopes ?? covers;
 
@@ -54,19 +55,17 @@ export async function verdictView(db: Sql, commit: DecidedCommit): Promise<Verdi
   };
 }
 
-export const validationView = (run: ValidationRow): ValidationView => ({
-  id: run.n,
-  status: run.status,
-  purpose: run.purpose,
-  headSha: run.headSha,
-  baseSha: run.baseSha,
-  scopes: run.covers,
-  ref: run.ref,
-  detail: run.detail,
-  url: run.url,
-  createdAt: isoTime(run.createdAt),
-  endedAt: isoTimeOrNull(run.endedAt),
-});
+export function validationView(found: BuildWithJobs): ValidationView {
+  const { status, purpose, covers, targetSha } = asValidation(found.build);
+  const common = commonView(found);
+  return {
+    ...common,
+    status: ValidationStatus.parse(status),
+    purpose,
+    headSha: common.headSha ?? targetSha,
+    scopes: covers,
+  };
+}
 
 /** The last commit that is green in one scope. A red commit after the bookmark counts if that scope did not fail. */
 export async function lastGreenIn(db: Sql, state: StovepipeRow, scope: string): Promise<string | null> {

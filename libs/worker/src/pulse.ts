@@ -13,8 +13,8 @@ interface Read {
 
 const reads = new WeakMap<Database, Read>();
 
-const isIdle = ({ inFlight, hasRuns, hasBranches }: QueuePulse): boolean =>
-  inFlight === 0 && !hasRuns && !hasBranches;
+const isIdle = ({ inFlight, hasJobsInSlots, hasBranches }: QueuePulse): boolean =>
+  inFlight === 0 && !hasJobsInSlots && !hasBranches;
 
 function readPulses(db: Database): Read['pulses'] {
   const now = performance.now();

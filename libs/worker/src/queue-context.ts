@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { type QueueConfig, settingsOf } from '@landq/config';
+import type { QueueConfig } from '@landq/config';
 import type { Database } from '@landq/database';
 import { type Forge, gitUsesToken, openForge } from '@landq/forges';
 import { Clone, Remote, type Signer } from '@landq/git';
@@ -23,8 +23,6 @@ export interface QueueContext {
   config: QueueConfig;
   /** The queue has left the config. What it stored can be read, and what it had in flight is ended. */
   retired?: boolean;
-  /** The hash of the present build settings. */
-  settings: string;
   db: Database;
   clone: Clone;
   remote: Remote;
@@ -75,7 +73,6 @@ export function openQueueContext(queue: string, config: QueueConfig, host: Share
   return {
     queue,
     config,
-    settings: settingsOf(config),
     db,
     clone,
     remote,

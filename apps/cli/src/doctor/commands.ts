@@ -1,5 +1,12 @@
 import { existsSync } from 'node:fs';
-import { type CiConfig, commandsOf, type QueueConfig, resolveFrom } from '@landq/config';
+import {
+  buildJobsOf,
+  commandsOf,
+  type JobConfig,
+  type QueueConfig,
+  verifyJobsOf,
+  resolveFrom,
+} from '@landq/config';
 import { type Finding, warning } from '@landq/forges';
 import { isInherited } from '@landq/sandbox';
 
@@ -22,11 +29,11 @@ function variablesReadBy(command: string): string[] {
   return [...new Set(read)].filter((name) => !set.includes(name));
 }
 
-function checkSection(key: string, ci: CiConfig | undefined, others: string[] = []): Finding[] {
-  const commands = [...(ci ? commandsOf(ci) : []), ...others];
-  const missing = [...new Set(commands.flatMap(variablesReadBy))].filter(
-    (name) => !ALWAYS_SET.test(name) && !isInherited(name) && !Object.hasOwn(ci?.env ?? {}, name),
+function checkSection(key: string, readers: { commands: string[]; env?: JobConfig['env'] }[]): Finding[] {
+  const lacking = readers.flatMap(({ commands, env = {} }) =>
+    commands.flatMap(variablesReadBy).filter((name) => !Object.hasOwn(env, name)),
   );
+  const missing = [...new Set(lacking)].filter((name) => !ALWAYS_SET.test(name) && !isInherited(name));
   const [first] = missing;
   if (!first) return [];
   return [
@@ -39,9 +46,17 @@ function checkSection(key: string, ci: CiConfig | undefined, others: string[] = 
 }
 
 /** Names the variables that a queue's commands mention and will not get. */
-export function checkVariables({ build, verify, scopes }: QueueConfig): Finding[] {
+export function checkVariables(config: QueueConfig): Finding[] {
+  const { build, scopes } = config;
+  const readerOf = (job: JobConfig) => ({ commands: commandsOf(job), env: job.env });
   const scopeCommands = typeof scopes === 'object' && scopes.command ? [scopes.command] : [];
-  return [...checkSection('build', build, scopeCommands), ...checkSection('verify', verify)];
+  return [
+    ...checkSection('build', [
+      ...buildJobsOf(config).map(readerOf),
+      { commands: scopeCommands, env: build.env },
+    ]),
+    ...checkSection('verify', verifyJobsOf(config).map(readerOf)),
+  ];
 }
 
 /** The sandbox passes over a `readable` path that is missing, as another worker's machine may have it. */

@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { loadConfig, type QueueConfig } from '@landq/config';
+import { buildJobsOf, loadConfig, type QueueConfig, verifyJobsOf } from '@landq/config';
 import { messageOf, TransientFault, UserError } from '@landq/faults';
 import { type Finding, gitUsesToken, ok, openForge, problem } from '@landq/forges';
 import { Clone, git, Remote } from '@landq/git';
@@ -103,8 +103,8 @@ export async function doctor(options: DoctorOptions): Promise<void> {
   const gitFinding = await checkGit();
   report(null, ok('config', `${file} is valid.`));
   report(null, gitFinding);
-  const sections = queues.flatMap(([, { build, verify }]) => [build, verify]);
-  for (const finding of await checkMachine(sections, readSettings(process.env).workDir, console.error))
+  const jobs = queues.flatMap(([, config]) => [...buildJobsOf(config), ...verifyJobsOf(config)]);
+  for (const finding of await checkMachine(jobs, readSettings(process.env).workDir, console.error))
     report(null, finding);
 
   const folder = await mkdtemp(join(tmpdir(), 'landq-doctor-'));

@@ -1,5 +1,5 @@
 import { demandsOf, type Finding, ok, problem, readTerms, warning, webhookPath } from '@landq/forges';
-import { runnerFor } from '@landq/runs';
+import { someRunner } from '@landq/runs';
 import type { QueueAccess, Target } from './queue-access';
 
 export function checkSecrets({ config: { forge } }: QueueAccess): Finding[] {
@@ -20,7 +20,7 @@ export async function checkForge(
     candidateBranch: `landq/${queue}/1`,
     signs: config.sign !== undefined,
     makesMerges: config.strategy === 'merge',
-    readsChecks: [config.build, config.verify].some((ci) => ci && runnerFor(ci).usesForge),
+    readsChecks: [config.build, config.verify].some((ci) => someRunner(ci, 'usesForge')),
     hasScopes: config.scopes !== 'all',
     takesWebhooks: config.forge.webhookSecretEnv !== undefined,
   });

@@ -1,8 +1,9 @@
+import { buildJobsOf } from '@landq/config';
 import { randomBytes } from 'node:crypto';
 import { messageOf, TransientFault } from '@landq/faults';
 import { type Finding, needsSigning, ok, problem, warning } from '@landq/forges';
 import { type Signer, writeCommit } from '@landq/git';
-import { runnerFor } from '@landq/runs';
+import { runnerFor, someRunner } from '@landq/runs';
 import type { QueueAccess, Target } from './queue-access';
 
 /** Makes an empty commit with the same committer and signature as landq's real commits. */
@@ -13,7 +14,7 @@ async function probeCommit({ config, clone }: QueueAccess, tip: string, branch: 
     recall: async () => undefined,
     keep: async (_, signed) => signed,
   };
-  const message = `Probe ${branch}${runnerFor(config.build).probe ? '' : ' [skip ci]'}`;
+  const message = `Probe ${branch}${someRunner(config.build, 'usesForge') ? '' : ' [skip ci]'}`;
   return writeCommit(
     clone,
     { tree: await clone.treeOf(tip), parents: [tip], message, author: committer, committer },
@@ -33,7 +34,7 @@ function explainRefusal({ config }: QueueAccess, branch: string, refusal: string
       : needsSigning(message);
   }
   // If builds need no branch on the remote, the refusal is only a warning.
-  return !runnerFor(config.build).usesBranches
+  return !someRunner(config.build, 'usesBranches')
     ? warning('probe', message, 'If that rule also holds for the target, meet it or excuse landq from it.')
     : problem('probe', message, 'Let landq create and delete branches under landq/.');
 }
@@ -61,7 +62,10 @@ export async function probe(access: QueueAccess, { tip }: Target): Promise<Findi
     ok('probe', `The remote took ${config.sign ? 'a signed' : 'an unsigned'} commit on ${branch}.`),
   ];
   try {
-    const ci = forge && (await runnerFor(config.build).probe?.(config.build, forge, branch, sha));
+    // One branch starts the workflows of every job, so their checks are awaited together.
+    const jobs = buildJobsOf(config).filter(({ checks }) => checks);
+    const all = jobs[0] && { ...jobs[0], checks: jobs.flatMap(({ checks = [] }) => checks) };
+    const ci = all && forge && (await runnerFor(all).probe?.(all, forge, branch, sha));
     if (ci) findings.push(ci);
   } finally {
     const deleted = await remote.push(ref, null, sha);

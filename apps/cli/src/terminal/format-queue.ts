@@ -1,4 +1,4 @@
-import type { QueueEvent, RequestView } from '@landq/contracts';
+import { jobLabel, type QueueEvent, type RequestView } from '@landq/contracts';
 import { colours, colourStatus } from './colours';
 import { firstLine, sanitize, timeOfDay } from './text';
 
@@ -16,6 +16,8 @@ export function describeEvent(event: QueueEvent): string {
       return `${time}  ${event.request} ${colourStatus(event.status)}${event.note ? `: ${firstLine(event.note)}` : ''}`;
     case 'build':
       return `${time}    build ${event.build} of ${event.request ?? (event.try ? `try ${event.try}` : 'the bare target')} ${colourStatus(event.status)}`;
+    case 'job':
+      return `${time}      job ${jobLabel(event)} of build ${event.build} ${colourStatus(event.status)}`;
     case 'target':
       return `${time}  the target is at ${event.sha.slice(0, 12)}`;
     case 'verdict':

@@ -1,6 +1,14 @@
 import { pageUrl, requestId, type RequestView } from '@landq/contracts';
-import { type ForgeContext, type QueueOutlook, requestView } from '@landq/queue';
-import { type BuildRow, findBuild, type RequestPullRow, type RequestRow } from '@landq/storage';
+import { awaitedBy, type ForgeContext, type QueueOutlook, requestView } from '@landq/queue';
+import { leadJobOf } from '@landq/runs';
+import {
+  type BuildRow,
+  findBuild,
+  findJobs,
+  type JobRow,
+  type RequestPullRow,
+  type RequestRow,
+} from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
 import { namesOf, withPullNumbers } from './names';
 
@@ -36,10 +44,10 @@ async function buildOf(
   { db, queue }: QueueContext,
   { n, ending }: RequestRow,
   outlook?: QueueOutlook,
-): Promise<BuildRow | undefined> {
-  if (ending?.reason.build) return findBuild(db, queue, ending.reason.build);
-  const wait = outlook?.batches.get(n)?.wait;
-  return wait?.on === 'build' ? outlook?.builds.get(wait.build) : undefined;
+): Promise<{ build?: BuildRow; job?: JobRow }> {
+  if (!ending?.reason.build) return outlook ? awaitedBy(outlook, n) : {};
+  const build = await findBuild(db, queue, ending.reason.build);
+  return { build, job: build && leadJobOf(build, await findJobs(db, queue, build.jobs)) };
 }
 
 export async function summaryOf(
@@ -50,7 +58,7 @@ export async function summaryOf(
   const change = request.changes.find(({ pull }) => pull?.number === link.pull);
   if (!change?.pull) throw new Error(`${requestId(queue, n)} has no change for #${link.pull}`);
   const view = requestView(request, outlook);
-  const build = await buildOf(queueContext, request, outlook);
+  const { build, job } = await buildOf(queueContext, request, outlook);
   const beneath = await namesOf(queueContext, build?.batches.slice(0, build.batches.indexOf(n)) ?? []);
   return {
     request: view,
@@ -60,7 +68,7 @@ export async function summaryOf(
     url: pageUrl(publicUrl, queue, `requests/${n}`),
     build: build && {
       id: build.n,
-      url: build.url ?? pageUrl(publicUrl, queue, `builds/${build.n}`),
+      url: job?.url ?? pageUrl(publicUrl, queue, `builds/${build.n}`),
       targetSha: build.targetSha,
       beneath: [...beneath.values()],
     },

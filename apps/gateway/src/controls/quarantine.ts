@@ -12,14 +12,14 @@ import { testView } from '@landq/queue';
 import { isQuarantined } from '@landq/runs';
 import {
   type Doer,
-  findRunTests,
-  findTestsOfRun,
+  findJobTests,
+  findBuild,
   listLiveFailures,
   listTests,
   type LockedQueue,
   newTestRow,
   recordAction,
-  retireBuilds,
+  retireJobs,
   storeTests,
   type TestRow,
 } from '@landq/storage';
@@ -45,11 +45,11 @@ function testNamed(tests: TestRow[], written: string): TestRow {
 /** A failure that still holds up the line is built again, now that the test can be left out. */
 async function forgetFailuresOf({ tx, queue, state }: LockedQueue, id: string): Promise<void> {
   const failures = (await listLiveFailures(tx, queue)).map(({ n }) => n);
-  const blaming = [...(await findRunTests(tx, 'build', queue, failures))].filter(([, { blamed }]) =>
+  const blaming = [...(await findJobTests(tx, queue, failures))].filter(([, { blamed }]) =>
     blamed.includes(id),
   );
   if (blaming.length === 0) return;
-  await retireBuilds(
+  await retireJobs(
     tx,
     queue,
     blaming.map(([n]) => n),
@@ -62,9 +62,12 @@ async function placeOf(
   { tx, queue }: LockedQueue,
   { id, history: [last] }: TestRow,
 ): Promise<{ suite?: string; file?: string }> {
-  const tests = last && (await findTestsOfRun(tx, { kind: last.kind, queue, n: last.id }));
-  const { failed = [], retried = [] } = tests?.report ?? {};
-  const { suite, file } = [...failed, ...retried].find((test) => test.id === id) ?? {};
+  const build = last && (await findBuild(tx, queue, last.id, last.kind));
+  const reports = [...(await findJobTests(tx, queue, build?.jobs ?? [])).values()].map(
+    ({ report }) => report,
+  );
+  const { suite, file } =
+    reports.flatMap(({ failed, retried }) => [...failed, ...retried]).find((test) => test.id === id) ?? {};
   return { suite, file };
 }
 

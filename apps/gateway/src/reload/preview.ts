@@ -3,7 +3,8 @@ import { type Config, type QueueConfig, settingsOf } from '@landq/config';
 import { isFailure } from '@landq/contracts';
 import type { Sql } from '@landq/database';
 import { canonicalUrl } from '@landq/git';
-import { getQueue, listLiveBuilds } from '@landq/storage';
+import { ranUnder } from '@landq/queue';
+import { getQueue, listLiveJobs } from '@landq/storage';
 
 const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
@@ -27,14 +28,14 @@ async function voidedIn(
     );
   if (settingsOf(before) === settingsOf(after)) return [];
 
-  const builds = (await listLiveBuilds(db, queue)).filter(
-    ({ status }) => status === 'running' || status === 'passed' || isFailure(status),
+  const isKept = ranUnder(after);
+  const jobs = (await listLiveJobs(db, queue)).filter(
+    (job) => !isKept(job) && (job.status === 'running' || job.status === 'passed' || isFailure(job.status)),
   );
-  const running = builds.filter(({ status }) => status === 'running').length;
-  if (builds.length === 0) return [];
-  return [
-    `${queue} gets another "build" or "scopes", which voids ${counted(running, 'running build')} and ${counted(builds.length - running, 'result')}. Its requests are built again.`,
-  ];
+  const running = jobs.filter(({ status }) => status === 'running').length;
+  if (jobs.length === 0) return [];
+  const lost = `${counted(running, before.build.jobs ? 'running job' : 'running build')} and ${counted(jobs.length - running, 'result')}`;
+  return [`${queue} gets another "build" or "scopes", which voids ${lost}. Its requests are built again.`];
 }
 
 /** Says what would be lost if `after` came into force now. */

@@ -1,96 +1,103 @@
-import { BuildReport, BuildStatus, BuildView, LogView, UserError } from '@landq/contracts';
+import { BuildReport, BuildStatus, BuildView, JobView, LogView, UserError } from '@landq/contracts';
 import { buildsOf, buildView } from '@landq/queue';
-import { takeReport } from '@landq/runs';
-import { type BuildRow, findBuild, listBuilds } from '@landq/storage';
-import type { z } from 'zod';
+import { type BuildWithJobs, jobView, readBuildLog, readJobLog, takeReport, withJobs } from '@landq/runs';
+import { type BuildKind, findBuild, findJob, findJobs, type JobRow, listBuilds } from '@landq/storage';
+import type { QueueContext } from '@landq/worker';
 import {
+  byNumber,
   found,
   InQueue,
+  LogQuery,
   pageSchema,
   Paging,
   readPage,
-  queueNamed,
   type Routes,
   Whole,
   wordsOf,
 } from '../route';
-import { LogQuery, readRunLog } from '../run-log';
 
 const BUILDS = '/v1/queues/:queue/builds';
-const BuildKey = InQueue.extend({ id: Whole });
+export const JOBS = '/v1/queues/:queue/jobs';
+export const WithId = InQueue.extend({ id: Whole });
 const Filter = Paging.extend({
   status: wordsOf(BuildStatus),
   request: Whole.optional().describe('Only the builds that vouch for the request with this number'),
 });
 
-export const buildRoutes: Routes = (api, context) => {
-  async function buildAt({ queue, id }: z.infer<typeof BuildKey>): Promise<BuildRow> {
-    const { db } = queueNamed(context, queue);
-    return found(await findBuild(db, queue, id), `build ${id} in ${queue}`);
-  }
+export async function buildAt(
+  { db, queue }: QueueContext,
+  n: number,
+  kind: BuildKind = 'build',
+): Promise<BuildWithJobs> {
+  const build = found(await findBuild(db, queue, n, kind), `${kind} ${n} in ${queue}`);
+  return { build, jobs: await findJobs(db, queue, build.jobs) };
+}
 
-  api.get(
-    BUILDS,
-    {
-      config: { role: 'read' },
-      schema: {
-        summary: 'List builds, newest first',
-        params: InQueue,
-        querystring: Filter,
-        response: { 200: pageSchema(BuildView) },
-      },
-    },
-    async ({ params, query }) => {
-      const { db, queue } = queueNamed(context, params.queue);
-      const page = await readPage(
-        query,
-        (range) => listBuilds(db, queue, query, range),
-        ({ n }) => n,
-      );
-      return { ...page, items: page.items.map(buildView) };
-    },
-  );
+export const jobAt = async ({ db, queue }: QueueContext, n: number): Promise<JobRow> =>
+  found(await findJob(db, queue, n), `job ${n} in ${queue}`);
 
-  api.get(
-    `${BUILDS}/:id`,
-    {
-      config: { role: 'read' },
-      schema: { summary: 'Read a build', params: BuildKey, response: { 200: BuildView } },
+export const buildRoutes: Routes = (api) => {
+  api.get(BUILDS, {
+    config: { role: 'read' },
+    schema: {
+      summary: 'List builds, newest first',
+      querystring: Filter,
+      response: { 200: pageSchema(BuildView) },
     },
-    async ({ params }) => buildView(await buildAt(params)),
-  );
+    async handler({ queueContext: { db, queue }, query }) {
+      const page = await readPage(query, (range) => listBuilds(db, queue, query, range), byNumber);
+      return { ...page, items: (await withJobs(db, page.items)).map(buildView) };
+    },
+  });
 
-  api.get(
-    `${BUILDS}/:id/log`,
-    {
-      config: { role: 'read' },
-      schema: {
-        summary: "Read part of a build's log",
-        params: BuildKey,
-        querystring: LogQuery,
-        response: { 200: LogView },
-      },
-    },
-    async ({ params, query }) => readRunLog(context.db, 'build', await buildAt(params), query.offset),
-  );
+  api.get(`${BUILDS}/:id`, {
+    config: { role: 'read' },
+    schema: { summary: 'Read a build', params: WithId, response: { 200: BuildView } },
+    handler: async ({ queueContext, params }) => buildView(await buildAt(queueContext, params.id)),
+  });
 
-  api.post(
-    `${BUILDS}/:id/result`,
-    {
-      config: { role: 'ci' },
-      schema: {
-        summary: 'Report on an external build; the first result stands',
-        params: BuildKey,
-        body: BuildReport,
-        response: { 200: BuildView },
-      },
+  api.get(`${BUILDS}/:id/log`, {
+    config: { role: 'read' },
+    schema: {
+      summary: "Read part of a build's log, which is its jobs' logs with the failed ones last",
+      params: WithId,
+      querystring: LogQuery,
+      response: { 200: LogView },
     },
-    async ({ params, body }) => {
-      const owner = buildsOf(queueNamed(context, params.queue));
-      if (!(await takeReport(owner, await buildAt(params), body))) {
-        throw new UserError('wrong-state', `Build ${params.id} is not one that outside CI reports on.`);
-      }
-      return buildView(await buildAt(params));
+    handler: async ({ queueContext, params, query }) =>
+      readBuildLog(queueContext.db, await buildAt(queueContext, params.id), query.offset),
+  });
+
+  api.post(`${BUILDS}/:id/result`, {
+    config: { role: 'ci' },
+    schema: {
+      summary: 'Report on an external build; the first result stands',
+      params: WithId,
+      body: BuildReport,
+      response: { 200: BuildView },
     },
-  );
+    async handler({ queueContext, params: { id }, body }) {
+      if (!(await takeReport(buildsOf(queueContext), await buildAt(queueContext, id), body)))
+        throw new UserError('wrong-state', `Build ${id} is not one that outside CI reports on.`);
+      return buildView(await buildAt(queueContext, id));
+    },
+  });
+
+  api.get(`${JOBS}/:id`, {
+    config: { role: 'read' },
+    schema: { summary: 'Read a job', params: WithId, response: { 200: JobView } },
+    handler: async ({ queueContext, params }) => jobView(await jobAt(queueContext, params.id)),
+  });
+
+  api.get(`${JOBS}/:id/log`, {
+    config: { role: 'read' },
+    schema: {
+      summary: "Read part of a job's log",
+      params: WithId,
+      querystring: LogQuery,
+      response: { 200: LogView },
+    },
+    handler: async ({ queueContext, params, query }) =>
+      readJobLog(queueContext.db, await jobAt(queueContext, params.id), query.offset),
+  });
 };

@@ -1,8 +1,8 @@
 import type { Readable } from 'node:stream';
 import { LIMITS, NewQuarantine, ReportsView, TestState, TestView, UserError, Why } from '@landq/contracts';
 import { buildsOf, rankedTests } from '@landq/queue';
-import { noteRefusedReport, runnerFor, type RunOwner, takeTestReport } from '@landq/runs';
-import { findBuild, findValidation, type RunValues, withQueueLock } from '@landq/storage';
+import { noteRefusedReport, type JobOwner, takeTestReport, whoTakesReports } from '@landq/runs';
+import { type BuildRow, findBuild, withQueueLock } from '@landq/storage';
 import { hasVerify, validationsOf } from '@landq/stovepipe';
 import type { Context } from '@landq/worker';
 import type { FastifyRequest } from 'fastify';
@@ -23,38 +23,39 @@ import {
 
 const QUEUE = '/v1/queues/:queue';
 
+const ReportQuery = z.object({
+  job: z.string().optional().describe("The job's name, if the build has several checks"),
+});
+
 /** The body of these routes is read as it arrives, since a report may be far larger than any other body. */
 function addReportRoutes(api: Api, context: Context): void {
   api.removeAllContentTypeParsers();
   api.addContentTypeParser('*', (_, body, done) => done(null, body));
 
   async function take(
-    owner: RunOwner,
-    run: RunValues,
-    { body, headers }: FastifyRequest,
+    owner: JobOwner,
+    build: BuildRow,
+    { body, headers, query }: FastifyRequest,
   ): Promise<ReportsView> {
-    if (runnerFor(owner.ci).runsLocally)
-      throw new UserError(
-        'wrong-state',
-        'landq runs this command itself, and reads the files that "reports" names.',
-      );
+    const job = await whoTakesReports(owner, build, ReportQuery.parse(query).job);
     if (headers['content-type']?.startsWith('multipart/'))
       throw new UserError(
         'invalid',
         'Send the XML itself as the body, as with: curl --data-binary @junit.xml',
       );
     if (Number(headers['content-length']) > LIMITS.reportBytes) {
-      await noteRefusedReport(owner, run, 'a posted report is over the limit of 100 MiB');
+      await noteRefusedReport(owner, job, 'a posted report is over the limit of 100 MiB');
       throw new UserError('too-large', 'The report is over the limit of 100 MiB.');
     }
     if (!body) throw new UserError('invalid', 'The body is empty. Send a JUnit XML file.');
     // The connection must stay open after a flaw in the report, so that the refusal can be sent.
-    return takeTestReport(owner, run, (body as Readable).iterator({ destroyOnReturn: false })).finally(() =>
+    return takeTestReport(owner, job, (body as Readable).iterator({ destroyOnReturn: false })).finally(() =>
       (body as Readable).resume(),
     );
   }
   const describe = (what: string) => ({
     summary: `Add a JUnit XML report to a ${what} on outside CI, before its result`,
+    querystring: ReportQuery,
     response: { 200: ReportsView },
   });
 
@@ -75,7 +76,7 @@ function addReportRoutes(api: Api, context: Context): void {
       const { queue, n } = request.params;
       const queueContext = queueNamed(context, queue);
       if (!hasVerify(queueContext)) throw new UserError('wrong-state', `The queue ${queue} has no "verify".`);
-      const run = found(await findValidation(context.db, queue, n), `validation ${n} in ${queue}`);
+      const run = found(await findBuild(context.db, queue, n, 'validation'), `validation ${n} in ${queue}`);
       return take(validationsOf(queueContext), run, request);
     },
   );

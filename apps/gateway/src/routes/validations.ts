@@ -1,93 +1,62 @@
 import { BuildReport, LogView, UserError, ValidationStatus, ValidationView } from '@landq/contracts';
-import { takeReport } from '@landq/runs';
-import { findValidation, listValidations, type ValidationRow } from '@landq/storage';
+import { readBuildLog, takeReport, withJobs } from '@landq/runs';
+import { listBuilds } from '@landq/storage';
 import { hasVerify, validationsOf, validationView } from '@landq/stovepipe';
-import type { z } from 'zod';
-import {
-  found,
-  InQueue,
-  Numbered,
-  pageSchema,
-  Paging,
-  readPage,
-  queueNamed,
-  type Routes,
-  wordsOf,
-} from '../route';
-import { LogQuery, readRunLog } from '../run-log';
+import { byNumber, LogQuery, Numbered, pageSchema, Paging, readPage, type Routes, wordsOf } from '../route';
+import { buildAt } from './builds';
 
 const VALIDATIONS = '/v1/queues/:queue/validations';
+const kind = 'validation';
 
-export const validationRoutes: Routes = (api, context) => {
-  const { db } = context;
-  async function validationAt({ queue, n }: z.infer<typeof Numbered>): Promise<ValidationRow> {
-    queueNamed(context, queue);
-    return found(await findValidation(db, queue, n), `validation ${n} in ${queue}`);
-  }
-
-  api.get(
-    VALIDATIONS,
-    {
-      config: { role: 'read' },
-      schema: {
-        summary: "List stovepipe's validations, newest first",
-        params: InQueue,
-        querystring: Paging.extend({ status: wordsOf(ValidationStatus) }),
-        response: { 200: pageSchema(ValidationView) },
-      },
+export const validationRoutes: Routes = (api) => {
+  api.get(VALIDATIONS, {
+    config: { role: 'read' },
+    schema: {
+      summary: "List stovepipe's validations, newest first",
+      querystring: Paging.extend({ status: wordsOf(ValidationStatus) }),
+      response: { 200: pageSchema(ValidationView) },
     },
-    async ({ params, query }) => {
-      const { queue } = queueNamed(context, params.queue);
+    async handler({ queueContext: { db, queue }, query }) {
       const page = await readPage(
         query,
-        (range) => listValidations(db, queue, query.status, range),
-        ({ n }) => n,
+        (range) => listBuilds(db, queue, { kind, status: query.status }, range),
+        byNumber,
       );
-      return { ...page, items: page.items.map(validationView) };
+      return { ...page, items: (await withJobs(db, page.items)).map(validationView) };
     },
-  );
+  });
 
-  api.get(
-    `${VALIDATIONS}/:n`,
-    {
-      config: { role: 'read' },
-      schema: { summary: 'Read a validation', params: Numbered, response: { 200: ValidationView } },
-    },
-    async ({ params }) => validationView(await validationAt(params)),
-  );
+  api.get(`${VALIDATIONS}/:n`, {
+    config: { role: 'read' },
+    schema: { summary: 'Read a validation', params: Numbered, response: { 200: ValidationView } },
+    handler: async ({ queueContext, params }) => validationView(await buildAt(queueContext, params.n, kind)),
+  });
 
-  api.get(
-    `${VALIDATIONS}/:n/log`,
-    {
-      config: { role: 'read' },
-      schema: {
-        summary: "Read part of a validation's log",
-        params: Numbered,
-        querystring: LogQuery,
-        response: { 200: LogView },
-      },
+  api.get(`${VALIDATIONS}/:n/log`, {
+    config: { role: 'read' },
+    schema: {
+      summary: "Read part of a validation's log",
+      params: Numbered,
+      querystring: LogQuery,
+      response: { 200: LogView },
     },
-    async ({ params, query }) => readRunLog(db, 'validation', await validationAt(params), query.offset),
-  );
+    handler: async ({ queueContext, params, query }) =>
+      readBuildLog(queueContext.db, await buildAt(queueContext, params.n, kind), query.offset),
+  });
 
-  api.post(
-    `${VALIDATIONS}/:n/result`,
-    {
-      config: { role: 'ci' },
-      schema: {
-        summary: 'Report on an external validation; the first result stands',
-        params: Numbered,
-        body: BuildReport,
-        response: { 200: ValidationView },
-      },
+  api.post(`${VALIDATIONS}/:n/result`, {
+    config: { role: 'ci' },
+    schema: {
+      summary: 'Report on an external validation; the first result stands',
+      params: Numbered,
+      body: BuildReport,
+      response: { 200: ValidationView },
     },
-    async ({ params, body }) => {
-      const queueContext = queueNamed(context, params.queue);
-      const run = await validationAt(params);
-      if (!hasVerify(queueContext) || !(await takeReport(validationsOf(queueContext), run, body))) {
-        throw new UserError('wrong-state', `Validation ${run.n} is not one that outside CI reports on.`);
-      }
-      return validationView(await validationAt(params));
+    async handler({ queueContext, params: { n }, body }) {
+      const validation = await buildAt(queueContext, n, kind);
+      if (!hasVerify(queueContext) || !(await takeReport(validationsOf(queueContext), validation, body)))
+        throw new UserError('wrong-state', `Validation ${n} is not one that outside CI reports on.`);
+      return validationView(await buildAt(queueContext, n, kind));
     },
-  );
+  });
 };

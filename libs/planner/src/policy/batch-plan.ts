@@ -1,16 +1,25 @@
+import { touchingAny } from '../lists';
 import type { Scopes } from '../scopes';
 import type { Batch } from '../snapshot';
-import type { BuildInLine } from '../verdicts/build-in-line';
+import type { JobInLine } from '../verdicts/job-in-line';
 
 /** A path whose result the policy wants to know. */
 export interface WantedPath {
   head: Batch;
   /** Its batches in line order, with the head last. */
   batches: readonly Batch[];
-  covers: Scopes;
-  /** The finished or running builds that give its result. It is undefined if a new build is needed. */
-  decidedBy: readonly BuildInLine[] | undefined;
+  /** The finished, running and waiting jobs that give its result, or a part of it. */
+  jobs: readonly JobInLine[];
+  /** What each further job that it needs would cover. */
+  toStart: readonly Scopes[];
 }
+
+/** Whether every job that the path needs exists. */
+export const isBuilt = ({ toStart }: WantedPath): boolean => toStart.length === 0;
+
+/** Two paths of one head may need the same job, since a job sees only the batches that change what it reads. */
+export const contentKey = ({ batches }: WantedPath, covers: Scopes): string =>
+  `${touchingAny(batches, covers).map(({ id }) => id)} ${covers[0]}`;
 
 /** The paths that the policy wants built for one batch. */
 export interface BatchPlan {
@@ -19,6 +28,6 @@ export interface BatchPlan {
   likeliest: WantedPath;
   /** The further paths that must pass for it to land ahead of some of its dependencies. */
   overtakingPaths: WantedPath[];
-  /** Whether it overtakes because of its priority, in which case the cost of the builds is ignored. */
-  overtakesByPriority: boolean;
+  /** Whether those paths get slots as a likeliest path does. That is so for priority, and for jobs, which cost little. */
+  overtakesUrgently: boolean;
 }

@@ -1,7 +1,7 @@
-import { sameBatches, touches, touching } from '../lists';
-import { isEvery, type Scopes } from '../scopes';
+import { isWide, sameBatches, touches, touching } from '../lists';
+import type { Scopes } from '../scopes';
 import type { Batch } from '../snapshot';
-import type { BatchPlan, WantedPath } from './batch-plan';
+import { type BatchPlan, contentKey, type WantedPath } from './batch-plan';
 import type { Odds } from './odds';
 import type { QueueState } from './queue-state';
 import { outranks } from './rank';
@@ -15,9 +15,9 @@ export interface OvertakingContext {
   readonly landing: ReadonlySet<Batch>;
   /** The geometric mean of the build estimates in the line. */
   readonly typicalBuildSec: number;
-  /** Returns when a batch should land or be rejected, if there were enough slots for every build. */
+  /** Returns when a batch should land or be rejected, if there were enough slots for every job. */
   verdictSec(batch: Batch): number;
-  /** Returns when the result of a path should be known. A new build is assumed to start now. */
+  /** Returns when the result of a path should be known. A new job is assumed to start now. */
   resultSec(path: WantedPath): number;
   /** Returns the path of `head` on top of the dependencies in `landed`. */
   pathOf(head: Batch, landed: readonly Batch[]): WantedPath;
@@ -29,11 +29,11 @@ export interface Overtaking {
   /** The paths that must pass, besides the batch's likeliest path. */
   paths: WantedPath[];
   landsSec: number;
-  byPriority: boolean;
+  isUrgent: boolean;
 }
 
 /**
- * Returns the best way for a batch to overtake, or undefined if none is worth its extra builds.
+ * Returns the best way for a batch to overtake, or undefined if none is worth its extra jobs.
  * `inOrderSec` is when the batch would land if it overtook nothing.
  */
 export function bestOvertaking(
@@ -45,7 +45,7 @@ export function bestOvertaking(
   const { odds, landing, state } = forecast;
   const dependencies = plan.dependencies.filter((other) => !state.verdictFarOff.has(other));
   if (dependencies.length === 0 || !odds.isLikely(batch)) return undefined;
-  const isWider = (other: Batch): boolean => isEvery(other.scopes) && !isEvery(batch.scopes);
+  const isWider = (other: Batch): boolean => isWide(other) && !isWide(batch);
   const canOvertake = (other: Batch): boolean =>
     !landing.has(other) &&
     odds.isLikely(other) &&
@@ -55,15 +55,17 @@ export function bestOvertaking(
   const outranked = dependencies.filter((other) => outranks(batch, other) && canOvertake(other));
   if (outranked.length > 0 && outranked.length <= TUNING.maxOvertaken) {
     const overtaking = overtakingOf(outranked, plan, forecast);
-    if (overtaking) return { ...overtaking, byPriority: true };
+    if (overtaking) return { ...overtaking, isUrgent: true };
   }
 
   const ownResultSec = forecast.resultSec(likeliest);
-  const minGainSec = dependencies.some(isWider) ? TUNING.minGainOverEverySec : TUNING.minGainSec;
+  const { rules } = state.snapshot;
+  const minGainSec = rules || dependencies.some(isWider) ? TUNING.minSureGainSec : TUNING.minGainSec;
   if (inOrderSec - ownResultSec <= minGainSec) return undefined;
   // A long build pays a higher price for each second, because the same CI time could help several short ones.
   const price =
-    TUNING.overtakePrice * Math.min(TUNING.maxPriceFactor, batch.estimateSec / forecast.typicalBuildSec);
+    (rules ? TUNING.overtakePriceOfJobs : TUNING.overtakePrice) *
+    Math.min(TUNING.maxPriceFactor, batch.estimateSec / forecast.typicalBuildSec);
 
   // Try overtaking the slowest dependency, then the two slowest, and so on, and keep the best of these.
   const slowestFirst = dependencies.toSorted((a, b) => forecast.verdictSec(b) - forecast.verdictSec(a));
@@ -78,7 +80,7 @@ export function bestOvertaking(
 
     const overtaking = overtakingOf(slowestFirst.slice(0, index + 1), plan, forecast);
     if (!overtaking) continue;
-    const extraBuildSec = overtaking.paths.filter((path) => !path.decidedBy).length * batch.estimateSec;
+    const extraBuildSec = extraSec(overtaking.paths, likeliest, state);
     const gainSec = inOrderSec - overtaking.landsSec - price * extraBuildSec;
     if (gainSec > bestGainSec) {
       best = overtaking;
@@ -86,6 +88,16 @@ export function bestOvertaking(
     }
   }
   return best;
+}
+
+/** Returns the CI time of the jobs that `paths` need and `likeliest` does not. */
+function extraSec(paths: readonly WantedPath[], likeliest: WantedPath, { layout }: QueueState): number {
+  const secByContent = new Map<string, number>();
+  for (const path of paths)
+    for (const covers of path.toStart)
+      secByContent.set(contentKey(path, covers), layout.estimateSec(covers, path.head));
+  for (const covers of likeliest.toStart) secByContent.delete(contentKey(likeliest, covers));
+  return [...secByContent.values()].reduce((sum, sec) => sum + sec, 0);
 }
 
 /**
@@ -114,7 +126,7 @@ function overtakingOf(
     const path = forecast.pathOf(batch, likely.filter(hasLanded));
     // A path also gets the batches that its batches were written on, and one of those may be overtaken.
     if (!path.batches.every(hasLanded)) return undefined;
-    if (path.decidedBy?.some((build) => build.unsuccessful)) return undefined;
+    if (path.jobs.some((job) => job.unsuccessful)) return undefined;
     paths.push(path);
   }
   addPathsForNestedOvertaking(overtaken, plan, paths, forecast);
@@ -124,7 +136,7 @@ function overtakingOf(
     ...[likeliest, ...paths].map((path) => forecast.resultSec(path)),
     ...stillWaitsFor.map((other) => forecast.verdictSec(other)),
   );
-  return { paths, landsSec, byPriority: false };
+  return { paths, landsSec, isUrgent: forecast.state.snapshot.rules !== undefined };
 }
 
 /**

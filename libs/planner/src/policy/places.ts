@@ -31,7 +31,7 @@ export function renumberByPlace(snapshot: Snapshot): Renumbered {
   const line = snapshot.batches
     .map((batch) => ({ batch, place: batch.place ?? batch.id }))
     .sort((a, b) => a.place - b.place);
-  const advance = advanceUnbuilt(line, new Set(snapshot.builds.flatMap((build) => build.batches)));
+  const advance = advanceUnbuilt(line, new Set(snapshot.jobs.flatMap((job) => job.batches)));
 
   const moved = line.filter(({ batch, place }) => place !== batch.id);
   const placeById = new Map(moved.map(({ batch, place }) => [batch.id, place]));
@@ -46,14 +46,14 @@ export function renumberByPlace(snapshot: Snapshot): Renumbered {
   const passesEarlier = (id: number, at: number, ids: readonly number[]): boolean =>
     advance.some(({ batch }) => batch === id) &&
     ids.slice(0, at).some((earlier) => inFlight.has(earlier) && placeOf(earlier) > placeOf(id));
-  const builds = snapshot.builds.map((build) => ({
-    ...build,
-    outOfOrder: build.batches.some(passesEarlier),
-    batches: build.batches.map(placeOf),
-    conflictBatch: build.conflictBatch && placeOf(build.conflictBatch),
+  const jobs = snapshot.jobs.map((job) => ({
+    ...job,
+    outOfOrder: job.batches.some(passesEarlier),
+    batches: job.batches.map(placeOf),
+    conflictBatch: job.conflictBatch && placeOf(job.conflictBatch),
   }));
   return {
-    snapshot: { ...snapshot, batches, builds },
+    snapshot: { ...snapshot, batches, jobs },
     originalId: (place) => idByPlace.get(place) ?? place,
     advance,
   };
@@ -61,7 +61,7 @@ export function renumberByPlace(snapshot: Snapshot): Renumbered {
 
 /**
  * Moves each batch ahead of the batches that it outranks, by reordering `line`, and returns the new places.
- * A batch that is in a build neither moves nor is passed, because that would make the build useless. The exception
+ * A batch that is in a job neither moves nor is passed, because that would make the job useless. The exception
  * is a freeze: a batch that may land passes every frozen one, since it would otherwise wait for the freeze to end.
  */
 function advanceUnbuilt(line: PlacedBatch[], built: ReadonlySet<number>): Decisions['advance'] {

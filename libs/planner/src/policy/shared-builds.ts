@@ -1,16 +1,15 @@
-import { sameBatches } from '../lists';
+import { touching } from '../lists';
 import { coversAll } from '../scopes';
 import type { Batch } from '../snapshot';
-import type { BuildInLine } from '../verdicts/build-in-line';
-import type { WantedPath } from './batch-plan';
+import { isBuilt, type WantedPath } from './batch-plan';
 import type { Forecast } from './forecast';
 import { TUNING } from './tuning';
 
 /** Returns how many batches at the end of a path one build can vouch for. It must cover all of their scopes. */
-export function countVouchable({ batches, covers }: WantedPath, limit: number): number {
-  const hasSecrets = !batches.at(-1)?.untrusted;
+export function countVouchable({ batches, head }: WantedPath, limit: number): number {
+  const hasSecrets = !head.untrusted;
   const isCovered = (batch: Batch | undefined): boolean =>
-    batch !== undefined && coversAll(covers, batch.scopes) && (hasSecrets || batch.untrusted === true);
+    batch !== undefined && coversAll(head.scopes, batch.scopes) && (hasSecrets || batch.untrusted === true);
   let count = 1;
   while (count < limit && isCovered(batches.at(-count - 1))) count++;
   return count;
@@ -32,20 +31,21 @@ function mayShareBuild(batch: Batch, path: readonly Batch[], { state }: Forecast
   );
 }
 
-/** Returns a passed or running build of a later batch's likeliest path that would land this path's head too. */
-export function findSharedBuild({ head }: WantedPath, forecast: Forecast): BuildInLine | undefined {
+/** Returns a later batch's likeliest path whose passed or running build would land this path's head too. */
+export function findSharedBuild({ head }: WantedPath, forecast: Forecast): WantedPath | undefined {
   const { state, odds } = forecast;
-  return state.evidence.containing(head).find((build) => {
-    const { last } = build;
-    if (!last || last === head || build.unsuccessful || !build.vouchesFor(head) || !build.upToDate)
-      return false;
-    const likely = state.graph.dependenciesOf(last)?.filter(odds.isLikely) ?? [];
-    return (
-      odds.isLikely(last) &&
-      sameBatches(build.inFlight, state.graph.withRequired([...likely, last])) &&
-      mayShareBuild(head, build.inFlight, forecast)
-    );
-  });
+  const vouching = state.evidence
+    .containing(head)
+    .filter((job) => !job.unsuccessful && job.vouchesFor(head) && job.upToDate);
+  for (const last of new Set(vouching.map((job) => job.last))) {
+    if (!last || last === head || !odds.isLikely(last)) continue;
+    const path = forecast.pathOf(last, state.graph.dependenciesOf(last)?.filter(odds.isLikely) ?? []);
+    const vouchesIn = (scope: string): boolean =>
+      vouching.some((job) => path.jobs.includes(job) && job.hasContent(touching(path.batches, scope), scope));
+    if (isBuilt(path) && head.scopes.every(vouchesIn) && mayShareBuild(head, path.batches, forecast))
+      return path;
+  }
+  return undefined;
 }
 
 /**
@@ -59,11 +59,12 @@ export function groupIntoSharedBuilds(
 ): WantedPath[] {
   const { state, odds } = forecast;
   const { budget, maxChangesPerBuild } = state.snapshot;
-  const slotsAreShort = paths.length > freeSlots || freeSlots < budget / 2;
+  const jobCount = paths.reduce((sum, { toStart }) => sum + toStart.length, 0);
+  const slotsAreShort = jobCount > freeSlots || freeSlots < budget / 2;
   if (maxChangesPerBuild === 1 || !slotsAreShort) return [...paths];
 
   const slotsToUse = Math.max(1, freeSlots * TUNING.waitingBatchesShare);
-  const groupSize = Math.min(maxChangesPerBuild, Math.ceil(paths.length / slotsToUse));
+  const groupSize = Math.min(maxChangesPerBuild, Math.ceil(jobCount / slotsToUse));
   // After a failure the aim is to find its cause, so the free slots split the suspects into equal parts.
   const suspectCount = paths.filter((path) => odds.isSuspect(path.head)).length;
   const suspectGroupSize = Math.min(groupSize, Math.ceil(suspectCount / (Math.max(1, freeSlots) + 1)));

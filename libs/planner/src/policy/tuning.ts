@@ -25,10 +25,14 @@ export const TUNING = {
   overtakePrice: 1.5,
   /** That price grows with the length of the build, up to this factor. */
   maxPriceFactor: 1.5,
+  /** The price where builds have jobs. It is lower, since only the shared scopes run again, and side by side. */
+  overtakePriceOfJobs: 0.1,
+  /** Each second of jobs that a change still has to start counts as its having come this much later. */
+  workWeight: 0.25,
   /** A gain of fewer seconds than this is ignored, because the estimates are not that accurate. */
   minGainSec: 30,
-  /** The same, behind a build of every scope. That is surely longer than a build of some, so less will do. */
-  minGainOverEverySec: 5,
+  /** The same for jobs, which are short, and behind a build of every scope, which is surely longer than one of some. */
+  minSureGainSec: 5,
   /** One batch overtakes at most this many dependencies. */
   maxOvertaken: 8,
   /** A failed batch's verdict is far off if it must wait for longer than this share of its own build. */

@@ -1,7 +1,7 @@
-import { ModelQueue, type ModelBatch, type ModelBuild } from './model-queue';
+import { ModelQueue, type ModelBatch, type ModelJob } from './model-queue';
 
 /**
- * A model queue in which a test names builds by their paths. `'1,2'` is batch 2 on top of batch 1, and `''`
+ * A model queue in which a test names jobs by their paths. `'1,2'` is batch 2 on top of batch 1, and `''`
  * is the target alone.
  */
 export class ScriptedQueue extends ModelQueue {
@@ -14,16 +14,16 @@ export class ScriptedQueue extends ModelQueue {
     return this;
   }
 
-  build(path: string): ModelBuild {
-    const build = this.running.find(({ batches }) => batches.join() === path);
-    if (!build) throw new Error(`No build of [${path}] is running, only ${JSON.stringify(this.paths)}`);
-    return build;
+  job(path: string): ModelJob {
+    const job = this.running.find(({ batches }) => batches.join() === path);
+    if (!job) throw new Error(`No job of [${path}] is running, only ${JSON.stringify(this.paths)}`);
+    return job;
   }
 
-  /** Ends each build in turn, and lets what is then ready land. */
+  /** Ends each job in turn, and lets what is then ready land. */
   end(...paths: string[]): void {
     for (const path of paths) {
-      this.finish(this.build(path));
+      this.finish(this.job(path));
       while (this.landing.length > 0) this.settleLanding();
     }
   }

@@ -1,8 +1,8 @@
 import { MaxByScope } from '../max-by-scope';
-import { coversAll, holdsAll, type Scopes } from '../scopes';
+import { coversAll, holdsAll, type Scopes, sharedScope } from '../scopes';
 import type { Batch, Decisions, Snapshot } from '../snapshot';
 import { shortForm } from '../spell-out';
-import type { BuildInLine } from './build-in-line';
+import type { JobInLine } from './job-in-line';
 import type { Evidence } from './evidence';
 import type { Controls } from './failures';
 import { isRefusedForGood } from './refusals';
@@ -11,11 +11,11 @@ import { stepAfter } from './rule';
 /** What a batch that is set aside waits for. */
 export type SetAside =
   /** A pass without it, which shows that CI works. */
-  | { until: 'control'; failure: BuildInLine }
-  /** The result of a new build of it alone, which may not have begun. */
-  | { until: 'second-try'; failure: BuildInLine; secondTry?: BuildInLine }
+  | { until: 'control'; failure: JobInLine }
+  /** The result of a new job of it alone, which may not have begun. */
+  | { until: 'second-try'; failure: JobInLine; secondTry?: JobInLine }
   /** A pass of the bare target, which has failed too. */
-  | { until: 'green'; failure: BuildInLine }
+  | { until: 'green'; failure: JobInLine }
   /** The push of another batch, which shows that the remote accepts some. */
   | { until: 'push'; failure?: undefined };
 
@@ -55,15 +55,15 @@ export function assignBlame(
     needsTargetCheck: new Map(),
   };
   const lastRefused = batches.findLast(({ refusals }) => refusals);
-  if (!lastRefused && !evidence.builds.some((build) => build.unsuccessful)) return blame;
+  if (!lastRefused && !evidence.jobs.some((job) => job.unsuccessful)) return blame;
 
-  function reject(batch: Batch, build?: BuildInLine): void {
-    blame.reject.push({ batch: batch.id, build: build?.record.id });
+  function reject(batch: Batch, job?: JobInLine): void {
+    blame.reject.push({ batch: batch.id, job: job?.record.id });
     blame.removed.add(batch.id);
   }
 
-  function awaitTarget(batch: Batch, failure: BuildInLine): void {
-    const red = evidence.builds.find(
+  function awaitTarget(batch: Batch, failure: JobInLine): void {
+    const red = evidence.jobs.find(
       (check) =>
         check.isTargetCheck &&
         check.status === 'failed' &&
@@ -75,7 +75,7 @@ export function assignBlame(
     if (failure.isAccusation) blame.setAside.set(batch.id, { until: 'control', failure });
   }
 
-  function judge(batch: Batch, failure: BuildInLine): void {
+  function judge(batch: Batch, failure: JobInLine): void {
     if (failure.status === 'conflict') return reject(batch, failure);
     if (!holdsAll(green, failure.covers)) return awaitTarget(batch, failure);
 
@@ -84,7 +84,10 @@ export function assignBlame(
     const control = controls.after(record);
     const secondTry = evidence
       .containing(batch)
-      .findLast((build) => build.record.standing === 'second-try' && build.record.id > record.id);
+      .findLast(
+        ({ record: { standing, id }, covers }) =>
+          standing === 'second-try' && id > record.id && sharedScope(covers, failure.covers),
+      );
     const secondFailure = secondTry?.status === 'failed' ? secondTry : undefined;
     switch (stepAfter(record, control ? [control] : [], secondFailure ? [secondFailure.record] : [])) {
       case 'check-ci':
@@ -103,7 +106,7 @@ export function assignBlame(
   const mayLandFirst = new MaxByScope();
   for (const batch of batches) if (batch.landing) mayLandFirst.record(batch.scopes, batch.id);
 
-  const lastJudgedId = evidence.builds.reduce(
+  const lastJudgedId = evidence.jobs.reduce(
     (most, { last }) => Math.max(most, last?.id ?? 0),
     lastRefused?.id ?? 0,
   );
@@ -117,13 +120,13 @@ export function assignBlame(
     if (batch.id > lastJudgedId || isOutOfLine(batch, blame)) continue;
 
     // An accusation stands whatever lands afterwards, since the batch's turn had come when it was made.
-    const accusation = evidence.containing(batch).find((build) => build.isAccusation && build.last === batch);
+    const accusation = evidence.containing(batch).find((job) => job.isAccusation && job.last === batch);
     if (accusation) judge(batch, accusation);
     else if (isRefusedForGood(batch)) reject(batch);
     else if (refused.includes(batch)) blame.setAside.set(batch.id, { until: 'push' });
     else if (!mayLandFirst.hasAnyIn(batch.scopes)) {
-      for (const build of evidence.unsuccessfulOnTruePaths(batch, green))
-        if (!isOutOfLine(batch, blame)) judge(batch, build);
+      for (const job of evidence.unsuccessfulOnTruePaths(batch, green))
+        if (!isOutOfLine(batch, blame)) judge(batch, job);
       if (isOutOfLine(batch, blame)) blame.needsTargetCheck.delete(batch.id);
     }
     if (!isOutOfLine(batch, blame)) mayLandFirst.record(batch.scopes, batch.id);
@@ -135,5 +138,5 @@ export function assignBlame(
 export const isOutOfLine = ({ id }: Batch, blame: Blame): boolean =>
   blame.removed.has(id) || blame.setAside.has(id);
 
-export const containsSetAside = (build: BuildInLine, blame: Blame): boolean =>
-  build.inFlight.some(({ id }) => blame.setAside.has(id));
+export const containsSetAside = (job: JobInLine, blame: Blame): boolean =>
+  job.inFlight.some(({ id }) => blame.setAside.has(id));

@@ -1,128 +1,155 @@
 import { append, touching } from '../lists';
-import { holdsAll, type ScopeSet, sharedScope } from '../scopes';
+import { holdsAll, type Scopes, type ScopeSet, sharedScope } from '../scopes';
 import type { Batch } from '../snapshot';
-import type { BuildInLine } from './build-in-line';
+import type { JobInLine } from './job-in-line';
 
-/** Looks up what the builds show about a path. A path is given as its batches in line order, the head last. */
+/** Looks up what the jobs show about a path. A path is given as its batches in line order, the head last. */
 export class Evidence {
-  private readonly byBatch = new Map<Batch, BuildInLine[]>();
-  private readonly unsuccessfulByLast = new Map<Batch, BuildInLine[]>();
+  private readonly byBatch = new Map<Batch, JobInLine[]>();
+  private readonly byBatchAndScope = new Map<Batch, Map<string, JobInLine[]>>();
+  private readonly unsuccessfulByLast = new Map<Batch, JobInLine[]>();
   private readonly anyConflict: boolean;
 
-  constructor(readonly builds: readonly BuildInLine[]) {
-    this.anyConflict = builds.some((build) => build.status === 'conflict');
-    for (const build of builds) {
-      for (const batch of build.inFlight) append(this.byBatch, batch, build);
-      const { last } = build;
-      if (last && build.unsuccessful && build.upToDate) append(this.unsuccessfulByLast, last, build);
+  constructor(readonly jobs: readonly JobInLine[]) {
+    this.anyConflict = jobs.some((job) => job.status === 'conflict');
+    for (const job of jobs) {
+      for (const batch of job.inFlight) append(this.byBatch, batch, job);
+      const { last } = job;
+      if (last && job.unsuccessful && job.upToDate) append(this.unsuccessfulByLast, last, job);
     }
   }
 
-  containing(batch: Batch): readonly BuildInLine[] {
+  containing(batch: Batch): readonly JobInLine[] {
     return this.byBatch.get(batch) ?? [];
   }
 
+  /** Returns the jobs that contain `batch` and cover `scope`. */
+  covering(batch: Batch, scope: string): readonly JobInLine[] {
+    const jobs = this.containing(batch);
+    if (jobs.length <= 1) return jobs.every(({ covers }) => covers.includes(scope)) ? jobs : [];
+    let byScope = this.byBatchAndScope.get(batch);
+    if (!byScope) {
+      this.byBatchAndScope.set(batch, (byScope = new Map()));
+      for (const job of jobs) for (const covered of job.covers) append(byScope, covered, job);
+    }
+    return byScope.get(scope) ?? [];
+  }
+
   /** Returns the failures and conflicts of `batch` in which every other batch has landed. */
-  unsuccessfulOnTruePaths(batch: Batch, green: ScopeSet): BuildInLine[] {
-    const upToDate = this.unsuccessfulByLast.get(batch)?.filter((build) => build.inFlight.length === 1) ?? [];
+  unsuccessfulOnTruePaths(batch: Batch, green: ScopeSet): JobInLine[] {
+    const upToDate = this.unsuccessfulByLast.get(batch)?.filter((job) => job.inFlight.length === 1) ?? [];
     const overtaken = this.containing(batch).filter(
-      (build) => this.isLikelyToFailAgain(build) && build.ranOnOvertakenTip && holdsAll(green, build.covers),
+      (job) => this.isLikelyToFailAgain(job) && job.ranOnOvertakenTip && holdsAll(green, job.covers),
     );
     return [...upToDate, ...overtaken];
   }
 
-  /** Returns a passed build, or else a running one, whose tree in `scope` is the tip plus `batches`. */
-  buildOf(batches: readonly Batch[], scope: string): BuildInLine | undefined {
+  /** Returns a passed job, or else a running one, whose tree in `scope` is the tip plus `batches`. */
+  jobOf(batches: readonly Batch[], scope: string): JobInLine | undefined {
     const content = touching(batches, scope);
     const last = content.at(-1);
-    return last && this.passedOrRunning(last, (build) => build.hasContent(content, scope));
+    return last && passedOrRunning(this.covering(last, scope), (job) => job.hasContent(content, scope));
   }
 
   hasPassed(batches: readonly Batch[], scope: string): boolean {
-    return this.buildOf(batches, scope)?.status === 'passed';
+    return this.jobOf(batches, scope)?.status === 'passed';
   }
 
-  /** Returns a passed build, or else a running one, with `batch` in its `base..head`. */
-  vouchingFor(batch: Batch): BuildInLine | undefined {
-    return this.passedOrRunning(batch, (build) => build.vouchesFor(batch));
+  /** Returns a passed job of `scope`, or else a running one, with `batch` in its `base..head`. */
+  vouchingFor(batch: Batch, scope: string): JobInLine | undefined {
+    return passedOrRunning(this.covering(batch, scope), (job) => job.vouchesFor(batch));
   }
 
-  /** Returns a failed build of the tip plus `batches` that contains `batch` and covers one of its scopes. */
-  matchingFailure(batches: readonly Batch[], batch: Batch): BuildInLine | undefined {
+  isVouchedFor(batch: Batch): boolean {
+    return batch.scopes.every((scope) => this.vouchingFor(batch, scope)?.status === 'passed');
+  }
+
+  /** Returns the running jobs that `batch` needs in order to be vouched for. */
+  runningFor(batch: Batch): JobInLine[] {
+    return this.containing(batch).filter(
+      (job) =>
+        job.status === 'running' && batch.scopes.some((scope) => this.vouchingFor(batch, scope) === job),
+    );
+  }
+
+  /** Returns a failed job of the tip plus `batches` that contains `batch` and covers one of its scopes. */
+  matchingFailure(batches: readonly Batch[], batch: Batch): JobInLine | undefined {
     return this.containing(batch).find(
-      (build) =>
-        build.status === 'failed' && sharedScope(build.covers, batch.scopes) && build.matches(batches),
+      (job) => job.status === 'failed' && sharedScope(job.covers, batch.scopes) && job.matches(batches),
     );
   }
 
   /** Returns an earlier conflict that a build of `path` would run into again. */
-  matchingConflict(path: readonly Batch[]): BuildInLine | undefined {
+  matchingConflict(path: readonly Batch[]): JobInLine | undefined {
     if (!this.anyConflict) return undefined;
     for (const [index, batch] of path.entries()) {
       const found = this.unsuccessfulByLast
         .get(batch)
-        ?.find((build) => build.status === 'conflict' && build.matches(path.slice(0, index + 1)));
+        ?.find((job) => job.status === 'conflict' && job.matches(path.slice(0, index + 1)));
       if (found) return found;
     }
     return undefined;
   }
 
   /**
-   * Whether `build` is an out-of-date failure that will very likely happen again. That is so when, in each
+   * Whether `job` is an out-of-date failure that will very likely happen again. That is so when, in each
    * scope where its batches have not passed since, the target has only gained batches that overtook it.
-   * Such a failure guides the choice of builds. It gets its batch rejected only if it ran on a tip that the target had.
+   * Such a failure guides the choice of jobs. It gets its batch rejected only if it ran on a tip that the target had.
    */
-  isLikelyToFailAgain(build: BuildInLine): boolean {
-    if (build.status !== 'failed' || build.upToDate) return false;
-    const notPassed = build.covers.filter((scope) => !this.hasPassed(build.inFlight, scope));
+  isLikelyToFailAgain(job: JobInLine): boolean {
+    if (job.status !== 'failed' || job.upToDate) return false;
+    const notPassed = job.covers.filter((scope) => !this.hasPassed(job.inFlight, scope));
     const onlyOvertaken = (scope: string): boolean =>
-      touching(build.inFlight, scope).length > 0 && build.onlyOvertakenIn(scope);
+      touching(job.inFlight, scope).length > 0 && job.onlyOvertakenIn(scope);
     return notPassed.length > 0 && notPassed.every(onlyOvertaken);
   }
 
-  /**
-   * Returns the finished or running builds that decide whether `head` passes on `path`. Returns undefined if
-   * a new build is needed.
-   */
-  decidingBuilds(path: readonly Batch[], head: Batch): BuildInLine[] | undefined {
-    if (!this.byBatch.has(head) && !this.anyConflict) return undefined;
-    const unsuccessful = this.matchingFailure(path, head) ?? this.matchingConflict(path);
-    if (unsuccessful) return [unsuccessful];
-
-    // To pass, the head needs a build of this content in each of its scopes, and a build that vouches for it.
-    const builds: BuildInLine[] = [];
-    for (const scope of head.scopes) {
-      const build = this.buildOf(path, scope);
-      if (!build) return undefined;
-      builds.push(build);
-    }
-    const vouching = this.vouchingFor(head);
-    if (!vouching) return undefined;
-    const vouched = vouching.status === 'passed' || builds.some((build) => build.vouchesFor(head));
-    return withoutNeedlessWaits(vouched ? builds : [...builds, vouching], path, head);
+  /** Returns a failure or conflict that settles whether `head` passes on `path`. */
+  setbackOn(path: readonly Batch[], head: Batch): JobInLine | undefined {
+    return this.matchingFailure(path, head) ?? this.matchingConflict(path);
   }
 
-  private passedOrRunning(batch: Batch, fits: (build: BuildInLine) => boolean): BuildInLine | undefined {
-    let running: BuildInLine | undefined;
-    for (const build of this.containing(batch)) {
-      if (build.unsuccessful || !fits(build)) continue;
-      if (build.status === 'passed') return build;
-      running ??= build;
+  /** Returns the scopes of `head` that need a new job. Each needs a job of this content, and one that vouches for it. */
+  missingOn(path: readonly Batch[], head: Batch): Scopes {
+    if (!this.byBatch.has(head)) return head.scopes;
+    return head.scopes.filter((scope) => !this.vouchingFor(head, scope) || !this.jobOf(path, scope));
+  }
+
+  /** Returns the passed and running jobs that decide whether `head` passes `scopes` on `path`. */
+  decidingJobs(path: readonly Batch[], head: Batch, scopes: Scopes): JobInLine[] {
+    const jobs = new Set<JobInLine>();
+    for (const scope of scopes) {
+      const [job, vouching] = [this.jobOf(path, scope), this.vouchingFor(head, scope)];
+      if (job) jobs.add(job);
+      if (vouching?.status === 'running' && !job?.vouchesFor(head)) jobs.add(vouching);
     }
-    return running;
+    return withoutNeedlessWaits([...jobs], path, head);
   }
 }
 
+function passedOrRunning(
+  jobs: readonly JobInLine[],
+  fits: (job: JobInLine) => boolean,
+): JobInLine | undefined {
+  let running: JobInLine | undefined;
+  for (const job of jobs) {
+    if (job.unsuccessful || !fits(job)) continue;
+    if (job.status === 'passed') return job;
+    running ??= job;
+  }
+  return running;
+}
+
 /**
- * If one running build decides the whole path, the other running ones are left out. Otherwise an overdue build of one
- * scope would make the path look slow as soon as its own build had started, and that build would be stopped again.
+ * If one running job decides the whole path, the other running ones are left out. Otherwise an overdue job of one
+ * scope would make the path look slow as soon as its own job had started, and that job would be stopped again.
  */
-function withoutNeedlessWaits(builds: BuildInLine[], path: readonly Batch[], head: Batch): BuildInLine[] {
-  const running = new Set(builds.filter(({ status }) => status === 'running'));
-  if (running.size < 2) return builds;
+function withoutNeedlessWaits(jobs: JobInLine[], path: readonly Batch[], head: Batch): JobInLine[] {
+  const running = new Set(jobs.filter(({ status }) => status === 'running'));
+  if (running.size < 2) return jobs;
   const whole = [...running].find(
-    (build) =>
-      build.vouchesFor(head) && head.scopes.every((scope) => build.hasContent(touching(path, scope), scope)),
+    (job) =>
+      job.vouchesFor(head) && head.scopes.every((scope) => job.hasContent(touching(path, scope), scope)),
   );
-  return whole ? builds.filter((build) => build === whole || !running.has(build)) : builds;
+  return whole ? jobs.filter((job) => job === whole || !running.has(job)) : jobs;
 }

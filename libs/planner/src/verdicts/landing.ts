@@ -1,20 +1,19 @@
-import { byId, touching } from '../lists';
-import { isEvery } from '../scopes';
+import { byId, isWide, touching } from '../lists';
 import type { Batch } from '../snapshot';
 import type { Line } from './line';
 
 const inLineOrder = (a: readonly Batch[], b: readonly Batch[]): Batch[] => [...a, ...b].sort(byId);
 
-/** The batches that have failed a build, and wait for their dependencies before they can be rejected. */
+/** The batches that have failed a job, and wait for their dependencies before they can be rejected. */
 export interface PendingFailures {
-  /** These have a long wait, so other batches may land ahead of them without any build that contains them. */
+  /** These have a long wait, so other batches may land ahead of them without any job that contains them. */
   verdictFarOff: ReadonlySet<Batch>;
   /** These have a short wait, and no batch may overtake them. Otherwise a busy lane could delay them for ever. */
   verdictSoon: ReadonlySet<Batch>;
 }
 
 /**
- * Returns the batches of the next push, in order. A batch lands when a passed build vouches for it, and each of its
+ * Returns the batches of the next push, in order. A batch lands when a passed job vouches for it, and each of its
  * scopes has passed with the content that the target will have. So B lands after A on a pass of `[A,B]`, and ahead
  * of A only if `[B]` has passed too. The caller checks for a pause or an open landing.
  */
@@ -39,20 +38,22 @@ export function readyToLand(state: Line & PendingFailures): Batch[] {
 }
 
 /**
- * Returns the groups of batches that might join a push together. Each batch that a passed build vouches for is
+ * Returns the groups of batches that might join a push together. Each batch that a passed job vouches for is
  * a group by itself, followed by one group for each passed shared build that ends in it.
  */
 function passedGroups({ snapshot, graph, evidence }: Line): (readonly Batch[])[] {
   const groups: (readonly Batch[])[] = [];
   const vouched = new Set<Batch>();
   for (const batch of graph.batches) {
-    if (batch.landing || evidence.vouchingFor(batch)?.status !== 'passed') continue;
+    if (batch.landing || !evidence.isVouchedFor(batch)) continue;
     vouched.add(batch);
     groups.push([batch]);
     if (snapshot.maxChangesPerBuild === 1) continue;
-    for (const build of evidence.containing(batch)) {
-      if (build.status !== 'passed' || build.last !== batch) continue;
-      const group = build.inFlight.filter((member) => !member.landing);
+    const passes = evidence.containing(batch).filter((job) => job.status === 'passed' && job.last === batch);
+    // Each job of a shared build holds only the batches that it reads, so the build's batches are those of them all.
+    const together = [...new Set(passes.flatMap((job) => (job.upToDate ? job.inFlight : [])))].sort(byId);
+    for (const members of [...passes.map((job) => job.inFlight), together]) {
+      const group = members.filter((member) => !member.landing);
       if (group.length > 1 && group.every((member) => vouched.has(member))) groups.push(group);
     }
   }
@@ -71,7 +72,7 @@ class Push {
 
   add(batch: Batch): void {
     this.batches.add(batch);
-    this.affectsEveryScope ||= isEvery(batch.scopes);
+    this.affectsEveryScope ||= isWide(batch);
   }
 
   canAdd(group: readonly Batch[]): boolean {
@@ -89,7 +90,7 @@ class Push {
 
     const newTip = inLineOrder([...this.openLanding, ...this.batches], group);
     // A batch that affects every scope may change how scopes are found, so a narrower one waits for the next push.
-    if (this.affectsEveryScope && !group.some((batch) => isEvery(batch.scopes))) return false;
+    if (this.affectsEveryScope && !group.some((batch) => isWide(batch))) return false;
     return (
       group.every((batch) => batch.scopes.every((scope) => evidence.hasPassed(newTip, scope))) &&
       !group.some((batch) => evidence.matchingFailure(newTip, batch)) &&
@@ -106,7 +107,7 @@ class Push {
     const landsLater = (other: Batch): boolean => !landsNow(other) && !verdictFarOff.has(other);
     const overtaken = graph.dependenciesOf(batch)?.filter(landsLater);
     if (!overtaken || overtaken.some((other) => verdictSoon.has(other))) return false;
-    if (!isEvery(batch.scopes) && overtaken.some((other) => other.redrawsScopes)) return false;
+    if (!isWide(batch) && overtaken.some((other) => other.redrawsScopes)) return false;
 
     return batch.scopes.every((scope) => {
       const lane = touching(overtaken, scope);

@@ -1,6 +1,6 @@
 import type { Batch, Snapshot } from '../snapshot';
 import { assignBlame, type Blame, containsSetAside, isOutOfLine } from './blame';
-import { type BuildInLine, viewBuilds } from './build-in-line';
+import { type JobInLine, viewJobs } from './job-in-line';
 import { DependencyGraph } from './dependency-graph';
 import { Evidence } from './evidence';
 import { Controls, withoutVoidFailures } from './failures';
@@ -27,7 +27,7 @@ export const depthFor = (budget: number, maxChangesPerBuild: number): number =>
 
 export function lineOf(snapshot: Snapshot): Line {
   let { batches } = snapshot;
-  let evidence = new Evidence(withoutVoidFailures(viewBuilds(snapshot)));
+  let evidence = new Evidence(withoutVoidFailures(viewJobs(snapshot)));
   const controls = new Controls(snapshot);
   const refused = refusedAmong(batches);
   let blame = assignBlame(snapshot, evidence, controls, refused);
@@ -38,16 +38,16 @@ export function lineOf(snapshot: Snapshot): Line {
     blame = assignBlame(snapshot, evidence, controls, []);
   if (blame.removed.size > 0 || blame.setAside.size > 0) {
     batches = batches.filter((batch) => !isOutOfLine(batch, blame));
-    evidence = new Evidence(evidence.builds.filter((build) => !isUseless(build, blame)));
+    evidence = new Evidence(evidence.jobs.filter((job) => !isUseless(job, blame)));
   }
   const graph = new DependencyGraph(batches, depthFor(snapshot.budget, snapshot.maxChangesPerBuild));
   return { snapshot, blame, graph, evidence, controls };
 }
 
-function isUseless(build: BuildInLine, blame: Blame): boolean {
-  if (build.inFlight.some(({ id }) => blame.removed.has(id))) return true;
+function isUseless(job: JobInLine, blame: Blame): boolean {
+  if (job.inFlight.some(({ id }) => blame.removed.has(id))) return true;
   // A batch that failed on top of one that is set aside cannot be rejected for it. Dropping the failure gets the
   // batch built again without that one.
-  const lastIsSetAside = build.last !== undefined && blame.setAside.has(build.last.id);
-  return build.unsuccessful && containsSetAside(build, blame) && !lastIsSetAside;
+  const lastIsSetAside = job.last !== undefined && blame.setAside.has(job.last.id);
+  return job.unsuccessful && containsSetAside(job, blame) && !lastIsSetAside;
 }

@@ -1,34 +1,35 @@
-import { sameBatches } from '../lists';
+import { holdsSlot, sameBatches } from '../lists';
 import { coversAll } from '../scopes';
-import type { BuildInLine } from './build-in-line';
+import type { Batch } from '../snapshot';
+import type { JobInLine } from './job-in-line';
 import type { Evidence } from './evidence';
 import type { Line } from './line';
 
-/** Returns the IDs of the finished builds that can never affect a decision again. */
-export function buildsToRetire({ snapshot, evidence, blame, controls }: Line): number[] {
-  const relevant = evidence.builds.filter((build) => stillMatters(build, evidence));
+/** Returns the IDs of the finished jobs that can never affect a decision again. */
+export function jobsToRetire({ snapshot, evidence, blame, controls }: Line): number[] {
+  const relevant = evidence.jobs.filter((job) => stillMatters(job, evidence));
   const held = [...blame.setAside.values()].flatMap(({ failure }) => failure ?? []);
-  const kept = new Set([...relevant, ...held].map((build) => build.record));
-  for (const build of [...kept]) {
-    const control = build.status === 'failed' && build.batches.length > 0 && controls.after(build);
+  const kept = new Set([...relevant, ...held].map((job) => job.record));
+  for (const job of [...kept]) {
+    const control = job.status === 'failed' && job.batches.length > 0 && controls.after(job);
     if (control) kept.add(control);
   }
-  return snapshot.builds
-    .filter((build) => build.status !== 'running' && build.status !== 'stopping' && !kept.has(build))
-    .map((build) => build.id);
+  return snapshot.jobs
+    .filter((job) => job.status !== 'waiting' && !holdsSlot(job) && !kept.has(job))
+    .map((job) => job.id);
 }
 
-function stillMatters(build: BuildInLine, evidence: Evidence): boolean {
-  const [first] = build.inFlight;
-  // With no batch in flight, a build matters only if it shows that the target is red.
-  if (!first) return build.status === 'failed' && build.isTargetCheck && build.upToDate;
-  if (build.upToDate || build.isAccusation) return true;
-  if (build.status !== 'passed') return evidence.isLikelyToFailAgain(build);
+function stillMatters(job: JobInLine, evidence: Evidence): boolean {
+  const [first] = job.inFlight;
+  // With no batch in flight, a job matters only if it shows that the target is red.
+  if (!first) return job.status === 'failed' && job.isTargetCheck && job.upToDate;
+  if (job.upToDate || job.isAccusation) return true;
+  if (job.status !== 'passed') return evidence.isLikelyToFailAgain(job);
 
-  // An out-of-date pass matters if it is the build that vouches for one of its batches.
-  if (build.inFlight.some((batch) => build.vouchesFor(batch) && evidence.vouchingFor(batch) === build)) {
-    return true;
-  }
+  // An out-of-date pass matters if it is the job that vouches for one of its batches.
+  const vouchesFor = (batch: Batch): boolean =>
+    job.vouchesFor(batch) && batch.scopes.some((scope) => evidence.vouchingFor(batch, scope) === job);
+  if (job.inFlight.some(vouchesFor)) return true;
   // It also matters while it is up to date in some scope, unless a newer pass has replaced it.
   const replaced = evidence
     .containing(first)
@@ -36,9 +37,9 @@ function stillMatters(build: BuildInLine, evidence: Evidence): boolean {
       (other) =>
         other.status === 'passed' &&
         other.upToDate &&
-        sameBatches(other.inFlight, build.inFlight) &&
-        coversAll(other.covers, build.covers),
+        sameBatches(other.inFlight, job.inFlight) &&
+        coversAll(other.covers, job.covers),
     );
-  const scopes = [...build.covers, ...build.inFlight.flatMap((batch) => batch.scopes)];
-  return !replaced && scopes.some((scope) => build.contentIn(scope)?.length);
+  const scopes = [...job.covers, ...job.inFlight.flatMap((batch) => batch.scopes)];
+  return !replaced && scopes.some((scope) => job.contentIn(scope)?.length);
 }

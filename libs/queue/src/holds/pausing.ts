@@ -5,10 +5,10 @@ import {
   type Doer,
   insertHold,
   liftHolds,
-  listLiveBuilds,
+  listLiveJobs,
   type LockedQueue,
   recordAction,
-  retireFailedBuilds,
+  retireFailedJobs,
 } from '@landq/storage';
 import { callOffLanding } from '../landings';
 import { listPauses, type Pause } from './load';
@@ -89,7 +89,7 @@ export async function resumeQueue(locked: LockedQueue, doer: Doer): Promise<void
 
 /** If the bare target failed, the cause may have been outside git and so have failed every other build too. */
 async function forgetRedTarget({ tx, queue }: LockedQueue): Promise<void> {
-  const builds = await listLiveBuilds(tx, queue);
-  if (builds.some(({ status, vouches }) => isFailure(status) && vouches === 0))
-    await retireFailedBuilds(tx, queue);
+  const jobs = await listLiveJobs(tx, queue);
+  if (jobs.some(({ status, vouches }) => isFailure(status) && vouches === 0))
+    await retireFailedJobs(tx, queue);
 }

@@ -1,31 +1,30 @@
 import type { QueueConfig } from '@landq/config';
 import type { ForgivenTests } from '@landq/contracts';
-import { runId } from '@landq/runs';
+import { runsOnSameTree } from '@landq/runs';
 import {
   findBatches,
-  findRunTests,
+  findJobTests,
   findTests,
-  findTestsOfRun,
-  getBuild,
+  findTestsOfJob,
+  findJobs,
+  type JobRow,
   type LandedLanding,
-  listBuildsOfTree,
   type LockedQueue,
-  type RunKey,
-  type RunTests,
+  type JobTests,
   storeForgivenTests,
-  storeRunTests,
+  storeJobTests,
   storeTests,
 } from '@landq/storage';
 import { isFlaky } from '@landq/test-reports';
 import { publishWebhooks } from '../webhooks';
 import { testView } from './views';
 
-/** Counts the flakes that a run has shown. Its content must be on the target, so that no change can excuse itself. */
-export async function countFlakes(locked: LockedQueue, config: QueueConfig, run: RunKey): Promise<void> {
+/** Counts the flakes that a job has shown. Its content must be on the target, so that no change can excuse itself. */
+export async function countFlakes(locked: LockedQueue, config: QueueConfig, job: JobRow): Promise<void> {
   const { tx, queue } = locked;
-  const tests = await findTestsOfRun(tx, run);
+  const tests = await findTestsOfJob(tx, job);
   if (!tests || tests.flakes.length === 0) return;
-  await storeRunTests(tx, run, { ...tests, flakes: [] });
+  await storeJobTests(tx, job, { ...tests, flakes: [] });
 
   const rows = await findTests(
     tx,
@@ -41,14 +40,16 @@ export async function countFlakes(locked: LockedQueue, config: QueueConfig, run:
     test.ciSec += ciSec;
     test.waitSec += waitSec;
     for (const failure of test.history)
-      if (failure.kind === run.kind && failure.id === n) failure.outcome = 'flaked';
+      if (failure.kind === job.kind && failure.id === n) failure.outcome = 'flaked';
     if (isNew)
-      await publishWebhooks(locked, config, `${runId(run)}.${id}`, 'flaky', async () => testView(test));
+      await publishWebhooks(locked, config, `${queue}/${job.kind}/${job.build}.${id}`, 'flaky', async () =>
+        testView(test),
+      );
   }
   await storeTests(tx, [...rows.values()]);
 }
 
-function forgivenIn(runs: RunTests[]): ForgivenTests {
+function forgivenIn(runs: JobTests[]): ForgivenTests {
   const quarantined = runs.flatMap((run) => run.quarantined);
   return {
     // Each of these contents has passed in the end.
@@ -61,23 +62,34 @@ function forgivenIn(runs: RunTests[]): ForgivenTests {
   };
 }
 
-/** Counts the flakes of a landing's builds, and adds their reruns and quarantined tests to its receipt. */
+/** Counts the flakes of a landing's jobs, and adds their reruns and quarantined tests to its receipt. */
 export async function learnFromLandedTests(
   locked: LockedQueue,
   config: QueueConfig,
   landing: LandedLanding,
 ): Promise<void> {
   const { tx, queue } = locked;
-  const runs = new Map<number, RunTests>();
-  for (const n of landing.builds) {
-    const { tree, batches } = await getBuild(tx, queue, n);
-    const sameContent = tree === null ? [] : await listBuildsOfTree(tx, queue, tree);
-    const numbers = sameContent.map((other) => other.n).filter((other) => other <= n);
-    for (const [other, tests] of await findRunTests(tx, 'build', queue, numbers)) {
-      runs.set(other, tests);
-      if (tests.flakes.length === 0) continue;
-      const hasLanded = (await findBatches(tx, queue, batches)).every(({ state }) => state === 'merged');
-      if (hasLanded) await countFlakes(locked, config, { kind: 'build', queue, n: other });
+  const runs = new Map<number, JobTests>();
+  const passed = await findJobs(
+    tx,
+    queue,
+    landing.jobs.map(({ id }) => id),
+  );
+  for (const job of passed) {
+    // Most jobs have no reports, and one that did not run has those of the job that it reuses.
+    if (job.reusedFrom === null && !(await findTestsOfJob(tx, job))) continue;
+    const sameTree = (await runsOnSameTree(tx, job)).filter(({ n }) => n <= job.n);
+    const found = await findJobTests(
+      tx,
+      queue,
+      sameTree.map(({ n }) => n),
+    );
+    for (const run of sameTree) {
+      const tests = found.get(run.n);
+      if (tests) runs.set(run.n, tests);
+      if (!tests?.flakes.length) continue;
+      const hasLanded = (await findBatches(tx, queue, job.batches)).every(({ state }) => state === 'merged');
+      if (hasLanded) await countFlakes(locked, config, run);
     }
   }
   const forgiven = forgivenIn([...runs].sort(([a], [b]) => a - b).map(([, tests]) => tests));

@@ -1,6 +1,7 @@
 import { isFailure, PauseKind } from '@landq/contracts';
 import type { Sql } from '@landq/database';
 import { sharedScope } from '@landq/planner';
+import { withJobs } from '@landq/runs';
 import {
   type BuildRow,
   type HoldRow,
@@ -19,7 +20,7 @@ const SHORTEST_GAP_MS = 200;
 
 const hasResult = ({ status }: BuildRow): boolean =>
   status === 'passed' || status === 'conflict' || isFailure(status);
-const lengthSec = ({ startedAt, endedAt }: BuildRow): number =>
+const lengthSec = ({ startedAt, endedAt }: Pick<BuildRow, 'startedAt' | 'endedAt'>): number =>
   startedAt === null || endedAt === null ? 0 : (endedAt - startedAt) / 1000;
 
 /** The time before its place in the line, and the times of its pushes. */
@@ -110,12 +111,14 @@ export async function timingOf(db: Sql, request: RequestRow, end: number): Promi
     ...(await gapStretches(db, request, builds, end)),
     { part: 'slotSec', from: createdAt, to: end },
   ]);
+  const asHead = builds.filter(({ batches }) => batches.at(-1) === n);
+  const ownJobs = (await withJobs(db, asHead)).flatMap(({ build, jobs }) =>
+    jobs.filter((job) => job.build === build.n),
+  );
   return {
     waited: waitedOf(shares),
     heldUpBy: [...shares].flatMap(([{ blocker }, ms]) => (blocker ? [{ ...blocker, sec: ms / 1000 }] : [])),
-    ciSec: builds
-      .filter(({ batches }) => batches.at(-1) === n)
-      .reduce((sum, build) => sum + lengthSec(build), 0),
+    ciSec: ownJobs.reduce((sum, job) => sum + lengthSec(job), 0),
     decisiveBuild: decisiveBuildOf(request, builds),
   };
 }

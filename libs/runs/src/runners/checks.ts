@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { type CiConfig, formatDuration } from '@landq/config';
+import { configOfJob, formatDuration, type JobConfig } from '@landq/config';
 import {
   type Check,
   expecting,
@@ -12,14 +12,14 @@ import {
   type Tally,
   tally,
 } from '@landq/forges';
-import { type StartedRun, updateRun } from '@landq/storage';
+import { listStartedJobs, type StartedJob, updateJob } from '@landq/storage';
 import { startOnBranch } from '../branch';
 import { isOverdue } from '../deadline';
 import { LogWriter } from '../logs';
 import { noVerdict } from '../no-verdict';
-import { endRun, runKey, type RunOwner, type RunResult } from '../run';
+import { finishJob, type JobOwner, type JobResult } from '../job';
 import type { Runner } from '../runner';
-import { endRunWithReports } from '../tests/posted';
+import { finishWithReports } from '../tests/posted';
 
 const PROBE_POLL_MS = 1_000;
 
@@ -30,23 +30,22 @@ export const checksRunner = (names: string[]): Runner => ({
   usesForge: true,
 
   async start(owner, job) {
-    // Checks belong to a commit and not to a branch, so earlier ones would be taken for this run's.
+    // Checks belong to a commit and not to a branch, so earlier ones would be taken for this build's.
     await startOnBranch(owner, job, { useStandIn: await job.mayHaveOtherChecks() });
   },
 
-  // Only a successful read can time a run out, so nobody is blamed while the forge is down.
-  async watch(owner, run) {
-    const result = await resultOf(names, owner, run);
+  // Only a successful read can time a job out, so nobody is blamed while the forge is down.
+  async watch(owner, job) {
+    const result = await resultOf(names, owner, job);
     if (!result) return;
-    if (result.status !== 'passed') await cancelWorkflows(await owner.queueContext.forge(), branchOf(run));
-    await endRunWithReports(owner, run, result);
+    if (result.status !== 'passed') await cancelUnlessShared(owner, job);
+    await finishWithReports(owner, job, result);
   },
 
-  async stop(owner, run) {
+  async stop(owner, job) {
     const stillWorking =
-      (await cancelWorkflows(await owner.queueContext.forge(), branchOf(run))) ||
-      (await readChecks(names, owner, run)).pending.length > 0;
-    if (!stillWorking || isOverdue(run)) await endRun(owner, run, { status: 'cancelled' });
+      (await cancelUnlessShared(owner, job)) || (await readChecks(names, owner, job)).pending.length > 0;
+    if (!stillWorking || isOverdue(job)) await finishJob(owner, job, { status: 'cancelled' });
   },
 
   async probe(ci, forge, branch, sha) {
@@ -56,15 +55,15 @@ export const checksRunner = (names: string[]): Runner => ({
   },
 });
 
-/** A run has no branch only if another kind of runner started it, before the config changed. */
-const branchOf = ({ ref }: StartedRun): string | undefined => ref?.replace('refs/heads/', '');
+/** A job has no branch only if another kind of runner started it, before the config changed. */
+const branchOf = ({ ref }: StartedJob): string | undefined => ref?.replace('refs/heads/', '');
 
 async function readChecks(
   names: string[],
-  { queueContext }: RunOwner,
-  { headSha }: StartedRun,
+  { queueContext }: JobOwner,
+  { headSha }: StartedJob,
 ): Promise<Tally> {
-  // If the run was cancelled during its push, the forge may never have seen the commit.
+  // If the job was cancelled during its push, the forge may never have seen the commit.
   const checks = await (await queueContext.forge()).checks(headSha).catch(expecting(422));
   // Jobs of two workflows may share a name, and each must pass. A cancelled job is ignored once it has been repeated.
   const current = (checks ?? []).filter(({ superseded, state }) => !superseded || state !== 'cancelled');
@@ -81,40 +80,49 @@ async function cancelWorkflows(forge: Forge, branch: string | undefined): Promis
   return workflows.length > 0;
 }
 
-async function storeLogOf(check: Check, owner: RunOwner, n: number): Promise<void> {
+/** The workflows of a branch serve every job of its build, so they go on for as long as another job runs. */
+async function cancelUnlessShared({ kind, queueContext }: JobOwner, job: StartedJob): Promise<boolean> {
+  const running =
+    job.name === null ? [] : await listStartedJobs(queueContext.db, kind, job.queue, ['running']);
+  if (running.some(({ n, ref }) => n !== job.n && ref === job.ref)) return false;
+  return cancelWorkflows(await queueContext.forge(), branchOf(job));
+}
+
+async function storeLogOf(check: Check, owner: JobOwner, job: StartedJob): Promise<void> {
   const forge = await owner.queueContext.forge();
   // The job's log is optional, since it may have expired or be on a host that landq cannot reach.
   const text = (check.job && (await forge.jobLog(check.job).catch(() => ''))) || check.summary;
-  const log = new LogWriter(owner.queueContext.db, runKey(owner, n));
+  const log = new LogWriter(owner.queueContext.db, job);
   if (text) log.write(Buffer.from(`${text.trimEnd()}\n`));
   await log.flush();
 }
 
 /** Returns nothing while the checks are still worth waiting for. */
-async function resultOf(names: string[], owner: RunOwner, run: StartedRun): Promise<RunResult | undefined> {
-  const { queueContext, ci } = owner;
-  if (run.settings !== owner.settings) return { status: 'lost', detail: 'the build settings changed' };
+async function resultOf(names: string[], owner: JobOwner, job: StartedJob): Promise<JobResult | undefined> {
+  const { queueContext, configs } = owner;
+  const ci = configOfJob(configs, job);
+  if (job.settings !== ci?.settings) return { status: 'lost', detail: 'the build settings changed' };
 
-  const { failed, pending, missing, passed } = await readChecks(names, owner, run);
+  const { failed, pending, missing, passed } = await readChecks(names, owner, job);
   const [failure] = failed;
   if (failure?.state === 'cancelled')
     return { ...noVerdict(describeFailedCheck(failure)), url: failure.url ?? null };
   if (failure) {
-    await storeLogOf(failure, owner, run.n);
+    await storeLogOf(failure, owner, job);
     const doubt = failure.state === 'skipped' ? 'skipped' : undefined;
     return { status: 'failed', detail: describeFailedCheck(failure), url: failure.url ?? null, doubt };
   }
   const url = [...pending, ...passed][0]?.url ?? null;
-  if (pending.length + missing.length === 0 && (await hasAllReported(names, owner, run)))
+  if (pending.length + missing.length === 0 && (await hasAllReported(names, owner, job)))
     return { status: 'passed', url };
-  if (url !== run.url) await updateRun(queueContext.db, runKey(owner, run.n), { url });
+  if (url !== job.url) await updateJob(queueContext.db, job, { url });
 
-  const age = Date.now() - (run.startedAt ?? run.createdAt);
-  const late = (checks: string[], verb: string, limitMs: number): RunResult =>
+  const age = Date.now() - (job.startedAt ?? job.createdAt);
+  const late = (checks: string[], verb: string, limitMs: number): JobResult =>
     noVerdict(
-      `the check ${quoted(checks)} did not ${verb} on ${branchOf(run)} within ${formatDuration(limitMs)}`,
+      `the check ${quoted(checks)} did not ${verb} on ${branchOf(job)} within ${formatDuration(limitMs)}`,
     );
-  if (missing.length > 0 && age > ci.startTimeout && (await willNeverStart(names, owner, run))) {
+  if (missing.length > 0 && age > ci.startTimeout && (await willNeverStart(names, owner, job))) {
     return late(missing, 'start', ci.startTimeout);
   }
   const awaited = [...pending.map(({ name }) => name), ...missing];
@@ -122,24 +130,24 @@ async function resultOf(names: string[], owner: RunOwner, run: StartedRun): Prom
 }
 
 /** A pattern may also stand for a job that waits for another one, and so has no check yet. */
-async function hasAllReported(names: string[], owner: RunOwner, run: StartedRun): Promise<boolean> {
+async function hasAllReported(names: string[], owner: JobOwner, job: StartedJob): Promise<boolean> {
   if (!names.some((name) => name.includes('*'))) return true;
-  if ((await activeWorkflows(await owner.queueContext.forge(), branchOf(run))).length > 0) return false;
+  if ((await activeWorkflows(await owner.queueContext.forge(), branchOf(job))).length > 0) return false;
   // The last job may have started and finished since the checks were read.
-  const { failed, pending } = await readChecks(names, owner, run);
+  const { failed, pending } = await readChecks(names, owner, job);
   return failed.length + pending.length === 0;
 }
 
-async function willNeverStart(names: string[], owner: RunOwner, run: StartedRun): Promise<boolean> {
+async function willNeverStart(names: string[], owner: JobOwner, job: StartedJob): Promise<boolean> {
   // GitHub Actions creates a job's check only once the jobs that it needs are done.
-  if ((await activeWorkflows(await owner.queueContext.forge(), branchOf(run))).length > 0) return false;
+  if ((await activeWorkflows(await owner.queueContext.forge(), branchOf(job))).length > 0) return false;
   // The last job may have started and finished since the checks were read.
-  return (await readChecks(names, owner, run)).missing.length > 0;
+  return (await readChecks(names, owner, job)).missing.length > 0;
 }
 
 async function awaitFirstReports(
   names: string[],
-  { startTimeout, timeout }: CiConfig,
+  { startTimeout, timeout }: JobConfig,
   forge: Forge,
   branch: string,
   sha: string,
@@ -156,7 +164,7 @@ async function awaitFirstReports(
     const fix =
       seen.length > 0
         ? `What did report there: ${quoted(seen.map(({ name }) => name))}. Put the right names in build.checks.`
-        : 'Make CI run on pushes to landq/**, with no filter on paths, and report a status.';
+        : 'Make CI job on pushes to landq/**, with no filter on paths, and report a status.';
     return problem('ci', `${quoted(missing)} did not start on ${branch}.`, fix);
   }
 }

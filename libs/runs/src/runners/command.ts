@@ -5,24 +5,25 @@ import { checkOut, executeJob } from '../execution';
 import { claimWithLease, type Lease, leaseWatcher } from '../lease';
 import { LogWriter } from '../logs';
 import { noVerdict } from '../no-verdict';
-import { endRun, runId, type RunJob, runKey, type RunOwner, withOwnerLock } from '../run';
-import type { Runner, RunWorker } from '../runner';
-import { RunWait, whenFree } from '../waiting';
+import { finishJob, jobId, type ReadyJob, type JobOwner, withOwnerLock } from '../job';
+import type { Runner, JobWorker } from '../runner';
+import { updateIfQueued } from '../settle';
+import { JobWait, whenFree } from '../waiting';
 
 const LOG_FLUSH_MS = 250;
-/** These checkout errors are the commit's fault, so they fail the run. Any other is landq's fault. */
+/** These checkout errors are the commit's fault, so they fail the job. Any other is landq's fault. */
 const UNFIT_TREE = /invalid path|file name too long/i;
 
 /** The commands that this process is running. */
 const running = new Map<Lease, Promise<void>>();
 
-/** Stops this process's commands when it shuts down. Their runs end as `lost`, so nobody is blamed. */
+/** Stops this process's commands when it shuts down. Their jobs end as `lost`, so nobody is blamed. */
 export async function stopCommands(): Promise<void> {
   for (const lease of running.keys()) lease.abort();
   await Promise.all(running.values());
 }
 
-/** Runs a shell command in a new checkout, on the worker that starts the run. That worker holds a lease on the run. */
+/** Runs a shell command in a new checkout, on the worker that starts the job. That worker holds a lease on the job. */
 export const commandRunner = (command: string): Runner => ({
   ...leaseWatcher,
   runsLocally: true,
@@ -38,11 +39,9 @@ export const commandRunner = (command: string): Runner => ({
     });
     if (!lease) return checkout.remove();
 
-    // The message is consumed from here on. If this worker dies, the lapsed lease makes the run start again.
+    // The message is consumed from here on. If this worker dies, the lapsed lease makes the job start again.
     const done = runToEnd(command, owner, job, checkout, lease, worker)
-      .catch((error: unknown) =>
-        worker.log.warn({ err: error, run: runId(runKey(owner, job.n)) }, 'it will run again'),
-      )
+      .catch((error: unknown) => worker.log.warn({ err: error, job: jobId(job) }, 'it will run again'))
       .finally(async () => {
         lease.release();
         await checkout.remove();
@@ -52,30 +51,30 @@ export const commandRunner = (command: string): Runner => ({
   },
 });
 
-/** Fails the run, and returns nothing, if no file system could hold the commit's tree. */
-async function checkOutOrFail(owner: RunOwner, job: RunJob): Promise<Workspace | undefined> {
+/** Fails the job, and returns nothing, if no file system could hold the commit's tree. */
+async function checkOutOrFail(owner: JobOwner, job: ReadyJob): Promise<Workspace | undefined> {
   try {
     return await checkOut(owner, job);
   } catch (error) {
     if (!UNFIT_TREE.test(messageOf(error))) throw error;
-    await withOwnerLock(owner, (locked) => job.updateIfQueued(locked, {}));
-    await endRun(owner, job, { status: 'failed', detail: messageOf(error).slice(0, 1_000) });
+    await withOwnerLock(owner, (locked) => updateIfQueued(locked, job, {}));
+    await finishJob(owner, job, { status: 'failed', detail: messageOf(error).slice(0, 1_000) });
     return undefined;
   }
 }
 
 async function runToEnd(
   command: string,
-  owner: RunOwner,
-  job: RunJob,
+  owner: JobOwner,
+  job: ReadyJob,
   checkout: Workspace,
   lease: Lease,
-  { log, stopping }: RunWorker,
+  { log, stopping }: JobWorker,
 ): Promise<void> {
-  const output = new LogWriter(owner.queueContext.db, runKey(owner, job.n));
+  const output = new LogWriter(owner.queueContext.db, job);
   const stopFlushing = every(LOG_FLUSH_MS, 'storing a log', log, () => output.flush());
 
-  const wait = new RunWait(owner, job, lease);
+  const wait = new JobWait(owner, job, lease);
   const port = { signal: lease.signal, log: (chunk: Buffer) => output.write(chunk), sayWaitingFor: wait.say };
 
   try {
@@ -87,7 +86,7 @@ async function runToEnd(
     await wait.say(null);
     await lease.retryWhileHeld(async () => {
       await output.flush();
-      await endRun(owner, job, result);
+      await finishJob(owner, job, result);
     });
   } finally {
     await stopFlushing();

@@ -1,8 +1,10 @@
+import { findSameJob, updateJob } from '@landq/storage';
 import { startOnBranch } from '../branch';
 import { endIfOverdue } from '../deadline';
-import { withOwnerLock } from '../run';
+import { withOwnerLock } from '../job';
 import type { Runner } from '../runner';
-import { endRunWithReports } from '../tests/posted';
+import { updateIfQueued } from '../settle';
+import { finishWithReports } from '../tests/posted';
 
 /** Leaves the work to any CI, which posts its result to the API. */
 export const externalRunner = (): Runner => ({
@@ -15,18 +17,24 @@ export const externalRunner = (): Runner => ({
     if (job.announcedByBranch)
       return startOnBranch(owner, job, { useStandIn: job.headSha === job.targetSha });
     await withOwnerLock(owner, (locked) =>
-      job.updateIfQueued(locked, { status: 'running', deadline: locked.now + owner.ci.timeout }),
+      updateIfQueued(locked, job, { status: 'running', deadline: locked.now + job.ci.timeout }),
     );
   },
 
-  // landq cannot call this CI, so a run that is no longer wanted also waits for a report or its deadline.
+  // landq cannot call this CI, so a job that is no longer wanted also waits for a report or its deadline.
   watch: endIfOverdue,
   stop: endIfOverdue,
 
-  async report(owner, run, { status, url }) {
-    if (run.deadline === null) return false;
-    if (status === 'running') await withOwnerLock(owner, (locked) => owner.noteProgress(locked, run.n, url));
-    else await endRunWithReports(owner, run, { status, ...(url && { url }) });
+  async report(owner, job, { status, url }) {
+    if (job.deadline === null) return false;
+    if (status !== 'running') await finishWithReports(owner, job, { status, ...(url && { url }) });
+    else
+      await withOwnerLock(owner, async (locked) => {
+        const stored = await findSameJob(locked.tx, job);
+        if (stored?.endedAt !== null) return;
+        if (url) await updateJob(locked.tx, job, { url });
+        await owner.noteProgress?.(locked, stored);
+      });
     return true;
   },
 });

@@ -1,4 +1,4 @@
-import { CI_KINDS, type CiConfig, type CiKind } from '@landq/config';
+import { CI_KINDS, type CiConfig, type CiKind, type JobConfig } from '@landq/config';
 import type { Runner } from '../runner';
 import { checksRunner } from './checks';
 import { commandRunner } from './command';
@@ -15,11 +15,17 @@ const RUNNERS: { [Kind in CiKind]: (option: Options[Kind]) => Runner } = {
 
 const create = <Kind extends CiKind>(kind: Kind, option: Options[Kind]): Runner => RUNNERS[kind](option);
 
-/** The runner that a `build` or `verify` section asks for. */
-export function runnerFor(ci: CiConfig): Runner {
+/** The runner that a job asks for. */
+export function runnerFor(ci: Pick<JobConfig, CiKind>): Runner {
   for (const kind of CI_KINDS) {
     const option = ci[kind];
     if (option) return create(kind, option);
   }
   throw new Error(`the config sets none of ${CI_KINDS.join(', ')}`);
 }
+
+/** Whether any job of a `build` or `verify` section has a runner with this trait. */
+export const someRunner = (
+  ci: CiConfig | undefined,
+  trait: 'runsLocally' | 'usesBranches' | 'usesForge',
+): boolean => ci !== undefined && Object.values(ci.jobs ?? { ci }).some((job) => runnerFor(job)[trait]);

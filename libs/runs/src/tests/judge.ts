@@ -1,6 +1,7 @@
+import { configOfJob } from '@landq/config';
 import { type Rerun, testLabel, type TestName } from '@landq/contracts';
 import type { TestFindings } from '@landq/executor';
-import { findRunTests, findTests } from '@landq/storage';
+import { findJobTests, findTests, getJob, type JobRow } from '@landq/storage';
 import {
   emptyReport,
   hasPassed,
@@ -10,14 +11,15 @@ import {
   type TriageStep,
   withRetriesOfPass,
 } from '@landq/test-reports';
-import type { RunOwner, RunResult } from '../run';
+import { failuresBefore } from '../history';
+import type { JobOwner, JobResult } from '../job';
 import type { TestOutcome } from './outcome';
 import { isQuarantined } from './quarantined';
 
 /** A whole run that has ended. */
 export interface EndedRun extends TestFindings {
-  n: number;
-  result: RunResult;
+  job: JobRow;
+  result: JobResult;
   /** The quarantined tests that it was told to leave out. */
   quarantined: ListedTest[];
   /** Where its command finds that list, in words for users. */
@@ -34,18 +36,18 @@ const rerunOf = (n: number, whole: boolean, tests: ListedTest[], passed: (id: st
   tests: tests.map((test) => ({ ...nameOf(test), passed: passed(test.id) })),
 });
 
-const withNote = (result: RunResult, note: string): RunResult => ({
+const withNote = (result: JobResult, note: string): JobResult => ({
   ...result,
   detail: result.detail ? `${result.detail}; ${note}` : note,
 });
 
-/** The failed tests of each whole run that was repeated on the way to run `n`. */
-async function earlierFailures(owner: RunOwner, n: number): Promise<string[][]> {
+/** The failed tests of each whole run that was repeated on the way to this job. */
+async function earlierFailures(owner: JobOwner, job: JobRow): Promise<string[][]> {
   const { db, queue } = owner.queueContext;
-  const { flakes, failures } = await owner.historyOf(db, n);
-  const tests = await findRunTests(
+  const flakes = job.repeats.flake ?? 0;
+  const failures = flakes > 0 ? await failuresBefore(db, await getJob(db, queue, job.n)) : [];
+  const tests = await findJobTests(
     db,
-    owner.kind,
     queue,
     failures.map((run) => run.n),
   );
@@ -55,8 +57,8 @@ async function earlierFailures(owner: RunOwner, n: number): Promise<string[][]> 
   });
 }
 
-/** Says what follows from the failed tests of run `n`, given their history and the run's. */
-export async function triageOf(owner: RunOwner, n: number, failed: string[]): Promise<TriageStep> {
+/** Says what follows from the failed tests of a job, given their history and the job's. */
+export async function triageOf(owner: JobOwner, job: JobRow, failed: string[]): Promise<TriageStep> {
   const { db, queue } = owner.queueContext;
   const known = await findTests(db, queue, failed);
   return triage({
@@ -65,8 +67,8 @@ export async function triageOf(owner: RunOwner, n: number, failed: string[]): Pr
       const test = known.get(id);
       return test !== undefined && (isFlaky(test) || isQuarantined(test));
     },
-    earlier: await earlierFailures(owner, n),
-    canRerun: owner.ci.rerun !== undefined,
+    earlier: await earlierFailures(owner, job),
+    canRerun: configOfJob(owner.configs, job)?.rerun !== undefined,
   });
 }
 
@@ -78,9 +80,10 @@ function quarantineAdvice({ listedIn }: EndedRun, test: TestName): string {
 }
 
 /** Adds what a run's reports say to its result. They can get a failed run repeated, but never make it a pass. */
-export async function judgeTests(owner: RunOwner, run: EndedRun): Promise<RunResult> {
+export async function judgeTests(owner: JobOwner, run: EndedRun): Promise<JobResult> {
   if (!run.report && run.quarantined.length === 0) return run.result;
-  const { n, report: written = emptyReport(), rerun, verdict } = run;
+  const n = run.job.build;
+  const { report: written = emptyReport(), rerun, verdict } = run;
   const passed = run.result.status === 'passed';
   const report = passed ? withRetriesOfPass(written) : written;
   const { db, queue } = owner.queueContext;
@@ -91,7 +94,7 @@ export async function judgeTests(owner: RunOwner, run: EndedRun): Promise<RunRes
     quarantined: run.quarantined.filter(({ id }) => !hasPassed(report, id)).map(nameOf),
     blamed: passed ? [] : failed,
   };
-  let result: RunResult = { ...run.result, tests: outcome };
+  let result: JobResult = { ...run.result, tests: outcome };
   if (report.problem) result = withNote(result, `${report.problem}, so landq goes by the exit code`);
   if (!verdict) return result;
 

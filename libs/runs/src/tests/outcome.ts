@@ -1,7 +1,7 @@
-import type { RunTests } from '@landq/storage';
+import type { JobTests } from '@landq/storage';
 import type { TestReport } from '@landq/test-reports';
 
 /** What a run's reports said, and what was done about its failed tests. */
-export interface TestOutcome extends Pick<RunTests, 'reruns' | 'blamed' | 'quarantined'> {
+export interface TestOutcome extends Pick<JobTests, 'reruns' | 'blamed' | 'quarantined'> {
   report: TestReport;
 }

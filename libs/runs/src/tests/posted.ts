@@ -1,5 +1,14 @@
-import { isFailure, LIMITS, type ReportsView, UserError } from '@landq/contracts';
-import { findTestsOfRun, listTestIds, type RunTests, type RunValues, storeRunTests } from '@landq/storage';
+import { configOfJob } from '@landq/config';
+import { isFailure, LIMITS, ONLY_JOB, type ReportsView, UserError } from '@landq/contracts';
+import {
+  type BuildRow,
+  findJobs,
+  findTestsOfJob,
+  listTestIds,
+  type JobTests,
+  type JobRow,
+  storeJobTests,
+} from '@landq/storage';
 import {
   emptyReport,
   failedTestsOf,
@@ -7,12 +16,12 @@ import {
   type ReportedFailure,
   type TestReport,
 } from '@landq/test-reports';
-import { endRun, type RunIdentity, runKey, type RunOwner, type RunResult, withOwnerLock } from '../run';
+import { finishJob, type JobOwner, type JobResult, withOwnerLock } from '../job';
 import { judgeTests, triageOf } from './judge';
 import { testsToLeaveOut } from './quarantined';
 
 /** Of a posted report's passes, only those of tests with a history or a failure are stored. */
-const reportOf = ({ report, passed }: RunTests): TestReport => ({
+const reportOf = ({ report, passed }: JobTests): TestReport => ({
   ...report,
   passes: new Set(passed),
 });
@@ -40,52 +49,69 @@ function merge(before: TestReport, added: TestReport): TestReport {
   };
 }
 
-function addToRun(owner: RunOwner, n: number, added: TestReport): Promise<TestReport> {
-  const key = runKey(owner, n);
+function addToJob(owner: JobOwner, job: JobRow, added: TestReport): Promise<TestReport> {
   return withOwnerLock(owner, async ({ tx, queue }) => {
-    const stored = await findTestsOfRun(tx, key);
+    const stored = await findTestsOfJob(tx, job);
     const report = merge(stored ? reportOf(stored) : emptyReport(), added);
     const ids = [...(await listTestIds(tx, queue)), ...report.failed.map(({ id }) => id)];
     const passed = ids.filter((id) => report.passes.has(id));
     // A report that comes after the result cannot change it, but can still name the tests in the rejection.
-    await storeRunTests(tx, key, { ...stored, report, passed, blamed: report.failed.map(({ id }) => id) });
+    await storeJobTests(tx, job, { ...stored, report, passed, blamed: report.failed.map(({ id }) => id) });
     return report;
   });
 }
 
-/** A refused report is remembered, since the run's other reports then tell only part of what happened. */
-export async function noteRefusedReport(owner: RunOwner, { n }: RunValues, problem: string): Promise<void> {
-  await addToRun(owner, n, { ...emptyReport(), problem });
+/** The job of a build that a posted report is for. `name` is needed only if several of them run on outside CI. */
+export async function whoTakesReports(owner: JobOwner, build: BuildRow, name?: string): Promise<JobRow> {
+  const isOutside = (job: JobRow): boolean => configOfJob(owner.configs, job)?.command === undefined;
+  const jobs = (await findJobs(owner.queueContext.db, build.queue, build.jobs)).filter(isOutside);
+  if (jobs.length === 0)
+    throw new UserError(
+      'wrong-state',
+      'landq runs this command itself, and reads the files that "reports" names.',
+    );
+  const [job, another] = jobs.filter((each) => name === undefined || (each.name ?? ONLY_JOB) === name);
+  if (job && !another) return job;
+  const names = jobs.map((each) => each.name ?? ONLY_JOB).join(', ');
+  throw new UserError(
+    'invalid',
+    `Say which job the report is for, with ?job=NAME. Those on outside CI are: ${names}.`,
+  );
+}
+
+/** A refused report is remembered, since the job's other reports then tell only part of what happened. */
+export async function noteRefusedReport(owner: JobOwner, job: JobRow, problem: string): Promise<void> {
+  await addToJob(owner, job, { ...emptyReport(), problem });
 }
 
 /** Adds a JUnit file that outside CI has posted. */
 export async function takeTestReport(
-  owner: RunOwner,
-  { n }: RunValues,
+  owner: JobOwner,
+  job: JobRow,
   body: AsyncIterable<Uint8Array>,
 ): Promise<ReportsView> {
   const added = emptyReport();
   const problem = await readJunit(added, body, 'a posted report');
-  const { tests, failedCount } = await addToRun(owner, n, added);
+  const { tests, failedCount } = await addToJob(owner, job, added);
   if (problem) throw new UserError('bad-report', `${problem.replace('a posted', 'The')}.`);
   return { tests, failed: failedCount };
 }
 
-/** Ends a run on another system's CI, in the light of the reports that it has posted. */
-export async function endRunWithReports(owner: RunOwner, run: RunIdentity, result: RunResult): Promise<void> {
+/** Ends a job on another system's CI, in the light of the reports that it has posted. */
+export async function finishWithReports(owner: JobOwner, job: JobRow, result: JobResult): Promise<void> {
   const hasVerdict = result.status === 'passed' || (isFailure(result.status) && !result.doubt);
-  if (!hasVerdict) return endRun(owner, run, result);
-  const posted = await findTestsOfRun(owner.queueContext.db, runKey(owner, run.n));
+  if (!hasVerdict) return finishJob(owner, job, result);
+  const posted = await findTestsOfJob(owner.queueContext.db, job);
   const quarantined = await testsToLeaveOut(owner);
   const report = posted && reportOf(posted);
   const listedIn = 'GET /tests?state=quarantined';
   const failed = result.status === 'failed' && report && failedTestsOf(report);
-  const step = failed ? await triageOf(owner, run.n, failed) : undefined;
+  const step = failed ? await triageOf(owner, job, failed) : undefined;
   // Outside CI has no `rerun`, so the triage never asks for one.
   const verdict = step?.next === 'rerun' ? undefined : step;
-  await endRun(
+  await finishJob(
     owner,
-    run,
-    await judgeTests(owner, { n: run.n, result, report, verdict, quarantined, listedIn }),
+    job,
+    await judgeTests(owner, { job, result, report, verdict, quarantined, listedIn }),
   );
 }

@@ -3,15 +3,14 @@ import type { Sql } from '@landq/database';
 import {
   countTestPasses,
   deleteTests,
-  findRunTests,
+  findJobTests,
   findTests,
   type Flake,
   listTestIds,
   type LockedQueue,
   newTestRow,
-  type RunKind,
-  type RunValues,
-  storeRunTests,
+  type JobRow,
+  storeJobTests,
   storeTests,
   type TestRow,
 } from '@landq/storage';
@@ -22,13 +21,12 @@ import {
   type ReportSummary,
   testId,
 } from '@landq/test-reports';
+import { failuresBefore } from '../history';
 import type { TestOutcome } from './outcome';
 
-/** The parts of a run's owner that are needed here. */
+/** The part of a job's owner that is needed here. */
 interface Owner {
-  kind: RunKind;
-  historyOf(db: Sql, n: number): Promise<{ failures: RunValues[] }>;
-  countWaiting(db: Sql, n: number): Promise<number>;
+  countWaiting(db: Sql, job: JobRow): Promise<number>;
 }
 
 const FAILURES_KEPT = 20;
@@ -59,8 +57,7 @@ function withFailure(
 /** Counts the run for each test that has a row, and adds rows for the tests that have failed for the first time. */
 async function countRun(
   { tx, queue, now }: LockedQueue,
-  { kind }: Owner,
-  n: number,
+  { kind, build }: JobRow,
   outcome: TestOutcome,
 ): Promise<void> {
   const { report } = outcome;
@@ -79,7 +76,7 @@ async function countRun(
   const rows = [...failures]
     .filter(([id]) => known.has(id) || !hasCommonCause(report))
     .map(([id, failure]) => {
-      const entry = { kind, id: n, at: isoTime(now), outcome: outcomeOf(id) };
+      const entry = { kind, id: build, at: isoTime(now), outcome: outcomeOf(id) };
       return withFailure(known.get(id) ?? newTestRow(queue, failure), failure, entry, !hasPassed(report, id));
     });
   await deleteTests(tx, queue, tracked.slice(LIMITS.trackedTests - (rows.length - known.size)));
@@ -90,21 +87,20 @@ async function countRun(
 async function flakesShownBy(
   locked: LockedQueue,
   owner: Owner,
-  n: number,
+  job: JobRow,
   outcome: TestOutcome,
 ): Promise<Flake[]> {
   const { tx, queue } = locked;
-  const { failures } = await owner.historyOf(tx, n);
-  const earlier = await findRunTests(
+  const failures = await failuresBefore(tx, job);
+  const earlier = await findJobTests(
     tx,
-    owner.kind,
     queue,
     failures.map((run) => run.n),
   );
   const runs = [
-    { n, report: outcome.report, sec: 0 },
+    { n: job.build, report: outcome.report, sec: 0 },
     ...failures.map((run) => ({
-      n: run.n,
+      n: run.build,
       report: earlier.get(run.n)?.report,
       sec: ((run.endedAt ?? 0) - (run.startedAt ?? run.endedAt ?? 0)) / 1000,
     })),
@@ -116,7 +112,7 @@ async function flakesShownBy(
     return ids.length > 0 ? [{ ...run, ids }] : [];
   });
 
-  const waiting = groups.length > 0 ? await owner.countWaiting(tx, n) : 0;
+  const waiting = groups.length > 0 ? await owner.countWaiting(tx, job) : 0;
   return groups.flatMap(({ ids, sec, ...run }) =>
     ids.map((id) => ({ ...run, id, ciSec: sec / ids.length, waitSec: (waiting * sec) / ids.length })),
   );
@@ -126,11 +122,12 @@ async function flakesShownBy(
 export async function recordTests(
   locked: LockedQueue,
   owner: Owner,
-  { n, passed }: { n: number; passed: boolean },
+  job: JobRow,
+  passed: boolean,
   outcome: TestOutcome,
 ): Promise<void> {
-  const { tx, queue } = locked;
-  await countRun(locked, owner, n, outcome);
-  const flakes = passed && !outcome.report.problem ? await flakesShownBy(locked, owner, n, outcome) : [];
-  await storeRunTests(tx, { kind: owner.kind, queue, n }, { ...outcome, flakes });
+  const { tx } = locked;
+  await countRun(locked, job, outcome);
+  const flakes = passed && !outcome.report.problem ? await flakesShownBy(locked, owner, job, outcome) : [];
+  await storeJobTests(tx, job, { ...outcome, flakes });
 }

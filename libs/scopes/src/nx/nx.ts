@@ -59,6 +59,18 @@ export function byNx(options: AnalyserOptions): Method {
       return { scopes: [...affected, ...gained.map(({ dependency }) => dependency)] };
     },
 
+    // Only the target's graph is known, so a diff that defines another one cannot be listed.
+    async list(diff) {
+      const edits = await editsNotOnTarget(clone, diff);
+      for (const edit of edits) if (await redrawsGraph(clone, edit)) return undefined;
+      const graph = await graphs.at(diff.target, { withPackages: false });
+      const owners = edits.flatMap(({ path }) => graph.ownerOf(path) ?? []);
+      const editsPlugin = graph
+        .withDependents(owners, [])
+        .some((name) => graph.pluginProjects.includes(name));
+      return graph.doubt || editsPlugin ? undefined : graph.projectNames;
+    },
+
     close: () => checkout.close(),
   };
 }

@@ -39,6 +39,11 @@ export function byWorkspaces({ clone }: AnalyserOptions): Method {
   return {
     dependsOnTarget: true,
 
+    async list({ to }) {
+      const names = [...(await packageSetAt(clone, to)).names.values()];
+      return new Set(names).size === names.length ? names : undefined;
+    },
+
     async affected(diff, edits) {
       const [before, after] = [await packageSetAt(clone, diff.from), await packageSetAt(clone, diff.to)];
       const names = [...after.names.values()];

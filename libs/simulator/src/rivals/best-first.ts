@@ -1,4 +1,5 @@
-import type { SimulationControls, QueuedChange, SimulatedBuild, Policy } from '../simulation';
+import type { Policy, QueuedChange } from '../simulation';
+import type { Builds, SimulatedBuild } from './builds';
 import { Lanes } from './lanes';
 
 const PASS_RATE = 0.92;
@@ -18,7 +19,7 @@ export class BestFirst implements Policy {
   private readonly waiting = new Set<WaitingChange>();
   private readonly verdicts = new Map<QueuedChange, boolean>();
 
-  constructor(private readonly simulation: SimulationControls) {}
+  constructor(private readonly builds: Builds) {}
 
   arrive(entry: QueuedChange): void {
     const lanes = new Lanes();
@@ -28,14 +29,14 @@ export class BestFirst implements Policy {
 
   decide(): void {
     for (const change of this.waiting) this.applyVerdicts(change);
-    while (this.simulation.freeSlots > 0) {
+    while (this.builds.freeSlots > 0) {
       let best: { change: WaitingChange; path: QueuedChange[]; chance: number } | undefined;
       for (const change of this.waiting) {
         const next = likeliestUnbuilt(change, best?.chance ?? 0);
         if (next) best = { change, ...next };
       }
       if (!best) return;
-      best.change.builds.push(this.simulation.start(best.path));
+      best.change.builds.push(this.builds.start(best.path));
     }
   }
 
@@ -48,7 +49,7 @@ export class BestFirst implements Policy {
       const landed = this.verdicts.get(other);
       if (landed === undefined) continue;
       for (const build of change.builds)
-        if (build.entries.includes(other) !== landed) this.simulation.cancel(build);
+        if (build.entries.includes(other) !== landed) this.builds.cancel(build);
       change.builds = change.builds.filter((build) => build.entries.includes(other) === landed);
       change.ahead = change.ahead.filter((entry) => entry !== other);
     }
@@ -56,8 +57,8 @@ export class BestFirst implements Policy {
     if (change.ahead.length > 0 || !build || build.status === 'running') return;
     this.waiting.delete(change);
     this.verdicts.set(change.entry, build.status === 'passed');
-    if (build.status === 'passed') this.simulation.land(change.entry);
-    else this.simulation.reject(change.entry);
+    if (build.status === 'passed') this.builds.simulation.land(change.entry);
+    else this.builds.simulation.reject(change.entry);
   }
 }
 

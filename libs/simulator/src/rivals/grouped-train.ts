@@ -1,5 +1,6 @@
 import { coversAll } from '@landq/planner';
-import type { SimulationControls, QueuedChange, SimulatedBuild, Policy } from '../simulation';
+import type { Policy, QueuedChange } from '../simulation';
+import type { Builds, SimulatedBuild } from './builds';
 
 interface Group {
   entries: QueuedChange[];
@@ -15,7 +16,7 @@ export class GroupedTrain implements Policy {
   private readonly groups: Group[] = [];
   private readonly landed = new Set<QueuedChange>();
 
-  constructor(private readonly simulation: SimulationControls) {}
+  constructor(private readonly builds: Builds) {}
 
   arrive(entry: QueuedChange): void {
     this.waiting.push(entry);
@@ -26,18 +27,18 @@ export class GroupedTrain implements Policy {
     while (this.landPassed() || this.splitFailed());
 
     const ahead: QueuedChange[] = [];
-    for (let index = 0; this.simulation.freeSlots > 0; index++) {
+    for (let index = 0; this.builds.freeSlots > 0; index++) {
       const group = this.groups[index] ?? this.formNextGroup();
       if (!group) break;
-      group.build ??= this.simulation.start([...ahead, ...group.entries]);
+      group.build ??= this.builds.start([...ahead, ...group.entries]);
       if (group.build.status !== 'failed') ahead.push(...group.entries);
     }
   }
 
   private formNextGroup(): Group | undefined {
     let size = Math.min(
-      this.simulation.maxChangesPerBuild,
-      Math.ceil(this.waiting.length / this.simulation.freeSlots),
+      this.builds.simulation.maxChangesPerBuild,
+      Math.ceil(this.waiting.length / this.builds.freeSlots),
     );
     while (size > 1 && !coveredByLast(this.waiting.slice(0, size))) size--;
     if (size === 0) return undefined;
@@ -54,7 +55,7 @@ export class GroupedTrain implements Policy {
         group.build &&
         (built.length !== path.length || built.some((entry, index) => entry !== path[index]))
       ) {
-        this.simulation.cancel(group.build);
+        this.builds.cancel(group.build);
         group.build = undefined;
       }
       if (group.build?.status !== 'failed') ahead.push(...group.entries);
@@ -67,11 +68,10 @@ export class GroupedTrain implements Policy {
       if (build?.status === 'failed') break;
       entries.push(...own);
       if (build?.status !== 'passed' || !coveredByLast(entries)) continue;
-      for (const group of this.groups.splice(0, index + 1))
-        if (group.build) this.simulation.cancel(group.build);
+      for (const group of this.groups.splice(0, index + 1)) if (group.build) this.builds.cancel(group.build);
       for (const entry of entries) {
         this.landed.add(entry);
-        this.simulation.land(entry);
+        this.builds.simulation.land(entry);
       }
       return true;
     }
@@ -84,7 +84,7 @@ export class GroupedTrain implements Policy {
     const { entries } = front;
     if (entries.length === 1) {
       this.groups.shift();
-      for (const entry of entries) this.simulation.reject(entry);
+      for (const entry of entries) this.builds.simulation.reject(entry);
       return true;
     }
     const half = Math.ceil(entries.length / 2);

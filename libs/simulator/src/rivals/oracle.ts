@@ -1,4 +1,5 @@
-import type { QueuedChange, SimulatedBuild, Policy, Simulation } from '../simulation';
+import type { Policy, QueuedChange } from '../simulation';
+import type { Builds, SimulatedBuild } from './builds';
 import { Lanes } from './lanes';
 
 /**
@@ -9,10 +10,11 @@ export class Oracle implements Policy {
   private readonly line = new Map<QueuedChange, SimulatedBuild | undefined>();
   private readonly willFail = new Set<QueuedChange>();
 
-  constructor(private readonly simulation: Simulation) {}
+  constructor(private readonly builds: Builds) {}
 
   arrive(entry: QueuedChange): void {
-    if (this.simulation.brokenBy(entry, this.passingBefore(entry)).length > 0) this.willFail.add(entry);
+    if (this.builds.simulation.brokenBy(entry, this.passingBefore(entry)).length > 0)
+      this.willFail.add(entry);
     this.line.set(entry, undefined);
   }
 
@@ -20,12 +22,12 @@ export class Oracle implements Policy {
     const undecided = new Lanes();
     for (const [entry, build] of this.line) {
       if (!build) {
-        if (this.simulation.freeSlots === 0) return;
-        this.line.set(entry, this.simulation.start([...this.passingBefore(entry), entry]));
+        if (this.builds.freeSlots === 0) return;
+        this.line.set(entry, this.builds.start([...this.passingBefore(entry), entry]));
       } else if (build.status !== 'running' && undecided.ahead(entry).length === 0) {
         this.line.delete(entry);
-        if (build.status === 'passed') this.simulation.land(entry);
-        else this.simulation.reject(entry);
+        if (build.status === 'passed') this.builds.simulation.land(entry);
+        else this.builds.simulation.reject(entry);
         continue;
       }
       undecided.add(entry);

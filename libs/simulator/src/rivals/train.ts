@@ -1,4 +1,5 @@
-import type { SimulationControls, QueuedChange, SimulatedBuild, Policy } from '../simulation';
+import type { Policy, QueuedChange } from '../simulation';
+import type { Builds, SimulatedBuild } from './builds';
 import { Lanes } from './lanes';
 
 /**
@@ -10,7 +11,7 @@ export class Train implements Policy {
   private readonly landed = new Set<QueuedChange>();
 
   constructor(
-    private readonly simulation: SimulationControls,
+    private readonly builds: Builds,
     private readonly scoped: boolean,
   ) {}
 
@@ -25,7 +26,7 @@ export class Train implements Policy {
     for (const [entry, last] of this.line) {
       let build = last;
       if (build && !this.builtOn(build, notFailed.ahead(entry))) {
-        this.simulation.cancel(build);
+        this.builds.cancel(build);
         this.line.set(entry, undefined);
         build = undefined;
       }
@@ -33,13 +34,13 @@ export class Train implements Policy {
         this.conclude(entry, build);
         continue;
       }
-      if (!build && unbuilt.length < this.simulation.budget)
+      if (!build && unbuilt.length < this.builds.simulation.budget)
         unbuilt.push([entry, [...notFailed.ahead(entry), entry]]);
       undecided.add(entry);
       if (build?.status !== 'failed') notFailed.add(entry);
     }
-    for (const [entry, path] of unbuilt.slice(0, this.simulation.freeSlots)) {
-      this.line.set(entry, this.simulation.start(path));
+    for (const [entry, path] of unbuilt.slice(0, this.builds.freeSlots)) {
+      this.line.set(entry, this.builds.start(path));
     }
   }
 
@@ -50,8 +51,8 @@ export class Train implements Policy {
 
   private conclude(entry: QueuedChange, build: SimulatedBuild): void {
     this.line.delete(entry);
-    if (build.status === 'failed') return this.simulation.reject(entry);
+    if (build.status === 'failed') return this.builds.simulation.reject(entry);
     this.landed.add(entry);
-    this.simulation.land(entry);
+    this.builds.simulation.land(entry);
   }
 }

@@ -21,6 +21,7 @@ import { holds } from './019-holds';
 import { reverts } from './020-reverts';
 import { spentColumns } from './021-spent-columns';
 import { formerStandings, standings } from './022-standings';
+import { formerRuns, jobs } from './024-jobs';
 import type { Upgrader } from './upgrader';
 
 export const migrations: Migration<Upgrader>[] = [
@@ -47,4 +48,6 @@ export const migrations: Migration<Upgrader>[] = [
   spentColumns,
   standings,
   formerStandings,
+  jobs,
+  formerRuns,
 ];

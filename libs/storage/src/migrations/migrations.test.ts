@@ -38,7 +38,7 @@ test('a pass that forgave a failed test no longer counts, and a clean one does',
     [details.map((detail, n) => ['main', n, 'passed', true, '[]', 0, '[]', 0, '', 0, 'present', detail, 1])],
   );
   await migrate(db, migrations);
-  expect(await db.rows("SELECT n FROM builds WHERE standing = 'open' OR settings = 'present'")).toEqual([
+  expect(await db.rows("SELECT n FROM jobs WHERE standing = 'open' OR settings = 'present'")).toEqual([
     { n: 0 },
   ]);
 });

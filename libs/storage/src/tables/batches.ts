@@ -32,6 +32,8 @@ const Columns = z.object({
   n: z.number(),
   state: BatchState,
   scopes: json(z.array(z.string())),
+  /** If it affects every scope: their names, where a job for each needs them and they can be listed. */
+  listed: json(z.array(z.string())).nullable(),
   /** The batches in flight that it was written on top of. */
   requires: json(z.array(z.number())),
   priority: z.number(),

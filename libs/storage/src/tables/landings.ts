@@ -1,9 +1,10 @@
-import { ForgivenTests, LandingFailure } from '@landq/contracts';
+import { ForgivenTests, LandingFailure, PassedJob } from '@landq/contracts';
 import { deleteInSteps, encoderOf, flag, json, mustExist, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
 import { type Key, query, readAll, readOne } from '../query';
 
 const Numbers = json(z.array(z.number()));
+const Jobs = json(z.array(PassedJob));
 const Strings = json(z.array(z.string()));
 
 /** What a landing pushes. It is stored once the gate has passed, before the push begins. */
@@ -14,8 +15,9 @@ const Push = z.object({
   commits: Strings,
   /** The scopes that the gate found affected. */
   scopes: Strings,
-  /** The passed builds that cover those scopes. */
+  /** The passed jobs that cover those scopes, and their builds. */
   builds: Numbers,
+  jobs: Jobs,
 });
 export type LandingPush = z.output<typeof Push>;
 
@@ -31,6 +33,7 @@ const Columns = z.object({
   commits: Strings.nullable(),
   scopes: Strings.nullable(),
   builds: Numbers.nullable(),
+  jobs: Jobs.nullable(),
   /** How many times the push was sent. */
   pushes: z.number(),
   /** Since when the remote has refused every repeat of a push that it never answered. */

@@ -23,7 +23,7 @@ const Columns = z.object({
   tip: z.string().nullable(),
   /** The number of the move that took the target to `tip`. */
   version: z.number(),
-  /** The scopes in which `tip` is known to pass. */
+  /** The scopes in which `tip` is known to pass. With `jobs`, it holds their keys. */
   green: json(z.object({ allBut: z.boolean(), scopes: z.array(z.string()).readonly() })),
   configHash: z.string().nullable(),
   /** The hash of the build settings that `green` holds for. */
@@ -43,6 +43,8 @@ const Columns = z.object({
   errorCount: z.number(),
   lastRequest: z.number(),
   lastBuild: z.number(),
+  lastValidation: z.number(),
+  lastJob: z.number(),
   lastLanding: z.number(),
   lastTry: z.number(),
   lastFreeze: z.number(),
@@ -93,9 +95,9 @@ const Pulse = Columns.pick({
   progressAt: true,
   lastEvent: true,
 }).extend({
-  /** A build or validation holds a slot. */
-  hasRuns: flag,
-  /** A build's branch may still be on the remote. */
+  /** A job holds a slot. */
+  hasJobsInSlots: flag,
+  /** A job's branch may still be on the remote. */
   hasBranches: flag,
 });
 export type QueuePulse = z.output<typeof Pulse>;
@@ -109,17 +111,15 @@ export const listQueuePulses = (db: Sql): Promise<QueuePulse[]> =>
       .select(['name', 'tip', 'inFlight', 'progressAt', 'lastEvent'])
       .select((eb) => {
         // With a limit MySQL looks each queue up in the index, where for EXISTS it may read the whole index.
-        const hasRow = (table: 'builds' | 'validations', index: string) =>
+        const hasJob = (index: string) =>
           eb
-            .selectFrom(forceIndex(table, index))
+            .selectFrom(forceIndex('jobs', index))
             .select(eb.lit(1).as('found'))
             .whereRef('queue', '=', 'queues.name')
             .limit(1);
-        const inSlot = (table: 'builds' | 'validations') =>
-          hasRow(table, 'by_status').where('status', 'in', SLOT_STATUSES);
         return [
-          eb.fn.coalesce(inSlot('builds'), inSlot('validations')).as('hasRuns'),
-          hasRow('builds', 'with_ref').where('refOnRemote', '=', true).as('hasBranches'),
+          hasJob('by_status').where('status', 'in', SLOT_STATUSES).as('hasJobsInSlots'),
+          hasJob('with_ref').where('refOnRemote', '=', true).as('hasBranches'),
         ];
       }),
   );

@@ -16,7 +16,6 @@ const Columns = z.object({
   /** The bookmark. After a rewrite it stays in the old history until the new one has a green commit. */
   green: z.string().nullable(),
   greenCommit: z.number(),
-  lastValidation: z.number(),
   /** Landings from this number on may not be part of `head` yet. */
   unseenLanding: z.number(),
   /** The commit that the `promote` branch was last moved to. */

@@ -127,10 +127,10 @@ export const deleteSkippedCommits = (db: Sql, queue: string, before: number, bel
       .where(({ not, exists, selectFrom }) =>
         not(
           exists(
-            selectFrom('validations')
-              .select('validations.n')
-              .whereRef('validations.queue', '=', 'targetCommits.queue')
-              .whereRef('validations.commitN', '=', 'targetCommits.n'),
+            selectFrom('builds')
+              .select('builds.n')
+              .whereRef('builds.queue', '=', 'targetCommits.queue')
+              .whereRef('builds.commitN', '=', 'targetCommits.n'),
           ),
         ),
       ),

@@ -1,5 +1,5 @@
-import { type Candidate, isFromFork, updateQueuedBuild } from '@landq/queue';
-import type { RunJob } from '@landq/runs';
+import { isFromFork } from '@landq/queue';
+import type { ReadyBuild } from '@landq/runs';
 import {
   type BuildRow,
   type BuildSubject,
@@ -11,6 +11,9 @@ import {
 } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
 
+/** A build whose candidate is in this worker's clone. */
+export type MadeBuild = BuildRow & BuildSubject;
+
 /** A build of the bare target vouches for no batch, so its base is where the queue last left the target. */
 async function baseOfTip({ db, queue, clone }: QueueContext, tip: string): Promise<string> {
   const landed = await findLastLandedMove(db, queue);
@@ -19,25 +22,19 @@ async function baseOfTip({ db, queue, clone }: QueueContext, tip: string): Promi
   return (await clone.commitNamed(`${tip}^`)) ?? tip;
 }
 
-/** Works out what a build tests, from its candidate. */
+/** Works out what a build tests, from its candidate. `commits` has each batch's last commit. */
 export async function subjectOf(
   queueContext: QueueContext,
-  { vouches, targetSha }: BuildRow,
-  { commits, head }: Extract<Candidate, { kind: 'made' }>,
+  { vouches, targetSha, tryN }: BuildRow,
+  { commits = [], head }: { commits?: string[]; head: string },
 ): Promise<BuildSubject> {
-  const { clone, settings } = queueContext;
-  const baseSha =
-    vouches === 0 ? await baseOfTip(queueContext, head) : (commits.at(-vouches - 1) ?? targetSha);
-  return {
-    settings,
-    headSha: head,
-    baseSha,
-    tree: await clone.treeOf(head),
-    baseTree: await clone.treeOf(baseSha),
-  };
+  const { clone } = queueContext;
+  const isBare = vouches === 0 && tryN === null;
+  const baseSha = isBare ? await baseOfTip(queueContext, head) : (commits.at(-vouches - 1) ?? targetSha);
+  return { headSha: head, baseSha, tree: await clone.treeOf(head), baseTree: await clone.treeOf(baseSha) };
 }
 
-/** A command gets no secrets for such a build. */
+/** A command gets no secrets in such a build. */
 export async function hasForksCode(
   { db, queue, config }: QueueContext,
   { batches, tryN }: BuildRow,
@@ -47,26 +44,23 @@ export async function hasForksCode(
   return holders.some(isFromFork);
 }
 
-/** Describes a build for its runner. */
-export function jobOf(queueContext: QueueContext, build: BuildRow, subject: BuildSubject): RunJob {
+/** Describes a build for the runners of its jobs. */
+export function readyBuildOf(queueContext: QueueContext, build: MadeBuild): ReadyBuild {
   const { db, queue } = queueContext;
-  const { n, targetSha, covers, createdAt } = build;
-  const { headSha, baseSha, tree } = subject;
+  const { n, targetSha, headSha, baseSha, tree } = build;
   return {
-    n,
-    name: String(n),
+    buildName: String(n),
     headSha,
     baseSha,
     targetSha,
-    scopes: covers,
-    createdAt,
     announcedByBranch: true,
     hasForksCode: () => hasForksCode(queueContext, build),
     // CI may have seen the commit on the target, in another build, or on its author's branch.
     mayHaveOtherChecks: async () =>
       headSha === targetSha ||
-      (await listBuildsOfTree(db, queue, tree)).some((other) => other.n !== n && other.headSha === headSha) ||
+      (await listBuildsOfTree(db, queue, String(tree))).some(
+        (other) => other.n !== n && other.headSha === headSha,
+      ) ||
       (await findChangesBySha(db, queue, [headSha])).length > 0,
-    updateIfQueued: (locked, changes) => updateQueuedBuild(locked, build, { ...subject, ...changes }),
   };
 }

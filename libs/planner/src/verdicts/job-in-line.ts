@@ -1,15 +1,15 @@
 import { append, byId, sameBatches, touches, touching } from '../lists';
 import { EVERY_SCOPE, type Scopes } from '../scopes';
-import type { Batch, Build, Move, Snapshot } from '../snapshot';
+import type { Batch, Job, Move, Snapshot } from '../snapshot';
 
 /** Returns the moves of the target that altered a scope. */
 type MovesIn = (scope: string) => readonly Move[];
 
 /**
- * A build compared with the present tip of the target. Since the build started, some of its batches may have
- * landed, and the target may have made moves that the build does not contain.
+ * A job compared with the present tip of the target. Since the job started, some of its batches may have
+ * landed, and the target may have made moves that the job does not contain.
  */
-export class BuildInLine {
+export class JobInLine {
   /** The last of its batches that is still in flight. */
   readonly last: Batch | undefined;
   // These three fields cache results, since one plan asks the same questions many times.
@@ -18,8 +18,8 @@ export class BuildInLine {
   private missedNothing: boolean | undefined;
 
   constructor(
-    /** The build as the snapshot gives it. */
-    readonly record: Build,
+    /** The job as the snapshot gives it. */
+    readonly record: Job,
     /** Its batches that are still in flight, in line order. */
     readonly inFlight: readonly Batch[],
     readonly covers: Scopes,
@@ -28,8 +28,9 @@ export class BuildInLine {
     this.last = inFlight.at(-1);
   }
 
-  get status(): Build['status'] {
-    return this.record.status;
+  /** A job that waits for a slot will tell as much as one that runs, so it counts as running. */
+  get status(): Job['status'] {
+    return this.record.status === 'waiting' ? 'running' : this.record.status;
   }
 
   /** Whether it failed or ran into a conflict. Otherwise it has passed or is still running. */
@@ -41,7 +42,7 @@ export class BuildInLine {
     return this.record.standing === 'accused';
   }
 
-  /** Whether it is a build of the target alone, with no batch on top. */
+  /** Whether it is a job of the target alone, with no batch on top. */
   get isTargetCheck(): boolean {
     return this.record.batches.length === 0;
   }
@@ -59,7 +60,7 @@ export class BuildInLine {
     if (this.scopesTouchedByAll.includes(scope)) return this.inFlight;
     if (!touches(this.covers, scope)) return undefined;
     if (this.contentByScope?.has(scope)) return this.contentByScope.get(scope);
-    // Most builds cover one scope that all their batches touch, and that case needs no list of its own.
+    // Most jobs cover one scope that all their batches touch, and that case needs no list of its own.
     if (this.upToDate && this.inFlight.every((batch) => touches(batch.scopes, scope))) {
       this.scopesTouchedByAll.push(scope);
       return this.inFlight;
@@ -115,30 +116,30 @@ export class BuildInLine {
     return this.movesIn(scope).some((move) => this.missed(move));
   }
 
-  /** A build lacks a move that came after it started, unless the move landed one of its own batches. */
+  /** A job lacks a move that came after it started, unless the move landed one of its own batches. */
   private missed({ version, batch }: Move): boolean {
     return version > this.record.baseVersion && (batch === undefined || !this.record.batches.includes(batch));
   }
 }
 
 /**
- * Returns a view of each build whose result can still be used. That leaves out builds that are stopping, and
- * builds that contain a batch that left the queue without landing.
+ * Returns a view of each job whose result can still be used. That leaves out jobs that are stopping, and
+ * jobs that contain a batch that left the queue without landing.
  */
-export function viewBuilds({ batches, builds, target }: Snapshot): BuildInLine[] {
+export function viewJobs({ batches, jobs, target }: Snapshot): JobInLine[] {
   const batchesById = new Map<number, Batch>();
-  const lastBuiltId = builds.reduce((last, build) => Math.max(last, ...build.batches), 0);
+  const lastBuiltId = jobs.reduce((last, job) => Math.max(last, ...job.batches), 0);
   for (const batch of batches) if (batch.id <= lastBuiltId) batchesById.set(batch.id, batch);
   const landed = new Set(target.moves.map((move) => move.batch));
   const movesIn = indexMoves(target.moves);
 
-  const views: BuildInLine[] = [];
-  for (const build of builds) {
-    if (build.status === 'stopping' || build.outOfOrder) continue;
-    let { batches: ids, covers } = build;
-    if (build.status === 'conflict') {
+  const views: JobInLine[] = [];
+  for (const job of jobs) {
+    if (job.status === 'stopping' || job.outOfOrder) continue;
+    let { batches: ids, covers } = job;
+    if (job.status === 'conflict') {
       // A conflict tells us only about the batch that would not apply and the batches before it.
-      const conflictingId = build.conflictBatch ?? ids.at(-1);
+      const conflictingId = job.conflictBatch ?? ids.at(-1);
       const conflicting = conflictingId === undefined ? undefined : batchesById.get(conflictingId);
       if (!conflicting) continue;
       ids = ids.slice(0, ids.indexOf(conflicting.id) + 1);
@@ -151,7 +152,7 @@ export function viewBuilds({ batches, builds, target }: Snapshot): BuildInLine[]
       if (batch) inFlight.push(batch);
       else if (!landed.has(id)) hasDroppedBatch = true;
     }
-    if (!hasDroppedBatch) views.push(new BuildInLine(build, inFlight.sort(byId), covers, movesIn));
+    if (!hasDroppedBatch) views.push(new JobInLine(job, inFlight.sort(byId), covers, movesIn));
   }
   return views;
 }
