@@ -7,6 +7,8 @@ export interface TargetCommit {
   sha: string;
   tree: string;
   subject: string;
+  /** Each scope that it changes, with the ID of that folder, as in `left:4b825dc`. */
+  changed: string[];
 }
 
 /** All that the checker knows: git, the API's answers, CI's own record and what the harness did. */
@@ -31,13 +33,15 @@ export interface Evidence {
 
 /** Returns the target's commits, oldest first, without the first commit. */
 export async function readTarget(repo: TestRepo): Promise<TargetCommit[]> {
-  const log = await repo.onRemote('log', '--reverse', '--format=%H %T %s', repo.target);
+  const format = ['--format=%x00%H %T %s', '--raw', '-t', '--no-abbrev'];
+  const log = await repo.onRemote('log', '--reverse', ...format, repo.target);
   return log
-    .split('\n')
-    .slice(1)
-    .map((line) => {
-      const [sha = '', tree = '', subject = ''] = line.split(' ');
-      return { sha, tree, subject };
+    .split('\0')
+    .slice(2)
+    .map((entry) => {
+      const [sha = '', tree = '', subject = ''] = entry.split(/\s/);
+      const folders = [...entry.matchAll(/^:\d+ 040000 \w+ (\w+) \w\t(\w+)$/gm)];
+      return { sha, tree, subject, changed: folders.map(([, id, scope]) => `${scope}:${id}`) };
     });
 }
 
@@ -45,14 +49,21 @@ type Check = (evidence: Evidence) => Generator<string>;
 
 const nameOf = ({ changes }: RequestView): string => String(changes[0]?.ref);
 
-const onlyTestedContentLands: Check = function* ({ target, direct, runs, failingCommits }) {
+const onlyTestedContentLands: Check = function* ({ target, direct, runs, requests, failingCommits }) {
   for (const sha of failingCommits) yield `${sha} is on the target, and fails in a fresh clone`;
-  for (const { tree, dirty } of runs)
-    if (dirty) yield `a build of ${tree} saw what an earlier build had left`;
-  const passed = new Set(runs.filter((run) => run.passed).map(({ tree }) => tree));
-  for (const { sha, tree, subject } of target) {
-    if (!direct.includes(sha) && !passed.has(tree))
-      yield `${subject} landed as ${sha}, which CI never passed`;
+  for (const { content, dirty } of runs)
+    if (dirty) yield `a job on ${content} saw what an earlier job had left`;
+  const passed = new Set(runs.filter((run) => run.passed).map(({ content }) => content));
+  for (const { sha, tree, subject, changed } of target.filter(({ sha }) => !direct.includes(sha))) {
+    for (const content of [tree, ...changed].filter((each) => !passed.has(each)))
+      yield `${subject} landed as ${sha}, and no job passed on ${content}`;
+
+    // A request that is found on the target after a restore has no receipt.
+    const { receipt } = requests.find(({ landedSha }) => landedSha === sha) ?? {};
+    const named = receipt?.jobs.map(({ scope }) => scope);
+    for (const scope of [null, ...changed.map((each) => each.split(':')[0])])
+      if (named && !named.some((each) => each === scope))
+        yield `the receipt of ${subject} names no job for ${scope ?? 'the tree'}`;
   }
 };
 
@@ -106,10 +117,17 @@ const noBystanderIsBlamed: Check = function* (evidence) {
 };
 
 const budgetHolds: Check = function* ({ runs, builds, budget }) {
-  for (const { atOnce } of runs) if (atOnce > budget) yield `CI saw ${atOnce} builds at once`;
-  for (const { id, createdAt } of builds) {
-    const held = builds.filter((other) => other.id <= id && (other.endedAt ?? '9') > createdAt).length;
-    if (held > budget) yield `build ${id} took slot number ${held}`;
+  for (const { atOnce } of runs) if (atOnce > budget) yield `CI saw ${atOnce} jobs at once`;
+  const spans = builds
+    .flatMap(({ jobs }) => jobs)
+    .flatMap(({ id, reusedFrom, startedAt, endedAt }) =>
+      reusedFrom || !startedAt ? [] : { id, startedAt, endedAt },
+    );
+  for (const { id, startedAt } of spans) {
+    const held = spans.filter(
+      (other) => other.startedAt <= startedAt && (other.endedAt ?? '9') > startedAt,
+    ).length;
+    if (held > budget) yield `job ${id} took slot number ${held}`;
   }
 };
 
@@ -125,7 +143,7 @@ const verdictsAreTrue: Check = function* ({ stovepipe: { verdicts, green, runs }
     const history = target.slice(0, 1 + target.findIndex((commit) => commit.sha === sha));
     const pushes = history.filter((commit) => direct.includes(commit.sha));
     const passed =
-      history.length === 0 || runs.some((run) => run.passed && run.tree === history.at(-1)?.tree);
+      history.length === 0 || runs.some((run) => run.passed && run.content === history.at(-1)?.tree);
     if (verdict === 'green' ? !passed : pushes.length % 2 === 0) yield `${sha} was called ${verdict}`;
     if (culprit && direct.indexOf(culprit.sha) % 2 !== 0) yield `${culprit.sha} was blamed for ${sha}`;
   }

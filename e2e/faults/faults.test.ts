@@ -15,6 +15,8 @@ test('the six promises hold through one fault of each kind', () => {
 
 test.each([
   [1, () => ({ runs: [] })],
+  [1, () => ({ runs: evidence.runs.filter(({ content }) => !content.startsWith('left:')) })],
+  [1, () => ({ runs: evidence.runs.filter(({ content }) => content.includes(':')) })],
   [1, () => ({ failingCommits: [evidence.target[0].sha] })],
   [2, () => ({ requests: evidence.requests.slice(1) })],
   [3, () => ({ target: [...evidence.target, ...evidence.target] })],

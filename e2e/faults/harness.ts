@@ -9,7 +9,7 @@ import pLimit from 'p-limit';
 import { storedText, WORKERS, World } from '../support';
 import { breachesIn, type Evidence, readTarget } from './check';
 import { inject, SLOW_BAD, type Stage } from './inject';
-import type { Script } from './script';
+import { SCOPES, type Script } from './script';
 import { Traffic } from './traffic';
 import { rebuildTarget, SECRET, SETUP, Witness } from './witness';
 
@@ -32,9 +32,12 @@ async function startReplicas(world: World, witness: Witness, suite: Witness): Pr
     GIVEN: `${SECRET}-given`,
   });
   const env = { QUEUE_SECRET: { fromEnv: 'GIVEN' }, ...(hasWholeSandbox() && { USERS_HOME: HOME }) };
+  const { command } = witness;
+  const jobs = { lint: { command }, test: { command, each: 'scope' } };
   world.options.queue = {
     buildBudget: BUDGET,
-    build: { command: witness.command, timeout: '8s', setup: SETUP, env },
+    scopes: { paths: Object.fromEntries(SCOPES.map((scope) => [scope, [`${scope}/**`]])) },
+    build: { jobs, timeout: '8s', setup: SETUP, env },
     pollInterval: '2s',
     remoteTimeout: '2s',
     verify: { command: suite.command, promote: PROMOTE, pollInterval: '2s', setup: SETUP, env },

@@ -24,8 +24,10 @@ async function main(): Promise<void> {
   console.log(`Faults: ${tally(script.faults.map(({ kind }) => kind))}`);
   console.log(`Requests: ${tally(evidence.requests.map(({ reason }) => String(reason?.kind)))}`);
   console.log(`Builds: ${tally(evidence.builds.map(({ status }) => status))}`);
+  const jobs = evidence.builds.flatMap((build) => build.jobs);
+  console.log(`Jobs: ${tally(jobs.map(({ status, reusedFrom }) => (reusedFrom ? 'reused' : status)))}`);
   console.log(
-    `Most builds that CI saw at once: ${Math.max(...evidence.runs.map(({ atOnce }) => atOnce))} of ${evidence.budget}`,
+    `Most jobs that CI saw at once: ${Math.max(...evidence.runs.map(({ atOnce }) => atOnce))} of ${evidence.budget}`,
   );
   console.log(`Verdicts: ${tally(evidence.stovepipe.verdicts.map(({ verdict }) => verdict))}`);
   console.log([`Breaches of a promise: ${breaches.length}`, ...breaches].join('\n'));

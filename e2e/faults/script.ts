@@ -45,6 +45,9 @@ export interface Script {
   faults: Fault[];
 }
 
+/** Each is a folder, and has a job of its own. */
+export const SCOPES = ['left', 'right'];
+
 const GROUP_SIZE = 25;
 const NATURES: Nature[] = [
   ...Array<Nature>(15).fill('good'),
@@ -62,7 +65,16 @@ function changeOf(nature: Nature, n: number): Change {
     clashes: `clash/${group}-${n}`,
     conflicts: `conflict/${group}`,
   };
-  return { name, nature, group, files: { [trouble[nature] ?? `own/${name}`]: name } };
+  // Changes that are at odds share a scope, and every fifth of the others affects both.
+  const isAtOdds = nature === 'clashes' || nature === 'conflicts';
+  const scopes = SCOPES.filter((_, at) => (isAtOdds ? group % 2 === at : n % 2 === at || n % 5 === 0));
+  const path = trouble[nature] ?? `own/${name}`;
+  return {
+    name,
+    nature,
+    group,
+    files: Object.fromEntries(scopes.map((scope) => [`${scope}/${path}`, name])),
+  };
 }
 
 /** The same seed gives the same changes and faults. Every kind of fault comes once before any comes again. */
