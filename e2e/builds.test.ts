@@ -22,6 +22,7 @@ test(
         `LANDQ_BASE_SHA=${base}`,
         'LANDQ_BUILD=2',
         `LANDQ_HEAD_SHA=${landedSha}`,
+        'LANDQ_JOB=build',
         expect.stringMatching(/^LANDQ_QUARANTINED_TESTS=/),
         'LANDQ_QUEUE=main',
         'LANDQ_SCOPES=*',

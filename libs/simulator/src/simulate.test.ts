@@ -52,7 +52,7 @@ test('a policy sees no hidden field, and one that lands unbuilt changes is count
   };
   Array.from(simulation.play({ arrive, decide: () => undefined }));
   expect(simulation.measure()).toMatchObject({ landed: 3, red: 2 });
-  expect([...seen].sort()).toEqual(['atSec', 'estimateSec', 'id', 'number', 'priority', 'scopes']);
+  expect([...seen].sort()).toEqual(['atSec', 'estimateSec', 'id', 'listed', 'number', 'priority', 'scopes']);
 });
 
 test('a seed fixes the trace', () => {
