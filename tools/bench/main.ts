@@ -10,7 +10,7 @@ import { benchBurst, benchCrowd, benchLargeRepository, benchOneChange } from './
 import { benchFlakes, benchJobs, benchPlanner, benchReplans } from './planner';
 import { benchProfile } from './profile';
 import { benchRecovery } from './recovery';
-import { benchReplay } from './replay';
+import { benchReplay, benchReplayJobs } from './replay';
 import { benchSetup } from './setup';
 import { benchStart } from './start';
 import { benchWritten } from './written';
@@ -21,6 +21,7 @@ const BENCHMARKS: Record<string, () => unknown> = {
   flakes: benchFlakes,
   replans: benchReplans,
   replay: benchReplay,
+  'replay-jobs': benchReplayJobs,
   one: benchOneChange,
   burst: benchBurst,
   messages: benchMessages,

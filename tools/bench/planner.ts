@@ -123,8 +123,12 @@ export function benchJobs(): void {
 
 export function benchFlakes(): void {
   const rows: Record<string, object> = {};
-  for (const jobs of [1, 8]) {
-    const limits = { ...WORKLOADS.team, budget: WORKLOADS.team.budget * jobs };
+  for (const { jobs, budget } of [
+    { jobs: 1, budget: 8 },
+    { jobs: 8, budget: 8 },
+    { jobs: 8, budget: 64 },
+  ]) {
+    const limits = { ...WORKLOADS.team, budget };
     const pairs = [1, 2, 3, 4, 5].map((seed): [Result, Result] => {
       const whole = generate(WORKLOADS.team, seed);
       const trace = jobs > 1 ? splitIntoJobs(whole, jobs) : whole;

@@ -28,7 +28,7 @@ export const startPlannedBuild = defineEffect(buildPlanned, async ({ queue, buil
   const jobs = await jobsToStart(owner, build, job);
   const made = jobs.length > 0 ? await makeBuild(queueContext, build, jobs) : undefined;
   if (made)
-    await startJobs(owner, readyBuildOf(queueContext, made), jobs, context, (ready) =>
+    await startJobs(owner, readyBuildOf(queueContext, made, jobs), jobs, context, (ready) =>
       review(queueContext, made, ready),
     );
 });

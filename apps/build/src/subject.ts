@@ -1,4 +1,4 @@
-import { isFromFork } from '@landq/queue';
+import { isBare, isFromFork } from '@landq/queue';
 import type { ReadyBuild } from '@landq/runs';
 import {
   type BuildRow,
@@ -7,6 +7,7 @@ import {
   findLastLandedMove,
   findRequests,
   getTry,
+  type JobRow,
   listBuildsOfTree,
 } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
@@ -29,8 +30,10 @@ export async function subjectOf(
   { commits = [], head }: { commits?: string[]; head: string },
 ): Promise<BuildSubject> {
   const { clone } = queueContext;
-  const isBare = vouches === 0 && tryN === null;
-  const baseSha = isBare ? await baseOfTip(queueContext, head) : (commits.at(-vouches - 1) ?? targetSha);
+  const baseSha =
+    vouches === 0 && tryN === null
+      ? await baseOfTip(queueContext, head)
+      : (commits.at(-vouches - 1) ?? targetSha);
   return { headSha: head, baseSha, tree: await clone.treeOf(head), baseTree: await clone.treeOf(baseSha) };
 }
 
@@ -45,7 +48,7 @@ export async function hasForksCode(
 }
 
 /** Describes a build for the runners of its jobs. */
-export function readyBuildOf(queueContext: QueueContext, build: MadeBuild): ReadyBuild {
+export function readyBuildOf(queueContext: QueueContext, build: MadeBuild, jobs: JobRow[]): ReadyBuild {
   const { db, queue } = queueContext;
   const { n, targetSha, headSha, baseSha, tree } = build;
   return {
@@ -54,6 +57,7 @@ export function readyBuildOf(queueContext: QueueContext, build: MadeBuild): Read
     baseSha,
     targetSha,
     announcedByBranch: true,
+    confirmsFailure: jobs.some((job) => isBare(job) || job.standing === 'second-try'),
     hasForksCode: () => hasForksCode(queueContext, build),
     // CI may have seen the commit on the target, in another build, or on its author's branch.
     mayHaveOtherChecks: async () =>

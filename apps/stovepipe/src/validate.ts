@@ -61,6 +61,7 @@ const readyBuildOf = (queueContext: VerifiedContext, run: ValidationRow): ReadyB
   baseSha: run.baseSha,
   targetSha: run.targetSha,
   announcedByBranch: false,
+  confirmsFailure: run.purpose !== 'head',
   hasForksCode: async () => false,
   mayHaveOtherChecks: () => wasSeenByCi(queueContext, run),
 });

@@ -7,6 +7,47 @@ const CHECKS = { build: { checks: [CHECK] } };
 
 /** Ways in which other merge queues have failed with outside CI. */
 export function checks(play: Play): void {
+  const jobs = {
+    lint: { command: 'true' },
+    linux: { checks: [CHECK] },
+    mac: { checks: ['mac'], retries: 1 },
+  };
+  test(
+    "a job may be the forge's checks: those of a build share a branch, and only the one that fails is repeated",
+    play({ queue: { build: { jobs } } }, async (scene) => {
+      const { world, stage } = scene;
+      const running = (id: number, ...names: string[]) =>
+        waitFor(`${names} to run in build ${id}`, async () => {
+          const build = await world.api.build(id);
+          return (
+            names.every((name) => build.jobs.some((job) => job.name === name && job.status === 'running')) &&
+            build
+          );
+        });
+      const id = await scene.land(await scene.open('a'));
+      const first = await running(1, 'linux', 'mac');
+      expect(await world.repo.onRemote('for-each-ref', '--format=%(refname)', 'refs/heads/landq')).toBe(
+        first.ref,
+      );
+
+      await stage.check(String(first.headSha), 'mac', 'failed');
+      const second = await running(2, 'linux', 'mac');
+      expect(second.headSha).not.toBe(first.headSha);
+      await stage.check(String(first.headSha), CHECK, 'passed');
+      await stage.check(String(second.headSha), 'mac', 'passed');
+      const { receipt } = await world.ended(id);
+      expect(receipt?.jobs.map(({ name, build }) => `${name} ${build}`)).toEqual([
+        'lint 1',
+        'linux 1',
+        'mac 2',
+      ]);
+      await waitFor(
+        'the branches to go',
+        async () => !(await world.repo.onRemote('for-each-ref', 'refs/heads/landq')),
+      );
+    }),
+  );
+
   test(
     'a skipped check passes only by a setting, and [skip ci] does not keep CI from the candidate',
     play(

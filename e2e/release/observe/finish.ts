@@ -118,6 +118,15 @@ async function outcomesIn(site: Site, api: QueueClient, before: InFlight): Promi
   return facts;
 }
 
+/** Whether a red head is validated before or after its culprit is named is a matter of timing, so the culprit is filled in. */
+async function withCulprits<Body>(site: Site, bodies: Body[]): Promise<Body[]> {
+  for (const { type, queue, data } of bodies as { type: string; queue: string; data: VerdictView }[]) {
+    const verdicts = type === 'red' ? await listOf<VerdictView>(site.api(queue), '/verdicts') : [];
+    for (const { sha, culprit } of verdicts) if (sha === data.sha) data.culprit ??= culprit;
+  }
+  return bodies;
+}
+
 export interface Finished {
   outcomes: Facts;
   /** The shapes of the events and the webhooks that were written meanwhile. */
@@ -155,5 +164,9 @@ export async function finish(site: Site, inFlight: Map<string, InFlight>): Promi
   rpc.close();
 
   const written = [...site.receiver.taken].flatMap(([id, body]) => (id in outcomes ? [] : body));
-  return { outcomes, events: shapesByType(events), webhooks: shapesByType(written) };
+  return {
+    outcomes,
+    events: shapesByType(events),
+    webhooks: shapesByType(await withCulprits(site, written)),
+  };
 }

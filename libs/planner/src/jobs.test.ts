@@ -29,10 +29,21 @@ test('the first failure restarts only the jobs that held the failed change, and 
   queue.submit({ scopes: ['a', 'c'], breaks: 'c' });
   queue.submit({ scopes: ['a', 'b'] });
   end(queue, 'test:c[1]');
-  expect(running(queue)).toEqual(['test:b[2]', 'test:c[]', 'test:a[2]']);
+  expect(running(queue)).toEqual(['test:a[1]', 'test:b[2]', 'test:c[]', 'test:a[2]']);
   queue.drain();
   expect([queue.landed, queue.rejected]).toEqual([[2], [1]]);
   expect(queue.started.map(nameOf).slice(4)).toEqual(['test:c[]', 'test:a[2]', 'test:c[1]']);
+});
+
+test('a flake costs only the job that flaked', () => {
+  const queue = queueWith(8, [each]);
+  queue.submit({ scopes: ['a', 'b'] });
+  end(queue, 'test:a[1]', 'failed');
+  queue.drain();
+  expect([queue.landed, queue.started.map(nameOf)]).toEqual([
+    [1],
+    ['test:a[1]', 'test:b[1]', 'test:a[]', 'test:a[1]'],
+  ]);
 });
 
 test('a direct push restarts the jobs that read it', () => {
@@ -82,7 +93,7 @@ describe('with learned lengths', () => {
     const queue = queueKnowing(1, [
       ['a', 10],
       ['b', 300],
-      ...Array(5).fill(['a', 10, false]),
+      ...Array(10).fill(['a', 10, false]),
       ...Array(40).fill(['b', 300]),
     ]);
     queue.submit({ scopes: ['a', 'b'] });

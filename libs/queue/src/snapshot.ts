@@ -55,7 +55,8 @@ function plannedJob(row: JobRow, untrusted: Set<number>, now: number): Job {
     baseVersion: row.targetVersion,
     status: PLANNER_STATUS[row.status],
     standing: row.standing,
-    startedSec: (row.startedAt ?? (isOpen(row) ? now : row.createdAt)) / 1000,
+    // One of several jobs may have waited for its slot, so its age says nothing about its progress.
+    startedSec: (row.startedAt ?? (isOpen(row) && row.name !== null ? now : row.createdAt)) / 1000,
     endedSec: (row.endedAt ?? Infinity) / 1000,
     saysNothingOfCi: didNotRun || row.batches.some((n) => untrusted.has(n)),
   };

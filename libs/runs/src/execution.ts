@@ -22,6 +22,8 @@ export async function checkOut(owner: JobOwner, job: ReadyJob): Promise<Workspac
     target: job.targetSha,
     branch: await owner.targetBranch(),
     others: job.baseSha ? [job.baseSha] : [],
+    // A few tools fail on an overlay, and nobody may be blamed for that.
+    isWhole: job.confirmsFailure,
     access: accessFor(queueContext.workspaces, ci, { isTrusted: !(await job.hasForksCode()) }),
   });
 }

@@ -71,6 +71,8 @@ export interface ReadyBuild {
   targetSha: string;
   /** Outside CI expects a branch for this build, rather than looking for it in the API. */
   announcedByBranch: boolean;
+  /** It is run to learn whose fault a failure is. */
+  confirmsFailure: boolean;
   /** Whether `headSha` holds a fork's code that has not landed. */
   hasForksCode(): Promise<boolean>;
   /** Whether the forge may hold checks on `headSha` that must not count for this build. */

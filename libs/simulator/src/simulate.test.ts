@@ -24,6 +24,27 @@ test.each([
   expect(red).toBe(0);
 });
 
+test('on jobs, lanes is within 5% of its reference', () => {
+  const { p50Sec, p95Sec, ciSec } = simulate(traceOf('jobs'), { budget: 16, maxChangesPerBuild: 1 }, 'lanes');
+  for (const ratio of [p50Sec / 170, p95Sec / 444, ciSec / 933_000])
+    expect(Math.abs(ratio - 1)).toBeLessThan(0.05);
+});
+
+test.each([1, 4])(
+  'with jobs and %i changes to a build, every policy rejects exactly the broken changes',
+  (maxChangesPerBuild) => {
+    const trace = traceOf('jobs').slice(0, 80);
+    const broken = trace.filter(({ breaks }) => breaks).length;
+    for (const policy of POLICIES)
+      expect(simulate(trace, { budget: 6, maxChangesPerBuild }, policy)).toMatchObject({
+        policy,
+        landed: 80 - broken,
+        rejected: broken,
+        red: 0,
+      });
+  },
+);
+
 test.each(Object.keys(WORKLOADS))(
   'on a short %s trace every policy ends every change, and none red',
   (name) => {

@@ -11,6 +11,9 @@ test.each([
   [line({ id: 'b', buildSec: undefined }), 'buildSec'],
   [line({ id: 'b', estimateSec: '1,200' }), 'estimateSec'],
   [line({ id: 'b', failAt: 50 }), 'failAt'],
+  [line({ id: 'b', jobSec: { web: 1 } }), 'give jobSec on every line or on none'],
+  [line({ id: 'b', jobSec: { api: 1 } }), 'jobSec: "api" is not one of'],
+  [line({ id: 'b', jobSec: {} }), 'jobSec: it has no job for "web"'],
   [line({ id: 'b', scopes: 'web' }), 'scopes'],
   [line({ id: 'b', break: 'web' }), 'unknown field "break"; did you mean "breaks"?'],
   [line({ id: 'b', breaks: 'api' }), 'breaks: "api" is not one of'],
@@ -32,5 +35,14 @@ test('a byte order mark, CRLF, blank lines, quoted numbers, nulls and extra fiel
 test('a change with no scopes affects them all, and a written trace reads back the same', () => {
   const trace = parseTrace(line({ scopes: [], priority: 2, breaks: 'web' }), 'one');
   expect(trace).toEqual([{ ...good, scopes: ['*'], priority: 2, breaks: 'web' }]);
+  expect(parseTrace(formatTrace(trace), 'again')).toEqual(trace);
+});
+
+test('a trace with jobs reads back the same', () => {
+  const trace = parseTrace(
+    line({ scopes: ['*'], buildSec: undefined, jobSec: { web: '20', api: 5 } }),
+    'jobs',
+  );
+  expect(trace).toMatchObject([{ jobSec: { web: 20, api: 5 }, buildSec: 25 }]);
   expect(parseTrace(formatTrace(trace), 'again')).toEqual(trace);
 });

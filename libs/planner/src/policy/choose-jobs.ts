@@ -131,6 +131,10 @@ function chanceOfUse(job: JobInLine, { state, odds, landing }: Forecast): number
   const { last } = job;
   const headIsInFlight = last !== undefined && last.id === job.record.batches.at(-1);
   if (!headIsInFlight || landing.has(last) || !job.upToDate) return 0;
+  // An accused batch may pass its second try, and then needs its other jobs.
+  const cause =
+    job.inFlight.length === 1 && state.snapshot.rules ? state.blame.setAside.get(last.id) : undefined;
+  if (cause?.until === 'control' || cause?.until === 'second-try') return TUNING.acquittalChance;
   if (containsSetAside(job, state.blame)) return 0;
   const dependencies = state.graph.dependenciesOf(last);
   return dependencies ? odds.chanceOfPath(touchingAny(dependencies, job.covers), job.inFlight) : 0;

@@ -73,7 +73,7 @@ export function inSlotOrder(claims: readonly Claim[], { state }: Forecast): Clai
     return {
       claim,
       rank: rankOf(path.head) + TUNING.workWeight * leftSec,
-      goesFirst: Number(savedSec > layout.estimateSec(covers, path.head)),
+      goesFirst: Number(savedSec > TUNING.failFirstFactor * layout.estimateSec(covers, path.head)),
       sec: layout.chainSec(covers, path.head),
     };
   });

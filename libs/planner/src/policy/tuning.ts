@@ -12,6 +12,8 @@ export const TUNING = {
   reservedShare: 0.1,
   /** Tries hold at most this share of the slots, since outside CI may be slow to give one back. */
   triesShare: 0.5,
+  /** The chance that an accused batch passes its second try. */
+  acquittalChance: 0.1,
   /** The chance that a batch passes alone but fails together with others. */
   clashRisk: 0.01,
 
@@ -29,6 +31,8 @@ export const TUNING = {
   overtakePriceOfJobs: 0.1,
   /** Each second of jobs that a change still has to start counts as its having come this much later. */
   workWeight: 0.25,
+  /** A job starts before longer ones if its failure is expected to spare this many times its own length. */
+  failFirstFactor: 4,
   /** A gain of fewer seconds than this is ignored, because the estimates are not that accurate. */
   minGainSec: 30,
   /** The same for jobs, which are short, and behind a build of every scope, which is surely longer than one of some. */

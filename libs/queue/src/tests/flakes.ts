@@ -75,9 +75,13 @@ export async function learnFromLandedTests(
     queue,
     landing.jobs.map(({ id }) => id),
   );
-  for (const job of passed) {
-    // Most jobs have no reports, and one that did not run has those of the job that it reuses.
-    if (job.reusedFrom === null && !(await findTestsOfJob(tx, job))) continue;
+  const reported = await findJobTests(
+    tx,
+    queue,
+    passed.map(({ n }) => n),
+  );
+  // A job that did not run has the reports of the one that it reuses.
+  for (const job of passed.filter(({ n, reusedFrom }) => reported.has(n) || reusedFrom !== null)) {
     const sameTree = (await runsOnSameTree(tx, job)).filter(({ n }) => n <= job.n);
     const found = await findJobTests(
       tx,

@@ -243,7 +243,8 @@ export const listJobsRunBetween = (
       .where('endedAt', '>=', from)
       .where('endedAt', '<', to)
       .where('kind', '=', 'build')
-      .where('startedAt', 'is not', null),
+      .where('startedAt', 'is not', null)
+      .orderBy('n'),
   );
 
 /** The jobs whose branch may still be on the remote. */
