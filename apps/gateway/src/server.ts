@@ -10,6 +10,7 @@ import { describeApi } from './openapi';
 import { type Api, provideQueueContext } from './route';
 import { activityRoutes } from './routes/activity';
 import { agentRoutes } from './routes/agents';
+import { artifactRoutes } from './routes/artifacts';
 import { buildRoutes } from './routes/builds';
 import { configRoutes } from './routes/config';
 import { dashboardRoutes } from './routes/dashboard';
@@ -36,6 +37,7 @@ const ROUTES = [
   activityRoutes,
   configRoutes,
   buildRoutes,
+  artifactRoutes,
   tryRoutes,
   testRoutes,
   messageRoutes,

@@ -2,6 +2,7 @@ export * from './access';
 export * from './agents';
 export * from './http';
 export * from './insights';
+export * from './jobs';
 export * from './mine';
 export * from './queue';
 export * from './rpc';

@@ -1,9 +1,11 @@
 import type {
   ActionView,
+  ArtifactView,
   BuildReport,
   BuildView,
   DeadLetterView,
   FreezeView,
+  JobView,
   LogView,
   MessageView,
   NewFreeze,
@@ -15,12 +17,14 @@ import type {
   ReloadView,
   ReplayView,
   RequestView,
+  SlotView,
   StatsPeriod,
   StatsView,
   StatsWindow,
   Submission,
   TestView,
   TryView,
+  ValidationView,
 } from '@landq/contracts';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { ApiError, call, type CallOptions, type Connection, type Query, send } from './http';
@@ -106,10 +110,22 @@ export class QueueClient {
   builds = (query?: Query): Promise<Page<BuildView>> => this.call('/builds', { query });
   buildsFor = (id: number | string): Promise<BuildView[]> =>
     allOf((query) => this.builds({ ...query, request: numberOf(id) }));
-  log = (build: number, offset = 0): Promise<LogView> =>
-    this.call(`/builds/${build}/log`, { query: { offset } });
+  log = (build: number, offset = 0): Promise<LogView> => this.logOf(`/builds/${build}`, offset);
   report = (build: number, report: BuildReport): Promise<BuildView> =>
     this.post(`/builds/${build}/result`, report);
+
+  validation = (id: number): Promise<ValidationView> => this.call(`/validations/${id}`);
+
+  slots = async (): Promise<SlotView[]> => (await this.call<Page<SlotView>>('/slots')).items;
+  job = (id: number): Promise<JobView> => this.call(`/jobs/${id}`);
+  /** `owner` is a path such as `/jobs/7` or `/validations/2`. */
+  logOf = (owner: string, offset = 0): Promise<LogView> => this.call(`${owner}/log`, { query: { offset } });
+  artifacts = async (job: number): Promise<ArtifactView[]> =>
+    (await this.call<Page<ArtifactView>>(`/jobs/${job}/artifacts`)).items;
+  artifact = (job: number, path: string, signal?: AbortSignal): Promise<Response> => {
+    const encoded = path.split('/').map(encodeURIComponent).join('/');
+    return send(this.connection, `${this.path}/jobs/${job}/artifacts/${encoded}`, { signal });
+  };
 
   tests = (query?: Query): Promise<Page<TestView>> => this.call('/tests', { query });
   quarantine = (quarantine: NewQuarantine): Promise<TestView> => this.post('/quarantines', quarantine);

@@ -83,7 +83,6 @@ export type JobStatus = z.infer<typeof JobStatus>;
 /** The statuses in which a job counts against its budget, and in which a build has not ended. */
 export const SLOT_STATUSES = ['queued', 'running', 'stopping'] as const;
 export const holdsSlot = (status: string): boolean => SLOT_STATUSES.some((held) => held === status);
-export const isFailure = (status: string): boolean => status === 'failed' || status === 'timed-out';
 
 /** Why a landing did not reach the target. */
 export const LandingFailure = z.discriminatedUnion('kind', [

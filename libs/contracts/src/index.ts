@@ -13,6 +13,7 @@ export * from './jobs';
 export * from './limits';
 export * from './logins-file';
 export * from './pauses';
+export * from './plain';
 export * from './reload';
 export * from './stats';
 export * from './stovepipe';

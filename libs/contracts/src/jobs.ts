@@ -1,21 +1,12 @@
 import { z } from 'zod';
 import { JobStatus } from './entities';
 
-/** What the one job of a `command`, `checks` or `external` is called. */
-export const ONLY_JOB = 'build';
-
 export const JobName = z.object({
   name: z.string(),
   scope: z.string().nullable().describe('With `each: scope`, the one that it tests'),
   shard: z.number().nullable().describe('With `shards`, its number from 1'),
 });
 export type JobName = z.infer<typeof JobName>;
-
-/** Names a job for people, as `lint`, `test (web)` or `e2e (web, shard 2)`. */
-export function jobLabel({ name, scope, shard }: JobName): string {
-  const parts = [scope, shard && `shard ${shard}`].filter(Boolean);
-  return parts.length > 0 ? `${name} (${parts.join(', ')})` : name;
-}
 
 export const JobView = JobName.extend({
   id: z.number(),
@@ -28,6 +19,19 @@ export const JobView = JobName.extend({
   endedAt: z.string().nullable(),
 });
 export type JobView = z.infer<typeof JobView>;
+
+export const SlotView = JobView.extend({
+  build: z.number().describe('The build that started it'),
+  requests: z.array(z.string()).describe("What that build's candidate adds to the target"),
+  try: z.number().optional(),
+});
+export type SlotView = z.infer<typeof SlotView>;
+
+export const ArtifactView = z.object({
+  path: z.string().describe('Its path in the checkout'),
+  size: z.number().describe('In bytes'),
+});
+export type ArtifactView = z.infer<typeof ArtifactView>;
 
 export const PassedJob = JobName.extend({
   id: z.number(),

@@ -8,6 +8,10 @@ export const LIMITS = {
   /** In one `jobs`, with each shard counted. */
   jobs: 256,
   logBytes: 10 * 1024 * 1024,
+  /** The files that one job keeps, the size of each, and the size of them all. */
+  artifacts: 1_000,
+  artifactBytes: 25 * 1024 * 1024,
+  jobArtifactBytes: 100 * 1024 * 1024,
   pageSize: 500,
   refLength: 1_000,
   idempotencyKeyLength: 1_000,

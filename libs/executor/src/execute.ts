@@ -1,4 +1,5 @@
 import { downloadsFor, type StoredSetup, type Workspace } from '@landq/sandbox';
+import { keepingArtifacts } from './artifacts';
 import { Masking } from './masking';
 import { Shell } from './shell';
 import type { Ending, ExecutorPort, Outcome, Task } from './task';
@@ -8,7 +9,7 @@ const PASSED: Ending = { status: 'passed' };
 /** The output of a set-up that is only being checked is held back, and this much of its end is kept. */
 const HELD_BYTES = 256 * 1024;
 
-/** Prepares a checkout, and runs a task's command in it. No secret is left in its log or its outcome. */
+/** Prepares a checkout, and runs a task's command in it. No secret is left in its log, its artifacts or its outcome. */
 export async function execute(task: Task, checkout: Workspace, port: ExecutorPort): Promise<Outcome> {
   const masking = new Masking(checkout.secrets, port.log);
   try {
@@ -45,7 +46,8 @@ async function download(task: Task, port: ExecutorPort, shell: Shell): Promise<E
 async function runAfter(prepared: Ending, task: Task, port: ExecutorPort, shell: Shell): Promise<Outcome> {
   const finish = task.setup?.finish;
   const ending = prepared.status === 'passed' && finish ? await shell.run(finish, 'set-up') : prepared;
-  return ending.status === 'passed' ? runTests(task, port, shell) : { ending };
+  if (ending.status !== 'passed') return { ending };
+  return keepingArtifacts(task.artifacts, port, shell, () => runTests(task, port, shell));
 }
 
 /**

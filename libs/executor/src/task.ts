@@ -10,11 +10,18 @@ export interface Task {
   lfs?: boolean;
   reports?: string[];
   rerun?: string;
+  artifacts?: string[];
   timeoutMs: number;
   /** landq's own variables. */
   variables: Record<string, string>;
   /** The tests that the command may leave out. */
   quarantined: ListedTest[];
+}
+
+/** A file that the command wrote, with no secret in it. */
+export interface Artifact {
+  path: string;
+  content: Buffer;
 }
 
 /** All that the executor needs from whoever hands it a task. */
@@ -24,6 +31,8 @@ export interface ExecutorPort {
   setups: Setups;
   /** Takes the next piece of the log, in which secrets are masked. */
   log(chunk: Buffer): void;
+  /** Stores the files of a run, in place of those of an earlier run of this task. */
+  keepArtifacts(files: AsyncIterable<Artifact>): Promise<void>;
   /** Makes another checkout of the same commit. */
   checkOut(): Promise<Workspace>;
   /** The variables that let git download from the repository's server. */

@@ -41,6 +41,11 @@ export class Mask {
     return replaceSpans(text, this.spansIn(text, new VisibleText(text)))[0];
   }
 
+  /** Whether bytes that are not text hold a secret. */
+  isIn(bytes: Buffer): boolean {
+    return this.forms.some((form) => bytes.includes(form) || bytes.includes(Buffer.from(form, 'utf16le')));
+  }
+
   /** For a text that was cut at a limit: it also hides the beginning of a secret at the end. */
   truncated(text: string): string {
     if (this.forms.length === 0) return text;

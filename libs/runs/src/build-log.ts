@@ -2,6 +2,7 @@ import { isFailure, jobLabel, type LogView } from '@landq/contracts';
 import type { Sql } from '@landq/database';
 import { type BuildRow, type JobRow, logLengths } from '@landq/storage';
 import { readLog } from './logs';
+import { jobThatRan } from './reused';
 import { type BuildWithJobs, jobNameOf } from './views';
 
 const PAGE_BYTES = 1024 * 1024;
@@ -32,8 +33,12 @@ export async function readBuildLog(
   const [only] = all;
   if (only?.name === null) return readJobLog(db, only, from);
 
-  const jobs = inLogOrder(build, all);
-  const lengths = await logLengths(db, build.queue, build.jobs);
+  const jobs = await Promise.all(inLogOrder(build, all).map((job) => jobThatRan(db, job)));
+  const lengths = await logLengths(
+    db,
+    build.queue,
+    jobs.map(({ n }) => n),
+  );
   const total = jobs.reduce((sum, job) => sum + headingOf(job).length + (lengths.get(job.n) ?? 0), 0);
   const offset = Math.max(0, from < 0 ? total + from : from);
   let [text, next, start] = ['', offset, 0];

@@ -3,6 +3,7 @@ import { ONLY_JOB } from '@landq/contracts';
 import { type Ending, execute, type ExecutorPort, type Task } from '@landq/executor';
 import { TransientFault } from '@landq/faults';
 import { accessFor, downloadEnv, type Workspace } from '@landq/sandbox';
+import { deleteArtifacts, storeArtifact } from '@landq/storage';
 import { noVerdict } from './no-verdict';
 import type { ReadyJob, JobOwner, JobResult } from './job';
 import { judgeTests, triageOf } from './tests/judge';
@@ -29,7 +30,7 @@ export async function checkOut(owner: JobOwner, job: ReadyJob): Promise<Workspac
 }
 
 async function taskOf(command: string, owner: JobOwner, job: ReadyJob): Promise<Task> {
-  const { setup, submodules, lfs, reports, rerun, timeout } = job.ci;
+  const { setup, submodules, lfs, reports, rerun, artifacts, timeout } = job.ci;
   const variables = {
     LANDQ_QUEUE: owner.queueContext.queue,
     LANDQ_BUILD: job.buildName,
@@ -40,7 +41,18 @@ async function taskOf(command: string, owner: JobOwner, job: ReadyJob): Promise<
     LANDQ_SCOPES: job.scopes.join(','),
   };
   const quarantined = await testsToLeaveOut(owner);
-  return { command, setup, submodules, lfs, reports, rerun, timeoutMs: timeout, variables, quarantined };
+  return {
+    command,
+    setup,
+    submodules,
+    lfs,
+    reports,
+    rerun,
+    artifacts,
+    timeoutMs: timeout,
+    variables,
+    quarantined,
+  };
 }
 
 function resultOf(ending: Ending): JobResult {
@@ -68,11 +80,21 @@ export async function executeJob(
   checkout: Workspace,
   output: Pick<ExecutorPort, 'signal' | 'log' | 'sayWaitingFor'>,
 ): Promise<JobResult> {
-  const { config, remote, setups, workspaces } = owner.queueContext;
+  const { config, db, remote, setups, workspaces } = owner.queueContext;
   const task = await taskOf(command, owner, job);
   const { ending, tests } = await execute(task, checkout, {
     ...output,
     setups,
+    async keepArtifacts(files) {
+      // A worker that has lost its lease must store nothing, since the job's number may be another's by now.
+      output.signal.throwIfAborted();
+      await deleteArtifacts(db, job.queue, [job.n]);
+      let count = 0;
+      for await (const file of files) {
+        output.signal.throwIfAborted();
+        await storeArtifact(db, job, ++count, file);
+      }
+    },
     checkOut: () => checkOut(owner, job),
     downloadEnv: async () =>
       downloadEnv(

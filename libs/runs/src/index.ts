@@ -22,6 +22,7 @@ export {
   releaseJobs,
   repeatJob,
 } from './queueing';
+export { jobThatRan } from './reused';
 export type { JobWorker } from './runner';
 export { runnerFor, someRunner } from './runners';
 export { stopCommands } from './runners/command';

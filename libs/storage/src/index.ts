@@ -20,6 +20,7 @@ export * from './tables/events';
 export * from './tables/forge-commands';
 export * from './tables/forge-states';
 export * from './tables/holds';
+export * from './tables/job-artifacts';
 export * from './tables/job-logs';
 export * from './tables/job-tests';
 export * from './tables/jobs';

@@ -1,7 +1,33 @@
-import { BuildReport, BuildStatus, BuildView, JobView, LogView, UserError } from '@landq/contracts';
+import {
+  BuildReport,
+  BuildStatus,
+  BuildView,
+  JobView,
+  LogView,
+  requestId,
+  SlotView,
+  UserError,
+} from '@landq/contracts';
 import { buildsOf, buildView } from '@landq/queue';
-import { type BuildWithJobs, jobView, readBuildLog, readJobLog, takeReport, withJobs } from '@landq/runs';
-import { type BuildKind, findBuild, findJob, findJobs, type JobRow, listBuilds } from '@landq/storage';
+import {
+  type BuildWithJobs,
+  jobThatRan,
+  jobView,
+  readBuildLog,
+  readJobLog,
+  takeReport,
+  withJobs,
+} from '@landq/runs';
+import {
+  type BuildKind,
+  findBuild,
+  findBuilds,
+  findJob,
+  findJobs,
+  type JobRow,
+  listBuilds,
+  listJobsInSlots,
+} from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
 import {
   byNumber,
@@ -83,6 +109,25 @@ export const buildRoutes: Routes = (api) => {
     },
   });
 
+  api.get('/v1/queues/:queue/slots', {
+    config: { role: 'read' },
+    schema: {
+      summary: 'List the jobs that hold a slot, oldest first and all in one page',
+      response: { 200: pageSchema(SlotView) },
+    },
+    async handler({ queueContext: { db, queue } }) {
+      const jobs = await listJobsInSlots(db, 'build', queue);
+      const builds = await findBuilds(db, queue, [...new Set(jobs.map(({ build }) => build))]);
+      const items = jobs.map((job) => ({
+        ...jobView(job),
+        build: job.build,
+        requests: (builds.get(job.build)?.batches ?? []).map((n) => requestId(queue, n)),
+        try: job.tryN ?? undefined,
+      }));
+      return { items, nextCursor: null };
+    },
+  });
+
   api.get(`${JOBS}/:id`, {
     config: { role: 'read' },
     schema: { summary: 'Read a job', params: WithId, response: { 200: JobView } },
@@ -92,12 +137,16 @@ export const buildRoutes: Routes = (api) => {
   api.get(`${JOBS}/:id/log`, {
     config: { role: 'read' },
     schema: {
-      summary: "Read part of a job's log",
+      summary: "Read part of a job's log, or of the job's whose result it reused",
       params: WithId,
       querystring: LogQuery,
       response: { 200: LogView },
     },
     handler: async ({ queueContext, params, query }) =>
-      readJobLog(queueContext.db, await jobAt(queueContext, params.id), query.offset),
+      readJobLog(
+        queueContext.db,
+        await jobThatRan(queueContext.db, await jobAt(queueContext, params.id)),
+        query.offset,
+      ),
   });
 };

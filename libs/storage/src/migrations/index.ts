@@ -22,6 +22,7 @@ import { reverts } from './020-reverts';
 import { spentColumns } from './021-spent-columns';
 import { formerStandings, standings } from './022-standings';
 import { formerRuns, jobs } from './024-jobs';
+import { artifacts } from './026-artifacts';
 import type { Upgrader } from './upgrader';
 
 export const migrations: Migration<Upgrader>[] = [
@@ -50,4 +51,5 @@ export const migrations: Migration<Upgrader>[] = [
   formerStandings,
   jobs,
   formerRuns,
+  artifacts,
 ];

@@ -15,6 +15,7 @@ import {
 import { z } from 'zod';
 import { type Key, query, readAll } from '../query';
 import { defineTable } from '../table';
+import { deleteArtifacts } from './job-artifacts';
 import { deleteLogs } from './job-logs';
 import { deleteJobTests } from './job-tests';
 
@@ -187,6 +188,17 @@ export async function countSlotsInUse(db: Sql, kind: BuildKind, queue: string): 
   return count;
 }
 
+/** Oldest first. */
+export const listJobsInSlots = (db: Sql, kind: BuildKind, queue: string): Promise<JobRow[]> =>
+  readAll(
+    Columns,
+    select(db, queue, 'by_status')
+      .selectAll()
+      .where('status', 'in', SLOT_STATUSES)
+      .where('kind', '=', kind)
+      .orderBy('n'),
+  );
+
 type JobOfConfig = Pick<JobRow, 'queue' | 'kind' | 'name' | 'scope' | 'shard'>;
 
 const selectAlike = (db: Sql, { queue, kind, name, scope, shard }: JobOfConfig, index: string) =>
@@ -295,6 +307,7 @@ export async function deleteJobsOf(db: Sql, kind: BuildKind, queue: string, buil
   if (rows.length === 0) return;
   const numbers = rows.map(({ n }) => n);
   await deleteLogs(db, queue, numbers);
+  await deleteArtifacts(db, queue, numbers);
   await deleteJobTests(db, queue, numbers);
   await deleteInSteps(query(db).deleteFrom('jobs').where('queue', '=', queue).where('n', 'in', numbers));
 }
