@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { RejectionKind } from './entities';
+import { JobName } from './jobs';
 import { Waited } from './waited';
 
 export const StatsPeriod = z.enum(['1h', '24h', '7d', '14d']);
@@ -40,6 +41,7 @@ export const StatsView = z.object({
     .array(Delay.extend({ request: z.string(), name: z.string() }))
     .describe('The changes that held others up most'),
   slowestScopes: z.array(Delay.extend({ scope: z.string() })),
+  slowestJobs: z.array(Delay.extend(JobName.shape)).describe('The jobs that requests waited for most'),
   buildsSince: z
     .string()
     .nullable()

@@ -1,38 +1,26 @@
+import { type QueueConfig, rulesOf } from '@landq/config';
 import { isoTime, LIMITS, type ReplayView } from '@landq/contracts';
+import type { JobRule } from '@landq/planner';
 import { type Change, percentile, simulateInSteps } from '@landq/simulator';
-import { listEndedBetween, type RequestOutcome, type Timing } from '@landq/storage';
+import { listEndedBetween } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
-import { sum } from './stats';
+import { slowestJobs, sum } from './stats';
+import { type Placed, replayable, type Replayed, withJobSplit } from './traces';
 import type { Window } from './window';
 
-type Replayable = RequestOutcome & { scopes: string[]; timing: Required<Timing> };
+interface Scenario extends Pick<QueueConfig, 'buildBudget' | 'maxChangesPerBuild'> {
+  name: string;
+  rules?: JobRule[];
+  trace: Change[];
+}
 
 const SHARED_BUILD_SIZE = 4;
+const JOBS_SPLIT = 2;
 /** The simulator rounds its results to whole units, so it is asked for milliseconds. */
 const SCALE = 1000;
 
-const isReplayable = (request: RequestOutcome): request is Replayable =>
-  request.scopes !== null && request.timing?.decisiveBuild !== undefined;
-
-/** A request arrives when it got its place in the line, and each of its builds takes as long as the one that decided it. */
-function changeOf(
-  { n, createdAt, scopes, priority, ending, timing }: Replayable,
-  withFlakes: boolean,
-): Change {
-  const { sec, flakeSec } = timing.decisiveBuild;
-  return {
-    id: String(n),
-    atSec: createdAt / 1000 + timing.waited.readySec,
-    scopes,
-    priority,
-    buildSec: withFlakes ? sec : sec - flakeSec,
-    failAt: 1,
-    breaks: ending.status === 'landed' ? undefined : scopes[0],
-  };
-}
-
 /** The simulator knows no approvals, standstills or pushes, so their times are left out of the real waits too. */
-function realOutcome(requests: Replayable[]): ReplayView['real'] {
+function realOutcome(requests: Placed[]): ReplayView['real'] {
   const waits = requests
     .filter(({ ending }) => ending.status === 'landed')
     .map(({ timing: { waited } }) => waited.slotSec + waited.buildSec + waited.aheadSec);
@@ -43,28 +31,37 @@ function realOutcome(requests: Replayable[]): ReplayView['real'] {
   };
 }
 
-/** Plays the requests that ended in the window through the planner, with the queue's settings and with others. */
-export async function replayWindow(
-  { db, queue, config }: QueueContext,
-  { from, to }: Window,
-  extraBudget?: number,
-): Promise<ReplayView> {
-  const ended = await listEndedBetween(db, queue, from, to);
-  const requests = ended.filter(isReplayable).slice(-LIMITS.replayedRequests);
-  const present = {
-    buildBudget: config.buildBudget,
-    maxChangesPerBuild: config.maxChangesPerBuild,
-    withFlakes: true,
+/** Doubles the shards of each of the jobs that set the wait most. Only a command can have shards. */
+function splitScenarios({ build }: QueueConfig, present: Scenario, requests: Placed[]): Scenario[] {
+  const names = [...new Set(slowestJobs(requests).map(({ name }) => name))];
+  return names
+    .filter((name) => build.jobs?.[name]?.command)
+    .slice(0, JOBS_SPLIT)
+    .map((name) => {
+      const shards = 2 * (build.jobs?.[name]?.shards ?? 1);
+      return {
+        ...present,
+        name: `${name} in ${shards} even shards`,
+        rules: present.rules?.map((rule) => (rule.name === name ? { ...rule, shards } : rule)),
+        trace: present.trace.map((change) => withJobSplit(change, name)),
+      };
+    });
+}
+
+function scenariosOf(config: QueueConfig, replayed: Replayed[], extraBudget?: number): Scenario[] {
+  const { buildBudget: budget, maxChangesPerBuild } = config;
+  const present: Scenario = {
+    name: 'Present settings',
+    buildBudget: budget,
+    maxChangesPerBuild,
+    rules: rulesOf(config.build),
+    trace: replayed.map(({ change }) => change),
   };
-  const budgets = new Set([
-    Math.ceil(1.5 * present.buildBudget),
-    2 * present.buildBudget,
-    extraBudget ?? present.buildBudget,
-  ]);
-  budgets.delete(present.buildBudget);
-  const shared = Math.max(SHARED_BUILD_SIZE, 2 * present.maxChangesPerBuild);
-  const settings = [
-    { ...present, name: 'Present settings' },
+  const budgets = new Set([Math.ceil(1.5 * budget), 2 * budget, extraBudget ?? budget]);
+  budgets.delete(budget);
+  const shared = Math.max(SHARED_BUILD_SIZE, 2 * maxChangesPerBuild);
+  return [
+    present,
     ...[...budgets]
       .sort((a, b) => a - b)
       .map((buildBudget) => ({
@@ -73,15 +70,30 @@ export async function replayWindow(
         name: `${buildBudget} ${buildBudget === 1 ? 'slot' : 'slots'}`,
       })),
     { ...present, maxChangesPerBuild: shared, name: `Up to ${shared} changes in a build` },
-    { ...present, withFlakes: false, name: 'No flakes' },
+    { ...present, trace: replayed.map(({ withoutFlakes }) => withoutFlakes), name: 'No flakes' },
+    ...splitScenarios(
+      config,
+      present,
+      replayed.map(({ request }) => request),
+    ),
   ];
+}
+
+/** Plays the requests that ended in the window through the planner, with the queue's settings and with others. */
+export async function replayWindow(
+  { db, queue, config }: QueueContext,
+  { from, to }: Window,
+  extraBudget?: number,
+): Promise<ReplayView> {
+  const ended = await listEndedBetween(db, queue, from, to);
+  const replayed = replayable(ended, rulesOf(config.build)).slice(-LIMITS.replayedRequests);
+  const settings = replayed.length > 0 ? scenariosOf(config, replayed, extraBudget) : [];
 
   const scenarios: ReplayView['scenarios'] = [];
-  for (const { withFlakes, ...scenario } of requests.length > 0 ? settings : []) {
-    const trace = requests.map((request) => changeOf(request, withFlakes));
+  for (const { trace, rules, ...scenario } of settings) {
     const result = await simulateInSteps(
       trace,
-      { budget: scenario.buildBudget, maxChangesPerBuild: scenario.maxChangesPerBuild },
+      { budget: scenario.buildBudget, maxChangesPerBuild: scenario.maxChangesPerBuild, rules },
       SCALE,
     );
     scenarios.push({
@@ -94,9 +106,9 @@ export async function replayWindow(
   return {
     from: isoTime(from),
     to: isoTime(to),
-    requests: requests.length,
-    leftOut: ended.length - requests.length,
-    real: realOutcome(requests),
+    requests: replayed.length,
+    leftOut: ended.length - replayed.length,
+    real: realOutcome(replayed.map(({ request }) => request)),
     scenarios,
   };
 }

@@ -7,6 +7,7 @@ import {
   type Tally,
   Waited,
 } from '@landq/contracts';
+import { specOf } from '@landq/planner';
 import {
   findRequests,
   listJobsRunBetween,
@@ -20,7 +21,6 @@ import type { Window } from './window';
 const SLOWEST_LISTED = 5;
 
 type Run = { build: number; startedAt: number; endedAt: number };
-type Delay = Timing['heldUpBy'][number];
 
 export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
@@ -61,16 +61,16 @@ function tally(allRequests: RequestOutcome[], allRuns: Run[], from: number, to: 
   };
 }
 
-/** Adds up the waits for changes ahead by `keyOf`, and returns the longest. */
+/** Adds up the requests' delays by their keys, and returns the longest. */
 function slowest<Key>(
   requests: RequestOutcome[],
-  keyOf: (delay: Delay) => Key,
+  delaysOf: (timing: Timing) => [key: Key, sec: number][],
 ): { key: Key; heldUpSec: number; heldUp: number }[] {
   const totals = new Map<Key, { sec: number; waiters: Set<number> }>();
   for (const { n, timing } of requests) {
-    for (const delay of timing?.heldUpBy ?? []) {
-      const { sec = 0, waiters = new Set<number>() } = totals.get(keyOf(delay)) ?? {};
-      totals.set(keyOf(delay), { sec: sec + delay.sec, waiters: waiters.add(n) });
+    for (const [key, delaySec] of timing ? delaysOf(timing) : []) {
+      const { sec = 0, waiters = new Set<number>() } = totals.get(key) ?? {};
+      totals.set(key, { sec: sec + delaySec, waiters: waiters.add(n) });
     }
   }
   return [...totals]
@@ -78,6 +78,14 @@ function slowest<Key>(
     .sort((a, b) => b.heldUpSec - a.heldUpSec)
     .slice(0, SLOWEST_LISTED);
 }
+
+export const slowestJobs = (requests: RequestOutcome[]): StatsView['slowestJobs'] =>
+  slowest<string>(requests, ({ jobs = [] }) =>
+    jobs.flatMap(({ key, waitSec }) => (waitSec ? [[key, waitSec]] : [])),
+  ).map(({ key, ...delay }) => {
+    const { name, scope = null, shard = null } = specOf(key);
+    return { name, scope, shard, ...delay };
+  });
 
 /** Requests and builds count in the step in which they ended. Builds are kept for only `keepMs`. */
 export async function readStats(
@@ -89,7 +97,7 @@ export async function readStats(
     listEndedBetween(db, queue, from, to),
     listJobsRunBetween(db, queue, from, to),
   ]);
-  const changes = slowest(requests, ({ request }) => request);
+  const changes = slowest(requests, ({ heldUpBy }) => heldUpBy.map(({ request, sec }) => [request, sec]));
   const rows = await findRequests(
     db,
     queue,
@@ -116,10 +124,13 @@ export async function readStats(
       name: nameOf(key),
       ...delay,
     })),
-    slowestScopes: slowest(requests, ({ scope }) => scope).map(({ key, ...delay }) => ({
-      scope: key,
-      ...delay,
-    })),
+    slowestScopes: slowest(requests, ({ heldUpBy }) => heldUpBy.map(({ scope, sec }) => [scope, sec])).map(
+      ({ key, ...delay }) => ({
+        scope: key,
+        ...delay,
+      }),
+    ),
+    slowestJobs: slowestJobs(requests),
     buildsSince: from < keptFrom ? isoTime(keptFrom) : null,
   };
 }

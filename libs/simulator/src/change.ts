@@ -1,3 +1,5 @@
+import type { JobRule } from '@landq/planner';
+
 /** What a queue can know of a change before building it. */
 export interface Arrival {
   id: string;
@@ -29,4 +31,6 @@ export const withoutForecast = (change: Change): Change => ({ ...change, estimat
 export interface Limits {
   budget: number;
   maxChangesPerBuild: number;
+  /** A queue's own `jobs`, for landq's policy alone. `jobSec` and `breaks` then name jobs by their keys, not scopes. */
+  rules?: readonly JobRule[];
 }

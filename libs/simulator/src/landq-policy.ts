@@ -32,7 +32,7 @@ const JOB_FOR_EACH_SCOPE: JobRule[] = [{ name: 'test', reads: 'each-scope' }];
 export class LandqPolicy implements Policy {
   private readonly inFlight = new Map<number, { entry: QueuedChange; batch: Batch }>();
   private readonly jobs = new Map<number, LiveJob>();
-  private readonly rules?: JobRule[];
+  private readonly rules?: readonly JobRule[];
   private readonly tests: TestKeeper;
   private readonly estimates: Estimates;
   /** A trace has no direct pushes, so only a flake on the bare target changes this. */
@@ -44,7 +44,7 @@ export class LandqPolicy implements Policy {
   readonly errors = new Map<number, number>();
 
   constructor(private readonly simulation: SimulationControls) {
-    this.rules = simulation.hasJobs ? JOB_FOR_EACH_SCOPE : undefined;
+    this.rules = simulation.rules ?? (simulation.hasJobs ? JOB_FOR_EACH_SCOPE : undefined);
     this.tests = new TestKeeper(simulation);
     this.estimates = new Estimates(simulation.hasJobs);
   }
@@ -144,7 +144,7 @@ export class LandqPolicy implements Policy {
     const entries = path.map((id) => this.find(id).entry);
     for (const { batches, vouches, covers, hasSlot } of jobs) {
       const head = entries.at(-1) ?? this.changeCheckedBy(covers);
-      const scope = this.rules && specOf(covers[0] ?? '').scope;
+      const scope = this.simulation.rules ? covers[0] : this.rules && specOf(covers[0] ?? '').scope;
       const id = ++this.lastJob;
       this.jobs.set(id, {
         order: { entries, head, scope },

@@ -1,4 +1,4 @@
-import { sharedScope } from '@landq/planner';
+import { type JobRule, sharedScope, specOf } from '@landq/planner';
 import type { Arrival, Change, Limits } from './change';
 import { type Flakiness, FlakyTests, RERUN_SHARE } from './flaky-tests';
 
@@ -13,7 +13,7 @@ export interface SimulatedJob {
   readonly entries: readonly QueuedChange[];
   /** The change that gives it its length and its scopes. It is the last entry, unless there is none. */
   readonly head: QueuedChange;
-  /** The one scope that it tests, in a trace with a job for each. */
+  /** The one scope that it tests, in a trace with a job for each. Under `rules`, it is the job's key. */
   readonly scope?: string;
   status: 'running' | 'passed' | 'failed' | 'cancelled';
   /** The tests that failed in it, or in its last rerun. It is empty while it runs. */
@@ -81,6 +81,7 @@ export class Simulation implements SimulationControls {
   wakeSec?: number;
   readonly budget: number;
   readonly maxChangesPerBuild: number;
+  readonly rules?: readonly JobRule[];
   private readonly changes: Map<string, Change>;
   private readonly clashes = new Map<string, { with: string; scope: string }[]>();
   readonly hasJobs: boolean;
@@ -104,6 +105,7 @@ export class Simulation implements SimulationControls {
     if (flakiness?.share) this.flakyTests = new FlakyTests(flakiness, [...scopes]);
     this.budget = limits.budget;
     this.maxChangesPerBuild = limits.maxChangesPerBuild;
+    this.rules = limits.rules;
     this.changes = new Map(trace.map((change) => [change.id, change]));
     for (const { id } of trace) this.clashes.set(id, []);
     for (const { id, clashes = [] } of trace) {
@@ -135,7 +137,7 @@ export class Simulation implements SimulationControls {
       }
       for (let change = arrivals[next]; change?.atSec === nowSec; change = arrivals[next]) {
         const { id, atSec, scopes, estimateSec, priority, jobSec } = change;
-        const listed = jobSec && Object.keys(jobSec);
+        const listed = jobSec && this.scopesOfJobs(Object.keys(jobSec));
         const entry = { id, atSec, scopes, estimateSec, priority, listed, number: ++next };
         this.inFlight.add(entry);
         policy.arrive(entry);
@@ -145,6 +147,10 @@ export class Simulation implements SimulationControls {
     }
     if (this.inFlight.size > 0)
       throw new Error(`The policy stalled with ${this.inFlight.size} changes in flight`);
+  }
+
+  private scopesOfJobs(names: string[]): string[] {
+    return this.rules ? [...new Set(names.flatMap((key) => specOf(key).scope ?? []))] : names;
   }
 
   measure(scale = 1): Measurements {
@@ -183,9 +189,11 @@ export class Simulation implements SimulationControls {
   }
 
   /** How long a job takes if it passes. Only a rival may call it. */
-  lengthOf({ head, scope }: Omit<JobOrder, 'entries'>): number {
-    const change = this.changes.get(head.id);
-    return (scope === undefined ? change?.buildSec : change?.jobSec?.[scope]) ?? 0;
+  lengthOf({ head, scope, entries = [] }: Omit<JobOrder, 'entries'> & Partial<JobOrder>): number {
+    if (scope === undefined) return this.changes.get(head.id)?.buildSec ?? 0;
+    const secIn = ({ id }: QueuedChange): number | undefined => this.changes.get(id)?.jobSec?.[scope];
+    // A shared build also has jobs that its head does not need.
+    return secIn(head) ?? entries.map(secIn).findLast((sec) => sec !== undefined) ?? 0;
   }
 
   /** A broken job ends early. A flake shows only at the end. */

@@ -1,5 +1,6 @@
 import { describeAccuracy, percentChange, WAIT_LABELS } from '@landq/client';
 import {
+  jobLabel,
   type ReplayView,
   StatsPeriod,
   type StatsView,
@@ -48,7 +49,8 @@ function stepRows(steps: Tally[]): string[][] {
 const section = (title: string, rows: string[][]): string[] =>
   rows.length > 0 ? ['', colours.bold(title), table(rows)] : [];
 
-function describeStats({ total, steps, slowestChanges, slowestScopes, buildsSince }: StatsView): string {
+function describeStats(stats: StatsView): string {
+  const { total, steps, slowestChanges, slowestScopes, slowestJobs, buildsSince } = stats;
   const { from, to, landed, rejected, cancelled, errors, p50Sec, p95Sec, builds, ciSec, waited } = total;
   const delay = ({ heldUp, heldUpSec }: { heldUp: number; heldUpSec: number }): string =>
     `held up ${heldUp} for ${exactSeconds(heldUpSec)} in all`;
@@ -60,6 +62,10 @@ function describeStats({ total, steps, slowestChanges, slowestScopes, buildsSinc
     `CI: ${builds} builds in ${exactSeconds(ciSec)}${buildsSince ? `, counting only those since ${localTime(buildsSince)}` : ''}.`,
     ...section('What a landed change waited for, on average', waited ? partRows(waited) : []),
     ...section('Over time', stepRows(steps)),
+    ...section(
+      'Jobs that set the wait',
+      slowestJobs.map((job) => [`  ${firstLine(jobLabel(job))}`, delay(job)]),
+    ),
     ...section(
       'Changes that held others up most',
       slowestChanges.map((change) => [`  ${change.request}`, firstLine(change.name), delay(change)]),
@@ -99,7 +105,7 @@ export function addStats(program: Command): void {
     .addOption(new Option('--period <period>', 'default: 24h').choices(StatsPeriod.options))
     .option('--from <time>', 'a date, or a length such as 3d that is counted back from now', parsePastTime)
     .option('--to <time>', 'default: now', parsePastTime)
-    .option('--replay', 'also replay the requests with more slots, shared builds and no flakes')
+    .option('--replay', 'also replay the requests with more slots, shared builds, no flakes and more shards')
     .option('--budget <n>', 'replay with this many slots too', wholeNumber)
     .action(async (options: Options) => {
       const { period, from, to, budget } = options;

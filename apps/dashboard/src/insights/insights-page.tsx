@@ -6,7 +6,7 @@ import { Card, PageHead, Stat } from '../components/layout';
 import { Loaded } from '../components/states';
 import { Chart, TIME_TICKS } from './chart';
 import { Replay } from './replay';
-import { Slowest, WaitChart, WaitedCard } from './waits';
+import { Slowest, SlowestJobs, WaitChart, WaitedCard } from './waits';
 import { useChosenWindow, WindowPicker } from './window-picker';
 
 const CAUSES: Record<RejectionKind, string> = {
@@ -76,7 +76,7 @@ export function InsightsPage(): ReactNode {
         <WindowPicker window={window} />
       </PageHead>
       <Loaded query={useStats(window)}>
-        {({ total, steps, rejections, buildsSince, slowestChanges, slowestScopes }) => (
+        {({ total, steps, rejections, buildsSince, slowestChanges, slowestScopes, slowestJobs }) => (
           <>
             <Totals total={total} />
             {buildsSince && (
@@ -89,6 +89,7 @@ export function InsightsPage(): ReactNode {
                 <WaitedCard title="The average landed change waited for" waited={total.waited} />
               )}
               {total.waited && <WaitChart steps={steps} />}
+              <SlowestJobs jobs={slowestJobs} />
               <Slowest slowestChanges={slowestChanges} slowestScopes={slowestScopes} />
               <Chart
                 title="Time to land"

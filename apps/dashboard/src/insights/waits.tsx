@@ -1,5 +1,6 @@
 import { WAIT_LABELS } from '@landq/client';
 import type { StatsView, Tally, Waited } from '@landq/contracts';
+import { jobLabel } from '@landq/contracts/plain';
 import type { ReactNode } from 'react';
 import { Card } from '../components/layout';
 import { requestPath, Scopes } from '../components/links';
@@ -82,3 +83,16 @@ export function Slowest({
     </>
   );
 }
+
+export const SlowestJobs = ({ jobs }: { jobs: StatsView['slowestJobs'] }): ReactNode =>
+  jobs.length > 0 && (
+    <Card title="Jobs that set the wait">
+      <ul className="rows brief">
+        {jobs.map((job) => (
+          <ListRow key={jobLabel(job)} times={describeDelay(job)}>
+            <bdi>{jobLabel(job)}</bdi>
+          </ListRow>
+        ))}
+      </ul>
+    </Card>
+  );

@@ -11,6 +11,7 @@ import {
   type RequestRow,
   type Timing,
 } from '@landq/storage';
+import { jobTimesOf, lengthSec } from './jobs';
 import { divide, type Stretch, waitedOf } from './split';
 
 const OWN_BUILDS_READ = 200;
@@ -20,8 +21,6 @@ const SHORTEST_GAP_MS = 200;
 
 const hasResult = ({ status }: BuildRow): boolean =>
   status === 'passed' || status === 'conflict' || isFailure(status);
-const lengthSec = ({ startedAt, endedAt }: Pick<BuildRow, 'startedAt' | 'endedAt'>): number =>
-  startedAt === null || endedAt === null ? 0 : (endedAt - startedAt) / 1000;
 
 /** The time before its place in the line, and the times of its pushes. */
 function statusStretches({ history }: RequestRow, end: number): Stretch[] {
@@ -111,14 +110,15 @@ export async function timingOf(db: Sql, request: RequestRow, end: number): Promi
     ...(await gapStretches(db, request, builds, end)),
     { part: 'slotSec', from: createdAt, to: end },
   ]);
-  const asHead = builds.filter(({ batches }) => batches.at(-1) === n);
-  const ownJobs = (await withJobs(db, asHead)).flatMap(({ build, jobs }) =>
-    jobs.filter((job) => job.build === build.n),
-  );
+  const buildsWithJobs = await withJobs(db, builds);
+  const ownJobs = buildsWithJobs
+    .filter(({ build }) => build.batches.at(-1) === n)
+    .flatMap(({ build, jobs }) => jobs.filter((job) => job.build === build.n));
   return {
     waited: waitedOf(shares),
     heldUpBy: [...shares].flatMap(([{ blocker }, ms]) => (blocker ? [{ ...blocker, sec: ms / 1000 }] : [])),
     ciSec: ownJobs.reduce((sum, job) => sum + lengthSec(job), 0),
     decisiveBuild: decisiveBuildOf(request, builds),
+    jobs: jobTimesOf(request, buildsWithJobs),
   };
 }

@@ -43,6 +43,21 @@ const Timing = z.object({
   ciSec: z.number(),
   /** The build that decided it: how long it took, and how much of that went on repeats after flakes. */
   decisiveBuild: z.object({ sec: z.number(), flakeSec: z.number() }).optional(),
+  /** Under `jobs`: each job of its builds, by the planner's key. */
+  jobs: z
+    .array(
+      z.object({
+        key: z.string(),
+        /** The length of the run that passed, or that rejected the request. It is absent if there was none. */
+        sec: z.number().optional(),
+        failed: z.boolean().optional(),
+        /** The length of its runs that failed and then passed. */
+        flakeSec: z.number().optional(),
+        /** How much of the request's wait it set. */
+        waitSec: z.number().optional(),
+      }),
+    )
+    .optional(),
 });
 export type Timing = z.output<typeof Timing>;
 
