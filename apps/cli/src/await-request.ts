@@ -1,7 +1,9 @@
 import { clearLine, cursorTo } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { QueueClient } from '@landq/client';
-import type { RequestView } from '@landq/contracts';
+import { isFailure, type RequestView } from '@landq/contracts';
+import { decidingBuild } from './jobs/choose';
+import { jobRow } from './jobs/describe';
 import { colourStatus, EXIT, print, sanitize, summaryOf, timeUntil } from './terminal';
 
 /** A fault can change what a request waits on without sending an event, so the request is also polled. */
@@ -9,7 +11,8 @@ const POLL_MS = 2_000;
 
 interface Progress {
   show(request: RequestView): void;
-  end(): void;
+  /** Removes what is to be redrawn, so that a line can be printed that stays. */
+  erase(): void;
 }
 
 /** On a terminal, progress is one line that is redrawn. */
@@ -28,7 +31,7 @@ function terminalProgress(): Progress {
       erase();
       stdout.write(`${request.id} ${colourStatus(request.status)}: ${text}`);
     },
-    end: erase,
+    erase,
   };
 }
 
@@ -41,8 +44,24 @@ function pipedProgress(): Progress {
       if (summary !== lastSummary) console.log(`${request.id} ${request.status}: ${summary}`);
       lastSummary = summary;
     },
-    end: () => undefined,
+    erase: () => undefined,
   };
+}
+
+/** Prints a line for each job of a request's build that has a result, and is not yet in `shown`. */
+async function showEndedJobs(
+  client: QueueClient,
+  request: RequestView,
+  progress: Progress,
+  shown: Set<number>,
+): Promise<void> {
+  const builds = await client.buildsFor(request.id).catch(() => []);
+  for (const job of decidingBuild(request, builds)?.jobs ?? []) {
+    if (shown.has(job.id) || !(job.status === 'passed' || isFailure(job.status))) continue;
+    shown.add(job.id);
+    progress.erase();
+    console.log(`  job ${jobRow(job).filter(Boolean).join('  ').trim()}`);
+  }
 }
 
 /** Follows a request until it ends, even if landq restarts, and sets the exit code from its final status. */
@@ -59,9 +78,13 @@ export async function awaitRequest(
 
   const events = client.events(lastEventId, { signal: done.signal });
 
+  // Only a queue with `jobs` sends their events, so no other pays for reading builds.
+  let shownJobs: Set<number> | undefined;
+
   async function nextEventAbout({ id: wanted }: RequestView): Promise<'event'> {
     for (;;) {
       const next = await events.next();
+      if (!next.done && next.value.type === 'job') shownJobs ??= new Set();
       if (next.done || ('request' in next.value && next.value.request === wanted)) return 'event';
     }
   }
@@ -73,10 +96,11 @@ export async function awaitRequest(
       const wokenBy = await Promise.race([event, delay(POLL_MS, 'timer')]);
       if (wokenBy === 'event') event = nextEventAbout(request);
       request = await client.request(id).catch(() => request);
+      if (progress && shownJobs) await showEndedJobs(client, request, progress, shownJobs);
     }
   } finally {
     done.abort();
-    progress?.end();
+    progress?.erase();
   }
 
   print(options, request, ({ id: fullId, status, reason }) => {

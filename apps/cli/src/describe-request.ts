@@ -1,5 +1,16 @@
-import { WAIT_LABELS } from '@landq/client';
-import { type BuildView, type RequestView, type Rerun, testLabel, type Waited } from '@landq/contracts';
+import { inTimeOrder, jobsByBuild, WAIT_LABELS } from '@landq/client';
+import {
+  type BuildView,
+  isSplit,
+  jobLabel,
+  type Receipt,
+  type RequestView,
+  type Rerun,
+  testLabel,
+  type Waited,
+} from '@landq/contracts';
+import { decidingBuild } from './jobs/choose';
+import { jobRow } from './jobs/describe';
 import {
   colours,
   colourStatus,
@@ -29,6 +40,17 @@ const describeWaited = (waited: Waited): string =>
     .map(([key, label]) => `${label.toLowerCase()} ${exactSeconds(waited[key])}`)
     .join('; ') || 'no time';
 
+function describeVouchers({ builds, jobs }: Receipt): string {
+  if (!isSplit(jobs)) return `build ${builds.join(', ')}`;
+  const groups = jobsByBuild(jobs).map(([build, own]) => `${own.map(jobLabel).join(', ')} in build ${build}`);
+  return sanitize(groups.join('; '));
+}
+
+function describeJobs(build?: BuildView): string[] {
+  if (!build || !isSplit(build.jobs)) return [];
+  return [colours.dim(`jobs of build ${build.id}`), table(inTimeOrder(build.jobs).map(jobRow))];
+}
+
 export function describeRequest(request: RequestView, builds: BuildView[] = []): string {
   const { id, status, changes, waitingOn, expectedAt, scopes, scopeNote, receipt, reason, history } = request;
   const facts = [
@@ -46,7 +68,7 @@ export function describeRequest(request: RequestView, builds: BuildView[] = []):
     request.revertOf && ['reverts', request.revertOf],
     receipt && [
       'receipt',
-      `${receipt.oldTip.slice(0, 12)}..${receipt.newTip.slice(0, 12)}, vouched for by build ${receipt.builds.join(', ')}`,
+      `${receipt.oldTip.slice(0, 12)}..${receipt.newTip.slice(0, 12)}, vouched for by ${describeVouchers(receipt)}`,
     ],
     ...(receipt?.reruns ?? []).map((rerun) => ['rerun', describeRerun(rerun)]),
     ...(receipt?.quarantined ?? []).map((test) => [
@@ -64,6 +86,7 @@ export function describeRequest(request: RequestView, builds: BuildView[] = []):
     `${colours.bold(id)} ${colourStatus(status)} (${refsOf(request)})`,
     ...facts.map(([name = '', value]) => `${colours.dim(name.padEnd(8))} ${value}`),
     ...(builds.length > 0 ? [colours.dim('builds'), table(builds.toReversed().map(buildRow))] : []),
+    ...describeJobs(decidingBuild(request, builds)),
     colours.dim('history'),
     table(steps),
   ].join('\n');

@@ -5,6 +5,7 @@ import addCompletion from '@bomb.sh/tab/commander';
 import { Command } from 'commander';
 import { addActivity } from './commands/activity';
 import { addAgent } from './commands/agent';
+import { addArtifacts } from './commands/artifacts';
 import { addDlq } from './commands/dlq';
 import { addFreezeCommands } from './commands/freeze';
 import { addGreen } from './commands/green';
@@ -32,6 +33,7 @@ const COMMANDS = [
   addRequestCommands,
   addWatch,
   addLogs,
+  addArtifacts,
   addQueueCommands,
   addFreezeCommands,
   addReload,

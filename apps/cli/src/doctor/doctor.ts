@@ -10,6 +10,7 @@ import { readSettings } from '@landq/worker';
 import { colours, EXIT, print, sanitize } from '../terminal';
 import { checkReadable, checkVariables } from './commands';
 import { checkForge, checkSecrets, checkWebhooks } from './forge';
+import { checkJobScopes } from './job-scopes';
 import { probe } from './probe';
 import type { QueueAccess } from './queue-access';
 import { checkPush, checkSignedHistory, findTarget } from './remote';
@@ -40,7 +41,12 @@ async function checkGit(): Promise<Finding> {
       );
 }
 
-async function openQueue(queue: string, config: QueueConfig, folder: string): Promise<QueueAccess> {
+async function openQueue(
+  queue: string,
+  config: QueueConfig,
+  folder: string,
+  host: QueueAccess['host'],
+): Promise<QueueAccess> {
   const clone = new Clone(join(folder, `${queue}.git`));
   const forge = config.forge && (await openForge(config.forge, process.env, config.remoteTimeout));
   const authorization = forge && gitUsesToken(config.repo) ? () => forge.gitAuthorization() : undefined;
@@ -49,6 +55,7 @@ async function openQueue(queue: string, config: QueueConfig, folder: string): Pr
     config,
     clone,
     forge,
+    host,
     remote: new Remote(config.repo, clone, { timeoutMs: config.remoteTimeout, authorization }),
   };
 }
@@ -74,6 +81,7 @@ async function* checkQueue(access: QueueAccess, options: DoctorOptions): AsyncGe
   yield* await catchFault('forge', FORGE_FIX, checkForge(access, target));
   yield* await catchFault('webhooks', FORGE_FIX, checkWebhooks(access));
   yield* await catchFault('signing', REMOTE_FIX, checkSignedHistory(access, target));
+  yield* await catchFault('jobs', REMOTE_FIX, checkJobScopes(access, target));
   if (options.probe) yield* await catchFault('probe', REMOTE_FIX, probe(access, target));
 }
 
@@ -107,13 +115,14 @@ export async function doctor(options: DoctorOptions): Promise<void> {
   for (const finding of await checkMachine(jobs, readSettings(process.env).workDir, console.error))
     report(null, finding);
 
+  const host = { settings: { ...readSettings(process.env), configFile: file }, config: whole };
   const folder = await mkdtemp(join(tmpdir(), 'landq-doctor-'));
   try {
     for (const [queue, config] of gitFinding.level === 'ok' ? queues : []) {
       say(`\n${colours.bold(`queue ${queue}`)}`);
       for (const finding of [...checkVariables(config), ...checkReadable(config, dirname(file))])
         report(queue, finding);
-      for await (const finding of checkQueue(await openQueue(queue, config, folder), options))
+      for await (const finding of checkQueue(await openQueue(queue, config, folder, host), options))
         report(queue, finding);
     }
   } finally {
@@ -125,16 +134,7 @@ export async function doctor(options: DoctorOptions): Promise<void> {
   for (const [name, provider] of providers) {
     // This is imported on demand, since the ACP and MCP libraries are slow to load.
     const { checkProvider } = await import('./agents');
-    report(
-      null,
-      await checkProvider(
-        name,
-        provider,
-        whole,
-        { ...readSettings(process.env), configFile: file },
-        options.probe,
-      ),
-    );
+    report(null, await checkProvider(name, provider, whole, host.settings, options.probe));
   }
 
   const problems = findings.filter(({ level }) => level === 'problem').length;

@@ -8,6 +8,8 @@ const clock = createStore(Date.now());
 setInterval(() => clock.set(outage.get()?.since ?? Date.now()), 1_000);
 outage.subscribe(() => clock.set(outage.get()?.since ?? Date.now()));
 
+export const useNow = (): number => useSyncExternalStore(clock.subscribe, clock.get);
+
 /** A time that updates itself. It renders only when its text changes, so a page can have thousands. */
 function LiveTime({ at, format }: { at: string; format: (secondsSince: number) => string }): ReactNode {
   const text = useSyncExternalStore(clock.subscribe, () => format(secondsBetween(at, clock.get())));

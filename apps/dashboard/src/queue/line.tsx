@@ -1,5 +1,6 @@
 import type { RequestView } from '@landq/contracts';
 import { type ReactNode, useMemo, useState } from 'react';
+import { SHOW_MORE_STEP, ShowMore } from '../components/show-more';
 import { useActiveBuilds } from '../data/queries';
 import { pluralize, formatNumber, refsOf, submitterOf } from '../format';
 import { Card } from '../components/layout';
@@ -11,27 +12,6 @@ import { type Lane, lanesOf } from './lanes';
 
 const ROWS_AT_FIRST = 60;
 const LANES_AT_FIRST = 20;
-const SHOW_MORE_STEP = 200;
-
-function ShowMore({
-  hidden,
-  noun,
-  onClick,
-}: {
-  hidden: number;
-  noun: string;
-  onClick: () => void;
-}): ReactNode {
-  if (hidden <= 0) return null;
-  return (
-    <button className="more" onClick={onClick}>
-      Show{' '}
-      {hidden > SHOW_MORE_STEP
-        ? `${SHOW_MORE_STEP} more of ${formatNumber(hidden)} ${noun}s`
-        : pluralize(hidden, `more ${noun}`)}
-    </button>
-  );
-}
 
 function LaneCard({ lane, rows, building }: { lane: Lane; rows: number; building: Set<string> }): ReactNode {
   const [extra, setExtra] = useState(0);

@@ -1,4 +1,5 @@
-import type { BuildView } from '@landq/contracts';
+import type { SlotView } from '@landq/contracts';
+import { isSplit, jobLabel } from '@landq/contracts/plain';
 import type { ReactNode } from 'react';
 import { Card } from '../components/layout';
 import { requestPath } from '../components/links';
@@ -6,28 +7,34 @@ import { ListRow } from '../components/row';
 import { Loaded } from '../components/states';
 import { StatusIcon } from '../components/status';
 import { Elapsed } from '../components/time';
-import { useActiveBuilds } from '../data/queries';
+import { useLiveQuery } from '../data/queries';
 
-const MAX_BUILDS_SHOWN = 12;
+const MAX_SLOTS_SHOWN = 12;
 
-function describePath(build: BuildView): string {
-  const [head, ...ahead] = build.requests.toReversed();
-  if (build.try) return `try ${build.try}, which lands nothing`;
+function describePath(slot: SlotView): string {
+  const [head, ...ahead] = slot.requests.toReversed();
+  if (slot.try) return `try ${slot.try}, which lands nothing`;
   if (!head) return 'the target by itself';
   const named = ahead.length > 3 ? `${ahead[0]} and ${ahead.length - 1} others` : ahead.reverse().join(', ');
   return `${head} on ${named || 'the target'}`;
 }
 
-function Slot({ build }: { build: BuildView }): ReactNode {
-  const head = build.requests.at(-1);
+function Slot({ slot }: { slot: SlotView }): ReactNode {
+  const { id, build, requests, status, startedAt } = slot;
+  const head = requests.at(-1);
+  const isJob = isSplit([slot]);
+  const search = new URLSearchParams({
+    ...(head && { build: String(build) }),
+    ...(isJob && { job: String(id) }),
+  });
   return (
     <ListRow
-      href={head ? `${requestPath(head)}?build=${build.id}` : `/builds/${build.id}`}
-      icon={<StatusIcon status={build.status} />}
-      gist={describePath(build)}
-      times={build.startedAt && <Elapsed from={build.startedAt} />}
+      href={`${head ? requestPath(head) : `/builds/${build}`}${search.size > 0 ? `?${search}` : ''}`}
+      icon={<StatusIcon status={status} />}
+      gist={`${isJob ? `Build ${build}, ` : ''}${describePath(slot)}`}
+      times={startedAt && <Elapsed from={startedAt} />}
     >
-      Build {build.id}
+      {isJob ? <bdi>{jobLabel(slot)}</bdi> : `Build ${build}`}
     </ListRow>
   );
 }
@@ -35,17 +42,17 @@ function Slot({ build }: { build: BuildView }): ReactNode {
 export function Slots(): ReactNode {
   return (
     <Card title="CI slots">
-      <Loaded query={useActiveBuilds()}>
-        {(builds) => (
+      <Loaded query={useLiveQuery(['jobs in slots'], (api) => api.slots())}>
+        {(slots) => (
           <>
             <ul className="rows brief">
-              {builds.slice(0, MAX_BUILDS_SHOWN).map((build) => (
-                <Slot key={build.id} build={build} />
+              {slots.slice(0, MAX_SLOTS_SHOWN).map((slot) => (
+                <Slot key={slot.id} slot={slot} />
               ))}
             </ul>
-            {builds.length === 0 && <p className="none">Every slot is free.</p>}
-            {builds.length > MAX_BUILDS_SHOWN && (
-              <p className="none">and {builds.length - MAX_BUILDS_SHOWN} more</p>
+            {slots.length === 0 && <p className="none">Every slot is free.</p>}
+            {slots.length > MAX_SLOTS_SHOWN && (
+              <p className="none">and {slots.length - MAX_SLOTS_SHOWN} more</p>
             )}
           </>
         )}

@@ -1,65 +1,42 @@
-import type { BuildView } from '@landq/contracts';
-import { type ReactNode, useMemo } from 'react';
-import { Action } from '../components/action';
-import { useAutoScroll } from '../components/auto-scroll';
-import { Card, PageHead } from '../components/layout';
-import { ExternalLink, Scopes, Sha } from '../components/links';
+import type { BuildView, ValidationView } from '@landq/contracts';
+import { isSplit } from '@landq/contracts/plain';
+import type { ReactNode } from 'react';
+import { PageHead } from '../components/layout';
+import { Scopes, Sha } from '../components/links';
 import { Loaded } from '../components/states';
 import { Badge } from '../components/status';
 import { Elapsed } from '../components/time';
-import { useCurrentQueue } from '../data/current-queue';
 import { useLiveQuery } from '../data/queries';
-import { asPlainText, downloadLog, useLogTail } from './log-text';
+import { Artifacts } from '../jobs/artifacts';
+import { Jobs } from '../jobs/jobs';
+import { LogCard } from './log-card';
 
-export function BuildLog({ build }: { build: BuildView }): ReactNode {
-  const { id, status, url, detail, headSha, scopes, startedAt, endedAt } = build;
-  const { api } = useCurrentQueue();
-  const tail = useLogTail(id).data;
-  const text = useMemo(() => asPlainText(tail?.text ?? ''), [tail?.text]);
-  const autoScroll = useAutoScroll<HTMLPreElement>();
+interface BuildCardsProps {
+  kind: 'build' | 'validation';
+  title: string;
+  build: BuildView | ValidationView;
+}
+
+/** Shows a build or a validation: its jobs if it has several, and else its log. */
+export function BuildCards({ kind, title, build }: BuildCardsProps): ReactNode {
+  const { id, status, url, detail, headSha, scopes, endedAt, jobs } = build;
+  const facts = (
+    <p className="build-facts">
+      <Badge status={status} />
+      {'startedAt' in build && build.startedAt && <Elapsed from={build.startedAt} to={endedAt} />}
+      {headSha && <Sha of={headSha} />}
+      {scopes && <Scopes of={scopes} />}
+      {detail && !isSplit(jobs) && <bdi>{detail}</bdi>}
+    </p>
+  );
+  if (isSplit(jobs)) return <Jobs kind={kind} title={title} build={build} facts={facts} />;
   return (
-    <Card
-      title={`Build ${id}`}
-      aside={
-        <>
-          <ExternalLink url={url}>Open in CI</ExternalLink>
-          {text && (
-            <Action
-              label="Download"
-              icon="download"
-              look="plain"
-              needs="read"
-              run={() => downloadLog(api, id)}
-            />
-          )}
-        </>
-      }
-    >
-      <p className="build-facts">
-        <Badge status={status} />
-        {startedAt && <Elapsed from={startedAt} to={endedAt} />}
-        {headSha && <Sha of={headSha} />}
-        <Scopes of={scopes} />
-        {detail && <bdi>{detail}</bdi>}
-      </p>
-      {text ? (
-        <pre
-          className="log"
-          role="log"
-          aria-label={`Log of build ${id}`}
-          aria-live="off"
-          tabIndex={0}
-          {...autoScroll}
-        >
-          {tail?.isTruncated && <em>Only the end is shown. Download the log for the rest.{'\n'}</em>}
-          {text}
-        </pre>
-      ) : (
-        tail && (
-          <p className="none">{tail.finished ? 'landq holds no output of this build.' : 'No output yet.'}</p>
-        )
-      )}
-    </Card>
+    <>
+      <LogCard title={title} owner={{ kind, id }} url={url}>
+        {facts}
+      </LogCard>
+      {jobs[0] && <Artifacts job={jobs[0]} />}
+    </>
   );
 }
 
@@ -69,7 +46,7 @@ export function BuildPage({ id }: { id: string }): ReactNode {
     <>
       <PageHead title={`Build ${id}`} />
       <Loaded query={useLiveQuery(['build', id], (api) => api.build(Number(id)))}>
-        {(build) => <BuildLog build={build} />}
+        {(build) => <BuildCards kind="build" title={`Build ${id}`} build={build} />}
       </Loaded>
     </>
   );

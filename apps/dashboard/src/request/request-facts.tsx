@@ -1,4 +1,5 @@
 import type { Receipt, RequestView, Rerun } from '@landq/contracts';
+import { isSplit } from '@landq/contracts/plain';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { ActionRow } from '../activity/activity-page';
@@ -8,7 +9,7 @@ import { ListRow } from '../components/row';
 import { StatusIcon } from '../components/status';
 import { Ago } from '../components/time';
 import { useLiveQuery } from '../data/queries';
-import { duration, fullTime, numberOf, secondsBetween, withLocalTimes } from '../format';
+import { duration, fullTime, numberOf, pluralize, secondsBetween, withLocalTimes } from '../format';
 import { TestTitle } from '../tests/failed-tests';
 
 export function Timeline({ request: { history, createdAt, endedAt } }: { request: RequestView }): ReactNode {
@@ -78,6 +79,8 @@ export function ReceiptCard({ receipt, id }: { receipt: Receipt; id: string }): 
               {receipt.builds.map((build) => (
                 <Link key={build} href={`/builds/${build}`}>
                   build {build}
+                  {isSplit(receipt.jobs) &&
+                    ` (${pluralize(receipt.jobs.filter((job) => job.build === build).length, 'job')})`}
                 </Link>
               ))}
             </span>

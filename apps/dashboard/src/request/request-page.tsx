@@ -1,4 +1,5 @@
 import type { BuildView, RequestView } from '@landq/contracts';
+import { isSplit } from '@landq/contracts/plain';
 import { type ReactNode, useState } from 'react';
 import { useSearchParams } from 'wouter';
 import { Card, PageHead } from '../components/layout';
@@ -10,7 +11,7 @@ import { useLiveQuery } from '../data/queries';
 import { refsOf, submitterOf, withLocalTimes } from '../format';
 import { WaitedCard } from '../insights/waits';
 import { FailedTests } from '../tests/failed-tests';
-import { BuildLog } from './build-log';
+import { BuildCards } from './build-log';
 import { decidedBy, Paths } from './paths';
 import { RequestActions } from './request-actions';
 import { Details, LaterActions, ReceiptCard, Timeline } from './request-facts';
@@ -48,6 +49,8 @@ function Builds({ request, builds }: { request: RequestView; builds: BuildView[]
   // Keep showing the same build while it can still decide the request, so that the log does not switch.
   const shown =
     buildWithId(search.get('build')) ??
+    // The latest of the builds that vouched lists the jobs of the earlier ones too.
+    builds.findLast((build) => isSplit(build.jobs) && decidedBy(request, build)) ??
     builds.find((build) => decidedBy(request, build)) ??
     builds.find(({ id, inPlay }) => inPlay && id === followed) ??
     builds.find(({ inPlay }) => inPlay) ??
@@ -64,7 +67,7 @@ function Builds({ request, builds }: { request: RequestView; builds: BuildView[]
           onChoose={(id) => setSearch({ build: String(id) }, { replace: true })}
         />
       </Card>
-      {shown && <BuildLog key={shown.id} build={shown} />}
+      {shown && <BuildCards key={shown.id} kind="build" title={`Build ${shown.id}`} build={shown} />}
     </>
   );
 }

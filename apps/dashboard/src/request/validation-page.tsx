@@ -1,37 +1,22 @@
-import type { LogView, ValidationView } from '@landq/contracts';
+import { isSplit } from '@landq/contracts/plain';
 import type { ReactNode } from 'react';
-import { Card, PageHead } from '../components/layout';
-import { ExternalLink, Scopes, Sha } from '../components/links';
+import { PageHead } from '../components/layout';
 import { Loaded } from '../components/states';
-import { Badge } from '../components/status';
 import { useLiveQuery } from '../data/queries';
-import { asPlainText } from './log-text';
+import { BuildCards } from './build-log';
 
-const TAIL_BYTES = 200_000;
-
-/** Shows one of stovepipe's validations, with the end of its log. */
+/** Shows one of stovepipe's validations. */
 export function ValidationPage({ n }: { n: string }): ReactNode {
-  const query = useLiveQuery(['validation', n], async (api) => ({
-    validation: await api.call<ValidationView>(`/validations/${Number(n)}`),
-    log: await api.call<LogView>(`/validations/${Number(n)}/log`, { query: { offset: -TAIL_BYTES } }),
-  }));
   return (
     <>
       <PageHead title={`Validation ${n}`} />
-      <Loaded query={query}>
-        {({ validation: { status, headSha, scopes, detail, url }, log }) => (
-          <Card title="Log" aside={<ExternalLink url={url}>Open in CI</ExternalLink>}>
-            <p className="build-facts">
-              <Badge status={status} />
-              <Sha of={headSha} />
-              {scopes && <Scopes of={scopes} />}
-              {detail && <bdi>{detail}</bdi>}
-            </p>
-            <pre className="log" tabIndex={0}>
-              {log.offset > 0 && <em>Only the end is shown.{'\n'}</em>}
-              {asPlainText(log.text) || 'landq holds no output of this validation.'}
-            </pre>
-          </Card>
+      <Loaded query={useLiveQuery(['validation', n], (api) => api.validation(Number(n)))}>
+        {(validation) => (
+          <BuildCards
+            kind="validation"
+            title={isSplit(validation.jobs) ? 'Jobs' : 'Log'}
+            build={validation}
+          />
         )}
       </Loaded>
     </>
