@@ -1,3 +1,4 @@
+export { isFailure, isSplit, jobLabel } from '@landq/contracts/plain';
 export * from './access';
 export * from './agents';
 export * from './http';

@@ -1,6 +1,6 @@
 import type { JobName } from './jobs';
 
-// The dashboard imports these by themselves, since its Content-Security-Policy forbids the code that zod generates.
+// The client imports these by themselves, since the dashboard's Content-Security-Policy forbids what zod does.
 
 /** What the one job of a `command`, `checks` or `external` is called. */
 export const ONLY_JOB = 'build';

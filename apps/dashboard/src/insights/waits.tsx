@@ -1,6 +1,5 @@
-import { WAIT_LABELS } from '@landq/client';
+import { WAIT_LABELS, jobLabel } from '@landq/client';
 import type { StatsView, Tally, Waited } from '@landq/contracts';
-import { jobLabel } from '@landq/contracts/plain';
 import type { ReactNode } from 'react';
 import { Card } from '../components/layout';
 import { requestPath, Scopes } from '../components/links';

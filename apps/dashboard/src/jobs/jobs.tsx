@@ -1,6 +1,5 @@
-import { inTimeOrder } from '@landq/client';
+import { inTimeOrder, isFailure, jobLabel } from '@landq/client';
 import type { BuildView, JobView } from '@landq/contracts';
-import { isFailure, jobLabel } from '@landq/contracts/plain';
 import { type ReactNode, useState } from 'react';
 import { Link, useSearchParams } from 'wouter';
 import { Card } from '../components/layout';
@@ -31,7 +30,7 @@ function ChosenJob({ kind, job }: Pick<JobsProps, 'kind'> & { job: JobView }): R
               reused from {kind} {reusedFrom}
             </Link>
           )}
-          {detail && <bdi>{detail}</bdi>}
+          {detail && (startedAt ?? !reusedFrom) && <bdi>{detail}</bdi>}
         </p>
       </LogCard>
       <Artifacts job={job} />

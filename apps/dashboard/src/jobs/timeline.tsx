@@ -1,7 +1,6 @@
-import { inTimeOrder } from '@landq/client';
+import { inTimeOrder, jobLabel } from '@landq/client';
 import type { BuildView, JobView } from '@landq/contracts';
-import { jobLabel } from '@landq/contracts/plain';
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useRef } from 'react';
 import { statusLabel, StatusIcon, toneOf } from '../components/status';
 import { Elapsed, useNow } from '../components/time';
 
@@ -19,6 +18,16 @@ export function JobTimeline({
   chosen,
   onChoose,
 }: TimelineProps): ReactNode {
+  const list = useRef<HTMLOListElement>(null);
+  // The chosen job may be far down a long list. `scrollIntoView` would move the page as well.
+  useEffect(() => {
+    const row = list.current?.querySelector<HTMLElement>('[aria-pressed="true"]');
+    if (!list.current || !row) return;
+    const { scrollTop, clientHeight } = list.current;
+    if (row.offsetTop < scrollTop || row.offsetTop >= scrollTop + clientHeight)
+      list.current.scrollTop = row.offsetTop - clientHeight / 2;
+  }, [chosen]);
+
   const now = useNow();
   const endOf = ({ endedAt }: JobView): number => (endedAt ? Date.parse(endedAt) : now);
   const from = Date.parse(createdAt);
@@ -32,7 +41,7 @@ export function JobTimeline({
   }
 
   return (
-    <ol className="jobs" aria-label="Jobs">
+    <ol ref={list} className="jobs" aria-label="Jobs">
       {inTimeOrder(jobs).map((job) => (
         <li key={job.id}>
           <button

@@ -2,7 +2,7 @@ import type { RequestView } from '@landq/contracts';
 import { type ReactNode, useMemo, useState } from 'react';
 import { SHOW_MORE_STEP, ShowMore } from '../components/show-more';
 import { useActiveBuilds } from '../data/queries';
-import { pluralize, formatNumber, refsOf, submitterOf } from '../format';
+import { pluralize, refsOf, submitterOf } from '../format';
 import { Card } from '../components/layout';
 import { Scopes } from '../components/links';
 import { RequestRow } from '../components/request-row';

@@ -1,5 +1,5 @@
+import { isSplit, jobLabel } from '@landq/client';
 import type { SlotView } from '@landq/contracts';
-import { isSplit, jobLabel } from '@landq/contracts/plain';
 import type { ReactNode } from 'react';
 import { Card } from '../components/layout';
 import { requestPath } from '../components/links';

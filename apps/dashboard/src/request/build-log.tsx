@@ -1,5 +1,5 @@
+import { isSplit } from '@landq/client';
 import type { BuildView, ValidationView } from '@landq/contracts';
-import { isSplit } from '@landq/contracts/plain';
 import type { ReactNode } from 'react';
 import { PageHead } from '../components/layout';
 import { Scopes, Sha } from '../components/links';

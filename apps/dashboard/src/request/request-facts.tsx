@@ -1,5 +1,5 @@
+import { isSplit } from '@landq/client';
 import type { Receipt, RequestView, Rerun } from '@landq/contracts';
-import { isSplit } from '@landq/contracts/plain';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { ActionRow } from '../activity/activity-page';

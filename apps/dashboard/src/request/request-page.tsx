@@ -1,5 +1,5 @@
+import { isSplit } from '@landq/client';
 import type { BuildView, RequestView } from '@landq/contracts';
-import { isSplit } from '@landq/contracts/plain';
 import { type ReactNode, useState } from 'react';
 import { useSearchParams } from 'wouter';
 import { Card, PageHead } from '../components/layout';

@@ -1,4 +1,4 @@
-import { isSplit } from '@landq/contracts/plain';
+import { isSplit } from '@landq/client';
 import type { ReactNode } from 'react';
 import { PageHead } from '../components/layout';
 import { Loaded } from '../components/states';
