@@ -1,4 +1,5 @@
 import { TransientFault } from '@landq/faults';
+import type { Remote } from '@landq/git';
 import { type JobRow, listJobsWithBranches, type LockedQueue, updateJob, updateJobs } from '@landq/storage';
 import { noVerdict } from './no-verdict';
 import { finishJob, type ReadyJob, type JobOwner, withOwnerLock } from './job';
@@ -7,6 +8,13 @@ import { wouldBeSkipped, writeStandIn } from './stand-in';
 
 /** At most this many branches are deleted in one push. */
 const MAX_REMOVED = 200;
+
+/** The jobs of one build share its branch, so another may have made it while this push was under way. */
+async function pushOnce(remote: Remote, ref: string, sha: string): ReturnType<Remote['push']> {
+  const pushed = await remote.push(ref, sha, '');
+  const wasTurnedDown = pushed.kind === 'moved' || pushed.kind === 'refused';
+  return wasTurnedDown && (await remote.refs([ref])).get(ref) === sha ? { kind: 'pushed' } : pushed;
+}
 
 /**
  * Starts a job by pushing its commit to the branch `landq/QUEUE/NAME`. CI gets a stand-in commit if `useStandIn` is
@@ -32,7 +40,7 @@ export async function startOnBranch(
   );
   if (!wanted) return;
 
-  const pushed = await remote.push(pushing.ref, pushing.headSha, '');
+  const pushed = await pushOnce(remote, pushing.ref, pushing.headSha);
   // After a restore from a backup, CI may still be testing an earlier build of this name, and would report on it.
   if (pushed.kind === 'moved')
     return finishJob(owner, job, { status: 'lost', detail: `the branch ${branch} held another commit` });
