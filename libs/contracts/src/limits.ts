@@ -30,4 +30,5 @@ export const LIMITS = {
   searchLength: 200,
   statsDays: 366,
   replayedRequests: 2_000,
+  replayedJobs: 4_000,
 } as const;

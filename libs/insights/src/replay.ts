@@ -1,5 +1,5 @@
 import { type QueueConfig, rulesOf } from '@landq/config';
-import { isoTime, LIMITS, type ReplayView } from '@landq/contracts';
+import { isoTime, type ReplayView } from '@landq/contracts';
 import type { JobRule } from '@landq/planner';
 import { type Change, percentile, simulateInSteps } from '@landq/simulator';
 import { listEndedBetween } from '@landq/storage';
@@ -86,7 +86,7 @@ export async function replayWindow(
   extraBudget?: number,
 ): Promise<ReplayView> {
   const ended = await listEndedBetween(db, queue, from, to);
-  const replayed = replayable(ended, rulesOf(config.build)).slice(-LIMITS.replayedRequests);
+  const replayed = replayable(ended, rulesOf(config.build));
   const settings = replayed.length > 0 ? scenariosOf(config, replayed, extraBudget) : [];
 
   const scenarios: ReplayView['scenarios'] = [];

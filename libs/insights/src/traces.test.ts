@@ -36,6 +36,15 @@ test('a job that never ended takes its mean, and requests that ran under other j
   expect(replayable(requests).map(({ request }) => request.n)).toEqual([4]);
 });
 
+test('only the latest 4,000 jobs are replayed', () => {
+  const jobs = jobsRequired(RULES, { scopes: ['web'] }).map((spec) => ({ key: keyOf(spec), sec: 1 }));
+  const replayed = replayable(
+    Array.from({ length: 1_500 }, (_, n) => ended(n + 1, ['web'], jobs)),
+    RULES,
+  );
+  expect([replayed.length, replayed[0].request.n]).toEqual([1_000, 501]);
+});
+
 test.each([
   [1, 1],
   [8, 1],

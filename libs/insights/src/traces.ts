@@ -1,3 +1,4 @@
+import { LIMITS } from '@landq/contracts';
 import { EVERY_SCOPE, type JobRule, type JobSpec, jobsRequired, keyOf, specOf } from '@landq/planner';
 import type { Change } from '@landq/simulator';
 import type { RequestOutcome, Timing } from '@landq/storage';
@@ -71,12 +72,22 @@ function asJobs(request: Placed, rules: JobRule[], means: Map<string, number>): 
   return [{ request, change, withoutFlakes: changeWith(lengthOf) }];
 }
 
-/** The requests that a build decided, under the queue's present `jobs` if it has any. */
+/** A replay's time grows with its jobs, so it has a limit on those too. */
+function latestOf(all: Replayed[]): Replayed[] {
+  let jobs = 0;
+  return all
+    .slice(-LIMITS.replayedRequests)
+    .reverse()
+    .filter(({ change }) => (jobs += Object.keys(change.jobSec ?? {}).length) <= LIMITS.replayedJobs)
+    .reverse();
+}
+
+/** The latest requests that a build decided, under the queue's present `jobs` if it has any. */
 export function replayable(ended: RequestOutcome[], rules?: JobRule[]): Replayed[] {
   const placed = ended.filter((request): request is Placed => Boolean(request.scopes && request.timing));
-  if (!rules) return placed.flatMap(asOneJob);
+  if (!rules) return latestOf(placed.flatMap(asOneJob));
   const means = meanLengths(placed);
-  return placed.flatMap((request) => asJobs(request, rules, means));
+  return latestOf(placed.flatMap((request) => asJobs(request, rules, means)));
 }
 
 /** The same change, if each job of this name were two shards of half its length. */
