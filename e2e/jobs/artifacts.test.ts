@@ -36,6 +36,8 @@ test(
       });
       expect(await response.text()).toBe('<script>1</script>\n');
       expect((await bytesOf(reader, 1, 'out/empty')).length).toBe(0);
+      const escaped = `${connection.url}/v1/queues/main/jobs/1/artifacts/out%2Fempty`;
+      expect((await fetch(escaped, { headers: { authorization: `Bearer ${token}` } })).status).toBe(200);
       await expect(reader.artifact(1, 'other')).rejects.toThrow('There is no artifact "other" of job 1.');
       await expect(reader.artifacts(9)).rejects.toThrow('There is no job 9 in main.');
       const stranger = new QueueClient({ ...connection, token: 'wrong' }, 'main');

@@ -32,11 +32,13 @@ const operationIdOf = (method: string, url: string): string =>
 
 /** Adds what every route has in common, so that none can leave it out: who may call it, and how it fails. */
 const describeRoute: SwaggerTransform = (given) => {
-  const { schema = {}, url, route } = given;
+  const { schema = {}, route } = given;
+  const url = given.url.replace('*', ':path');
   const role = route.config?.role ?? 'admin';
   const access = role === 'public' ? 'Needs no token.' : `Roles: ${rolesAllowed(role).join(', ')}.`;
   return jsonSchemaTransform({
     ...given,
+    url,
     schema: {
       operationId: operationIdOf(String(route.method), url),
       tags: [tagOf(url)],

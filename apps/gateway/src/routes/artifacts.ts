@@ -50,10 +50,12 @@ export const artifactRoutes: Routes = (api) => {
     config: { role: 'read' },
     schema: {
       summary: 'Download an artifact',
-      params: WithId.extend({ '*': z.string().describe('Its path') }),
+      params: WithId.extend({ path: z.string().describe('Its slashes may be escaped or not') }),
       response: { 200: { description: 'The file', content: { [BYTES]: { schema: z.unknown() } } } },
     },
-    async handler({ queueContext, params: { id, '*': wanted } }, reply) {
+    // The router calls the rest of a URL `*`, which is no name that OpenAPI allows.
+    preValidation: async ({ params }) => void Object.assign(params, { path: Reflect.get(params, '*') }),
+    async handler({ queueContext, params: { id, path: wanted } }, reply) {
       const artifact = found(
         (await artifactsOf(queueContext, id)).find(({ path }) => path === wanted),
         `artifact ${JSON.stringify(wanted)} of job ${id}`,
