@@ -8,6 +8,7 @@ const SLOW = ['agents', 'dashboard', 'faults', 'forge', 'install', 'isolation', 
 /** Each of these unit tests takes many seconds, so the edit loop leaves them out. */
 const SLOW_UNIT_TESTS = [
   'libs/servers/src/servers.test.ts',
+  'libs/scopes/src/lockfiles/installs.test.ts',
   'libs/scopes/src/nx/nx.test.ts',
   'libs/simulator/src/simulate.test.ts',
 ];

@@ -8,7 +8,14 @@ import {
   workEndingIn,
 } from '@landq/git';
 import { EVERY_SCOPE, isEvery, unionOf } from '@landq/planner';
-import { listScopesFor, bringsBackPurged, findLandedBetween, misdirection, vanished } from '@landq/queue';
+import {
+  listScopesFor,
+  bringsBackPurged,
+  findLandedBetween,
+  misdirection,
+  seesIgnoredFiles,
+  vanished,
+} from '@landq/queue';
 import { findPurgedCommits, type PinnedChange, type RequestRow } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
 import { requestsBeneath } from './beneath';
@@ -79,7 +86,8 @@ async function listScopes(
 }
 
 async function scopesOf(queueContext: QueueContext, tip: string, recipes: Recipe[]): Promise<Scoped> {
-  if (queueContext.config.scopes === 'all') return { scopes: [EVERY_SCOPE] };
+  const { config } = queueContext;
+  if (config.scopes === 'all' && !config.ignore) return { scopes: [EVERY_SCOPE] };
   const every = async (why: string | undefined, redrawsScopes?: boolean): Promise<Scoped> => ({
     scopes: [EVERY_SCOPE],
     listed: await listScopes(
@@ -87,17 +95,22 @@ async function scopesOf(queueContext: QueueContext, tip: string, recipes: Recipe
       tip,
       recipes.map(({ sha }) => sha),
     ),
-    scopeNote: `It affects every scope: ${why}.`,
+    scopeNote: why && `It affects every scope: ${why}.`,
     redrawsScopes,
   });
   let scopes: string[] = [];
+  let hasIgnored = false;
   for (const { sha, absorbed } of recipes) {
     const from = (await queueContext.clone.mergeBase(sha, [tip, ...absorbed])) ?? tip;
     const affected = await queueContext.analyser.affected({ target: tip, from, to: sha });
     if (isEvery(affected.scopes)) return every(affected.why, affected.redraws);
     scopes = unionOf(scopes, affected.scopes);
+    hasIgnored ||= affected.isIgnored ?? false;
   }
-  return scopes.length > 0 ? { scopes } : every('its diff is empty');
+  if (scopes.length > 0 || (hasIgnored && seesIgnoredFiles(config.build))) return { scopes };
+  return every(
+    hasIgnored ? 'it edits only ignored files, and no job reads the whole tree' : 'its diff is empty',
+  );
 }
 
 /** A request that a backup holds as just accepted may have landed after the backup was made. */

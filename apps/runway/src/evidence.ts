@@ -1,7 +1,7 @@
 import { rulesOf } from '@landq/config';
 import { isFailure, type PassedJob } from '@landq/contracts';
 import { EVERY_SCOPE, specOf } from '@landq/planner';
-import { makeCandidate, ranUnder, reachOf } from '@landq/queue';
+import { makeCandidate, ranUnder, reachOf, scopesVoidedBy } from '@landq/queue';
 import { jobNameOf } from '@landq/runs';
 import { type BuildRow, findBuilds, listLiveJobs, vouchedBy } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
@@ -15,7 +15,7 @@ interface StoredEvidence extends GateEvidence {
 }
 
 function realTrees(queueContext: QueueContext, target: string): Trees<StoredEvidence> {
-  const { clone, analyser, config } = queueContext;
+  const { clone, config } = queueContext;
 
   /** Another host may have made the build's commit. Returns nothing if it cannot be made again. */
   async function headOf({ headSha, tree, targetSha, batches }: BuildRow): Promise<string | undefined> {
@@ -27,8 +27,8 @@ function realTrees(queueContext: QueueContext, target: string): Trees<StoredEvid
 
   async function sinceBuild(build: BuildRow, to: string): Promise<Difference> {
     if (build.tree === (await clone.treeOf(to))) return 'same tree';
-    const from = config.scopes === 'all' ? undefined : await headOf(build);
-    return from === undefined ? [EVERY_SCOPE] : (await analyser.affected({ target, from, to })).scopes;
+    const from = config.scopes === 'all' && !config.ignore ? undefined : await headOf(build);
+    return from === undefined ? [EVERY_SCOPE] : scopesVoidedBy(queueContext, { target, from, to });
   }
 
   // The gate asks the same question once for each job of a build.

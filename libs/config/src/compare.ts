@@ -21,5 +21,10 @@ const withSortedKeys = (_: string, value: unknown): unknown =>
 export const fingerprintOf = (settings: unknown): string =>
   createHash('sha1').update(JSON.stringify(settings, withSortedKeys)).digest('hex');
 
+/** What decides the scopes of a diff. Without `ignore` it is `scopes` alone, which keeps the stored hashes valid. */
+export const scopeSettingsOf = ({ scopes, ignore }: QueueConfig): unknown =>
+  ignore ? { scopes, ignore } : scopes;
+
 /** Hashes what a whole build's result depends on besides its tree. */
-export const settingsOf = ({ build, scopes }: QueueConfig): string => fingerprintOf([build, scopes]);
+export const settingsOf = (config: QueueConfig): string =>
+  fingerprintOf([config.build, scopeSettingsOf(config)]);

@@ -1,6 +1,6 @@
 import type { JobRule } from '@landq/planner';
 import type { CiConfig, JobEntry } from './ci';
-import { fingerprintOf, settingsOf } from './compare';
+import { fingerprintOf, scopeSettingsOf, settingsOf } from './compare';
 import type { QueueConfig } from './schema';
 
 /** All the settings of one job: those of its section, with its own on top. */
@@ -22,7 +22,7 @@ const ruleOf = (name: string, { each, scopes, shards, needs }: JobEntry): JobRul
 export const rulesOf = ({ jobs }: CiConfig): JobRule[] | undefined =>
   jobs && Object.entries(jobs).map(([name, entry]) => ruleOf(name, entry));
 
-function listedJobs({ jobs = {}, ...section }: CiConfig, scopeSettings: QueueConfig['scopes']): JobConfig[] {
+function listedJobs({ jobs = {}, ...section }: CiConfig, config: QueueConfig): JobConfig[] {
   const { timeout, startTimeout, retries } = section;
   return Object.entries(jobs).map(([name, entry]) => {
     const { needs, each, scopes, shards, ...own } = entry;
@@ -30,19 +30,18 @@ function listedJobs({ jobs = {}, ...section }: CiConfig, scopeSettings: QueueCon
       ? { ...section, ...own, env: { ...section.env, ...own.env } }
       : { timeout, startTimeout, retries, ...own };
     // `needs` is left out, since the order of jobs does not change what one of them tests.
-    const settings = fingerprintOf([ci, each ?? scopes, shards, scopeSettings]);
+    const settings = fingerprintOf([ci, each ?? scopes, shards, scopeSettingsOf(config)]);
     return { ...ci, rule: ruleOf(name, { needs, each, scopes, shards }), settings };
   });
 }
 
 export const buildJobsOf = (config: QueueConfig): JobConfig[] =>
-  config.build.jobs
-    ? listedJobs(config.build, config.scopes)
-    : [{ ...config.build, settings: settingsOf(config) }];
+  config.build.jobs ? listedJobs(config.build, config) : [{ ...config.build, settings: settingsOf(config) }];
 
-export function verifyJobsOf({ verify, scopes }: QueueConfig): JobConfig[] {
+export function verifyJobsOf(config: QueueConfig): JobConfig[] {
+  const { verify } = config;
   if (!verify) return [];
-  return verify.jobs ? listedJobs(verify, scopes) : [{ ...verify, settings: fingerprintOf(verify) }];
+  return verify.jobs ? listedJobs(verify, config) : [{ ...verify, settings: fingerprintOf(verify) }];
 }
 
 /** Returns the settings of a stored job, unless the config no longer has such a job. */

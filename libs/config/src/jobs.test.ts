@@ -74,3 +74,11 @@ test('`jobs` excludes `command`, and a job can name scopes only if the queue has
     'needs the queue to have',
   );
 });
+
+test('`ignore` is among the settings that a result depends on', () => {
+  for (const build of [{ command }, { jobs: { lint: { command } } }]) {
+    const settings = (ignore) => buildJobsOf(read({ scopes, build, ignore }).data.queues.main)[0].settings;
+    expect(new Set([undefined, ['a/**'], ['b/**']].map(settings)).size).toBe(3);
+  }
+  expect(read({ build: { command }, ignore: ['!'] }).error.message).toMatch(/must have a glob/);
+});

@@ -64,6 +64,9 @@ const Queue = section({
   maxChangesPerBuild: wholeNumber(1, 100).default(1).describe('How many requests may share a build'),
   build: Build,
   scopes: Scopes.default('all'),
+  ignore: list(text('a glob').regex(/[^!]/, 'must have a glob after the "!"'), 'globs')
+    .optional()
+    .describe('Paths that affect no scope. Jobs on the whole tree still see them'),
   forge: Forge.optional().describe('Lets changes be pull requests'),
   verify: Verify.optional().describe('Validates the target after landing'),
   freezes: Freezes.optional().describe('Times of the week when nothing lands'),

@@ -34,7 +34,7 @@ export {
 } from './pulls';
 export { bringsBackPurged } from './purges';
 export { awaitedBy, outlookOf, type QueueOutlook } from './queue-outlook';
-export { listScopesFor, reachOf } from './reach';
+export { listScopesFor, reachOf, scopesVoidedBy, seesIgnoredFiles } from './reach';
 export { moveRequest } from './requests';
 export { continuesReverted } from './reverted';
 export { loadSnapshot } from './snapshot';

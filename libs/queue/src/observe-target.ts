@@ -19,6 +19,7 @@ import { endRequest } from './endings';
 import { findLandedBetween } from './landed-before';
 import { mayHaveLanded, openLanding } from './landings';
 import { findPurged } from './purges';
+import { scopesVoidedBy } from './reach';
 import { recordDirectPush } from './target';
 
 /** The target's full ref. */
@@ -81,7 +82,7 @@ async function examinePush(queueContext: QueueContext, before: QueueRow, to: str
   if (from === null || from === to) return unknown;
   const purged = await findPurged(queueContext, before, to);
   if ((await queueContext.remote.fetch([{ sha: from }])).size > 0) return { ...unknown, purged };
-  const { scopes } = await queueContext.analyser.affected({ target: to, from, to });
+  const scopes = await scopesVoidedBy(queueContext, { target: to, from, to });
   const { db, queue } = queueContext;
   const numbers = await numbersInLine(db, queue);
   const landed = await findLandedBetween(queueContext, await findRecipes(db, queue, numbers), from, to);

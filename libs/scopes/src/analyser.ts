@@ -13,7 +13,7 @@ import {
 } from './method';
 import { byNx } from './nx/nx';
 import { byWorkspaces } from './packages/workspaces';
-import { byPaths } from './paths';
+import { byPaths, matcherFor } from './paths';
 
 export type ScopeSettings =
   'all' | 'nx' | 'workspaces' | { paths: Record<string, string[]> } | { command: string };
@@ -33,16 +33,20 @@ const MAX_WHY_LENGTH = 300;
 
 export function createAnalyser(settings: ScopeSettings, options: AnalyserOptions): Analyser {
   const method = methodFor(settings, options);
+  const isIgnored = matcherFor(options.ignore ?? []);
   const results = new LRUCache<string, Promise<Affected>>({ max: 5_000 });
 
   async function analyse(diff: Diff): Promise<Affected> {
     const { clone } = options;
-    if (!method) {
+    if (!method && !options.ignore) {
       const [from, to] = await Promise.all([clone.treeOf(diff.from), clone.treeOf(diff.to)]);
       return { scopes: from === to ? [] : [EVERY_SCOPE] };
     }
     const edits = await editsBetween(clone, diff.from, diff.to);
-    return edits.length === 0 ? { scopes: [] } : validated(await method.affected(diff, edits));
+    if (edits.length === 0) return { scopes: [] };
+    const heeded = edits.filter(({ path }) => !isIgnored(path));
+    if (heeded.length === 0) return { scopes: [], isIgnored: true };
+    return method ? validated(await method.affected(diff, heeded)) : { scopes: [EVERY_SCOPE] };
   }
 
   return {
@@ -55,10 +59,10 @@ export function createAnalyser(settings: ScopeSettings, options: AnalyserOptions
         results.set(key, result);
         result.catch(() => results.delete(key));
       }
-      const { scopes, why, redraws } = await result.catch((error: unknown) =>
+      const { scopes, why, ...flags } = await result.catch((error: unknown) =>
         everyScope(`the scope analysis failed: ${messageOf(error)}`),
       );
-      return { scopes: [...scopes], ...(why && { why: asShortLine(why) }), ...(redraws && { redraws }) };
+      return { scopes: [...scopes], ...(why && { why: asShortLine(why) }), ...flags };
     },
     async list(diff) {
       const names = await method?.list?.(diff).catch(() => undefined);

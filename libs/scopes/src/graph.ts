@@ -123,7 +123,7 @@ export class Graph {
 }
 
 /** For `a/b/c`, returns `a/b/c`, `a/b` and `a`. */
-function prefixesOf(path: string): string[] {
+export function prefixesOf(path: string): string[] {
   const parts = path.split('/');
   return parts.map((_, dropped) => parts.slice(0, parts.length - dropped).join('/'));
 }

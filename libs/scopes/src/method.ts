@@ -8,6 +8,8 @@ export interface AnalyserOptions {
   /** Makes the checkouts in which Nx or the scope command runs. */
   checkouts: Checkouts;
   access: Access;
+  /** Globs for the paths that affect no scope. */
+  ignore?: string[];
   /** How long Nx or the scope command may take. */
   timeoutMs?: number;
 }
@@ -25,6 +27,8 @@ export interface Affected {
   why?: string;
   /** The diff changes how scopes are found, so it is not known what other changes affect on top of it. */
   redraws?: boolean;
+  /** `scopes` is empty although the diff is not, since all its paths are ignored. */
+  isIgnored?: boolean;
 }
 
 /** One way to find the scopes of a diff. It is given at least one edit, and throws if it cannot find them. */

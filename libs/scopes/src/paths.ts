@@ -32,9 +32,10 @@ const isEmpty = (glob: string): boolean => glob === '' || glob === '!';
  * A glob that starts with `!` excludes paths. It is handled here, because picomatch would take it to include
  * every other path.
  */
-function matcherFor(globs: string[]): (path: string) => boolean {
+export function matcherFor(globs: string[]): (path: string) => boolean {
   const isExclusion = (glob: string): boolean => glob.startsWith('!') && !glob.startsWith('!(');
   const ignore = globs.filter(isExclusion).map((glob) => glob.slice(1));
   const included = globs.filter((glob) => !isExclusion(glob));
-  return picomatch(included, { dot: true, ignore });
+  const matches = picomatch(included, { dot: true, ignore });
+  return (path) => matches(path);
 }

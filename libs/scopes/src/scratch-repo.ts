@@ -32,7 +32,7 @@ export class ScratchRepo {
 
   analyser(
     settings: ScopeSettings,
-    options: { env?: Record<string, string>; timeoutMs?: number } = {},
+    options: { env?: Record<string, string>; timeoutMs?: number; ignore?: string[] } = {},
   ): Analyser {
     const env = { SCRATCH: this.root, ...options.env };
     const dir = join(this.root, 'work');
@@ -47,6 +47,7 @@ export class ScratchRepo {
       checkouts,
       access: accessFor(host, opened, { isTrusted: true }),
       timeoutMs: options.timeoutMs,
+      ignore: options.ignore,
     });
     this.analysers.push(analyser);
     return analyser;

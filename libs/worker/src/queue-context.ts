@@ -80,6 +80,7 @@ export function openQueueContext(queue: string, config: QueueConfig, host: Share
     checkouts,
     setups: new Setups(host.setupStore, queue),
     analyser: createAnalyser(config.scopes, {
+      ignore: config.ignore,
       clone,
       checkouts,
       access: accessFor(workspaces, config.build, { isTrusted: true }),

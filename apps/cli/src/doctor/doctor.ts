@@ -14,6 +14,7 @@ import { checkJobScopes } from './job-scopes';
 import { probe } from './probe';
 import type { QueueAccess } from './queue-access';
 import { checkPush, checkSignedHistory, findTarget } from './remote';
+import { checkScopes } from './scopes';
 
 export interface DoctorOptions {
   config?: string;
@@ -82,6 +83,7 @@ async function* checkQueue(access: QueueAccess, options: DoctorOptions): AsyncGe
   yield* await catchFault('webhooks', FORGE_FIX, checkWebhooks(access));
   yield* await catchFault('signing', REMOTE_FIX, checkSignedHistory(access, target));
   yield* await catchFault('jobs', REMOTE_FIX, checkJobScopes(access, target));
+  yield* await catchFault('scopes', REMOTE_FIX, checkScopes(access, target));
   if (options.probe) yield* await catchFault('probe', REMOTE_FIX, probe(access, target));
 }
 

@@ -1,5 +1,7 @@
 import { UserError } from '@landq/faults';
 import { git, tryGit } from '@landq/git';
+import type { CommitFiles } from './commit-files';
+import { detectIgnored } from './ignored';
 import { detectTestSetup, type TestSetup } from './test-setup';
 
 const GIT_TIMEOUT_MS = 10_000;
@@ -12,6 +14,8 @@ export interface RepositoryInfo {
   /** The branch that is checked out. */
   branch?: string;
   tests?: TestSetup;
+  /** Globs for the files that no build reads. */
+  ignore?: string[];
 }
 
 /** Returns what git printed, or undefined if it failed or printed nothing. */
@@ -81,10 +85,11 @@ export async function inspectRepository(cwd: string, wantedRemote?: string): Pro
   // A build sees only what is committed, so files are read from a commit and not from the working tree.
   const commit = (await firstExistingBranch(root, prefix, [target])) ? prefix + target : 'HEAD';
   const names = (await gitOutput(root, 'ls-tree', '-r', '-z', '--name-only', commit))?.split('\0') ?? [];
-  const tests = await detectTestSetup({
+  const files: CommitFiles = {
     paths: names,
     has: (name) => names.includes(name),
     read: async (name) => (await gitOutput(root, 'show', `${commit}:${name}`)) ?? '',
-  });
-  return { root, remote, target, branch, tests };
+  };
+  const tests = await detectTestSetup(files);
+  return { root, remote, target, branch, tests, ignore: await detectIgnored(files) };
 }

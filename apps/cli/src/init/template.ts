@@ -29,10 +29,15 @@ function reportsText({ reports, rerun }: Partial<TestSetup> = {}): string {
       ${rerun ? `rerun: ${yamlScalar(rerun)}` : '# rerun: ./rerun-failed.sh'}`;
 }
 
-export function configText({ remote, target, tests }: RepositoryInfo): string {
+const ignoreText = (globs: string[] = []): string =>
+  globs.length > 0
+    ? `\n    # These files affect no scope, since no build reads them.\n    ignore: ${yamlList(globs)}`
+    : '';
+
+export function configText({ remote, target, tests, ignore }: RepositoryInfo): string {
   const parts = tests?.scopes === 'nx' ? 'Nx projects' : 'packages';
   const scopes = tests?.scopes
-    ? `    # Changes to unrelated ${parts} neither wait for nor restart one another.\n    scopes: ${tests.scopes}`
+    ? `    # Changes to unrelated ${parts} neither wait for nor restart one another.\n    scopes: ${tests.scopes}${ignoreText(ignore)}`
     : `    # With "all", each change is built on top of those ahead of it. Name the parts that can be tested
     # alone, and unrelated changes go side by side; a build finds its parts in $LANDQ_SCOPES.
     scopes: all

@@ -2,16 +2,16 @@ import { messageOf } from '@landq/faults';
 import type { Clone } from '@landq/git';
 import type { Edit } from '../edits';
 import type { Diff } from '../method';
-import { type Manifest, parseBlob } from '../packages/manifest';
-import { packageSetAt } from '../packages/package-set';
+import { parseBlob } from '../packages/manifest';
+import { type PackageSet, packageSetAt } from '../packages/package-set';
 import { readBunLock } from './bun';
-import { type ChangedDependencies, compareLocks } from './compare';
+import { type Borrower, type ChangedDependencies, compareLocks } from './compare';
 import type { Lock } from './lock';
 import { readNpmLock } from './npm';
 import { readPnpmLock } from './pnpm';
 import { readYarnLock } from './yarn';
 
-const READERS = new Map<string, (text: string, manifests: Map<string, Manifest>) => Lock>([
+const READERS = new Map<string, (text: string, packages: PackageSet) => Lock>([
   ['package-lock.json', readNpmLock],
   ['npm-shrinkwrap.json', readNpmLock],
   ['pnpm-lock.yaml', readPnpmLock],
@@ -26,16 +26,17 @@ export async function changedByLockfile(
   clone: Clone,
   { from, to }: Diff,
   { path, before, after }: Edit,
+  borrowers: Borrower[] = [],
 ): Promise<ChangedDependencies> {
   const read = READERS.get(path);
   if (!read || !before || !after) throw new Error(`${path} was added or removed`);
   const lockAt = async (commit: string, blob: string): Promise<Lock> => {
-    const { manifests } = await packageSetAt(clone, commit);
-    return parseBlob(clone, path, blob, (text) => read(text, manifests));
+    const packages = await packageSetAt(clone, commit);
+    return parseBlob(clone, path, blob, (text) => read(text, packages));
   };
   const locks = [await lockAt(from, before), await lockAt(to, after)] as const;
   try {
-    return compareLocks(...locks);
+    return compareLocks(...locks, borrowers);
   } catch (error) {
     throw new Error(`in ${path}, ${messageOf(error)}`, { cause: error });
   }

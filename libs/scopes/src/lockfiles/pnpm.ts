@@ -1,7 +1,8 @@
-import { parse } from 'yaml';
+import { parseAllDocuments } from 'yaml';
 import { z } from 'zod';
 import { Ranges } from '../packages/manifest';
 import { link, type Lock, type Locked, locked, without } from './lock';
+
 const Pinned = z
   .record(
     z.string(),
@@ -23,13 +24,25 @@ const Lockfile = z.looseObject({
 
 /** Reads pnpm-lock.yaml. A snapshot's key is `NAME@VERSION`, followed by its peers and patch in parentheses. */
 export function readPnpmLock(text: string): Lock {
-  const file = Lockfile.parse(parse(text, { schema: 'failsafe' }));
+  const documents = parseAllDocuments(text, { schema: 'failsafe' }).map((document): unknown => {
+    if (document.errors[0]) throw document.errors[0];
+    return document.toJS();
+  });
+  // A document before the last one locks pnpm itself and its plugins, which may affect any package.
+  const file = Lockfile.parse(documents.pop());
   // A catalog only repeats what the importers say.
-  const settings = JSON.stringify(without(file, ['importers', 'packages', 'snapshots', 'catalogs']));
+  const settings = JSON.stringify([
+    documents,
+    without(file, ['importers', 'packages', 'snapshots', 'catalogs']),
+  ]);
   const lock: Lock = { importers: new Map(), packages: new Map(), settings };
-  // The version of an alias is a whole key.
-  const resolve = (name: string, version: string): Locked =>
-    lock.packages.get(`${name}@${version}`) ?? lock.packages.get(version) ?? locked(version);
+  function resolve(name: string, version: string): Locked {
+    if (version.startsWith('link:')) return locked(version);
+    // The version of an alias is a whole key.
+    const found = lock.packages.get(`${name}@${version}`) ?? lock.packages.get(version);
+    if (!found) throw new Error(`it has no entry for ${name}@${version}`);
+    return found;
+  }
 
   const snapshots = Object.entries(file.snapshots).map(([key, snapshot]) => {
     const node = locked([key, file.packages[key.replace(/\(.*/, '')]]);

@@ -2,9 +2,9 @@ import type { Clone } from '@landq/git';
 import { LRUCache } from 'lru-cache';
 import { editsBetween } from '../edits';
 import type { Graph } from '../graph';
+import type { ImportScanner } from '../imports/scanner';
 import type { TargetCheckout } from '../target-checkout';
 import { definesGraph, mayAffectPlugins } from './graph-files';
-import type { ImportScanner } from './imports';
 import { installPackages } from './packages';
 import { readGraph } from './read-graph';
 

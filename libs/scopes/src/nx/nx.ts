@@ -1,11 +1,11 @@
 import type { Clone } from '@landq/git';
 import { type Edit, editsBetween } from '../edits';
 import type { Edge, Graph } from '../graph';
+import { ImportScanner } from '../imports/scanner';
 import { isLockfile } from '../lockfiles';
 import { type AnalyserOptions, type Diff, everyScope, type Method, redrawsScopes } from '../method';
 import { TargetCheckout } from '../target-checkout';
 import { GraphCache } from './graph-cache';
-import { ImportScanner } from './imports';
 import { edgesInManifests, packageChangesIn, redrawsGraph } from './manifests';
 
 /** Finds scopes from the Nx project graph of the target. Each project is a scope. */

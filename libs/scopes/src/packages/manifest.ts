@@ -1,8 +1,11 @@
 import { posix } from 'node:path';
 import { messageOf } from '@landq/faults';
 import type { Clone } from '@landq/git';
+import json5 from 'json5';
 import { parse, type ParseError, printParseErrorCode } from 'jsonc-parser';
+import { parse as parseYaml } from 'yaml';
 import { z } from 'zod';
+
 export const Ranges = z.record(z.string(), z.string()).default({});
 
 /** The lists of dependencies that a manifest has, and that lockfiles copy from it. */
@@ -52,10 +55,19 @@ export async function parseBlob<T>(
   }
 }
 
-export const readManifest = (clone: Clone, path: string, blob: string): Promise<Manifest> =>
-  clone.remember(`manifest ${blob}`, () =>
-    parseBlob(clone, path, blob, (text) => Manifest.parse(JSON.parse(text))),
+/** The names that a manifest may have, in the order in which pnpm looks for them. Others know only the first. */
+export const MANIFEST_PARSERS: Record<string, (text: string) => unknown> = {
+  'package.json': JSON.parse,
+  'package.json5': json5.parse,
+  'package.yaml': parseYaml,
+};
+
+export function readManifest(clone: Clone, path: string, blob: string): Promise<Manifest> {
+  const name = posix.basename(path);
+  return clone.remember(`${name} ${blob}`, () =>
+    parseBlob(clone, path, blob, (text) => Manifest.parse(MANIFEST_PARSERS[name]?.(text))),
   );
+}
 
 /** Parses JSON that may have comments and trailing commas, as Bun's lockfile and Turborepo's settings do. */
 export function parseLooseJson(text: string): unknown {
@@ -65,14 +77,36 @@ export function parseLooseJson(text: string): unknown {
   return value;
 }
 
-/** The workspace packages that a manifest names as dependencies, by name, alias or path. */
-export function packagesNamedBy(manifest: Manifest, folder: string, packages: Map<string, string>): string[] {
-  return Object.entries(rangesOf(manifest)).flatMap(([name, range]) => {
-    const path = /^(?:file|link|portal|workspace):(\..*)/.exec(range)?.[1];
-    const alias = /^(?:workspace|npm):(@?[^@]+)@/.exec(range)?.[1];
-    const byPath = path && posix.join(folder, path).replace(/\/$/, '');
-    return [...packages].flatMap(([its, itsName]) =>
-      its === byPath || itsName === (alias ?? name) ? [itsName] : [],
-    );
+/** For `@shop/ui/button`, returns `@shop/ui`. */
+export const packageNameOf = (specifier: string): string => /^(@[^/]*\/)?[^/]*/.exec(specifier)?.[0] ?? '';
+
+/** The package that an override replaces: `ms` for `debug/ms`, `debug>ms` or `ms@2`. */
+export const nameInSelector = (selector: string): string =>
+  /(?:^|[/>])((?:@[^/@]+\/)?[a-z\d][^/@>]*)(?:@(?:[^/>]|>(?=[=\d]))*)?$/i.exec(selector)?.[1] ?? selector;
+
+/** The modules that a manifest's `imports` stand for, and the paths out of its folder in its `scripts`. */
+export function specifiersInManifest(manifest?: Manifest): string[] {
+  const stringsIn = (value: unknown): string[] =>
+    typeof value === 'string' ? [value] : Object.values(value ?? {}).flatMap(stringsIn);
+  const paths = stringsIn(manifest?.scripts).flatMap((script) => script.match(/\.\.\/[^\s"';&|)]+/g) ?? []);
+  return [...stringsIn(manifest?.imports), ...paths];
+}
+
+/** The workspace packages that dependencies name, by name, alias or path. `folder` is that of their manifest. */
+export function packagesNamedBy(
+  ranges: [string, string][],
+  folder: string,
+  packages: Map<string, string>,
+): string[] {
+  return ranges.flatMap(([name, range]) => {
+    const path = /^(?:(?:file|link|portal|workspace):|(?=\.))(.+)/.exec(range)?.[1];
+    const alias = /^(?:workspace|npm):(@?[^@]+)(?:@|$)/.exec(range)?.[1];
+    // Yarn takes the path of a `workspace:` range from the top.
+    const places = path ? [posix.join(folder, path, '/'), `${path}/`] : [];
+    return [...packages]
+      .filter(
+        ([its, itsName]) => [name, alias].includes(itsName) || places.some((at) => at.startsWith(`${its}/`)),
+      )
+      .map(([, itsName]) => itsName);
   });
 }

@@ -1,34 +1,49 @@
 import type { Clone } from '@landq/git';
+import { LRUCache } from 'lru-cache';
+import pLimit from 'p-limit';
 import { Graph, type Project } from '../graph';
 import { changedByLockfile, isLockfile } from '../lockfiles';
 import { type AnalyserOptions, everyScope, type Method, redrawsScopes } from '../method';
-import { Manifest, packagesNamedBy } from './manifest';
+import { Manifest, nameInSelector, packagesNamedBy, rangesOf } from './manifest';
 import { type PackageSet, packageSetAt } from './package-set';
 import { turboReadsOf } from './turbo';
+import { UseFinder } from './uses';
 
-async function projectsOf(clone: Clone, packages: PackageSet): Promise<Project[]> {
-  const { names, manifests } = packages;
-  const namedBy = (folder: string): string[] =>
-    packagesNamedBy(manifests.get(folder) ?? Manifest.parse({}), folder, names);
+interface Package extends Project {
+  folder: string;
+  /** The installed packages that it imports without listing them. */
+  unlisted: string[];
+}
+
+async function projectsOf(clone: Clone, finder: UseFinder, packages: PackageSet): Promise<Package[]> {
+  const { names, manifests, overrides } = packages;
+  const rangesIn = (folder: string): Record<string, string> =>
+    rangesOf(manifests.get(folder) ?? Manifest.parse({}));
+  const linked = overrides
+    .filter(([, range]) => /^(workspace|link|portal|file):/.test(range))
+    .map(([selector, range]): [string, string] => [nameInSelector(selector), range]);
+  // Any package can use what the top package depends on, such as shared lint rules, or what an override links to.
+  const shared = packagesNamedBy([...Object.entries(rangesIn('')), ...linked], '', names);
+
+  const uses = await finder.usesIn(packages);
   const projects = [];
   for (const [folder, name] of names) {
     const { globs, projects: tasksOf } = await turboReadsOf(clone, packages, folder);
-    // Any package can use what the top package depends on, such as shared lint rules.
+    const { packages: imported = [], installed = [] } = uses.get(name) ?? {};
+    const ranges = rangesIn(folder);
     projects.push({
       name,
       folder,
       inputs: globs,
-      dependsOn: [...namedBy(folder), ...namedBy(''), ...tasksOf],
+      dependsOn: [
+        ...packagesNamedBy(Object.entries(ranges), folder, names),
+        ...shared,
+        ...imported,
+        ...tasksOf,
+      ],
+      unlisted: installed.filter((its) => !(its in ranges)),
     });
   }
-  return projects;
-}
-
-const projectsByPackages = new WeakMap<PackageSet, Project[]>();
-
-async function projectsAt(clone: Clone, packages: PackageSet): Promise<Project[]> {
-  const projects = projectsByPackages.get(packages) ?? (await projectsOf(clone, packages));
-  projectsByPackages.set(packages, projects);
   return projects;
 }
 
@@ -36,6 +51,18 @@ const graphOf = (projects: Project[]): Graph => new Graph(projects, [], () => []
 
 /** Finds scopes from the packages of an npm, pnpm, Yarn or Bun workspace. Each package is a scope. */
 export function byWorkspaces({ clone }: AnalyserOptions): Method {
+  const finder = new UseFinder(clone);
+  const byTree = new LRUCache<string, Package[]>({ max: 64 });
+  // Trees are read in turn, so that each scan can start from the last.
+  const inTurn = pLimit(1);
+  const projectsAt = async (packages: PackageSet): Promise<Package[]> =>
+    byTree.get(packages.tree) ??
+    inTurn(async () => {
+      const projects = byTree.get(packages.tree) ?? (await projectsOf(clone, finder, packages));
+      byTree.set(packages.tree, projects);
+      return projects;
+    });
+
   return {
     dependsOnTarget: true,
 
@@ -54,15 +81,16 @@ export function byWorkspaces({ clone }: AnalyserOptions): Method {
       if (twice) return everyScope(`two packages are named ${twice}`);
 
       // The target may have gained dependents since the change was branched off.
-      const [old, present] = [await projectsAt(clone, before), await projectsAt(clone, after)];
-      const onTarget = await projectsAt(clone, await packageSetAt(clone, diff.target));
-      const graph = graphOf([...onTarget, ...old, ...present]);
+      const [old, present] = [await projectsAt(before), await projectsAt(after)];
+      const onTarget = await projectsAt(await packageSetAt(clone, diff.target));
+      const all = [...onTarget, ...old, ...present];
+      const graph = graphOf(all);
 
       const touched: string[] = [];
       for (const edit of edits) {
         const { path } = edit;
         if (isLockfile(path)) {
-          const changed = await changedByLockfile(clone, diff, edit);
+          const changed = await changedByLockfile(clone, diff, edit, all);
           if (changed.has('')) return everyScope(`${path} changes a dependency of the top package`);
           for (const folder of changed.keys()) {
             const name = after.names.get(folder);
