@@ -14,7 +14,7 @@ const CHANGESETS = { '.changeset/config.json': '{}' };
 test('only the release notes that a project keeps are ignored', async () => {
   expect(await ignoredIn({ 'README.md': '', 'change/rates.json': '' })).toEqual([]);
   expect(await ignoredIn({ ...CHANGESETS, ...scripts({ release: 'changeset status' }) })).toEqual([
-    '.changeset/*.md',
+    '.changeset/**/*.md',
   ]);
 });
 
@@ -27,9 +27,9 @@ test('notes that a build reads are not ignored', async () => {
 test('the config has them if it has scopes', () => {
   const ignoreWith = (scopes) => {
     const tests = { command: 'true', from: 'package.json', scopes };
-    const text = configText({ root: '.', tests, ignore: ['.changeset/*.md'] });
+    const text = configText({ root: '.', tests, ignore: ['.changeset/**/*.md'] });
     return parseConfig(text, 'landq.yaml').queues.main.ignore;
   };
-  expect(ignoreWith('workspaces')).toEqual(['.changeset/*.md']);
+  expect(ignoreWith('workspaces')).toEqual(['.changeset/**/*.md']);
   expect(ignoreWith(undefined)).toBeUndefined();
 });

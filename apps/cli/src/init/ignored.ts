@@ -2,7 +2,7 @@ import type { CommitFiles } from './commit-files';
 
 /** Tools that keep a note for each change until the next release. `check` finds a script that reads the notes. */
 const RELEASE_NOTES = [
-  { marker: /^\.changeset\//, glob: '.changeset/*.md', check: /\bchangeset status\b/ },
+  { marker: /^\.changeset\//, glob: '.changeset/**/*.md', check: /\bchangeset status\b/ },
   { marker: /^\.yarn\/versions\//, glob: '.yarn/versions/*.yml', check: /\byarn version check\b/ },
   { marker: /^\.nx\/version-plans\//, glob: '.nx/version-plans/*.md', check: /\bplan:check\b/ },
   {

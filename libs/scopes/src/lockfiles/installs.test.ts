@@ -94,6 +94,7 @@ async function play(manager, { libraries, packages, overridden, steps }, repo, r
     const env = {
       PATH,
       HOME: join(repo.root, `home-${++installs}`),
+      YARN_CACHE_FOLDER: join(repo.root, `cache-${installs}`),
       CI: 'true',
       npm_config_registry: registry.url,
       npm_config_update_notifier: 'false',
