@@ -131,6 +131,19 @@ test.each([
   expect(stderr.includes('holds a credential')).toBe(url !== written);
 });
 
+test("it ignores a workspace's changesets", async () => {
+  const repo = await TestRepo.create(folder, {
+    'package.json': JSON.stringify({ workspaces: ['packages/*'] }),
+    'package-lock.json': '{}',
+    'packages/shop/package.json': manifest('node --test'),
+    '.changeset/config.json': '{}',
+  });
+  expect((await init(repo)).queues.main).toMatchObject({
+    scopes: 'workspaces',
+    ignore: ['.changeset/**/*.md'],
+  });
+});
+
 test('it replaces a config only with --force, and keeps odd names and commands as they are', async () => {
   const repo = await TestRepo.create(folder, {}, '3.10');
   await writeFile(configOf(repo), 'mine');

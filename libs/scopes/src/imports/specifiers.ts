@@ -75,7 +75,9 @@ function specifierOf(node: Node): string | undefined {
   if (key?.name === 'loadChildren') return textOf(node.value);
   // Any other path that leads upwards may be read as a file, or be a bundler's alias.
   const text = type === 'BinaryExpression' ? undefined : textOf(node);
-  return text?.startsWith('../') ? text.replace(/[^/]*\*.*/s, '') : undefined;
+  if (!text?.startsWith('../')) return undefined;
+  // A glob keeps its wildcards. A template here may be no path at all, so only its fixed folders count.
+  return type === 'StringLiteral' ? text : text.replace(/[^/]*\*.*/s, '');
 }
 
 function parsedSpecifiers(path: string, text: string): string[] {

@@ -34,6 +34,7 @@ describe('imports', () => {
     ['a.js', "jest.requireActual('ui');"],
     ['a.js', "readFileSync(new URL('../ui/src/index.js', import.meta.url));"],
     ['a.js', "readFileSync(path.join(__dirname, '..', 'ui', 'data.json'));"],
+    ['a.js', "export default { content: ['../*/src/**'] };"],
     ['a.js', "/** @type {import('ui').B} */"],
     ['a.ts', '/// <reference path="../ui/types.d.ts" />'],
     ['a.js', "import b from 'ui'; this is ( no program"],
