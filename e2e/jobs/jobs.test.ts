@@ -175,6 +175,7 @@ test(
       expect.stringMatching(/^test \(web\) in [2-9]/),
     ]);
     expect(jobs.count('test:api')).toBe(1);
+    expect((await world.ci.builds()).at(-1)).toMatchObject({ detail: null, startedAt: expect.any(String) });
   }),
 );
 

@@ -46,6 +46,15 @@ test('a flake costs only the job that flaked', () => {
   ]);
 });
 
+test('a job that is lost gets a new build at once, which lists the others', () => {
+  const queue = queueWith(1, [each]);
+  queue.submit({ scopes: ['a', 'b', 'c'] });
+  const starts = [];
+  queue.audit = ({ start }) => starts.push(...start);
+  queue.removeJob(queue.running[0]);
+  expect(starts).toMatchObject([{ jobs: [{ covers: ['test  a'], hasSlot: false }], reuses: [2, 3] }]);
+});
+
 test('a direct push restarts the jobs that read it', () => {
   const queue = queueWith(8, [lint, each]);
   queue.submit({ scopes: ['a', 'b'] });

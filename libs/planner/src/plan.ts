@@ -16,10 +16,11 @@ export function plan(given: Snapshot): Decisions {
   const land = snapshot.paused || openLanding.length > 0 ? [] : readyToLand(state);
   const forecast = new Forecast(state, new Set([...openLanding, ...land]));
 
-  const { checks, claims, cancel } = chooseJobs(forecast);
+  const { checks, claims, resumed, cancel } = chooseJobs(forecast);
   const tries = shareSlotsWithTries(snapshot, checks.length + claims.length);
   const { start, release } = grant(
     claims.slice(0, Math.max(0, tries.slotsForLine - checks.length)),
+    resumed,
     forecast,
   );
   const replanAtSec = Math.min(forecast.nextLookSec(), nextRecheckSec(state));

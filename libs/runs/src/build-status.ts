@@ -54,16 +54,13 @@ export async function followJob(locked: LockedQueue, job: JobRow): Promise<Build
   for (const build of await listOpenBuilds(tx, job.kind, queue, job.n)) {
     const jobs = build.jobs.length === 1 ? [job] : await findJobs(tx, queue, build.jobs);
     const status = statusOf(jobs);
-    if (status === build.status) continue;
-
     const starts = jobs.flatMap((each) => (each.build === build.n ? (each.startedAt ?? []) : []));
-    const changes = {
-      status,
-      startedAt: starts.length > 0 ? Math.min(...starts) : null,
-      endedAt: holdsSlot(status) ? null : now,
-    };
+    const startedAt = starts.length > 0 ? Math.min(...starts) : null;
+    if (status === build.status && startedAt === build.startedAt) continue;
+
+    const changes = { status, startedAt, endedAt: holdsSlot(status) ? null : now };
     await updateBuild(tx, build, changes);
-    emitBuildEvent(locked, { ...build, ...changes });
+    if (status !== build.status) emitBuildEvent(locked, { ...build, ...changes });
     if (changes.endedAt !== null) ended.push({ ...build, ...changes });
   }
   return ended;

@@ -86,7 +86,7 @@ export async function queueBuilds(locked: LockedQueue, plans: BuildPlan[], delay
       ...{ tree: null, baseTree: null, conflict: null, detail: null, startedAt: null, endedAt: null },
       ...{ ...plan, queue, jobs: [], createdAt: now },
       n: plan.kind === 'build' ? ++state.lastBuild : ++state.lastValidation,
-      status: 'queued',
+      status: reuses.length > 0 ? 'running' : 'queued',
     };
     const own = newJobs(locked, build, ownPlans);
     builds.push({ ...build, jobs: [...reuses, ...own.map(({ n }) => n)] });

@@ -50,7 +50,8 @@ export function commonView({
   BuildView,
   'id' | 'headSha' | 'baseSha' | 'ref' | 'url' | 'detail' | 'jobs' | 'createdAt' | 'endedAt'
 > {
-  const lead = leadJobOf(build, jobs);
+  // No one job speaks for several that have all passed.
+  const lead = build.status === 'passed' && jobs.length > 1 ? undefined : leadJobOf(build, jobs);
   // Outside CI may have been given stand-ins for the build's commits.
   const pushed = jobs.find((job) => job.build === build.n && job.ref !== null);
   return {

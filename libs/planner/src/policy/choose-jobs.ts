@@ -13,6 +13,8 @@ import { TUNING } from './tuning';
 export interface Choice extends Pick<Decisions, 'cancel'> {
   checks: Start[];
   claims: Claim[];
+  /** The paths that need more jobs while others of theirs are under way. Their builds begin with or without a slot. */
+  resumed: WantedPath[];
 }
 
 /** Chooses which jobs to start and which to stop. A bad choice here costs time, but never lands a bad change. */
@@ -41,9 +43,8 @@ export function chooseJobs(forecast: Forecast): Choice {
   const claims = new Claims(forecast);
   claims.add(claims.of(essential.filter(isBuilt)));
   const unbuilt = essential.filter((path) => !isBuilt(path));
-  claims.add(
-    claims.of(groupIntoSharedBuilds(unbuilt, room - fallbacks.length - claims.all.length, forecast)),
-  );
+  const toBuild = groupIntoSharedBuilds(unbuilt, room - fallbacks.length - claims.all.length, forecast);
+  claims.add(claims.of(toBuild));
   const keptFallbacks = fallbacks.slice(0, Math.max(0, room - claims.all.length));
   const kept = new Set([...needed, ...keptFallbacks].map((job) => job.record));
 
@@ -59,6 +60,7 @@ export function chooseJobs(forecast: Forecast): Choice {
   return {
     checks: checks.slice(0, freeSlots),
     claims: wanted.slice(0, Math.max(0, freeSlots - checks.length)),
+    resumed: toBuild.filter(({ jobs }) => snapshot.rules && jobs.some(({ status }) => status === 'running')),
     cancel: snapshot.jobs.filter((job) => isOpen(job) && !kept.has(job)).map(({ id }) => id),
   };
 }

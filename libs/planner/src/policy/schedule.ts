@@ -83,7 +83,11 @@ export function inSlotOrder(claims: readonly Claim[], { state }: Forecast): Clai
 }
 
 /** Gives each claim a slot. A build begins with its first job, and its other jobs then wait. */
-export function grant(claims: readonly Claim[], forecast: Forecast): Pick<Decisions, 'start' | 'release'> {
+export function grant(
+  claims: readonly Claim[],
+  resumed: readonly WantedPath[],
+  forecast: Forecast,
+): Pick<Decisions, 'start' | 'release'> {
   const granted = new Set(claims.map(({ key }) => key));
   const begun = new Set<string>();
 
@@ -105,7 +109,7 @@ export function grant(claims: readonly Claim[], forecast: Forecast): Pick<Decisi
     return { batches: path.batches.map(({ id }) => id), vouches, standing: 'open', jobs, reuses };
   }
 
-  const paths = new Set(claims.flatMap(({ path, waiting }) => (waiting ? [] : [path])));
+  const paths = new Set([...claims.flatMap(({ path, waiting }) => (waiting ? [] : [path])), ...resumed]);
   return {
     start: [...paths].map(begin).filter(({ jobs }) => jobs.length > 0),
     release: claims.flatMap(({ waiting }) => waiting?.record.id ?? []),

@@ -1,7 +1,7 @@
 import { isFailure, PauseKind } from '@landq/contracts';
 import type { Sql } from '@landq/database';
 import { sharedScope } from '@landq/planner';
-import { withJobs } from '@landq/runs';
+import { type BuildWithJobs, withJobs } from '@landq/runs';
 import {
   type BuildRow,
   type HoldRow,
@@ -21,6 +21,15 @@ const SHORTEST_GAP_MS = 200;
 
 const hasResult = ({ status }: BuildRow): boolean =>
   status === 'passed' || status === 'conflict' || isFailure(status);
+
+/** A build ends with its first job that does not pass, and the request still waits for those that run on. */
+function untilLastJob({ build, jobs }: BuildWithJobs): BuildRow {
+  const ends = [build, ...jobs.filter((job) => job.build === build.n)].map(
+    ({ endedAt }) => endedAt ?? Infinity,
+  );
+  const endedAt = Math.max(...ends);
+  return { ...build, endedAt: Number.isFinite(endedAt) ? endedAt : null };
+}
 
 /** The time before its place in the line, and the times of its pushes. */
 function statusStretches({ history }: RequestRow, end: number): Stretch[] {
@@ -85,7 +94,11 @@ function decisiveBuildOf({ ending }: RequestRow, builds: BuildRow[]): Timing['de
 export async function timingOf(db: Sql, request: RequestRow, end: number): Promise<Timing> {
   const { queue, n, createdAt, priority } = request;
   const range = { before: Number.MAX_SAFE_INTEGER, limit: OWN_BUILDS_READ };
-  const builds = (await listBuilds(db, queue, { status: [], request: n }, range)).reverse();
+  const buildsWithJobs = await withJobs(
+    db,
+    (await listBuilds(db, queue, { status: [], request: n }, range)).reverse(),
+  );
+  const builds = buildsWithJobs.map(untilLastJob);
   const holds = (await listHoldsAfter(db, queue, createdAt)).filter(
     ({ allowPriority, scopes }) =>
       priority < (allowPriority ?? Infinity) && (!scopes || sharedScope(scopes, request.scopes ?? [])),
@@ -110,7 +123,6 @@ export async function timingOf(db: Sql, request: RequestRow, end: number): Promi
     ...(await gapStretches(db, request, builds, end)),
     { part: 'slotSec', from: createdAt, to: end },
   ]);
-  const buildsWithJobs = await withJobs(db, builds);
   const ownJobs = buildsWithJobs
     .filter(({ build }) => build.batches.at(-1) === n)
     .flatMap(({ build, jobs }) => jobs.filter((job) => job.build === build.n));
