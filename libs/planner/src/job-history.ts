@@ -1,20 +1,13 @@
 import { FIRST_GUESS_SEC, SHORTEST_SEC } from './build-times';
 import { append } from './lists';
 import { specOf } from './matrix';
+import type { JobEstimate, JobEstimates } from './snapshot';
 
 /** A job that ran to a verdict. */
 export interface TimedJob {
   key: string;
   sec: number;
   passed: boolean;
-}
-
-export interface JobEstimate {
-  sec: number;
-  /** The share of its runs that fail. */
-  failRate: number;
-  /** It has never passed, so `sec` may be far off. */
-  isGuess: boolean;
 }
 
 /** How many of a queue's latest jobs the estimates are drawn from. */
@@ -24,7 +17,7 @@ const PASSES_AVERAGED = 10;
 const PRIOR_RUNS = 20;
 
 /** Estimates each job from its own latest runs. A scope that has none takes those of the job's other scopes. */
-export class JobHistory {
+export class JobHistory implements JobEstimates {
   private readonly byKey = new Map<string, TimedJob[]>();
   private readonly byName = new Map<string, TimedJob[]>();
   private readonly cached = new Map<string, JobEstimate>();

@@ -1,7 +1,7 @@
 import { JobHistory } from './job-history';
 import { type JobRule, type JobSpec, jobsReading, jobsRequired, keyOf, specOf } from './matrix';
 import { EVERY_SCOPE, isEvery, type Scopes } from './scopes';
-import type { Batch, Snapshot } from './snapshot';
+import type { Batch, JobEstimates, Snapshot } from './snapshot';
 import { spellOutEveryScope } from './spell-out';
 
 /** How a build is divided into jobs. A job is given by the scopes that it covers. */
@@ -35,7 +35,7 @@ class ManyJobs implements Layout {
 
   constructor(
     rules: readonly JobRule[],
-    private readonly history: JobHistory,
+    private readonly history: JobEstimates,
   ) {
     this.needsByName = new Map(rules.map(({ name, needs = [] }) => [name, needs]));
     this.hasNeeds = rules.some(({ needs }) => needs?.length);

@@ -1,4 +1,3 @@
-import type { JobHistory } from './job-history';
 import type { JobRule } from './matrix';
 import type { Scopes, ScopeSet } from './scopes';
 
@@ -9,7 +8,7 @@ export interface Snapshot {
   budget: number;
   /** The config's `jobs`. Without them, a build is one job. */
   rules?: readonly JobRule[];
-  history?: JobHistory;
+  history?: JobEstimates;
   maxChangesPerBuild: number;
   /** A paused queue keeps building and rejecting, but lands nothing. */
   paused: boolean;
@@ -195,6 +194,18 @@ export interface Outlook {
   landsInSec?: number;
   /** `landsInSec` rests on an estimate that is a guess. */
   isGuess?: boolean;
+}
+
+export interface JobEstimate {
+  sec: number;
+  /** The share of its runs that fail. */
+  failRate: number;
+  /** It has never passed, so `sec` may be far off. */
+  isGuess: boolean;
+}
+
+export interface JobEstimates {
+  estimate(key: string): JobEstimate;
 }
 
 /** What recent verdicts say about one scope. */

@@ -17,6 +17,8 @@ import {
 } from '@landq/storage';
 import { emitBuildEvent, emitJobEvent, isOpen } from './build-status';
 
+type NewJob = Parameters<typeof insertJobs>[1][number];
+
 export type JobPlan = Pick<JobRow, 'name' | 'scope' | 'shard' | 'covers'> &
   Partial<Pick<JobRow, 'batches' | 'vouches' | 'targetVersion' | 'standing' | 'repeats'>> & {
     hasSlot?: boolean;
@@ -44,49 +46,59 @@ const announce = (tx: Tx, { queue, kind, n }: BuildKey, job?: number, delayMs = 
     ? publish(tx, buildPlanned, { queue, build: n, job }, { delayMs })
     : publish(tx, validationPlanned, { queue, validation: n, job }, { delayMs });
 
-const NO_RUN = {
-  settings: null,
-  reusedFrom: null,
-  headSha: null,
-  baseSha: null,
-  detail: null,
-  url: null,
-  ref: null,
-};
-const NO_LEASE = {
-  refOnRemote: false,
-  owner: null,
-  leaseUntil: null,
-  deadline: null,
-  startedAt: null,
-  endedAt: null,
-};
-
+/** Numbers a build's own jobs, and returns their rows. */
 const newJobs = (
   { state, now }: LockedQueue,
   { queue, kind, n, tryN }: BuildRow,
   plans: JobPlan[],
-): JobRow[] =>
+): NewJob[] =>
   plans.map(({ hasSlot, ...plan }) => ({
-    ...{ ...NO_RUN, ...NO_LEASE, batches: [], vouches: 0, targetVersion: state.version, repeats: {} },
+    batches: [],
+    vouches: 0,
+    targetVersion: state.version,
     standing: 'open',
+    repeats: {},
     ...plan,
-    ...{ queue, kind, build: n, tryN, n: ++state.lastJob, createdAt: now },
+    queue,
+    n: ++state.lastJob,
+    kind,
+    build: n,
+    tryN,
     status: hasSlot ? 'queued' : 'waiting',
+    createdAt: now,
   }));
+
+/** What a build has unless its plan says otherwise. */
+const BLANK_BUILD = {
+  jobs: [],
+  batches: [],
+  vouches: 0,
+  tryN: null,
+  commitN: null,
+  purpose: null,
+  headSha: null,
+  baseSha: null,
+  tree: null,
+  baseTree: null,
+  conflict: null,
+  detail: null,
+  startedAt: null,
+  endedAt: null,
+} satisfies Partial<BuildRow>;
 
 /** Stores new builds with their jobs, and hands them to a worker. */
 export async function queueBuilds(locked: LockedQueue, plans: BuildPlan[], delayMs = 0): Promise<void> {
-  if (plans.length === 0) return;
   const { tx, queue, state, now } = locked;
-  const [builds, jobs]: [BuildRow[], JobRow[]] = [[], []];
+  const builds: BuildRow[] = [];
+  const jobs: NewJob[] = [];
   for (const { jobs: ownPlans = [], reuses = [], ...plan } of plans) {
     const build: BuildRow = {
-      ...{ batches: [], vouches: 0, tryN: null, commitN: null, purpose: null, headSha: null, baseSha: null },
-      ...{ tree: null, baseTree: null, conflict: null, detail: null, startedAt: null, endedAt: null },
-      ...{ ...plan, queue, jobs: [], createdAt: now },
+      ...BLANK_BUILD,
+      ...plan,
+      queue,
       n: plan.kind === 'build' ? ++state.lastBuild : ++state.lastValidation,
       status: reuses.length > 0 ? 'running' : 'queued',
+      createdAt: now,
     };
     const own = newJobs(locked, build, ownPlans);
     builds.push({ ...build, jobs: [...reuses, ...own.map(({ n }) => n)] });
@@ -150,31 +162,33 @@ export async function repeatJob(
   job: JobRow,
   again: { repeats: Repeats; hasSlot: boolean },
 ): Promise<void> {
-  const { kind, targetSha, batches, vouches, tryN, commitN, purpose, headSha, baseSha } = build;
   const others = await findJobs(
     locked.tx,
     locked.queue,
     build.jobs.filter((n) => n !== job.n),
   );
-  const { name, scope, shard, covers, targetVersion, standing } = job;
-  await queueBuilds(locked, [
-    {
-      ...{ kind, targetSha, batches, vouches, tryN, commitN, purpose, covers: build.covers },
-      ...(kind === 'validation' && { headSha, baseSha }),
-      jobs: [
-        {
-          name,
-          scope,
-          shard,
-          covers,
-          targetVersion,
-          standing,
-          batches: job.batches,
-          vouches: job.vouches,
-          ...again,
-        },
-      ],
-      reuses: others.filter((other) => other.status === 'passed' || isOpen(other)).map(({ n }) => n),
-    },
-  ]);
+  const reuses = others.filter((other) => other.status === 'passed' || isOpen(other)).map(({ n }) => n);
+  const jobs = [{ ...sameContentAs(job), ...again }];
+  await queueBuilds(locked, [{ ...sameCandidateAs(build), jobs, reuses }]);
+}
+
+function sameContentAs({
+  name,
+  scope,
+  shard,
+  covers,
+  batches,
+  vouches,
+  targetVersion,
+  standing,
+}: JobRow): JobPlan {
+  return { name, scope, shard, covers, batches, vouches, targetVersion, standing };
+}
+
+/** Only a validation is given its commits. Any other build's are made again from its batches or its try. */
+function sameCandidateAs(build: BuildRow): BuildPlan {
+  const { kind, targetSha, covers, batches, vouches, tryN, commitN, purpose, headSha, baseSha } = build;
+  return kind === 'validation'
+    ? { kind, targetSha, covers, commitN, purpose, headSha, baseSha }
+    : { kind, targetSha, covers, batches, vouches, tryN };
 }

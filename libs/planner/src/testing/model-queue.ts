@@ -266,7 +266,12 @@ export class ModelQueue {
       const spec = this.matrix && specOf(content.covers[0] ?? '');
       const rule = this.matrix?.rules.find(({ name }) => name === spec?.name);
       this.add({
-        ...{ ...content, standing, path, spec, repeats: {}, baseVersion: this.moves.length },
+        ...content,
+        standing,
+        path,
+        spec,
+        repeats: {},
+        baseVersion: this.moves.length,
         status: hasSlot ? 'running' : 'waiting',
         tests: rule && spec ? scopesReadBy(rule, spec) : content.covers,
         tree: [...this.tip, ...path.flatMap((id) => this.batches.find((batch) => batch.id === id) ?? [])],
