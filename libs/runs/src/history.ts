@@ -1,6 +1,6 @@
 import type { Sql } from '@landq/database';
 import {
-  getBuild,
+  findBuild,
   type JobRow,
   listAlikeJobsOf,
   listBuildsOfCommits,
@@ -9,7 +9,10 @@ import {
 
 /** Every run of the same job on the same tree, oldest first. It includes this one. */
 export async function runsOnSameTree(db: Sql, job: JobRow): Promise<JobRow[]> {
-  const { queue, commitN, tree } = await getBuild(db, job.queue, job.build, job.kind);
+  const build = await findBuild(db, job.queue, job.build, job.kind);
+  // A restore from a backup may have erased the build while its job was being started.
+  if (!build) return [job];
+  const { queue, commitN, tree } = build;
   const builds =
     commitN !== null
       ? await listBuildsOfCommits(db, queue, commitN, commitN)

@@ -45,6 +45,16 @@ test.each([1, 4])(
   },
 );
 
+test("the order of a change's jobs in the trace plays no part", () => {
+  const trace = traceOf('jobs').slice(0, 6);
+  const reversed = trace.map((change) => ({
+    ...change,
+    jobSec: Object.fromEntries(Object.entries(change.jobSec).reverse()),
+  }));
+  const limits = { budget: 8, maxChangesPerBuild: 1 };
+  expect(simulate(reversed, limits)).toEqual(simulate(trace, limits));
+});
+
 test.each(Object.keys(WORKLOADS))(
   'on a short %s trace every policy ends every change, and none red',
   (name) => {

@@ -102,7 +102,7 @@ export class Simulation implements SimulationControls {
   ) {
     const scopes = new Set(trace.flatMap(({ jobSec = {} }) => Object.keys(jobSec)));
     this.hasJobs = scopes.size > 0;
-    if (flakiness?.share) this.flakyTests = new FlakyTests(flakiness, [...scopes]);
+    if (flakiness?.share) this.flakyTests = new FlakyTests(flakiness, [...scopes].sort());
     this.budget = limits.budget;
     this.maxChangesPerBuild = limits.maxChangesPerBuild;
     this.rules = limits.rules;
@@ -137,7 +137,7 @@ export class Simulation implements SimulationControls {
       }
       for (let change = arrivals[next]; change?.atSec === nowSec; change = arrivals[next]) {
         const { id, atSec, scopes, estimateSec, priority, jobSec } = change;
-        const listed = jobSec && this.scopesOfJobs(Object.keys(jobSec));
+        const listed = jobSec && this.scopesOfJobs(Object.keys(jobSec).sort());
         const entry = { id, atSec, scopes, estimateSec, priority, listed, number: ++next };
         this.inFlight.add(entry);
         policy.arrive(entry);

@@ -35,7 +35,9 @@ async function voidedIn(
   const running = jobs.filter(({ status }) => status === 'running').length;
   if (jobs.length === 0) return [];
   const lost = `${counted(running, before.build.jobs ? 'running job' : 'running build')} and ${counted(jobs.length - running, 'result')}`;
-  return [`${queue} gets another "build" or "scopes", which voids ${lost}. Its requests are built again.`];
+  return [
+    `${queue} gets another "build" or "scopes", which voids ${lost}. ${after.build.jobs ? 'Those jobs run again' : 'Its requests are built again'}.`,
+  ];
 }
 
 /** Says what would be lost if `after` came into force now. */
