@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { messageOf, TransientFault } from '@landq/faults';
 import { type Finding, ok, warning } from '@landq/forges';
+import { wideCommitsIn } from '@landq/scopes';
 import type { QueueAccess, Target } from './queue-access';
 
 const RECENT_COMMITS = 200;
@@ -37,8 +38,6 @@ export async function checkScopes(
       ok('scopes', 'A command finds them, so the share of commits that affect every scope is not measured.'),
     ];
   await remote.fetch([{ sha: tip, ref: `refs/heads/${branch}` }]);
-  // This is imported on demand, since its parsers are slow to load.
-  const { wideCommitsIn } = await import('@landq/scopes');
   let commits: string[][];
   try {
     commits = await wideCommitsIn(clone, { scopes, ignore }, tip, RECENT_COMMITS);
