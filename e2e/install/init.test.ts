@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -14,11 +15,15 @@ afterEach(() => rm(folder, { recursive: true, force: true }));
 const manifest = (test) => JSON.stringify({ name: 'shop', scripts: { test } });
 const configOf = ({ work }) => join(work, 'landq.yaml');
 
-async function init(repo, ...args) {
+const TESTED = { 'test.sh': 'test ! -e BAD' };
+
+async function initAndProve(repo, ...args) {
   const result = await runCli(['init', ...args], {}, repo.work);
   expect(result).toMatchObject({ code: 0 });
   return { ...result, queues: loadConfig(configOf(repo)).queues };
 }
+
+const init = (repo, ...args) => initAndProve(repo, '--no-verify', ...args);
 
 /** Returns what `land --wait` gave, and the log of the first build. */
 async function upAndLand(repo, branch) {
@@ -33,11 +38,16 @@ async function upAndLand(repo, branch) {
 }
 
 test('init, up and land get a first change tested and landed', async () => {
-  const repo = await TestRepo.create(folder, { 'test.sh': 'cat feature.txt' }, 'trunk');
+  const repo = await TestRepo.create(
+    folder,
+    { 'test.sh': '. ./shop.sh; cat feature.txt', 'shop.sh': '', 'feature.txt': '' },
+    'trunk',
+  );
   await repo.commit('feature', { 'feature.txt': 'new' });
 
-  const { stdout } = await init(repo);
+  const { stdout } = await initAndProve(repo);
 
+  expect(stdout).toMatch(/passes on trunk.*\n.*notices a break of shop.sh/);
   expect(stdout).toMatch(/landq up.*\n.*landq land BRANCH --wait/);
   expect(await upAndLand(repo, 'feature')).toMatchObject({ code: 0, log: expect.stringMatching(/^new\n?$/) });
   expect(await repo.log()).toEqual(['feature']);
@@ -67,8 +77,8 @@ test("it sets up reports and reruns for Node's runner, so that a flake lands and
   );
 });
 
-test('with no remote and no tests, it says so, and a change lands in the repository itself', async () => {
-  const repo = await TestRepo.create(folder);
+test('with no remote, it says so, and a change lands in the repository itself', async () => {
+  const repo = await TestRepo.create(folder, TESTED);
   await repo.git('remote', 'remove', 'origin');
   await repo.git('switch', '--create', 'feature');
   await repo.commitHere({ 'feature.txt': 'new' });
@@ -76,39 +86,50 @@ test('with no remote and no tests, it says so, and a change lands in the reposit
   const { stdout, stderr } = await init(repo);
 
   expect(stdout).toContain('landq land feature --wait');
-  expect(stderr).toMatch(/No test command was found[^]*There is no remote/);
+  expect(stderr).toMatch(/There is no remote/);
   expect(await upAndLand(repo, 'feature')).toMatchObject({ code: 0 });
   expect(await repo.git('show', 'main:feature.txt')).toBe('new');
 });
 
-test.each([
-  [{ 'package.json': `\ufeff${manifest('jest')}`, 'package-lock.json': '{}' }, 'npm test', 'all'],
-  [{ 'package.json': manifest('echo "Error: no test specified"'), 'go.mod': '' }, 'go test ./...', 'all'],
-  [
-    { 'pytest.ini': '' },
-    expect.stringMatching(/ python3 -m pytest -p landq_pytest --junitxml=landq-junit.xml$/),
-    'all',
-  ],
-  [
-    {
-      'package.json': '{ "workspaces": ["*"] }',
-      'package-lock.json': '{}',
-      'web/package.json': manifest('jest'),
-    },
-    expect.stringContaining('npm test --if-present --workspace "$scope"'),
-    'workspaces',
-  ],
-  [{ 'Cargo.toml': '', Makefile: 'test := 1\r\ncheck: all\r\n' }, 'make check', 'all'],
-  [
-    { 'package.json': '{}', 'nx.json': '{}', 'pnpm-lock.yaml': '' },
-    'pnpm exec nx run-many -t test -p "$LANDQ_SCOPES"',
-    'nx',
-  ],
-])('it finds the tests of %j', async (files, command, scopes) => {
-  const repo = await TestRepo.create(folder, files);
-  await writeFile(join(repo.work, 'yarn.lock'), 'not committed');
+test('with no tests that it knows on the target, it writes nothing', async () => {
+  const repo = await TestRepo.create(folder, { Gemfile: '', 'lib/shop.rb': '' });
+  await writeFile(join(repo.work, 'test.sh'), 'not committed');
 
-  expect((await init(repo)).queues.main).toMatchObject({ build: { command }, scopes, repo: repo.remote });
+  expect(await runCli(['init'], {}, repo.work)).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/No tests were found[^]*landq init --command/),
+  });
+  expect(existsSync(configOf(repo))).toBe(false);
+});
+
+test('it offers the forge that the remote is on, and --forge takes the offer', async () => {
+  const repo = await TestRepo.create(folder, TESTED);
+  await repo.git('remote', 'set-head', 'origin', 'main');
+  await repo.git('remote', 'set-url', 'origin', 'git@github.com:acme/shop.git');
+
+  expect((await init(repo)).stderr).toMatch(/The remote is on GitHub.*--forge/);
+  expect((await init(repo, '--force', '--forge')).queues.main.forge).toMatchObject({
+    repo: 'acme/shop',
+    moveBranches: true,
+  });
+});
+
+test("a submodule's cases are tested", async () => {
+  const cases = await TestRepo.create(await mkdtemp(join(folder, 'cases-')), { rate: '20' });
+  const repo = await TestRepo.create(folder, {
+    'test.sh': 'test ! -e cases/rate || cmp cases/rate rate',
+    rate: '20',
+  });
+  await repo.git('-c', 'protocol.file.allow=always', 'submodule', '--quiet', 'add', cases.remote, 'cases');
+  await repo.commitHere({});
+  await repo.push('main');
+  await repo.branchAll({ lower: { rate: '10' } });
+  await init(repo);
+
+  expect(await upAndLand(repo, 'lower')).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('differ'),
+  });
 });
 
 test.each([
@@ -119,7 +140,7 @@ test.each([
   ['https://git.example.com/@team/shop.git', 'https://git.example.com/@team/shop.git'],
   ['git@git.example.com:shop.git', 'git@git.example.com:shop.git'],
 ])('the remote %s is written with no credential', async (url, written) => {
-  const repo = await TestRepo.create(folder);
+  const repo = await TestRepo.create(folder, TESTED);
   // With the default branch on record, the remote is never asked.
   await repo.git('remote', 'set-head', 'origin', 'main');
   await repo.git('remote', 'set-url', 'origin', url);
@@ -163,7 +184,7 @@ test('it replaces a config only with --force, and keeps odd names and commands a
 test('it names the cause outside a repository, and where the remote is unclear', async () => {
   expect((await runCli(['init'], {}, folder)).stderr).toMatch(/Run this in a clone/);
 
-  const repo = await TestRepo.create(folder);
+  const repo = await TestRepo.create(folder, TESTED);
   await repo.git('remote', 'rename', 'origin', 'mine');
   await repo.git('remote', 'add', 'theirs', '../remote.git');
   expect((await runCli(['init'], {}, repo.work)).stderr).toMatch(/--remote: mine, theirs/);
@@ -171,7 +192,7 @@ test('it names the cause outside a repository, and where the remote is unclear',
 });
 
 test("the JSON Schema takes what landq takes, as an editor's YAML reads it, and finds mistakes", async () => {
-  const repo = await TestRepo.create(folder);
+  const repo = await TestRepo.create(folder, TESTED);
   await init(repo);
   const schema = JSON.parse(await readFile(join(repo.work, 'landq.schema.json'), 'utf8'));
   const check = new Ajv({ strict: false, validateFormats: false }).compile(schema);

@@ -54,7 +54,7 @@ test('the tarball, outside the checkout, needs only what it declares and serves 
         Object.entries(process.env).filter(([name]) => !/^LANDQ_(\w+_URL|TOKEN)$/.test(name)),
       ),
     };
-    await run(process.execPath, [landq, 'init'], options);
+    await run(process.execPath, [landq, 'init', '--command', 'true', '--no-verify'], options);
     const up = run(process.execPath, [landq, 'up', '--port', '0'], options);
     try {
       const started = waitFor('landq to start', () => readFile(join(cwd, '.landq/url'), 'utf8'));

@@ -42,7 +42,7 @@ async function push(manager, branch, files) {
 /** Starts landq on a project, with the `build` that `landq init` writes for it. */
 async function startOn(manager, files) {
   await push(manager, 'main', files);
-  expect(await runCli(['init'], env, world.repo.work)).toMatchObject({ code: 0 });
+  expect(await runCli(['init', '--no-verify'], env, world.repo.work)).toMatchObject({ code: 0 });
   const { build } = parse(readFileSync(join(world.repo.work, 'landq.yaml'), 'utf8')).queues.main;
   await world.repo.git('clean', '--quiet', '--force');
   world.options = { env, queue: { build: { ...build, writable: undefined } } };

@@ -34,6 +34,8 @@ async function writePack(folder) {
     outfile: join(folder, 'pack.js'),
     bundle: true,
     platform: 'node',
+    absWorkingDir: root,
+    alias: require('../../apps/cli/project.json').targets.build.options.esbuildOptions.alias,
     // Names are kept, so that stack traces can be read.
     minifyWhitespace: true,
     lineLimit: 200,

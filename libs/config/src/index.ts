@@ -9,6 +9,6 @@ export * from './load';
 export * from './schema';
 export * from './secrets';
 export { formatDuration } from './values';
-export type { SetupConfig, SetupPreset } from './setup';
+export { Setup, type SetupConfig, type SetupPreset } from './setup';
 export * from './sign-in';
 export * from './webhooks';

@@ -92,3 +92,11 @@ test("commands get none of landq's secrets", () => {
   const env = { PATH: '/bin', FORGE_TOKEN: 'a', LANDQ_TOKEN: 'b', LANDQ_MYSQL_URL: 'c' };
   expect(withoutSecrets(env, config)).toEqual({ PATH: '/bin' });
 });
+
+test("a committer's name and address each have their default", () => {
+  expect(main('committer: { name: Shop bot }').committer).toEqual({
+    name: 'Shop bot',
+    email: 'landq@localhost',
+  });
+  expect(main('committer: { email: bot@example.com }').committer.name).toBe('landq');
+});

@@ -71,10 +71,10 @@ const Queue = section({
   verify: Verify.optional().describe('Validates the target after landing'),
   freezes: Freezes.optional().describe('Times of the week when nothing lands'),
   webhooks: Webhooks.optional().describe('Who is told of landings, rejections and verdicts'),
-  committer: section({ name: text('a name'), email: text('an address') }).default({
-    name: 'landq',
-    email: 'landq@localhost',
-  }),
+  committer: section({
+    name: text('a name').default('landq'),
+    email: text('an address').default('landq@localhost'),
+  }).prefault({}),
   sign: section({
     format: oneOf(['ssh', 'openpgp', 'x509']).default('ssh'),
     key: text("the private key's path for ssh, or else its ID"),

@@ -59,6 +59,7 @@ async function runIfSetupDiffers(
   port: ExecutorPort,
   suspect: StoredSetup,
 ): Promise<Outcome | undefined> {
+  if (!port.checkOut) return undefined;
   await port.sayWaitingFor('a fresh set-up, to learn whether the stored one made it fail');
   let held = Buffer.alloc(0);
   let log = (chunk: Buffer): void => void (held = Buffer.concat([held, chunk]).subarray(-HELD_BYTES));

@@ -33,8 +33,8 @@ export interface ExecutorPort {
   log(chunk: Buffer): void;
   /** Stores the files of a run, in place of those of an earlier run of this task. */
   keepArtifacts(files: AsyncIterable<Artifact>): Promise<void>;
-  /** Makes another checkout of the same commit. */
-  checkOut(): Promise<Workspace>;
+  /** Makes another checkout of the same commit. Without it, a failure is not checked against a fresh set-up. */
+  checkOut?(): Promise<Workspace>;
   /** The variables that let git download from the repository's server. */
   downloadEnv(): Promise<NodeJS.ProcessEnv>;
   /** Says what follows from these failed tests, given their history. */

@@ -13,6 +13,7 @@ import {
   type QueueRow,
 } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
+import { readFirstFailures } from './first-failures';
 import type { Holds } from './holds/load';
 import { loadSnapshot } from './snapshot';
 
@@ -28,6 +29,8 @@ export interface QueueOutlook {
   /** The live jobs and the builds that run them, by number. */
   jobs: Map<number, JobRow>;
   builds: Map<number, BuildRow>;
+  /** The end of the log of each job that fails on a target which has never passed. */
+  firstFailures: Map<number, string>;
   /** What the remote said when it last refused each batch. */
   refusals: Map<number, string>;
   /** The batch that is being pushed, or else the first that the remote has refused and is not set aside. */
@@ -90,6 +93,7 @@ function readOutlook({ db, queue, config }: QueueContext): Promise<QueueOutlook>
         queue,
         jobs.map(({ build }) => build),
       ),
+      firstFailures: await readFirstFailures(view, state, jobs, batches),
       ...(await readRefusals(view, state, snapshot, batches)),
       forgeFault: config.forge && ((await findForgeState(view, queue))?.fault ?? undefined),
       fault: await currentFault(

@@ -131,7 +131,11 @@ function plannerSentence(outlook: QueueOutlook, n: number, wait: Wait): string {
       if (!isFailure(status))
         return noVerdictSentence(`build ${build} gave none (${detail ?? 'CI cancelled it'})`);
       const cause = detail && (ref || !/^exit \d+$/.test(detail)) ? ` (${oneLine(detail)})` : '';
-      return `Waiting for a fix to the target, which is red: it failed ${job?.name ? `the job ${labelOf(job)} of ` : ''}build ${build} by itself${cause}.`;
+      const red = `Waiting for a fix to the target, which is red: it failed ${job?.name ? `the job ${labelOf(job)} of ` : ''}build ${build} by itself${cause}`;
+      const said = outlook.firstFailures.get(wait.job);
+      if (said === undefined) return `${red}.`;
+      const quoted = said.trim() ? `, ending with "${oneLine(said)}"` : '';
+      return `${red}${quoted}; it has never passed in this queue, so the config may be the cause, which \`landq doctor --build\` would show.`;
     }
   }
 }

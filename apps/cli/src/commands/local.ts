@@ -19,17 +19,23 @@ export function addLocalCommands(program: Command): void {
     .action(async () => (await import('../demo/scripted-agent')).runScriptedAgent());
 
   withExample(program.command('init'), 'landq init', "landq init --remote upstream --command 'make check'")
-    .description('write landq.yaml for this repository, from its remote, default branch and tests')
+    .description('write landq.yaml for this repository, from what its CI or its scripts run, and prove it')
     .option('--remote <name>', 'default: origin, or the only one')
-    .option('--command <command>', 'the build command, instead of the one that is found')
+    .option('--command <command>', 'the build command, instead of the jobs that are found')
+    .option('--forge', 'take pull requests from the GitHub or Gitea that the remote is on')
+    .option('--no-verify', 'do not run the jobs to see that they pass and can fail')
     .option('--force', 'replace landq.yaml and landq.schema.json')
     .option('--schema', "only print the config's JSON Schema")
     .action(async (options: InitOptions) => (await import('../init/init')).init(options));
 
-  withExample(program.command('doctor'), 'landq doctor', 'landq doctor --queue main --no-probe')
+  withExample(program.command('doctor'), 'landq doctor --build', 'landq doctor --queue main --no-probe')
     .description('check the config, the remote, the forge, CI and agents, and print the fix for each problem')
     .option('--config <file>', 'default: landq.yaml')
     .option('--queue <name>', 'default: every queue')
+    .option(
+      '--build',
+      'also run the jobs on the target, and on broken copies of it to see that they can fail',
+    )
     .option(
       '--no-probe',
       "do not push a commit to a branch under landq/ to see how it is taken, and call no agent's model",

@@ -1,35 +1,33 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { buildJobsOf, loadConfig, type QueueConfig, verifyJobsOf } from '@landq/config';
+import { buildJobsOf, type Config, loadConfig, type QueueConfig, verifyJobsOf } from '@landq/config';
 import { messageOf, TransientFault, UserError } from '@landq/faults';
 import { type Finding, gitUsesToken, ok, openForge, problem } from '@landq/forges';
 import { Clone, git, Remote } from '@landq/git';
 import { checkMachine } from '@landq/runs';
 import { readSettings } from '@landq/worker';
-import { colours, EXIT, print, sanitize } from '../terminal';
 import { checkReadable, checkVariables } from './commands';
+import { Findings } from './findings';
 import { checkForge, checkSecrets, checkWebhooks } from './forge';
 import { checkJobScopes } from './job-scopes';
 import { probe } from './probe';
-import type { QueueAccess } from './queue-access';
+import { prove } from './proof/proof';
+import type { QueueAccess, Target } from './queue-access';
 import { checkPush, checkSignedHistory, findTarget } from './remote';
 import { checkScopes } from './scopes';
+import { checkTools } from './tools';
 
 export interface DoctorOptions {
   config?: string;
   queue?: string;
   probe: boolean;
+  build?: boolean;
   json?: boolean;
 }
 
 /** This is the first version of git that has `merge-tree --write-tree`. */
 const OLDEST_GIT = '2.38';
-const LABELS = {
-  ok: colours.green('ok     '),
-  warning: colours.yellow('warning'),
-  problem: colours.red('problem'),
-};
 
 async function checkGit(): Promise<Finding> {
   const version = /\d+\.\d+\S*/.exec(await git(['--version']).catch(() => ''))?.[0];
@@ -71,24 +69,100 @@ const catchFault = (check: string, fix: string, findings: Promise<Finding[]>): P
 const FORGE_FIX = 'Check forge.url and forge.repo, and that the token is valid and may see the repository.';
 const REMOTE_FIX = 'Check that the remote is up, and run this again.';
 
-async function* checkQueue(access: QueueAccess, options: DoctorOptions): AsyncGenerator<Finding> {
+/** Returns the target, if it can be read. */
+async function checkQueue(
+  access: QueueAccess,
+  options: DoctorOptions,
+  report: (found: Finding[]) => void,
+): Promise<Target | undefined> {
   const missingSecrets = checkSecrets(access);
-  if (missingSecrets.length > 0) return yield* missingSecrets;
+  if (missingSecrets.length > 0) return void report(missingSecrets);
   const { findings, target } = await findTarget(access);
-  yield* findings;
-  if (!target) return;
+  report(findings);
+  if (!target) return undefined;
 
-  yield* await catchFault('push', REMOTE_FIX, checkPush(access, target));
-  yield* await catchFault('forge', FORGE_FIX, checkForge(access, target));
-  yield* await catchFault('webhooks', FORGE_FIX, checkWebhooks(access));
-  yield* await catchFault('signing', REMOTE_FIX, checkSignedHistory(access, target));
-  yield* await catchFault('jobs', REMOTE_FIX, checkJobScopes(access, target));
-  yield* await catchFault('scopes', REMOTE_FIX, checkScopes(access, target));
-  if (options.probe) yield* await catchFault('probe', REMOTE_FIX, probe(access, target));
+  report(await catchFault('push', REMOTE_FIX, checkPush(access, target)));
+  report(await catchFault('forge', FORGE_FIX, checkForge(access, target)));
+  report(await catchFault('webhooks', FORGE_FIX, checkWebhooks(access)));
+  report(await catchFault('signing', REMOTE_FIX, checkSignedHistory(access, target)));
+  report(await catchFault('tools', REMOTE_FIX, checkTools(access, target)));
+  report(await catchFault('jobs', REMOTE_FIX, checkJobScopes(access, target)));
+  report(await catchFault('scopes', REMOTE_FIX, checkScopes(access, target)));
+  if (options.probe) report(await catchFault('probe', REMOTE_FIX, probe(access, target)));
+  return target;
 }
 
-const describeFinding = ({ level, check, message, fix }: Finding): string =>
-  `${LABELS[level]}  ${check.padEnd(10)}  ${sanitize(message)}${fix ? `\n${' '.repeat(21)}Fix: ${sanitize(fix)}` : ''}`;
+/** A signal stops the jobs and lets their checkouts be removed, before it ends the process. */
+async function proveQueue(access: QueueAccess, target: Target, findings: Findings): Promise<void> {
+  const stop = new AbortController();
+  const onSignal = (): void =>
+    stop.abort(new UserError('stopped', 'It was stopped before the jobs had ended.'));
+  process.once('SIGINT', onSignal).once('SIGTERM', onSignal);
+  try {
+    const report = (finding: Finding): void => findings.add(access.queue, finding);
+    const proved = prove(access, target, stop.signal, { report, progress: findings.progress });
+    (
+      await catchFault(
+        'build',
+        REMOTE_FIX,
+        proved.then(() => []),
+      )
+    ).forEach(report);
+  } finally {
+    process.off('SIGINT', onSignal).off('SIGTERM', onSignal);
+  }
+}
+
+/** Checks the machine, and then calls `check` for each queue. */
+async function checkEach(
+  file: string,
+  whole: Config,
+  queues: [string, QueueConfig][],
+  findings: Findings,
+  check: (access: QueueAccess) => Promise<void>,
+): Promise<void> {
+  const settings = { ...readSettings(process.env), configFile: file };
+  const gitFinding = await checkGit();
+  findings.add(null, gitFinding);
+  const jobs = queues.flatMap(([, config]) => [...buildJobsOf(config), ...verifyJobsOf(config)]);
+  for (const finding of await checkMachine(jobs, settings.workDir, console.error))
+    findings.add(null, finding);
+  if (gitFinding.level !== 'ok') return;
+
+  const folder = await mkdtemp(join(tmpdir(), 'landq-doctor-'));
+  try {
+    for (const [queue, config] of queues)
+      await check(await openQueue(queue, config, folder, { settings, config: whole }));
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+/** A job cannot be judged on a machine that lacks what it needs. */
+const PRECONDITIONS = ['sandbox', 'env', 'lfs', 'tools'];
+
+/** Does the part of `doctor --build` that only reads the remote. It returns whether there is no problem. */
+export async function proveConfig(file: string): Promise<boolean> {
+  const whole = loadConfig(file);
+  const findings = new Findings({});
+  findings.heading('Running the jobs, and then breaking files in a scratch copy to see them fail');
+  // The forge's token may be still to make, and git can read the remote as the user does.
+  const queues = Object.entries(whole.queues).map(([name, config]): [string, QueueConfig] => [
+    name,
+    { ...config, forge: undefined },
+  ]);
+  await checkEach(file, whole, queues, findings, async (access) => {
+    const { findings: found, target } = await findTarget(access);
+    for (const finding of [
+      ...found,
+      ...(target ? await catchFault('tools', REMOTE_FIX, checkTools(access, target)) : []),
+    ])
+      findings.add(access.queue, finding);
+    if (target && !findings.hasProblemIn(access.queue, PRECONDITIONS))
+      await proveQueue(access, target, findings);
+  });
+  return findings.end();
+}
 
 export async function doctor(options: DoctorOptions): Promise<void> {
   const file = options.config ?? (process.env.LANDQ_CONFIG || 'landq.yaml');
@@ -102,48 +176,25 @@ export async function doctor(options: DoctorOptions): Promise<void> {
     );
   }
 
-  const findings: (Finding & { queue: string | null })[] = [];
-  function say(line: string): void {
-    if (!options.json) console.log(line);
-  }
-  function report(queue: string | null, finding: Finding): void {
-    findings.push({ queue, ...finding });
-    say(describeFinding(finding));
-  }
-  const gitFinding = await checkGit();
-  report(null, ok('config', `${file} is valid.`));
-  report(null, gitFinding);
-  const jobs = queues.flatMap(([, config]) => [...buildJobsOf(config), ...verifyJobsOf(config)]);
-  for (const finding of await checkMachine(jobs, readSettings(process.env).workDir, console.error))
-    report(null, finding);
-
-  const host = { settings: { ...readSettings(process.env), configFile: file }, config: whole };
-  const folder = await mkdtemp(join(tmpdir(), 'landq-doctor-'));
-  try {
-    for (const [queue, config] of gitFinding.level === 'ok' ? queues : []) {
-      say(`\n${colours.bold(`queue ${queue}`)}`);
-      for (const finding of [...checkVariables(config), ...checkReadable(config, dirname(file))])
-        report(queue, finding);
-      for await (const finding of checkQueue(await openQueue(queue, config, folder, host), options))
-        report(queue, finding);
-    }
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  const findings = new Findings(options);
+  findings.add(null, ok('config', `${file} is valid.`));
+  await checkEach(file, whole, queues, findings, async (access) => {
+    const { queue, config } = access;
+    findings.heading(`queue ${queue}`);
+    const report = (found: Finding[]): void => found.forEach((finding) => findings.add(queue, finding));
+    report([...checkVariables(config), ...checkReadable(config, dirname(file))]);
+    const target = await checkQueue(access, options, report);
+    if (target && options.build && !findings.hasProblemIn(queue, PRECONDITIONS))
+      await proveQueue(access, target, findings);
+  });
 
   const providers = Object.entries(whole.agents?.providers ?? {});
-  if (providers.length > 0) say(`\n${colours.bold('agents')}`);
+  if (providers.length > 0) findings.heading('agents');
   for (const [name, provider] of providers) {
     // This is imported on demand, since the ACP and MCP libraries are slow to load.
     const { checkProvider } = await import('./agents');
-    report(null, await checkProvider(name, provider, whole, host.settings, options.probe));
+    const settings = { ...readSettings(process.env), configFile: file };
+    findings.add(null, await checkProvider(name, provider, whole, settings, options.probe));
   }
-
-  const problems = findings.filter(({ level }) => level === 'problem').length;
-  print(
-    options,
-    { problems, findings },
-    () => `\n${problems || 'No'} ${problems === 1 ? 'problem' : 'problems'} found.`,
-  );
-  if (problems > 0) process.exitCode = EXIT.unsuccessful;
+  findings.end();
 }

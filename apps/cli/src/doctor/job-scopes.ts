@@ -1,27 +1,7 @@
 import { type Finding, ok, problem, warning } from '@landq/forges';
-import { accessFor, Checkouts, closeWorkArea, openWorkArea, publicUrl } from '@landq/sandbox';
-import { createAnalyser } from '@landq/scopes';
-import { workspaceHostFor } from '@landq/worker';
 import { closest } from 'fastest-levenshtein';
 import type { QueueAccess, Target } from './queue-access';
-
-async function scopesAt(
-  { config, clone, remote, host }: QueueAccess,
-  { branch, tip }: Target,
-): Promise<string[] | undefined> {
-  await remote.fetch([{ sha: tip, ref: `refs/heads/${branch}` }]);
-  const area = await openWorkArea(host.settings.workDir);
-  const workspaces = workspaceHostFor(area, host.settings, host.config);
-  const checkouts = new Checkouts(workspaces, clone, publicUrl(config.repo), remote);
-  const access = accessFor(workspaces, config.build, { isTrusted: true });
-  const analyser = createAnalyser(config.scopes, { clone, checkouts, access });
-  try {
-    return await analyser.list({ target: tip, from: tip, to: tip });
-  } finally {
-    await analyser.close();
-    await closeWorkArea(area);
-  }
-}
+import { inWorkshop } from './workshop';
 
 /** A job whose scope does not exist would never run. Under `paths`, the config itself refuses one. */
 export async function checkJobScopes(access: QueueAccess, target: Target): Promise<Finding[]> {
@@ -33,7 +13,10 @@ export async function checkJobScopes(access: QueueAccess, target: Target): Promi
   );
   if (named.length === 0 || (config.scopes !== 'workspaces' && config.scopes !== 'nx')) return [];
 
-  const known = await scopesAt(access, target);
+  const { tip } = target;
+  const known = await inWorkshop(access, target, ({ analyser }) =>
+    analyser.list({ target: tip, from: tip, to: tip }),
+  );
   if (!known) {
     const message = `The scopes of ${target.branch} cannot be listed, so those that jobs name were not checked.`;
     return [warning('jobs', message, `Check that "scopes: ${config.scopes}" fits the repository.`)];

@@ -1,13 +1,8 @@
-import { parseConfig } from '@landq/config';
+import { filesWith } from '../project/testing';
 import { detectIgnored } from './ignored';
-import { configText } from './template';
+import { written } from './testing';
 
-const ignoredIn = (files) =>
-  detectIgnored({
-    paths: Object.keys(files),
-    has: (name) => name in files,
-    read: async (name) => files[name] ?? '',
-  });
+const ignoredIn = (files) => detectIgnored(filesWith(files));
 const scripts = (entries) => ({ 'package.json': JSON.stringify({ scripts: entries }, null, 2) });
 const CHANGESETS = { '.changeset/config.json': '{}' };
 
@@ -24,12 +19,10 @@ test('notes that a build reads are not ignored', async () => {
   expect(await ignoredIn({ ...CHANGESETS, 'turbo.json': turbo })).toEqual([]);
 });
 
-test('the config has them if it has scopes', () => {
-  const ignoreWith = (scopes) => {
-    const tests = { command: 'true', from: 'package.json', scopes };
-    const text = configText({ root: '.', tests, ignore: ['.changeset/**/*.md'] });
-    return parseConfig(text, 'landq.yaml').queues.main.ignore;
+test('the config has them if it has scopes', async () => {
+  const ignoreWith = async (workspaces) => {
+    const manifests = { 'package.json': { workspaces, scripts: { test: 'mocha' } }, 'a/package.json': {} };
+    return (await written({ ...CHANGESETS, ...manifests })).queue.ignore;
   };
-  expect(ignoreWith('workspaces')).toEqual(['.changeset/**/*.md']);
-  expect(ignoreWith(undefined)).toBeUndefined();
+  expect([await ignoreWith(['a']), await ignoreWith([])]).toEqual([['.changeset/**/*.md'], undefined]);
 });

@@ -1,4 +1,4 @@
-import type { CommitFiles } from './commit-files';
+import type { CommitFiles } from '../project/commit-files';
 
 /** Tools that keep a note for each change until the next release. `check` finds a script that reads the notes. */
 const RELEASE_NOTES = [

@@ -1,8 +1,6 @@
 import { UserError } from '@landq/faults';
 import { git, tryGit } from '@landq/git';
-import type { CommitFiles } from './commit-files';
-import { detectIgnored } from './ignored';
-import { detectTestSetup, type TestSetup } from './test-setup';
+import { commitFiles, type CommitFiles, filesOf } from '../project/commit-files';
 
 const GIT_TIMEOUT_MS = 10_000;
 
@@ -13,9 +11,8 @@ export interface RepositoryInfo {
   target?: string;
   /** The branch that is checked out. */
   branch?: string;
-  tests?: TestSetup;
-  /** Globs for the files that no build reads. */
-  ignore?: string[];
+  /** The files of the target. */
+  files: CommitFiles;
 }
 
 /** Returns what git printed, or undefined if it failed or printed nothing. */
@@ -84,12 +81,8 @@ export async function inspectRepository(cwd: string, wantedRemote?: string): Pro
 
   // A build sees only what is committed, so files are read from a commit and not from the working tree.
   const commit = (await firstExistingBranch(root, prefix, [target])) ? prefix + target : 'HEAD';
-  const names = (await gitOutput(root, 'ls-tree', '-r', '-z', '--name-only', commit))?.split('\0') ?? [];
-  const files: CommitFiles = {
-    paths: names,
-    has: (name) => names.includes(name),
-    read: async (name) => (await gitOutput(root, 'show', `${commit}:${name}`)) ?? '',
-  };
-  const tests = await detectTestSetup(files);
-  return { root, remote, target, branch, tests, ignore: await detectIgnored(files) };
+  const files = (await gitOutput(root, 'rev-parse', '--verify', '--quiet', commit))
+    ? await filesOf(commit, (args) => git(args, { cwd: root }))
+    : commitFiles([], async () => '');
+  return { root, remote, target, branch, files };
 }

@@ -1,94 +1,132 @@
-import type { SetupPreset } from '@landq/config';
-import { UserError } from '@landq/contracts';
-import { messageOf } from '@landq/faults';
+import { posix } from 'node:path';
+import { Setup, type SetupConfig, type SetupPreset } from '@landq/config';
+import { workspaceMatcher } from '@landq/scopes';
+import { parse } from 'yaml';
 import { z } from 'zod';
-import type { CommitFiles } from './commit-files';
+import type { CommitFiles } from '../project/commit-files';
+import { type Manifest, readManifest } from '../project/manifest';
 
 export interface PackageManager {
-  lockfile: string;
-  setup: SetupPreset;
-  test: string;
+  program: string;
+  preset: SetupPreset;
+  lockfiles: string[];
   exec: string;
-  /** Tests the workspace package named `$scope`, or all of them. */
-  testPackages: { one: string; all: string };
+  /** Runs the script that follows in every workspace package that has it, or in the one that the job is for. */
+  inPackages: { all: string; one: string };
 }
 
-const bun = (lockfile: string): PackageManager => ({
-  lockfile,
-  setup: 'bun',
-  test: 'bun run test',
-  exec: 'bunx',
-  testPackages: {
-    one: 'bun run --if-present --filter "$scope" test',
-    all: "bun run --if-present --filter '*' test",
+const NPM: PackageManager = {
+  program: 'npm',
+  preset: 'npm',
+  lockfiles: ['package-lock.json', 'npm-shrinkwrap.json'],
+  exec: 'npx',
+  inPackages: {
+    all: 'npm run --if-present --workspaces',
+    one: 'npm run --if-present --workspace "$LANDQ_SCOPES"',
   },
-});
-
-const NPM_TESTS = {
-  one: 'npm test --if-present --workspace "$scope"',
-  all: 'npm test --if-present --workspaces',
 };
 
+// Yarn 1 fails on a package that lacks the script, and npm can run the same scripts.
 const YARN_1: PackageManager = {
-  lockfile: 'yarn.lock',
-  setup: 'yarn-classic',
-  test: 'yarn test',
+  ...NPM,
+  program: 'yarn',
+  preset: 'yarn-classic',
+  lockfiles: ['yarn.lock'],
   exec: 'yarn',
-  // Yarn 1 fails on a package that has no test script, and npm can run the same scripts.
-  testPackages: NPM_TESTS,
 };
 
-const YARN_BERRY: PackageManager = {
+const YARN: PackageManager = {
   ...YARN_1,
-  setup: 'yarn',
-  testPackages: {
-    one: 'yarn workspaces foreach --all --include "$scope" run test',
-    all: 'yarn workspaces foreach --all --exclude . run test',
+  preset: 'yarn',
+  inPackages: {
+    all: 'yarn workspaces foreach --all --exclude . run',
+    one: 'yarn workspaces foreach --all --include "$LANDQ_SCOPES" run',
   },
 };
 
 const MANAGERS: PackageManager[] = [
   {
-    lockfile: 'pnpm-lock.yaml',
-    setup: 'pnpm',
-    test: 'pnpm test',
+    program: 'pnpm',
+    preset: 'pnpm',
+    lockfiles: ['pnpm-lock.yaml'],
     exec: 'pnpm exec',
-    testPackages: {
-      one: 'pnpm --filter "$scope" run --if-present test',
-      all: 'pnpm --recursive run --if-present test',
+    inPackages: {
+      all: 'pnpm --recursive run --if-present',
+      // The scope of a package with no name is its folder.
+      one: 'pnpm --filter "$LANDQ_SCOPES" --filter "./$LANDQ_SCOPES" --fail-if-no-match run --if-present',
     },
   },
   YARN_1,
-  bun('bun.lock'),
-  bun('bun.lockb'),
   {
-    lockfile: 'package-lock.json',
-    setup: 'npm',
-    test: 'npm test',
-    exec: 'npx',
-    testPackages: NPM_TESTS,
+    program: 'bun',
+    preset: 'bun',
+    lockfiles: ['bun.lock', 'bun.lockb'],
+    exec: 'bunx',
+    inPackages: {
+      all: "bun run --if-present --filter '*'",
+      one: 'bun run --if-present --filter "$LANDQ_SCOPES"',
+    },
   },
+  NPM,
 ];
 
-export function packageManagerOf(files: CommitFiles): PackageManager | undefined {
-  const manager = MANAGERS.find(({ lockfile }) => files.has(lockfile));
-  return manager === YARN_1 && files.has('.yarnrc.yml') ? YARN_BERRY : manager;
+/** A JavaScript project. */
+export interface Packages {
+  manager: PackageManager;
+  isLocked: boolean;
+  top: Manifest;
+  /** The manifests of its workspace packages, by folder. */
+  members: Map<string, Manifest>;
 }
 
-const Strings = z.record(z.string(), z.string()).optional().catch(undefined);
-const Manifest = z.object({
-  scripts: Strings,
-  dependencies: Strings,
-  devDependencies: Strings,
-  workspaces: z.unknown().optional(),
-});
-type Manifest = z.infer<typeof Manifest>;
+const Globs = z.array(z.string());
+const Workspaces = z
+  .union([Globs, z.object({ packages: Globs }).transform(({ packages }) => packages)])
+  .catch([]);
 
-export async function readManifest(files: CommitFiles, path: string): Promise<Manifest> {
-  try {
-    // trim() removes a byte-order mark, which npm accepts and JSON.parse does not.
-    return Manifest.parse(JSON.parse((await files.read(path)).trim()));
-  } catch (error) {
-    throw new UserError('bad-manifest', `${path} is not valid: ${messageOf(error)}`);
-  }
+export async function packagesIn(files: CommitFiles, folder = '.'): Promise<Packages | undefined> {
+  const at = (name: string): string => posix.join(folder, name);
+  if (!files.has(at('package.json'))) return undefined;
+  const top = await readManifest(files, folder);
+  const isLocked = ({ lockfiles }: PackageManager): boolean => lockfiles.map(at).some(files.has);
+  const pnpm = files.has(at('pnpm-workspace.yaml'));
+  const named = top.packageManager.split('@')[0] || (pnpm && 'pnpm');
+  const found = MANAGERS.find(({ program }) => program === named) ?? MANAGERS.find(isLocked) ?? NPM;
+  const isBerry = files.has(at('.yarnrc.yml')) || /^yarn@(?!1\.)/.test(top.packageManager);
+  const manager = found === YARN_1 && isBerry ? YARN : found;
+
+  const globs = Workspaces.parse(pnpm ? parse(await files.read(at('pnpm-workspace.yaml'))) : top.workspaces);
+  const isMember = workspaceMatcher(folder, globs);
+  const members = new Map<string, Manifest>();
+  for (const its of files.paths.filter((path) => path.endsWith('/package.json')).map(posix.dirname))
+    if (its !== folder && isMember(its)) members.set(its, await readManifest(files, its));
+  return { manager, isLocked: isLocked(manager), top, members };
+}
+
+export const runScript = ({ program }: PackageManager, name: string): string =>
+  name === 'test' && program !== 'bun' ? `${program} test` : `${program} run ${name}`;
+
+export type SetupEntry = Partial<SetupConfig> & { preset: SetupPreset };
+
+/** With no lockfile, only npm's preset has something to store. */
+export const canSetUp = (packages?: Packages): packages is Packages =>
+  packages !== undefined && (packages.isLocked || packages.manager === NPM);
+
+/** `installs` are the words of the installs in the project's CI, whose options are kept where they change the result. */
+export function setupFor({ manager: { preset }, isLocked }: Packages, installs: string[][]): SetupEntry {
+  const usual = Setup.parse({ preset });
+  const npmOptions = ['--legacy-peer-deps', '--force'].filter(
+    (option) => preset === 'npm' && installs.some((words) => words.includes(option)),
+  );
+  const withOptions = (line: string): string => [line, ...npmOptions].join(' ');
+  const command = withOptions(isLocked ? usual.command : usual.command.replace('npm ci', 'npm install'));
+  const skipsScripts = installs.length > 0 && installs.every((words) => words.includes('--ignore-scripts'));
+  // npm's preset stores the installed packages, while the others store a cache to install from.
+  const withoutScripts = preset === 'npm' ? 'true' : command;
+  const finish = skipsScripts ? withoutScripts : withOptions(String(usual.finish));
+  return {
+    preset,
+    ...(command !== usual.command && { command }),
+    ...(finish !== usual.finish && { finish }),
+  };
 }

@@ -24,7 +24,7 @@ const SETTINGS_FILES = [
 ];
 
 const REGISTRY_VARIABLE =
-  /^(npm_config_registry|YARN_NPM_REGISTRY_SERVER|COREPACK_NPM_REGISTRY|PIP_(EXTRA_)?INDEX_URL|UV_(DEFAULT_)?INDEX(_URL)?|GOPROXY|GOPRIVATE)$/i;
+  /^(npm_config_registry|YARN_NPM_REGISTRY_SERVER|COREPACK_(NPM_REGISTRY|INTEGRITY_KEYS)|PIP_(EXTRA_)?INDEX_URL|UV_(DEFAULT_)?INDEX(_URL)?|GOPROXY|GOPRIVATE)$/i;
 /** A settings file may take a token from the environment, as `${NAME}`, `$NAME` or Maven's `${env.NAME}`. */
 const REFERENCE = /\$\{?(?:env\.)?([A-Za-z_]\w*)/g;
 /** A setting whose name says that it is a credential, in INI, TOML, YAML or XML. */
@@ -34,6 +34,11 @@ const LOGIN_IN_URL = /\w+:\/\/[^\s/@]+@[^\s"'<>]+/g;
 /** The lines of `.npmrc` that say where packages come from and how they are resolved. */
 const PUBLIC_NPM_SETTING =
   /^\s*((@[\w.-]+:)?registry|ca(file|\[\])?|strict-ssl|(https-|no)?proxy|nodedir|legacy-peer-deps)\s*=(?!.*:\/\/[^/]*@)/;
+
+/** The same for pip, which a job's own command may call. */
+const PUBLIC_PIP_SETTING =
+  /^(\[(global|install)\]\s*$|((extra-)?index-url|find-links|no-index|trusted-host|cert)\s*=(?!.*(:\/\/[^/]*@|\?)))/;
+const PIP_SETTINGS = '.config/pip/pip.conf';
 
 /** The user's settings for package registries. Files are keyed by their path under the home folder. */
 export interface Registries {
@@ -85,10 +90,17 @@ export function readRegistries(userEnv: NodeJS.ProcessEnv, home: string): Regist
   const publicLines = `${files.get('.npmrc') ?? ''}\n${registry ? `registry=${registry}` : ''}`
     .split(/\r?\n/)
     .filter((line) => PUBLIC_NPM_SETTING.test(line) && !line.includes('${'));
+  const pipIndex = userEnv.PIP_INDEX_URL && `[global]\nindex-url = ${userEnv.PIP_INDEX_URL}`;
+  const pipLines = (pipIndex || (files.get(PIP_SETTINGS) ?? files.get('.pip/pip.conf') ?? ''))
+    .split(/\r?\n/)
+    .filter((line) => PUBLIC_PIP_SETTING.test(line));
+  const publicFiles = Object.entries({ '.npmrc': publicLines, [PIP_SETTINGS]: pipLines });
   return {
     files,
     env,
-    publicFiles: new Map(publicLines.length > 0 ? [['.npmrc', `${publicLines.join('\n')}\n`]] : []),
+    publicFiles: new Map(
+      publicFiles.flatMap(([name, lines]) => (lines.length > 0 ? [[name, `${lines.join('\n')}\n`]] : [])),
+    ),
     secrets: [
       ...[...everything.matchAll(CREDENTIAL)].map(([, value]) => String(value)),
       ...(everything.match(LOGIN_IN_URL) ?? []),

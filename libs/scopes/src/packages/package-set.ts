@@ -44,7 +44,8 @@ const Overrides = z.object({ overrides: z.unknown().optional() });
 const PnpmWorkspace = Overrides.extend({ packages: z.array(z.string()).default([]) });
 const YarnSettings = z.object({ packageExtensions: z.record(z.string(), Dependencies).default({}) });
 
-function matcherOf(parent: string, globs: string[]): (folder: string) => boolean {
+/** Tells the folders of a workspace's packages, given its globs. */
+export function workspaceMatcher(parent: string, globs: string[]): (folder: string) => boolean {
   const plain = (glob: string): string => posix.join(parent, glob).replace(/\/$/, '');
   const included = globs.filter((glob) => !glob.startsWith('!')).map(plain);
   const excluded = globs.filter((glob) => glob.startsWith('!')).map((glob) => plain(glob.slice(1)));
@@ -81,7 +82,7 @@ async function load(clone: Clone, tree: string): Promise<PackageSet> {
   }
   const root = (await manifestIn('')) ?? Manifest.parse({});
 
-  const matchers = [matcherOf('.', pnpm?.packages ?? root.workspaces ?? [])];
+  const matchers = [workspaceMatcher('.', pnpm?.packages ?? root.workspaces ?? [])];
   const manifests = new Map([['', root]]);
   const names = new Map<string, string>();
   // Sorting puts a workspace before those inside it.
@@ -92,7 +93,7 @@ async function load(clone: Clone, tree: string): Promise<PackageSet> {
     manifests.set(folder, manifest);
     names.set(folder, manifest.name ?? folder);
     if (manifest.workspaces && (await hasNestedWorkspaces(clone, blobs)))
-      matchers.push(matcherOf(folder, manifest.workspaces));
+      matchers.push(workspaceMatcher(folder, manifest.workspaces));
   }
   const overrides = [
     root.resolutions,

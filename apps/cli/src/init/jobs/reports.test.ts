@@ -4,7 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { testLabel } from '@landq/contracts';
 import { hasPassed, namePatternOf, pluginInstaller, readNewReports, testListOf } from '@landq/test-reports';
-import { nodeReporting, reportingFor } from './reports';
+import { filesWith } from '../../project/testing';
+import { reportingFor } from './reports';
 
 let dir;
 beforeEach(() => (dir = realpathSync(mkdtempSync(join(tmpdir(), 'landq reports-')))));
@@ -13,11 +14,8 @@ afterEach(() => rmSync(dir, { recursive: true }));
 const write = (files) =>
   Object.entries(files).forEach(([name, text]) => writeFileSync(join(dir, name), text));
 
-const reportingOf = (manifest) =>
-  nodeReporting(
-    { test: 'npm test' },
-    { paths: ['package.json'], has: () => true, read: async () => JSON.stringify(manifest) },
-  );
+const reportingOf = (manifest, command = 'npm test') =>
+  reportingFor(filesWith({ 'package.json': manifest }), command);
 
 async function run(line, quarantined, more = {}) {
   write({ list: testListOf(quarantined), installer: pluginInstaller(quarantined) });
@@ -39,8 +37,13 @@ const testsThat = (fail) => `
 
 test("Node's runner reruns the failed tests, and leaves out exactly the quarantined ones", async () => {
   const header = "const { describe, test } = require('node:test');";
-  write({ 'a.test.js': header + testsThat(true), 'b.test.js': header + testsThat(false) });
-  const { test: command, rerun } = await reportingOf({ scripts: { test: 'node --test' } });
+  const manifest = JSON.stringify({ scripts: { test: 'node --test' } });
+  write({
+    'package.json': manifest,
+    'a.test.js': header + testsThat(true),
+    'b.test.js': header + testsThat(false),
+  });
+  const { test: command, rerun } = await reportingOf(manifest);
 
   const { failed } = (await run(command, [])).report;
   expect(failed.map(testLabel)).toEqual([`a.test.js > cart › ${ODD}`, 'a.test.js › -top']);
@@ -59,7 +62,7 @@ test("Jest leaves out exactly the quarantined tests, and keeps the project's own
     'a.test.js': `${testsThat(true)} test('slow', check);`,
     'b.test.js': testsThat(false),
   });
-  symlinkSync(join(__dirname, '../../../../node_modules'), join(dir, 'node_modules'));
+  symlinkSync(join(__dirname, '../../../../../node_modules'), join(dir, 'node_modules'));
   const [flag] = /--testRunner=\S+/.exec((await reportingOf(manifest)).test);
   const quarantined = [`cart ${ODD}`, ' -top'].map((name) => ({ classname: 'a.test.js', name }));
 
@@ -79,12 +82,16 @@ test.each([
   writeFileSync(join(dir, 'mvnw'), script, { mode: 0o755 });
   const quarantined = ['adds', 'rounds(int)[1]', '*'].map((name) => ({ classname: 'shop.Cart$In', name }));
 
-  expect((await run(reportingFor('./mvnw --batch-mode test').test, quarantined)).stdout).toMatch(output);
+  expect((await run((await reportingOf({}, './mvnw --batch-mode test')).test, quarantined)).stdout).toMatch(
+    output,
+  );
   expect(readFileSync(join(dir, 'surefire-excludes'), 'utf8')).toBe('%regex[shop/Cart\\$In.class#adds]\n');
 });
 
-test('the path of the pytest plugin is set for the call that needs it', () => {
-  expect(reportingFor('poetry install && poetry run pytest').test).toMatch(
-    /^poetry install && PYTHONPATH=\S+ poetry run pytest -p landq_pytest /,
+test('a runner that has chosen its own reporter is left alone', async () => {
+  expect(await reportingOf({ scripts: { test: 'vitest run --reporter=dot' } })).toBeUndefined();
+  expect(await reportingOf({}, 'pytest --junitxml=out.xml')).toBeUndefined();
+  expect((await reportingOf({}, 'poetry run pytest -q')).test).toMatch(
+    /^PYTHONPATH=\S+ poetry run pytest -q -p landq_pytest /,
   );
 });

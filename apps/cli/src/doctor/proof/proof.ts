@@ -1,0 +1,191 @@
+import { stripVTControlCharacters } from 'node:util';
+import { type Finding, ok, problem, warning } from '@landq/forges';
+import { EVERY_SCOPE, isEvery, type Reach } from '@landq/planner';
+import pLimit from 'p-limit';
+import { type CommitFiles, filesOf } from '../../project/commit-files';
+import { kindOfName, kindsOf } from '../../project/kinds';
+import { languagesOf } from '../../project/languages';
+import { reachOf } from '../../project/reach';
+import { exactSeconds } from '../../terminal';
+import type { QueueAccess, Target } from '../queue-access';
+import { inWorkshop, type Workshop } from '../workshop';
+import { type Break, chooseBreaks, commitBreak } from './breaks';
+import { causeIn } from './causes';
+import { Trial, type TrialJob, type TrialResult } from './trial';
+
+/** Hears of each finding, and of each job as it starts. */
+export interface Listener {
+  report(finding: Finding): void;
+  progress(line: string): void;
+}
+
+const LINES_SHOWN = 15;
+
+/** `quoted` holds the lines that have explained earlier failures. The same cause is not shown at length again. */
+function failureOf(
+  job: TrialJob,
+  { ending, log }: TrialResult,
+  branch: string,
+  quoted: Set<string>,
+): Finding {
+  const text = stripVTControlCharacters(log).replaceAll('\r', '');
+  const { line, fix } =
+    ending.status === 'timed-out'
+      ? { line: '', fix: 'Raise "timeout", or see that the command ends by itself.' }
+      : causeIn(text, Object.keys(job.settings.env ?? {}));
+  const tail = text
+    .split('\n')
+    .filter((one) => one.trim())
+    .slice(-LINES_SHOWN)
+    .map((one) => one.slice(0, 300));
+  const whole = line && !tail.some((one) => one.includes(line.slice(0, 200))) ? [line, '…', ...tail] : tail;
+  const shown = line && quoted.has(line) ? [line] : whole;
+  if (line) quoted.add(line);
+  const detail = 'detail' in ending ? ending.detail : 'it was stopped';
+  return problem(
+    'build',
+    [`The job ${job.label} fails on ${branch} (${detail}).`, ...shown.map((one) => `| ${one}`)].join('\n'),
+    fix,
+  );
+}
+
+function describe({ language, part, paths }: Break): string {
+  const [first] = paths;
+  if (paths.length === 1) return `a break of ${first}`;
+  return `a break of ${paths.length} ${language.name} files${part === '.' ? '' : ` in ${part}`}, such as ${first}`;
+}
+
+class Proof {
+  /** How long each job took on the target. */
+  private readonly seconds = new Map<string, number>();
+
+  constructor(
+    private readonly access: QueueAccess,
+    private readonly target: Target,
+    private readonly workshop: Workshop,
+    private readonly trial: Trial,
+    private readonly files: CommitFiles,
+    private readonly listener: Listener,
+  ) {}
+
+  async run(): Promise<void> {
+    if (!(await this.passes())) return;
+    const breaks = chooseBreaks(this.files, this.access.config);
+    if (breaks.length === 0)
+      this.listener.report(
+        warning(
+          'breaks',
+          'No source file is in a language that landq knows, so it is not proved that a job can fail.',
+          'Submit a broken change with `landq try`.',
+        ),
+      );
+    for (const one of breaks) this.listener.report(await this.notices(one));
+  }
+
+  private async reachOf(head: string, scopes: readonly string[]): Promise<Reach> {
+    const { tip } = this.target;
+    return {
+      scopes,
+      listed: isEvery(scopes)
+        ? await this.workshop.analyser.list({ target: tip, from: tip, to: head })
+        : undefined,
+    };
+  }
+
+  /** Runs every job on the target. */
+  private async passes(): Promise<boolean> {
+    const { branch, tip } = this.target;
+    const jobs = this.trial.jobsFor(await this.reachOf(tip, [EVERY_SCOPE])).filter(({ command }) => command);
+    const limit = pLimit(this.trial.width);
+    const quoted = new Set<string>();
+    let isSetupBroken = false;
+    const passed = jobs.map((job, at) =>
+      limit(async () => {
+        if (isSetupBroken) return false;
+        this.listener.progress(`${job.label} on ${branch} (${at + 1} of ${jobs.length})`);
+        const result = await this.trial.run(job, tip);
+        const { ending, seconds } = result;
+        this.seconds.set(job.label, seconds);
+        // All jobs share the steps before their commands, so one such failure is enough.
+        if (isSetupBroken) return false;
+        isSetupBroken = 'detail' in ending && /^(set-up|submodules|LFS files):/.test(ending.detail);
+        const hasPassed = ending.status === 'passed';
+        this.listener.report(
+          hasPassed
+            ? ok('build', `The job ${job.label} passes on ${branch}, in ${exactSeconds(seconds)}.`)
+            : failureOf(job, result, branch, quoted),
+        );
+        return hasPassed;
+      }),
+    );
+    await Promise.allSettled(passed);
+    return (await Promise.all(passed)).every(Boolean);
+  }
+
+  /** Whether a job seems to run tests that would load a break's files. */
+  private async tests({ command = '', settings }: TrialJob, { language }: Break): Promise<boolean> {
+    const reached = await reachOf(this.files, command).catch(() => []);
+    const languages = languagesOf(reached);
+    const isTest = kindsOf(reached).has('test') || kindOfName(settings.rule?.name ?? '') === 'test';
+    return isTest && (languages.length === 0 || languages.includes(language));
+  }
+
+  /** Runs the jobs that a break would get, the tests first, until one fails. */
+  private async notices(broken: Break): Promise<Finding> {
+    const { tip } = this.target;
+    const head = await commitBreak(this.access.clone, tip, broken);
+    const { scopes } = await this.workshop.analyser.affected({ target: tip, from: tip, to: head });
+    const all = this.trial.jobsFor(await this.reachOf(head, scopes));
+    const local = all
+      .filter(({ command }) => command)
+      .sort((a, b) => (this.seconds.get(a.label) ?? 0) - (this.seconds.get(b.label) ?? 0));
+    const tests: TrialJob[] = [];
+    for (const job of local) if (await this.tests(job, broken)) tests.push(job);
+
+    const what = describe(broken);
+    const fix = `Add a job that tests ${broken.part === '.' ? `the ${broken.language.name} code` : broken.part}. If there is one, see that its filters match, and that it imports the checkout and no installed copy.`;
+    for (const job of new Set([...tests, ...local])) {
+      this.listener.progress(`${job.label} on ${what}`);
+      const { ending } = await this.trial.run(job, head);
+      if (ending.status === 'passed') continue;
+      if (ending.status === 'no-verdict')
+        return problem(
+          'breaks',
+          `The job ${job.label} gave no verdict on ${what}: ${ending.detail}.`,
+          'Run this again.',
+        );
+      if (tests.includes(job) || tests.length === 0 || !broken.hasTests)
+        return ok('breaks', `The job ${job.label} notices ${what}.`);
+      return problem('breaks', `No test notices ${what}. Only the job ${job.label} does.`, fix);
+    }
+    return all.length > local.length
+      ? warning(
+          'breaks',
+          `No job that landq runs itself notices ${what}.`,
+          'See that your other CI tests those files.',
+        )
+      : problem('breaks', `No job notices ${what}, so it would land.`, fix);
+  }
+}
+
+/** Shows that a queue's jobs pass on its target, and that they fail when source files are broken. */
+export async function prove(
+  access: QueueAccess,
+  target: Target,
+  signal: AbortSignal,
+  listener: Listener,
+): Promise<void> {
+  await inWorkshop(access, target, async (workshop) => {
+    const trial = new Trial(access, target, workshop, signal);
+    if (!trial.jobsFor({ scopes: [EVERY_SCOPE] }).some(({ command }) => command))
+      return listener.report(
+        warning(
+          'build',
+          'Every job runs on other CI, so none was run here.',
+          'Try a change with `landq try`.',
+        ),
+      );
+    const files = await filesOf(target.tip, (args) => access.clone.git(args));
+    await new Proof(access, target, workshop, trial, files, listener).run();
+  });
+}

@@ -1,0 +1,104 @@
+import type { CommitFiles } from '../../project/commit-files';
+import type { Check, Step } from '../checks/check';
+import type { Packages } from '../packages';
+import { addsPackages, installsPackages } from '../workflows/unfit';
+import { commandOf, sharedVariables } from './command';
+import { narrowed, type ScopeKind } from './narrow';
+import { pythonPrelude } from './python';
+import { reportingFor } from './reports';
+
+export interface Job {
+  name: string;
+  from: string;
+  /** The project's own commands, for people to read. */
+  summary: string;
+  settings: {
+    each?: 'scope';
+    command: string;
+    env?: Record<string, string>;
+    reports?: string[];
+    rerun?: string;
+  };
+}
+
+/** The variables that some tools need, since a job's checkout is not laid out as a runner's. */
+function variablesFor(steps: Step[], target: string): Record<string, string> {
+  const calls = steps.flatMap(({ reached }) => reached.map(({ words }) => words));
+  const some = (...wanted: string[]): boolean =>
+    calls.some((words) => wanted.every((word) => words.includes(word)));
+  const installs = calls.some(
+    (words) => words[0] === 'pnpm' && (addsPackages(words) || installsPackages(words)),
+  );
+  return {
+    // The target is only a remote branch there.
+    ...(some('nx', 'affected') && { NX_BASE: `origin/${target}` }),
+    ...(some('--affected') && { TURBO_SCM_BASE: `origin/${target}` }),
+    // pnpm refuses to add to packages that came from another store.
+    ...(installs && {
+      npm_config_store_dir: '~/.cache/pnpm-store',
+      pnpm_config_store_dir: '~/.cache/pnpm-store',
+    }),
+  };
+}
+
+async function settingsOf(
+  files: CommitFiles,
+  { steps }: Check,
+  target: string,
+  narrow?: string,
+): Promise<Job['settings']> {
+  const shared = sharedVariables(steps);
+  const variables = { ...variablesFor(steps, target), ...shared };
+  const env = Object.keys(variables).length > 0 ? variables : undefined;
+  const prelude = pythonPrelude(files, steps);
+  const [before, last] = [steps.slice(0, -1), steps.at(-1) as Step];
+  const ending = (lines: Step[], replacement?: string): string =>
+    commandOf(prelude, [...lines, { ...last, replacement }], shared);
+  if (narrow) return { each: 'scope', command: ending([], narrow), env };
+
+  const reporting =
+    last.folder === '.' && last.kinds.has('test') ? await reportingFor(files, last.script) : undefined;
+  return {
+    command: ending(before, reporting?.test),
+    env,
+    reports: reporting?.reports,
+    rerun: reporting?.rerun && ending([], reporting.rerun),
+  };
+}
+
+/** Makes each name one that a job may have, and that no other has. */
+function namesFor(checks: Check[]): string[] {
+  const names: string[] = [];
+  for (const { name } of checks) {
+    const plain =
+      name
+        .replace(/[^\w.:-]+/g, '-')
+        .replace(/^[^A-Za-z]+|-+$/g, '')
+        .slice(0, 56) || 'job';
+    let unique = plain;
+    for (let n = 2; names.includes(unique); n++) unique = `${plain}-${n}`;
+    names.push(unique);
+  }
+  return names;
+}
+
+export async function jobsFor(
+  files: CommitFiles,
+  checks: Check[],
+  { packages, target }: { packages?: Packages; target: string },
+): Promise<{ jobs: Job[]; scopes?: ScopeKind }> {
+  const narrowAll = async (kind?: ScopeKind): Promise<(string | undefined)[]> =>
+    packages && kind ? Promise.all(checks.map((check) => narrowed(files, packages, check, kind))) : [];
+  // Nx scopes need a lockfile, because landq installs the workspace's packages to read its project graph.
+  const usesNx = packages?.isLocked && files.has('nx.json') && (await narrowAll('nx')).some(Boolean);
+  const scopes = usesNx ? 'nx' : packages?.members.size ? 'workspaces' : undefined;
+  const narrow = await narrowAll(scopes);
+  const names = namesFor(checks);
+  const jobs = checks.map(async (check, at) => ({
+    name: String(names[at]),
+    from: check.from,
+    summary: check.steps.map(({ script }) => script.replace(/\n.*/s, ' …')).join('; '),
+    settings: await settingsOf(files, check, target, narrow[at]),
+  }));
+  return { jobs: await Promise.all(jobs), scopes };
+}

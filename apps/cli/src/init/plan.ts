@@ -1,0 +1,73 @@
+import type { CommitFiles } from '../project/commit-files';
+import { type LeftOut, mayTest } from './checks/check';
+import { findChecks } from './checks/find';
+import { detectIgnored } from './ignored';
+import { type Job, jobsFor } from './jobs/jobs';
+import type { ScopeKind } from './jobs/narrow';
+import { canSetUp, packagesIn, type SetupEntry, setupFor } from './packages';
+import { readWorkflows, type Workflow } from './workflows/files';
+import { checksOfWorkflows } from './workflows/read';
+
+/** How a repository is to be built. */
+export interface Plan {
+  jobs: Job[];
+  hasTests: boolean;
+  leftOut: LeftOut[];
+  workflows: Workflow[];
+  setup?: SetupEntry;
+  submodules: boolean;
+  lfs: boolean;
+  scopes?: ScopeKind;
+  /** Globs for the files that no build reads. */
+  ignore: string[];
+}
+
+const OTHER_CI =
+  /^(\.gitlab-ci\.yml|\.circleci\/config\.yml|\.travis\.yml|Jenkinsfile|azure-pipelines\.yml|\.buildkite\/pipeline\.ya?ml|\.drone\.yml|\.woodpecker\.ya?ml|bitbucket-pipelines\.yml)$/;
+
+async function usesLfs(files: CommitFiles): Promise<boolean> {
+  const attributes = await Promise.all(
+    files.paths.filter((path) => /(^|\/)\.gitattributes$/.test(path)).map(files.read),
+  );
+  return attributes.some((text) => /^[^#\n]*\sfilter=lfs\b/m.test(text));
+}
+
+/** With `command`, that is the only job, and no other is looked for. */
+export async function planFor(files: CommitFiles, target: string, command?: string): Promise<Plan> {
+  const packages = await packagesIn(files);
+  const hasSetup = canSetUp(packages);
+  const common = {
+    submodules: /^\s*path\s*=/m.test(await files.read('.gitmodules')),
+    lfs: await usesLfs(files),
+    ignore: await detectIgnored(files),
+  };
+  if (command) {
+    const scopes = files.has('nx.json') ? 'nx' : packages?.members.size ? 'workspaces' : undefined;
+    return {
+      ...common,
+      jobs: [{ name: 'build', from: '--command', summary: command, settings: { command } }],
+      hasTests: true,
+      leftOut: [],
+      workflows: [],
+      setup: hasSetup ? setupFor(packages, []) : undefined,
+      // A command that does not ask which scopes to test reads the whole tree.
+      scopes: command.includes('LANDQ_SCOPES') ? scopes : undefined,
+    };
+  }
+
+  const workflows = await readWorkflows(files);
+  const inWorkflows = await checksOfWorkflows(files, workflows, { target, hasSetup });
+  const { checks, leftOut } = await findChecks(files, inWorkflows);
+  const unread = files.paths.filter((path) => OTHER_CI.test(path));
+  return {
+    ...common,
+    ...(await jobsFor(files, checks, { packages, target })),
+    hasTests: checks.some(mayTest),
+    leftOut: [
+      ...leftOut,
+      ...unread.map((what) => ({ what, why: 'only the workflows of GitHub and Gitea are read' })),
+    ],
+    workflows,
+    setup: hasSetup ? setupFor(packages, inWorkflows.installs) : undefined,
+  };
+}

@@ -1,0 +1,224 @@
+import { posix } from 'node:path';
+import type { CommitFiles } from '../../project/commit-files';
+import { isInert } from '../../project/kinds';
+import { callsIn, independentCommands } from '../../project/shell';
+import type { LeftOut, Step } from '../checks/check';
+import { stepOf } from '../checks/steps';
+import { RUNNER_VARIABLES } from './contexts';
+import { type Contexts, fill, holds, ifKnown, Unknown } from './expressions';
+import { defaultsOf, readAction, type WorkflowStep } from './files';
+import {
+  commandOfAction,
+  IF_FAILS,
+  installsPackages,
+  leadsToRelease,
+  OTHER_TOOLCHAIN,
+  PUBLISHES,
+  whyNoAction,
+  whyUnfit,
+} from './unfit';
+
+/** None of a job's further steps can run outside the forge, for the reason in the message. */
+export class CannotGoOn extends Error {}
+
+/** The files that a job has uploaded, and the steps that made them. */
+export interface Artifact {
+  name: string;
+  path: string;
+  steps: Step[];
+}
+
+/** What all the jobs of the workflows add to. */
+export interface Notes {
+  /** The words of each install that the set-up replaces. */
+  installs: string[][];
+  artifacts: Artifact[];
+}
+
+/** What a step inherits. */
+export interface Scope extends Pick<WorkflowStep, 'shell' | 'working-directory'> {
+  contexts: Contexts;
+  env: Record<string, unknown>;
+}
+
+const SHELLS: Record<string, string> = {
+  '': 'bash -e',
+  bash: 'bash -eo pipefail',
+  sh: 'sh -e',
+  python: 'python3',
+};
+const UNRELEASED_RUST = /\b(nightly|beta)\b/;
+const MAX_DEPTH = 10;
+
+const needsUnknown = ({ message }: Unknown): string => `it needs ${message}, which only the forge has`;
+
+/** A script that only prints may still write a file that later steps read. */
+const doesNothing = (script: string): boolean =>
+  callsIn(script).every(({ words }) => isInert(words)) &&
+  !/>|\[\[/.test(script.replace(/>>? *"?\$\{?GITHUB_(OUTPUT|STEP)|>&\d|> *\/dev\/null/g, ''));
+
+/** Turns the steps of one job of a workflow, in one combination of its matrix, into steps that landq can run. */
+export class JobReader {
+  readonly steps: Step[] = [];
+  readonly leftOut: LeftOut[] = [];
+  /** The steps so far lead up to one that needs the forge. */
+  endsOnForge = false;
+
+  constructor(
+    private readonly files: CommitFiles,
+    private readonly notes: Notes,
+    /** Whether the queue's set-up installs the packages at the top of the repository. */
+    private readonly hasSetup: boolean,
+  ) {}
+
+  async read(steps: WorkflowStep[], scope: Scope, depth = 0): Promise<void> {
+    for (const step of steps) {
+      const what = (step.uses?.replace(/@.*/, '') ?? step.run ?? '').trim();
+      const inner = this.scopeOf(step, scope);
+      try {
+        // A condition that cannot be judged counts as met, unless the step is there only to fail.
+        const isOnlyExit =
+          independentCommands(what.replace(/\bexit [1-9]\d*$/, 'true')) && /\bexit \d+$/.test(what);
+        if (!(holds(step.if, inner.contexts) ?? !isOnlyExit)) this.leaveOut(what, IF_FAILS);
+        else if (holds(step['continue-on-error'], inner.contexts)) this.leaveOut(what, 'CI lets it fail');
+        else if (step.uses) await this.readAction(step, what, inner, depth);
+        else await this.readScript(fill(step.run, inner.contexts), step, inner);
+      } catch (error) {
+        if (!(error instanceof Unknown)) throw error;
+        this.leaveOut(what, needsUnknown(error));
+      }
+    }
+  }
+
+  private leaveOut(what: string, why: string): void {
+    this.leftOut.push({ what, why });
+    this.endsOnForge ||= why.includes('only the forge');
+  }
+
+  /** A variable whose value is unknown is kept as it is written, so that the step which gets it can name it. */
+  private scopeOf(step: WorkflowStep, outer: Scope): Scope {
+    const filled = (env: Scope['env'], contexts: Contexts): Scope['env'] =>
+      Object.fromEntries(
+        Object.entries(env).map(([name, value]) => [name, ifKnown(() => fill(value, contexts)) ?? value]),
+      );
+    const inherited = filled(outer.env, outer.contexts);
+    const env = { ...inherited, ...filled(step.env, { ...outer.contexts, env: inherited }) };
+    return {
+      contexts: { ...outer.contexts, env },
+      env,
+      shell: step.shell ?? outer.shell,
+      'working-directory': step['working-directory'] ?? outer['working-directory'],
+    };
+  }
+
+  private async readAction(step: WorkflowStep, name: string, scope: Scope, depth: number): Promise<void> {
+    const { contexts, env } = scope;
+    const inputs = Object.fromEntries(
+      Object.entries(step.with).map(([key, value]) => [
+        key,
+        ifKnown(() => fill(value, contexts)) ?? String(value),
+      ]),
+    );
+    const local = await readAction(this.files, name);
+    if (local?.runs.steps && depth < MAX_DEPTH) {
+      const github = {
+        ...(contexts.github as object),
+        action_path: `\${GITHUB_WORKSPACE}/${posix.normalize(name)}`,
+      };
+      const own = { ...contexts, github, inputs: { ...defaultsOf(local.inputs), ...inputs } };
+      return this.read(local.runs.steps, { contexts: own, env }, depth + 1);
+    }
+    const command = commandOfAction(name, inputs);
+    if (command)
+      return this.readScript(command, step, {
+        contexts,
+        env,
+        'working-directory': inputs['working-directory'],
+      });
+
+    const path = posix.join(inputs.path?.trim() || '.', '.');
+    if (name.endsWith('/checkout') && path !== '.')
+      throw new CannotGoOn('it checks code out into another folder');
+    if (/toolchain/.test(name) && UNRELEASED_RUST.test(`${step.uses} ${inputs.toolchain}`))
+      throw new CannotGoOn(OTHER_TOOLCHAIN);
+    if (/autofix|auto-commit|add-and-commit/.test(name)) {
+      this.steps.length = 0;
+      throw new CannotGoOn('it commits fixes, and checks nothing');
+    }
+    if (name.endsWith('/download-artifact')) return this.makeArtifact(inputs.name, path);
+    if (name.endsWith('/upload-artifact'))
+      this.notes.artifacts.push({ name: inputs.name ?? 'artifact', path, steps: [...this.steps] });
+    this.leaveOut(name, whyNoAction(name));
+  }
+
+  /** No files pass between jobs, so the steps that made an artifact run again, if they leave it in the same place. */
+  private makeArtifact(name: string | undefined, path: string): void {
+    const made = this.notes.artifacts.find((artifact) => artifact.name === name);
+    const isFile = made && /\.\w+$|\*/.test(posix.basename(made.path));
+    if (!made || path !== (isFile ? posix.dirname(made.path) : made.path))
+      throw new CannotGoOn('it needs the files of another job');
+    this.steps.push(...made.steps.filter(({ kinds }) => kinds.has('build') || kinds.has(undefined)));
+  }
+
+  private async readScript(script: string, step: WorkflowStep, scope: Scope): Promise<void> {
+    const shellName = fill(scope.shell, scope.contexts);
+    const shell = SHELLS[shellName] ?? /^((?:ba)?sh .*?) *\{0\}$/.exec(shellName)?.[1];
+    if (!shell) return this.leaveOut(script, `its shell is ${shellName}`);
+    const written = fill(scope['working-directory'], scope.contexts);
+    const folder = posix.join(written.replace(/^\$\{GITHUB_WORKSPACE\}/, '.') || '.', '.');
+
+    const variables = Object.entries(scope.env).map(([name, value]) => [name, String(value)] as const);
+    const unknown = variables.filter(([, value]) => value.includes('${{')).map(([name]) => name);
+    const env = Object.fromEntries(
+      variables.filter(
+        ([name]) => !unknown.includes(name) && !/^(CI$|LANDQ_)/.test(name) && /^[A-Za-z_]\w*$/.test(name),
+      ),
+    );
+    const isShell = shellName !== 'python';
+    for (const piece of (isShell && independentCommands(script)) || [script.trim()]) {
+      const kept = isShell ? this.withoutUnfitCalls(piece, folder) : piece;
+      const found = await stepOf(this.files, kept, { folder, env, shell });
+      if (isShell && doesNothing(kept)) continue;
+      const lacking = [
+        ...[...kept.matchAll(/\$\{?(\w+)/g)]
+          .map(([, name = '']) => name)
+          .filter(
+            (name) => unknown.includes(name) || (/^(GITHUB|RUNNER)_/.test(name) && !RUNNER_VARIABLES[name]),
+          ),
+        // A step that is given a secret and checks nothing that landq knows is there to use that secret.
+        ...([...found.kinds].some(Boolean) ? [] : unknown.filter((name) => name in step.env)),
+      ];
+      if (lacking[0]) this.leaveOut(piece, needsUnknown(new Unknown(lacking[0])));
+      else if (leadsToRelease(found.reached)) this.leaveOut(piece, PUBLISHES);
+      else {
+        this.steps.push(found);
+        for (const name of unknown)
+          this.leaveOut(
+            name,
+            'only the forge has its value; if a job needs it, add it to "env" with fromEnv',
+          );
+        this.endsOnForge = false;
+      }
+    }
+  }
+
+  /** Puts `true` in place of each command that a build should not run. */
+  private withoutUnfitCalls(script: string, folder: string): string {
+    const calls = callsIn(script);
+    const isAtTop = folder === '.' && !calls.some(({ words }) => /^(cd|pushd)$/.test(String(words[0])));
+    let [kept, from] = ['', 0];
+    for (const { words, pos, end } of calls) {
+      if (pos < from || isInert(words)) continue;
+      if (/^rustup (default|override)/.test(words.join(' ')) && UNRELEASED_RUST.test(words.join(' ')))
+        throw new CannotGoOn(OTHER_TOOLCHAIN);
+      const isInstall = this.hasSetup && isAtTop && installsPackages(words);
+      const why = isInstall ? 'the set-up installs the packages' : whyUnfit(words);
+      if (!why) continue;
+      if (isInstall) this.notes.installs.push(words);
+      this.leaveOut(script.slice(pos, end), why);
+      kept += `${script.slice(from, pos)}true`;
+      from = end;
+    }
+    return kept + script.slice(from);
+  }
+}

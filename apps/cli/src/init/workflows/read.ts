@@ -1,0 +1,168 @@
+import { posix } from 'node:path';
+import type { CommitFiles } from '../../project/commit-files';
+import { type Check, type LeftOut, mayTest, type Step } from '../checks/check';
+import { splitByKind } from '../checks/steps';
+import { contextsFor, withNeeds } from './contexts';
+import { type Contexts, fillAll, holds, ifKnown } from './expressions';
+import { defaultsOf, eventForPulls, type Workflow, type WorkflowJob } from './files';
+import { CannotGoOn, JobReader, type Notes } from './job-reader';
+import { type Combination, combinationsOf, versionKeysOf, withOneVersion } from './matrix';
+import { addsPackages, IF_FAILS } from './unfit';
+
+/** What a project's workflows run for a pull request. */
+export interface WorkflowChecks extends Notes {
+  checks: Check[];
+  leftOut: LeftOut[];
+  /** Some job that may check the code could not be read, so the checks may be too few. */
+  hasGaps: boolean;
+}
+
+const MAX_DEPTH = 10;
+
+/** A job comes after those that it needs, so that their artifacts are known. */
+function inOrder({ jobs }: Workflow): [string, WorkflowJob][] {
+  const [seen, ordered] = [new Set<string>(), [] as [string, WorkflowJob][]];
+  function visit(id: string): void {
+    const job = jobs[id];
+    if (!job || seen.has(id)) return;
+    seen.add(id);
+    job.needs.forEach(visit);
+    ordered.push([id, job]);
+  }
+  Object.keys(jobs).forEach(visit);
+  return ordered;
+}
+
+const isKnown = ({ kinds }: Step): boolean => [...kinds].some(Boolean);
+
+class WorkflowReader {
+  readonly found: WorkflowChecks = { checks: [], leftOut: [], installs: [], artifacts: [], hasGaps: false };
+
+  constructor(
+    private readonly files: CommitFiles,
+    private readonly workflows: Workflow[],
+    private readonly hasSetup: boolean,
+  ) {}
+
+  async read(workflow: Workflow, outer: Contexts, depth = 0): Promise<void> {
+    for (const [id, job] of inOrder(workflow)) {
+      const what = `the job ${id} of ${posix.basename(workflow.path)}`;
+      const contexts = withNeeds(outer, job);
+      const matrix = ifKnown(() => fillAll(job.strategy.matrix ?? {}, contexts));
+      if (holds(job.if, contexts) === false) this.leaveOut(what, IF_FAILS);
+      else if (matrix === undefined) this.noteGap(what, 'its matrix is made while it runs');
+      else {
+        const all = combinationsOf(matrix);
+        const chosen = this.choose(what, job, all, contexts);
+        for (const combination of chosen) {
+          const own = { ...contexts, matrix: combination };
+          const versions = versionKeysOf(all);
+          const values = Object.entries(chosen.length > 1 ? combination : {})
+            .filter(([key, value]) => !versions.includes(key) && chosen.some((other) => other[key] !== value))
+            .map(([, value]) => (typeof value === 'object' ? '' : value));
+          if (job.uses) await this.readCall(what, job, own, depth);
+          else
+            await this.readJob(
+              { what, name: [id, ...values].join('-'), workflow, job },
+              own,
+              versions.length > 0,
+            );
+        }
+      }
+    }
+  }
+
+  private leaveOut(what: string, why: string): void {
+    this.found.leftOut.push({ what, why });
+  }
+
+  private noteGap(what: string, why: string): void {
+    this.leaveOut(what, why);
+    this.found.hasGaps = true;
+  }
+
+  /** Returns the combinations that this machine can stand in for. */
+  private choose(what: string, job: WorkflowJob, all: Combination[], contexts: Contexts): Combination[] {
+    const required = all.filter((matrix) => !holds(job['continue-on-error'], { ...contexts, matrix }));
+    const onLinux = required.filter(
+      (matrix) =>
+        !/windows|macos/i.test(
+          JSON.stringify(ifKnown(() => fillAll(job['runs-on'], { ...contexts, matrix })) ?? ''),
+        ),
+    );
+    const chosen = withOneVersion(onLinux);
+    if (required.length === 0) this.leaveOut(what, 'CI lets it fail');
+    else if (chosen.length === 0) this.noteGap(what, 'it runs on another system');
+    else if (chosen.length < all.length)
+      this.leaveOut(`part of ${what}`, 'it repeats the job on other systems or with other versions');
+    return chosen;
+  }
+
+  private async readCall(what: string, job: WorkflowJob, contexts: Contexts, depth: number): Promise<void> {
+    const called = this.workflows.find(({ path }) => `./${path}` === job.uses);
+    if (!called || depth >= MAX_DEPTH) return this.noteGap(what, 'it calls a workflow of another repository');
+    const given = Object.entries(job.with).map(([key, value]) => [
+      key,
+      ifKnown(() => fillAll(value, contexts)) ?? value,
+    ]);
+    const inputs = { ...defaultsOf(called.on.workflow_call?.inputs), ...Object.fromEntries(given) };
+    await this.read(called, { ...contexts, matrix: {}, inputs }, depth + 1);
+  }
+
+  private async readJob(
+    { what, name, workflow, job }: { what: string; name: string; workflow: Workflow; job: WorkflowJob },
+    contexts: Contexts,
+    variesVersions: boolean,
+  ): Promise<void> {
+    const reader = new JobReader(this.files, this.found, this.hasSetup);
+    const env = { ...workflow.env, ...job.env };
+    const { steps } = reader;
+    try {
+      await reader.read(job.steps, { contexts, env, ...workflow.defaults.run, ...job.defaults.run });
+    } catch (error) {
+      if (!(error instanceof CannotGoOn)) throw error;
+      // Steps that only prepare for those that cannot run are of no use.
+      steps.splice(steps.findLastIndex(isKnown) + 1);
+      this.noteGap(steps.length > 0 ? `the rest of ${what}` : what, error.message);
+      if (steps.length === 0) return;
+    }
+    const swapsPackages = steps.some(({ reached }) =>
+      reached.some(({ words, via }) => via.length === 0 && addsPackages(words)),
+    );
+    if (variesVersions && swapsPackages)
+      return this.noteGap(what, 'it tests other versions of packages than the locked ones');
+    this.found.leftOut.push(...reader.leftOut);
+    if (!steps.some(({ kinds }) => kinds.size > 0)) return;
+    if (reader.endsOnForge && !steps.some(isKnown) && !mayTest({ steps }))
+      return this.noteGap(what, 'its commands only prepare for a step that needs the forge');
+    for (const service of Object.keys(job.services))
+      this.leaveOut(
+        `the service ${service}`,
+        'landq starts no containers; run it on this machine, and list its port in "hostPorts"',
+      );
+    this.found.checks.push(...splitByKind({ name, from: workflow.path, steps }));
+  }
+}
+
+export async function checksOfWorkflows(
+  files: CommitFiles,
+  workflows: Workflow[],
+  { target, hasSetup }: { target: string; hasSetup: boolean },
+): Promise<WorkflowChecks> {
+  const reader = new WorkflowReader(files, workflows, hasSetup);
+  for (const workflow of workflows) {
+    const event = eventForPulls(workflow, target);
+    if (event) await reader.read(workflow, contextsFor(event, target));
+    else if (!workflow.on.workflow_call)
+      reader.found.leftOut.push({
+        what: posix.basename(workflow.path),
+        why: 'it does not test pull requests',
+      });
+  }
+  // A step may be left out of one combination of a matrix, and run in another.
+  const { found } = reader;
+  const scripts = found.checks.flatMap(({ steps }) => steps.map(({ script }) => script));
+  const runs = ({ what, why }: LeftOut): boolean =>
+    why === IF_FAILS && scripts.some((script) => what === script || what.startsWith(`${script}\n`));
+  return { ...found, leftOut: found.leftOut.filter((one) => !runs(one)) };
+}
