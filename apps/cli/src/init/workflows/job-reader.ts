@@ -52,6 +52,10 @@ const MAX_DEPTH = 10;
 
 const needsUnknown = ({ message }: Unknown): string => `it needs ${message}, which only the forge has`;
 
+/** A job has a virtual environment, in which pip refuses these options or goes past it. */
+const intoOwnPython = (script: string): string =>
+  script.replace(/(\bpip3? install\b.*?) --(user|system)(?= |$)/gm, '$1');
+
 /** A script that only prints may still write a file that later steps read. */
 const doesNothing = (script: string): boolean =>
   callsIn(script).every(({ words }) => isInert(words)) &&
@@ -176,7 +180,7 @@ export class JobReader {
     );
     const isShell = shellName !== 'python';
     for (const piece of (isShell && independentCommands(script)) || [script.trim()]) {
-      const kept = isShell ? this.withoutUnfitCalls(piece, folder) : piece;
+      const kept = isShell ? intoOwnPython(this.withoutUnfitCalls(piece, folder)) : piece;
       const found = await stepOf(this.files, kept, { folder, env, shell });
       if (isShell && doesNothing(kept)) continue;
       const lacking = [

@@ -114,6 +114,21 @@ test.each([
   ]);
 });
 
+test.each([
+  [job([`jq -e 'all(.result == "success")' <<< '\${{ toJSON(needs) }}'`], { needs: 'ci' }), /no checkout/],
+  [job(['node size.js', { uses: 'acme/size-bot' }]), /only prepare/],
+  [job(['pnpm format', { uses: 'autofix-ci/action' }]), /commits fixes/],
+  [
+    job(['pnpm add react@${{ matrix.react }}', 'pnpm test'], { strategy: { matrix: { react: ['18.0.0'] } } }),
+    /other versions/,
+  ],
+  [job(['pnpm test:mac'], { 'runs-on': 'macos-latest' }), /another system/],
+])('the job %j is left out', async (other, why) => {
+  const found = await written(project({ ci: job(['pnpm test']), other }));
+  expect(found.plan.jobs.filter(({ from }) => from === PATH).map(({ name }) => name)).toEqual(['ci']);
+  expect(whyOf(found, 'the job other of ci.yml')).toMatch(why);
+});
+
 test('a check whose condition cannot be judged runs', async () => {
   const { summaries } = await written(
     project({ ci: job(['pnpm test'], { needs: 'changes', if: "needs.changes.outputs.src == 'true'" }) }),
@@ -186,7 +201,10 @@ test("the options of CI's install reach the set-up, and pip gets an empty Python
     'package.json': { scripts: SCRIPTS },
     [PATH]: {
       on: 'push',
-      jobs: { js: job(['npm i --legacy-peer-deps', 'npm test']), py: job(['pip install .', 'pytest']) },
+      jobs: {
+        js: job(['npm i --legacy-peer-deps', 'npm test']),
+        py: job(['pip install --user .', 'pytest']),
+      },
     },
   });
   expect(queue.build.setup.command).toMatch(/^npm install --ignore-scripts .* --legacy-peer-deps$/);

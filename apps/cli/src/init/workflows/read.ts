@@ -133,6 +133,8 @@ class WorkflowReader {
       return this.noteGap(what, 'it tests other versions of packages than the locked ones');
     this.found.leftOut.push(...reader.leftOut);
     if (!steps.some(({ kinds }) => kinds.size > 0)) return;
+    if (job.needs.length > 0 && !job.steps.some(({ uses }) => uses) && !steps.some(isKnown))
+      return this.leaveOut(what, 'it has no checkout, and only follows other jobs');
     if (reader.endsOnForge && !steps.some(isKnown) && !mayTest({ steps }))
       return this.noteGap(what, 'its commands only prepare for a step that needs the forge');
     for (const service of Object.keys(job.services))
