@@ -35,7 +35,8 @@ async function writePack(folder) {
     bundle: true,
     platform: 'node',
     absWorkingDir: root,
-    alias: require('../../apps/cli/project.json').targets.build.options.esbuildOptions.alias,
+    // This package cannot be required by its name.
+    alias: { '@actions/expressions': './node_modules/@actions/expressions/dist/index.js' },
     // Names are kept, so that stack traces can be read.
     minifyWhitespace: true,
     lineLimit: 200,

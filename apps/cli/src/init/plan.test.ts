@@ -181,7 +181,7 @@ test.each([
     'package.json': manifest,
     ...Object.fromEntries(names.map((name) => [name, ''])),
   });
-  expect([plan.setup, queue.build.command]).toEqual([{ preset }, command]);
+  expect([plan.setup, queue.build]).toMatchObject([{ preset }, { command }]);
 });
 
 test('submodules and LFS files are downloaded', async () => {

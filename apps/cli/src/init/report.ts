@@ -1,8 +1,9 @@
+import { ONLY_JOB } from '@landq/contracts';
 import { colours, sanitize, table } from '../terminal';
 import type { LeftOut } from './checks/check';
 import type { RepositoryInfo } from './inspect';
 import type { Plan } from './plan';
-import { type ForgeOffer, usesForgeChecks } from './template';
+import { type ForgeOffer, onlyJobOf, usesForgeChecks } from './template';
 
 const WIDTH = 100;
 
@@ -40,7 +41,7 @@ export function describeConfig(
     ...(downloads.length > 0 ? [['  setup', downloads.join(', ')]] : []),
     ['  scopes', { nx: 'Nx projects', workspaces: 'workspace packages', all: 'all' }[scopes ?? 'all']],
     ...jobs.map(({ name, summary, from, settings }) => [
-      `  job ${name}`,
+      `  job ${onlyJobOf(plan) ? ONLY_JOB : name}`,
       `${brief(summary)} ${colours.dim(`(${settings.each ? 'in each scope, ' : ''}from ${sanitize(from)})`)}`,
     ]),
   ]);

@@ -30,10 +30,13 @@ const section = (key: string, text: string): string =>
 
 const jobText = ({ from, settings }: Job): string => lines(comment(`From ${from}.`), yaml(settings));
 
-function commandsText({ jobs, setup, submodules, lfs, scopes }: Plan): string {
-  const [first] = jobs;
-  // With scopes, only a job can say that it reads the whole tree.
-  const only = jobs.length === 1 && (!scopes || first?.from === '--command') ? first : undefined;
+/** The job to write as the build's own `command`. With scopes, only `jobs` can say that one reads the whole tree. */
+export const onlyJobOf = ({ jobs: [first, ...others], scopes }: Plan): Job | undefined =>
+  others.length === 0 && (!scopes || first?.from === '--command') ? first : undefined;
+
+function commandsText(plan: Plan): string {
+  const { jobs, setup, submodules, lfs } = plan;
+  const only = onlyJobOf(plan);
   return lines(
     setup &&
       '# Downloads packages once for each lockfile. Install scripts run in every build, as in a fresh clone.',
