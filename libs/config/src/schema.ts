@@ -56,6 +56,8 @@ function refuseUnservedJobs(queue: Served, context: z.RefinementCtx): void {
   }
 }
 
+const COMMITTER = { name: 'landq', email: 'landq@localhost' };
+
 const Queue = section({
   repo: text('a git URL or path').describe('Any git URL, or a path from this file'),
   target: branchName().optional().describe("Default: the remote's default branch"),
@@ -72,9 +74,9 @@ const Queue = section({
   freezes: Freezes.optional().describe('Times of the week when nothing lands'),
   webhooks: Webhooks.optional().describe('Who is told of landings, rejections and verdicts'),
   committer: section({
-    name: text('a name').default('landq'),
-    email: text('an address').default('landq@localhost'),
-  }).prefault({}),
+    name: text('a name').default(COMMITTER.name),
+    email: text('an address').default(COMMITTER.email),
+  }).default(COMMITTER),
   sign: section({
     format: oneOf(['ssh', 'openpgp', 'x509']).default('ssh'),
     key: text("the private key's path for ssh, or else its ID"),

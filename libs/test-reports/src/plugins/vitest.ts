@@ -32,8 +32,8 @@ export default class LeaveOutQuarantined {
     }
   }
 
-  // Vitest 2 would report the skipped tests as passed.
-  onCollected(files) {
+  // Vitest 2 would report the skipped tests as passed. Vitest 1's type checker gives no files.
+  onCollected(files = []) {
     for (const file of files) skipListed(file, this.tests);
   }
 }

@@ -38,6 +38,10 @@ const SIGNS: [RegExp, (found: string) => string][] = [
       `The project may need another Node than ${process.version}. Put that one first on the PATH that landq is started with.`,
   ],
   [
+    /\/landq-plugins-\w+\/[\w.-]+:\d+/,
+    () => "landq's plugin does not fit this test runner. Give the job the plain command, with no reports.",
+  ],
+  [
     /Corepack must currently be enabled/,
     () => 'Run `corepack enable`, so that the version in "packageManager" is used.',
   ],

@@ -74,6 +74,12 @@ test("Jest leaves out exactly the quarantined tests, and keeps the project's own
   );
 });
 
+test("Vitest's plugin takes a call with no files, as Vitest 1's type checker makes", async () => {
+  const script = 'new (await import(process.argv[1])).default().onCollected()';
+  const { status } = await run(`node --input-type=module -e '${script}' "$LANDQ_PLUGINS/vitest.mjs"`, []);
+  expect(status).toBe(0);
+});
+
 test.each([
   ['surefire:3.2.5', /^--batch-mode test -Dsurefire.excludesFile=/],
   ['maven-surefire-plugin:2.22.3', /^landq: only Surefire 3.*\n--batch-mode test\n$/],
