@@ -65,9 +65,10 @@ test('a job that fails on the target is shown with its output and a fix', async 
 });
 
 test('without --build, nothing runs, but a missing tool is named', async () => {
-  const command =
-    'f() { false; }; cd web && MODE=1 no-such-runner test | cat; command -v other-tool && other-tool; f';
-  expect(await doctor({ command })).toEqual([1, expect.stringMatching(/^no-such-runner is not installed/)]);
+  expect(await doctor({ command: 'no-such-runner test' })).toEqual([
+    1,
+    expect.stringMatching(/^no-such-runner is not installed/),
+  ]);
 });
 
 test('init keeps a config that fails its proof, and exits with 1', async () => {

@@ -5,9 +5,8 @@ import { type Finding, problem } from '@landq/forges';
 import { runCommand, succeeded } from '@landq/processes';
 import which from 'which';
 import { type CommitFiles, filesOf } from '../project/commit-files';
-import { readManifest } from '../project/manifest';
+import { JAVASCRIPT, LANGUAGES } from '../project/languages';
 import { type Reached, reachOf } from '../project/reach';
-import { operandsOf } from '../project/shell';
 import type { QueueAccess, Target } from './queue-access';
 
 const BUILT_IN = new Set(
@@ -30,34 +29,41 @@ export const howToInstall = (tool: string): string =>
 const mayAddTools = ({ words, isInPackage }: Reached): boolean =>
   !isInPackage &&
   (/^(\.|source|eval|alias)$/.test(String(words[0])) ||
-    words.some((word) => /^(PATH=|-g$|--global$|venv$)/.test(word)) ||
+    words.some((word) => /^(-g|--global|venv)$/.test(word)) ||
     (words.includes('install') && !/^(npm|pnpm|yarn|bun)$/.test(String(words[0]))));
+
+/** Whether a package's script may find a program among the project's dependencies. */
+async function mayBeDependency(program: string, files: CommitFiles): Promise<boolean> {
+  if (LANGUAGES.some((language) => language !== JAVASCRIPT && language.programs.test(program))) return false;
+  // Only npm's lockfile names each package's programs.
+  const lockfile = await files.read('package-lock.json');
+  if (lockfile.includes('"packages"')) return lockfile.includes(`"${program}"`);
+  return (
+    /ependencies"|"workspaces"/.test(await files.read('package.json')) ||
+    files.paths.some((path) => path.endsWith('/package.json'))
+  );
+}
 
 /** The commands of a job whose programs must be on the machine before it starts. */
 async function neededBy(job: JobConfig, files: CommitFiles): Promise<string[][]> {
-  const script = commandsOf(job).join('\n');
+  // What follows a change of the PATH cannot be judged.
+  const script = commandsOf(job)
+    .join('\n')
+    .replace(/\bPATH=.*/s, '');
   const reached = await reachOf(files, script).catch(() => []);
-  const manifest = await readManifest(files).catch(() => undefined);
-  const hasPackages =
-    !manifest ||
-    files.paths.some((path) => path.endsWith('/package.json')) ||
-    Object.keys(manifest).some(
-      (key) => /dependencies/i.test(key) && Object.keys(manifest[key] ?? {}).length > 0,
-    );
   // A script that looks for a program can do without it.
   const optional = reached.flatMap(({ words }) =>
     /^(command|which|type|hash)$/.test(String(words[0])) ? words : [],
   );
-  const end = reached.findIndex(mayAddTools);
-  return reached
-    .slice(0, end < 0 ? undefined : end + 1)
-    .filter(({ words: [program = ''], via, isInPackage }) => {
-      // A shell script may call a program only on another system, or a function from another file.
-      const isCertain = via.length === 0 || (isInPackage && !hasPackages);
-      return isCertain && !optional.includes(program) && !BUILT_IN.has(program) && !/[$`*~]/.test(program);
-    })
-    .map(({ words }) => words)
-    .filter(([program = '']) => !/\bPATH=(?!"\$PWD)/.test(script) || program.includes('/'));
+  const needed: string[][] = [];
+  for (const call of reached) {
+    const [program = ''] = call.words;
+    const isPlain =
+      call.isCertain && !optional.includes(program) && !BUILT_IN.has(program) && !/[$`*~]/.test(program);
+    if (isPlain && !(call.isInPackage && (await mayBeDependency(program, files)))) needed.push(call.words);
+    if (mayAddTools(call)) break;
+  }
+  return needed;
 }
 
 async function hasModule(python: string, name: string, PATH?: string): Promise<boolean> {
@@ -80,20 +86,27 @@ async function missingFor(words: string[], job: JobConfig, files: CommitFiles): 
   if (program.includes('/')) return isAbsolute(program) && !existsSync(program) ? program : undefined;
   const path = typeof job.env?.PATH === 'string' ? job.env.PATH : process.env.PATH;
   if (!(await which(program, { path, nothrow: true }))) return program;
-  if (
-    !/^python[\d.]*$/.test(program) ||
-    option !== '-m' ||
-    !/^\w+$/.test(name) ||
-    job.setup?.keep.join().includes('python')
-  )
-    return undefined;
+  if (!/^python[\d.]*$/.test(program) || option !== '-m' || !/^\w+$/.test(name)) return undefined;
   const isOwn = files.paths.some(
     (file) => posix.parse(file).name === name || `/${file}`.includes(`/${name}/`),
   );
   return isOwn || (await hasModule(program, name, path)) ? undefined : `${name} for ${program}`;
 }
 
-/** Finds the programs that a queue's commands call and this machine lacks, without running the commands. */
+/** Finds the programs that some jobs call and this machine lacks, without running the jobs. */
+export async function missingTools(jobs: JobConfig[], files: CommitFiles): Promise<Finding[]> {
+  const callers = new Map<string, string>();
+  for (const job of jobs) {
+    for (const words of await neededBy(job, files)) {
+      const tool = await missingFor(words, job, files);
+      if (tool && !callers.has(tool)) callers.set(tool, words.slice(0, 3).join(' '));
+    }
+  }
+  return [...callers].map(([tool, call]) =>
+    problem('tools', `${tool} is not installed, and a command runs \`${call}\`.`, howToInstall(tool)),
+  );
+}
+
 export async function checkTools(
   { config, clone, remote }: QueueAccess,
   { branch, tip }: Target,
@@ -101,15 +114,5 @@ export async function checkTools(
   const jobs = [...buildJobsOf(config), ...verifyJobsOf(config)].filter((job) => commandsOf(job).length > 0);
   if (jobs.length === 0) return [];
   await remote.fetch([{ sha: tip, ref: `refs/heads/${branch}` }]);
-  const files = await filesOf(tip, (args) => clone.git(args));
-  const callers = new Map<string, string>();
-  for (const job of jobs) {
-    for (const words of await neededBy(job, files)) {
-      const tool = await missingFor(words, job, files);
-      if (tool && !callers.has(tool)) callers.set(tool, operandsOf(words).slice(0, 3).join(' '));
-    }
-  }
-  return [...callers].map(([tool, call]) =>
-    problem('tools', `${tool} is not installed, and a command runs \`${call}\`.`, howToInstall(tool)),
-  );
+  return missingTools(jobs, await filesOf(tip, (args) => clone.git(args)));
 }

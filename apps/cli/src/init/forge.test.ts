@@ -40,10 +40,22 @@ const STEPS = [{ uses: 'actions/checkout@v5' }, { run: 'npm test' }];
 async function judge({ on = ON, job = {}, script = 'mocha', forge = 'github' } = {}) {
   const files = filesWith({
     'package.json': { scripts: { test: script } },
+    '.github/workflows/label.yml': {
+      on: 'pull_request',
+      jobs: { label: { steps: [{ uses: 'actions/labeler@v5' }] } },
+    },
     '.github/workflows/ci.yml': { name: 'ci', on, jobs: { test: { steps: STEPS, ...job } } },
   });
   const plan = await planFor(files, 'main');
-  return { plan, ...(await workflowsAsCi(files, plan.workflows, { forge, name: 'main', target: 'main' })) };
+  return {
+    plan,
+    ...(await workflowsAsCi(
+      files,
+      plan.workflows,
+      plan.jobs.map(({ from }) => from),
+      { forge, name: 'main', target: 'main' },
+    )),
+  };
 }
 
 test.each([

@@ -8,6 +8,7 @@ import { proveConfig } from '../doctor/doctor';
 import { colours, EXIT, sanitize } from '../terminal';
 import { forgeOf } from './forge';
 import { inspectRepository, type RepositoryInfo } from './inspect';
+import { jobOfCommand } from './jobs/jobs';
 import { type Plan, planFor } from './plan';
 import { describeConfig, describeLeftOut, nextSteps, notesOn } from './report';
 import { configText, type ForgeOffer, queueNameFor, SCHEMA_FILE, usesForgeChecks } from './template';
@@ -57,9 +58,7 @@ async function planWithTests(
     sanitize(`No tests were found in the workflows, scripts, Makefile or manifests on ${target}${others}.`),
   );
   const answer = await ask('Which command tests this project? ');
-  if (!answer) return undefined;
-  const named = await planFor(files, target, answer);
-  return { ...named, jobs: [...plan.jobs, ...named.jobs], scopes: plan.scopes };
+  return answer ? { ...plan, jobs: [...plan.jobs, jobOfCommand(answer)] } : undefined;
 }
 
 async function offerForge(
@@ -75,9 +74,8 @@ async function offerForge(
     );
   if (!entry) return undefined;
   const queue = { forge: entry.type, name: queueNameFor(target), target };
-  // Workflows that lack the tests cannot take the place of the jobs.
-  const isAllInWorkflows = plan.jobs.every(({ from }) => from.includes('/workflows/'));
-  return { entry, isTaken, ...(await workflowsAsCi(files, isAllInWorkflows ? plan.workflows : [], queue)) };
+  const sources = plan.jobs.map(({ from }) => from);
+  return { entry, isTaken, ...(await workflowsAsCi(files, plan.workflows, sources, queue)) };
 }
 
 export async function init({ remote, command, forge, verify, force, schema }: InitOptions): Promise<void> {

@@ -1,8 +1,8 @@
 import type { CommitFiles } from '../project/commit-files';
-import { type LeftOut, mayTest } from './checks/check';
+import { type LeftOut, mayTest, sharedVariables } from './checks/check';
 import { findChecks } from './checks/find';
 import { detectIgnored } from './ignored';
-import { type Job, jobsFor } from './jobs/jobs';
+import { type Job, jobOfCommand, jobsFor } from './jobs/jobs';
 import type { ScopeKind } from './jobs/narrow';
 import { canSetUp, packagesIn, type SetupEntry, setupFor } from './packages';
 import { readWorkflows, type Workflow } from './workflows/files';
@@ -15,6 +15,8 @@ export interface Plan {
   leftOut: LeftOut[];
   workflows: Workflow[];
   setup?: SetupEntry;
+  /** The variables that CI gives the install. */
+  env: Record<string, string>;
   submodules: boolean;
   lfs: boolean;
   scopes?: ScopeKind;
@@ -45,7 +47,8 @@ export async function planFor(files: CommitFiles, target: string, command?: stri
     const scopes = files.has('nx.json') ? 'nx' : packages?.members.size ? 'workspaces' : undefined;
     return {
       ...common,
-      jobs: [{ name: 'build', from: '--command', summary: command, settings: { command } }],
+      jobs: [jobOfCommand(command)],
+      env: {},
       hasTests: true,
       leftOut: [],
       workflows: [],
@@ -58,16 +61,28 @@ export async function planFor(files: CommitFiles, target: string, command?: stri
   const workflows = await readWorkflows(files);
   const inWorkflows = await checksOfWorkflows(files, workflows, { target, hasSetup });
   const { checks, leftOut } = await findChecks(files, inWorkflows);
+  // Under NODE_ENV=production, an install leaves out the tools that the checks need.
+  const env = Object.fromEntries(
+    Object.entries(sharedVariables(inWorkflows.installs.map((install) => install.env))).filter(
+      ([name, value]) => name !== 'NODE_ENV' && !value.includes('${'),
+    ),
+  );
   const unread = files.paths.filter((path) => OTHER_CI.test(path));
   return {
     ...common,
-    ...(await jobsFor(files, checks, { packages, target })),
+    ...(await jobsFor(files, checks, { packages, target, env })),
+    env,
     hasTests: checks.some(mayTest),
     leftOut: [
       ...leftOut,
       ...unread.map((what) => ({ what, why: 'only the workflows of GitHub and Gitea are read' })),
     ],
     workflows,
-    setup: hasSetup ? setupFor(packages, inWorkflows.installs) : undefined,
+    setup: hasSetup
+      ? setupFor(
+          packages,
+          inWorkflows.installs.map(({ words }) => words),
+        )
+      : undefined,
   };
 }

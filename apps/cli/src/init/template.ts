@@ -35,7 +35,7 @@ export const onlyJobOf = ({ jobs: [first, ...others], scopes }: Plan): Job | und
   others.length === 0 && (!scopes || first?.from === '--command') ? first : undefined;
 
 function commandsText(plan: Plan): string {
-  const { jobs, setup, submodules, lfs } = plan;
+  const { jobs, setup, submodules, lfs, env } = plan;
   const only = onlyJobOf(plan);
   return lines(
     setup &&
@@ -48,7 +48,7 @@ function commandsText(plan: Plan): string {
       '# One that begins with a grep of package.json adds to a script while that is unedited, and else runs it as it is.',
     only ? jobText(only) : section('jobs', lines(...jobs.map((job) => section(job.name, jobText(job))))),
     "# A command gets no other variables of yours, and sees neither your home nor this machine's loopback.",
-    '# env: { MODE: test, DB_URL: { fromEnv: TEST_DB_URL } }',
+    Object.keys(env).length > 0 ? yaml({ env }) : '# env: { MODE: test, DB_URL: { fromEnv: TEST_DB_URL } }',
     '# readable: [~/.m2/settings.xml]',
     '# hostPorts: [5432]',
   );

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import type { CommitFiles } from './commit-files';
 import { readManifest } from './manifest';
-import { callsIn, operandsOf } from './shell';
+import { callsIn, independentCommands, operandsOf } from './shell';
 
 /** A command that a script runs, itself or through package scripts, goals of a Makefile and shell scripts. */
 export interface Reached {
@@ -11,6 +11,8 @@ export interface Reached {
   via: string[];
   /** It is in a package's script, so it also finds the programs of that package's dependencies. */
   isInPackage: boolean;
+  /** Each script that leads to it is a plain list of commands, so nothing but a failure keeps it from running. */
+  isCertain: boolean;
   /** It only calls scripts or goals, whose commands follow it. */
   isFollowed: boolean;
 }
@@ -96,20 +98,26 @@ async function bodiesOf(files: CommitFiles, words: string[], folder: string): Pr
 export async function reachOf(files: CommitFiles, script: string, folder = '.'): Promise<Reached[]> {
   const reached: Reached[] = [];
   const followed = new Set<string>();
-  async function follow(text: string, via: string[], isInPackage: boolean, start: string): Promise<void> {
+  async function follow(
+    text: string,
+    way: Omit<Reached, 'words' | 'isFollowed'>,
+    start: string,
+  ): Promise<void> {
     let cwd = start;
     for (const { words } of callsIn(text)) {
       if (words[0] === 'cd' && words[1]) cwd = posix.join(cwd, words[1]);
       const bodies = await bodiesOf(files, words, cwd);
-      reached.push({ words, via, isInPackage, isFollowed: bodies.length > 0 });
-      for (const body of bodies) {
-        const key = JSON.stringify([cwd, body.name, body.script]);
+      reached.push({ ...way, words, isFollowed: bodies.length > 0 });
+      for (const { name, script: body, isInPackage = way.isInPackage } of bodies) {
+        const key = JSON.stringify([cwd, name, body]);
         if (followed.has(key)) continue;
         followed.add(key);
-        await follow(body.script, [...via, body.name], isInPackage || !!body.isInPackage, cwd);
+        const isCertain =
+          way.isCertain && independentCommands(body.replace(/^set -\w+( pipefail)?$/m, '')) !== undefined;
+        await follow(body, { via: [...way.via, name], isInPackage, isCertain }, cwd);
       }
     }
   }
-  await follow(script, [], false, folder);
+  await follow(script, { via: [], isInPackage: false, isCertain: true }, folder);
   return reached;
 }

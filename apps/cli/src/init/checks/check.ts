@@ -41,3 +41,9 @@ export const isOpaque = ({ kinds, reached }: Step): boolean =>
 /** An opaque step may be the project's tests. The proof shows whether it can fail. */
 export const mayTest = ({ steps }: Pick<Check, 'steps'>): boolean =>
   steps.some((step) => step.kinds.has('test') || isOpaque(step));
+
+/** The variables that have the same value in all of these. */
+export const sharedVariables = ([first = {}, ...others]: Step['env'][]): Step['env'] =>
+  Object.fromEntries(
+    Object.entries(first).filter(([name, value]) => others.every((env) => env[name] === value)),
+  );

@@ -1,5 +1,5 @@
 import { isOneCall, quote } from '../../project/shell';
-import type { Step } from '../checks/check';
+import { sharedVariables, type Step } from '../checks/check';
 import { RUNNER_VARIABLES } from '../workflows/contexts';
 
 const RUNNER_VARIABLE = new RegExp(`(\\$\\{(?:${Object.keys(RUNNER_VARIABLES).join('|')})\\})`);
@@ -17,12 +17,9 @@ const HANDED_ON = {
   GITHUB_PATH: 'while IFS= read -r line; do PATH="$line:$PATH"; done < "$GITHUB_PATH"',
 };
 
-/** The variables that all the steps have, with values that need no shell. */
-export const sharedVariables = ([first, ...others]: Step[]): Record<string, string> =>
-  Object.fromEntries(
-    Object.entries(first?.env ?? {}).filter(
-      ([name, value]) => !RUNNER_VARIABLE.test(value) && others.every(({ env }) => env[name] === value),
-    ),
+const exportsOf = (env: Record<string, string>, known: Record<string, string>): string[] =>
+  Object.entries(env).flatMap(([name, value]) =>
+    known[name] === value ? [] : `export ${name}=${quoteValue(value)}`,
   );
 
 /** A step, and perhaps a line of sh that takes the place of its script. */
@@ -36,21 +33,27 @@ function linesOf(
     shell !== 'python3' && isOneCall(script) && !/^(source|\.|cd|export|exit|exec|set) /.test(script);
   const parts = [
     ...(folder === '.' ? [] : [`cd ${quoteValue(folder)}`]),
-    ...Object.entries(env).flatMap(([name, value]) =>
-      name in shared ? [] : `export ${name}=${quoteValue(value)}`,
-    ),
+    ...exportsOf(env, shared),
     replacement ?? (isPlain ? script : `${shell} -c ${quote(script)}`),
   ];
   const handedOn = Object.entries(HANDED_ON).flatMap(([name, line]) => (script.includes(name) ? line : []));
   return [parts.length > 1 ? `(${parts.join(' && ')})` : String(parts[0]), ...handedOn];
 }
 
-/** Joins steps into one command of sh, which ends at the first that fails. The job has the variables `shared`. */
-export function commandOf(prelude: string[], steps: Line[], shared: Record<string, string>): string {
-  const lines = steps.flatMap((step) => linesOf(step, shared));
+/**
+ * Joins steps into one command of sh, which ends at the first that fails. `given` are the variables of the whole build.
+ * The command sets the others itself, since a job's `env` would reach the set-up too.
+ */
+export function commandOf(prelude: string[], steps: Line[], given: Record<string, string>): string {
+  const shared = sharedVariables(steps.map(({ env }) => env));
+  const lines = [
+    ...exportsOf(shared, given),
+    ...prelude,
+    ...steps.flatMap((step) => linesOf(step, { ...given, ...shared })),
+  ];
   const texts = [...lines, ...steps.flatMap(({ reached }) => reached.flatMap(({ words }) => words))];
-  const exports = Object.entries(RUNNER_VARIABLES)
+  const runners = Object.entries(RUNNER_VARIABLES)
     .filter(([name]) => texts.some((text) => text.includes(name)))
     .map(([name, value]) => `export ${name}=${value}`);
-  return [...exports, ...prelude, ...lines].join(' &&\n');
+  return [...runners, ...lines].join(' &&\n');
 }

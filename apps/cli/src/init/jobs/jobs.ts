@@ -2,7 +2,7 @@ import type { CommitFiles } from '../../project/commit-files';
 import type { Check, Step } from '../checks/check';
 import type { Packages } from '../packages';
 import { addsPackages, installsPackages } from '../workflows/unfit';
-import { commandOf, sharedVariables } from './command';
+import { commandOf } from './command';
 import { narrowed, type ScopeKind } from './narrow';
 import { pythonPrelude } from './python';
 import { reportingFor } from './reports';
@@ -15,11 +15,24 @@ export interface Job {
   settings: {
     each?: 'scope';
     command: string;
-    env?: Record<string, string>;
     reports?: string[];
     rerun?: string;
   };
 }
+
+/** What all jobs have in common. */
+interface Build {
+  packages?: Packages;
+  target: string;
+  env: Record<string, string>;
+}
+
+export const jobOfCommand = (command: string): Job => ({
+  name: 'own-tests',
+  from: '--command',
+  summary: command,
+  settings: { command },
+});
 
 /** The variables that some tools need, since a job's checkout is not laid out as a runner's. */
 function variablesFor(steps: Step[], target: string): Record<string, string> {
@@ -43,24 +56,22 @@ function variablesFor(steps: Step[], target: string): Record<string, string> {
 
 async function settingsOf(
   files: CommitFiles,
-  { steps }: Check,
-  target: string,
+  check: Check,
+  { target, env }: Build,
   narrow?: string,
 ): Promise<Job['settings']> {
-  const shared = sharedVariables(steps);
-  const variables = { ...variablesFor(steps, target), ...shared };
-  const env = Object.keys(variables).length > 0 ? variables : undefined;
+  const added = variablesFor(check.steps, target);
+  const steps = check.steps.map((step) => ({ ...step, env: { ...added, ...step.env } }));
   const prelude = pythonPrelude(files, steps);
   const [before, last] = [steps.slice(0, -1), steps.at(-1) as Step];
   const ending = (lines: Step[], replacement?: string): string =>
-    commandOf(prelude, [...lines, { ...last, replacement }], shared);
-  if (narrow) return { each: 'scope', command: ending([], narrow), env };
+    commandOf(prelude, [...lines, { ...last, replacement }], env);
+  if (narrow) return { each: 'scope', command: ending([], narrow) };
 
   const reporting =
     last.folder === '.' && last.kinds.has('test') ? await reportingFor(files, last.script) : undefined;
   return {
     command: ending(before, reporting?.test),
-    env,
     reports: reporting?.reports,
     rerun: reporting?.rerun && ending([], reporting.rerun),
   };
@@ -85,8 +96,9 @@ function namesFor(checks: Check[]): string[] {
 export async function jobsFor(
   files: CommitFiles,
   checks: Check[],
-  { packages, target }: { packages?: Packages; target: string },
+  build: Build,
 ): Promise<{ jobs: Job[]; scopes?: ScopeKind }> {
+  const { packages } = build;
   const narrowAll = async (kind?: ScopeKind): Promise<(string | undefined)[]> =>
     packages && kind ? Promise.all(checks.map((check) => narrowed(files, packages, check, kind))) : [];
   // Nx scopes need a lockfile, because landq installs the workspace's packages to read its project graph.
@@ -98,7 +110,7 @@ export async function jobsFor(
     name: String(names[at]),
     from: check.from,
     summary: check.steps.map(({ script }) => script.replace(/\n.*/s, ' …')).join('; '),
-    settings: await settingsOf(files, check, target, narrow[at]),
+    settings: await settingsOf(files, check, build, narrow[at]),
   }));
   return { jobs: await Promise.all(jobs), scopes };
 }

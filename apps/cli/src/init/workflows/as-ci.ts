@@ -69,17 +69,24 @@ function checkName({ forge }: Queue, workflow: Workflow, id: string, job: Workfl
   return forge === 'github' ? own : `${workflow.name ?? posix.basename(workflow.path)} / ${own} (push)`;
 }
 
-/** Judges the workflows that test pull requests. A job that runs only for those cannot test a candidate. */
+/** Judges the workflows that test pull requests. `sources` are the files in which the project's checks were found. */
 export async function workflowsAsCi(
   files: CommitFiles,
   workflows: Workflow[],
+  sources: string[],
   queue: Queue,
 ): Promise<WorkflowsAsCi> {
   const branch = `landq/${queue.name}/1`;
   const result: WorkflowsAsCi = { checks: [], fixes: [], testsAlike: true };
+  // Workflows that lack one of the checks cannot take the place of the commands.
+  if (!sources.every((source) => workflows.some(({ path }) => path === source)))
+    return { ...result, testsAlike: false };
   for (const workflow of workflows) {
     const event = eventForPulls(workflow, queue.target);
-    if (!event) continue;
+    // One that only labels pull requests, say, need not run for a candidate.
+    const checksCode =
+      sources.includes(workflow.path) || Object.values(workflow.jobs).some(({ uses }) => uses);
+    if (!event || !(checksCode || runsOnPush(workflow, branch))) continue;
     const file = posix.basename(workflow.path);
     if (!runsOnPush(workflow, branch)) result.fixes.push(`add 'landq/**' to on.push.branches in ${file}`);
     if (filtersPaths(workflow, 'push'))

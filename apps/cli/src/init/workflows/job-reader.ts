@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { CommitFiles } from '../../project/commit-files';
-import { isInert } from '../../project/kinds';
+import { isInert, kindOfName } from '../../project/kinds';
 import { callsIn, independentCommands } from '../../project/shell';
 import type { LeftOut, Step } from '../checks/check';
 import { stepOf } from '../checks/steps';
@@ -30,8 +30,8 @@ export interface Artifact {
 
 /** What all the jobs of the workflows add to. */
 export interface Notes {
-  /** The words of each install that the set-up replaces. */
-  installs: string[][];
+  /** The installs that the set-up replaces. */
+  installs: { words: string[]; env: Step['env'] }[];
   artifacts: Artifact[];
 }
 
@@ -49,6 +49,7 @@ const SHELLS: Record<string, string> = {
 };
 const UNRELEASED_RUST = /\b(nightly|beta)\b/;
 const MAX_DEPTH = 10;
+const HAS_NO_VALUE = 'its value is on the forge; if a job needs it, add it to "env" with fromEnv';
 
 const needsUnknown = ({ message }: Unknown): string => `it needs ${message}, which only the forge has`;
 
@@ -67,6 +68,8 @@ export class JobReader {
   readonly leftOut: LeftOut[] = [];
   /** The steps so far lead up to one that needs the forge. */
   endsOnForge = false;
+  /** A step that needs the forge looks like a check. */
+  lacksCheck = false;
 
   constructor(
     private readonly files: CommitFiles,
@@ -96,7 +99,9 @@ export class JobReader {
 
   private leaveOut(what: string, why: string): void {
     this.leftOut.push({ what, why });
-    this.endsOnForge ||= why.includes('only the forge');
+    if (!why.includes('only the forge')) return;
+    this.endsOnForge = true;
+    this.lacksCheck ||= kindOfName(what) !== undefined;
   }
 
   /** A variable whose value is unknown is kept as it is written, so that the step which gets it can name it. */
@@ -180,7 +185,7 @@ export class JobReader {
     );
     const isShell = shellName !== 'python';
     for (const piece of (isShell && independentCommands(script)) || [script.trim()]) {
-      const kept = isShell ? intoOwnPython(this.withoutUnfitCalls(piece, folder)) : piece;
+      const kept = isShell ? intoOwnPython(this.withoutUnfitCalls(piece, folder, env)) : piece;
       const found = await stepOf(this.files, kept, { folder, env, shell });
       if (isShell && doesNothing(kept)) continue;
       const lacking = [
@@ -196,18 +201,14 @@ export class JobReader {
       else if (leadsToRelease(found.reached)) this.leaveOut(piece, PUBLISHES);
       else {
         this.steps.push(found);
-        for (const name of unknown)
-          this.leaveOut(
-            name,
-            'only the forge has its value; if a job needs it, add it to "env" with fromEnv',
-          );
+        for (const name of unknown) this.leaveOut(name, HAS_NO_VALUE);
         this.endsOnForge = false;
       }
     }
   }
 
   /** Puts `true` in place of each command that a build should not run. */
-  private withoutUnfitCalls(script: string, folder: string): string {
+  private withoutUnfitCalls(script: string, folder: string, env: Step['env']): string {
     const calls = callsIn(script);
     const isAtTop = folder === '.' && !calls.some(({ words }) => /^(cd|pushd)$/.test(String(words[0])));
     let [kept, from] = ['', 0];
@@ -218,7 +219,7 @@ export class JobReader {
       const isInstall = this.hasSetup && isAtTop && installsPackages(words);
       const why = isInstall ? 'the set-up installs the packages' : whyUnfit(words);
       if (!why) continue;
-      if (isInstall) this.notes.installs.push(words);
+      if (isInstall) this.notes.installs.push({ words, env });
       this.leaveOut(script.slice(pos, end), why);
       kept += `${script.slice(from, pos)}true`;
       from = end;

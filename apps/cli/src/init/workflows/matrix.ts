@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 
@@ -29,7 +30,12 @@ export function combinationsOf(matrix: unknown): Combination[] {
 
 const TOOLCHAIN =
   /^(node|python|py|rust|go|java|jdk|ruby|php|bun|deno|toolchain|channel)([-_]?versions?)?$|version/i;
-const VERSION = /^[v^~]?\d+\.[\dx]/;
+const VERSION = /^([v^~]?\d+\.[\dx]|py(py)?-?\d)/;
+
+let python: string | undefined;
+const ownPython = (): string =>
+  (python ??=
+    /\d+\.\d+/.exec(spawnSync('python3', ['--version'], { encoding: 'utf8' }).stdout ?? '')?.[0] ?? '');
 
 /** The keys whose values are versions of a tool or a package. Whole numbers alone may be shards, so the name decides. */
 export function versionKeysOf(all: Combination[]): string[] {
@@ -37,11 +43,12 @@ export function versionKeysOf(all: Combination[]): string[] {
   return keys.filter((key) => TOOLCHAIN.test(key) || all.some((one) => VERSION.test(String(one[key]))));
 }
 
-/** Higher for the version that is most like this machine's: its own Node, a name such as `stable`, or the newest release. */
+/** Higher for the version that is most like this machine's: its own Node or Python, a name such as `stable`, or the newest release. */
 function rankOf(key: string, value: unknown): number {
   const text = String(value ?? 'stable');
   const [, major, minor = 0] = /^[v^~]?(\d+)(?:\.(\d+))?[.\dx]*$/.exec(text) ?? [];
   if (/node/i.test(key) && major === process.versions.node.split('.')[0]) return 2e6;
+  if (/^py/i.test(key) && text === ownPython()) return 2e6;
   if (/^(stable|lts\/\*|latest|current)$/.test(text)) return 1e6;
   return major ? Number(major) * 1e3 + Number(minor) : -1;
 }

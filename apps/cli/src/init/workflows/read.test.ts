@@ -214,3 +214,15 @@ test("the options of CI's install reach the set-up, and pip gets an empty Python
 test('a workflow that cannot be read is named', async () => {
   await expect(planFor(filesWith({ [PATH]: 'jobs: [' }), 'main')).rejects.toThrow(/ci.yml cannot be read/);
 });
+
+test("the set-up gets the variables of CI's install, and not those of a later step", async () => {
+  const steps = ['pnpm install', { run: 'pnpm test', env: { NODE_ENV: 'production' } }];
+  const { queue } = await written(project({ ci: job(steps, { env: { HUSKY: 0 } }) }));
+  expect(queue.build).toMatchObject({ command: 'export NODE_ENV=production &&\npnpm test' });
+  expect(queue.build.env).toEqual({ HUSKY: '0' });
+});
+
+test('a script makes up for a check that is an action', async () => {
+  const { summaries } = await written(project({ ci: job(['pnpm test', { uses: 'acme/action-eslint@v1' }]) }));
+  expect(summaries).toMatchObject({ ci: 'pnpm test', lint: 'pnpm run lint' });
+});

@@ -132,6 +132,7 @@ class WorkflowReader {
     if (variesVersions && swapsPackages)
       return this.noteGap(what, 'it tests other versions of packages than the locked ones');
     this.found.leftOut.push(...reader.leftOut);
+    this.found.hasGaps ||= reader.lacksCheck;
     if (!steps.some(({ kinds }) => kinds.size > 0)) return;
     if (job.needs.length > 0 && !job.steps.some(({ uses }) => uses) && !steps.some(isKnown))
       return this.leaveOut(what, 'it has no checkout, and only follows other jobs');
