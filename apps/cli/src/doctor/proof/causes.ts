@@ -51,7 +51,7 @@ const SIGNS: [RegExp, (found: string) => string][] = [
       'It needs a host that this machine cannot reach. Set HTTPS_PROXY, list the settings of your mirror in "readable", or take that step out of the job.',
   ],
   [
-    /\bE40[134]\b|ERR_PNPM_FETCH_40[134]|\.tgz\b.*\b40[134]\b|\bETARGET\b/,
+    /\bE40[134]\b|ERR_PNPM_FETCH_40[134]|\.tgz\b.*\b40[134]\b|\bETARGET\b|No matching distribution/,
     () =>
       "The registry refuses a package or lacks it. Check the registry and the token in your package manager's settings.",
   ],

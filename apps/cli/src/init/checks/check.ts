@@ -27,6 +27,11 @@ export interface LeftOut {
   why: string;
 }
 
+export const isKnown = ({ kinds }: Step): boolean => [...kinds].some(Boolean);
+
+export const isCheck = ({ kinds }: Step): boolean =>
+  kinds.has('test') || kinds.has('lint') || kinds.has('types');
+
 const TASK_RUNNER = /^(make|just|task|rake|bundle|mvnw?|gradlew?|sbt|bazel)$|\//;
 
 /** Whether a step runs a script or a task whose purpose landq cannot tell. */

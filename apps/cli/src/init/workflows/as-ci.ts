@@ -6,6 +6,7 @@ import { EXPRESSION, holds } from './expressions';
 import {
   eventForPulls,
   filtersPaths,
+  MAX_DEPTH,
   readAction,
   runsOnPush,
   type Workflow,
@@ -40,7 +41,7 @@ async function stepsAreAlike(files: CommitFiles, steps: WorkflowStep[], depth = 
     const inner = step.uses && (await readAction(files, step.uses))?.runs.steps;
     if (
       inner
-        ? depth > 10 || !(await stepsAreAlike(files, inner, depth + 1))
+        ? depth > MAX_DEPTH || !(await stepsAreAlike(files, inner, depth + 1))
         : step.uses && !PLAIN_ACTION.test(step.uses)
     )
       return false;

@@ -5,6 +5,9 @@ import { parse } from 'yaml';
 import { z } from 'zod';
 import type { CommitFiles } from '../../project/commit-files';
 
+/** How deep actions and workflows that call one another are followed. */
+export const MAX_DEPTH = 10;
+
 const Values = z.record(z.string(), z.unknown()).catch({});
 const Names = z.union([z.string().transform((name) => [name]), z.array(z.coerce.string())]);
 const Run = z.object({ shell: z.string().optional(), 'working-directory': z.coerce.string().optional() });
@@ -20,7 +23,11 @@ const Conditional = z.object({
   with: Values,
 });
 
-const WorkflowStep = Conditional.extend({ ...Run.shape, run: z.coerce.string().optional() });
+const WorkflowStep = Conditional.extend({
+  ...Run.shape,
+  id: z.string().optional(),
+  run: z.coerce.string().optional(),
+});
 export type WorkflowStep = z.infer<typeof WorkflowStep>;
 
 const WorkflowJob = Conditional.extend({

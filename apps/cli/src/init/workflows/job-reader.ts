@@ -2,19 +2,21 @@ import { posix } from 'node:path';
 import type { CommitFiles } from '../../project/commit-files';
 import { isInert, kindOfName } from '../../project/kinds';
 import { callsIn, independentCommands } from '../../project/shell';
-import type { LeftOut, Step } from '../checks/check';
+import { isCheck, isKnown, type LeftOut, type Step } from '../checks/check';
 import { stepOf } from '../checks/steps';
 import { RUNNER_VARIABLES } from './contexts';
 import { type Contexts, fill, holds, ifKnown, Unknown } from './expressions';
-import { defaultsOf, readAction, type WorkflowStep } from './files';
+import { defaultsOf, MAX_DEPTH, readAction, type WorkflowStep } from './files';
+import type { Combination } from './matrix';
 import {
   commandOfAction,
   IF_FAILS,
   installsPackages,
   leadsToRelease,
+  MAY_FAIL,
   OTHER_TOOLCHAIN,
   PUBLISHES,
-  whyNoAction,
+  whyNeedless,
   whyUnfit,
 } from './unfit';
 
@@ -48,10 +50,9 @@ const SHELLS: Record<string, string> = {
   python: 'python3',
 };
 const UNRELEASED_RUST = /\b(nightly|beta)\b/;
-const MAX_DEPTH = 10;
 const HAS_NO_VALUE = 'its value is on the forge; if a job needs it, add it to "env" with fromEnv';
 
-const needsUnknown = ({ message }: Unknown): string => `it needs ${message}, which only the forge has`;
+const needsUnknown = (value: string): string => `it needs ${value}, which only the forge has`;
 
 /** A job has a virtual environment, in which pip refuses these options or goes past it. */
 const intoOwnPython = (script: string): string =>
@@ -68,7 +69,7 @@ export class JobReader {
   readonly leftOut: LeftOut[] = [];
   /** The steps so far lead up to one that needs the forge. */
   endsOnForge = false;
-  /** A step that needs the forge looks like a check. */
+  /** A step that is left out looks like a check. */
   lacksCheck = false;
 
   constructor(
@@ -76,6 +77,8 @@ export class JobReader {
     private readonly notes: Notes,
     /** Whether the queue's set-up installs the packages at the top of the repository. */
     private readonly hasSetup: boolean,
+    /** The combinations of the matrix that are left out, since they differ only in versions. */
+    private readonly repeats: Combination[],
   ) {}
 
   async read(steps: WorkflowStep[], scope: Scope, depth = 0): Promise<void> {
@@ -83,23 +86,37 @@ export class JobReader {
       const what = (step.uses?.replace(/@.*/, '') ?? step.run ?? '').trim();
       const inner = this.scopeOf(step, scope);
       try {
-        // A condition that cannot be judged counts as met, unless the step is there only to fail.
-        const isOnlyExit =
-          independentCommands(what.replace(/\bexit [1-9]\d*$/, 'true')) && /\bexit \d+$/.test(what);
-        if (!(holds(step.if, inner.contexts) ?? !isOnlyExit)) this.leaveOut(what, IF_FAILS);
-        else if (holds(step['continue-on-error'], inner.contexts)) this.leaveOut(what, 'CI lets it fail');
+        // A later step may fail the job for this one.
+        const isJudgedLater = JSON.stringify(steps).includes(`steps.${step.id}.outcome`);
+        if (!(await this.runs(step, inner.contexts))) this.leaveOut(what, IF_FAILS);
+        else if (holds(step['continue-on-error'], inner.contexts) && !isJudgedLater)
+          this.leaveOut(what, MAY_FAIL);
         else if (step.uses) await this.readAction(step, what, inner, depth);
         else await this.readScript(fill(step.run, inner.contexts), step, inner);
       } catch (error) {
         if (!(error instanceof Unknown)) throw error;
-        this.leaveOut(what, needsUnknown(error));
+        this.leaveToForge(what, needsUnknown(error.message));
       }
     }
   }
 
+  private async runs({ if: condition, run = '' }: WorkflowStep, contexts: Contexts): Promise<boolean> {
+    const isMet = holds(condition, contexts);
+    // A condition that cannot be judged counts as met, unless the step is there only to fail.
+    if (isMet === undefined)
+      return !independentCommands(run.replace(/\bexit [1-9]\d*\s*$/, 'true')) || !/\bexit \d+\s*$/.test(run);
+    if (isMet) return true;
+    // Teams often run a check, such as the lint, with only one of the versions in a matrix.
+    const isInRepeat = this.repeats.some((matrix) => holds(condition, { ...contexts, matrix }));
+    return isInRepeat && isCheck(await stepOf(this.files, run));
+  }
+
   private leaveOut(what: string, why: string): void {
     this.leftOut.push({ what, why });
-    if (!why.includes('only the forge')) return;
+  }
+
+  private leaveToForge(what: string, why: string): void {
+    this.leaveOut(what, why);
     this.endsOnForge = true;
     this.lacksCheck ||= kindOfName(what) !== undefined;
   }
@@ -157,7 +174,9 @@ export class JobReader {
     if (name.endsWith('/download-artifact')) return this.makeArtifact(inputs.name, path);
     if (name.endsWith('/upload-artifact'))
       this.notes.artifacts.push({ name: inputs.name ?? 'artifact', path, steps: [...this.steps] });
-    this.leaveOut(name, whyNoAction(name));
+    const why = whyNeedless(name);
+    if (why) this.leaveOut(name, why);
+    else this.leaveToForge(name, 'only the forge can run an action');
   }
 
   /** No files pass between jobs, so the steps that made an artifact run again, if they leave it in the same place. */
@@ -180,14 +199,17 @@ export class JobReader {
     const unknown = variables.filter(([, value]) => value.includes('${{')).map(([name]) => name);
     const env = Object.fromEntries(
       variables.filter(
-        ([name]) => !unknown.includes(name) && !/^(CI$|LANDQ_)/.test(name) && /^[A-Za-z_]\w*$/.test(name),
+        ([name, value]) =>
+          !unknown.includes(name) &&
+          /^(?!LANDQ_)[A-Za-z_]\w*$/.test(name) &&
+          `${name}=${value}` !== 'CI=true',
       ),
     );
     const isShell = shellName !== 'python';
     for (const piece of (isShell && independentCommands(script)) || [script.trim()]) {
       const kept = isShell ? intoOwnPython(this.withoutUnfitCalls(piece, folder, env)) : piece;
-      const found = await stepOf(this.files, kept, { folder, env, shell });
       if (isShell && doesNothing(kept)) continue;
+      const found = await stepOf(this.files, kept, { folder, env, shell });
       const lacking = [
         ...[...kept.matchAll(/\$\{?(\w+)/g)]
           .map(([, name = '']) => name)
@@ -195,11 +217,13 @@ export class JobReader {
             (name) => unknown.includes(name) || (/^(GITHUB|RUNNER)_/.test(name) && !RUNNER_VARIABLES[name]),
           ),
         // A step that is given a secret and checks nothing that landq knows is there to use that secret.
-        ...([...found.kinds].some(Boolean) ? [] : unknown.filter((name) => name in step.env)),
+        ...(isKnown(found) ? [] : unknown.filter((name) => name in step.env)),
       ];
-      if (lacking[0]) this.leaveOut(piece, needsUnknown(new Unknown(lacking[0])));
-      else if (leadsToRelease(found.reached)) this.leaveOut(piece, PUBLISHES);
-      else {
+      if (lacking[0]) this.leaveToForge(piece, needsUnknown(lacking[0]));
+      else if (leadsToRelease(found.reached)) {
+        this.leaveOut(piece, PUBLISHES);
+        this.lacksCheck ||= isCheck(found);
+      } else {
         this.steps.push(found);
         for (const name of unknown) this.leaveOut(name, HAS_NO_VALUE);
         this.endsOnForge = false;

@@ -226,3 +226,24 @@ test('a script makes up for a check that is an action', async () => {
   const { summaries } = await written(project({ ci: job(['pnpm test', { uses: 'acme/action-eslint@v1' }]) }));
   expect(summaries).toMatchObject({ ci: 'pnpm test', lint: 'pnpm run lint' });
 });
+
+test('a check that runs with only one version of a matrix is kept, and a workaround for that version is not', async () => {
+  const only = (run) => ({ run, if: 'matrix.node == 8' });
+  const steps = [only('./patch-old-node'), 'pnpm test', only('pnpm lint')];
+  const { summaries } = await written(
+    project({ ci: job(steps, { strategy: { matrix: { node: [8, 9] } } }) }),
+  );
+  expect(summaries).toEqual({ test: 'pnpm test', lint: 'pnpm lint' });
+});
+
+test('a step that may fail is kept if a later one fails the job for it', async () => {
+  const steps = [
+    { id: 'lint', run: 'pnpm lint', 'continue-on-error': true },
+    'pnpm test',
+    { run: 'exit 1', if: "steps.lint.outcome == 'failure'" },
+  ];
+  expect((await written(project({ ci: job(steps) }))).summaries).toEqual({
+    test: 'pnpm test',
+    lint: 'pnpm lint',
+  });
+});

@@ -1,13 +1,13 @@
 import { posix } from 'node:path';
 import type { CommitFiles } from '../../project/commit-files';
-import { type Check, type LeftOut, mayTest, type Step } from '../checks/check';
+import { type Check, isKnown, type LeftOut, mayTest } from '../checks/check';
 import { splitByKind } from '../checks/steps';
 import { contextsFor, withNeeds } from './contexts';
 import { type Contexts, fillAll, holds, ifKnown } from './expressions';
-import { defaultsOf, eventForPulls, type Workflow, type WorkflowJob } from './files';
+import { defaultsOf, eventForPulls, MAX_DEPTH, type Workflow, type WorkflowJob } from './files';
 import { CannotGoOn, JobReader, type Notes } from './job-reader';
 import { type Combination, combinationsOf, versionKeysOf, withOneVersion } from './matrix';
-import { addsPackages, IF_FAILS } from './unfit';
+import { addsPackages, IF_FAILS, MAY_FAIL } from './unfit';
 
 /** What a project's workflows run for a pull request. */
 export interface WorkflowChecks extends Notes {
@@ -16,8 +16,6 @@ export interface WorkflowChecks extends Notes {
   /** Some job that may check the code could not be read, so the checks may be too few. */
   hasGaps: boolean;
 }
-
-const MAX_DEPTH = 10;
 
 /** A job comes after those that it needs, so that their artifacts are known. */
 function inOrder({ jobs }: Workflow): [string, WorkflowJob][] {
@@ -33,7 +31,26 @@ function inOrder({ jobs }: Workflow): [string, WorkflowJob][] {
   return ordered;
 }
 
-const isKnown = ({ kinds }: Step): boolean => [...kinds].some(Boolean);
+/** A job of a workflow, in one combination of its matrix. */
+interface JobRun {
+  what: string;
+  name: string;
+  workflow: Workflow;
+  job: WorkflowJob;
+  contexts: Contexts;
+  /** The combinations on Linux that are left out. */
+  repeats: Combination[];
+  variesVersions: boolean;
+}
+
+/** The values that tell a combination from the others, for a job's name. */
+const labelsOf = (combination: Combination, others: Combination[], versions: string[]): unknown[] =>
+  Object.entries(combination)
+    .filter(
+      ([key, value]) =>
+        typeof value !== 'object' && !versions.includes(key) && others.some((other) => other[key] !== value),
+    )
+    .map(([, value]) => value);
 
 class WorkflowReader {
   readonly found: WorkflowChecks = { checks: [], leftOut: [], installs: [], artifacts: [], hasGaps: false };
@@ -53,20 +70,21 @@ class WorkflowReader {
       else if (matrix === undefined) this.noteGap(what, 'its matrix is made while it runs');
       else {
         const all = combinationsOf(matrix);
-        const chosen = this.choose(what, job, all, contexts);
+        const versions = versionKeysOf(all);
+        const { chosen, repeats } = this.choose(what, job, all, contexts);
         for (const combination of chosen) {
+          const name = [id, ...labelsOf(combination, chosen, versions)].join('-');
           const own = { ...contexts, matrix: combination };
-          const versions = versionKeysOf(all);
-          const values = Object.entries(chosen.length > 1 ? combination : {})
-            .filter(([key, value]) => !versions.includes(key) && chosen.some((other) => other[key] !== value))
-            .map(([, value]) => (typeof value === 'object' ? '' : value));
-          if (job.uses) await this.readCall(what, job, own, depth);
-          else
-            await this.readJob(
-              { what, name: [id, ...values].join('-'), workflow, job },
-              own,
-              versions.length > 0,
-            );
+          const run = {
+            what,
+            name,
+            workflow,
+            job,
+            contexts: own,
+            repeats,
+            variesVersions: versions.length > 0,
+          };
+          await (job.uses ? this.readCall(run, depth) : this.readJob(run));
         }
       }
     }
@@ -82,7 +100,12 @@ class WorkflowReader {
   }
 
   /** Returns the combinations that this machine can stand in for. */
-  private choose(what: string, job: WorkflowJob, all: Combination[], contexts: Contexts): Combination[] {
+  private choose(
+    what: string,
+    job: WorkflowJob,
+    all: Combination[],
+    contexts: Contexts,
+  ): Record<'chosen' | 'repeats', Combination[]> {
     const required = all.filter((matrix) => !holds(job['continue-on-error'], { ...contexts, matrix }));
     const onLinux = required.filter(
       (matrix) =>
@@ -91,14 +114,14 @@ class WorkflowReader {
         ),
     );
     const chosen = withOneVersion(onLinux);
-    if (required.length === 0) this.leaveOut(what, 'CI lets it fail');
+    if (required.length === 0) this.leaveOut(what, MAY_FAIL);
     else if (chosen.length === 0) this.noteGap(what, 'it runs on another system');
     else if (chosen.length < all.length)
       this.leaveOut(`part of ${what}`, 'it repeats the job on other systems or with other versions');
-    return chosen;
+    return { chosen, repeats: onLinux.filter((one) => !chosen.includes(one)) };
   }
 
-  private async readCall(what: string, job: WorkflowJob, contexts: Contexts, depth: number): Promise<void> {
+  private async readCall({ what, job, contexts }: JobRun, depth: number): Promise<void> {
     const called = this.workflows.find(({ path }) => `./${path}` === job.uses);
     if (!called || depth >= MAX_DEPTH) return this.noteGap(what, 'it calls a workflow of another repository');
     const given = Object.entries(job.with).map(([key, value]) => [
@@ -109,12 +132,16 @@ class WorkflowReader {
     await this.read(called, { ...contexts, matrix: {}, inputs }, depth + 1);
   }
 
-  private async readJob(
-    { what, name, workflow, job }: { what: string; name: string; workflow: Workflow; job: WorkflowJob },
-    contexts: Contexts,
-    variesVersions: boolean,
-  ): Promise<void> {
-    const reader = new JobReader(this.files, this.found, this.hasSetup);
+  private async readJob({
+    what,
+    name,
+    workflow,
+    job,
+    contexts,
+    repeats,
+    variesVersions,
+  }: JobRun): Promise<void> {
+    const reader = new JobReader(this.files, this.found, this.hasSetup, repeats);
     const env = { ...workflow.env, ...job.env };
     const { steps } = reader;
     try {

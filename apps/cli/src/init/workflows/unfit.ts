@@ -2,10 +2,11 @@ import { posix } from 'node:path';
 import type { Reached } from '../../project/reach';
 import { operandsOf } from '../../project/shell';
 
-export const PREPARES_MACHINE = 'it installs tools, which the machine that runs landq must have';
+const PREPARES_MACHINE = 'it installs tools, which the machine that runs landq must have';
 export const OTHER_TOOLCHAIN = "it needs another toolchain than the machine's";
 export const IF_FAILS = 'its "if" does not hold for a pull request on Linux';
-export const PUBLISHES = 'it publishes or reports, and checks nothing';
+export const MAY_FAIL = 'CI lets it fail';
+export const PUBLISHES = 'it publishes or reports';
 
 /** Each pattern is matched against a command's words, without its options and without a launcher such as `npx`. */
 const UNFIT_COMMANDS: [RegExp, string][] = [
@@ -45,7 +46,7 @@ export function whyUnfit(words: string[]): string | undefined {
 
 /** A script or goal of the project's own is left out only if it leads to a release. */
 export const leadsToRelease = (reached: Reached[]): boolean =>
-  reached.some(({ words }) => whyUnfit(words) === PUBLISHES);
+  reached.some(({ words, isCertain }) => isCertain && whyUnfit(words) === PUBLISHES);
 
 /** Whether a command installs a JavaScript project's own dependencies, and no others. */
 export function installsPackages(words: string[]): boolean {
@@ -72,10 +73,10 @@ export const commandOfAction = (name: string, inputs: Record<string, string>): s
     .filter(Boolean)
     .join(' ');
 
-/** Says why an action is left out. */
-export function whyNoAction(name: string): string {
+/** Says why a build needs nothing in place of an action, if that is so. */
+export function whyNeedless(name: string): string | undefined {
   if (/setup|toolchain|install/i.test(name)) return PREPARES_MACHINE;
   if (/cache|checkout|set-shas/i.test(name)) return 'landq makes the checkout, and stores the set-up';
   if (/upload|codecov|coveralls|comment|deploy|publish|report/i.test(name)) return PUBLISHES;
-  return 'only the forge can run an action';
+  return undefined;
 }
