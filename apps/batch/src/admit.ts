@@ -31,6 +31,8 @@ import { examine, type Examined } from './examine';
 import type { Fetched } from './fetched';
 
 const AT_A_TIME = 64;
+/** A request that has been examined waits this long at most for others to share the queue's lock with. */
+const GROUP_MS = 100;
 
 /** Gives every accepted request its place in the line. The oldest goes first, so that a stack's lower part is there. */
 export const admitRequests = defineEffect(
@@ -42,20 +44,42 @@ export const admitRequests = defineEffect(
       if (accepted.length === 0) return;
 
       const fetched = await fetchChanges(queueContext, accepted);
-      for (const request of accepted) {
-        await onBehalfOf(requestId(queue, request.n), async () => {
-          const examined = await examine(queueContext, fetched, request);
-          await withQueueLock(db, queue, async (locked) => {
-            await place(locked, request, examined);
-            if (queueContext.config.forge) await releaseRequestsHeldBy(locked, request.n);
-          });
-        });
-      }
+      while (accepted.length > 0) accepted.splice(0, await admitGroup(queueContext, fetched, accepted));
       await queueContext.remote.markTip(fetched.tip);
     }
   },
   { collapse: true },
 );
+
+/**
+ * Examines the first few of `accepted`, places them under one lock, and returns how many they were. With a lock for each,
+ * a crowd would enter the line no faster than its builds end.
+ */
+async function admitGroup(
+  queueContext: QueueContext,
+  fetched: Fetched,
+  accepted: RequestRow[],
+): Promise<number> {
+  const { db, queue, config } = queueContext;
+  const group = new Map<RequestRow, Examined>();
+  const until = performance.now() + GROUP_MS;
+  try {
+    for (const request of accepted) {
+      const id = requestId(queue, request.n);
+      group.set(request, await onBehalfOf(id, () => examine(queueContext, fetched, request)));
+      if (performance.now() > until) break;
+    }
+  } finally {
+    // A request that cannot be examined does not hold up those before it.
+    await withQueueLock(db, queue, async (locked) => {
+      for (const [request, examined] of group) {
+        await onBehalfOf(requestId(queue, request.n), () => place(locked, request, examined));
+        if (config.forge) await releaseRequestsHeldBy(locked, request.n);
+      }
+    });
+  }
+  return group.size;
+}
 
 /** One fetch brings the tip and all the requests' changes. */
 async function fetchChanges(queueContext: QueueContext, accepted: RequestRow[]): Promise<Fetched> {

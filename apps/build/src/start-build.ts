@@ -1,8 +1,15 @@
 import { configOfJob } from '@landq/config';
 import { buildPlanned } from '@landq/contracts';
-import { TransientFault } from '@landq/faults';
 import { EVERY_SCOPE } from '@landq/planner';
-import { buildsOf, type Candidate, endRequest, isBare, makeCandidate, observeTarget } from '@landq/queue';
+import {
+  buildsOf,
+  type Candidate,
+  endRequest,
+  isBare,
+  makeCandidate,
+  observeRewrite,
+  observeTarget,
+} from '@landq/queue';
 import { finishJob, type JobResult, jobsToStart, type ReadyJob, startJobs } from '@landq/runs';
 import {
   type BuildRow,
@@ -71,14 +78,13 @@ async function resultWithout(
     return { status: 'conflict', batches: build.batches.slice(0, build.batches.indexOf(batch) + 1) };
   }
 
-  // Reading the target comes first, since it may show that a change whose branch is gone has landed.
-  const { tip } = await observeTarget(queueContext);
+  if (candidate.kind === 'target-gone') await observeRewrite(queueContext, build.targetSha);
   if (candidate.kind === 'change-gone') {
+    // Reading the target comes first, since it may show that a change whose branch is gone has landed.
+    await observeTarget(queueContext);
     await withQueueLock(db, queue, (locked) =>
       endRequest(locked, candidate.batch, candidate.ending, ['conclude', 'build']),
     );
-  } else if (candidate.kind === 'target-gone' && tip === build.targetSha) {
-    throw new TransientFault('the remote lists a tip that it does not hand out');
   }
   return { status: 'lost', detail: 'a commit that it needs has left the remote or the target' };
 }

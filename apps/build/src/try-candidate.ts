@@ -1,10 +1,9 @@
 import { replan } from '@landq/contracts';
-import { TransientFault } from '@landq/faults';
 import { applyChange } from '@landq/git';
 import { publish } from '@landq/platform-publish';
-import { type Candidate, observeTarget, reachOf, settleTry } from '@landq/queue';
-import { addJobs, closeBuild } from '@landq/runs';
-import { type BuildRow, findBuild, getTry, type LockedQueue, updateTry, withQueueLock } from '@landq/storage';
+import { type Candidate, observeRewrite, reachOf, settleTry } from '@landq/queue';
+import { addJobs, awaitsJobs, closeBuild } from '@landq/runs';
+import { type BuildRow, getTry, type LockedQueue, updateTry, withQueueLock } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
 
 export type TryCandidate =
@@ -41,14 +40,12 @@ export async function planTry(queueContext: QueueContext, build: BuildRow, n: nu
   const { db, queue, config } = queueContext;
   const { targetSha: target } = build;
   const candidate = await makeTryCandidate(queueContext, target, n);
-  if (candidate.kind === 'target-gone' && (await observeTarget(queueContext)).tip === target)
-    throw new TransientFault('the remote lists a tip that it does not hand out');
+  if (candidate.kind === 'target-gone') await observeRewrite(queueContext, target);
   const diff = { target, from: target, to: candidate.kind === 'made' ? candidate.head : target };
   const reach = await reachOf(queueContext, config.build, diff);
 
   await withQueueLock(db, queue, async (locked) => {
-    const stored = await findBuild(locked.tx, queue, build.n);
-    if (stored?.createdAt !== build.createdAt || stored.endedAt !== null || stored.jobs.length > 0) return;
+    if (!(await awaitsJobs(locked, build))) return;
     if (candidate.kind === 'made') await addJobs(locked, build, config.build, reach);
     else await endWithout(locked, build, n, candidate);
     await publish(locked.tx, replan, { queue, cause: ['build-signal', build.n, 'planned'] });

@@ -2,7 +2,7 @@ import { validationPlanned } from '@landq/contracts';
 import { TransientFault } from '@landq/faults';
 import { isEvery, type Reach } from '@landq/planner';
 import { listScopesFor, reachOf } from '@landq/queue';
-import { addJobs, jobsToStart, type ReadyBuild, startJobs, withJobs } from '@landq/runs';
+import { addJobs, awaitsJobs, jobsToStart, type ReadyBuild, startJobs, withJobs } from '@landq/runs';
 import { findBuild, findChangesBySha, listBuildsOfTree, updateBuild } from '@landq/storage';
 import {
   advance,
@@ -72,8 +72,7 @@ async function planJobs(queueContext: VerifiedContext, run: ValidationRow): Prom
   const reach = await scopesOf(queueContext, run);
   await withStovepipe(queueContext, async (stovepipe) => {
     const { locked, config } = stovepipe;
-    const stored = await findBuild(locked.tx, run.queue, run.n, 'validation');
-    if (stored?.createdAt !== run.createdAt || stored.endedAt !== null || stored.jobs.length > 0) return;
+    if (!(await awaitsJobs(locked, run))) return;
     await addJobs(locked, run, config.verify, reach);
     await advance(stovepipe);
   });

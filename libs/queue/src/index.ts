@@ -19,7 +19,14 @@ export { liftPauseOf, liftPauses, pauseQueue, resumeQueue } from './holds/pausin
 export { cancelJob, endBuildJob, isBare, ranUnder } from './jobs';
 export { findLandedBetween } from './landed-before';
 export { commitsOfBatch, completeLanding, failLanding } from './landings';
-export { fetchTip, observeTarget, readRemote, recordTipIfMoved, targetRef } from './observe-target';
+export {
+  fetchTip,
+  observeRewrite,
+  observeTarget,
+  readRemote,
+  recordTipIfMoved,
+  targetRef,
+} from './observe-target';
 export { setPriority } from './priority';
 export {
   type ForgeContext,

@@ -146,3 +146,9 @@ export async function observeTarget(queueContext: QueueContext, others: string[]
   await recordTipIfMoved(queueContext, before, seen);
   return seen;
 }
+
+/** Records the force push that has taken the target's commit `gone` off the remote. */
+export async function observeRewrite(queueContext: QueueContext, gone: string): Promise<void> {
+  if ((await observeTarget(queueContext)).tip === gone)
+    throw new TransientFault('the remote lists a tip that it does not hand out');
+}

@@ -26,7 +26,7 @@ export async function runsOnSameTree(db: Sql, job: JobRow): Promise<JobRow[]> {
 }
 
 /** The earlier runs of a job that have failed since it last passed on that tree, oldest first. */
-export async function failuresBefore(db: Sql, job: JobRow): Promise<JobRow[]> {
+export async function failuresSinceLastPass(db: Sql, job: JobRow): Promise<JobRow[]> {
   const earlier = (await runsOnSameTree(db, job)).filter(
     ({ n, settings }) => n < job.n && settings === job.settings,
   );

@@ -8,6 +8,7 @@ export {
   type JobResult,
   type ReadyBuild,
   type ReadyJob,
+  specOfJob,
   withOwnerLock,
 } from './job';
 export { logExcerpt } from './logs';
@@ -15,6 +16,7 @@ export { checkMachine, requireFitMachine } from './machine';
 export { noVerdict, retryDelayMs } from './no-verdict';
 export {
   addJobs,
+  awaitsJobs,
   type BuildPlan,
   jobCovering,
   queueBuilds,

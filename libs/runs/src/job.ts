@@ -2,6 +2,7 @@ import type { JobConfig, QueueConfig } from '@landq/config';
 import type { Database, Sql } from '@landq/database';
 import type { Forge } from '@landq/forges';
 import type { Clone, Remote, Signer } from '@landq/git';
+import type { JobSpec } from '@landq/planner';
 import type { Checkouts, Setups, WorkspaceHost } from '@landq/sandbox';
 import {
   type BuildKind,
@@ -87,6 +88,13 @@ export interface ReadyJob extends Omit<JobRow, keyof ReadyBuild>, ReadyBuild {
 }
 
 export const jobId = ({ queue, n }: Key): string => `${queue}/job/${n}`;
+
+/** A stored job in the planner's terms. A build that is one job has no name. */
+export const specOfJob = ({ name, scope, shard }: Pick<JobRow, 'name' | 'scope' | 'shard'>): JobSpec => ({
+  name: name ?? '',
+  scope: scope ?? undefined,
+  shard: shard ?? undefined,
+});
 
 export const withOwnerLock = <T>(
   { queueContext }: JobOwner,

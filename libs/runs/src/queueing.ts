@@ -6,6 +6,7 @@ import { publish } from '@landq/platform-publish';
 import {
   type BuildKey,
   type BuildRow,
+  findBuild,
   findJobs,
   insertBuilds,
   insertJobs,
@@ -111,6 +112,15 @@ export async function queueBuilds(locked: LockedQueue, plans: BuildPlan[], delay
     if (build.tryN) await updateTry(tx, { queue, n: build.tryN }, { build: build.n });
     await announce(tx, build, undefined, delayMs);
   }
+}
+
+/** Whether a try's build or a validation has yet to get its jobs. A second delivery or a restore may have changed that. */
+export async function awaitsJobs(
+  { tx }: LockedQueue,
+  { queue, kind, n, createdAt }: BuildRow,
+): Promise<boolean> {
+  const stored = await findBuild(tx, queue, n, kind);
+  return stored?.createdAt === createdAt && stored.endedAt === null && stored.jobs.length === 0;
 }
 
 /** Gives a try's build or a validation the jobs that its scopes call for. They wait for slots. */

@@ -2,7 +2,7 @@ import { configOfJob, type JobConfig } from '@landq/config';
 import { scopesReadBy } from '@landq/planner';
 import { type BuildRow, findJobs, type JobRow } from '@landq/storage';
 import { settleUnpushedBranch } from './branch';
-import { finishJob, type JobOwner, type JobResult, type ReadyBuild, type ReadyJob } from './job';
+import { finishJob, type JobOwner, type JobResult, type ReadyBuild, type ReadyJob, specOfJob } from './job';
 import type { JobWorker } from './runner';
 import { runnerFor } from './runners';
 
@@ -14,8 +14,8 @@ export async function jobsToStart(owner: JobOwner, build: BuildRow, named?: numb
   return own.filter(({ status }) => status === 'queued');
 }
 
-const scopesOf = ({ rule }: JobConfig, { name, scope, covers }: JobRow): readonly string[] =>
-  rule ? scopesReadBy(rule, { name: String(name), scope: scope ?? undefined }) : covers;
+const scopesOf = ({ rule }: JobConfig, job: JobRow): readonly string[] =>
+  rule ? scopesReadBy(rule, specOfJob(job)) : job.covers;
 
 /**
  * Hands jobs to their runners, side by side. `review` may first give a job its result, so that it need not run, or give

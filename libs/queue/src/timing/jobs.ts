@@ -1,6 +1,6 @@
 import { isFailure } from '@landq/contracts';
 import { keyOf } from '@landq/planner';
-import type { BuildWithJobs } from '@landq/runs';
+import { type BuildWithJobs, specOfJob } from '@landq/runs';
 import type { JobRow, RequestRow, Timing } from '@landq/storage';
 
 type Timed = Pick<JobRow, 'startedAt' | 'endedAt'>;
@@ -8,8 +8,7 @@ type Timed = Pick<JobRow, 'startedAt' | 'endedAt'>;
 export const lengthSec = ({ startedAt, endedAt }: Timed): number =>
   startedAt === null || endedAt === null ? 0 : (endedAt - startedAt) / 1000;
 
-const keyOfRow = ({ name, scope, shard }: JobRow): string =>
-  keyOf({ name: name ?? '', scope: scope ?? undefined, shard: shard ?? undefined });
+const keyOfRow = (job: JobRow): string => keyOf(specOfJob(job));
 
 /** The job that ended last, the one that ended last before that one started, and so on. */
 function longestChain(jobs: JobRow[]): JobRow[] {

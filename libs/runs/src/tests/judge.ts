@@ -11,7 +11,7 @@ import {
   type TriageStep,
   withRetriesOfPass,
 } from '@landq/test-reports';
-import { failuresBefore } from '../history';
+import { failuresSinceLastPass } from '../history';
 import type { JobOwner, JobResult } from '../job';
 import type { TestOutcome } from './outcome';
 import { isQuarantined } from './quarantined';
@@ -45,7 +45,7 @@ const withNote = (result: JobResult, note: string): JobResult => ({
 async function earlierFailures(owner: JobOwner, job: JobRow): Promise<string[][]> {
   const { db, queue } = owner.queueContext;
   const flakes = job.repeats.flake ?? 0;
-  const failures = flakes > 0 ? await failuresBefore(db, await getJob(db, queue, job.n)) : [];
+  const failures = flakes > 0 ? await failuresSinceLastPass(db, await getJob(db, queue, job.n)) : [];
   const tests = await findJobTests(
     db,
     queue,

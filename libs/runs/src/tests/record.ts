@@ -21,7 +21,7 @@ import {
   type ReportSummary,
   testId,
 } from '@landq/test-reports';
-import { failuresBefore } from '../history';
+import { failuresSinceLastPass } from '../history';
 import type { TestOutcome } from './outcome';
 
 /** The part of a job's owner that is needed here. */
@@ -91,7 +91,7 @@ async function flakesShownBy(
   outcome: TestOutcome,
 ): Promise<Flake[]> {
   const { tx, queue } = locked;
-  const failures = await failuresBefore(tx, job);
+  const failures = await failuresSinceLastPass(tx, job);
   const earlier = await findJobTests(
     tx,
     queue,
