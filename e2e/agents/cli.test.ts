@@ -79,6 +79,26 @@ test('landq mcp gives the tools to an agent that runs elsewhere', async () => {
     expect(await call('build_log', { build: reason.build })).toMatch(/found BAD/);
     expect(await call('land', { ref: 'unpushed' })).toMatch(/Has it been pushed/);
 
+    // One call waits for a whole try, and says how far it has come.
+    await world.repo.commit('idea', { idea: '' });
+    world.ci.hold();
+    const onprogress = ({ message }) => /Waiting for build/.test(message) && world.ci.runFreely();
+    const input = { ref: 'idea', waitSeconds: 600 };
+    const { content } = await client.callTool({ name: 'try', arguments: input }, { onprogress });
+    const tried = JSON.parse(content[0].text);
+    expect(tried.status).toBe('passed');
+    expect(JSON.parse(await call('try_status', { tryId: tried.id }))).toEqual(tried);
+
+    await world.api.pause();
+    const idea = JSON.parse(await call('land', { ref: 'idea' }));
+    const cancelled = JSON.parse(await call('cancel', { requestId: idea.id, reason: 'not yet' }));
+    expect(cancelled.reason.message).toMatch(/not yet/);
+    await world.api.resume();
+    const again = JSON.parse(await call('retry', { requestId: idea.id, waitSeconds: 600 }));
+    expect(again.status).toBe('landed');
+    const { requests } = JSON.parse(await call('list_requests', { limit: 3 }));
+    expect(requests.map((request) => request.id)).toEqual([again.id, idea.id, id]);
+
     await agent.hold('mcp');
     const agentId = agent.id;
     await call('send_message', { agentId, content: 'hi', messageMetadata: { fromAgentId: agentId } });

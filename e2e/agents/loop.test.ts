@@ -83,6 +83,31 @@ test('each result reaches the agent once, quoted, and three rounds end the loop 
   expect(await results(agent)).toHaveLength(4);
 });
 
+test("a try's result comes as a message, and its pass counts for the landing", async () => {
+  const agent = await TestAgent.create(world);
+  async function tries(steps) {
+    const told = async () =>
+      (await agent.rows('user')).filter(({ metadata }) => metadata?.type === 'try_result');
+    const count = (await told()).length;
+    await agent.send(`${steps}\ntool try`);
+    const row = await waitFor('the result of a try', async () => (await told())[count]);
+    await agent.until('idle');
+    return { ...row.metadata, text: row.contentBlocks[0].text };
+  }
+
+  const failed = await tries(commit('Idea', 'touch idea BAD'));
+  expect(failed.text).toMatch(/did not pass \(failed\)[^]*> found BAD[^]*round 1 of 3/);
+  const passed = await tries(commit('Mend', 'rm BAD'));
+  expect(passed.status).toBe('passed');
+  expect(await world.repo.files()).not.toContain('idea');
+
+  const { requestId } = await lands(agent, 'sh true');
+  const { build } = await world.api.try(passed.tryId);
+  expect((await world.api.request(requestId)).receipt.builds).toEqual([build]);
+  await world.quiet();
+  expect(await branches()).toEqual([]);
+});
+
 test('a conflict names its paths, and the agent can rebase with no way to the remote', async () => {
   const agent = await TestAgent.create(world);
   await agent.does(commit('Mine', 'echo mine > README'));

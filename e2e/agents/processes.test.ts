@@ -50,7 +50,7 @@ describe('an agent that was granted nothing', () => {
 
   test('has seven tools, and a credential that is good for nothing else and ends with its process', async () => {
     expect(await agent.does('tool list')).toBe(
-      'ask_question,send_message,get_queue,remove_queued_message,land,request_status,build_log',
+      'ask_question,send_message,get_queue,remove_queued_message,land,request_status,build_log,try',
     );
     const sent = readFileSync(join(await agent.does('sh pwd'), '.git/input'), 'utf8').split('\n');
     const [{ command, args, env: pairs }] = JSON.parse(sent.find((line) => line.includes('"session/new"')))

@@ -4,6 +4,7 @@ import { agents } from './stories/agents';
 import { checks } from './stories/checks';
 import { commands } from './stories/commands';
 import { doctor } from './stories/doctor';
+import { earlyBuilds } from './stories/early-builds';
 import { pulls } from './stories/pulls';
 import { team } from './stories/team';
 
@@ -15,4 +16,5 @@ describe('on the GitHub double', () => {
   doctor(play);
   team(play);
   agents(play);
+  earlyBuilds(play);
 });

@@ -1,6 +1,6 @@
 import { jobLabel } from '@landq/contracts';
 import { waitFor } from '@landq/testing';
-import { jobsOf, jobStory, withCommands } from './support';
+import { endOfTry, jobsOf, jobStory, withCommands } from './support';
 
 const [lint, each] = [{}, { each: 'scope' }];
 const receiptOf = async (world, id) =>
@@ -229,23 +229,18 @@ test(
   jobStory(
     { jobs: { lint, test: { ...each, needs: ['lint'] } }, queue: { buildBudget: 1 } },
     async (world, jobs) => {
-      const endOf = (n) =>
-        waitFor(`try ${n} to end`, async () => {
-          const view = await world.api.try(n);
-          return view.endedAt && view;
-        });
       jobs.hold('test:web');
       await world.repo.commit('idea', { 'web/idea': '' });
       await world.api.submitTry(['idea']);
       await jobs.begun('test:web');
       expect(await world.outcomes(await world.land('docs', { 'docs/page': '' }))).toEqual(['landed']);
       jobs.release('test:web');
-      expect(await endOf(1)).toMatchObject({ status: 'passed' });
+      expect(await endOfTry(world, 1)).toMatchObject({ status: 'passed' });
       expect([jobs.count('lint:*'), jobs.count('test:web')]).toEqual([2, 2]);
 
       await world.repo.commit('worse', { 'web/BAD-lint': '' });
       await world.api.submitTry(['worse']);
-      expect(await endOf(2)).toMatchObject({
+      expect(await endOfTry(world, 2)).toMatchObject({
         status: 'failed',
         message: expect.stringMatching(/^The job lint failed/),
       });

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type BuildView, jobLabel } from '@landq/contracts';
-import { waitFor } from '@landq/testing';
+import { type BuildView, jobLabel, type TryView } from '@landq/contracts';
+import { type Files, waitFor } from '@landq/testing';
 import { story, type StoryOptions, type World } from '../support';
 
 // A real job of the real checkout. It notes that it ran, waits while the test holds it, and fails on a file that says so.
@@ -88,3 +88,15 @@ export const jobsOf = ({ jobs }: Pick<BuildView, 'jobs'>): string[] =>
   jobs
     .map((job) => `${jobLabel(job)} ${job.status}${job.reusedFrom ? ` from ${job.reusedFrom}` : ''}`)
     .sort();
+
+/** Pushes a branch, tries it, and waits for the result. */
+export async function tryOut(world: World, branch: string, files: Files): Promise<TryView> {
+  await world.repo.commit(branch, files);
+  return endOfTry(world, (await world.api.submitTry([branch])).id);
+}
+
+export const endOfTry = ({ api }: World, n: number): Promise<TryView> =>
+  waitFor(`try ${n} to end`, async () => {
+    const view = await api.try(n);
+    return view.endedAt !== null && view;
+  });

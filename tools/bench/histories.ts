@@ -62,11 +62,11 @@ export function redrawJobs(trace: Change[], seed: number): Change[] {
     [...logs].map(([scope, all]) => [scope, Math.exp(all.reduce((sum, log) => sum + log, 0) / all.length)]),
   );
   const random = new SeededRandom(seed);
-  return trace.map(({ id, atSec, scopes, jobSec = {} }) => {
+  return trace.map(({ id, atSec, pushedSec, scopes, jobSec = {} }) => {
     const names = Object.keys(jobSec);
     const { failAt, breaks } = drawBuild(random, names, { medianBuildSec: 1, spread: 0, broken: 0.08 });
     const lengths = names.map((name) => Math.round(random.logNormal(medianSec.get(name) ?? 0, 0.2)));
-    return withJobs({ id, atSec, scopes, failAt, breaks }, names, lengths);
+    return withJobs({ id, atSec, pushedSec, scopes, failAt, breaks }, names, lengths);
   });
 }
 

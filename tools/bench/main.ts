@@ -7,7 +7,7 @@ import { benchCalls } from './calls';
 import { benchIdle } from './idle';
 import { benchMessages } from './messages';
 import { benchBurst, benchCrowd, benchLargeRepository, benchOneChange } from './overhead';
-import { benchFlakes, benchJobs, benchPlanner, benchReplans } from './planner';
+import { benchFlakes, benchJobs, benchPlanner, benchReplans, benchReview } from './planner';
 import { benchProfile } from './profile';
 import { benchRecovery } from './recovery';
 import { benchReplay, benchReplayJobs } from './replay';
@@ -18,6 +18,7 @@ import { benchWritten } from './written';
 const BENCHMARKS: Record<string, () => unknown> = {
   planner: benchPlanner,
   jobs: benchJobs,
+  review: benchReview,
   flakes: benchFlakes,
   replans: benchReplans,
   replay: benchReplay,

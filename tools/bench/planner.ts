@@ -7,6 +7,7 @@ import {
   type Result,
   simulate,
   withoutForecast,
+  withoutPush,
   type WorkloadName,
   WORKLOADS,
 } from '@landq/simulator';
@@ -98,7 +99,7 @@ function meanRatios(pairs: [Result, Result][]): Record<string, number> {
 
 export function benchJobs(): void {
   const limits = { budget: 16, maxChangesPerBuild: 1 };
-  const file = readTrace('jobs');
+  const file = readTrace('jobs').map(withoutPush);
   const rows: Record<string, object> = {};
   for (const [name, traces] of Object.entries({
     'jobs.jsonl': [file],
@@ -118,6 +119,33 @@ export function benchJobs(): void {
     );
   }
   console.log('A real history with a job for each scope, at a budget of 16');
+  console.table(rows);
+}
+
+export function benchReview(): void {
+  const limits = { budget: 16, maxChangesPerBuild: 1 };
+  const file = readTrace('jobs');
+  const rows: Record<string, object> = {};
+  for (const [name, traces] of Object.entries({
+    'jobs.jsonl': [file],
+    seeds: SEEDS.map((seed) => redrawJobs(file, seed)),
+  })) {
+    const runs = traces.map((trace) => ({
+      early: simulate(trace, limits),
+      late: simulate(trace.map(withoutPush), limits),
+      checked: simulate(trace, limits, 'checked'),
+    }));
+    for (const [key, how] of [
+      ['early', 'building during review'],
+      ['late', 'building once ready'],
+    ] as const) {
+      rows[`${name}: ${how}`] = {
+        ...meanRatios(runs.map((run) => [run[key], run.checked])),
+        'red or blamed': runs.reduce((sum, run) => sum + run[key].red + run[key].blamed, 0),
+      };
+    }
+  }
+  console.log('A real history with reviews, at a budget of 16, over lanes that check each push');
   console.table(rows);
 }
 

@@ -1,11 +1,11 @@
 import type { App } from '@landq/worker';
 import { cleanUpAfterAgents, keepClones } from './clean-up';
 import { hostAgents, onTurnOpened } from './hosting';
-import { reportLandResult, reportReview } from './land-result';
+import { reportLandResult, reportReview, reportTryResult } from './land-result';
 
 export const app: App = {
   name: 'agent',
-  controllers: [onTurnOpened, reportLandResult, reportReview],
+  controllers: [onTurnOpened, reportLandResult, reportTryResult, reportReview],
   services: [cleanUpAfterAgents],
   lastingServices: [hostAgents, keepClones],
 };

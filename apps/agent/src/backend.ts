@@ -17,7 +17,7 @@ import { type AgentKey, findBuild, findJobs, findRequest, isTurnOpen } from '@la
 import type { Context } from '@landq/worker';
 import pLimit from 'p-limit';
 import type { AgentClone } from './agent-clone';
-import { landCommit } from './land';
+import { landCommit, type Landing, tryCommit } from './land';
 import { maskJson } from './masking';
 import type { RunningTurn } from './running-turn';
 
@@ -36,7 +36,7 @@ export function backendFor(
 ): Backend {
   const { db, actor } = context;
   const { queue } = key;
-  const oneLandAtATime = pLimit(1);
+  const onePushAtATime = pLimit(1);
   function agentInQueue(id: string): AgentKey {
     const key = agentKeyOf(id);
     if (key.queue !== queue) throw new UserError('forbidden', `You can reach only the agents of ${queue}.`);
@@ -58,6 +58,12 @@ export function backendFor(
       if (agent.turn?.n !== turn.n) throw turnEnded();
       return agent.name;
     });
+
+  const landingOf = (running: RunningTurn, ref: string): Landing => ({
+    ref,
+    mask: running.session.mask,
+    holdTurnOpen: (tx) => holdOpen(tx, running),
+  });
 
   return {
     queue,
@@ -87,14 +93,10 @@ export function backendFor(
       withAgentLock(context, agentInQueue(id), (locked) => removeQueued(locked, messageId)),
     ),
     land: inTurn((running, ref, pull) =>
-      oneLandAtATime(() =>
-        landCommit(context, key, clone, {
-          ref,
-          pull,
-          mask: running.session.mask,
-          holdTurnOpen: (tx) => holdOpen(tx, running),
-        }),
-      ),
+      onePushAtATime(() => landCommit(context, key, clone, { ...landingOf(running, ref), pull })),
+    ),
+    submitTry: inTurn((running, ref) =>
+      onePushAtATime(() => tryCommit(context, key, clone, landingOf(running, ref))),
     ),
     request: inTurn(async (_, n) => {
       const request = await findRequest(db, queue, n);

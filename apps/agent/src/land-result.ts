@@ -1,9 +1,9 @@
-import { agentKeyOf, deliverLandResult, deliverReview } from '@landq/agents';
-import { changesRequested, landResult } from '@landq/contracts';
+import { agentKeyOf, deliverLandResult, deliverReview, deliverTryResult } from '@landq/agents';
+import { changesRequested, landResult, tryEnded } from '@landq/contracts';
 import { messageOf } from '@landq/faults';
 import { fullRefsOf } from '@landq/queue';
-import { getRequest } from '@landq/storage';
-import { defineEffect } from '@landq/worker';
+import { findTry, getRequest } from '@landq/storage';
+import { defineController, defineEffect } from '@landq/worker';
 import { branchPrefix } from './branches';
 
 export const reportLandResult = defineEffect(landResult, async ({ queue, request: n, status }, context) => {
@@ -25,6 +25,11 @@ export const reportLandResult = defineEffect(landResult, async ({ queue, request
     .catch((error: unknown) =>
       log.warn({ fault: messageOf(error) }, "an agent's landed branch stays for now"),
     );
+});
+
+export const reportTryResult = defineController(tryEnded, async (tx, { queue, try: n }, { config }) => {
+  const row = await findTry(tx, queue, n);
+  if (row) await deliverTryResult(tx, config, row);
 });
 
 export const reportReview = defineEffect(

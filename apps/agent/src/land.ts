@@ -1,11 +1,17 @@
 import { readAgent } from '@landq/agents';
 import { NO_AGENTS } from '@landq/config';
-import { agentId, type RequestView, shortSha, UserError } from '@landq/contracts';
+import { agentId, type RequestView, shortSha, type TryView, UserError } from '@landq/contracts';
 import type { Tx } from '@landq/database';
-import { needsPull, submit } from '@landq/intake';
+import { needsPull, submit, submitTry } from '@landq/intake';
 import type { Mask } from '@landq/processes';
-import { fetchTip, fullRefsOf, fullRequestView, hasForge, readRemote } from '@landq/queue';
-import { type AgentKey, type AgentRow, listAgentChanges } from '@landq/storage';
+import { fetchTip, fullRefsOf, fullRequestView, hasForge, readRemote, tryView } from '@landq/queue';
+import {
+  type AgentKey,
+  type AgentRow,
+  listAgentChanges,
+  listOpenTries,
+  type LockedQueue,
+} from '@landq/storage';
 import type { Context, QueueContext } from '@landq/worker';
 import { branchPrefix, pushBranch } from './branches';
 import { maskCommitMessages } from './masking';
@@ -20,13 +26,16 @@ export interface Landing {
   holdTurnOpen(tx: Tx): Promise<unknown>;
 }
 
-/** Deletes the agent's branches among `refs` that neither a request in flight nor an open pull request needs. */
+/** Deletes the agent's branches among `refs` that no request in flight, open try or open pull request needs. */
 export async function removeEndedBranches(context: Context, agent: AgentRow, refs: string[]): Promise<void> {
   const queueContext = context.contextOf(agent.queue);
   const { db, queue, remote } = queueContext;
   const own = refs.filter((ref) => ref.startsWith(branchPrefix(agent)));
   if (own.length === 0) return;
-  const open = await listAgentChanges(db, queue, agentId(queue, agent.n));
+  const open = [
+    ...(await listAgentChanges(db, queue, agentId(queue, agent.n))),
+    ...(await listOpenTries(db, queue)),
+  ];
   const pulls = hasForge(queueContext) ? await openPullsOf(queueContext, agent) : [];
   const inUse = [
     ...fullRefsOf(open.flatMap(({ changes }) => changes)),
@@ -48,22 +57,27 @@ async function publishCommit(
 ): Promise<string> {
   if (hasForge(queueContext) && (await needsPull(queueContext)))
     return `#${await pushAsPull(queueContext, agent, tip, sha, pull)}`;
-  // Each commit gets its own branch, so that submitting more work does not make a request in flight stale.
+  return pushAsBranch(queueContext, agent, sha);
+}
+
+/** Each commit gets its own branch, so that submitting more work does not make a request in flight stale. */
+async function pushAsBranch(queueContext: QueueContext, agent: AgentRow, sha: string): Promise<string> {
   const ref = `${branchPrefix(agent)}${shortSha(sha)}`;
   await pushBranch(queueContext, ref, sha);
   return ref.replace('refs/heads/', '');
 }
 
 /**
- * Pushes a commit of the agent's clone to a branch, and submits it. landq does the push, so the agent needs
- * no credentials and can write only to its own branches.
+ * Brings a commit of the agent's clone into landq's own, and has `hand` push and submit it. landq does the push, so the
+ * agent needs no credentials and can write only to its own branches.
  */
-export async function landCommit(
+async function handOver<Result>(
   context: Context,
   key: AgentKey,
   clone: AgentClone,
-  { ref, pull, mask, holdTurnOpen }: Landing,
-): Promise<RequestView> {
+  { ref, mask, holdTurnOpen }: Landing,
+  hand: (agent: AgentRow, tip: string, sha: string) => Promise<Result>,
+): Promise<Result> {
   const queueContext = context.contextOf(key.queue);
   const { maxRounds } = context.config.agents ?? NO_AGENTS;
   const agent = await readAgent(context.db, key);
@@ -82,12 +96,41 @@ export async function landCommit(
   }
 
   await context.db.transaction(holdTurnOpen);
-  const change = await publishCommit(queueContext, agent, seen.tip, sha, pull);
-  const id = agentId(key.queue, key.n);
-  const { request } = await submit(queueContext, { changes: [change], agentId: id }, id, {
-    onAccepted: async ({ tx }) => void (await holdTurnOpen(tx)),
-  });
-  // If this fails, the next `land` tries again.
+  const result = await hand(agent, seen.tip, sha);
+  // If this fails, the next call tries again.
   await removeEndedBranches(context, agent, [...seen.refs.keys()]).catch(() => undefined);
-  return fullRequestView(queueContext, request);
+  return result;
+}
+
+export function landCommit(
+  context: Context,
+  key: AgentKey,
+  clone: AgentClone,
+  landing: Landing,
+): Promise<RequestView> {
+  const queueContext = context.contextOf(key.queue);
+  const id = agentId(key.queue, key.n);
+  return handOver(context, key, clone, landing, async (agent, tip, sha) => {
+    const change = await publishCommit(queueContext, agent, tip, sha, landing.pull);
+    const { request } = await submit(queueContext, { changes: [change], agentId: id }, id, {
+      onAccepted: async ({ tx }) => void (await landing.holdTurnOpen(tx)),
+    });
+    return fullRequestView(queueContext, request);
+  });
+}
+
+/** A try needs no pull request, whatever the forge asks of a landing. */
+export function tryCommit(
+  context: Context,
+  key: AgentKey,
+  clone: AgentClone,
+  landing: Landing,
+): Promise<TryView> {
+  const queueContext = context.contextOf(key.queue);
+  const id = agentId(key.queue, key.n);
+  return handOver(context, key, clone, landing, async (agent, _, sha) => {
+    const branch = await pushAsBranch(queueContext, agent, sha);
+    const onAccepted = ({ tx }: LockedQueue): Promise<unknown> => landing.holdTurnOpen(tx);
+    return tryView(await submitTry(queueContext, [branch], id, { agentId: id, onAccepted }));
+  });
 }

@@ -39,6 +39,7 @@ export async function briefing(db: Sql, agent: AgentRow, turn: Turn, clone: Agen
     `You are ${JSON.stringify(agent.name)}, the agent ${agentId(agent.queue, agent.n)} of the landq merge queue.`,
     `The working folder is your own git clone. ${clone.target} is the target, brought up to date before each turn.`,
     "You cannot fetch or push. To land work, commit it, call landq's land tool and end your turn: the result comes as a message.",
+    "The try tool does the same with the queue's CI, and lands nothing.",
     `Start each new task from ${clone.target}. Use the ask_question tool when you need a person's decision.`,
   ];
   if (earlier.length > 0) {

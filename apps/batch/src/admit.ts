@@ -1,34 +1,12 @@
-import { replan, requestAccepted, requestId } from '@landq/contracts';
+import { requestAccepted, requestId } from '@landq/contracts';
 import { onBehalfOf, TransientFault } from '@landq/faults';
 import { commitsOfEach } from '@landq/git';
-import { isEvery, unionOf } from '@landq/planner';
-import { publish } from '@landq/platform-publish';
-import {
-  builtOnUnlanded,
-  endRequest,
-  moveRequest,
-  observeTarget,
-  passRateFor,
-  releaseRequestsHeldBy,
-  sameDestination,
-  targetRef,
-} from '@landq/queue';
-import {
-  findBatches,
-  findRequest,
-  findRequests,
-  getQueue,
-  insertBatches,
-  listRequestsToAdmit,
-  type LockedQueue,
-  MAX_TERM_LENGTH,
-  type RequestRow,
-  updateRequest,
-  withQueueLock,
-} from '@landq/storage';
+import { observeTarget, releaseRequestsHeldBy, sameDestination, targetRef } from '@landq/queue';
+import { getQueue, listRequestsToAdmit, type RequestRow, withQueueLock } from '@landq/storage';
 import { defineEffect, type QueueContext } from '@landq/worker';
 import { examine, type Examined } from './examine';
 import type { Fetched } from './fetched';
+import { place } from './place';
 
 const AT_A_TIME = 64;
 /** A request that has been examined waits this long at most for others to share the queue's lock with. */
@@ -73,7 +51,7 @@ async function admitGroup(
     // A request that cannot be examined does not hold up those before it.
     await withQueueLock(db, queue, async (locked) => {
       for (const [request, examined] of group) {
-        await onBehalfOf(requestId(queue, request.n), () => place(locked, request, examined));
+        await onBehalfOf(requestId(queue, request.n), () => place(locked, config, request, examined));
         if (config.forge) await releaseRequestsHeldBy(locked, request.n);
       }
     });
@@ -106,53 +84,4 @@ async function fetchChanges(queueContext: QueueContext, accepted: RequestRow[]):
   const commits = await commitsOfEach(queueContext.clone, tip, heads);
   const firstUnseenLanding = state.openLanding ?? state.lastLanding + 1;
   return { target, tip, gone, commits, firstUnseenLanding };
-}
-
-async function place(locked: LockedQueue, { n, createdAt }: RequestRow, examined: Examined): Promise<void> {
-  const { tx, queue, now } = locked;
-  const request = await findRequest(tx, queue, n);
-  // After a restore from a backup, the number may belong to another request than the one that was examined.
-  if (request?.status !== 'accepted' || request.ending || request.createdAt !== createdAt) return;
-  if ('ending' in examined) return endRequest(locked, n, examined.ending, ['conclude', 'batch']);
-
-  const beneath = await findBatches(tx, queue, examined.requires);
-  // A request beneath it has no batch if it ended before it got a place, or may still be held for its approvals.
-  const placeless = await findRequests(
-    tx,
-    queue,
-    examined.requires.filter((other) => !beneath.some((batch) => batch.n === other)),
-  );
-  const dropped =
-    beneath.find(({ state }) => state === 'dropped') ??
-    placeless.find(({ ending }) => ending && ending.status !== 'landed');
-  if (dropped) return endRequest(locked, n, builtOnUnlanded(queue, dropped.n), ['conclude', 'batch']);
-  const held = placeless.find(({ ending }) => !ending);
-  if (held) return updateRequest(tx, request, { heldBy: held.n });
-
-  const open = beneath.filter(({ state }) => state !== 'merged');
-  const scopes = unionOf(examined.scopes, ...open.map((batch) => batch.scopes));
-  const wide = [examined, ...open].filter((each) => isEvery(each.scopes));
-  const isListed = wide.length > 0 && wide.every(({ listed }) => listed);
-  await insertBatches(tx, [
-    {
-      queue,
-      n,
-      state: 'waiting',
-      scopes,
-      listed: isListed ? unionOf(...wide.map(({ listed }) => listed ?? [])) : null,
-      requires: [...new Set(open.flatMap((batch) => [...batch.requires, batch.n]))].sort((a, b) => a - b),
-      priority: request.priority,
-      redrawsScopes: examined.redrawsScopes ?? false,
-      passRate: await passRateFor(tx, queue, scopes),
-      recipes: examined.recipes,
-      createdAt: now,
-    },
-  ]);
-  await moveRequest(locked, request, 'speculating', {
-    scopes,
-    scopeNote: examined.scopeNote ?? null,
-    note: examined.scopeNote,
-    authors: examined.authors.map((name) => name.slice(0, MAX_TERM_LENGTH)),
-  });
-  await publish(tx, replan, { queue, batch: n, cause: [] });
 }

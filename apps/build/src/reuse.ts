@@ -1,7 +1,7 @@
 import { isFailure } from '@landq/contracts';
 import { coversAll, isChangedBy } from '@landq/planner';
-import { isBare } from '@landq/queue';
-import { type ReadyJob, runsOnSameTree } from '@landq/runs';
+import { hasExpired, isBare } from '@landq/queue';
+import { jobThatRan, type ReadyJob, runsOnSameTree, specOfJob } from '@landq/runs';
 import { type BuildRow, findBatches, findBuilds, type JobRow, listLatestAlikeJobs } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
 import { hasForksCode, type MadeBuild } from './subject';
@@ -26,27 +26,28 @@ async function runsForUnlandedChanges({ db, queue }: QueueContext, job: ReadyJob
 /** Whether what a job reads is the same at the heads of two builds, or at their bases. */
 async function isSameIn(
   { clone, analyser }: QueueContext,
-  { ci: { rule }, name, scope, targetSha }: ReadyJob,
+  job: ReadyJob,
   builds: [BuildRow, BuildRow],
   end: 'head' | 'base',
 ): Promise<boolean> {
+  const { rule } = job.ci;
   const [a, b] = builds.map((build) => (end === 'head' ? build.tree : build.baseTree));
   if (a === b) return true;
   const [from, to] = builds.map((build) => (end === 'head' ? build.headSha : build.baseSha));
   if (!rule || !from || !to || !(await clone.commitNamed(from))) return false;
-  const { scopes } = await analyser.affected({ target: targetSha, from, to });
-  return !isChangedBy(rule, { name: String(name), scope: scope ?? undefined }, scopes);
+  const { scopes } = await analyser.affected({ target: job.targetSha, from, to });
+  return !isChangedBy(rule, specOfJob(job), scopes);
 }
 
-/** Finds a passed job that has already tested everything that this one would. */
+/** Finds a job that really ran and passed, on everything that this one would. */
 export async function earlierPass(
   queueContext: QueueContext,
   build: MadeBuild,
   job: ReadyJob,
 ): Promise<JobRow | undefined> {
   // These are run to learn something about the present, which no earlier pass can tell.
-  if (isBare(job) || job.tryN !== null || job.standing === 'second-try') return undefined;
-  const { db, queue } = queueContext;
+  if (build.batches.length === 0 || isBare(job) || job.standing === 'second-try') return undefined;
+  const { db, queue, config } = queueContext;
   const runs = [
     ...(await runsOnSameTree(db, job)),
     ...(await runsForUnlandedChanges(queueContext, job)),
@@ -70,7 +71,11 @@ export async function earlierPass(
     const hasSameBase =
       build.baseTree === build.tree || (await isSameIn(queueContext, job, [other, build], 'base'));
     // A fork's build had no secrets, so the tests that need them may have been skipped.
-    if (hasSameBase && !(await hasForksCode(queueContext, other))) found = run;
+    if (!hasSameBase || (await hasForksCode(queueContext, other))) continue;
+    const ran = await jobThatRan(db, run);
+    if (ran.reusedFrom === null && !hasExpired(config, ran)) found = ran;
   }
-  return found;
+  // The gate may have refused this very pass, and would do so again.
+  const isReturned = found && (await findBatches(db, queue, job.batches)).some(({ returns }) => returns > 0);
+  return isReturned ? undefined : found;
 }

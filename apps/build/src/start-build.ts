@@ -4,11 +4,12 @@ import { EVERY_SCOPE } from '@landq/planner';
 import {
   buildsOf,
   type Candidate,
+  candidateOf,
   endRequest,
   isBare,
-  makeCandidate,
   observeRewrite,
   observeTarget,
+  type TryCandidate,
 } from '@landq/queue';
 import { finishJob, type JobResult, jobsToStart, type ReadyJob, startJobs } from '@landq/runs';
 import {
@@ -20,9 +21,9 @@ import {
   withQueueLock,
 } from '@landq/storage';
 import { defineEffect, type QueueContext } from '@landq/worker';
+import { planTry } from './plan-try';
 import { earlierPass } from './reuse';
 import { type MadeBuild, readyBuildOf, subjectOf } from './subject';
-import { makeTryCandidate, planTry, type TryCandidate } from './try-candidate';
 
 /** Makes a planned build's candidate, and hands the jobs that have a slot to their runners. */
 export const startPlannedBuild = defineEffect(buildPlanned, async ({ queue, build: n, job }, context) => {
@@ -47,13 +48,11 @@ async function makeBuild(
   jobs: JobRow[],
 ): Promise<MadeBuild | undefined> {
   const { db, clone } = queueContext;
-  const { headSha, targetSha, batches, tryN } = build;
-  if (headSha && batches.length > 0 && (await clone.commitNamed(headSha))) return { ...build, headSha };
+  const { headSha } = build;
+  // The base of the bare target is worked out each time.
+  if (headSha && !isBare(build) && (await clone.commitNamed(headSha))) return { ...build, headSha };
 
-  const candidate =
-    tryN === null
-      ? await makeCandidate(queueContext, targetSha, batches)
-      : await makeTryCandidate(queueContext, targetSha, tryN);
+  const candidate = await candidateOf(queueContext, build);
   if (candidate.kind === 'made') {
     const subject = await subjectOf(queueContext, build, candidate);
     await storeSubject(db, build, subject);
@@ -106,7 +105,7 @@ async function review(
 
   const earlier = await earlierPass(queueContext, build, job);
   if (!earlier) return job;
-  const reusedFrom = earlier.reusedFrom ?? earlier.build;
+  const reusedFrom = earlier.build;
   const detail = `the same ${job.name === null ? 'tree' : 'content'} passed in build ${reusedFrom}`;
   return { status: 'passed', reusedFrom, detail, url: earlier.url };
 }

@@ -10,7 +10,7 @@ import {
   type Terms,
 } from '@landq/forges';
 import { publish } from '@landq/platform-publish';
-import { endRequest, type ForgeContext, isBranchBeingMoved, pinsOf, termsOf } from '@landq/queue';
+import { buildEarly, endRequest, type ForgeContext, isBranchBeingMoved, pinsOf, termsOf } from '@landq/queue';
 import {
   findLinkedRequests,
   getRequest,
@@ -72,6 +72,7 @@ async function record(
     holdNeedsPerson: state.kind === 'waiting' && state.for === 'person',
   });
   if (state.kind === 'ready') await publish(tx, requestAccepted, { queue, request: n, cause: [] });
+  else await buildEarly(locked, queueContext.config, request);
 }
 
 /** An agent reads no forge, so the changes that reviewers ask for go to its queue. */

@@ -1,8 +1,8 @@
 import { rulesOf } from '@landq/config';
 import { isFailure, type PassedJob } from '@landq/contracts';
 import { EVERY_SCOPE, specOf } from '@landq/planner';
-import { makeCandidate, ranUnder, reachOf, scopesVoidedBy } from '@landq/queue';
-import { jobNameOf } from '@landq/runs';
+import { candidateOf, hasExpired, ranUnder, reachOf, scopesVoidedBy } from '@landq/queue';
+import { jobNameOf, jobThatRan } from '@landq/runs';
 import { type BuildRow, findBuilds, listLiveJobs, vouchedBy } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
 import type { Difference } from './demands';
@@ -18,9 +18,10 @@ function realTrees(queueContext: QueueContext, target: string): Trees<StoredEvid
   const { clone, config } = queueContext;
 
   /** Another host may have made the build's commit. Returns nothing if it cannot be made again. */
-  async function headOf({ headSha, tree, targetSha, batches }: BuildRow): Promise<string | undefined> {
+  async function headOf(build: BuildRow): Promise<string | undefined> {
+    const { headSha, tree } = build;
     const known = headSha && (await clone.commitNamed(headSha));
-    const again = known ? undefined : await makeCandidate(queueContext, targetSha, batches);
+    const again = known ? undefined : await candidateOf(queueContext, build);
     const head = again?.kind === 'made' ? again.head : known;
     return head && (await clone.treeOf(head)) === tree ? head : undefined;
   }
@@ -51,15 +52,18 @@ async function loadEvidence({ db, queue, config }: QueueContext): Promise<Stored
   const jobs = (await listLiveJobs(db, queue))
     .filter(ranUnder(config))
     .filter(({ status }) => status === 'passed' || isFailure(status));
+  // A pass that was reused is only as good as the run behind it, so that run's tree and age are checked.
+  const runs = await Promise.all(jobs.map((job) => jobThatRan(db, job)));
   const builds = await findBuilds(
     db,
     queue,
-    jobs.map(({ build }) => build),
+    [...jobs, ...runs].map(({ build }) => build),
   );
-  return jobs.flatMap((job) => {
+  return jobs.flatMap((job, at) => {
     const { n, build, name, covers, batches, status, reusedFrom } = job;
-    const ranOn = builds.get(build);
-    if (!ranOn) return [];
+    const run = runs[at] ?? job;
+    const [own, ranOn] = [builds.get(build), builds.get(run.build)];
+    if (!own || !ranOn || run.reusedFrom !== null || hasExpired(config, run)) return [];
     const spec = name === null ? undefined : specOf(covers[0] ?? '');
     const entry = { id: n, ...jobNameOf(job), build: reusedFrom ?? build };
     return {
@@ -69,7 +73,7 @@ async function loadEvidence({ db, queue, config }: QueueContext): Promise<Stored
       spec,
       batches,
       passed: status === 'passed',
-      vouched: vouchedBy(ranOn),
+      vouched: vouchedBy(own),
       ranOn,
       entry,
     };

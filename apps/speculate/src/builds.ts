@@ -1,7 +1,7 @@
 import { type Decisions, EVERY_SCOPE, type Snapshot, type Start } from '@landq/planner';
 import { cancelJob } from '@landq/queue';
 import { type BuildPlan, jobCovering } from '@landq/runs';
-import { findBuilds, type JobRow, type LockedQueue } from '@landq/storage';
+import { findBuilds, getTry, type JobRow, type LockedQueue, type TryRow } from '@landq/storage';
 
 function planOf(
   { batches, vouches, standing, jobs, reuses }: Start,
@@ -31,15 +31,23 @@ function planOf(
   };
 }
 
-/** The builds that a plan starts. A try's scopes, and so its jobs, are known only once its candidate has been made. */
-export const buildPlansOf = (
+/** A try's scopes, and so its jobs, are known only once its candidate has been made. */
+function planOfTry({ n, request }: TryRow, targetSha: string): BuildPlan {
+  const batches = request === null ? [] : [request];
+  return { kind: 'build', targetSha, covers: [EVERY_SCOPE], tryN: n, batches, vouches: batches.length };
+}
+
+/** The builds that a plan starts. */
+export async function buildPlansOf(
+  { tx, queue }: LockedQueue,
   { start, startTries }: Decisions,
   snapshot: Snapshot,
   targetSha: string,
-): BuildPlan[] => [
-  ...start.map((build) => planOf(build, snapshot, targetSha)),
-  ...startTries.map((tryN): BuildPlan => ({ kind: 'build', targetSha, covers: [EVERY_SCOPE], tryN })),
-];
+): Promise<BuildPlan[]> {
+  const plans = start.map((build) => planOf(build, snapshot, targetSha));
+  for (const n of startTries) plans.push(planOfTry(await getTry(tx, queue, n), targetSha));
+  return plans;
+}
 
 /**
  * Cancels the waiting jobs whose candidate holds a change that has left the line, and returns whether there were any.

@@ -41,7 +41,7 @@ export const planQueue = defineController(
 async function decide(locked: LockedQueue, config: QueueConfig): Promise<void> {
   const { tx, queue, state } = locked;
   if (state.tip === null) return;
-  const { snapshot, jobs: rows, holds } = await loadSnapshot(tx, state, config, 'within reach');
+  const { snapshot, jobs: rows, expired, holds } = await loadSnapshot(tx, state, config, 'within reach');
   if (await dropJobsOfLeavers(locked, snapshot, rows)) return decide(locked, config);
   const decisions = plan(snapshot);
   const { advance, land, reject, accuse, cancel, release, retire, replanAtSec } = decisions;
@@ -62,14 +62,14 @@ async function decide(locked: LockedQueue, config: QueueConfig): Promise<void> {
     rows.filter(({ n }) => !retire.includes(n)),
   );
   await updateJobs(tx, queue, accuse, { standing: 'accused' });
-  await retireJobs(tx, queue, retire);
+  await retireJobs(tx, queue, [...retire, ...expired]);
   await releaseJobs(
     locked,
     release.map((job) => rowOf(rows, job)),
   );
   // Stopping one job of a try can stop the others, so each is read again.
   for (const job of cancel) await cancelJob(locked, await getJob(tx, queue, job));
-  await queueBuilds(locked, buildPlansOf(decisions, snapshot, state.tip));
+  await queueBuilds(locked, await buildPlansOf(locked, decisions, snapshot, state.tip));
   if (state.openLanding === null) await dispatch(locked, land);
 }
 

@@ -135,7 +135,7 @@ export function pulls(play: Play): void {
       await world.waitingOn(a, /"lint" to pass on #1/);
       await stage.check(await shaOf(lower), 'lint', 'passed');
 
-      await world.ci.running(b, { onTopOf: [a] });
+      await world.ci.running(b, { onTopOf: [c, a] });
       await stage.review(upper, 'bob', false);
       world.ci.runFreely();
 

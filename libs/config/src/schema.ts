@@ -1,4 +1,4 @@
-import { QueueName, Strategy } from '@landq/contracts';
+import { DEFAULT_RESULT_AGE_HOURS, QueueName, Strategy } from '@landq/contracts';
 import { z } from 'zod';
 import { Agents } from './agents';
 import { Build, type CiConfig, Verify } from './ci';
@@ -9,6 +9,7 @@ import {
   branchName,
   duration,
   exactlyOneOf,
+  flag,
   list,
   named,
   nearest,
@@ -64,6 +65,10 @@ const Queue = section({
   strategy: oneOf(Strategy.options as [Strategy, ...Strategy[]]).default('squash'),
   buildBudget: wholeNumber(1, 10_000).default(4).describe('Jobs at once'),
   maxChangesPerBuild: wholeNumber(1, 100).default(1).describe('How many requests may share a build'),
+  maxResultAge: duration()
+    .prefault(`${DEFAULT_RESULT_AGE_HOURS}h`)
+    .describe('How long a passed job counts for a landing'),
+  buildDuringReview: flag().default(true).describe('Builds a pull request while it waits to be ready'),
   build: Build,
   scopes: Scopes.default('all'),
   ignore: list(text('a glob').regex(/[^!]/, 'must have a glob after the "!"'), 'globs')

@@ -27,5 +27,12 @@ export const changesRequested = defineTopic({
   intent: ({ queue, request, review }) => intentId(requestId(queue, request), 'review', review),
 });
 
+/** any → agent: a try that an agent asked for has ended, or the early build of its request has failed. */
+export const tryEnded = defineTopic({
+  name: 'agent-try',
+  payload: z.object({ queue: QueueName, try: N }),
+  intent: ({ queue, try: n }) => intentId(queue, 'try', n, 'ended'),
+});
+
 /** The key of a notification is a queue's name on `events`, and on `turn` the ID of an agent whose owner has something to do. */
 export const AGENT_CHANNELS = { events: 'agent-events', turn: 'agent-turn' } as const;

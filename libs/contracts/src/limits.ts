@@ -32,3 +32,6 @@ export const LIMITS = {
   replayedRequests: 2_000,
   replayedJobs: 4_000,
 } as const;
+
+/** A day covers a review that waits overnight, and is short beside the pace at which tools and services change. */
+export const DEFAULT_RESULT_AGE_HOURS = 24;

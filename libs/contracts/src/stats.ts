@@ -24,6 +24,7 @@ export const Tally = z.object({
   p95Sec: z.number().nullable(),
   builds: z.number().describe('Builds that ran and ended, whatever their result'),
   ciSec: z.number(),
+  savedCiSec: z.number().describe('The length of the passes that landings reused, and did not run again'),
   waited: Waited.nullable().describe('The mean of each part, over the requests that landed'),
 });
 export type Tally = z.infer<typeof Tally>;

@@ -57,6 +57,7 @@ function tally(allRequests: RequestOutcome[], allRuns: Run[], from: number, to: 
     p95Sec: percentile(waits, 0.95),
     builds: new Set(runs.map(({ build }) => build)).size,
     ciSec: sum(runs.map(({ startedAt, endedAt }) => (endedAt - startedAt) / 1000)),
+    savedCiSec: sum(pushed.map(({ timing }) => timing?.savedSec ?? 0)),
     waited: meanWaited(pushed),
   };
 }

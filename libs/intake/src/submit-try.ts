@@ -1,10 +1,9 @@
-import { LIMITS, replan, UserError } from '@landq/contracts';
-import { publish } from '@landq/platform-publish';
-import { observeTarget } from '@landq/queue';
+import { LIMITS, UserError } from '@landq/contracts';
+import { observeTarget, openTry } from '@landq/queue';
 import {
   findTryByCommand,
-  insertTry,
   listOpenTries,
+  type LockedQueue,
   type PinnedChange,
   type TryRow,
   withQueueLock,
@@ -19,12 +18,20 @@ interface TryCommand {
   check(change: PinnedChange): void;
 }
 
+interface TryOptions {
+  command?: TryCommand;
+  /** The hosted agent that is told of the result. */
+  agentId?: string;
+  /** It runs in the transaction that stores the try. */
+  onAccepted?(locked: LockedQueue): Promise<unknown>;
+}
+
 /** Pins the changes, and lets them wait for a spare slot. */
 export async function submitTry(
   queueContext: QueueContext,
   written: string[],
   actor: string,
-  command?: TryCommand,
+  { command, agentId, onAccepted }: TryOptions = {},
 ): Promise<TryRow> {
   const { db, queue } = queueContext;
   const repeated = command && (await findTryByCommand(db, queue, command.id));
@@ -36,27 +43,14 @@ export async function submitTry(
   if (command) changes.forEach(command.check);
   await observeTarget(queueContext);
 
-  return withQueueLock(db, queue, async ({ tx, state, now }) => {
-    if ((await listOpenTries(tx, queue)).length >= LIMITS.triesInFlight)
+  return withQueueLock(db, queue, async (locked) => {
+    const asked = (await listOpenTries(locked.tx, queue)).filter(({ request }) => request === null);
+    if (asked.length >= LIMITS.triesInFlight)
       throw new UserError(
         'queue-full',
         `The queue ${queue} is at its limit of ${LIMITS.triesInFlight} tries in flight.`,
       );
-    const row: TryRow = {
-      queue,
-      n: ++state.lastTry,
-      changes,
-      actor,
-      pull: command?.pull ?? null,
-      command: command?.id ?? null,
-      build: null,
-      result: null,
-      answerDue: command !== undefined,
-      createdAt: now,
-      endedAt: null,
-    };
-    await insertTry(tx, row);
-    await publish(tx, replan, { queue, cause: ['try', row.n] });
-    return row;
+    await onAccepted?.(locked);
+    return openTry(locked, { changes, actor, agentId, pull: command?.pull, command: command?.id });
   });
 }

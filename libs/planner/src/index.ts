@@ -11,3 +11,4 @@ export { afterAcceptedPush, afterRefusal } from './verdicts/refusals';
 export * from './verdicts/repeats';
 export { stepAfter, type Trial } from './verdicts/rule';
 export { depthFor } from './verdicts/line';
+export { placeOfLatecomer } from './policy/places';

@@ -31,3 +31,6 @@ export function withVerdict(before: ScopeHistory | undefined, scope: string, pas
   const step = ((passed ? 1 : 0) - passRate) / Math.min(judged + 1, WINDOW);
   return { scope, passRate: passRate + step, judged: judged + 1 };
 }
+
+/** The pass rate of a batch whose commits have just failed a try. Others are then not built on top of it. */
+export const PASS_RATE_AFTER_FAILED_TRY = 0.1;

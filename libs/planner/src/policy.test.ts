@@ -1,3 +1,5 @@
+import { plan } from './plan';
+import { placeOfLatecomer } from './policy/places';
 import { ScriptedQueue } from './testing/scripted-queue';
 
 const broken = { breaks: 'web' };
@@ -137,6 +139,15 @@ describe('priority', () => {
     expect(queue.started.length).toBeLessThan(210);
   });
 
+  test('goes ahead even if it brings a job of its own, as from a try', () => {
+    const queue = new ScriptedQueue(1).submitAll(...many(3));
+    const snapshot = queue.snapshot();
+    const [batch, job] = [snapshot.batches[0], snapshot.jobs[0]];
+    const batches = [...snapshot.batches, { ...batch, id: 4, priority: 1 }];
+    const jobs = [...snapshot.jobs, { ...job, id: 9, batches: [4], status: 'passed', endedSec: 0 }];
+    expect(plan({ ...snapshot, batches, jobs }).advance).toEqual([{ batch: 4, place: 1.0625 }]);
+  });
+
   test('stays behind what it was written on', () => {
     const queue = new ScriptedQueue(1).submitAll(...many(20), { priority: 1, requires: [12] });
     queue.drain();
@@ -158,6 +169,13 @@ describe('priority', () => {
     }
     expect(queue.nowSec).toBeLessThan(11 * 3600);
   });
+});
+
+test('as many latecomers as a queue can hold keep their order, ahead of the next request', () => {
+  const places = [100_000];
+  for (let id = 1; id <= 10_000; id++) places.push(placeOfLatecomer(id, places.at(-1)));
+  expect(places.every((place, at) => place > (places[at - 1] ?? 0) && place < 100_001)).toBe(true);
+  expect(placeOfLatecomer(100_001, places.at(-1))).toBeUndefined();
 });
 
 describe('shared builds', () => {

@@ -17,7 +17,7 @@ export interface Snapshot {
   batches: readonly Batch[];
   /** The line's jobs that have not ended, and every other that the planner has not retired, oldest first. */
   jobs: readonly Job[];
-  /** The tries that have not ended, oldest first. */
+  /** The tries that have not ended, in the order in which they get slots. */
   tries?: readonly Try[];
 }
 
@@ -55,7 +55,7 @@ export interface Batch {
   isWide?: boolean;
   /** A higher priority goes first, and 0 is normal. */
   priority: number;
-  /** Its place in the line, if priority has moved it. Otherwise its place is its `id`. */
+  /** Its place in the line, if priority has moved it or it came late. Otherwise its place is its `id`. */
   place?: number;
   arrivedSec: number;
   /** How long its build is expected to take. With `rules`, the planner works that out from `history`. */

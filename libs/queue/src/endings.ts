@@ -9,6 +9,7 @@ import {
   updateRequest,
 } from '@landq/storage';
 import { callOffLanding, mayHaveLanded, openLanding } from './landings';
+import { endEarlyBuild } from './tries/early';
 
 export const builtOnUnlanded = (queue: string, beneath: number): Ending =>
   rejection('invalid', `It was written on top of ${requestId(queue, beneath)}, which did not land.`);
@@ -37,7 +38,7 @@ export async function endRequest(
 
   await updateRequest(tx, request, { ending });
   await publish(tx, conclude, { queue, request: n, cause: [...cause] });
-  if (!batch) return;
+  if (!batch) return endEarlyBuild(locked, request);
 
   const landed = ending.status === 'landed';
   await updateBatch(tx, batch, { state: landed ? 'merged' : 'dropped' });

@@ -17,6 +17,13 @@ export function ranUnder(config: QueueConfig): (job: JobRow) => boolean {
   return (job) => job.settings !== null && job.settings === configOfJob(configs, job)?.settings;
 }
 
+/** Whether it is a pass that counts no more. Tools and services outside git may have changed since. */
+export const hasExpired = (
+  { maxResultAge }: QueueConfig,
+  { status, endedAt }: JobRow,
+  now = Date.now(),
+): boolean => status === 'passed' && now - (endedAt ?? now) > maxResultAge;
+
 /** Tells `speculate` of a job's status. Repeats of one status collapse into one message. */
 export async function signalJob(tx: Tx, { queue, n, name, build, status, batches }: JobRow): Promise<void> {
   const cause = ['build-signal', build, ...(name === null ? [] : ['job', n]), status];
@@ -47,7 +54,7 @@ export async function endBuildJob(
 }
 
 async function actOn(locked: LockedQueue, end: JobEnd): Promise<void> {
-  if (end.job.tryN !== null) await followTry(locked, end.job.tryN, end);
+  await followTry(locked, end);
   await signalJob(locked.tx, end.job);
 }
 

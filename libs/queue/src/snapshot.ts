@@ -27,7 +27,7 @@ import {
 import { estimatesOf } from './estimates';
 import { type Freeze, freezeHolding } from './holds/freezes';
 import { type Holds, loadHolds } from './holds/load';
-import { ranUnder } from './jobs';
+import { hasExpired, ranUnder } from './jobs';
 import { isFromFork } from './pulls';
 
 /** The planner tells fewer statuses apart. A cancelled or lost job is live only if its repeat gave no verdict either. */
@@ -65,7 +65,10 @@ function plannedJob(row: JobRow, untrusted: Set<number>, now: number): Job {
 /** A try that has ended is listed for as long as one of its jobs holds a slot. */
 async function plannedTries(db: Sql, state: QueueRow, config: QueueConfig, live: JobRow[]): Promise<Try[]> {
   if (state.lastTry === 0) return [];
-  const open = await listOpenTries(db, state.name);
+  // Somebody waits for a try that was asked for, so it goes before the early builds.
+  const open = (await listOpenTries(db, state.name)).sort(
+    (a, b) => Number(a.request !== null) - Number(b.request !== null),
+  );
   const builds = await findBuilds(
     db,
     state.name,
@@ -146,20 +149,21 @@ function plannedBatches(
   }));
 }
 
-/** The planner's view of a queue, and the live jobs that it was drawn from. */
+/** The planner's view of a queue, and the live jobs that it was drawn from. It leaves out the `expired` passes. */
 export async function loadSnapshot(
   db: Sql,
   state: QueueRow,
   config: QueueConfig,
   extent: 'whole line' | 'within reach' = 'whole line',
-): Promise<{ snapshot: Snapshot; jobs: JobRow[]; holds: Holds }> {
+): Promise<{ snapshot: Snapshot; jobs: JobRow[]; expired: number[]; holds: Holds }> {
   const live = await listLiveJobs(db, state.name);
   const isCurrent = ranUnder(config);
-  const rows = live.filter((row) => isOpen(row) || isCurrent(row));
+  const now = Date.now();
+  const expired = live.filter((row) => hasExpired(config, row, now)).map(({ n }) => n);
+  const rows = live.filter((row) => isOpen(row) || (isCurrent(row) && !hasExpired(config, row, now)));
   const oldest = rows.reduce((version, row) => Math.min(version, row.targetVersion), state.version);
   const since = oldest < state.version ? await listMovesAfter(db, state.name, oldest) : [];
 
-  const now = Date.now();
   const holds = await loadHolds(db, state.name, config, now);
   const { freezes } = holds;
   // In a freeze, a batch that may land can be anywhere in the line.
@@ -193,5 +197,5 @@ export async function loadSnapshot(
     jobs: rows.filter(({ tryN }) => tryN === null).map((row) => plannedJob(row, untrusted, now)),
     tries: await plannedTries(db, state, config, rows),
   };
-  return { snapshot, jobs: rows, holds };
+  return { snapshot, jobs: rows, expired, holds };
 }

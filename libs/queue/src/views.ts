@@ -151,7 +151,7 @@ export function buildView({ build, jobs }: BuildWithJobs): BuildView {
       : common.detail,
     rerun: Math.max(0, ...own.map(({ repeats }) => failuresBefore(repeats))),
     inPlay:
-      tryN === null &&
+      (tryN === null || own.some((job) => job.tryN === null)) &&
       status !== 'stopping' &&
       (build.endedAt === null || own.some((job) => job.status === status && job.standing !== 'retired')),
     startedAt: isoTimeOrNull(build.startedAt),

@@ -21,7 +21,7 @@ import { emitBuildEvent, emitJobEvent, isOpen } from './build-status';
 type NewJob = Parameters<typeof insertJobs>[1][number];
 
 export type JobPlan = Pick<JobRow, 'name' | 'scope' | 'shard' | 'covers'> &
-  Partial<Pick<JobRow, 'batches' | 'vouches' | 'targetVersion' | 'standing' | 'repeats'>> & {
+  Partial<Pick<JobRow, 'tryN' | 'batches' | 'vouches' | 'targetVersion' | 'standing' | 'repeats'>> & {
     hasSlot?: boolean;
   };
 
@@ -59,12 +59,12 @@ const newJobs = (
     targetVersion: state.version,
     standing: 'open',
     repeats: {},
+    tryN,
     ...plan,
     queue,
     n: ++state.lastJob,
     kind,
     build: n,
-    tryN,
     status: hasSlot ? 'queued' : 'waiting',
     createdAt: now,
   }));
@@ -182,17 +182,9 @@ export async function repeatJob(
   await queueBuilds(locked, [{ ...sameCandidateAs(build), jobs, reuses }]);
 }
 
-function sameContentAs({
-  name,
-  scope,
-  shard,
-  covers,
-  batches,
-  vouches,
-  targetVersion,
-  standing,
-}: JobRow): JobPlan {
-  return { name, scope, shard, covers, batches, vouches, targetVersion, standing };
+function sameContentAs(job: JobRow): JobPlan {
+  const { name, scope, shard, covers, tryN, batches, vouches, targetVersion, standing } = job;
+  return { name, scope, shard, covers, tryN, batches, vouches, targetVersion, standing };
 }
 
 /** Only a validation is given its commits. Any other build's are made again from its batches or its try. */

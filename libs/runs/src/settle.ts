@@ -89,7 +89,9 @@ export async function endJob(
   const own = await getBuild(tx, queue, job.build, job.kind);
   const isSame = ({ targetSha, batches }: BuildRow): boolean =>
     targetSha === own.targetSha && batches.join() === own.batches.join();
-  await repeatJob(locked, builds.findLast(isSame) ?? own, open, { repeats, hasSlot: true });
+  // A try that has given its jobs to the line still waits for the result of its own build.
+  const repeated = builds.find(({ tryN }) => tryN !== null) ?? builds.findLast(isSame) ?? own;
+  await repeatJob(locked, repeated, open, { repeats, hasSlot: true });
   return { job, verdict, builds: [] };
 }
 
@@ -106,11 +108,12 @@ export async function stopJob(locked: LockedQueue, job: JobRow): Promise<JobEnd 
   return undefined;
 }
 
-/** Stops what is left of a try's build or a validation. No other build needs its jobs. */
+/** Stops what is left of a try's build or a validation, apart from the jobs that the line has taken over. */
 export async function stopJobsOf(locked: LockedQueue, build: BuildRow): Promise<void> {
   if (build.jobs.length === 0 && build.endedAt === null)
     await closeBuild(locked, build, { status: 'cancelled' });
-  for (const job of await findJobs(locked.tx, locked.queue, build.jobs)) await stopJob(locked, job);
+  for (const job of await findJobs(locked.tx, locked.queue, build.jobs))
+    if (job.tryN === build.tryN) await stopJob(locked, job);
 }
 
 /** Ends a build for a cause of its own, which none of its jobs gives. */

@@ -14,6 +14,8 @@ export interface Arrival {
 
 /** One line of a trace. The fields that it adds to `Arrival` are hidden from the policies. */
 export interface Change extends Omit<Arrival, 'listed'> {
+  /** When it was pushed, if that was before it was ready. A policy knows of it from then on. */
+  pushedSec?: number;
   /** The length of a build in which it comes last. With `jobSec`, that is the sum of its jobs. */
   buildSec: number;
   /** The length of each scope's job in such a build. */
@@ -27,6 +29,8 @@ export interface Change extends Omit<Arrival, 'listed'> {
 }
 
 export const withoutForecast = (change: Change): Change => ({ ...change, estimateSec: undefined });
+
+export const withoutPush = (change: Change): Change => ({ ...change, pushedSec: undefined });
 
 export interface Limits {
   budget: number;

@@ -1,6 +1,7 @@
 import {
   ALL_SCOPES,
   type Batch,
+  type Content,
   coveredBy,
   coversAll,
   greenAfterCheck,
@@ -8,23 +9,19 @@ import {
   type Job,
   type JobRule,
   type Move,
+  PASS_RATE_AFTER_FAILED_TRY,
   plan,
   type Scopes,
   type Snapshot,
   specOf,
+  type Standing,
   type Start,
   withScopes,
 } from '@landq/planner';
+import { EarlyBuilds, type LiveJob } from './landq-early';
 import { Estimates } from './landq-estimates';
-import { type Attempts, firstAttempt, TestKeeper } from './landq-tests';
-import type { JobOrder, Policy, QueuedChange, SimulationControls } from './simulation';
-
-interface LiveJob {
-  job: Job;
-  order: JobOrder;
-  /** It is absent while the job waits for a slot. */
-  attempts?: Attempts;
-}
+import { firstAttempt, TestKeeper } from './landq-tests';
+import type { Policy, QueuedChange, SimulationControls } from './simulation';
 
 const JOB_FOR_EACH_SCOPE: JobRule[] = [{ name: 'test', reads: 'each-scope' }];
 
@@ -35,10 +32,11 @@ export class LandqPolicy implements Policy {
   private readonly rules?: readonly JobRule[];
   private readonly tests: TestKeeper;
   private readonly estimates: Estimates;
+  private readonly early: EarlyBuilds;
   /** A trace has no direct pushes, so only a flake on the bare target changes this. */
   private green = ALL_SCOPES;
-  private moves: Move[] = [];
-  private version = 0;
+  /** A move's version is its place in this list, counted from 1. */
+  private readonly moves: Move[] = [];
   private lastJob = 0;
   /** How far each change's estimate was from the length of its first passed job, as a share of that length. */
   readonly errors = new Map<number, number>();
@@ -47,10 +45,19 @@ export class LandqPolicy implements Policy {
     this.rules = simulation.rules ?? (simulation.hasJobs ? JOB_FOR_EACH_SCOPE : undefined);
     this.tests = new TestKeeper(simulation);
     this.estimates = new Estimates(simulation.hasJobs);
+    this.early = new EarlyBuilds(simulation, this.rules, (entry, covers) =>
+      this.newJob([entry], { batches: [entry.number], vouches: 1, covers }, 'open'),
+    );
+  }
+
+  push(entry: QueuedChange): void {
+    this.early.add(entry);
   }
 
   arrive(entry: QueuedChange): void {
     const { number: id, scopes, listed, atSec: arrivedSec, priority = 0 } = entry;
+    const early = this.early.takeOver(entry);
+    for (const live of early.jobs) this.jobs.set(live.job.id, live);
     // Batches and jobs are written as plain literals, because V8 reads objects that were made by spreading
     // several times more slowly.
     const batch = {
@@ -60,7 +67,7 @@ export class LandqPolicy implements Policy {
       priority,
       arrivedSec,
       estimateSec: this.estimateSec(entry),
-      passRate: this.estimates.passRate(scopes),
+      passRate: early.hasFailed ? PASS_RATE_AFTER_FAILED_TRY : this.estimates.passRate(scopes),
       requires: [],
       landing: false,
       alone: false,
@@ -70,16 +77,19 @@ export class LandqPolicy implements Policy {
 
   decide(): void {
     this.learnFromEndedJobs();
+    this.early.stopFailed();
     // A finished landing or a stopped job causes another plan. Here they take no time, so it follows at once.
     for (let again = true; again;) {
-      const { advance, land, reject, accuse, cancel, start, release, retire, replanAtSec } = plan(
+      const { advance, land, reject, accuse, cancel, start, startTries, release, retire, replanAtSec } = plan(
         this.snapshot(),
       );
       for (const { batch, place } of advance) this.find(batch).batch.place = place;
       for (const id of accuse) Object.assign(this.jobs.get(id)?.job ?? {}, { standing: 'accused' });
       for (const build of start) this.start(build);
-      for (const id of release) this.run(id);
+      for (const id of startTries) this.early.start(id);
+      for (const id of release) this.run(this.findJob(id));
       for (const id of [...cancel, ...retire]) {
+        if (!this.jobs.has(id)) this.early.interrupt(this.findJob(id));
         const simulated = this.jobs.get(id)?.attempts?.simulated;
         if (simulated) this.simulation.cancel(simulated);
         this.jobs.delete(id);
@@ -88,7 +98,7 @@ export class LandqPolicy implements Policy {
       for (const batch of land) this.land(batch);
       if (land.length > 0) this.countLandedFlakes();
       this.simulation.wakeSec = replanAtSec;
-      again = land.length + cancel.length > 0;
+      again = land.length + cancel.length + startTries.length > 0;
     }
   }
 
@@ -97,7 +107,7 @@ export class LandqPolicy implements Policy {
     this.simulation.land(entry);
     const covered = coveredBy(this.rules, entry.scopes);
     const onGreen = holdsAll(this.green, covered);
-    this.moves.push({ version: ++this.version, batch, scopes: entry.scopes, onGreen });
+    this.moves.push({ version: this.moves.length + 1, batch, scopes: entry.scopes, onGreen });
     this.green = withScopes(this.green, covered);
   }
 
@@ -114,7 +124,7 @@ export class LandqPolicy implements Policy {
 
   private learnFromEndedJobs(): void {
     const { nowSec, hasReports } = this.simulation;
-    for (const { attempts, job } of this.jobs.values()) {
+    for (const { attempts, job } of [...this.jobs.values(), ...this.early.jobs]) {
       if (!attempts || job.status !== 'running') continue;
       const { simulated } = attempts;
       if (simulated.status === 'running' || simulated.status === 'cancelled') continue;
@@ -142,31 +152,44 @@ export class LandqPolicy implements Policy {
 
   private start({ batches: path, standing, jobs }: Start): void {
     const entries = path.map((id) => this.find(id).entry);
-    for (const { batches, vouches, covers, hasSlot } of jobs) {
-      const head = entries.at(-1) ?? this.changeCheckedBy(covers);
-      const scope = this.simulation.rules ? covers[0] : this.rules && specOf(covers[0] ?? '').scope;
-      const id = ++this.lastJob;
-      this.jobs.set(id, {
-        order: { entries, head, scope },
-        job: {
-          id,
-          batches,
-          vouches,
-          covers,
-          baseVersion: this.version,
-          startedSec: this.simulation.nowSec,
-          status: 'waiting',
-          standing,
-          endedSec: Infinity,
-        },
-      });
-      if (hasSlot) this.run(id);
+    for (const content of jobs) {
+      const live = this.newJob(entries, content, standing);
+      this.jobs.set(live.job.id, live);
+      if (content.hasSlot) this.run(live);
     }
   }
 
-  private run(id: number): void {
-    const live = this.jobs.get(id);
+  private newJob(
+    entries: QueuedChange[],
+    { batches, vouches, covers }: Content,
+    standing: Standing,
+  ): LiveJob {
+    const head = entries.at(-1) ?? this.changeCheckedBy(covers);
+    const scope = this.simulation.rules ? covers[0] : this.rules && specOf(covers[0] ?? '').scope;
+    return {
+      order: { entries, head, scope },
+      job: {
+        id: ++this.lastJob,
+        batches,
+        vouches,
+        covers,
+        baseVersion: this.moves.length,
+        startedSec: this.simulation.nowSec,
+        status: 'waiting',
+        standing,
+        endedSec: Infinity,
+      },
+    };
+  }
+
+  private findJob(id: number): LiveJob {
+    const live = this.jobs.get(id) ?? this.early.jobs.find(({ job }) => job.id === id);
     if (!live) throw new Error(`The planner named job ${id}, which it was not shown`);
+    return live;
+  }
+
+  private run(live: LiveJob): void {
+    live.job.startedSec = this.simulation.nowSec;
     live.attempts = firstAttempt(this.simulation.start(live.order));
     live.job.status = 'running';
   }
@@ -184,10 +207,10 @@ export class LandqPolicy implements Policy {
 
   private snapshot(): Snapshot {
     const { nowSec, budget, maxChangesPerBuild } = this.simulation;
-    const jobs = Array.from(this.jobs.values(), ({ job }) => job);
+    const jobs = Array.from(this.jobs.values(), ({ job }) => job).sort((a, b) => a.id - b.id);
     for (const job of jobs) if (job.status === 'waiting') job.startedSec = nowSec;
-    const oldest = jobs[0]?.baseVersion ?? this.version;
-    this.moves = this.moves.filter((move) => move.version > oldest);
+    const version = this.moves.length;
+    const moves = this.moves.slice(jobs[0]?.baseVersion ?? version);
     return {
       nowSec,
       budget,
@@ -195,9 +218,10 @@ export class LandqPolicy implements Policy {
       rules: this.rules,
       history: this.estimates.jobHistory,
       paused: false,
-      target: { version: this.version, moves: this.moves, green: this.green },
+      target: { version, moves, green: this.green },
       batches: Array.from(this.inFlight.values(), ({ batch }) => batch),
       jobs,
+      tries: this.early.tries,
     };
   }
 

@@ -30,6 +30,27 @@ test('on jobs, lanes is within 5% of its reference', () => {
     expect(Math.abs(ratio - 1)).toBeLessThan(0.05);
 });
 
+test('on jobs with their pushes, checked lanes is within 10% of its reference', () => {
+  const { p50Sec, p95Sec, ciSec } = simulate(
+    traceOf('jobs'),
+    { budget: 16, maxChangesPerBuild: 1 },
+    'checked',
+  );
+  for (const ratio of [p50Sec / 192, p95Sec / 839, ciSec / 1_632_000])
+    expect(Math.abs(ratio - 1)).toBeLessThan(0.1);
+});
+
+test('a change that was built during its review waits only for the jobs that a landing has voided', () => {
+  const lines = [
+    { id: 'reviewed', pushedSec: 0, atSec: 1_000, scopes: ['a', 'b'], jobSec: { a: 300, b: 20 } },
+    { id: 'between', atSec: 500, scopes: ['b'], jobSec: { b: 10 } },
+  ];
+  const trace = parseTrace(lines.map((line) => JSON.stringify(line)).join('\n'), 'two');
+  const limits = { budget: 4, maxChangesPerBuild: 1 };
+  expect(simulate(trace, limits)).toMatchObject({ landed: 2, p95Sec: 20, ciSec: 350 });
+  expect(simulate(trace, limits, 'checked')).toMatchObject({ landed: 2, p95Sec: 300, ciSec: 650 });
+});
+
 test.each([1, 4])(
   'with jobs and %i changes to a build, every policy rejects exactly the broken changes',
   (maxChangesPerBuild) => {

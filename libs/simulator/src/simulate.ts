@@ -4,12 +4,13 @@ import type { Flakiness } from './flaky-tests';
 import { LandqPolicy } from './landq-policy';
 import { BestFirst } from './rivals/best-first';
 import { Builds } from './rivals/builds';
+import { CheckedLanes } from './rivals/checked-lanes';
 import { GroupedTrain } from './rivals/grouped-train';
 import { Oracle } from './rivals/oracle';
 import { Train } from './rivals/train';
 import { type Measurements, percentile, type Policy, Simulation } from './simulation';
 
-export const POLICIES = ['landq', 'serial', 'train', 'lanes', 'bestfirst', 'oracle'] as const;
+export const POLICIES = ['landq', 'serial', 'train', 'lanes', 'checked', 'bestfirst', 'oracle'] as const;
 export type PolicyName = (typeof POLICIES)[number];
 
 export interface Result extends Measurements {
@@ -23,6 +24,7 @@ const RIVALS: Record<Exclude<PolicyName, 'landq'>, (builds: Builds) => Policy> =
   train: (builds) =>
     builds.simulation.maxChangesPerBuild > 1 ? new GroupedTrain(builds) : new Train(builds, false),
   lanes: (builds) => new Train(builds, true),
+  checked: (builds) => new CheckedLanes(builds),
   bestfirst: (builds) => new BestFirst(builds),
   oracle: (builds) => new Oracle(builds),
 };

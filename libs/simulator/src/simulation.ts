@@ -43,6 +43,8 @@ export interface SimulationControls extends Limits {
 }
 
 export interface Policy {
+  /** This is called for a change that is pushed before it is ready. */
+  push?(entry: QueuedChange): void;
   arrive(entry: QueuedChange): void;
   /** This is called after every arrival and after the end of every job. */
   decide(): void;
@@ -126,27 +128,38 @@ export class Simulation implements SimulationControls {
 
   /** Plays the trace to its end, and yields after each moment at which something happens. */
   *play(policy: Policy): Generator<void> {
-    const arrivals = this.trace.toSorted((a, b) => a.atSec - b.atSec);
+    const events = this.eventsFor(policy);
     let next = 0;
-    while (next < arrivals.length || this.running.size > 0 || this.wakeSec !== undefined) {
-      let nowSec = Math.min(arrivals[next]?.atSec ?? Infinity, this.wakeSec ?? Infinity);
+    while (next < events.length || this.running.size > 0 || this.wakeSec !== undefined) {
+      let nowSec = Math.min(events[next]?.sec ?? Infinity, this.wakeSec ?? Infinity);
       for (const { endSec } of this.running.values()) nowSec = Math.min(nowSec, endSec);
       this.nowSec = nowSec;
       for (const [job, { endSec, failedTests }] of this.running) {
         if (endSec === nowSec) this.end(job, failedTests.length === 0 ? 'passed' : 'failed');
       }
-      for (let change = arrivals[next]; change?.atSec === nowSec; change = arrivals[next]) {
-        const { id, atSec, scopes, estimateSec, priority, jobSec } = change;
-        const listed = jobSec && this.scopesOfJobs(Object.keys(jobSec).sort());
-        const entry = { id, atSec, scopes, estimateSec, priority, listed, number: ++next };
-        this.inFlight.add(entry);
-        policy.arrive(entry);
-      }
+      while (events[next]?.sec === nowSec) events[next++]?.happen();
       policy.decide();
       yield;
     }
     if (this.inFlight.size > 0)
       throw new Error(`The policy stalled with ${this.inFlight.size} changes in flight`);
+  }
+
+  /** The pushes and arrivals, in order. */
+  private eventsFor(policy: Policy): { sec: number; happen(): void }[] {
+    const events = this.trace
+      .toSorted((a, b) => a.atSec - b.atSec)
+      .flatMap(({ id, atSec, pushedSec = atSec, scopes, estimateSec, priority, jobSec }, at) => {
+        const listed = jobSec && this.scopesOfJobs(Object.keys(jobSec).sort());
+        const entry = { id, atSec, scopes, estimateSec, priority, listed, number: at + 1 };
+        const arrive = (): void => {
+          this.inFlight.add(entry);
+          policy.arrive(entry);
+        };
+        const push = { sec: pushedSec, happen: () => policy.push?.(entry) };
+        return [...(policy.push && pushedSec < atSec ? [push] : []), { sec: atSec, happen: arrive }];
+      });
+    return events.sort((a, b) => a.sec - b.sec);
   }
 
   private scopesOfJobs(names: string[]): string[] {

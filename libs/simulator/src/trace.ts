@@ -13,6 +13,7 @@ const Seconds = numeric(z.number().min(0).max(1e12));
 const TraceLine = z.object({
   id: Name,
   atSec: Seconds,
+  pushedSec: Seconds.nullish(),
   scopes: z.array(Name),
   estimateSec: Seconds.nullish(),
   buildSec: Seconds.nullish(),
@@ -27,7 +28,7 @@ const TraceLine = z.object({
  * A misspelling of one of these would silently change the result, so it is refused. Any other unknown field
  * is ignored.
  */
-const OPTIONAL_FIELDS = ['jobSec', 'estimateSec', 'failAt', 'priority', 'breaks', 'clashes'];
+const OPTIONAL_FIELDS = ['jobSec', 'pushedSec', 'estimateSec', 'failAt', 'priority', 'breaks', 'clashes'];
 
 type Refuse = (problem: string) => never;
 
@@ -97,12 +98,15 @@ function parseLine(content: string, refuse: Refuse): Change {
     clashes,
     buildSec,
     jobSec,
+    pushedSec,
     ...rest
   } = parsed.data;
   const scopes = listed.length === 0 ? [EVERY_SCOPE] : unionOf(listed);
   if (breaks && !coversAll(scopes, [breaks])) refuse(`breaks: "${breaks}" is not one of the change's scopes`);
+  if (pushedSec && pushedSec > rest.atSec) refuse('pushedSec: a change cannot be pushed after its atSec');
   return {
     ...rest,
+    ...(typeof pushedSec === 'number' && { pushedSec }),
     scopes,
     ...(jobSec
       ? jobsOf(jobSec, scopes, breaks, refuse)

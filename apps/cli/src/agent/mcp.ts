@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { serveTools } from '@landq/agent-protocols';
-import type { RpcClient } from '@landq/client';
+import { AccessClient, type RpcClient } from '@landq/client';
 import { type ClientOptions, connectQueue } from '../connect';
 import { openSocket } from './connect';
 
@@ -18,12 +18,22 @@ export async function serveMcp(options: ClientOptions): Promise<void> {
   serveTools(
     {
       queue: client.queue,
+      withToken: {
+        cancel: client.cancel,
+        retry: client.retry,
+        try: client.try,
+        async ownRequests(limit) {
+          const { name } = await new AccessClient(client.connection).caller();
+          return (await client.requests({ author: name, limit })).items;
+        },
+      },
       send: (agentId, content, messageMetadata) =>
         call('agent.sendMessage', { agentId, content, messageMetadata }),
       messages: async (agentId) => (await call('agent.getQueue', { agentId })).queue,
       remove: (agentId, messageId) => call('agent.removeQueuedMessage', { agentId, messageId }),
       land: (ref) => client.submit({ changes: [ref] }),
       request: client.request,
+      submitTry: (ref) => client.submitTry([ref]),
       logTail: async (build, bytes) => (await client.log(build, -bytes)).text,
     },
     process.stdin,

@@ -107,7 +107,9 @@ async function run(options: Options, command: Command): Promise<void> {
   if (options.saveTrace)
     await writeFile(options.saveTrace, formatTrace(trace)).catch(throwFileError('write', options.saveTrace));
 
-  const policies = options.policy || options.json ? [options.policy ?? 'landq'] : POLICIES;
+  const hasPushes = trace.some(({ pushedSec }) => pushedSec !== undefined);
+  const compared = POLICIES.filter((policy) => hasPushes || policy !== 'checked');
+  const policies = options.policy || options.json ? [options.policy ?? 'landq'] : compared;
   for (const budget of budgets) {
     const flakiness = { share: options.flaky, seed: options.seed };
     const results = policies.map((policy) =>

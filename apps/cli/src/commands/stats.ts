@@ -60,6 +60,7 @@ function describeStats(stats: StatsView): string {
       ? []
       : [`Time to land: median ${exactSeconds(p50Sec)}, and 95% within ${exactSeconds(p95Sec)}.`]),
     `CI: ${builds} builds in ${exactSeconds(ciSec)}${buildsSince ? `, counting only those since ${localTime(buildsSince)}` : ''}.`,
+    ...(total.savedCiSec > 0 ? [`Reusing results saved ${exactSeconds(total.savedCiSec)} of CI.`] : []),
     ...section('What a landed change waited for, on average', waited ? partRows(waited) : []),
     ...section('Over time', stepRows(steps)),
     ...section(

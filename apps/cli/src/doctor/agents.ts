@@ -26,6 +26,7 @@ const NO_BACKEND: Backend = {
   remove: refuse,
   land: refuse,
   request: refuse,
+  submitTry: refuse,
   logTail: refuse,
 };
 

@@ -20,7 +20,7 @@ const CAUSES: Record<RejectionKind, string> = {
 const buildsPerChange = ({ builds, landed }: Tally): number | null => (landed > 0 ? builds / landed : null);
 
 function Totals({ total }: { total: Tally }): ReactNode {
-  const { landed, rejected, cancelled, errors, p50Sec, p95Sec, builds, ciSec } = total;
+  const { landed, rejected, cancelled, errors, p50Sec, p95Sec, builds, ciSec, savedCiSec } = total;
   const perChange = buildsPerChange(total);
   return (
     <div className="stats">
@@ -37,6 +37,7 @@ function Totals({ total }: { total: Tally }): ReactNode {
       </Stat>
       <Stat label="CI time" value={duration(ciSec)}>
         {landed > 0 && `${duration(ciSec / landed)} per landed change`}
+        {savedCiSec > 0 && `; reuse saved ${duration(savedCiSec)}`}
       </Stat>
     </div>
   );

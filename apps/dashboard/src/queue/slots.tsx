@@ -13,7 +13,7 @@ const MAX_SLOTS_SHOWN = 12;
 
 function describePath(slot: SlotView): string {
   const [head, ...ahead] = slot.requests.toReversed();
-  if (slot.try) return `try ${slot.try}, which lands nothing`;
+  if (slot.try) return head ? `${head}, while it waits to be ready` : `try ${slot.try}, which lands nothing`;
   if (!head) return 'the target by itself';
   const named = ahead.length > 3 ? `${ahead[0]} and ${ahead.length - 1} others` : ahead.reverse().join(', ');
   return `${head} on ${named || 'the target'}`;

@@ -88,7 +88,9 @@ async function carryOut(queueContext: ForgeContext, command: Command): Promise<v
   if (action.kind === 'land') return land(queueContext, command, action);
   if (action.kind === 'try') {
     const { check } = await meantCommit(queueContext, command, action.sha);
-    return void (await submitTry(queueContext, [`#${pull}`], author, { id: command.id, pull, check }));
+    return void (await submitTry(queueContext, [`#${pull}`], author, {
+      command: { id: command.id, pull, check },
+    }));
   }
 
   const open = await inFlight(queueContext, pull);

@@ -1,7 +1,7 @@
 import { pageUrl, shortSha } from '@landq/contracts';
 import { attemptEach } from '@landq/faults';
 import type { ForgeContext } from '@landq/queue';
-import { listTriesToAnswer, updateTry } from '@landq/storage';
+import { listTriesToAnswer, type TryRow, updateTry } from '@landq/storage';
 import { postNotice } from './comment';
 import { block, link, mentions } from './markdown';
 
@@ -21,19 +21,29 @@ export async function answerRefused(
   await postNotice(await queueContext.forge(), queueContext.queue, pull, `refused ${id}`, text);
 }
 
-/** Tells whoever wrote `/try` how it ended. */
+function headlineOf({ request, actor, changes }: TryRow, outcome: string): string {
+  const { sha = '', pull } = changes.at(-1) ?? {};
+  return request === null
+    ? `${mentions([actor])} The try of ${shortSha(sha)} **${outcome}**. A try lands nothing.`
+    : `${mentions([pull?.author])} While this waits to be ready, a build of ${shortSha(sha)} on the target **${outcome}**. ` +
+        'Push a fix if this change is the cause. It stays in the queue, and is built again once it is ready.';
+}
+
+/** Tells whoever wrote `/try` how it ended, and an author that an early build has failed. */
 export async function answerTries(queueContext: ForgeContext, publicUrl: string | undefined): Promise<void> {
   const { db, queue } = queueContext;
   await attemptEach(await listTriesToAnswer(db, queue), async (row) => {
-    const { pull, result, actor, build, changes, command } = row;
+    const { n, pull, result, build, command } = row;
     if (!result || pull === null) return;
-    const outcome = link(OUTCOMES[result.status], pageUrl(publicUrl, queue, `builds/${build}`));
-    const headline = `${mentions([actor])} The try of ${shortSha(changes[0]?.sha ?? '')} **${outcome}**. A try lands nothing.`;
+    const headline = headlineOf(
+      row,
+      link(OUTCOMES[result.status], pageUrl(publicUrl, queue, `builds/${build}`)),
+    );
     await postNotice(
       await queueContext.forge(),
       queue,
       pull,
-      `try ${command}`,
+      `try ${command ?? n}`,
       `${headline.trimStart()}\n\n${block(result.message)}`,
     );
     await updateTry(db, row, { answerDue: false });

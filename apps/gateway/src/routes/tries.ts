@@ -1,8 +1,8 @@
 import { NewTry, TryView } from '@landq/contracts';
 import { submitTry } from '@landq/intake';
+import { tryView } from '@landq/queue';
 import { findTry } from '@landq/storage';
 import { found, Numbered, type Routes } from '../route';
-import { tryView } from '../try-view';
 
 const TRIES = '/v1/queues/:queue/tries';
 

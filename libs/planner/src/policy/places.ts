@@ -17,6 +17,13 @@ interface PlacedBatch {
 /** A batch that moves into a gap uses only this share of it, since most later arrivals will go behind it. */
 const GAP_SHARE = 1 / 16;
 
+/** Thousands of late batches may follow one another before the next whole number. */
+const LATE_GAP_SHARE = 1 / 1024;
+
+/** The place of a new batch, if that is not its ID. One that was held goes behind those that came meanwhile. */
+export const placeOfLatecomer = (id: number, lastPlace: number): number | undefined =>
+  id > lastPlace ? undefined : lastPlace + (Math.floor(lastPlace) + 1 - lastPlace) * LATE_GAP_SHARE;
+
 /**
  * Moves batches up the line by priority, and then gives each batch its place as its ID. The rest of the planner
  * can then compare IDs to tell which batch is ahead. A batch that has never moved has its ID as its place, and
@@ -31,7 +38,7 @@ export function renumberByPlace(snapshot: Snapshot): Renumbered {
   const line = snapshot.batches
     .map((batch) => ({ batch, place: batch.place ?? batch.id }))
     .sort((a, b) => a.place - b.place);
-  const advance = advanceUnbuilt(line, new Set(snapshot.jobs.flatMap((job) => job.batches)));
+  const advance = advanceUnbuilt(line, snapshot.jobs);
 
   const moved = line.filter(({ batch, place }) => place !== batch.id);
   const placeById = new Map(moved.map(({ batch, place }) => [batch.id, place]));
@@ -61,11 +68,13 @@ export function renumberByPlace(snapshot: Snapshot): Renumbered {
 
 /**
  * Moves each batch ahead of the batches that it outranks, by reordering `line`, and returns the new places.
- * A batch that is in a job neither moves nor is passed, because that would make the job useless. The exception
- * is a freeze: a batch that may land passes every frozen one, since it would otherwise wait for the freeze to end.
+ * A batch that is in a job is not passed, and one that is in a job with others does not move, because that would make the
+ * job useless. The exception is a freeze: a batch that may land passes every frozen one, since it would otherwise wait
+ * for the freeze to end.
  */
-function advanceUnbuilt(line: PlacedBatch[], built: ReadonlySet<number>): Decisions['advance'] {
-  const isMovable = ({ id, landing }: Batch): boolean => !landing && !built.has(id);
+function advanceUnbuilt(line: PlacedBatch[], jobs: Snapshot['jobs']): Decisions['advance'] {
+  const built = new Set(jobs.flatMap(({ batches }) => batches));
+  const builtWithOthers = new Set(jobs.flatMap(({ batches }) => (batches.length > 1 ? batches : [])));
   const advance: Decisions['advance'] = [];
   for (const [from, { batch }] of line.entries()) {
     if (batch.landing) continue;
@@ -73,7 +82,7 @@ function advanceUnbuilt(line: PlacedBatch[], built: ReadonlySet<number>): Decisi
       other !== undefined &&
       !batch.requires.includes(other.id) &&
       (Boolean(batch.frozen) === Boolean(other.frozen)
-        ? outranks(batch, other) && isMovable(batch) && isMovable(other)
+        ? outranks(batch, other) && !builtWithOthers.has(batch.id) && !built.has(other.id) && !other.landing
         : !batch.frozen && !other.landing);
     let to = from;
     while (canPass(line[to - 1]?.batch)) to--;

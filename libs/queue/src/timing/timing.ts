@@ -12,6 +12,7 @@ import {
   type Timing,
 } from '@landq/storage';
 import { jobTimesOf, lengthSec } from './jobs';
+import { savedSecOf } from './saved';
 import { divide, type Stretch, waitedOf } from './split';
 
 const OWN_BUILDS_READ = 200;
@@ -130,6 +131,7 @@ export async function timingOf(db: Sql, request: RequestRow, end: number): Promi
     waited: waitedOf(shares),
     heldUpBy: [...shares].flatMap(([{ blocker }, ms]) => (blocker ? [{ ...blocker, sec: ms / 1000 }] : [])),
     ciSec: ownJobs.reduce((sum, job) => sum + lengthSec(job), 0),
+    savedSec: request.ending?.status === 'landed' ? await savedSecOf(db, buildsWithJobs) : undefined,
     decisiveBuild: decisiveBuildOf(request, builds),
     jobs: jobTimesOf(request, buildsWithJobs),
   };

@@ -1,12 +1,15 @@
-import { isFailure, shortSha, type TryResult } from '@landq/contracts';
+import { isFailure, shortSha, tryEnded, type TryResult } from '@landq/contracts';
 import type { Sql } from '@landq/database';
+import { publish } from '@landq/platform-publish';
 import { type JobEnd, repeatJob, stopJobsOf } from '@landq/runs';
 import {
   type BuildRow,
+  findTry,
   getTry,
   type JobRow,
   listOpenTries,
   type LockedQueue,
+  type TryRow,
   updateTry,
 } from '@landq/storage';
 import { reasonForFailure } from '../failure';
@@ -19,26 +22,35 @@ async function resultOf(db: Sql, build: BuildRow, job?: JobRow): Promise<TryResu
   return { status: isFailure(build.status) ? 'failed' : 'error', message, tests };
 }
 
+/** Nobody asked for an early build, so its author hears only of a failure. */
+const isWorthTelling = ({ request }: TryRow, { status }: TryResult): boolean =>
+  request === null || status === 'failed' || status === 'conflict';
+
+async function endTry({ tx, queue, now }: LockedQueue, row: TryRow, result: TryResult): Promise<void> {
+  const isTold = isWorthTelling(row, result);
+  await updateTry(tx, row, { result, answerDue: isTold && row.pull !== null, endedAt: now });
+  if (isTold && row.agentId) await publish(tx, tryEnded, { queue, try: row.n });
+}
+
 /** Gives try `n` the result of its build. `job` is the one that ended the build, if any did. */
 export async function settleTry(
-  { tx, queue, now }: LockedQueue,
+  locked: LockedQueue,
   n: number,
   build: BuildRow,
   job?: JobRow,
 ): Promise<void> {
-  await updateTry(tx, { queue, n }, { result: await resultOf(tx, build, job), endedAt: now });
+  const { tx, queue } = locked;
+  await endTry(locked, await getTry(tx, queue, n), await resultOf(tx, build, job));
 }
 
-/** Acts on the end of one of a try's jobs. */
-export async function followTry(
-  locked: LockedQueue,
-  n: number,
-  { job, verdict, builds: [build] }: JobEnd,
-): Promise<void> {
+/** Acts on the end of a job, if that has ended a try's build. */
+export async function followTry(locked: LockedQueue, { job, verdict, builds }: JobEnd): Promise<void> {
   const { tx, queue } = locked;
-  if (!build || (await getTry(tx, queue, n)).endedAt !== null) return;
+  const build = builds.find(({ tryN }) => tryN !== null);
+  const n = build?.tryN;
+  if (!build || !n || (await findTry(tx, queue, n))?.endedAt !== null) return;
   // The job gave its slot to the line. The others keep their results, and it waits for another slot.
-  if (verdict === 'interrupted' && job.status === 'cancelled' && build.jobs.length > 1)
+  if (verdict === 'interrupted' && job.tryN !== null && job.status === 'cancelled' && build.jobs.length > 1)
     return repeatJob(locked, build, { ...job, standing: 'open' }, { repeats: job.repeats, hasSlot: false });
 
   if (verdict === 'interrupted') await updateTry(tx, { queue, n }, { build: null });
@@ -47,7 +59,7 @@ export async function followTry(
 }
 
 /** Ends every try that has no result yet as an error. */
-export async function abandonTries({ tx, queue, now }: LockedQueue, message: string): Promise<void> {
-  for (const row of await listOpenTries(tx, queue))
-    await updateTry(tx, row, { result: { status: 'error', message }, endedAt: now });
+export async function abandonTries(locked: LockedQueue, message: string): Promise<void> {
+  for (const row of await listOpenTries(locked.tx, locked.queue))
+    await endTry(locked, row, { status: 'error', message });
 }

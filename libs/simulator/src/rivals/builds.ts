@@ -9,7 +9,8 @@ export interface SimulatedBuild {
 }
 
 interface OpenBuild {
-  head: QueuedChange;
+  /** The lowest gets slots first. */
+  rank: number;
   waiting: JobOrder[];
   started: SimulatedJob[];
 }
@@ -32,6 +33,7 @@ export class Builds {
   /** Returns a policy that lets `rival` decide between the end of some jobs and the start of others. */
   around(rival: Policy): Policy {
     return {
+      push: rival.push?.bind(rival),
       arrive: (entry) => rival.arrive(entry),
       decide: () => {
         this.endBuilds();
@@ -41,14 +43,15 @@ export class Builds {
     };
   }
 
-  start(entries: readonly QueuedChange[]): SimulatedBuild {
+  /** Without `rank`, its place in the line decides when it gets slots. */
+  start(entries: readonly QueuedChange[], rank?: number): SimulatedBuild {
     const head = entries.at(-1);
     if (!head) throw new Error('A simulated build needs a head');
     const build: SimulatedBuild = { entries, status: 'running', endSec: Infinity };
     const waiting = (head.listed ?? [undefined])
       .map((scope) => ({ entries, head, scope }))
       .sort((a, b) => this.simulation.lengthOf(b) - this.simulation.lengthOf(a));
-    this.open.set(build, { head, waiting, started: [] });
+    this.open.set(build, { rank: rank ?? head.number, waiting, started: [] });
     this.asked++;
     return build;
   }
@@ -76,7 +79,7 @@ export class Builds {
   private fillSlots(): void {
     this.asked = 0;
     const builds = [...this.open.values()].filter(({ waiting }) => waiting.length > 0);
-    for (const { waiting, started } of builds.sort((a, b) => a.head.number - b.head.number))
+    for (const { waiting, started } of builds.sort((a, b) => a.rank - b.rank))
       for (const order of waiting.splice(0, this.simulation.freeSlots))
         started.push(this.simulation.start(order));
   }

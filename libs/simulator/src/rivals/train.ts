@@ -8,15 +8,16 @@ import { Lanes } from './lanes';
  */
 export class Train implements Policy {
   private readonly line = new Map<QueuedChange, SimulatedBuild | undefined>();
-  private readonly landed = new Set<QueuedChange>();
+  readonly landed = new Set<QueuedChange>();
 
   constructor(
     private readonly builds: Builds,
     private readonly scoped: boolean,
   ) {}
 
-  arrive(entry: QueuedChange): void {
-    this.line.set(entry, undefined);
+  /** `build` is one of the change alone that still holds. */
+  arrive(entry: QueuedChange, build?: SimulatedBuild): void {
+    this.line.set(entry, build);
   }
 
   decide(): void {

@@ -23,6 +23,7 @@ import { spentColumns } from './021-spent-columns';
 import { formerStandings, standings } from './022-standings';
 import { formerRuns, jobs } from './024-jobs';
 import { artifacts } from './026-artifacts';
+import { earlyBuilds } from './030-early-builds';
 import type { Upgrader } from './upgrader';
 
 export const migrations: Migration<Upgrader>[] = [
@@ -52,4 +53,5 @@ export const migrations: Migration<Upgrader>[] = [
   jobs,
   formerRuns,
   artifacts,
+  earlyBuilds,
 ];

@@ -37,7 +37,7 @@ const Columns = z.object({
   /** The batches in flight that it was written on top of. */
   requires: json(z.array(z.number())),
   priority: z.number(),
-  /** Its position in the line, if its priority has moved it. */
+  /** Its position in the line, if that is not its number: its priority has moved it, or it was held and came late. */
   place: z.number().nullable(),
   /** It changes how scopes are found, as an edit to the project graph does. */
   redrawsScopes: flag,
@@ -75,7 +75,7 @@ const selectRows = (db: Sql, queue: string) => select(db, queue).select(Row.keyo
 
 export async function insertBatches(
   db: Sql,
-  batches: Omit<z.output<typeof Columns>, 'place' | 'attempts' | 'returns' | 'refusal' | 'refusals'>[],
+  batches: Omit<z.output<typeof Columns>, 'attempts' | 'returns' | 'refusal' | 'refusals'>[],
 ): Promise<void> {
   await query(db)
     .insertInto('batches')
@@ -160,6 +160,15 @@ export const listBatchesInLine = (db: Sql, queue: string, upTo: number): Promise
       .where('state', 'in', IN_LINE)
       .where('n', '<=', upTo),
   );
+
+/** The place of the last batch in the line, or 0 if the line is empty. */
+export async function lastPlaceInLine(db: Sql, queue: string): Promise<number> {
+  const { last } = await select(db, queue, 'by_state')
+    .select(({ fn }) => fn.max<number | null>(fn.coalesce('place', 'n')).as('last'))
+    .where('state', 'in', IN_LINE)
+    .executeTakeFirstOrThrow();
+  return last ?? 0;
+}
 
 /** Skips `skip` waiting batches after number `after`, and returns the next one's number. Stacked batches do not count. */
 export async function nthWaitingBatch(

@@ -18,11 +18,11 @@ const Columns = z.object({
   covers: json(z.array(z.string())).nullable(),
   /** The target's commit that the candidate is made on, or that is validated. */
   targetSha: z.string(),
-  /** For the line: the batches that the candidate puts on the target, in order. It is empty for the bare target. */
+  /** The batches that the candidate puts on the target, in order. The bare target has none, nor has a try of no request. */
   batches: json(z.array(z.number())),
   /** How many of those, counted from the last, lie in `baseSha..headSha`. */
   vouches: z.number(),
-  /** For a try: its number. */
+  /** For a try: its number. The candidate is then made from the try's changes. */
   tryN: z.number().nullable(),
   /** For stovepipe: the number of the target's commit, and why it is validated. */
   commitN: z.number().nullable(),
@@ -71,6 +71,14 @@ export async function insertBuilds(db: Sql, builds: BuildRow[]): Promise<void> {
     vouchedBy(build).map((request) => ({ queue: build.queue, request, build: build.n })),
   );
   if (links.length > 0) await query(db).insertInto('buildRequests').values(links).execute();
+}
+
+/** Makes a try's build also a build of `batch` alone, which holds the same commits. */
+export async function shareBuildWith(db: Sql, build: BuildRow, batch: number): Promise<void> {
+  const { queue, kind, n } = build;
+  if (build.batches.includes(batch)) return;
+  await table.update(db, { queue, kind, n }, { batches: [batch], vouches: 1 });
+  await query(db).insertInto('buildRequests').values({ queue, request: batch, build: n }).execute();
 }
 
 export const updateBuild = (

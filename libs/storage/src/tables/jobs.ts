@@ -32,6 +32,7 @@ const Columns = z.object({
   /** The build whose candidate it runs on. Later builds may list it too. */
   kind: BuildKind,
   build: z.number(),
+  /** The try that it runs for, unless the line has taken it over. */
   tryN: z.number().nullable(),
   /** Its entry in `jobs`. It is null where the config has no such key, and a build is one job. */
   name: z.string().nullable(),

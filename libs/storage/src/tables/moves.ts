@@ -37,6 +37,9 @@ export const listLatestMoves = (db: Sql, queue: string, version: number, limit: 
     table.select(db, { queue }).where('version', '<=', version).orderBy('version', 'desc').limit(limit),
   );
 
+export const findLastMoveTo = (db: Sql, queue: string, sha: string): Promise<MoveRow | undefined> =>
+  readOne(Columns, table.select(db, { queue }).where('sha', '=', sha).orderBy('version', 'desc').limit(1));
+
 export const findLastLandedMove = (db: Sql, queue: string): Promise<MoveRow | undefined> =>
   readOne(
     Columns,

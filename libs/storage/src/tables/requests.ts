@@ -41,6 +41,8 @@ const Timing = z.object({
   heldUpBy: z.array(z.object({ request: z.number(), scope: z.string(), sec: z.number() })),
   /** The CI time of all the builds that had it as their head. */
   ciSec: z.number(),
+  /** The length of the passes that it landed on and did not have to run again. */
+  savedSec: z.number().optional(),
   /** The build that decided it: how long it took, and how much of that went on repeats after flakes. */
   decisiveBuild: z.object({ sec: z.number(), flakeSec: z.number() }).optional(),
   /** Under `jobs`: each job of its builds, by the planner's key. */

@@ -9,8 +9,14 @@ const Columns = z.object({
   queue: z.string(),
   n: z.number(),
   changes: json(z.array(PinnedChange)),
+  /** The hash of the changes' commits, as a request has it. Tries from before schema 30 have none. */
+  shasHash: z.string().nullable(),
   actor: z.string(),
-  /** The pull request on which `/try` was written, and the ID of that command. */
+  /** For an early build: the held request that it is for. It ends with no result if that gets its place first. */
+  request: z.number().nullable(),
+  /** The hosted agent that is told of the result. */
+  agentId: z.string().nullable(),
+  /** The pull request that is told of the result, and the ID of the `/try` that was written there. */
   pull: z.number().nullable(),
   command: z.string().nullable(),
   /** It is null while the try waits for a slot. */
@@ -53,6 +59,10 @@ export const getTry = async (db: Sql, queue: string, n: number): Promise<TryRow>
 
 export const findTryByCommand = (db: Sql, queue: string, command: string): Promise<TryRow | undefined> =>
   readOne(Columns, select(db, queue).where('command', '=', command));
+
+/** The tries of these very commits, newest first. */
+export const listTriesOfShas = (db: Sql, queue: string, shasHash: string): Promise<TryRow[]> =>
+  readAll(Columns, select(db, queue).where('shasHash', '=', shasHash).orderBy('n', 'desc'));
 
 /** Oldest first. */
 export const listOpenTries = (db: Sql, queue: string): Promise<TryRow[]> =>
