@@ -1,3 +1,4 @@
+import { expect, test } from '@jest/globals';
 import type { Play } from '../scene';
 
 export function earlyBuilds(play: Play): void {
