@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { buildJobsOf, type Config, loadConfig, type QueueConfig, verifyJobsOf } from '@landq/config';
+import { buildJobsOf, loadConfig, type QueueConfig, verifyJobsOf } from '@landq/config';
 import { messageOf, TransientFault, UserError } from '@landq/faults';
 import { type Finding, gitUsesToken, ok, openForge, problem } from '@landq/forges';
 import { Clone, git, Remote } from '@landq/git';
@@ -92,82 +92,66 @@ async function checkQueue(
   return target;
 }
 
-/** A signal stops the jobs and lets their checkouts be removed, before it ends the process. */
+/** A job cannot be judged on a machine that lacks what it needs. */
+const PRECONDITIONS = ['sandbox', 'env', 'lfs', 'tools'];
+
 async function proveQueue(access: QueueAccess, target: Target, findings: Findings): Promise<void> {
-  const stop = new AbortController();
-  const onSignal = (): void =>
-    stop.abort(new UserError('stopped', 'It was stopped before the jobs had ended.'));
-  process.once('SIGINT', onSignal).once('SIGTERM', onSignal);
-  try {
-    const report = (finding: Finding): void => findings.add(access.queue, finding);
-    const proved = prove(access, target, stop.signal, { report, progress: findings.progress });
-    (
-      await catchFault(
-        'build',
-        REMOTE_FIX,
-        proved.then(() => []),
-      )
-    ).forEach(report);
-  } finally {
-    process.off('SIGINT', onSignal).off('SIGTERM', onSignal);
-  }
+  if (findings.hasProblemIn(access.queue, PRECONDITIONS)) return;
+  const report = (...found: Finding[]): void => findings.add(access.queue, ...found);
+  const proved = prove(access, target, { report, progress: findings.progress }).then(() => []);
+  report(...(await catchFault('build', REMOTE_FIX, proved)));
 }
+
+const hostFor = (configFile: string): QueueAccess['host'] => ({
+  config: loadConfig(configFile),
+  settings: { ...readSettings(process.env), configFile },
+});
 
 /** Checks the machine, and then calls `check` for each queue. */
 async function checkEach(
-  file: string,
-  whole: Config,
+  host: QueueAccess['host'],
   queues: [string, QueueConfig][],
   findings: Findings,
   check: (access: QueueAccess) => Promise<void>,
 ): Promise<void> {
-  const settings = { ...readSettings(process.env), configFile: file };
   const gitFinding = await checkGit();
   findings.add(null, gitFinding);
   const jobs = queues.flatMap(([, config]) => [...buildJobsOf(config), ...verifyJobsOf(config)]);
-  for (const finding of await checkMachine(jobs, settings.workDir, console.error))
-    findings.add(null, finding);
+  findings.add(null, ...(await checkMachine(jobs, host.settings.workDir, console.error)));
   if (gitFinding.level !== 'ok') return;
 
   const folder = await mkdtemp(join(tmpdir(), 'landq-doctor-'));
   try {
-    for (const [queue, config] of queues)
-      await check(await openQueue(queue, config, folder, { settings, config: whole }));
+    for (const [queue, config] of queues) await check(await openQueue(queue, config, folder, host));
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
 }
 
-/** A job cannot be judged on a machine that lacks what it needs. */
-const PRECONDITIONS = ['sandbox', 'env', 'lfs', 'tools'];
-
 /** Does the part of `doctor --build` that only reads the remote. It returns whether there is no problem. */
 export async function proveConfig(file: string): Promise<boolean> {
-  const whole = loadConfig(file);
+  const host = hostFor(file);
   const findings = new Findings({});
   findings.heading('Running the jobs, and then breaking files in a scratch copy to see them fail');
   // The forge's token may be still to make, and git can read the remote as the user does.
-  const queues = Object.entries(whole.queues).map(([name, config]): [string, QueueConfig] => [
+  const queues = Object.entries(host.config.queues).map(([name, config]): [string, QueueConfig] => [
     name,
     { ...config, forge: undefined },
   ]);
-  await checkEach(file, whole, queues, findings, async (access) => {
+  await checkEach(host, queues, findings, async (access) => {
     const { findings: found, target } = await findTarget(access);
-    for (const finding of [
-      ...found,
-      ...(target ? await catchFault('tools', REMOTE_FIX, checkTools(access, target)) : []),
-    ])
-      findings.add(access.queue, finding);
-    if (target && !findings.hasProblemIn(access.queue, PRECONDITIONS))
-      await proveQueue(access, target, findings);
+    findings.add(access.queue, ...found);
+    if (!target) return;
+    findings.add(access.queue, ...(await catchFault('tools', REMOTE_FIX, checkTools(access, target))));
+    await proveQueue(access, target, findings);
   });
   return findings.end();
 }
 
 export async function doctor(options: DoctorOptions): Promise<void> {
   const file = options.config ?? (process.env.LANDQ_CONFIG || 'landq.yaml');
-  const whole = loadConfig(file);
-  const all = Object.entries(whole.queues);
+  const host = hostFor(file);
+  const all = Object.entries(host.config.queues);
   const queues = all.filter(([name]) => options.queue === undefined || name === options.queue);
   if (queues.length === 0) {
     throw new UserError(
@@ -178,23 +162,21 @@ export async function doctor(options: DoctorOptions): Promise<void> {
 
   const findings = new Findings(options);
   findings.add(null, ok('config', `${file} is valid.`));
-  await checkEach(file, whole, queues, findings, async (access) => {
+  await checkEach(host, queues, findings, async (access) => {
     const { queue, config } = access;
     findings.heading(`queue ${queue}`);
-    const report = (found: Finding[]): void => found.forEach((finding) => findings.add(queue, finding));
+    const report = (found: Finding[]): void => findings.add(queue, ...found);
     report([...checkVariables(config), ...checkReadable(config, dirname(file))]);
     const target = await checkQueue(access, options, report);
-    if (target && options.build && !findings.hasProblemIn(queue, PRECONDITIONS))
-      await proveQueue(access, target, findings);
+    if (target && options.build) await proveQueue(access, target, findings);
   });
 
-  const providers = Object.entries(whole.agents?.providers ?? {});
+  const providers = Object.entries(host.config.agents?.providers ?? {});
   if (providers.length > 0) findings.heading('agents');
   for (const [name, provider] of providers) {
     // This is imported on demand, since the ACP and MCP libraries are slow to load.
     const { checkProvider } = await import('./agents');
-    const settings = { ...readSettings(process.env), configFile: file };
-    findings.add(null, await checkProvider(name, provider, whole, settings, options.probe));
+    findings.add(null, await checkProvider(name, provider, host.config, host.settings, options.probe));
   }
   findings.end();
 }

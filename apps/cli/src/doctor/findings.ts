@@ -23,9 +23,11 @@ export class Findings {
     if (!this.options.json) console.log(`\n${colours.bold(text)}`);
   }
 
-  add(queue: string | null, finding: Finding): void {
-    this.all.push({ queue, ...finding });
-    if (!this.options.json) console.log(describe(finding));
+  add(queue: string | null, ...found: Finding[]): void {
+    for (const finding of found) {
+      this.all.push({ queue, ...finding });
+      if (!this.options.json) console.log(describe(finding));
+    }
   }
 
   progress = (line: string): void =>

@@ -141,6 +141,11 @@ test.each([
     { test: 'npm test', 'test-python': 'python3 -m pytest', 'test-cli': 'go test ./...' },
   ],
   [
+    "a test's helper in Python is no Python project",
+    { 'go.mod': '', 'test/server.py': '' },
+    { test: 'go test ./...' },
+  ],
+  [
     'a project in a folder installs there',
     { 'web/package.json': member('web', 'mocha'), 'web/package-lock.json': '{}' },
     { 'test-web': 'npm ci; npm test' },

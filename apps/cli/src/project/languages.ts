@@ -24,6 +24,8 @@ export const PYTHON: Language = {
   programs: /^(python[\d.]*|pip3?|pytest|tox|nox|uvx?|poetry|pdm|hatch|pipenv|coverage|mypy|ruff)$/,
 };
 
+export const SHELL: Language = { name: 'shell', sources: /\.sh$/, manifests: /^$/, programs: /^bats$/ };
+
 export const LANGUAGES: Language[] = [
   JAVASCRIPT,
   PYTHON,
@@ -51,7 +53,7 @@ export const LANGUAGES: Language[] = [
     manifests: /^(CMakeLists\.txt|meson\.build)$/,
     programs: /^(cmake|ctest|meson)$/,
   },
-  { name: 'shell', sources: /\.sh$/, manifests: /^$/, programs: /^bats$/ },
+  SHELL,
 ];
 
 /** The languages whose programs do the work of some commands. A package script may well call another language's. */
@@ -71,5 +73,10 @@ const ASIDE =
 /** Whether a file is in a folder of examples, fixtures, tools or the like, and so no part of the product. */
 export const isAside = (path: string): boolean => ASIDE.test(path);
 
+/** Whether a file's own name says that it holds tests. */
+export const isNamedAsTest = (path: string): boolean =>
+  /(^|[._-])(tests?|specs?)([._-].*)?\.\w+$|Tests?\.\w+$/.test(posix.basename(path));
+
+/** This also counts the helpers in a folder of tests. */
 export const isTest = (path: string): boolean =>
-  /(^|\/)_*(tests?|specs?|e2e)_*\/|(^|[/._-])(tests?|specs?)([._-][^/]*)?\.\w+$|Tests?\.\w+$/.test(path);
+  isNamedAsTest(path) || /(^|\/)_*(tests?|specs?|e2e)_*\//.test(path);

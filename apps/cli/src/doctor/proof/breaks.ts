@@ -4,7 +4,7 @@ import type { QueueConfig } from '@landq/config';
 import { type Clone, writeCommit } from '@landq/git';
 import { matcherFor } from '@landq/scopes';
 import type { CommitFiles } from '../../project/commit-files';
-import { isAside, isTest, type Language, LANGUAGES } from '../../project/languages';
+import { isAside, isNamedAsTest, isTest, type Language, LANGUAGES, SHELL } from '../../project/languages';
 
 /** All the source files of one language in one part of a repository. A check that loads any of them must fail. */
 export interface Break {
@@ -31,6 +31,9 @@ const spread = <T>(items: T[], count: number): T[] =>
     (_, at) => Math.floor(((at + 1) * count) / items.length) > Math.floor((at * count) / items.length),
   );
 
+const sourcesIn = ({ paths }: CommitFiles, { sources }: Language): string[] =>
+  paths.filter((path) => sources.test(path) && !isAside(path) && !SETTINGS.test(path));
+
 function breaksIn(files: CommitFiles, language: Language, { scopes }: QueueConfig): Break[] {
   const named = Object.entries((typeof scopes === 'object' && scopes.paths) || {}).map(([name, globs]) => ({
     name,
@@ -45,9 +48,8 @@ function breaksIn(files: CommitFiles, language: Language, { scopes }: QueueConfi
     folder === '.' || packages.has(folder) ? folder : packageOf(posix.dirname(folder));
 
   const parts = new Map<string, Break>();
-  for (const path of files.paths.filter(
-    (one) => language.sources.test(one) && !isAside(one) && !SETTINGS.test(one),
-  )) {
+  const sources = sourcesIn(files, language);
+  for (const path of sources) {
     const part = named.find(({ has }) => has(path))?.name ?? packageOf(posix.dirname(path));
     const found = parts.get(part) ?? { language, part, paths: [], hasTests: false };
     parts.set(part, found);
@@ -55,10 +57,9 @@ function breaksIn(files: CommitFiles, language: Language, { scopes }: QueueConfi
     // Tests of types are run by the compiler.
     else found.hasTests ||= !/\.test-d\.|types?\//.test(path);
   }
-  const all = [...parts.values()];
   // A few stray files, such as a Python project's scripts for the browser, are not a language of the project.
-  if (packages.size === 0 && named.length === 0 && !all.some(({ hasTests }) => hasTests)) return [];
-  const withSources = all.filter(({ paths }) => paths.length > 0);
+  if (packages.size === 0 && named.length === 0 && !sources.some(isNamedAsTest)) return [];
+  const withSources = [...parts.values()].filter(({ paths }) => paths.length > 0);
   // Beside its packages, the top of a workspace holds only tools.
   const isTools = ({ part, paths }: Break): boolean =>
     part === '.' && withSources.length > 1 && !paths.some((path) => /^(src|lib)\//.test(path));
@@ -69,7 +70,8 @@ function breaksIn(files: CommitFiles, language: Language, { scopes }: QueueConfi
 export function chooseBreaks(files: CommitFiles, config: QueueConfig): Break[] {
   const isIgnored = matcherFor(config.ignore ?? []);
   const heeded = { ...files, paths: files.paths.filter((path) => !isIgnored(path)) };
-  const chosen = LANGUAGES.flatMap((language) => {
+  // Beside another language, shell scripts are the project's tools.
+  const chosen = LANGUAGES.filter((language) => language !== SHELL).flatMap((language) => {
     const all = breaksIn(heeded, language, config);
     const tested = spread(
       all.filter(({ hasTests }) => hasTests),
@@ -88,9 +90,7 @@ export function chooseBreaks(files: CommitFiles, config: QueueConfig): Break[] {
   const plain = LANGUAGES.map((language) => ({
     language,
     part: '.',
-    paths: heeded.paths.filter(
-      (path) => language.sources.test(path) && !isAside(path) && !isTest(path) && !SETTINGS.test(path),
-    ),
+    paths: sourcesIn(heeded, language).filter((path) => !isTest(path)),
     hasTests: false,
   }));
   return plain

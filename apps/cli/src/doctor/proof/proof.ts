@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
+import { UserError } from '@landq/faults';
 import { type Finding, ok, problem, warning } from '@landq/forges';
 import { EVERY_SCOPE, isEvery, type Reach } from '@landq/planner';
 import pLimit from 'p-limit';
@@ -169,14 +170,14 @@ class Proof {
 }
 
 /** Shows that a queue's jobs pass on its target, and that they fail when source files are broken. */
-export async function prove(
-  access: QueueAccess,
-  target: Target,
-  signal: AbortSignal,
-  listener: Listener,
-): Promise<void> {
+export async function prove(access: QueueAccess, target: Target, listener: Listener): Promise<void> {
+  // A signal stops the jobs first, so that their checkouts are removed.
+  const stop = new AbortController();
+  const onSignal = (): void =>
+    stop.abort(new UserError('stopped', 'It was stopped before the jobs had ended.'));
+  process.once('SIGINT', onSignal).once('SIGTERM', onSignal);
   await inWorkshop(access, target, async (workshop) => {
-    const trial = new Trial(access, target, workshop, signal);
+    const trial = new Trial(access, target, workshop, stop.signal);
     if (!trial.jobsFor({ scopes: [EVERY_SCOPE] }).some(({ command }) => command))
       return listener.report(
         warning(
@@ -187,5 +188,5 @@ export async function prove(
       );
     const files = await filesOf(target.tip, (args) => access.clone.git(args));
     await new Proof(access, target, workshop, trial, files, listener).run();
-  });
+  }).finally(() => process.off('SIGINT', onSignal).off('SIGTERM', onSignal));
 }

@@ -18,17 +18,21 @@ const TESTS_BY_FILE = {
   'mix.exs': 'mix deps.get && mix test',
 };
 
+/** pytest collects only files with these names, unless it is told of others. */
+const isForPytest = (path: string): boolean =>
+  /(^|\/)test_[^/]*\.py$|_test\.py$/.test(path) && !isAside(path);
+
 /** The folders of a language's projects. One inside another belongs to the outer, unless it is a Go module. */
-export function projectFolders(files: CommitFiles, { manifests, sources }: Language): string[] {
+export function projectFolders(files: CommitFiles, language: Language): string[] {
   const folders = files.paths
-    .filter((path) => manifests.test(posix.basename(path)) && !isAside(path) && !isTest(path))
+    .filter((path) => language.manifests.test(posix.basename(path)) && !isAside(path) && !isTest(path))
     .map(posix.dirname);
   const isInside = (folder: string): boolean =>
     !files.has(`${folder}/go.mod`) &&
     folders.some((outer) => outer !== folder && (outer === '.' || folder.startsWith(`${outer}/`)));
-  const hasTests = files.paths.some((path) => sources.test(path) && isTest(path) && !isAside(path));
+
   // Python needs no manifest.
-  if (folders.length === 0 && hasTests && sources === PYTHON.sources) return ['.'];
+  if (folders.length === 0 && language === PYTHON && files.paths.some(isForPytest)) return ['.'];
   return [...new Set(folders)].filter((folder) => !isInside(folder));
 }
 
@@ -41,9 +45,7 @@ async function pythonCommands(files: CommitFiles, folder: string): Promise<Comma
   const hasTests =
     has('pytest.ini') ||
     settings.includes('[tool.pytest') ||
-    files.paths.some(
-      (path) => (folder === '.' || path.startsWith(`${folder}/`)) && path.endsWith('.py') && isTest(path),
-    );
+    files.paths.some((path) => (folder === '.' || path.startsWith(`${folder}/`)) && isForPytest(path));
   const usesTox = !runner && (await read('tox.ini')).includes('[testenv');
   const commands: Commands = {};
   if (hasTests) commands.test = usesTox ? 'tox -e py' : `${runner ?? 'python3 -m '}pytest`;
