@@ -1,2 +1,3 @@
 export { execute } from './execute';
 export type { Ending, ExecutorPort, Outcome, Task, TestFindings } from './task';
+export { variablesFor } from './task';

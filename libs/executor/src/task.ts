@@ -1,4 +1,5 @@
 import type { SetupConfig } from '@landq/config';
+import { ONLY_JOB } from '@landq/contracts';
 import type { Setups, Workspace } from '@landq/sandbox';
 import type { ListedTest, TestReport, TriageStep, TriageVerdict } from '@landq/test-reports';
 
@@ -67,3 +68,26 @@ export interface Outcome {
   ending: Ending;
   tests?: TestFindings;
 }
+
+/** Where a task stands among a queue's builds. */
+export interface TaskPlace {
+  queue: string;
+  build: string;
+  /** It is absent for a build that is one job. */
+  job?: string | null;
+  shard?: number | null;
+  shards?: number;
+  headSha: string;
+  baseSha: string | null;
+  scopes: readonly string[];
+}
+
+export const variablesFor = (place: TaskPlace): Task['variables'] => ({
+  LANDQ_QUEUE: place.queue,
+  LANDQ_BUILD: place.build,
+  LANDQ_JOB: place.job ?? ONLY_JOB,
+  ...(place.shard && { LANDQ_SHARD: String(place.shard), LANDQ_SHARDS: String(place.shards) }),
+  LANDQ_HEAD_SHA: place.headSha,
+  LANDQ_BASE_SHA: place.baseSha ?? '',
+  LANDQ_SCOPES: place.scopes.join(','),
+});

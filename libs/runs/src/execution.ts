@@ -1,6 +1,5 @@
 import { resolveVariables } from '@landq/config';
-import { ONLY_JOB } from '@landq/contracts';
-import { type Ending, execute, type ExecutorPort, type Task } from '@landq/executor';
+import { type Ending, execute, type ExecutorPort, type Task, variablesFor } from '@landq/executor';
 import { TransientFault } from '@landq/faults';
 import { accessFor, downloadEnv, type Workspace } from '@landq/sandbox';
 import { deleteArtifacts, storeArtifact } from '@landq/storage';
@@ -31,15 +30,12 @@ export async function checkOut(owner: JobOwner, job: ReadyJob): Promise<Workspac
 
 async function taskOf(command: string, owner: JobOwner, job: ReadyJob): Promise<Task> {
   const { setup, submodules, lfs, reports, rerun, artifacts, timeout } = job.ci;
-  const variables = {
-    LANDQ_QUEUE: owner.queueContext.queue,
-    LANDQ_BUILD: job.buildName,
-    LANDQ_JOB: job.name ?? ONLY_JOB,
-    ...(job.shard && { LANDQ_SHARD: String(job.shard), LANDQ_SHARDS: String(job.ci.rule?.shards) }),
-    LANDQ_HEAD_SHA: job.headSha,
-    LANDQ_BASE_SHA: job.baseSha ?? '',
-    LANDQ_SCOPES: job.scopes.join(','),
-  };
+  const variables = variablesFor({
+    ...job,
+    build: job.buildName,
+    job: job.name,
+    shards: job.ci.rule?.shards,
+  });
   const quarantined = await testsToLeaveOut(owner);
   return {
     command,

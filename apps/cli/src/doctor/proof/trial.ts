@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { buildJobsOf, configOfJob, type JobConfig, rulesOf } from '@landq/config';
 import { jobLabel, ONLY_JOB } from '@landq/contracts';
-import { type Ending, execute } from '@landq/executor';
+import { type Ending, execute, variablesFor } from '@landq/executor';
 import { jobsRequired, type Reach, scopesReadBy } from '@landq/planner';
 import { runnerFor } from '@landq/runs';
 import {
@@ -109,15 +109,8 @@ export class Trial {
         access: accessFor(workspaces, settings, { isTrusted: true }),
       });
     const { setup, submodules, lfs, reports, timeout, rule } = settings;
-    const variables = {
-      LANDQ_QUEUE: queue,
-      LANDQ_BUILD: '0',
-      LANDQ_JOB: rule?.name ?? ONLY_JOB,
-      ...(shard && { LANDQ_SHARD: String(shard), LANDQ_SHARDS: String(rule?.shards) }),
-      LANDQ_HEAD_SHA: head,
-      LANDQ_BASE_SHA: tip,
-      LANDQ_SCOPES: scopes.join(','),
-    };
+    const place = { queue, build: '0', job: rule?.name, shard, shards: rule?.shards, scopes };
+    const variables = variablesFor({ ...place, headSha: head, baseSha: tip });
     const task = { command, setup, submodules, lfs, reports, timeoutMs: timeout, variables, quarantined: [] };
 
     const startedAt = performance.now();
