@@ -253,18 +253,15 @@ test(
 );
 
 test(
-  "a push to a fork just after a writer's command does not take its place",
-  play({ forge: { allowForks: true } }, async (scene) => {
+  'a pattern of checks does not pass while landq may not read whether more are to come',
+  play({ queue: { build: { checks: ['ci / *'] } } }, async (scene) => {
     const { world, stage } = scene;
-    const pull = await scene.open('a', undefined, { fork: true });
-    const { sha } = Object.assign(stage.stored(pull), {
-      pushedAt: new Date(Date.now() + 3_600_000).toISOString(),
-    });
-
-    await stage.say(pull, '/land');
-    await scene.notice(pull, `pushed to after the command.*/land ${sha}`);
-    expect(await scene.requests()).toEqual([]);
-
-    await world.api.cancel(await scene.land(pull, `/land ${sha}`));
+    stage.double.trouble = { at: '/actions/runs', status: 403, json: { message: 'Resource not accessible' } };
+    const a = await scene.land(await scene.open('a'));
+    await stage.check((await world.ci.running(a)).headSha, 'ci / lint', 'passed');
+    await world.waitingOn(a, /may not read the Actions runs, so it cannot tell whether "ci \/ \*" has more/);
+    expect(await world.repo.log()).toEqual([]);
+    stage.double.trouble = undefined;
+    expect(await world.outcomes(a)).toEqual(['landed']);
   }),
 );

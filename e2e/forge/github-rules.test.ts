@@ -1,5 +1,5 @@
 import { generateKeyPairSync } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { waitFor } from '@landq/testing';
 import { GitHubStage } from './github/stage';
@@ -10,10 +10,10 @@ const play = playsOn(GitHubStage.create);
 const manifest = JSON.parse(readFileSync(join(__dirname, '../../docs/github-app-manifest.json'), 'utf8'));
 
 test(
-  'each rule that only GitHub can judge holds a pull request by name, and so does one that landq cannot know or read',
+  'each rule that only GitHub can judge holds a pull request by name, whether landq knows it or not, and so does one that landq may not read',
   play({}, async (scene) => {
     const { world, stage } = scene;
-    const { state, double } = stage;
+    const { state } = stage;
     world.ci.runFreely();
     await stage.protect({ codeOwners: true, checks: ['lint'] });
     const [reviews, checks] = state.rules.map(({ parameters }) => parameters);
@@ -26,7 +26,10 @@ test(
       { type: 'required_deployments', parameters: { required_deployment_environments: ['staging'] } },
     );
     const pull = await scene.open('a');
-    const stored = Object.assign(stage.stored(pull), { unmet: ['code_scanning'], threads: [true, false] });
+    const stored = Object.assign(stage.stored(pull), {
+      unmet: ['code_scanning', 'code_owners'],
+      threads: [true, false],
+    });
     await stage.check(stored.sha, 'lint', 'passed');
 
     const a = await scene.land(pull);
@@ -42,30 +45,27 @@ test(
     await world.waitingOn(a, /1 conversation on #1 to be resolved/);
     stored.threads = [true, true];
     // The review decision is null, although a review is still required.
-    await world.waitingOn(a, /GitHub to confirm that #1 has its code owners' approval/);
-    stored.reviewDecision = 'APPROVED';
-    await world.waitingOn(a, /required workflows.*code scanning.*deployments.*required reviewers/);
+    await world.waitingOn(a, /GitHub to confirm that #1 has .*its code owners' approval/);
+    Object.assign(stored, { reviewDecision: 'APPROVED', unmet: ['code_scanning'] });
+    await world.waitingOn(a, /required workflows.*code scanning.*deployments.*required reviewers\.$/);
 
-    double.laterRules = [{ type: 'full_moon_only' }];
+    state.rules.push({ type: 'full_moon_only' });
+    stored.unmet = ['full_moon_only'];
+    await world.waitingOn(a, /GitHub to confirm .*what the rule "full_moon_only" asks/);
     state.classic = { approvals: 0, checks: [], readable: false };
-    await world.waitingOn(
-      a,
-      /"full_moon_only", which landq does not know.*a classic protection that landq may not read/,
-    );
+    await world.waitingOn(a, /a classic protection that landq may not read/);
     stored.unmet = [];
     state.rules.push({ type: 'update', parameters: { update_allows_fetch_and_merge: false } });
     const { code, flaws } = await scene.doctor();
     expect(code).toBe(1);
     for (const named of [
-      /full_moon_only/,
       /may not read/,
-      /With the rule "update", GitHub calls every pull request blocked/,
+      /"Restrict updates" on main, GitHub calls every pull request blocked.*acceptRules: .*full_moon_only/,
     ])
       expect(flaws).toContainEqual(expect.stringMatching(named));
 
     state.rules.pop();
     Object.assign(state.classic, { readable: true, locked: true });
-    double.laterRules = [];
     await world.waitingOn(a, /protection: main is locked/);
     expect(await world.repo.log()).toEqual([]);
     state.classic.locked = false;
@@ -81,7 +81,10 @@ test(
     stage.state.classic.deployments = true;
     const pull = await scene.open('a');
     const a = await scene.land(pull);
-    await world.waitingOn(a, /GitHub to confirm that #1 has the required deployments/);
+    await world.waitingOn(
+      a,
+      /GitHub to confirm that #1 has the required deployments, which it cannot with the required check "landq"/,
+    );
     stage.state.classic.deployments = false;
     await world.ci.running(a);
     stage.state.classic.locked = true;
@@ -214,5 +217,46 @@ test(
       calls.slice(limited).filter(({ at, name }) => at < resetAt && name.endsWith('/graphql')).length,
     ).toBeLessThan(3);
     await world.api.cancel(owned);
+  }),
+);
+
+test(
+  'under strict checks and code scanning, pull requests land although each landing puts the others behind',
+  play({}, async (scene) => {
+    const { world, stage } = scene;
+    await stage.protect({ strict: true });
+    stage.state.rules.push({ type: 'code_scanning', parameters: { code_scanning_tools: [] } });
+    const pulls = [
+      await scene.open('a'),
+      await scene.open('b'),
+      await scene.open('c', undefined, { body: 'Depends-On: #1' }),
+    ];
+    const ids = [];
+    for (const pull of pulls) ids.push(await scene.land(pull));
+    await world.ci.running(ids[1]);
+    await world.waitingOn(ids[2], /#1 to land/);
+    world.ci.runFreely();
+    expect(await world.outcomes(...ids)).toEqual(['landed', 'landed', 'landed']);
+  }),
+);
+
+test(
+  'with an ssh remote, doctor asks the server who pushes, and checks that account',
+  play({ unstarted: true, queue: { repo: 'git@github.example:acme/shop.git' } }, async (scene) => {
+    const { world, stage } = scene;
+    await stage.protect({});
+    const ssh = join(world.folder, 'ssh');
+    const script = `for last; do :; done
+      case $last in git-*) exec \${last%% *} '${world.repo.remote}';; esac
+      echo "Hi $OWNER! You've successfully authenticated, but GitHub does not provide shell access." >&2; exit 1`;
+    writeFileSync(ssh, script);
+    const flawsAs = async (OWNER) =>
+      (
+        await scene.doctor({ GIT_SSH_COMMAND: `sh ${ssh}`, GIT_SSH_VARIANT: 'simple', OWNER }, '--no-probe')
+      ).flaws.filter((flaw) => flaw.startsWith('problem'));
+    expect(await flawsAs('bot')).toEqual([]);
+    expect(await flawsAs('alice')).toEqual([
+      expect.stringMatching(/git pushes as alice.*"Guard main".*HTTP address/),
+    ]);
   }),
 );

@@ -1,6 +1,7 @@
 import { GitHubStage } from './github/stage';
 import { playsOn } from './scene';
 import { agents } from './stories/agents';
+import { authority } from './stories/authority';
 import { checks } from './stories/checks';
 import { commands } from './stories/commands';
 import { doctor } from './stories/doctor';
@@ -13,6 +14,7 @@ describe('on the GitHub double', () => {
   pulls(play);
   checks(play);
   commands(play);
+  authority(play);
   doctor(play);
   team(play);
   agents(play);

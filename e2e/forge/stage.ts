@@ -24,6 +24,8 @@ export interface Protection {
   signed?: boolean;
   codeOwners?: boolean;
   dismissStale?: boolean;
+  /** A branch must be up to date. */
+  strict?: boolean;
   /** Whether landq may push despite the protection. */
   mayPush?: boolean;
 }
@@ -41,6 +43,10 @@ export interface Stage {
   pushed(): Promise<void>;
   pull(number: number): Promise<PullSeen>;
   close(number: number): Promise<void>;
+  /** A title that begins with "WIP:" makes it a draft. */
+  rename(number: number, title: string): Promise<void>;
+  /** Its author pushes a commit that the remote has to the fork. */
+  pushToFork(number: number, sha: string): Promise<void>;
   describe(number: number, body: string): Promise<void>;
   openIssue(): Promise<number>;
   issueState(issue: number): Promise<string>;
@@ -56,4 +62,6 @@ export interface Stage {
   /** landq's latest statuses on a commit, oldest first. */
   ownStatuses(sha: string): Promise<string[]>;
   protect(protection: Protection): Promise<void>;
+  /** Protects the target, so that only these people and landq may merge. */
+  limitMergesTo(users: string[]): Promise<void>;
 }

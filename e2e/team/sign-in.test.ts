@@ -181,7 +181,7 @@ browserTest(
 );
 
 (giteaIsAtHand() || process.env.CI ? browserTest : test.skip)(
-  'Gitea: roles follow the rights in the repository, and lapse with them',
+  'Gitea: roles follow the rights in the repository and lapse with them, and its merge allowlist applies',
   story(
     {},
     inBrowser(async (page, world) => {
@@ -189,7 +189,18 @@ browserTest(
       try {
         const collaborator = (method, permission) =>
           gitea.call(method, '/repos/acme/shop/collaborators/alice', { permission });
-        await gitea.call('POST', '/orgs/acme/repos', { name: 'shop', private: true });
+        await gitea.call('POST', '/orgs/acme/repos', {
+          name: 'shop',
+          private: true,
+          auto_init: true,
+          default_branch: 'main',
+        });
+        await gitea.call('PUT', '/repos/acme/shop/collaborators/bot', { permission: 'admin' });
+        await gitea.call('POST', '/repos/acme/shop/branch_protections', {
+          rule_name: 'main',
+          enable_merge_whitelist: true,
+          merge_whitelist_usernames: ['bot'],
+        });
         await collaborator('PUT', 'write');
         const app = await gitea.call('POST', '/user/applications/oauth2', {
           name: 'landq',
@@ -199,8 +210,11 @@ browserTest(
         const { port } = new URL(world.api.connection.url);
         await world.stop();
         world.options = {
-          env: { SIGN_IN_SECRET: app.client_secret, LANDQ_PORT: port },
-          queue: { repo: `${gitea.url}/acme/shop.git` },
+          env: { SIGN_IN_SECRET: app.client_secret, LANDQ_PORT: port, FORGE_TOKEN: gitea.botToken },
+          queue: {
+            repo: `${gitea.url}/acme/shop.git`,
+            forge: { type: 'gitea', url: gitea.url, repo: 'acme/shop', tokenEnv: 'FORGE_TOKEN' },
+          },
           config: () => ({
             signIn: {
               type: 'gitea',
@@ -225,6 +239,10 @@ browserTest(
           role: 'submit',
           roles: { main: 'submit' },
         });
+
+        await expect(new QueueClient(session, 'main').submit({ changes: ['main'] })).rejects.toThrow(
+          'alice is not on the merge allowlist of main',
+        );
 
         await collaborator('PUT', 'admin');
         await roleBecomes(session, 'admin');

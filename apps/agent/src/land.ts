@@ -2,7 +2,7 @@ import { readAgent } from '@landq/agents';
 import { NO_AGENTS } from '@landq/config';
 import { agentId, type RequestView, shortSha, type TryView, UserError } from '@landq/contracts';
 import type { Tx } from '@landq/database';
-import { needsPull, submit, submitTry } from '@landq/intake';
+import { needsPull, requireMayMerge, sharesAccounts, submit, submitTry } from '@landq/intake';
 import type { Mask } from '@landq/processes';
 import { fetchTip, fullRefsOf, fullRequestView, hasForge, readRemote, tryView } from '@landq/queue';
 import {
@@ -102,6 +102,16 @@ async function handOver<Result>(
   return result;
 }
 
+/** An agent lands for whoever asked it. A name that is no writer's on the forge is a token's. */
+async function requireAskerMayMerge(
+  { config }: Context,
+  queueContext: QueueContext,
+  { askedBy }: AgentRow,
+): Promise<void> {
+  if (!askedBy || !sharesAccounts(queueContext, config)) return;
+  if (await (await queueContext.forge()).mayWrite(askedBy)) await requireMayMerge(queueContext, askedBy);
+}
+
 export function landCommit(
   context: Context,
   key: AgentKey,
@@ -111,6 +121,7 @@ export function landCommit(
   const queueContext = context.contextOf(key.queue);
   const id = agentId(key.queue, key.n);
   return handOver(context, key, clone, landing, async (agent, tip, sha) => {
+    await requireAskerMayMerge(context, queueContext, agent);
     const change = await publishCommit(queueContext, agent, tip, sha, landing.pull);
     const { request } = await submit(queueContext, { changes: [change], agentId: id }, id, {
       onAccepted: async ({ tx }) => void (await landing.holdTurnOpen(tx)),

@@ -7,6 +7,7 @@ import { addActivity } from './commands/activity';
 import { addAgent } from './commands/agent';
 import { addArtifacts } from './commands/artifacts';
 import { addDlq } from './commands/dlq';
+import { addForgeCommands } from './commands/forge';
 import { addFreezeCommands } from './commands/freeze';
 import { addGreen } from './commands/green';
 import { addLand } from './commands/land';
@@ -28,6 +29,7 @@ import { exitCodeFor, printError } from './errors';
 /** Each of these only declares its commands. Code that is slow to load is imported when a command runs. */
 const COMMANDS = [
   addLocalCommands,
+  addForgeCommands,
   addLand,
   addTry,
   addRequestCommands,

@@ -6,7 +6,7 @@ import {
   type Pull,
   type Readiness,
   readiness,
-  sameLabel,
+  sameName,
   type Terms,
 } from '@landq/forges';
 import { publish } from '@landq/platform-publish';
@@ -16,6 +16,7 @@ import {
   getRequest,
   listUnsettledRequestPulls,
   type LockedQueue,
+  type PinnedChange,
   type RequestPullRow,
   type RequestRow,
   updateRequest,
@@ -38,7 +39,7 @@ function departureOf(
   for (const pin of pins) {
     const pull = pulls.get(pin.number);
     const byLabel = links.some((link) => link.pull === pin.number && link.byLabel);
-    if (byLabel && pull?.state === 'open' && !pull.labels.some((label) => sameLabel(label, config.label))) {
+    if (byLabel && pull?.state === 'open' && !pull.labels.some((label) => sameName(label, config.label))) {
       const message = `The label "${config.label}" was taken off #${pin.number}.`;
       return { kind: 'ended', ending: { status: 'cancelled', reason: { kind: 'cancelled', message } } };
     }
@@ -56,11 +57,24 @@ async function judge(terms: Terms, pins: Pin[], pulls: Pulls): Promise<Readiness
   return READY;
 }
 
+/**
+ * A commit's message is written when its request enters the line, and a draft is often renamed before that. A fork's
+ * author may not add to the description that a writer saw.
+ */
+function withPresentTexts(change: PinnedChange, pulls: Pulls): PinnedChange {
+  const { pull } = change;
+  const present = pull && pulls.get(pull.number);
+  if (!pull || !present) return change;
+  const description = pull.description === undefined || pull.fork ? pull.description : present.description;
+  return { ...change, pull: { ...pull, title: present.title, description } };
+}
+
 async function record(
   queueContext: ForgeContext,
   locked: LockedQueue,
   n: number,
   state: Readiness,
+  pulls: Pulls,
 ): Promise<void> {
   const { tx, queue } = locked;
   const request = await getRequest(tx, queue, n);
@@ -68,6 +82,7 @@ async function record(
   if (state.kind === 'ended') return endRequest(locked, n, state.ending, ['conclude', 'forge']);
   if (!request.hold) return;
   await updateRequest(tx, request, {
+    changes: request.changes.map((change) => withPresentTexts(change, pulls)),
     hold: state.kind === 'waiting' ? state.on : null,
     holdNeedsPerson: state.kind === 'waiting' && state.for === 'person',
   });
@@ -124,6 +139,6 @@ export async function reviewPulls(queueContext: ForgeContext): Promise<void> {
     }
     const next = state;
     if (next && (next.kind !== 'waiting' || next.on !== request.hold))
-      await withQueueLock(db, queue, (locked) => record(queueContext, locked, request.n, next));
+      await withQueueLock(db, queue, (locked) => record(queueContext, locked, request.n, next, pulls));
   });
 }

@@ -1,5 +1,5 @@
 import { messageOf, UserError } from '@landq/faults';
-import { secretIn } from '@landq/forges';
+import { credentialOf, readSecret } from '@landq/forges';
 import { every, type Stop } from '@landq/platform-consume';
 import { type ForgeContext, hasForge } from '@landq/queue';
 import { createForgeState, getForgeState } from '@landq/storage';
@@ -16,7 +16,7 @@ const HOOKS_TRUSTED_MS = 3_600_000;
 
 function requireSecret({ queue, config: { forge } }: ForgeContext): void {
   try {
-    for (const name of [forge.app?.privateKeyEnv, forge.tokenEnv]) if (name) secretIn(process.env, name);
+    readSecret(credentialOf(forge), process.env);
   } catch (error) {
     throw new UserError('bad-setting', `The queue ${queue} cannot reach its forge: ${messageOf(error)}.`);
   }

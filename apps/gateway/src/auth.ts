@@ -1,5 +1,6 @@
 import { type Caller, createAuthenticator, type Role } from '@landq/access';
 import { UserError } from '@landq/contracts';
+import { requireMayMerge, sharesAccounts } from '@landq/intake';
 import type { Context } from '@landq/worker';
 import type { FastifyRequest } from 'fastify';
 import type { Api } from './route';
@@ -30,6 +31,14 @@ function queuesOf({ params, routeOptions }: FastifyRequest, { config }: Context)
   if (routeOptions.url === '/metrics') return Object.keys(config.queues);
   return queue === undefined ? undefined : [queue];
 }
+
+/** A person who signed in through the queue's forge has an account there, whose right to merge applies here too. */
+export const requireMergeRight =
+  (context: Context) =>
+  async ({ caller, queueContext }: FastifyRequest): Promise<void> => {
+    if (caller.roles && sharesAccounts(queueContext, context.config))
+      await requireMayMerge(queueContext, caller.name);
+  };
 
 export async function requireTokens(api: Api, context: Context): Promise<void> {
   const authenticate = await createAuthenticator(context);

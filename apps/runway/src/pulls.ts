@@ -31,7 +31,7 @@ export async function recheckPulls(
   );
   const terms = await termsOf(queueContext);
   // A locked target also stops a change that has no pull request.
-  const [obstacle] = terms.rules.obstacles;
+  const [obstacle] = terms.obstacles;
   if (obstacle) throw new TransientFault(`the landing is held, since ${obstacle.what}`);
 
   const mayWaitForChecks = Date.now() - landing.createdAt < queueContext.config.build.timeout;

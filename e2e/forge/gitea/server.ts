@@ -46,6 +46,8 @@ ENABLED = false
 LEVEL = Warn
 `;
 
+const tokenIn = (output: string): string => String(/\b[0-9a-f]{40}\b/.exec(output)?.[0]);
+
 async function freePort(): Promise<number> {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
@@ -64,6 +66,7 @@ export class GiteaServer {
     readonly url: string,
     readonly adminToken: string,
     private readonly running: Child,
+    private readonly run: (command: string) => Promise<string>,
   ) {}
 
   static async start(): Promise<GiteaServer> {
@@ -75,7 +78,6 @@ export class GiteaServer {
     const config = ['--config', join(folder, 'app.ini')];
     const run = async (command: string): Promise<string> =>
       (await promisify(execFile)(file, [...config, ...command.split(' ')], { env })).stdout;
-    const tokenIn = (output: string): string => String(/\b[0-9a-f]{40}\b/.exec(output)?.[0]);
 
     await writeFile(join(folder, 'app.ini'), settings(folder, port));
     await run('migrate');
@@ -83,7 +85,7 @@ export class GiteaServer {
       `admin user create --username boss --password ${PASSWORD} --email boss@example.com --admin --access-token`,
     );
     const running = await startChild({ file, args: [...config, 'web'], env }, folder);
-    const server = new GiteaServer(folder, `http://127.0.0.1:${port}`, tokenIn(made), running);
+    const server = new GiteaServer(folder, `http://127.0.0.1:${port}`, tokenIn(made), running, run);
     await waitFor('Gitea to start', async () => !running.isRunning() || server.call('GET', '/version'));
     if (!running.isRunning()) throw new Error(`Gitea did not start. ${logTail(folder)}`);
 
@@ -96,12 +98,16 @@ export class GiteaServer {
       });
     }
     await server.call('POST', '/orgs', { username: 'acme' });
-    server.botToken = tokenIn(
-      await run(
-        'admin user generate-access-token -u bot --raw --scopes write:repository,write:issue,read:user',
-      ),
-    );
+    server.botToken = await server.tokenWith();
     return server;
+  }
+
+  /** Makes a token for `bot`, with these scopes besides those that every landq needs. */
+  async tokenWith(...more: string[]): Promise<string> {
+    const scopes = ['write:repository', 'write:issue', 'read:user', ...more].join();
+    return tokenIn(
+      await this.run(`admin user generate-access-token -u bot -t ${scopes} --raw --scopes ${scopes}`),
+    );
   }
 
   async call<Reply = object>(method: string, path: string, body?: object, as = 'boss'): Promise<Reply> {

@@ -104,6 +104,19 @@ export class GiteaStage implements Stage {
     };
   }
 
+  async rename(number: number, title: string): Promise<void> {
+    await this.call('PATCH', `/pulls/${number}`, { title }, 'alice');
+  }
+
+  async pushToFork(_: number, sha: string): Promise<void> {
+    await this.repo.git(
+      'push',
+      '--quiet',
+      this.gitUrl(this.name.replace('acme', 'mallory')),
+      `+${sha}:refs/heads/forked`,
+    );
+  }
+
   async describe(number: number, body: string): Promise<void> {
     await this.call('PATCH', `/pulls/${number}`, { body }, 'alice');
   }
@@ -175,16 +188,31 @@ export class GiteaStage implements Stage {
       .reverse();
   }
 
-  async protect({ approvals = 0, checks = [], signed = false, mayPush = true }: Protection): Promise<void> {
+  async protect({
+    approvals = 0,
+    checks = [],
+    signed = false,
+    mayPush = true,
+    strict = false,
+  }: Protection): Promise<void> {
     await this.call('POST', '/branch_protections', {
       rule_name: 'main',
       required_approvals: approvals,
       enable_status_check: checks.length > 0,
       status_check_contexts: checks,
       require_signed_commits: signed,
+      block_on_outdated_branch: strict,
       enable_push: true,
       enable_push_whitelist: true,
       push_whitelist_usernames: mayPush ? ['bot'] : [],
+    });
+  }
+
+  async limitMergesTo(users: string[]): Promise<void> {
+    await this.protect({});
+    await this.call('PATCH', '/branch_protections/main', {
+      enable_merge_whitelist: true,
+      merge_whitelist_usernames: ['bot', ...users],
     });
   }
 

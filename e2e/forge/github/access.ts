@@ -1,6 +1,7 @@
 // Doc: "Permissions required for GitHub Apps". An operation that is listed under two permissions needs either.
 const NEEDS: [RegExp, string[]][] = [
-  [/\/protection$/, ['administration']],
+  [/\/protection$|^(POST|DELETE) .*\/rulesets/, ['administration']],
+  [/ \/orgs\//, ['members']],
   [/\/hooks$/, ['repository_hooks']],
   [/\/actions\//, ['actions']],
   [/\/check-runs$/, ['checks']],
@@ -8,7 +9,7 @@ const NEEDS: [RegExp, string[]][] = [
   [/\/git\/|\}\/branches\/\{branch\}$/, ['contents']],
   [/\/pulls/, ['pull_requests']],
   [/^GET .*\/issues(\/\{issue_number\})?$/, ['issues']],
-  [/\/issues/, ['issues', 'pull_requests']],
+  [/\/issues|\/labels/, ['issues', 'pull_requests']],
 ];
 
 /** Whether an App with these permissions may call an operation. Any other needs only metadata, which every App has. */

@@ -72,7 +72,8 @@ export function checkRequest(
     check(`the parameter ${name}`, query[name], query[name]?.type === 'integer' ? Number(text) : text);
   }
   if (shape && body) check('the body', shape, body);
-  const unknown = Object.keys(body ?? {}).find((name) => !shape?.properties?.[name]);
+  const forms = shape?.oneOf ?? [shape];
+  const unknown = Object.keys(body ?? {}).find((name) => !forms.some((form) => form?.properties?.[name]));
   if (unknown) throw new Error(`the description has no field ${unknown} in the body`);
 }
 
@@ -102,7 +103,7 @@ function fitsForm(form: Schema, given: unknown): boolean {
 function complete(schema: Schema, given: unknown): unknown {
   if (schema.$ref) return complete(resolved(schema), given);
   if (given === null) return null;
-  const parts = schema.allOf?.map(resolved) ?? [];
+  const parts = schema.allOf?.map(resolved).map((part) => part.anyOf?.at(-1) ?? part) ?? [];
   if (parts.length > 1) {
     const properties = Object.assign({}, ...parts.map((part) => part.properties)) as Schema['properties'];
     return complete({ properties, required: parts.flatMap((part) => part.required ?? []) }, given);

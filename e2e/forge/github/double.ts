@@ -1,4 +1,4 @@
-import { createHash, createVerify, type KeyObject, randomUUID } from 'node:crypto';
+import { createHash, createVerify, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -6,10 +6,15 @@ import { text } from 'node:stream/consumers';
 import { messageOf } from '@landq/faults';
 import { checkedReply, checkRequest, operationAt } from './description';
 import { appMayCall } from './access';
+import { type Call, found, Refusal, type Reply, type Routes } from './call';
 import { serveGit } from './git-http';
 import { answerGraphql } from './graphql';
+import { Judge } from './judge';
 import { type Answer, RateLimits } from './limits';
-import { type Call, Refusal, type Reply, routesOver } from './routes';
+import { type App, Registration } from './registration';
+import { routesOver } from './routes';
+import { describedPartOf, ruleRoutes } from './rule-routes';
+import type { Rule } from './rules';
 import type { GitHubState } from './state';
 
 export const GITHUB_TOKEN = 'ghp_theSecretOfTheTests';
@@ -46,13 +51,12 @@ export class GitHubDouble {
   readonly minted: string[] = [];
   /** While set, it is the answer to each call of the API, or to those whose path ends in `at`. */
   trouble?: Answer & { at?: string };
-  app?: { key: KeyObject; permissions: Record<string, string>; events?: string[]; tokenLifeMs: number };
-  /** Rules that a later GitHub may have. They are added to a reply after it has been held to the description. */
-  laterRules: object[] = [];
+  app?: App;
+  readonly registration = new Registration(this);
   readonly limits = new RateLimits();
   origin = '';
 
-  private readonly routes: ReturnType<typeof routesOver>;
+  private readonly routes: Routes;
   private readonly server = createServer((request, response) => {
     this.serve(request, response).catch((error: unknown) => {
       if (!request.errored) this.violations.push(`${request.method} ${request.url}: ${messageOf(error)}`);
@@ -63,8 +67,12 @@ export class GitHubDouble {
   constructor(readonly state: GitHubState) {
     this.routes = {
       ...routesOver(state),
+      ...ruleRoutes(state),
+      'POST /app-manifests/{code}/conversions': ({ params }) => this.registration.convert(params.code),
       'GET /app': () => ({ json: { slug: 'landq-app' } }),
-      'GET /repos/{owner}/{repo}/installation': () => ({ json: { id: 5, events: this.app?.events } }),
+      'GET /repos/{owner}/{repo}/installation': () => ({
+        json: { id: 5, events: found(this.app?.isUninstalled ? undefined : this.app).events },
+      }),
       'POST /app/installations/{installation_id}/access_tokens': () => {
         const token = `ghs_${randomUUID()}`;
         this.tokens.set(token, APP_LOGIN);
@@ -97,14 +105,17 @@ export class GitHubDouble {
     const [, gitPath] = /^\/acme\/shop\.git(\/.*)$/.exec(url.pathname) ?? [];
     if (gitPath) {
       const token = Buffer.from(credential, 'base64').toString().replace('x-access-token:', '');
-      if (!this.tokens.has(token)) return void response.writeHead(401).end();
+      const login = this.tokens.get(token);
+      if (!login) return void response.writeHead(401).end();
       return serveGit(this.state.repo.remote, gitPath, url, request, response, {
-        takesPushOf: (commit) => this.state.takesPushOf(commit),
+        takesPushOf: (commit, branch) => new Judge(this.state).takes({ branch, commit, login }),
         beforeReply: async () => (gitPath === '/git-receive-pack' ? this.state.afterPush() : undefined),
       });
     }
 
     const sent = await text(request);
+    const page = this.registration.answerPage(String(request.method), url, sent);
+    if (page) return void response.writeHead(page.status, page.headers).end(page.json as string | undefined);
     const trouble = url.pathname.endsWith(this.trouble?.at ?? '') ? this.trouble : undefined;
     const resource = url.pathname === '/api/graphql' ? 'graphql' : 'core';
     const answer =
@@ -132,12 +143,14 @@ export class GitHubDouble {
     const path = url.pathname.replace(/^\/api(\/v3)?/, '');
     const login = /^\/app(\/|$)|\/installation$/.test(path)
       ? this.isAppsJwt(credential) && APP_LOGIN
-      : this.tokens.get(credential);
+      : path.startsWith('/app-manifests/')
+        ? 'nobody'
+        : this.tokens.get(credential);
     if (!login) return failure(401, 'Bad credentials');
     const body = sent ? (JSON.parse(sent) as Call['body']) : undefined;
     if (url.pathname === '/api/graphql') {
-      const { pull } = body?.variables as unknown as { pull: number };
-      return { status: 200, json: answerGraphql(this.state, String(body?.query), pull) };
+      const { pull } = body?.variables as unknown as { pull?: number };
+      return { status: 200, json: await answerGraphql(this.state, String(body?.query), pull) };
     }
 
     const { name, operation, params } = operationAt(method, path);
@@ -157,8 +170,9 @@ export class GitHubDouble {
       const { json: given, link } = pageOf(reply, url);
       const schema = operation.replies[status];
       if (schema === undefined) throw new Error(`the description has no reply ${status}`);
-      let json = schema ? checkedReply(schema, given) : undefined;
-      if (path.endsWith('/rules/branches/main')) json = [...(json as object[]), ...this.laterRules];
+      const listsRules = path.includes('/rules/branches/');
+      const checked = schema && checkedReply(schema, listsRules ? describedPartOf(given as Rule[]) : given);
+      const json = listsRules ? given : (checked ?? undefined);
       return { status, json, headers: { ...(link && { link }), ...(location && { location }) } };
     } catch (error) {
       if (error instanceof Refusal) return failure(error.status, error.message);

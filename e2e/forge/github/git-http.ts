@@ -9,13 +9,18 @@ export async function serveGit(
   url: URL,
   request: IncomingMessage,
   response: ServerResponse,
-  { takesPushOf, beforeReply }: { takesPushOf(commit: string): boolean; beforeReply(): Promise<void> },
+  {
+    takesPushOf,
+    beforeReply,
+  }: { takesPushOf(commit: string, branch: string): boolean; beforeReply(): Promise<void> },
 ): Promise<void> {
   const { headers } = request;
   const body = await buffer(request);
-  const pushed = /\w{40} (\w{40}) refs\/heads\/main\0/.exec(body.toString('latin1'))?.[1];
+  const [, pushed, branch = ''] =
+    /\w{40} (?!0{40})(\w{40}) refs\/heads\/([^\0]+)\0/.exec(body.toString('latin1')) ?? [];
   // Git refuses to update a hidden ref, which a client sees as it sees a protected branch.
-  const refusal = pushed && !takesPushOf(pushed) ? ['-c', 'receive.hideRefs=refs/heads/main'] : [];
+  const refusal =
+    pushed && !takesPushOf(pushed, branch) ? ['-c', `receive.hideRefs=refs/heads/${branch}`] : [];
   const child = spawn('git', [...refusal, 'http-backend'], {
     stdio: ['pipe', 'pipe', 'ignore'],
     env: {

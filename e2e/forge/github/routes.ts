@@ -1,37 +1,7 @@
+import { type Call, found, Refusal, REPO, type Routes, user } from './call';
 import { FIRST_ISSUE, type GitHubState, now, type PullState } from './state';
 
-export interface Call {
-  params: Record<string, string>;
-  query: Record<string, string>;
-  body: Record<string, string>;
-  /** The account that the token belongs to. */
-  login: string;
-  origin: string;
-}
-
-/** `items` are paged, and put under `key` where GitHub wraps them. */
-export type Reply = { status?: number; location?: string } & (
-  { json?: unknown } | { items: unknown[]; key?: string }
-);
-
-export class Refusal extends Error {
-  constructor(
-    readonly status: number,
-    message: string,
-  ) {
-    super(message);
-  }
-}
-
-function found<Item>(item: Item | undefined): Item {
-  if (item === undefined) throw new Refusal(404, 'Not Found');
-  return item;
-}
-
-const REPO = '/repos/{owner}/{repo}';
-const user = (login: string): object => ({ login });
-
-export function routesOver(state: GitHubState): Record<string, (call: Call) => Reply | Promise<Reply>> {
+export function routesOver(state: GitHubState): Routes {
   const pullIn = ({ params }: Call): PullState =>
     found(state.pulls[Number(params.pull_number ?? params.issue_number) - 1]);
   const labelsOf = (pull: PullState): object[] => pull.labels.map((name) => ({ name }));
@@ -60,7 +30,6 @@ export function routesOver(state: GitHubState): Record<string, (call: Call) => R
     updated_at: comment.updatedAt,
   });
   const open = (): PullState[] => state.pulls.filter((pull) => pull.state === 'open');
-  const requiredChecks = (): object => ({ contexts: state.classic?.checks });
 
   return {
     'GET /user': ({ login }) => ({ json: user(login) }),
@@ -74,7 +43,15 @@ export function routesOver(state: GitHubState): Record<string, (call: Call) => R
       return { status: 201, json: pullJson(await state.open(head, { base, title, body }, call.login), call) };
     },
     [`GET ${REPO}/pulls/{pull_number}/comments`]: () => ({ items: [] }),
-    'GET /apps/{app_slug}': () => found<Reply>(undefined),
+    // Public reports: a private App is hidden from every other App.
+    'GET /apps/{app_slug}': ({ params }) => {
+      const { id, isPrivate } = found(state.apps[String(params.app_slug)]);
+      if (isPrivate) throw new Refusal(403, 'Resource not accessible by integration');
+      return { json: { id } };
+    },
+    [`GET ${REPO}/git/commits/{commit_sha}`]: () => ({
+      json: { verification: { verified: state.trustsSignatures } },
+    }),
     [`DELETE ${REPO}/git/refs/{ref}`]: () => {
       throw new Refusal(422, 'Reference does not exist');
     },
@@ -85,36 +62,6 @@ export function routesOver(state: GitHubState): Record<string, (call: Call) => R
         config: { url, content_type: 'json' },
       })),
     }),
-    // An App is no collaborator, so it has no role here.
-    [`GET ${REPO}/collaborators/{username}/permission`]: ({ params }) => ({
-      json: { permission: found(state.roles[String(params.username)]) },
-    }),
-
-    [`GET ${REPO}/rules/branches/{branch}`]: ({ params }) => ({
-      items: params.branch === 'main' ? state.rules.map((rule) => ({ ...rule, ruleset_id: 7 })) : [],
-    }),
-    [`GET ${REPO}/rulesets/{ruleset_id}`]: () => ({
-      json: { name: 'Guard main', current_user_can_bypass: state.mayBypass ? 'always' : 'never' },
-    }),
-    [`GET ${REPO}/branches/{branch}`]: ({ params }) => ({
-      json: {
-        protected: params.branch === 'develop',
-        protection: {
-          enabled: Boolean(params.branch === 'main' && state.classic),
-          required_status_checks: requiredChecks(),
-        },
-      },
-    }),
-    [`GET ${REPO}/branches/{branch}/protection`]: () => {
-      const { approvals, locked = false } = found(state.classic?.readable ? state.classic : undefined);
-      return {
-        json: {
-          required_status_checks: requiredChecks(),
-          lock_branch: { enabled: locked },
-          required_pull_request_reviews: { required_approving_review_count: approvals },
-        },
-      };
-    },
 
     [`GET ${REPO}/pulls`]: (call) => ({
       items: open()
@@ -143,7 +90,11 @@ export function routesOver(state: GitHubState): Record<string, (call: Call) => R
         submitted_at: at,
       })),
     }),
-    [`GET ${REPO}/pulls/{pull_number}/commits`]: (call) => ({ items: [{ sha: pullIn(call).sha }] }),
+    [`GET ${REPO}/pulls/{pull_number}/commits`]: (call) => {
+      const { sha, author, isUnattributed, unmet } = pullIn(call);
+      const verification = { verified: !unmet?.includes('required_signatures') };
+      return { items: [{ sha, author: isUnattributed ? null : user(author), commit: { verification } }] };
+    },
 
     // Doc: "List repository issues". Every pull request is an issue too, with the key `pull_request`.
     [`GET ${REPO}/issues`]: ({ query }) => ({
@@ -176,6 +127,22 @@ export function routesOver(state: GitHubState): Record<string, (call: Call) => R
         })),
       ],
     }),
+    [`POST ${REPO}/labels`]: ({ body }) => {
+      state.labels.add(String(body.name));
+      return { status: 201, json: { name: body.name } };
+    },
+    [`DELETE ${REPO}/labels/{name}`]: ({ params }) => {
+      state.labels.delete(String(params.name));
+      return { status: 204 };
+    },
+    [`POST ${REPO}/issues/{issue_number}/labels`]: (call) => {
+      const pull = Object.assign(pullIn(call), { updatedAt: now() });
+      for (const name of (call.body as unknown as { labels: string[] }).labels) {
+        pull.labels.push(name);
+        pull.labellings.push({ id: state.nextId(), name, by: call.login, at: now() });
+      }
+      return { json: labelsOf(pull) };
+    },
     [`DELETE ${REPO}/issues/{issue_number}/labels/{name}`]: (call) => {
       const pull = pullIn(call);
       const name = found(pull.labels.find((label) => label === call.params.name));
@@ -214,30 +181,43 @@ export function routesOver(state: GitHubState): Record<string, (call: Call) => R
     [`GET ${REPO}/commits/{ref}/statuses`]: ({ params }) => ({
       items: state.statuses
         .filter(({ sha }) => sha === params.ref)
-        .map(({ id, context, state, description }) => ({ id, context, state, description }))
+        .map(({ id, context, state: word, description, app }) => {
+          const slug = Object.keys(state.apps).find((name) => state.apps[name]?.id === app);
+          return { id, context, state: word, description, creator: user(slug ? `${slug}[bot]` : 'bot') };
+        })
         .reverse(),
     }),
     [`POST ${REPO}/statuses/{sha}`]: async ({
       params,
+      login,
       body: { context = 'default', state: word = '', description },
     }) => {
       // Doc: "Create a commit status". The repository must have the commit.
       await state.repo.onRemote('cat-file', '-e', String(params.sha)).catch(() => {
         throw new Refusal(422, 'No commit found for SHA');
       });
-      state.statuses.push({ id: state.nextId(), sha: String(params.sha), context, state: word, description });
+      const app = state.apps[login.replace('[bot]', '')]?.id;
+      state.statuses.push({
+        id: state.nextId(),
+        sha: String(params.sha),
+        context,
+        state: word,
+        description,
+        app,
+      });
       return { status: 201, json: { context, state: word } };
     },
     [`GET ${REPO}/commits/{ref}/check-runs`]: ({ params, origin }) => ({
       key: 'check_runs',
       items: state.checkRuns
         .filter(({ sha }) => sha === params.ref)
-        .map(({ id, name, conclusion, app = 15_368 }) => ({
+        .map(({ id, name, conclusion, app = 15_368, run }) => ({
           id,
           name,
           conclusion,
           status: conclusion ? 'completed' : 'in_progress',
           html_url: `${origin}/acme/shop/runs/${id}`,
+          check_suite: { id: run ?? app },
           app: { id: app, slug: 'github-actions' },
         })),
     }),
@@ -248,8 +228,14 @@ export function routesOver(state: GitHubState): Record<string, (call: Call) => R
     [`GET ${REPO}/actions/runs`]: ({ query }) => ({
       key: 'workflow_runs',
       items: state.runs
-        .filter(({ branch }) => branch === query.branch)
-        .map(({ id, status }) => ({ id, status })),
+        .filter(({ branch, sha }) => (query.head_sha ? sha === query.head_sha : branch === query.branch))
+        .map(({ id, status, workflow = 1, event = 'push' }) => ({
+          id,
+          status,
+          event,
+          check_suite_id: id,
+          workflow_id: workflow,
+        })),
     }),
     [`POST ${REPO}/actions/runs/{run_id}/cancel`]: ({ params }) => {
       found(state.runs.find(({ id }) => id === Number(params.run_id))).cancelAsked = true;

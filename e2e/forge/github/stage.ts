@@ -43,6 +43,16 @@ export class GitHubStage implements Stage {
   pushed = (): Promise<void> => this.state.afterPush();
   pull = async (number: number): Promise<PullSeen> => this.stored(number);
 
+  async rename(number: number, title: string): Promise<void> {
+    Object.assign(this.stored(number), { title, draft: title.startsWith('WIP:'), updatedAt: now() });
+  }
+
+  async pushToFork(number: number, sha: string): Promise<void> {
+    await this.state.repo.onRemote('update-ref', `refs/pull/${number}/head`, sha);
+    this.stored(number).pushedAt = now();
+    await this.pushed();
+  }
+
   async describe(number: number, body: string): Promise<void> {
     Object.assign(this.stored(number), { body, updatedAt: now() });
   }
@@ -101,6 +111,11 @@ export class GitHubStage implements Stage {
       .map(({ state }) => state);
   }
 
+  async limitMergesTo(users: string[]): Promise<void> {
+    const restrictions = { users: ['bot', ...users] };
+    this.state.classic = { approvals: 0, checks: [], readable: true, restrictions };
+  }
+
   async protect({
     approvals = 0,
     checks = [],
@@ -108,6 +123,7 @@ export class GitHubStage implements Stage {
     mayPush = true,
     codeOwners = false,
     dismissStale = false,
+    strict = false,
   }: Protection): Promise<void> {
     const reviews = {
       required_approving_review_count: approvals,
@@ -115,10 +131,11 @@ export class GitHubStage implements Stage {
       dismiss_stale_reviews_on_push: dismissStale,
       require_last_push_approval: false,
       required_review_thread_resolution: false,
+      require_extra_approval_for_unattributed_changes: true,
     };
     const statuses = {
       required_status_checks: checks.map((context) => ({ context })),
-      strict_required_status_checks_policy: false,
+      strict_required_status_checks_policy: strict,
     };
     this.state.mayBypass = mayPush;
     this.state.rules = [

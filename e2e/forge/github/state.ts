@@ -1,5 +1,6 @@
 import type { TestRepo } from '@landq/testing';
 import type { Opening } from '../stage';
+import type { Classic, Rule, Ruleset } from './rules';
 
 export interface PullState {
   number: number;
@@ -20,17 +21,16 @@ export interface PullState {
   reviewDecision: string | null;
   /** The rules that only GitHub can judge, and that it does not meet. */
   unmet?: string[];
+  /** What GitHub says instead of judging it, as while it is still working that out. */
+  mergeState?: 'UNKNOWN' | 'DIRTY' | 'BLOCKED';
+  /** Its commits belong to no account. */
+  isUnattributed?: boolean;
   /** Whether each conversation is resolved. */
   threads?: boolean[];
   /** The bases and heads that it had before a change of base or a force push. */
   rewrites?: { base?: string; head?: string }[];
   /** GitHub manages its base, as part of a native stack. */
   inNativeStack?: boolean;
-}
-
-interface ReviewRule {
-  required_approving_review_count: number;
-  dismiss_stale_reviews_on_push: boolean;
 }
 
 export const now = (): string => new Date().toISOString().replace(/\.\d+/, '');
@@ -46,7 +46,14 @@ export class GitHubState {
   readonly issues: { state: string }[] = [];
   comments: { id: number; pull: number; by: string; body: string; createdAt: string; updatedAt: string }[] =
     [];
-  readonly statuses: { id: number; sha: string; context: string; state: string; description?: string }[] = [];
+  readonly statuses: {
+    id: number;
+    sha: string;
+    context: string;
+    state: string;
+    description?: string;
+    app?: number;
+  }[] = [];
   readonly checkRuns: {
     id: number;
     sha: string;
@@ -54,19 +61,33 @@ export class GitHubState {
     conclusion: string | null;
     log: string;
     app?: number;
+    /** The workflow run that it is a job of. */
+    run?: number;
   }[] = [];
-  readonly runs: { id: number; branch: string; status: string; cancelAsked: boolean }[] = [];
+  readonly runs: {
+    id: number;
+    branch: string;
+    sha?: string;
+    workflow?: number;
+    event?: string;
+    status: string;
+    cancelAsked?: boolean;
+  }[] = [];
   readonly hooks: { url: string; events: string[] }[] = [];
-  rules: { type: string; parameters?: object }[] = [];
+  readonly labels = new Set<string>();
+  /** The rules of the ruleset "Guard main", and who may bypass it. */
+  rules: Rule[] = [];
   mayBypass = true;
-  /** A classic protection, which only an admin may read in full. */
-  classic?: {
-    approvals: number;
-    checks: string[];
-    readable: boolean;
-    locked?: boolean;
-    deployments?: boolean;
-    bindsLandq?: boolean;
+  bypassActors?: Ruleset['actors'];
+  otherRulesets: Ruleset[] = [];
+  classic?: Classic;
+  trustsSignatures = true;
+  /** The members of each team. A team's ID is its place here, and so is an account's in `roles`. */
+  readonly teams: Record<string, string[]> = { leads: ['bob'], devs: ['alice', 'bob'] };
+  readonly apps: Record<string, { id: number; isPrivate: boolean }> = {
+    'landq-app': { id: 77, isPrivate: true },
+    'open-ci': { id: 41, isPrivate: false },
+    'house-ci': { id: 42, isPrivate: true },
   };
   readonly roles: Record<string, string> = { alice: 'write', bob: 'admin', bot: 'write', mallory: 'read' };
   private syncing: Promise<void> = Promise.resolve();
@@ -82,28 +103,14 @@ export class GitHubState {
     return new Date(Date.UTC(2020, 0, 1, 0, 0, this.pushes)).toISOString();
   }
 
-  reviewRule = (): ReviewRule | undefined =>
-    this.rules.find(({ type }) => type === 'pull_request')?.parameters as ReviewRule;
-
-  requiredChecks(): string[] {
-    const rule = this.rules.find(({ type }) => type === 'required_status_checks');
-    const { required_status_checks = [] } = (rule?.parameters ?? {}) as {
-      required_status_checks?: { context: string }[];
-    };
-    return [...required_status_checks.map(({ context }) => context), ...(this.classic?.checks ?? [])];
+  get rulesets(): Ruleset[] {
+    const { rules, bypassActors: actors } = this;
+    const bypass = this.mayBypass ? 'always' : 'never';
+    return [{ id: 7, name: 'Guard main', branch: 'main', rules, bypass, actors }, ...this.otherRulesets];
   }
 
-  /** Doc: "About protected branches". A required check may be successful, skipped or neutral. */
-  hasPassed(commit: string, check: string): boolean {
-    const status = this.statuses.findLast(({ sha, context }) => sha === commit && context === check);
-    const run = this.checkRuns.findLast(({ sha, name }) => sha === commit && name === check);
-    return status?.state === 'success' || ['success', 'skipped', 'neutral'].includes(run?.conclusion ?? '');
-  }
-
-  /** Doc: "About protected branches" and "Available rules for rulesets". Whether landq may push this commit to main. */
-  takesPushOf(commit: string): boolean {
-    if (this.classic?.locked || (this.reviewRule() && !this.mayBypass)) return false;
-    return !this.classic?.bindsLandq || this.classic.checks.every((name) => this.hasPassed(commit, name));
+  async isBehind({ sha, base }: PullState): Promise<boolean> {
+    return (await this.repo.onRemote('rev-list', '-1', `refs/heads/${base}`, `^${sha}`)) !== '';
   }
 
   async open(
@@ -132,7 +139,7 @@ export class GitHubState {
   rewrite(pull: PullState, former?: { base?: string; head?: string }): void {
     pull.updatedAt = now();
     if (former) (pull.rewrites ??= []).push(former);
-    if (!this.reviewRule()?.dismiss_stale_reviews_on_push) return;
+    if (!this.rules.some(({ parameters }) => parameters?.dismiss_stale_reviews_on_push)) return;
     for (const review of pull.reviews) if (review.state === 'APPROVED') review.state = 'DISMISSED';
   }
 

@@ -5,8 +5,11 @@ export const checkNames = (): z.ZodArray<z.ZodString> => list(text("a check's na
 
 const App = section({
   id: text("the App's ID or client ID"),
-  privateKeyEnv: envName().describe("Holds the App's private key, as PEM"),
-});
+  privateKeyEnv: envName().optional().describe("Holds the App's private key, as PEM"),
+  privateKeyFile: text('a path').optional().describe('A file that holds it instead'),
+}).refine(
+  ...exactlyOneOf<{ privateKeyEnv?: string; privateKeyFile?: string }>('privateKeyEnv', 'privateKeyFile'),
+);
 
 export const webAddress = (what: string): z.ZodType<string, string> =>
   text(what)
@@ -29,6 +32,7 @@ export const Forge = section({
   tokenEnv: envName().optional().describe('Holds the token, which git over HTTP also uses'),
   app: App.optional().describe('A GitHub App, instead of a token'),
   webhookSecretEnv: envName().optional().describe('Without webhooks, landq polls'),
+  webhookSecretFile: text('a path').optional().describe("A file that holds the webhook's secret instead"),
   label: text('a label').default('land').describe('Adding it submits a pull request'),
   approvals: wholeNumber(0, 100)
     .default(0)
@@ -37,6 +41,9 @@ export const Forge = section({
     .default([])
     .describe('Must pass on a pull request, besides those of the protection'),
   allowSkipped: checkNames().default([]).describe('The checks that pass when they are skipped'),
+  acceptRules: list(text("a rule's name"), 'rules')
+    .default([])
+    .describe('Rules that neither the forge nor landq can judge, and that landq may pass'),
   blockingLabels: list(text('a label'), 'labels')
     .default([])
     .describe('A pull request with one of these waits'),
@@ -57,6 +64,10 @@ export const Forge = section({
   .refine(({ type, url }) => type === 'github' || url, {
     path: ['url'],
     error: "is missing; give Gitea's address",
+  })
+  .refine(({ webhookSecretEnv, webhookSecretFile }) => !webhookSecretEnv || !webhookSecretFile, {
+    path: ['webhookSecretFile'],
+    error: 'cannot stand beside "webhookSecretEnv"',
   })
   .refine(({ type, app }) => type === 'github' || !app, { path: ['app'], error: 'is only for github' })
   .refine(({ type, moveBranches }) => type === 'github' || !moveBranches, {

@@ -60,3 +60,6 @@ export function configOfJob(
 /** Every shell command of a job. */
 export const commandsOf = ({ setup, command, rerun }: JobConfig): string[] =>
   [setup?.command, setup?.finish, command, rerun].filter((line) => line !== undefined);
+
+/** The names and patterns of the checks that decide these jobs. */
+export const checkNamesOf = (jobs: JobConfig[]): string[] => jobs.flatMap(({ checks = [] }) => checks);

@@ -61,6 +61,9 @@ function resolvePaths(config: Config, folder: string): Config {
     // As git reads it: a colon before any slash makes it a URL.
     if (!/^[^/]+:/.test(queue.repo)) queue.repo = from(queue.repo);
     if (queue.sign?.format === 'ssh') queue.sign.key = from(queue.sign.key);
+    const { forge } = queue;
+    if (forge?.app?.privateKeyFile) forge.app.privateKeyFile = from(forge.app.privateKeyFile);
+    if (forge?.webhookSecretFile) forge.webhookSecretFile = from(forge.webhookSecretFile);
   }
   return config;
 }

@@ -18,6 +18,7 @@ export * from './reload';
 export * from './stats';
 export * from './stovepipe';
 export * from './tests';
+export * from './text';
 export * from './tokens';
 export * from './topics';
 export * from './tries';

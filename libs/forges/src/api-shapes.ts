@@ -1,5 +1,5 @@
 import type { ForgeConfig } from '@landq/config';
-import { OWN_CHECK } from '@landq/contracts';
+import { OWN_CHECK, shortened } from '@landq/contracts';
 import type { Check, Comment, Pull, PullChange, Reviews, Status } from './forge';
 
 // Gitea's API follows GitHub's, so these parts of their replies are read the same way.
@@ -65,8 +65,11 @@ export const reviewTextsOf = (pull: number, reviews: RawReviewText[]): Comment[]
       return { id: Number(id), pull, author: user?.login ?? '', body, createdAt: at, updatedAt: at };
     });
 
+/** Both forges ignore case in the names of accounts and labels. */
+export const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
+
 export const isTrustedBot = ({ trustedBots }: ForgeConfig, user: string): boolean =>
-  trustedBots.some((bot) => bot.toLowerCase() === user.toLowerCase());
+  trustedBots.some((bot) => sameName(bot, user));
 
 export interface RawComment {
   id: number | bigint;
@@ -108,7 +111,7 @@ export const statusBody = ({
   context: OWN_CHECK,
   state,
   // GitHub refuses more than 140 characters, and characters above U+FFFF, such as most emoji.
-  description: description.replace(/[\u{10000}-\u{10ffff}]/gu, '').slice(0, 140),
+  description: shortened(description.replace(/[\u{10000}-\u{10ffff}]/gu, ''), 140),
   target_url: url,
 });
 
@@ -122,7 +125,5 @@ export function latestReviews(reviews: [user: string, approves: boolean | null][
     last.filter(([, approves]) => approves === approval).map(([user]) => user);
   return { approvedBy: usersWith(true), blockedBy: usersWith(false) };
 }
-
-export const sameLabel = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
 
 export const isoSeconds = (time: number): string => new Date(time).toISOString().replace(/\.\d+/, '');

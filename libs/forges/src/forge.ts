@@ -1,5 +1,6 @@
+import type { Strategy } from '@landq/contracts';
 import type { Pull } from './pull';
-import type { Rules } from './rules';
+import type { RequiredCheck, Rules } from './rules';
 
 export type { Pull };
 
@@ -41,10 +42,8 @@ export interface Check {
   summary?: string;
   /** The ID to pass to `jobLog`, if the forge keeps the check's log. */
   job?: number;
-  /**
-   * Whether a later check run has the same name. That is a repeat of this one, or a job of another workflow.
-   */
-  superseded?: boolean;
+  /** One App must report it, and landq cannot tell whether the App that did is that one. */
+  isUnverified?: boolean;
 }
 
 export interface Status {
@@ -72,6 +71,19 @@ export interface Labelling {
   createdAt: number;
 }
 
+/** When a command was given: its comment, review or label event, and its time by the forge's clock. */
+export interface Moment {
+  kind: 'comment' | 'review' | 'label';
+  id: number;
+  createdAt: number;
+}
+
+/** Who git pushes as, where that is not landq's own account. It is empty if landq cannot find out. */
+export interface Pusher {
+  account?: string;
+  isDeployKey?: boolean;
+}
+
 /** One line of the report of `landq doctor`. */
 export interface Finding {
   level: 'ok' | 'warning' | 'problem';
@@ -85,11 +97,15 @@ export interface Intent {
   target: string;
   /** An example of the branch names that candidates are pushed to. */
   candidateBranch: string;
-  signs: boolean;
-  makesMerges: boolean;
+  strategy: Strategy;
+  /** The address in landq's commits. */
+  committer: string;
+  pusher?: Pusher;
   readsChecks: boolean;
-  /** It may push a commit that was never built whole, because builds of its scopes vouch for it. */
-  hasScopes: boolean;
+  /** Some of the checks that it waits for are named by a pattern. */
+  hasPatterns: boolean;
+  /** The checks that a build runs on the very commit that is then pushed. */
+  checksOfPushes: string[];
   takesWebhooks: boolean;
 }
 
@@ -99,6 +115,19 @@ export interface Webhook {
   json: boolean;
   /** The events that landq could use but that this webhook does not send. */
   lacks: string[];
+}
+
+export type Undo = () => Promise<unknown>;
+
+/** What `landq rehearse` does in the place of people and CI. A queue never calls these. */
+export interface Scratch {
+  /** Makes a label, and adds it to a pull request. */
+  addLabel(pull: number, name: string): Promise<Undo>;
+  /** Protects a branch so that it needs a check, and lets landq push. It returns nothing if landq may not do that. */
+  requireCheck(branch: string, check: string): Promise<Undo | undefined>;
+  passCheck(sha: string, check: string): Promise<unknown>;
+  /** Only GitHub has one. */
+  mergeStateOf?(pull: Pull): Promise<string>;
 }
 
 /** One repository on a forge. Every failure is a `ForgeFault`. */
@@ -111,12 +140,16 @@ export interface Forge {
   mayWrite(user: string): Promise<boolean>;
   /** How many calls the rate limit still allows, as the forge last reported. */
   callsLeft(): number | undefined;
+  /** Whether the limit on writes leaves room for those that only show progress. */
+  hasSpareWrites(): boolean;
 
   pull(number: number): Promise<Pull | undefined>;
   /** Reads many pull requests in as few calls as the forge allows. The result may be a moment out of date. */
   pulls(numbers: number[]): Promise<Map<number, Pull | undefined>>;
   pullsChangedSince(time: number): Promise<PullChange[]>;
   pastOf(pull: number): Promise<PullPast>;
+  /** It is also true if landq cannot rule that out. */
+  wasPushedAfter(pull: Pull, moment: Moment): Promise<boolean>;
   openPulls(base?: string): Promise<Pull[]>;
   isProtected(branch: string): Promise<boolean>;
   rules(branch: string): Promise<Rules>;
@@ -135,8 +168,6 @@ export interface Forge {
   closeIssue(issue: number): Promise<void>;
   /** Whether the forge applies required checks to a commit that is pushed straight to a protected branch. */
   readonly checksPushedCommits: boolean;
-  /** Whether the forge's own rules count a skipped or neutral required check as passed. */
-  readonly passesSkippedChecks: boolean;
   /** Whether the forge marks a pull request as merged by itself, once its head commit is on its base branch. */
   readonly noticesMerges: boolean;
 
@@ -149,16 +180,22 @@ export interface Forge {
   lastLabelling(pull: number, label: string): Promise<Labelling | undefined>;
   removeLabel(pull: number, label: string): Promise<void>;
 
-  /** Returns the latest result of each check on a commit. One that `apps` names counts only if that App reported it. */
-  checks(sha: string, apps?: Rules['checkApps']): Promise<Check[]>;
+  /** Returns the latest result of each check on a commit. One that `required` ties to an App counts only from that App. */
+  checks(sha: string, required?: RequiredCheck[]): Promise<Check[]>;
   setStatus(sha: string, status: Status): Promise<void>;
   jobLog(job: number): Promise<string>;
-  /** Returns the unfinished runs of the forge's own CI on a branch, or none if the forge cannot cancel runs. */
-  activeRuns(branch: string): Promise<number[]>;
+  /** Whether the forge trusts the commit's signature. */
+  isVerified(sha: string): Promise<boolean>;
+  /**
+   * Returns the unfinished runs of the forge's own CI on a branch or a commit, or none if the forge does not list runs.
+   * It returns nothing if landq may not read them.
+   */
+  activeRuns(on: { branch: string } | { sha: string }): Promise<number[] | undefined>;
   cancelRun(run: number): Promise<void>;
 
   /** Checks landq's permissions and the repository's settings. */
   diagnose(intent: Intent): Promise<Finding[]>;
   /** Returns the repository's webhooks, or undefined if landq may not read them. */
   webhooks(): Promise<Webhook[] | undefined>;
+  readonly scratch: Scratch;
 }

@@ -1,5 +1,6 @@
 import type { ForgeConfig } from '@landq/config';
 import type { Forge } from './forge';
+import type * as Registration from './github/registration';
 import type { Client, Credentials } from './http/client';
 
 /** Imports the forge's client on demand, so that a queue without a forge spends no time or memory on it. */
@@ -22,6 +23,9 @@ export async function openClient(
   const [{ createClient }, { apiUrlOf }] = [await import('./http/client'), await import('./github/identity')];
   return createClient(type === 'gitea' ? `${url}/api/v1` : apiUrlOf(url), credentials, timeoutMs);
 }
+
+export const openRegistration = (): Promise<typeof Registration> => import('./github/registration');
+export type { NewApp } from './github/registration';
 
 /** Whether git should send the forge's token. It does so for an HTTP URL that has no credentials of its own. */
 export const gitUsesToken = (remoteUrl: string): boolean => /^https?:\/\/[^/@]+(\/|$)/.test(remoteUrl);

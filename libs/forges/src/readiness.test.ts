@@ -1,5 +1,7 @@
-import { readiness, readTerms } from './readiness';
-import { needsPerson } from './rules';
+import { checksNamed } from './checks';
+import { readiness } from './readiness';
+import { needsPerson, NO_RULES } from './rules';
+import { readTerms } from './terms';
 
 const PULL = { number: 1, sha: 'a', base: 'main', state: 'open', draft: false, labels: [], description: '' };
 const PIN = {
@@ -9,14 +11,6 @@ const PIN = {
   strategy: 'squash',
   beneath: [],
   keptApprovals: async () => [],
-};
-const RULES = {
-  requiresPull: true,
-  approvals: 0,
-  checks: [],
-  checkApps: new Map(),
-  conditions: [],
-  obstacles: [],
 };
 const CONFIG = {
   url: 'https://git.example.com',
@@ -30,7 +24,7 @@ const CONFIG = {
 /** Judges a pull request that is ready except for what is given, and puts the result in one line. */
 async function judge({ pull, pin, rules, config, checks = [], reviews, others = {}, traits }) {
   const forge = {
-    rules: async () => ({ ...RULES, ...rules }),
+    rules: async () => ({ ...NO_RULES, ...rules, checks: checksNamed(rules?.checks ?? []) }),
     checks: async (sha) => checks.filter(({ on = 'a' }) => on === sha),
     reviews: async () => ({ approvedBy: [], blockedBy: [], ...reviews }),
     pull: async (number) => others[number] && { ...PULL, number, sha: 'other', ...others[number] },
@@ -43,11 +37,11 @@ async function judge({ pull, pin, rules, config, checks = [], reviews, others = 
 }
 
 const needsCi = { rules: { checks: ['ci'] } };
-const ci = (state, more) => ({ name: 'ci', state, ...more });
+const ci = (state) => ({ name: 'ci', state });
+const configuresCi = { config: { requiredChecks: ['ci'] } };
 const dependsOn2 = { pull: { description: 'Depends-On: #2' } };
 const signedOff = {
   name: 'a sign-off',
-  needsTargetAsBase: true,
   lackOf: async () => needsPerson('a sign-off'),
 };
 
@@ -104,20 +98,29 @@ test.each([
     /^invalid: .*"ci" failed/,
   ],
   [
-    'passed a check when it ran again',
-    { ...needsCi, checks: [ci('failed', { superseded: true }), ci('passed')] },
-    /^ready/,
+    'has a skipped check that the config requires',
+    { ...configuresCi, checks: [ci('skipped')] },
+    /^invalid: .*"ci" was skipped/,
   ],
-  ['has a skipped check', { ...needsCi, checks: [ci('skipped')] }, /^invalid: .*"ci" was skipped/],
   [
     'has a check that may be skipped',
-    { ...needsCi, checks: [ci('skipped')], config: { allowSkipped: ['c*'] } },
+    { checks: [ci('skipped')], config: { requiredChecks: ['ci'], allowSkipped: ['c*'] } },
     /^ready/,
   ],
+  ['has a skipped check that its forge passes', { ...needsCi, checks: [ci('skipped')] }, /^ready/],
   [
-    'has a skipped check that its forge passes',
-    { ...needsCi, checks: [ci('skipped')], traits: { passesSkippedChecks: true } },
-    /^ready/,
+    'has passed what a pattern matches so far',
+    { checks: [ci('passed')], config: { requiredChecks: ['c*'] }, traits: { activeRuns: async () => [1] } },
+    /^checks: the workflows of #1/,
+  ],
+  [
+    'has passed what a pattern matches, with runs that landq may not read',
+    {
+      checks: [ci('passed')],
+      config: { requiredChecks: ['c*'] },
+      traits: { activeRuns: async () => undefined },
+    },
+    /^rule: .*read the Actions runs/,
   ],
   ["needs only landq's own status", { rules: { checks: ['landq'] } }, /^ready/],
 
@@ -150,9 +153,9 @@ test.each([
   ],
   ["lacks one of the forge's own conditions", { rules: { conditions: [signedOff] } }, /^person: a sign-off/],
   [
-    'is stacked, so that the forge cannot judge a condition',
-    { rules: { conditions: [signedOff] }, pull: { base: 'lower' }, pin: { base: 'lower' } },
-    /^person: #1 to be based on main/,
+    'has all that landq can see, but not the verdict of the forge',
+    { rules: { verdict: signedOff } },
+    /^person: a sign-off/,
   ],
 ])('a pull request that %s', async (_, given, expected) => {
   expect(await judge(given)).toMatch(expected);

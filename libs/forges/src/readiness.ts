@@ -1,22 +1,12 @@
-import type { ForgeConfig } from '@landq/config';
 import { type Ending, OWN_CHECK, rejection, type Strategy } from '@landq/contracts';
-import { sameLabel } from './api-shapes';
-import { describeFailedCheck, matches, quoted, type Tally, tally } from './checks';
+import { sameName } from './api-shapes';
+import { checksNamed, describeFailedCheck, hasPattern, quoted, type Tally, tally } from './checks';
 import { readDependencies } from './dependencies';
-import type { Forge, Pull } from './forge';
-import { type Lack, needsPerson, type Rules } from './rules';
+import type { Pull } from './forge';
+import { type Confirmations, type Lack, needsPerson } from './rules';
+import type { Terms } from './terms';
 
 export type Readiness = { kind: 'ready' } | ({ kind: 'waiting' } & Lack) | { kind: 'ended'; ending: Ending };
-
-/** What a pull request is judged against. */
-export interface Terms {
-  forge: Forge;
-  config: ForgeConfig;
-  target: string;
-  signs: boolean;
-  /** The target branch's rules plus those in the config. They apply to every pull request of a stack. */
-  rules: Rules;
-}
 
 /** A pull request as it was when it was submitted. */
 export interface Pin {
@@ -28,30 +18,7 @@ export interface Pin {
   beneath: number[];
   /** Reads who had approved it when landq changed its base, which may have made the forge dismiss their approvals. */
   keptApprovals(): Promise<string[]>;
-}
-
-export async function readTerms(
-  forge: Forge,
-  { forge: config, sign }: { forge: ForgeConfig; sign?: object },
-  target: string,
-): Promise<Terms> {
-  const protection = await forge.rules(target);
-  const approvals = Math.max(protection.approvals, config.approvals);
-  const checks = [...new Set([...protection.checks, ...config.requiredChecks])];
-  return { forge, config, target, signs: sign !== undefined, rules: { ...protection, approvals, checks } };
-}
-
-export const requiresOwnCheck = ({ checks }: Rules): boolean =>
-  checks.some((name) => matches(name, OWN_CHECK));
-
-/** What the rules ask of a pull request, each in words that complete "A pull request needs ...". */
-export function demandsOf({ approvals, checks, conditions }: Rules): string[] {
-  const others = checks.filter((name) => name !== OWN_CHECK);
-  return [
-    ...(approvals > 0 ? [`${approvals} ${approvals === 1 ? 'approval' : 'approvals'}`] : []),
-    ...(others.length > 0 ? [`${quoted(others)} to pass`] : []),
-    ...conditions.flatMap(({ name }) => name ?? []),
-  ];
+  confirmed: Confirmations;
 }
 
 const cancelled = (message: string): Ending => ({
@@ -74,76 +41,122 @@ export function departure(pin: Pin, pull: Pull | undefined, target: string): End
 }
 
 async function tallyChecks({ forge, config, rules }: Terms, { sha }: Pin): Promise<Tally> {
-  const reported = rules.checks.some((name) => name !== OWN_CHECK)
-    ? await forge.checks(sha, rules.checkApps)
-    : [];
-  // An edit or a label can start a pull request's checks again, and the forge then counts only the latest run.
-  const latest = reported.filter(({ superseded }) => !superseded);
-  return tally(latest, rules.checks, forge.passesSkippedChecks ? ['*'] : config.allowSkipped);
+  const required = [...rules.checks, ...checksNamed(config.requiredChecks)];
+  const reported = required.some(({ name }) => name !== OWN_CHECK) ? await forge.checks(sha, required) : [];
+  // Both forges pass a skipped check that their own rules require, and GitHub passes every one.
+  const skippable = reported
+    .map(({ name }) => name)
+    .filter((name) => config.type === 'github' || rules.checks.some(({ fits }) => fits(name)));
+  const result = tally(reported, required, [...config.allowSkipped, ...skippable]);
+  const isOwn = (pattern: string): boolean =>
+    required.some(({ name, fits }) => name === pattern && fits(OWN_CHECK));
+  return { ...result, missing: [...new Set(result.missing)].filter((name) => !isOwn(name)) };
 }
 
-function lackOfChecks({ rules }: Terms, pull: Pull, { pending, missing }: Tally): Lack | undefined {
-  const awaited = [
-    ...pending.map(({ name }) => name),
-    ...missing.filter((name) => !matches(name, OWN_CHECK)),
-  ];
-  const named = awaited.map((name) => {
-    const app = rules.checkApps.get(name);
+async function lackOfChecks(
+  { forge, config, rules }: Terms,
+  { number, sha }: Pull,
+  { pending, missing }: Tally,
+): Promise<Lack | undefined> {
+  const named = [...pending.map(({ name }) => name), ...missing].map((name) => {
+    const app = rules.checks.find((check) => check.name === name && check.app)?.app;
     return `${quoted([name])}${app ? ` from the App ${app}` : ''}`;
   });
-  return named.length > 0
-    ? { for: 'checks', on: `${named.join(', ')} to pass on #${pull.number}` }
-    : undefined;
+  if (named.length > 0) return { for: 'checks', on: `${named.join(', ')} to pass on #${number}` };
+  if (!hasPattern(config.requiredChecks)) return undefined;
+  const runs = await forge.activeRuns({ sha });
+  if (!runs)
+    return { for: 'rule', on: 'the permission to read the Actions runs, which may have more checks to come' };
+  return runs.length > 0 ? { for: 'checks', on: `the workflows of #${number} to finish` } : undefined;
 }
 
-async function lackOfReview(
-  { forge, config, rules }: Terms,
-  pin: Pin,
-  pull: Pull,
-): Promise<Lack | undefined> {
-  const name = `#${pull.number}`;
-  if (pull.draft) return needsPerson(`${name} to be marked as ready for review`);
-  const label = pull.labels.find((given) =>
-    config.blockingLabels.some((blocking) => sameLabel(blocking, given)),
-  );
-  if (label !== undefined) return needsPerson(`the label ${quoted([label])} to be taken off ${name}`);
+function lackOfState({ config }: Terms, pull: Pull): Lack | undefined {
+  if (pull.draft) return needsPerson(`#${pull.number} to be marked as ready for review`);
+  const label = pull.labels.find((given) => config.blockingLabels.some((name) => sameName(name, given)));
+  return label === undefined
+    ? undefined
+    : needsPerson(`the label ${quoted([label])} to be taken off #${pull.number}`);
+}
 
-  const { approvedBy, blockedBy } = await forge.reviews(pull.number);
-  if (blockedBy.length > 0)
-    return needsPerson(`${blockedBy.join(', ')} to approve ${name}, having asked for changes`);
+interface Approvals {
+  count: number;
+  blockedBy: string[];
+  wasRetargeted: boolean;
+}
+
+async function readApprovals({ forge }: Terms, pin: Pin): Promise<Approvals> {
+  const { approvedBy, blockedBy } = await forge.reviews(pin.number);
   // They are read after the reviews, since landq may be changing the base at this very moment.
-  const lacking = rules.approvals - new Set([...approvedBy, ...(await pin.keptApprovals())]).size;
+  const kept = await pin.keptApprovals();
+  return { count: new Set([...approvedBy, ...kept]).size, blockedBy, wasRetargeted: kept.length > 0 };
+}
+
+function lackOfReview(terms: Terms, { number }: Pin, { count, blockedBy }: Approvals): Lack | undefined {
+  if (blockedBy.length > 0)
+    return needsPerson(`${blockedBy.join(', ')} to approve #${number}, having asked for changes`);
+  const lacking = terms.approvals - count;
   return lacking > 0
-    ? needsPerson(`${lacking} more ${lacking === 1 ? 'approval' : 'approvals'} of ${name}`)
+    ? needsPerson(`${lacking} more ${lacking === 1 ? 'approval' : 'approvals'} of #${number}`)
     : undefined;
 }
 
 async function lackOfCondition(
-  { rules, target, signs }: Terms,
-  { strategy }: Pin,
+  { rules }: Terms,
+  { strategy, beneath }: Pin,
   pull: Pull,
 ): Promise<Lack | undefined> {
+  const limit = rules.strategies.find(({ allowed }) => !allowed.includes(strategy));
+  if (limit)
+    return needsPerson(
+      `the strategy ${limit.allowed.join(' or ')}, since the rule "${limit.rule}" does not allow ${strategy}`,
+    );
   for (const condition of rules.conditions) {
-    if (condition.needsTargetAsBase && pull.base !== target)
-      return needsPerson(
-        `#${pull.number} to be based on ${target}, so that the forge can judge whether it has ${condition.name}`,
-      );
-    const lack = await condition.lackOf(pull, { strategy, signs });
+    const lack = await condition.lackOf({ pull, strategy, beneath });
     if (lack) return lack;
   }
   return undefined;
+}
+
+/** landq's own reading comes first, since it can say what is missing. The forge's verdict has the last word. */
+async function lackOf(
+  terms: Terms,
+  pin: Pin,
+  pull: Pull,
+  checks: Tally,
+  awaited?: number,
+): Promise<Lack | undefined> {
+  const { verdict } = terms.rules;
+  const approvals = await readApprovals(terms, pin);
+  const unfinished = await lackOfChecks(terms, pull, checks);
+  const own =
+    lackOfState(terms, pull) ??
+    lackOfReview(terms, pin, approvals) ??
+    (awaited ? needsPerson(`#${awaited} to land, which #${pull.number} depends on`) : undefined) ??
+    unfinished ??
+    (await lackOfCondition(terms, pin, pull));
+  // Asking always counts against the rate limit, so a request that waits anyway asks only if the answer may not last.
+  const mayBeGranted = !unfinished && approvals.count >= terms.rules.approvals;
+  if (!verdict || (own && !(verdict.isFleeting && mayBeGranted))) return own;
+  const theirs = await verdict.lackOf({
+    pull,
+    approvals: approvals.count,
+    wasRetargeted: approvals.wasRetargeted,
+    unverified: checks.passed.filter(({ isUnverified }) => isUnverified).map(({ name }) => name),
+    confirmed: pin.confirmed,
+  });
+  return own ?? theirs;
 }
 
 const invalid = (message: string): Readiness => ({ kind: 'ended', ending: rejection('invalid', message) });
 
 /** Whether a pull request meets what the target asks of it. */
 export async function readiness(terms: Terms, pin: Pin, pull: Pull | undefined): Promise<Readiness> {
-  const { forge, config, rules, target } = terms;
+  const { forge, config, obstacles, target } = terms;
   const ending = departure(pin, pull, target);
   if (ending) return { kind: 'ended', ending };
   if (pull?.state !== 'open') return { kind: 'ready' };
-  if (rules.obstacles.length > 0) {
-    const on = `a change to the target's protection: ${rules.obstacles.map(({ what }) => what).join(', and ')}`;
+  if (obstacles.length > 0) {
+    const on = `a change to the target's protection: ${obstacles.map(({ what }) => what).join(', and ')}`;
     return { kind: 'waiting', for: 'rule', on };
   }
 
@@ -158,11 +171,6 @@ export async function readiness(terms: Terms, pin: Pin, pull: Pull | undefined):
   const { flaw, awaited } = await readDependencies(forge, config, pull, pin.beneath);
   if (flaw) return invalid(flaw);
 
-  // The conditions come last, since asking for the forge's verdict always counts against its rate limit.
-  const lack =
-    (await lackOfReview(terms, pin, pull)) ??
-    (awaited[0] ? needsPerson(`#${awaited[0]} to land, which #${pull.number} depends on`) : undefined) ??
-    lackOfChecks(terms, pull, checks) ??
-    (await lackOfCondition(terms, pin, pull));
+  const lack = await lackOf(terms, pin, pull, checks, awaited[0]);
   return lack ? { kind: 'waiting', ...lack } : { kind: 'ready' };
 }

@@ -1,4 +1,4 @@
-import { filePattern } from './gitea/rules';
+import { filePattern } from './gitea/globs';
 import { dependenciesIn, issuesClosedBy, withoutClosingKeywords } from './references';
 import { unknownSettings } from './rules';
 

@@ -107,5 +107,5 @@ export async function commitsTouching(
     '--',
     ...paths.filter((path) => !path.includes('\n')).map((path) => `:(literal)${path}`),
   ];
-  return listCommits(clone, ['--first-parent', '--max-count=5'], revisions);
+  return listCommits(clone, ['--first-parent', '--max-count=20'], revisions);
 }

@@ -99,6 +99,47 @@ async function formerLower(queueContext: ForgeContext, pull: number): Promise<Pi
   return undefined;
 }
 
+/** A pull request that leads to another branch than the queue's target. */
+export class ForAnotherBranch extends UserError {
+  constructor(
+    pull: number,
+    readonly branch: string,
+    readonly target: string,
+  ) {
+    super(
+      'invalid',
+      `#${pull} is for ${branch}, and this queue lands on ${target}. If ${branch} has no queue, change the base.`,
+    );
+  }
+}
+
+/** The branch that a stack leads to: one of `targets`, or else the first base that has no open pull request. */
+export function rootOf(base: string, open: Pull[], targets: string[]): string {
+  const bases = new Map(open.filter(({ fork }) => !fork).map((pull) => [pull.branch, pull.base]));
+  let root = base;
+  for (let next = bases.get(root); next && !targets.includes(root); next = bases.get(root)) {
+    // Each branch is visited once, in case the pull requests form a cycle.
+    bases.delete(root);
+    root = next;
+  }
+  return root;
+}
+
+async function refusalOfBase(
+  queueContext: ForgeContext,
+  { number, base }: Pull,
+  target: string,
+): Promise<UserError> {
+  const open = await (await queueContext.forge()).openPulls();
+  const root = rootOf(base, open, [target]);
+  if (root !== target) return new ForAnotherBranch(number, root, target);
+  const lower = open.find(({ fork, branch }) => !fork && branch === base);
+  return new UserError(
+    'invalid',
+    `#${number} is based on ${base}, and the queue ${queueContext.queue} lands on ${target}. Submit #${lower?.number} first, or change the base.`,
+  );
+}
+
 /** `earlier` are the changes beneath it in the same request. */
 export async function pinPull(
   queueContext: ForgeContext,
@@ -109,7 +150,7 @@ export async function pinPull(
 ): Promise<PinnedChange> {
   const { pull, fullRef, baseSha } = await readHead(queueContext, number);
   const { url, title, author, branch, fork, base, sha } = pull;
-  const { queue, config } = queueContext;
+  const { config } = queueContext;
   const forge = await queueContext.forge();
   const target = await targetBranch(queueContext);
   const stacked = base !== target;
@@ -117,14 +158,13 @@ export async function pinPull(
     ? await findSubmitted(queueContext, earlier, base, baseSha)
     : await formerLower(queueContext, number);
 
+  if (purpose === 'try' && stacked && !lower) {
+    const refusal = await refusalOfBase(queueContext, pull, target);
+    if (refusal instanceof ForAnotherBranch) throw refusal;
+  }
   if (purpose === 'land') {
     // Landing it without its base would bring along commits that its reviewers never saw.
-    if (stacked && !lower) {
-      throw new UserError(
-        'invalid',
-        `#${number} is based on ${base}, and the queue ${queue} lands on ${target}. Submit ${base} first, or change the base.`,
-      );
-    }
+    if (stacked && !lower) throw await refusalOfBase(queueContext, pull, target);
     const { flaw } = await readDependencies(forge, config.forge, pull, []);
     if (flaw) throw new UserError('invalid', flaw);
   }

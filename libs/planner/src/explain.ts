@@ -63,7 +63,10 @@ export function explain(given: Snapshot): Map<number, Outlook> {
     if (isOverdue && !outOfLine) overdue.record(batch.scopes, batch.id);
     if (isGuess && !outOfLine) guessed.record(batch.scopes, batch.id);
 
-    const hasNoExpectedTime = outOfLine || isOverdue || ((paused || batch.frozen) && !batch.landing);
+    const hasFailed =
+      wait.on === 'target-check' || (wait.on === 'dependency' && ['failed', 'conflict'].includes(wait.own));
+    const hasNoExpectedTime =
+      outOfLine || hasFailed || isOverdue || ((paused || batch.frozen) && !batch.landing);
     outlooks.set(
       originalId(batch.id),
       hasNoExpectedTime ? { wait } : { wait, landsInSec, ...(isGuess && { isGuess }) },

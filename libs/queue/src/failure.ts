@@ -4,17 +4,17 @@ import {
   jobLabel,
   type Reason,
   type RejectionKind,
+  shortened,
   testLabel,
 } from '@landq/contracts';
 import type { Sql } from '@landq/database';
-import { jobNameOf, logExcerpt } from '@landq/runs';
+import { jobNameOf, likenessOf, logExcerpt, MAX_ALIKE, messageExcerpt } from '@landq/runs';
 import { type BuildRow, findTestsOfJob, type JobRow } from '@landq/storage';
 
 const MAX_NAMED = 10;
 const MAX_PATHS = 100;
 const MAX_LABEL_LENGTH = 200;
-const MAX_MESSAGE_LENGTH = 600;
-const MAX_MESSAGE_LINES = 8;
+const MAX_KINDS = 3;
 
 export function listOf(items: string[]): string {
   const more = items.length > MAX_NAMED ? ` and ${items.length - MAX_NAMED} more` : '';
@@ -29,16 +29,30 @@ async function blamedTests(db: Sql, job: JobRow): Promise<FailedTest[]> {
     .map(({ classname, name, message }) => ({ classname, name, message }));
 }
 
-function describeTests(tests: FailedTest[]): string {
-  const shown = tests.slice(0, MAX_NAMED).map((test) => {
-    const lines = test.message.slice(0, MAX_MESSAGE_LENGTH).split('\n').slice(0, MAX_MESSAGE_LINES);
-    return [testLabel(test), ...lines.map((line) => `  ${line}`.trimEnd())].join('\n').trimEnd();
-  });
-  return [...shown, ...(tests.length > MAX_NAMED ? [`and ${tests.length - MAX_NAMED} more`] : [])].join('\n');
+const labelOf = (test: FailedTest): string => shortened(testLabel(test), MAX_LABEL_LENGTH);
+
+/** Tests that fail alike share one message. A few kinds of failure are shown, and a few tests of each. */
+export function describeTests(tests: FailedTest[]): string {
+  const kinds = new Map<string, FailedTest[]>();
+  for (const test of tests) {
+    const kind = likenessOf(messageExcerpt(test.message).join('\n').replaceAll(test.name, ''));
+    kinds.set(kind, [...(kinds.get(kind) ?? []), test]);
+  }
+  const shown = [...kinds.values()].slice(0, MAX_KINDS);
+  const lines = shown.flatMap((alike) => [
+    ...alike
+      .slice(0, 1)
+      .flatMap((test) => [labelOf(test), ...messageExcerpt(test.message).map((line) => `  ${line}`)]),
+    ...alike.slice(1, MAX_ALIKE).map((test) => `${labelOf(test)}, likewise`),
+    ...(alike.length > MAX_ALIKE ? [`and ${alike.length - MAX_ALIKE} more like it`] : []),
+  ]);
+  const others = [...kinds.values()].slice(MAX_KINDS).flat().map(labelOf);
+  const rest = others.length > MAX_ALIKE ? [`and ${others.length - MAX_ALIKE} more`] : [];
+  return [...lines, ...others.slice(0, MAX_ALIKE), ...rest].join('\n');
 }
 
 function nameTests([first, ...others]: [FailedTest, ...FailedTest[]]): string {
-  const name = JSON.stringify(testLabel(first).slice(0, MAX_LABEL_LENGTH));
+  const name = JSON.stringify(labelOf(first));
   return `test ${name}${others.length > 0 ? ` and ${others.length} more` : ''}`;
 }
 

@@ -1,5 +1,5 @@
 import type { ForgeConfig } from '@landq/config';
-import { expecting, type Pin, readTerms, type Terms } from '@landq/forges';
+import { type Confirmations, expecting, type Pin, readTerms, type Terms } from '@landq/forges';
 import { listRequestPulls, type PinnedChange, type RequestRow, updateRequestPull } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
 import { targetRef } from './observe-target';
@@ -16,7 +16,28 @@ export const targetBranch = async (queueContext: QueueContext): Promise<string> 
 export const termsOf = async (queueContext: ForgeContext): Promise<Terms> =>
   readTerms(await queueContext.forge(), queueContext.config, await targetBranch(queueContext));
 
-export function pinsOf({ db, queue }: QueueContext, { n, changes, strategy }: RequestRow): Pin[] {
+/** What the forge has confirmed belongs to the head, so it outlasts the request that asked. */
+function confirmationsOf(
+  { db, queue }: QueueContext,
+  request: number,
+  pull: number,
+  sha: string,
+): Confirmations {
+  async function read(): Promise<string[]> {
+    const links = await listRequestPulls(db, queue, [pull]);
+    return links.findLast(({ confirmed }) => confirmed?.sha === sha)?.confirmed?.rules ?? [];
+  }
+  return {
+    read,
+    async store(rules) {
+      if (rules.join() !== (await read()).join())
+        await updateRequestPull(db, { queue, pull, request }, { confirmed: { sha, rules } });
+    },
+  };
+}
+
+export function pinsOf(queueContext: QueueContext, { n, changes, strategy }: RequestRow): Pin[] {
+  const { db, queue } = queueContext;
   const pulls = changes.flatMap(({ pull, sha }) =>
     pull ? [{ number: pull.number, sha, base: pull.base }] : [],
   );
@@ -27,6 +48,7 @@ export function pinsOf({ db, queue }: QueueContext, { n, changes, strategy }: Re
     keptApprovals: async () =>
       (await listRequestPulls(db, queue, [pull.number])).find((link) => link.request === n)?.keptApprovals ??
       [],
+    confirmed: confirmationsOf(queueContext, n, pull.number, pull.sha),
   }));
 }
 

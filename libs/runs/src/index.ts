@@ -34,3 +34,4 @@ export { SUPERVISE_MS, superviseJobs, takeReport } from './supervise';
 export { noteRefusedReport, takeTestReport, whoTakesReports } from './tests/posted';
 export { isQuarantined } from './tests/quarantined';
 export { type BuildWithJobs, commonView, jobNameOf, jobView, withJobs } from './views';
+export { likenessOf, MAX_ALIKE, messageExcerpt } from './excerpts';

@@ -4,10 +4,12 @@ import { LIMITS } from '@landq/contracts';
 import type { Sql } from '@landq/database';
 import { deleteLogChunksUpTo, listLogChunks, logLengths, type Key, storeLogChunk } from '@landq/storage';
 import pLimit from 'p-limit';
+import { logExcerptOf } from './excerpts';
 
 const CHUNK_BYTES = 256 * 1024;
 const READ_BYTES = 1024 * 1024;
 const TAIL_BYTES = 2_000;
+const TAIL_LINES = 15;
 
 /** Stores the last 10 MiB of one job's output. It never holds more than that, however fast the output comes. */
 export class LogWriter {
@@ -86,24 +88,15 @@ export async function readLog(db: Sql, job: Key, from: number): Promise<LogPart>
 }
 
 /** The last lines, as plain text, for a reason that people and agents read. */
-export async function logTail(db: Sql, job: Key, lines = 15): Promise<string> {
+export async function logTail(db: Sql, job: Key, lines = TAIL_LINES): Promise<string> {
   const { text } = await readLog(db, job, -TAIL_BYTES);
   return stripVTControlCharacters(text).trimEnd().split(/\r?\n/).slice(-lines).join('\n');
 }
 
 const SEARCHED_BYTES = 256 * 1024;
-const FAILURE_LINE = /^\W*(FAIL(ED|URE)?|not ok|ERROR|\w*Error|error|panic)\b|^\s*[✕✖✗×●❯] |\bFAILED\b/;
-const MAX_FAILURE_LINES = 10;
-const MAX_LINE_LENGTH = 200;
 
-/** The end of a log, after the earlier lines that look like failures. A runner may print many passes after those. */
+/** The lines of a log that best say why its job failed. */
 export async function logExcerpt(db: Sql, job: Key): Promise<string> {
-  const tail = await logTail(db, job);
   const { text } = await readLog(db, job, -SEARCHED_BYTES);
-  const failures = stripVTControlCharacters(text)
-    .split(/\r?\n/)
-    .map((line) => line.slice(0, MAX_LINE_LENGTH))
-    .filter((line) => FAILURE_LINE.test(line) && !tail.includes(line.trimEnd()));
-  const shown = [...new Set(failures)].slice(0, MAX_FAILURE_LINES);
-  return [...shown, ...(shown.length > 0 ? ['…'] : []), tail].join('\n');
+  return logExcerptOf(stripVTControlCharacters(text), TAIL_LINES);
 }

@@ -182,3 +182,9 @@ test('only reports that the command has written inside the checkout are read', a
     rmSync(folder, { recursive: true });
   }
 });
+
+test('a long message keeps its end, where a Python traceback names its error', async () => {
+  const traceback = `Traceback:\n${'shop/cart.py:1: in module\n'.repeat(500)}E   ImportError: no tax`;
+  const { failed } = await read(suite(`<testcase name="t"><error>${traceback}</error></testcase>`));
+  expect(failed[0].message).toMatch(/^Traceback:\n[^]{0,2000}\nE {3}ImportError: no tax$/);
+});

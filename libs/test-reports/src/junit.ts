@@ -14,6 +14,13 @@ const RERUNS = ['rerunFailure', 'rerunError'];
 // The parser hands over longer text in pieces, and refuses a longer attribute.
 Object.assign(sax, { MAX_BUFFER_LENGTH: 1024 * 1024 });
 
+/** Cuts the middle out of a long text. Most runners name the error first, but a Python traceback names it last. */
+function bothEnds(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const half = length / 2 - 2;
+  return `${text.slice(0, half).replace(/\n[^\n]*$/, '')}\n…\n${text.slice(-half).replace(/^[^\n]*\n(?=.)/, '')}`;
+}
+
 /** Its message completes a sentence that begins with the report's name. */
 class BadReport extends Error {}
 
@@ -81,8 +88,7 @@ class JunitHandler {
   }
 
   text(text: string): void {
-    if (this.failure && this.failure.text.length < MAX_MESSAGE_LENGTH)
-      this.failure.text += text.slice(0, 2 * MAX_MESSAGE_LENGTH);
+    if (this.failure) this.failure.text = bothEnds(this.failure.text + text, 2 * MAX_MESSAGE_LENGTH);
   }
 
   close(name: string): void {
@@ -92,7 +98,7 @@ class JunitHandler {
       const [summary, text] = [plain(failure.summary), plain(failure.text)];
       const message =
         text.split('\n')[0]?.includes(summary) || text.startsWith(summary) ? text : `${summary}\n${text}`;
-      testCase.message ||= message.trim().slice(0, MAX_MESSAGE_LENGTH);
+      testCase.message ||= bothEnds(message.trim(), MAX_MESSAGE_LENGTH);
       this.failure = undefined;
     } else if (name === 'testcase' && testCase) {
       addTestCase(this.report, testCase);

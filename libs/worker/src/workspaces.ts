@@ -21,13 +21,17 @@ function socketIn(url: string | undefined): string[] {
 function hiddenFromBuilds(settings: Settings, config: Config): string[] {
   const { dataDir, configFile, mysqlUrl, redisUrl, workDir, agentDir } = settings;
   const agentClones = agentDir === workDir ? [] : [sharedFolderIn(agentDir)];
-  const signingKeys = Object.values(config.queues).flatMap(({ sign }) =>
-    sign?.format === 'ssh' ? sign.key : [],
-  );
+  const keys = Object.values(config.queues)
+    .flatMap(({ sign, forge }) => [
+      sign?.format === 'ssh' ? sign.key : undefined,
+      forge?.app?.privateKeyFile,
+      forge?.webhookSecretFile,
+    ])
+    .filter((path) => path !== undefined);
   return [
     configFile,
     loginsFile(),
-    ...signingKeys,
+    ...keys,
     ...socketIn(mysqlUrl),
     ...socketIn(redisUrl),
     dataDir,

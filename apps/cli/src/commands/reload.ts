@@ -1,9 +1,8 @@
-import { createInterface } from 'node:readline/promises';
 import { reloadConfig } from '@landq/client';
 import type { ReloadView } from '@landq/contracts';
 import type { Command } from 'commander';
 import { connect, REASON_OPTION, serverCommand, type WithReason } from '../connect';
-import { EXIT, print, sanitize } from '../terminal';
+import { confirm, EXIT, print, sanitize } from '../terminal';
 
 type Options = WithReason & { config?: string; dryRun?: boolean; yes?: boolean };
 
@@ -17,11 +16,6 @@ function describe({ changes, voids, version }: ReloadView): string {
   );
 }
 
-async function isConfirmed(): Promise<boolean> {
-  const prompt = createInterface({ input: process.stdin, output: process.stderr });
-  return /^y/i.test((await prompt.question('Go on? [y/N] ').finally(() => prompt.close())).trim());
-}
-
 async function reload(options: Options): Promise<void> {
   const connection = connect(options);
   const text =
@@ -30,7 +24,7 @@ async function reload(options: Options): Promise<void> {
   if (options.dryRun || preview.changes.length === 0) return print(options, preview, describe);
 
   (options.json ? console.error : console.log)(describe(preview));
-  if (preview.voids.length > 0 && process.stdin.isTTY && !options.yes && !(await isConfirmed())) {
+  if (preview.voids.length > 0 && process.stdin.isTTY && !options.yes && !(await confirm('Go on?'))) {
     process.exitCode = EXIT.unsuccessful;
     return print(options, preview, () => 'Nothing was changed.');
   }

@@ -1,13 +1,30 @@
-import { demandsOf, type Finding, ok, problem, readTerms, warning, webhookPath } from '@landq/forges';
-import { someRunner } from '@landq/runs';
+import { messageOf } from '@landq/faults';
+import {
+  credentialOf,
+  type Finding,
+  inspectForge,
+  ok,
+  problem,
+  readSecret,
+  readTerms,
+  warning,
+  webhookPath,
+  webhookSecretOf,
+} from '@landq/forges';
+import { findPusher } from './pusher';
 import type { QueueAccess, Target } from './queue-access';
 
 export function checkSecrets({ config: { forge } }: QueueAccess): Finding[] {
-  return [forge?.tokenEnv, forge?.app?.privateKeyEnv, forge?.webhookSecretEnv].flatMap((name) =>
-    name && !process.env[name]?.trim()
-      ? [problem('secrets', `${name} is not set.`, `Export ${name} wherever landq runs.`)]
-      : [],
-  );
+  if (!forge) return [];
+  return [credentialOf(forge), webhookSecretOf(forge) ?? []].flat().flatMap((secret) => {
+    try {
+      readSecret(secret, process.env);
+      return [];
+    } catch (error) {
+      const fix = `${secret.isFile ? 'Put' : 'Export'} ${secret.name} wherever landq runs.`;
+      return problem('secrets', `${messageOf(error).replace(/^the/, 'The')}.`, fix);
+    }
+  });
 }
 
 export async function checkForge(
@@ -15,31 +32,33 @@ export async function checkForge(
   { branch }: Target,
 ): Promise<Finding[]> {
   if (!forge || !config.forge) return [];
-  const findings = await forge.diagnose({
-    target: branch,
-    candidateBranch: `landq/${queue}/1`,
-    signs: config.sign !== undefined,
-    makesMerges: config.strategy === 'merge',
-    readsChecks: [config.build, config.verify].some((ci) => someRunner(ci, 'usesForge')),
-    hasScopes: config.scopes !== 'all',
-    takesWebhooks: config.forge.webhookSecretEnv !== undefined,
-  });
-  const { rules } = await readTerms(forge, { ...config, forge: config.forge }, branch);
+  const terms = await readTerms(forge, { ...config, forge: config.forge }, branch);
+  return inspectForge(terms, queue, config, await findPusher(config, await forge.login()));
+}
+
+/** The probe's branch takes any signature, so the forge is asked what the target would make of it. */
+export async function checkSignature(
+  { config, forge }: QueueAccess,
+  { branch }: Target,
+  sha: string,
+): Promise<Finding[]> {
+  if (!forge || !config.sign || !(await forge.rules(branch)).signedOnly || (await forge.isVerified(sha)))
+    return [];
   return [
-    ...findings,
-    ...rules.obstacles.map(({ what, fix }) => problem('rules', `No request can land, since ${what}.`, fix)),
-    ok(
-      'rules',
-      `To enter, a pull request needs: ${demandsOf(rules).join(', ') || 'no approvals and no checks'}.`,
+    problem(
+      'signing',
+      `${branch} takes only signed commits, and the forge does not trust landq's signature.`,
+      `Add the key in "sign" as a signing key to the account that has the address ${config.committer.email}.`,
     ),
   ];
 }
 
 export async function checkWebhooks({ queue, config, forge }: QueueAccess): Promise<Finding[]> {
-  if (!forge) return [];
-  if (!config.forge?.webhookSecretEnv) return [ok('webhooks', 'None is configured, so landq polls.')];
+  if (!forge || !config.forge) return [];
+  const secret = webhookSecretOf(config.forge);
+  if (!secret) return [ok('webhooks', 'None is configured, so landq polls.')];
   const path = webhookPath(queue);
-  const fix = `Send JSON to landq's address at ${path}, with the secret in ${config.forge.webhookSecretEnv}.`;
+  const fix = `Send JSON to landq's address at ${path}, with the secret in ${secret.name}.`;
   const hooks = await forge.webhooks();
   if (!hooks) return [warning('webhooks', 'landq may not list the webhooks, so they were not checked.', fix)];
 

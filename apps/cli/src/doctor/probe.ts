@@ -4,6 +4,7 @@ import { messageOf, TransientFault } from '@landq/faults';
 import { type Finding, needsSigning, ok, problem, warning } from '@landq/forges';
 import { type Signer, writeCommit } from '@landq/git';
 import { runnerFor, someRunner } from '@landq/runs';
+import { checkSignature } from './forge';
 import type { QueueAccess, Target } from './queue-access';
 
 /** Makes an empty commit with the same committer and signature as landq's real commits. */
@@ -40,7 +41,8 @@ function explainRefusal({ config }: QueueAccess, branch: string, refusal: string
 }
 
 /** Pushes a commit to a branch under `landq/`, reports how the remote and CI respond, and deletes the branch. */
-export async function probe(access: QueueAccess, { tip }: Target): Promise<Finding[]> {
+export async function probe(access: QueueAccess, target: Target): Promise<Finding[]> {
+  const { tip } = target;
   const { queue, config, remote, forge } = access;
   const branch = `landq/${queue}/doctor-${randomBytes(4).toString('hex')}`;
   const ref = `refs/heads/${branch}`;
@@ -62,6 +64,7 @@ export async function probe(access: QueueAccess, { tip }: Target): Promise<Findi
     ok('probe', `The remote took ${config.sign ? 'a signed' : 'an unsigned'} commit on ${branch}.`),
   ];
   try {
+    findings.push(...(await checkSignature(access, target, sha)));
     // One branch starts the workflows of every job, so their checks are awaited together.
     const jobs = buildJobsOf(config).filter(({ checks }) => checks);
     const all = jobs[0] && { ...jobs[0], checks: jobs.flatMap(({ checks = [] }) => checks) };

@@ -12,7 +12,7 @@ export interface ForgeEntry {
 const ASK_MS = 3_000;
 
 /** Splits a remote's URL into the web address of its server, and OWNER/NAME. */
-function placeOf(remote: string): { url: string; repo: string } | undefined {
+export function placeOf(remote: string): { url: string; repo: string } | undefined {
   const asUrl = remote.includes('://') ? remote : remote.replace(/^((?:[^/@]+@)?[^/:]+):\/?/, 'ssh://$1/');
   if (!URL.canParse(asUrl)) return undefined;
   const { protocol, origin, hostname, pathname } = new URL(asUrl);

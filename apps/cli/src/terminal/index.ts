@@ -1,4 +1,5 @@
 export * from './colours';
+export * from './confirm';
 export * from './exit-codes';
 export * from './follow-agent';
 export * from './format-queue';

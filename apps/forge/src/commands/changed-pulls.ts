@@ -1,4 +1,4 @@
-import { type Comment, type Labelling, sameLabel } from '@landq/forges';
+import { type Comment, type Labelling, sameName } from '@landq/forges';
 import type { ForgeContext } from '@landq/queue';
 
 /** A forge's times are in whole seconds, so a pull request may change again without a new time for this long. */
@@ -49,7 +49,7 @@ export async function readChangedPulls(queueContext: ForgeContext, since: number
 
     activity.reviews.push(...(await forge.reviewTexts(number)));
     const labelling =
-      labels.some((name) => sameLabel(name, label)) && (await forge.lastLabelling(number, label));
+      labels.some((name) => sameName(name, label)) && (await forge.lastLabelling(number, label));
     if (labelling) activity.labellings.push(labelling);
   }
   return activity;

@@ -1,6 +1,6 @@
 import { LIMITS, requestId, UserError } from '@landq/contracts';
-import { expecting } from '@landq/forges';
-import { submit, submitTry } from '@landq/intake';
+import { expecting, type Moment } from '@landq/forges';
+import { ForAnotherBranch, requireMayMerge, submit, submitTry } from '@landq/intake';
 import { cancel, type ForgeContext, setPriority } from '@landq/queue';
 import {
   findLinkedRequests,
@@ -8,7 +8,7 @@ import {
   type RequestRow,
   updateRequestPull,
 } from '@landq/storage';
-import { answerRefused } from '../report/answers';
+import { answerMisplaced, answerRefused } from '../report/answers';
 import { withPullNumbers } from '../report/names';
 import type { Action } from './parse';
 
@@ -16,9 +16,8 @@ export interface Command {
   id: string;
   pull: number;
   author: string;
-  createdAt: number;
+  moment: Moment;
   action: Action;
-  byLabel: boolean;
 }
 
 const USAGE = `The commands are "/land", "/land SHA", "/land priority", "/land priority N" (up to ${LIMITS.priority}), "/land cancel", "/try" and "/try SHA".`;
@@ -33,20 +32,21 @@ async function inFlight({ db, queue }: ForgeContext, pull: number): Promise<Requ
 /** Returns the pull request's head, and a check that refuses any other commit than the one that the command means. */
 async function meantCommit(
   queueContext: ForgeContext,
-  { pull, createdAt, action }: Command,
+  { pull, moment, action }: Command,
   sha: string | undefined,
 ): Promise<{ head?: string; check(change: { sha?: string }): void }> {
-  const { sha: head, fork, pushedAt = 0 } = (await (await queueContext.forge()).pull(pull)) ?? {};
-  // A fork's author has no write access, and must not be able to add code after a writer has approved it.
-  if (fork && !sha && pushedAt > createdAt) {
+  const forge = await queueContext.forge();
+  const found = await forge.pull(pull);
+  const { sha: head, fork } = found ?? {};
+  // A fork's author must not be able to swap the code that a writer saw, and could make a commit to fit a short ID.
+  if (found && fork && sha !== head && (await forge.wasPushedAfter(found, moment))) {
     throw refusal(
       `The fork was pushed to after the command was given. If ${head} is what you mean, write "/${action.kind} ${head}".`,
     );
   }
-  const meant = sha ?? (fork ? head : undefined);
   function check(change: { sha?: string }): void {
-    if (meant && !change.sha?.startsWith(meant))
-      throw refusal(`#${pull} is at ${change.sha}, not at ${meant}.`);
+    const unmet = [sha, fork ? head : undefined].find((meant) => meant && !change.sha?.startsWith(meant));
+    if (unmet) throw refusal(`#${pull} is at ${change.sha}, not at ${unmet}.`);
   }
   check({ sha: head });
   return { head, check };
@@ -58,7 +58,9 @@ async function land(
   { priority, sha }: Extract<Action, { kind: 'land' }>,
 ): Promise<void> {
   const { db, queue } = queueContext;
-  const { id, pull, author, byLabel } = command;
+  const { id, pull, author, moment } = command;
+  const byLabel = moment.kind === 'label';
+  await requireMayMerge(queueContext, author);
   const { head, check } = await meantCommit(queueContext, command, sha);
   // It may be in the line already as part of a stack.
   let request = (await inFlight(queueContext, pull)).find(({ changes }) =>
@@ -81,9 +83,14 @@ async function land(
 
 async function carryOut(queueContext: ForgeContext, command: Command): Promise<void> {
   const { pull, author, action } = command;
-  if (!author || !(await (await queueContext.forge()).mayWrite(author))) {
-    throw refusal(`${author} may not write to this repository, so landq did nothing.`);
+  const mayWrite = author !== '' && (await (await queueContext.forge()).mayWrite(author));
+  if (action.kind === 'misplaced') {
+    // Anyone may talk about a command, and nobody needs a hint on a pull request that is in the queue.
+    if (mayWrite && (await inFlight(queueContext, pull)).length === 0)
+      await answerMisplaced(queueContext, command, action.word);
+    return;
   }
+  if (!mayWrite) throw refusal(`${author} may not write to this repository, so landq did nothing.`);
   if (action.kind === 'unclear') throw refusal(USAGE);
   if (action.kind === 'land') return land(queueContext, command, action);
   if (action.kind === 'try') {
@@ -98,14 +105,20 @@ async function carryOut(queueContext: ForgeContext, command: Command): Promise<v
   for (const { n } of open) await cancel(queueContext, n, author);
 }
 
+/** A command goes to the queue of its branch if there is one, so here another branch is one that has none. */
+const explanationOf = (error: UserError): string =>
+  error instanceof ForAnotherBranch
+    ? `${error.branch} has no queue. Change the base to ${error.target}, or ask whoever runs landq to add a queue for ${error.branch}.`
+    : error.message;
+
 /** A command that cannot be carried out is answered in a new comment. */
 export async function executeCommand(queueContext: ForgeContext, command: Command): Promise<void> {
   try {
     await carryOut(queueContext, command);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    await answerRefused(queueContext, command, await withPullNumbers(queueContext, error.message));
-    if (!command.byLabel) return;
+    await answerRefused(queueContext, command, await withPullNumbers(queueContext, explanationOf(error)));
+    if (command.moment.kind !== 'label') return;
     const forge = await queueContext.forge();
     await forge.removeLabel(command.pull, queueContext.config.forge.label).catch(expecting(403, 404, 422));
   }

@@ -14,13 +14,24 @@ test.each([
 ])('%j is a command', (body, order) => expect(parseCommand(body)).toEqual(order));
 
 test.each([
-  'Use /land for that.',
+  'See src/land.ts, /land.html, /land/x and `/land`.',
   '/landq',
   '> /land',
-  '`/land`',
   '    /land',
   '````sh\n```\n/land\n```\n````',
   '~~~\n/land',
   '<!--\n/land\n-->',
   '<!-- landq main -->\n/land',
 ])('%j is none', (body) => expect(parseCommand(body)).toBeUndefined());
+
+test.each([
+  'LGTM /land',
+  'please /LAND this',
+  '/land.',
+  '- /land',
+  '**/land**',
+  '`/land`',
+  '@landq /land priority',
+])('%j may have been meant as one', (body) =>
+  expect(parseCommand(body)).toEqual({ kind: 'misplaced', word: '/land' }),
+);

@@ -23,7 +23,9 @@ const commandsIn = (kind: 'comment' | 'review', texts: Comment[]): Command[] =>
     .sort((a, b) => a.id - b.id)
     .flatMap(({ id, pull, author, body, createdAt }) => {
       const action = parseCommand(body);
-      return pull && action ? [{ id: `${kind}-${id}`, pull, author, createdAt, action, byLabel: false }] : [];
+      return pull && action
+        ? [{ id: `${kind}-${id}`, pull, author, moment: { kind, id, createdAt }, action }]
+        : [];
     });
 
 /** Acts once on each new comment, review and label, in the order given. An edit never gives a command again. */
@@ -39,20 +41,22 @@ export async function readCommands(
   const comments = await (await queueContext.forge()).commentsSince(since - 1000);
 
   const commands: Command[] = [
-    ...changed.labellings.map((labelling) => ({
-      ...labelling,
-      id: `label-${labelling.id}`,
-      action: { kind: 'land' as const },
-      byLabel: true,
+    ...changed.labellings.map(({ id, pull, author, createdAt }): Command => ({
+      id: `label-${id}`,
+      pull,
+      author,
+      moment: { kind: 'label', id, createdAt },
+      action: { kind: 'land' },
     })),
     ...commandsIn('review', changed.reviews),
     ...commandsIn('comment', comments),
   ];
   const done = new Set(await listHandledCommands(db, queue));
-  for (const command of commands.sort((a, b) => a.createdAt - b.createdAt)) {
-    if (command.createdAt < since || done.has(command.id)) continue;
+  for (const command of commands.sort((a, b) => a.moment.createdAt - b.moment.createdAt)) {
+    const { createdAt } = command.moment;
+    if (createdAt < since || done.has(command.id)) continue;
     if (await isOurs(queueContext, queueContexts, command.pull)) await executeCommand(queueContext, command);
-    await markCommandHandled(db, queue, command.id, command.createdAt);
+    await markCommandHandled(db, queue, command.id, createdAt);
     done.add(command.id);
     log.info({ pull: command.pull, by: command.author, command: command.action.kind }, 'a command was read');
   }

@@ -21,6 +21,15 @@ export async function answerRefused(
   await postNotice(await queueContext.forge(), queueContext.queue, pull, `refused ${id}`, text);
 }
 
+export async function answerMisplaced(
+  queueContext: ForgeContext,
+  { id, pull, author }: { id: string; pull: number; author: string },
+  word: string,
+): Promise<void> {
+  const text = `${mentions([author])} If that was meant for landq, write \`${word}\` as plain text on a line of its own, in a new comment.`;
+  await postNotice(await queueContext.forge(), queueContext.queue, pull, `hint ${id}`, text.trimStart());
+}
+
 function headlineOf({ request, actor, changes }: TryRow, outcome: string): string {
   const { sha = '', pull } = changes.at(-1) ?? {};
   return request === null

@@ -1,3 +1,5 @@
+import { shortened } from '@landq/contracts';
+
 const MAX_TEXT = 4_000;
 
 const longestRun = (text: string): number =>
@@ -5,7 +7,7 @@ const longestRun = (text: string): number =>
 
 /** Text that others wrote goes in a code block, since only there can it make no mention, link or HTML. */
 export function block(text: string): string {
-  const shown = text.slice(0, MAX_TEXT).replace(/[^\P{Cc}\n\t]/gu, '');
+  const shown = shortened(text, MAX_TEXT).replace(/[^\P{Cc}\n\t]/gu, '');
   const fence = '`'.repeat(Math.max(3, longestRun(shown) + 1));
   return `${fence}text\n${shown}\n${fence}`;
 }

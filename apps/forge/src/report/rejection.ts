@@ -1,6 +1,5 @@
 import { type Reason, shortSha } from '@landq/contracts';
-import { commitsTouching } from '@landq/git';
-import { type ForgeContext, observeTarget } from '@landq/queue';
+import type { ForgeContext } from '@landq/queue';
 import { postNotice } from './comment';
 import { block, link, mentions } from './markdown';
 import type { PullEntry, Summary } from './summary';
@@ -16,26 +15,11 @@ const NEXT_STEPS: Partial<Record<Reason['kind'], string>> = {
   internal: `This is not the change's fault. Tell whoever runs landq, then ${AGAIN}.`,
 };
 
-/** The forges and landq all put a pull request's number in the subject of the commit that lands it. */
-const PULL_IN_SUBJECT = /^Merge (?:pull request )?(#\d+)|\((#\d+)\)(?: from \S+ into \S+)?$/;
-
-/** Names what has changed the conflicting files on the target since this commit branched off. */
-async function rivalsOf(queueContext: ForgeContext, sha: string, paths: string[]): Promise<string[]> {
-  const { tip } = await observeTarget(queueContext);
-  if ((await queueContext.remote.fetch([{ sha }, { sha: tip }])).size > 0) return [];
-  const names = (await commitsTouching(queueContext.clone, sha, tip, paths)).map((commit) => {
-    const [, merged, squashed] = PULL_IN_SUBJECT.exec(commit.message.split('\n')[0] ?? '') ?? [];
-    return merged ?? squashed ?? shortSha(commit.sha);
-  });
-  return [...new Set(names)];
-}
-
-async function causeOf(queueContext: ForgeContext, summary: Summary): Promise<string[]> {
-  const { paths = [] } = summary.request.reason ?? {};
-  const rivals = paths.length > 0 ? await rivalsOf(queueContext, summary.sha, paths) : [];
+function causeOf(summary: Summary): string[] {
+  const { rivals, request, message } = summary;
   return rivals.length > 0
-    ? [`It conflicts with ${rivals.join(', ')} in:`, block(paths.join('\n'))]
-    : [block(summary.message), ...buildSentences(summary)];
+    ? [`It conflicts with ${rivals.join(', ')} in:`, block((request.reason?.paths ?? []).join('\n'))]
+    : [block(message), ...buildSentences(summary)];
 }
 
 /** Tells the author, and whoever submitted the pull request, why it did not land and what to do. */
@@ -48,7 +32,7 @@ export async function announceRejection(
   const { pull, submitter } = entry.link;
   const text = [
     `${mentions([author, submitter])} #${pull} ${link('did not land', url)} at ${shortSha(sha)}.`.trimStart(),
-    ...(await causeOf(queueContext, summary)),
+    ...causeOf(summary),
     (request.reason && NEXT_STEPS[request.reason.kind]) ?? `Put that right, then ${AGAIN}.`,
     ...(keptRef
       ? [

@@ -155,11 +155,13 @@ export async function reportOnPulls(queueContext: ForgeContext, { log, config }:
   // A request that is about to get its final status is skipped, since it would be written again at once.
   const isEnding = ({ entries }: Due): boolean =>
     entries.some((entry) => entry.request.ending && !entryHasEnded(entry));
+  const forge = await queueContext.forge();
   let stopAt: number | undefined;
   await attemptEach(
     [...due.filter(isUrgent), ...due.filter((item) => !isUrgent(item) && !isEnding(item))],
     async (item) => {
       if (!isUrgent(item) && Date.now() > (stopAt ??= Date.now() + ROUND_MS)) return;
+      if (!isUrgent(item) && item.report.commentId !== null && !forge.hasSpareWrites()) return;
       await reportOn(round, item).catch(async (error: unknown) => {
         // It goes to the back of the next round.
         await save(round, item.report, { updatedAt: Date.now() });

@@ -1,5 +1,5 @@
 import { pageUrl, requestId, type RequestView } from '@landq/contracts';
-import { awaitedBy, type ForgeContext, type QueueOutlook, requestView } from '@landq/queue';
+import { awaitedBy, type ForgeContext, listOf, type QueueOutlook, requestView } from '@landq/queue';
 import { leadJobOf } from '@landq/runs';
 import {
   type BuildRow,
@@ -11,6 +11,7 @@ import {
 } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
 import { namesOf, withPullNumbers } from './names';
+import { rivalsOf } from './rivals';
 
 /** A pull request and one of the requests that submitted it. */
 export interface PullEntry {
@@ -23,6 +24,8 @@ export interface Summary {
   request: RequestView;
   /** What it waits on, or why it ended. */
   message: string;
+  /** If it ended in a conflict: the changes that it conflicts with. */
+  rivals: string[];
   /** This pull request's commit and author. */
   sha: string;
   author: string;
@@ -60,9 +63,15 @@ export async function summaryOf(
   const view = requestView(request, outlook);
   const { build, job } = await buildOf(queueContext, request, outlook);
   const beneath = await namesOf(queueContext, build?.batches.slice(0, build.batches.indexOf(n)) ?? []);
+  const paths = view.reason?.paths ?? [];
+  const rivals = paths.length > 0 ? await rivalsOf(queueContext, change.sha, paths) : [];
   return {
     request: view,
-    message: await withPullNumbers(queueContext, view.reason?.message ?? view.waitingOn ?? ''),
+    rivals,
+    message:
+      rivals.length > 0
+        ? `It conflicts with ${rivals.join(', ')} in ${listOf(paths)}.`
+        : await withPullNumbers(queueContext, view.reason?.message ?? view.waitingOn ?? ''),
     sha: change.sha,
     author: change.pull.author,
     url: pageUrl(publicUrl, queue, `requests/${n}`),

@@ -1,5 +1,5 @@
 import { forgeDue, headMoved, UserError } from '@landq/contracts';
-import { isSigned, secretIn, webhookPath } from '@landq/forges';
+import { isSigned, readSecret, webhookPath, webhookSecretOf } from '@landq/forges';
 import { publish } from '@landq/platform-publish';
 import { targetRef } from '@landq/queue';
 import { hashOf, touchRequestPulls, updateForgeState } from '@landq/storage';
@@ -70,16 +70,16 @@ export const forgeRoutes: Routes = async (root, { queueContexts }) => {
       },
       async handler({ params, headers, body }, reply) {
         const queueContext = queueContexts.find(({ queue }) => queue === params.queue);
-        const secretEnv = queueContext?.config.forge?.webhookSecretEnv;
+        const secret = queueContext?.config.forge && webhookSecretOf(queueContext.config.forge);
         const text = typeof body === 'string' ? body : '';
         // An unknown queue gets the same error as a bad signature, so that a stranger cannot discover queues' names.
         if (
-          !secretEnv ||
-          !(await isSigned(secretIn(process.env, secretEnv), text, headers['x-hub-signature-256']))
+          !secret ||
+          !(await isSigned(readSecret(secret, process.env), text, headers['x-hub-signature-256']))
         ) {
           throw new UserError(
             'unauthorized',
-            "The delivery is not signed with the secret in the queue's forge.webhookSecretEnv.",
+            "The delivery is not signed with the secret of the queue's forge.webhookSecretEnv or webhookSecretFile.",
           );
         }
         await takeDelivery(queueContext, headers['x-github-event'], headers['x-github-delivery'], text);

@@ -15,6 +15,7 @@ import { cancel, fullRequestView, requestView, requestViews, setPriority } from 
 import { findRequest, listRequests, type RequestRow } from '@landq/storage';
 import { type Context, follow, type QueueContext } from '@landq/worker';
 import { z } from 'zod';
+import { requireMergeRight } from '../auth';
 import { byNumber, found, Numbered, pageSchema, Paging, readPage, type Routes, wordsOf } from '../route';
 
 const CONCLUDE_WAIT_MS = 2_000;
@@ -47,6 +48,7 @@ export const requestRoutes: Routes = (api, context) => {
 
   api.post(REQUESTS, {
     config: { role: 'submit' },
+    preHandler: requireMergeRight(context),
     schema: { summary: 'Submit changes', body: Submission, response: accepted },
     async handler({ queueContext, body, actor }, reply) {
       const { request, created } = await submit(queueContext, body, actor);
@@ -101,6 +103,7 @@ export const requestRoutes: Routes = (api, context) => {
 
   api.post(`${REQUESTS}/:n/retry`, {
     config: { role: 'submit' },
+    preHandler: requireMergeRight(context),
     schema: {
       summary: "Submit an ended request's changes again, as they stand now",
       params: Numbered,
@@ -116,6 +119,7 @@ export const requestRoutes: Routes = (api, context) => {
 
   api.patch(`${REQUESTS}/:n`, {
     config: { role: 'submit' },
+    preHandler: requireMergeRight(context),
     schema: {
       summary: "Change a waiting request's priority",
       params: Numbered,
@@ -130,6 +134,7 @@ export const requestRoutes: Routes = (api, context) => {
 
   api.post(`${REQUESTS}/:n/revert`, {
     config: { role: 'submit' },
+    preHandler: requireMergeRight(context),
     schema: {
       summary: 'Submit a request that undoes a landed one',
       params: Numbered,

@@ -9,7 +9,7 @@ import { z } from 'zod';
 import { createCodeFor, SESSION_MS } from '../sessions';
 import { grantOf } from './grant';
 import { readUserInfo } from './groups';
-import { openProvider, type Provider, providerName } from './provider';
+import { extraParameters, openProvider, type Provider, providerName } from './provider';
 import { readPerson } from './rights';
 
 export const ATTEMPT_MS = ms('10m');
@@ -31,6 +31,7 @@ export async function beginSignIn(
   const provider = await providerOf(context);
   const [state, verifier] = [oauth.randomState(), oauth.randomPKCECodeVerifier()];
   const url = oauth.buildAuthorizationUrl(provider.client, {
+    ...extraParameters(provider),
     redirect_uri: callback,
     scope: provider.scope,
     state,

@@ -34,6 +34,20 @@ export function grantOf(
 
 const EARLY_MS = 30_000;
 
+/** These say that the provider, or landq's set-up, is at fault, and not that the person's grant has ended. */
+const PASSING_ERRORS = [
+  'temporarily_unavailable',
+  'server_error',
+  'slow_down',
+  'invalid_client',
+  'incorrect_client_credentials',
+];
+
+const isWithdrawal = (error: unknown): boolean =>
+  error instanceof oauth.ResponseBodyError &&
+  [400, 401, 403].includes(error.status) &&
+  !PASSING_ERRORS.includes(error.error);
+
 /** Returns a grant that is fresh enough to read rights with. */
 export async function renewed(provider: Provider, grant: Grant): Promise<Grant> {
   const { refreshToken, expiresAt = Infinity, groupsInIdToken } = grant;
@@ -41,6 +55,6 @@ export async function renewed(provider: Provider, grant: Grant): Promise<Grant> 
   try {
     return grantOf(await oauth.refreshTokenGrant(provider.client, refreshToken), grant);
   } catch (error) {
-    throw error instanceof oauth.ResponseBodyError && error.status < 500 ? signInEnded(provider) : error;
+    throw isWithdrawal(error) ? signInEnded(provider) : error;
   }
 }

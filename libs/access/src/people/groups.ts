@@ -13,11 +13,12 @@ export async function readUserInfo(
 ): Promise<Record<string, unknown>> {
   if (!claims || !provider.client.serverMetadata().userinfo_endpoint) return {};
   return oauth.fetchUserInfo(provider.client, accessToken, claims.sub).catch((error: unknown) => {
-    const status =
+    // A 403 with no challenge may be a proxy's.
+    const isRefused =
       error instanceof oauth.WWWAuthenticateChallengeError
-        ? error.status
-        : ((error as Error).cause as Response | undefined)?.status;
-    throw status === 401 || status === 403 ? signInEnded(provider) : error;
+        ? [401, 403].includes(error.status)
+        : ((error as Error).cause as Response | undefined)?.status === 401;
+    throw isRefused ? signInEnded(provider) : error;
   });
 }
 
@@ -30,7 +31,9 @@ export async function personByGroups(provider: Provider, grant: Grant, { queues 
   const known = { ...claims, ...info } as Record<string, unknown>;
   const name = String(known.preferred_username ?? known.email ?? claims.sub).slice(0, MAX_NAME_LENGTH);
 
-  const groups = ['*', (groupsInIdToken ? claims : info)[groupsClaim]].flat();
+  // Anyone can claim an address that the provider has not verified.
+  const isUnverified = groupsClaim === 'email' && known.email_verified === false;
+  const groups = ['*', isUnverified ? [] : (groupsInIdToken ? claims : info)[groupsClaim]].flat();
   const role = (['admin', 'submit', 'read'] as const).find((each) =>
     groupsByRole[each].some((group) => groups.includes(group)),
   );

@@ -4,6 +4,7 @@ import { messageOf, TransientFault, UserError } from '@landq/faults';
 import { EncryptJWT, jwtDecrypt } from 'jose';
 import * as oauth from 'openid-client';
 import type { z } from 'zod';
+import { clientAuthWith, withSecretInBodyIfRefused, withStandardErrors } from './client-auth';
 
 const TIMEOUT_SEC = 10;
 
@@ -20,16 +21,6 @@ export interface Provider {
 
 export const providerName = ({ type, url }: SignInConfig): string =>
   ({ gitea: 'Gitea', github: 'GitHub', oidc: new URL(url).host })[type];
-
-/** GitHub answers a refused grant with the status 200, where the standard has 400. */
-const withStandardErrors: oauth.CustomFetch = async (url, options) => {
-  const response = await fetch(url, options as RequestInit);
-  const body = (await response
-    .clone()
-    .json()
-    .catch(() => undefined)) as { error?: string } | undefined;
-  return response.ok && body?.error ? Response.json(body, { status: 400 }) : response;
-};
 
 /** Gitea and GitHub speak plain OAuth 2, at the same paths. */
 function forgeClient(
@@ -52,23 +43,25 @@ async function oidcClient(
   { url, clientId }: SignInConfig,
   secret: string,
 ): Promise<Pick<Provider, 'client' | 'scope'>> {
-  // The standard's default is the Basic header, but some providers take the secret only in the body.
-  const authenticate: oauth.ClientAuth = (server, ...rest) =>
-    (server.token_endpoint_auth_methods_supported?.includes('client_secret_basic') === false
-      ? oauth.ClientSecretPost
-      : oauth.ClientSecretBasic)(secret)(server, ...rest);
   const document = new URL(
     `${url.replace(/\/\.well-known\/openid-configuration$/, '')}/.well-known/openid-configuration`,
   );
-  const client = await oauth.discovery(document, clientId, secret, authenticate, {
+  const client = await oauth.discovery(document, clientId, secret, clientAuthWith(secret), {
     timeout: TIMEOUT_SEC,
     execute: url.startsWith('http:') ? [oauth.allowInsecureRequests] : [],
   });
+  client[oauth.customFetch] = withSecretInBodyIfRefused;
   const optional = ['groups', 'offline_access'].filter((scope) =>
     client.serverMetadata().scopes_supported?.includes(scope),
   );
   return { client, scope: ['openid', 'profile', 'email', ...optional].join(' ') };
 }
+
+/** Google has no scope `offline_access`. It gives a refresh token only when asked in this way. */
+export const extraParameters = ({ client }: Provider): Record<string, string> =>
+  client.serverMetadata().issuer === 'https://accounts.google.com'
+    ? { access_type: 'offline', prompt: 'consent' }
+    : {};
 
 const opened = new WeakMap<SignInConfig, Provider>();
 

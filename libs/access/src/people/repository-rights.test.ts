@@ -10,9 +10,12 @@ const rights = (level, isPrivate = true) => ({
 
 /** By OWNER/NAME: the body of a reply, or a status and a message. */
 let replies;
+/** These replace the next replies, one each. */
+let troubles = [];
 let url;
 const forge = createServer((request, response) => {
-  const reply = request.url.endsWith('/user') ? { login: 'octo' } : replies[request.url.split('/repos/')[1]];
+  const usual = request.url.endsWith('/user') ? { login: 'octo' } : replies[request.url.split('/repos/')[1]];
+  const reply = troubles.shift() ?? usual;
   const [status, message] = Array.isArray(reply) ? reply : [reply ? 200 : 404, 'Not Found'];
   response.writeHead(status, { 'content-type': 'application/json' });
   response.end(JSON.stringify(status === 200 ? reply : { message }));
@@ -70,4 +73,20 @@ test.each([
 ])('whether the reply %j ends the sign-in is %s', async (reply, ends) => {
   const error = await personOn({ type: 'github' }, { 'acme/shop': reply }).catch((thrown) => thrown);
   expect([error instanceof Error, error instanceof UserError]).toEqual([true, ends]);
+});
+
+const LOST = [404, 'no Route matched'];
+test.each([
+  ['the account', [LOST], 'the grace'],
+  ['the repository', [undefined, LOST], 'submit'],
+  ['all but the first call', [undefined, LOST, LOST, LOST, LOST], 'the grace'],
+  ['an account that is barred', [[403, 'Sorry. Your account was suspended']], 'the end'],
+])('a refusal of %s', async (_, given, expected) => {
+  troubles = given;
+  const result = await personOn({ type: 'github' }, { 'acme/shop': rights('push') }).then(
+    ({ roles }) => roles.main,
+    (error) => (error instanceof UserError ? 'the end' : 'the grace'),
+  );
+  troubles = [];
+  expect(result).toBe(expected);
 });

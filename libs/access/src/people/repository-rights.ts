@@ -1,13 +1,15 @@
 import type { Config, QueueConfig, SignInConfig } from '@landq/config';
 import type { Role } from '@landq/contracts';
 import { UserError } from '@landq/faults';
-import { expecting, openClient } from '@landq/forges';
+import { expecting, isRefusal, openClient } from '@landq/forges';
 import { z } from 'zod';
 import { type Grant, signInEnded } from './grant';
 import type { Person } from './person';
 import { type Provider, providerName } from './provider';
 
 const TIMEOUT_MS = 10_000;
+/** What the forges say of an account that an admin has barred. */
+const BARRED = /suspended|prohibited|not activated/i;
 
 const Repository = z.object({
   private: z.boolean(),
@@ -49,21 +51,29 @@ export async function personOnForge(
     },
   };
   const client = await openClient(config, credentials, TIMEOUT_MS);
-  const read = (path: string): Promise<unknown> =>
-    client.request(`GET ${path}`).then(({ data }) => data, expecting(403, 404));
+  const read = async (path: string): Promise<unknown> => (await client.request(`GET ${path}`)).data;
+  async function readUser(): Promise<{ login: string }> {
+    const user = await read('/user').catch((error: unknown) => {
+      throw isRefusal(error) && BARRED.test(error.message) ? signInEnded(provider) : error;
+    });
+    return z.object({ login: z.string() }).parse(user);
+  }
+  // A proxy in trouble also answers 403 or 404. The refusal is the forge's if it comes again while other calls work.
+  async function readRepository(name: string): Promise<unknown> {
+    const attempt = (): Promise<unknown> => read(`/repos/${name}`).catch(expecting(403, 404));
+    const found = (await attempt()) ?? (await readUser().then(attempt));
+    if (!found) await readUser();
+    return found;
+  }
 
-  const user = z
-    .object({ login: z.string() })
-    .optional()
-    .parse(await read('/user'));
-  if (!user) throw signInEnded(provider);
+  const user = await readUser();
   const roleByRepository = new Map<string, Role | undefined>();
   const roles: Person['roles'] = {};
   for (const [queue, settings] of Object.entries(queues)) {
     const name = repositoryOf(config, settings);
     if (!name) continue;
     if (!roleByRepository.has(name)) {
-      const repository = Repository.optional().parse(await read(`/repos/${name}`));
+      const repository = Repository.optional().parse(await readRepository(name));
       roleByRepository.set(name, repository && roleFrom(config, repository));
     }
     const role = roleByRepository.get(name);

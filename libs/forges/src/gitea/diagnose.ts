@@ -1,7 +1,8 @@
 import { expecting } from '../fault';
-import { needsSigning, ok, problem, warning } from '../findings';
-import type { Finding, Intent } from '../forge';
+import { describePusher, ok, problem, PUSH_AS_SELF, warning } from '../findings';
+import type { Finding, Intent, Pusher } from '../forge';
 import type { RepoApi } from '../http/repo-api';
+import { isListed } from './allowlists';
 import type { RawBranch } from './api';
 import { readProtection } from './rules';
 
@@ -40,21 +41,44 @@ async function checkPermissions(
       );
 }
 
-async function checkProtection(api: RepoApi, login: string, { target, signs }: Intent): Promise<Finding[]> {
+/** Gitea answers only for the caller, so for another pusher its allowlist is read. */
+async function mayPush(api: RepoApi, branch: RawBranch, pusher?: Pusher): Promise<boolean | undefined> {
+  if (!pusher) return branch.user_can_push;
+  if (!branch.protected) return true;
+  const rule = await readProtection(api, branch);
+  if (!rule?.enable_push || !rule.enable_push_whitelist) return rule?.enable_push;
+  if (pusher.isDeployKey) return rule.push_whitelist_deploy_keys;
+  const list = { users: rule.push_whitelist_usernames ?? [], teams: rule.push_whitelist_teams ?? [] };
+  return pusher.account === undefined ? undefined : isListed(api, list, pusher.account);
+}
+
+async function checkPushRight(
+  api: RepoApi,
+  login: string,
+  branch: RawBranch,
+  { target, pusher }: Intent,
+): Promise<Finding> {
+  const name = pusher ? describePusher(pusher) : login;
+  const may = await mayPush(api, branch, pusher);
+  if (may) return ok('protection', `git pushes as ${name}, who may push to ${target}.`);
+  return may === false
+    ? problem(
+        'protection',
+        `git pushes as ${name}, who may not push to ${target}.`,
+        `In the protection of ${target}, choose "Allowlist Restricted Push" and add ${name}.`,
+      )
+    : problem(
+        'protection',
+        `git pushes as ${name}, and landq cannot see whether that may push to ${target}.`,
+        PUSH_AS_SELF,
+      );
+}
+
+async function checkProtection(api: RepoApi, login: string, intent: Intent): Promise<Finding[]> {
+  const { target } = intent;
   const branch = await api.call<RawBranch>('GET', '/branches/{target}', { target });
-  const findings = [
-    branch.user_can_push
-      ? ok('protection', `${login} may push to ${target}.`)
-      : problem(
-          'protection',
-          `${login} may not push to ${target}.`,
-          `In the protection of ${target}, choose "Allowlist Restricted Push" and add ${login}.`,
-        ),
-  ];
-  const rule = branch.protected ? await readProtection(api, branch) : undefined;
-  if (rule?.require_signed_commits && !signs)
-    findings.push(needsSigning(`${target} takes only signed commits.`));
-  if (branch.user_can_push && !branch.user_can_merge) {
+  const findings = [await checkPushRight(api, login, branch, intent)];
+  if (!branch.user_can_merge) {
     findings.push(
       warning(
         'merged',

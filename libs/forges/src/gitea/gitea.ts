@@ -9,7 +9,7 @@ import {
   type RawComment,
   type RawIssue,
   type RawPull,
-  sameLabel,
+  sameName,
   stateOf,
 } from '../api-shapes';
 import { CommonCalls } from '../common-calls';
@@ -22,6 +22,7 @@ import type {
   Forge,
   Intent,
   Labelling,
+  Moment,
   Pull,
   PullChange,
   PullPast,
@@ -33,19 +34,11 @@ import type { Rules } from '../rules';
 import { configuredToken } from '../secret';
 import { GiteaApi, type RawReview } from './api';
 import { diagnose } from './diagnose';
+import { pushesIn, type RawEvent, wasPushedAfter } from './pushes';
 import { readRules } from './rules';
+import { scratchOn } from './scratch';
 
-type User = { login: string } | null;
 type Label = { id: number; name: string };
-type RawEvent = {
-  old_ref: string;
-  id: number;
-  type: string;
-  body: string;
-  label: Label | null;
-  user: User;
-  created_at: string;
-};
 type RawStatus = { id: number; context: string; status: string; target_url: string; description: string };
 type RawHook = { active: boolean; events: string[]; config: { url?: string; content_type?: string } };
 
@@ -60,8 +53,8 @@ const EVENTS = [
 
 export class Gitea extends CommonCalls implements Forge {
   readonly noticesMerges = false;
-  readonly passesSkippedChecks = false;
   readonly checksPushedCommits = false;
+  readonly scratch = scratchOn(this.api);
   readonly gitAuthorization: () => Promise<string>;
 
   constructor(config: ForgeConfig, env: NodeJS.ProcessEnv, timeoutMs: number) {
@@ -75,6 +68,7 @@ export class Gitea extends CommonCalls implements Forge {
   }
 
   callsLeft = (): undefined => undefined;
+  hasSpareWrites = (): boolean => true;
 
   // Gitea has no rate limit, and lists pull requests slowly.
   async pulls(numbers: number[]): Promise<Map<number, Pull | undefined>> {
@@ -88,20 +82,20 @@ export class Gitea extends CommonCalls implements Forge {
     return (await this.api.list<RawIssue>('/issues', params)).map(pullChangeOf);
   }
 
+  private timeline(pull: number): Promise<RawEvent[]> {
+    return this.api.list(`/issues/${pull}/timeline`);
+  }
+
   async pastOf(pull: number): Promise<PullPast> {
-    const events = await this.api.list<RawEvent>(`/issues/${pull}/timeline`);
-    const ofType = (wanted: string): RawEvent[] => events.filter(({ type }) => type === wanted);
+    const events = await this.timeline(pull);
     return {
-      bases: ofType('change_target_branch').map(({ old_ref }) => old_ref),
-      // The body of a push's event is JSON. For a force push, its first commit is the old head.
-      heads: ofType('pull_push').flatMap(({ body }) => {
-        const { is_force_push, commit_ids } = JSON.parse(body) as {
-          is_force_push: boolean;
-          commit_ids: string[] | null;
-        };
-        return is_force_push ? (commit_ids?.[0] ?? []) : [];
-      }),
+      bases: events.filter(({ type }) => type === 'change_target_branch').map(({ old_ref }) => old_ref),
+      heads: pushesIn(events).flatMap(({ replaced }) => replaced ?? []),
     };
+  }
+
+  async wasPushedAfter(pull: Pull, moment: Moment): Promise<boolean> {
+    return wasPushedAfter(await this.timeline(pull.number), pull, moment);
   }
 
   async openPulls(base?: string): Promise<Pull[]> {
@@ -111,7 +105,7 @@ export class Gitea extends CommonCalls implements Forge {
   }
 
   rules(branch: string): Promise<Rules> {
-    return readRules(this.api, branch);
+    return readRules(this.api, branch, this.config.acceptRules);
   }
 
   async reviews(pull: number): Promise<Reviews> {
@@ -163,8 +157,8 @@ export class Gitea extends CommonCalls implements Forge {
 
   async lastLabelling(pull: number, label: string): Promise<Labelling | undefined> {
     // The event's body is "1" if the label was added, and empty if it was removed.
-    const last = (await this.api.list<RawEvent>(`/issues/${pull}/timeline`)).findLast(
-      (event) => event.type === 'label' && event.body === '1' && sameLabel(event.label?.name ?? '', label),
+    const last = (await this.timeline(pull)).findLast(
+      (event) => event.type === 'label' && event.body === '1' && sameName(event.label?.name ?? '', label),
     );
     return (
       last && { id: last.id, pull, author: last.user?.login ?? '', createdAt: Date.parse(last.created_at) }
@@ -173,7 +167,7 @@ export class Gitea extends CommonCalls implements Forge {
 
   async removeLabel(pull: number, label: string): Promise<void> {
     for (const { id, name } of await this.api.call<Label[]>('GET', `/issues/${pull}/labels`)) {
-      if (sameLabel(name, label)) await this.api.call('DELETE', `/issues/${pull}/labels/${id}`);
+      if (sameName(name, label)) await this.api.call('DELETE', `/issues/${pull}/labels/${id}`);
     }
   }
 
@@ -187,6 +181,11 @@ export class Gitea extends CommonCalls implements Forge {
       url: target_url.startsWith('/') ? new URL(target_url, this.config.url).href : target_url || undefined,
       summary: description,
     }));
+  }
+
+  async isVerified(sha: string): Promise<boolean> {
+    type Raw = { commit: { verification: { verified: boolean } | null } };
+    return Boolean((await this.api.call<Raw>('GET', `/git/commits/${sha}`)).commit.verification?.verified);
   }
 
   // Gitea's statuses do not identify a job, and its API cannot cancel a run, so these three do nothing.

@@ -1,12 +1,31 @@
 import { expecting } from '../fault';
 import type { RepoApi } from '../http/repo-api';
-import { type Condition, needsPerson, type Rules, unknownRule, unknownSettings } from '../rules';
+import {
+  type Condition,
+  needsPerson,
+  NO_RULES,
+  type Obstacle,
+  orAccept,
+  type RequiredCheck,
+  type Rules,
+  unknownSettings,
+} from '../rules';
+import { mergeAllowlist } from './allowlists';
 import type { RawBranch, RawReview } from './api';
+import { checkPattern, filePattern } from './globs';
 
 export interface RawProtection {
   require_signed_commits: boolean;
   block_on_official_review_requests: boolean;
   protected_file_patterns: string;
+  enable_push: boolean;
+  enable_push_whitelist: boolean;
+  push_whitelist_usernames: string[] | null;
+  push_whitelist_teams: string[] | null;
+  push_whitelist_deploy_keys: boolean;
+  enable_merge_whitelist: boolean;
+  merge_whitelist_usernames: string[] | null;
+  merge_whitelist_teams: string[] | null;
 }
 
 const KNOWN_SETTINGS = [
@@ -16,41 +35,26 @@ const KNOWN_SETTINGS = [
   ...['enable_push', 'enable_push_whitelist', 'push_whitelist_usernames', 'push_whitelist_teams'],
   ...['push_whitelist_deploy_keys', 'enable_force_push', 'enable_force_push_allowlist'],
   ...['force_push_allowlist_usernames', 'force_push_allowlist_teams', 'force_push_allowlist_deploy_keys'],
-  ...['enable_merge_whitelist', 'merge_whitelist_usernames', 'merge_whitelist_teams'],
-  ...['require_signed_commits', 'unprotected_file_patterns'],
+  'unprotected_file_patterns',
   // Gitea applies these when it marks a review as official, stale or dismissed.
   ...['enable_approvals_whitelist', 'approvals_whitelist_username', 'approvals_whitelist_teams'],
   ...['dismiss_stale_approvals', 'ignore_stale_approvals'],
   // landq always meets these: it builds on the tip, obeys a request for changes, and overrides nothing.
   ...['block_on_outdated_branch', 'block_on_rejected_reviews', 'block_admin_merge_override'],
   // These are read below.
-  ...['required_approvals', 'enable_status_check', 'status_check_contexts'],
+  ...['required_approvals', 'enable_status_check', 'status_check_contexts', 'require_signed_commits'],
   ...['block_on_official_review_requests', 'protected_file_patterns'],
+  ...['enable_merge_whitelist', 'merge_whitelist_usernames', 'merge_whitelist_teams'],
 ];
-
-const GLOB_PARTS: Record<string, string> = { '**': '.*', '*': '[^./]*', '?': '[^./]' };
-
-/** Gitea's patterns differ from the usual ones: they ignore case, and `*` stops at a dot as well as a slash. */
-export function filePattern(glob: string): RegExp {
-  const source = glob.replace(/\*\*|\[[^\]]+\]|\{[^}]*\}|\\?./gs, (part) => {
-    if (/^\[.+\]$/s.test(part)) return part.replace(/^\[!/, '[^');
-    if (/^\{.*\}$/s.test(part)) {
-      const choices = part.slice(1, -1).split(',');
-      return `(?:${choices.map((choice) => filePattern(choice).source.slice(1, -1)).join('|')})`;
-    }
-    return GLOB_PARTS[part] ?? part.slice(-1).replace(/[\\^$.*+?()[\]{}|]/, '\\$&');
-  });
-  return new RegExp(`^${source}$`, 'is');
-}
 
 const noProtectedFiles = (api: RepoApi, branch: string, globs: string[]): Condition => ({
   name: `no change to the protected files ${globs.join('; ')}`,
-  async lackOf({ number }) {
+  async lackOf({ pull: { number } }) {
     const files = await api.list<{ filename: string; previous_filename?: string }>(`/pulls/${number}/files`);
     const patterns = globs.map(filePattern);
     const touched = files
       .flatMap(({ filename, previous_filename }) => [filename, previous_filename ?? filename])
-      .find((path) => patterns.some((pattern) => pattern.test(path)));
+      .find((path) => patterns.some((pattern) => pattern?.test(path)));
     if (touched === undefined) return undefined;
     return needsPerson(
       `#${number} to leave ${JSON.stringify(touched)} alone, which is a protected file on ${branch}`,
@@ -60,7 +64,7 @@ const noProtectedFiles = (api: RepoApi, branch: string, globs: string[]): Condit
 
 const noOpenReviewRequests = (api: RepoApi): Condition => ({
   name: 'an answer to each review request',
-  async lackOf({ number }) {
+  async lackOf({ pull: { number } }) {
     const asked = (await api.list<RawReview>(`/pulls/${number}/reviews`))
       .filter(({ state, official, dismissed }) => state === 'REQUEST_REVIEW' && official && !dismissed)
       .map(({ user, team }) => user?.login ?? `the team ${team?.name}`);
@@ -68,6 +72,41 @@ const noOpenReviewRequests = (api: RepoApi): Condition => ({
       ? needsPerson(`${asked.join(', ')} to review #${number}, as was requested`)
       : undefined;
   },
+});
+
+/** Gitea refuses to merge a pull request that depends on an open issue or pull request, on any branch. */
+const noOpenDependencies = (api: RepoApi): Condition => ({
+  async lackOf({ pull: { number }, beneath }) {
+    type Blocker = { number: number; state: string; repository: { full_name: string } | null };
+    // The reply is 404 if the repository has dependencies turned off.
+    const all = await api.list<Blocker>(`/issues/${number}/dependencies`).catch(expecting(404));
+    const open = (all ?? [])
+      .filter(({ state }) => state === 'open')
+      .map(({ repository, number: other }) =>
+        repository?.full_name.toLowerCase() === api.fullName.toLowerCase()
+          ? `#${other}`
+          : `${repository?.full_name ?? 'a hidden repository'}#${other}`,
+      )
+      .filter((name) => !beneath.some((other) => name === `#${other}`));
+    return open.length > 0
+      ? needsPerson(`${open.join(', ')} to be closed, which #${number} depends on`)
+      : undefined;
+  },
+});
+
+function requiredChecks({ enable_status_check, status_check_contexts }: RawBranch): RequiredCheck[] {
+  if (!enable_status_check) return [];
+  // If the protection names no checks, Gitea requires every status to pass.
+  return (status_check_contexts?.length ? status_check_contexts : ['*']).flatMap((name) => {
+    const pattern = checkPattern(name);
+    return pattern ? { name, fits: (given: string) => pattern.test(given) } : [];
+  });
+}
+
+/** Gitea gives no verdict short of merging, so nobody can judge a setting that landq does not know. */
+const unknownRule = (branch: string, name: string): Obstacle => ({
+  what: `${branch} has the rule ${JSON.stringify(name)}, which landq does not know`,
+  fix: `Turn the rule off, ${orAccept(name)}.`,
 });
 
 /** Gitea shows a protection in full only to an administrator. */
@@ -78,17 +117,13 @@ export async function readProtection(api: RepoApi, branch: RawBranch): Promise<R
   return api.call<RawProtection>('GET', '/branch_protections/{name}', { name }).catch(expecting(403, 404));
 }
 
-export async function readRules(api: RepoApi, branch: string): Promise<Rules> {
+export async function readRules(api: RepoApi, branch: string, accepted: string[]): Promise<Rules> {
   const raw = await api.call<RawBranch>('GET', '/branches/{branch}', { branch });
-  // If the protection names no checks, Gitea requires every status to pass.
-  const named = raw.status_check_contexts?.length ? raw.status_check_contexts : ['*'];
   const rules: Rules = {
-    requiresPull: false,
+    ...NO_RULES,
     approvals: raw.required_approvals,
-    checks: raw.enable_status_check ? named : [],
-    checkApps: new Map(),
-    conditions: [],
-    obstacles: [],
+    checks: requiredChecks(raw),
+    conditions: [noOpenDependencies(api)],
   };
   if (!raw.protected) return rules;
 
@@ -101,12 +136,21 @@ export async function readRules(api: RepoApi, branch: string): Promise<Rules> {
     };
   }
   const globs = protection.protected_file_patterns.split(';').flatMap((glob) => glob.trim() || []);
+  const allowlist = mergeAllowlist(api, branch, {
+    users: protection.merge_whitelist_usernames ?? [],
+    teams: protection.merge_whitelist_teams ?? [],
+  });
   return {
     ...rules,
+    signedOnly: protection.require_signed_commits,
     conditions: [
       ...(globs.length > 0 ? [noProtectedFiles(api, branch, globs)] : []),
       ...(protection.block_on_official_review_requests ? [noOpenReviewRequests(api)] : []),
+      ...rules.conditions,
     ],
-    obstacles: unknownSettings(protection, KNOWN_SETTINGS).map((name) => unknownRule(branch, name)),
+    obstacles: unknownSettings(protection, [...KNOWN_SETTINGS, ...accepted]).map((name) =>
+      unknownRule(branch, name),
+    ),
+    mergeLimits: protection.enable_merge_whitelist && !accepted.includes(allowlist.rule) ? [allowlist] : [],
   };
 }

@@ -1,123 +1,97 @@
+import type { ForgeConfig } from '@landq/config';
 import { OWN_CHECK } from '@landq/contracts';
 import { quoted } from '../checks';
-import { needsSigning, ok, problem, warning } from '../findings';
+import { messageOf } from '@landq/faults';
+import { ok, problem, warning } from '../findings';
 import type { Finding, Intent } from '../forge';
 import type { RepoApi } from '../http/repo-api';
+import { alwaysBlockedBy, delegate, type Delegated, delegatedRules, isStrict, wordsOf } from './catalogue';
+import { requiresDeployments } from './graphql';
 import type { Identity } from './identity';
 import { checkPermissions } from './permissions';
-import { type Protection, readProtection, readRuleset } from './protection';
-import { alwaysBlockedBy } from './rules';
+import { appOf, type Protection, readProtection, requiredChecks } from './protection';
+import { checkPushRights } from './push-rights';
+import { unjudgeable } from './rules';
 
-/** These rules block a push by anyone who is not on the ruleset's bypass list. */
-const RULES_THAT_BLOCK_PUSHES = [
-  'pull_request',
-  'update',
-  'merge_queue',
-  'required_deployments',
-  'workflows',
-  'code_scanning',
-];
+/** GitHub Actions reports check runs, which name their App. */
+const ACTIONS_APP = 15_368;
 
-/** Returns the types of the rules that landq may not bypass, each with the name of its ruleset. */
-async function enforcedRules(api: RepoApi, { rules }: Protection): Promise<Map<string, string>> {
-  const enforced = new Map<string, string>();
-  for (const ruleset_id of new Set(rules.flatMap((rule) => rule.ruleset_id ?? []))) {
-    const { name, mayBypass } = await readRuleset(api, ruleset_id);
-    if (mayBypass) continue;
-    for (const { type } of rules.filter((rule) => rule.ruleset_id === ruleset_id)) enforced.set(type, name);
+/** The required checks that an App may report as statuses, which do not name it. */
+const checksOfOtherApps = (protection: Protection, accepted: string[]): string[] =>
+  requiredChecks(protection)
+    .filter((check) => (appOf(check) ?? ACTIONS_APP) !== ACTIONS_APP)
+    .map(({ context }) => context)
+    .filter((name) => name !== OWN_CHECK && !accepted.includes(name));
+
+/** Finds the settings under which GitHub gives no verdict on some pull requests. */
+function checkVerdicts(protection: Protection, accepted: string[], deployments: Delegated[]): Finding[] {
+  const { branch, classic } = protection;
+  const delegated = delegatedRules(protection, accepted);
+  // GitHub always has a review decision only under a classic protection that requires an approval.
+  const hasDecision = Boolean(classic?.required_pull_request_reviews?.required_approving_review_count);
+  const reviews = delegated.filter(({ isOfReviews, ruleset }) => isOfReviews && (ruleset || !hasDecision));
+  const ofApps = checksOfOtherApps(protection, accepted);
+  const blocker = alwaysBlockedBy(protection);
+  const findings: Finding[] = [];
+
+  if (blocker && reviews.length + deployments.length > 0) {
+    const { what, fix } = unjudgeable(branch, blocker, [...reviews, ...deployments]);
+    findings.push(problem('rules', `A request may wait for ever, since ${what}.`, fix));
   }
-  return enforced;
-}
-
-/** A classic protection has no bypass list for its checks. Only an admin may be exempt, and an App is never one. */
-function classicCheckFindings({ classic }: Protection, isApp: boolean, intent: Intent): Finding[] {
-  const checks = classic?.required_status_checks?.contexts.filter((name) => name !== OWN_CHECK) ?? [];
-  const binds = isApp || classic?.enforce_admins?.enabled;
-  if (checks.length === 0 || !binds || (intent.readsChecks && !intent.hasScopes)) return [];
-  return [
-    problem(
-      'protection',
-      `The classic protection of ${intent.target} requires ${quoted(checks)} on every pushed commit, and landq pushes commits that do not have that.`,
-      'Require the checks in a ruleset instead, and put landq on its bypass list.',
-    ),
-  ];
-}
-
-function classicFindings({ classic }: Protection, login: string, { target }: Intent): Finding[] {
-  const fix = `In the protection of ${target}, allow ${login} to push and to bypass required pull requests.`;
-  type Actors = { users?: { login?: string }[]; apps?: ({ slug?: string } | null)[] };
-  const lacks = (actors: Actors = {}): boolean =>
-    !actors.users?.some((user) => user.login === login) &&
-    !actors.apps?.some((app) => `${app?.slug}[bot]` === login);
-  const { restrictions, required_pull_request_reviews: reviews } = classic ?? {};
-  const blocked =
-    (restrictions && lacks(restrictions)) || (reviews && lacks(reviews.bypass_pull_request_allowances));
-  // This is only a warning, because landq may still be allowed to push through a team or as an admin.
-  return blocked
-    ? [warning('protection', `The protection of ${target} does not name ${login} as one who may push.`, fix)]
-    : [];
-}
-
-async function checkProtection(api: RepoApi, login: string, intent: Intent): Promise<Finding[]> {
-  const { target, candidateBranch, signs, makesMerges, readsChecks } = intent;
-  const onTarget = await readProtection(api, target);
-  const enforced = await enforcedRules(api, onTarget);
-  const findings = [
-    ...classicFindings(onTarget, login, intent),
-    ...classicCheckFindings(onTarget, login.endsWith('[bot]'), intent),
-  ];
-  const blocked = alwaysBlockedBy(onTarget);
-  if (blocked) {
-    findings.push(
-      problem(
-        'rules',
-        `With ${blocked.rule}, GitHub calls every pull request blocked, so landq cannot learn whether one has ${blocked.hides.join(', ')}.`,
-        `Remove ${blocked.rule}, or require those results as checks instead.`,
-      ),
-    );
-  }
-
-  const blockingRules =
-    readsChecks && !intent.hasScopes
-      ? RULES_THAT_BLOCK_PUSHES
-      : [...RULES_THAT_BLOCK_PUSHES, 'required_status_checks'];
-  for (const name of new Set(blockingRules.flatMap((type) => enforced.get(type) ?? []))) {
-    findings.push(
-      problem(
-        'protection',
-        `The ruleset "${name}" stops landq's pushes to ${target}.`,
-        `Add ${login} to its bypass list, with "Always allow".`,
-      ),
-    );
-  }
-  if (
-    makesMerges &&
-    (enforced.has('required_linear_history') || onTarget.classic?.required_linear_history?.enabled)
-  ) {
-    findings.push(
-      problem('protection', `${target} takes no merge commits.`, 'Set "strategy" to squash or rebase.'),
-    );
-  }
-  const undeletable = (await enforcedRules(api, await readProtection(api, candidateBranch))).get('deletion');
-  if (undeletable) {
+  if (blocker && ofApps.length > 0)
     findings.push(
       warning(
-        'protection',
-        `The ruleset "${undeletable}" keeps landq from deleting its branches.`,
-        'Exclude landq/**/* from it.',
+        'rules',
+        `If ${quoted(ofApps)} is a private App's status, only GitHub can tell who reported it, and with ${blocker} it cannot.`,
+        `Remove ${blocker}, or let that check come from any source.`,
       ),
     );
-  }
-  if (findings.length === 0) findings.push(ok('protection', `No rule stops landq's pushes to ${target}.`));
-  if (!signs && (enforced.has('required_signatures') || onTarget.classic?.required_signatures?.enabled)) {
-    findings.push(needsSigning(`${target} takes only signed commits.`));
-  }
+  const hidden = [
+    ...wordsOf([...delegated.filter(({ isOfReviews }) => !isOfReviews), ...reviews, ...deployments]),
+    ...ofApps.map((name) => `${quoted([name])} from a private App`),
+  ];
+  if (!blocker && isStrict(protection) && hidden.length > 0)
+    findings.push(
+      warning(
+        'rules',
+        `GitHub does not say whether a branch that is behind ${branch} has ${hidden.join(', ')}. One that is behind when it is submitted waits to be updated.`,
+        'Turn off "Require branches to be up to date before merging". landq builds on the tip in any case.',
+      ),
+    );
   return findings;
 }
 
-export async function diagnose(api: RepoApi, identity: Identity, intent: Intent): Promise<Finding[]> {
+const checkMerged = ({ moveBranches }: ForgeConfig, { strategy }: Intent): Finding =>
+  ok(
+    'merged',
+    moveBranches || strategy === 'merge'
+      ? 'Landed pull requests will read as merged.'
+      : 'Landed pull requests will read as closed. With "moveBranches: true" they read as merged.',
+  );
+
+export async function diagnose(
+  api: RepoApi,
+  identity: Identity,
+  config: ForgeConfig,
+  intent: Intent,
+): Promise<Finding[]> {
+  const findings = await checkPermissions(api, identity, intent);
+  const protection = await readProtection(api, intent.target);
+  const deploys =
+    protection.classic !== undefined &&
+    (await requiresDeployments(api, intent.target).catch((error: unknown) => {
+      const message = `Whether ${intent.target} requires deployments could not be read: ${messageOf(error)}.`;
+      findings.push(warning('rules', message, 'Run this again.'));
+      return false;
+    }));
+  const deployments = (deploys ? [delegate('required_deployments')] : []).filter(
+    ({ rule }) => !config.acceptRules.includes(rule),
+  );
+  const login = await identity.login(api.client);
   return [
-    ...(await checkPermissions(api, identity, intent)),
-    ...(await checkProtection(api, await identity.login(api.client), intent)),
+    ...findings,
+    ...(await checkPushRights({ api, protection, intent, login, requiresDeployments: deploys })),
+    ...checkVerdicts(protection, config.acceptRules, deployments),
+    checkMerged(config, intent),
   ];
 }

@@ -9,7 +9,7 @@ import {
   type RawComment,
   type RawIssue,
   type RawPull,
-  sameLabel,
+  sameName,
 } from '../api-shapes';
 import { CommonCalls } from '../common-calls';
 import { expecting } from '../fault';
@@ -21,6 +21,7 @@ import type {
   Forge,
   Intent,
   Labelling,
+  Moment,
   Pull,
   PullChange,
   PullPast,
@@ -30,14 +31,15 @@ import type {
 import { createClient } from '../http/client';
 import { RateLimit } from '../http/rate-limit';
 import { PAGE_SIZE, RepoApi } from '../http/repo-api';
-import type { Rules } from '../rules';
-import { readChecks } from './checks';
+import type { RequiredCheck, Rules } from '../rules';
+import { readChecks, readWorkflowRuns } from './checks';
 import { diagnose } from './diagnose';
 import { readRewrites } from './graphql';
 import { apiUrlOf, type Identity, identityOf } from './identity';
 import { EVENTS } from './permissions';
 import { readRules } from './rules';
-import { cacheByEtag, throttleWrites } from './throttling';
+import { scratchOn } from './scratch';
+import { cacheByEtag, WritePace } from './throttling';
 
 const APPROVAL_BY_STATE: Record<string, boolean | null> = {
   APPROVED: true,
@@ -55,10 +57,11 @@ type RawHook = ItemOf<'GET /repos/{owner}/{repo}/hooks'>;
 
 export class GitHub extends CommonCalls implements Forge {
   readonly noticesMerges = true;
-  readonly passesSkippedChecks = true;
   readonly checksPushedCommits = true;
+  readonly scratch = scratchOn(this.api);
   private readonly rateLimit: RateLimit;
   private readonly identity: Identity;
+  private readonly writePace: WritePace;
 
   constructor(config: ForgeConfig, env: NodeJS.ProcessEnv, timeoutMs: number) {
     const identity = identityOf(config, env, timeoutMs);
@@ -71,10 +74,12 @@ export class GitHub extends CommonCalls implements Forge {
       rateLimit,
     );
     cacheByEtag(client);
-    throttleWrites(client);
+    const writePace = WritePace.of(config);
+    writePace.govern(client);
     super(config, new RepoApi(client, config.repo));
     this.identity = identity;
     this.rateLimit = rateLimit;
+    this.writePace = writePace;
   }
 
   async gitAuthorization(): Promise<string> {
@@ -87,6 +92,10 @@ export class GitHub extends CommonCalls implements Forge {
 
   callsLeft(): number | undefined {
     return this.rateLimit.callsLeft;
+  }
+
+  hasSpareWrites(): boolean {
+    return this.writePace.hasSpare();
   }
 
   /** A pull request's JSON changes with every push to the repository, so reading each alone would cost a call each. */
@@ -120,12 +129,17 @@ export class GitHub extends CommonCalls implements Forge {
     };
   }
 
+  /** GitHub dates only the last push to the whole repository, and only to the second. */
+  async wasPushedAfter({ pushedAt = 0 }: Pull, { createdAt }: Moment): Promise<boolean> {
+    return pushedAt >= createdAt;
+  }
+
   async openPulls(base?: string): Promise<Pull[]> {
     return (await this.api.list<RawPull>('/pulls', { state: 'open', base })).map(pullOf);
   }
 
   rules(branch: string): Promise<Rules> {
-    return readRules(this.api, branch);
+    return readRules(this.api, branch, this.config.acceptRules);
   }
 
   async reviews(pull: number): Promise<Reviews> {
@@ -170,7 +184,7 @@ export class GitHub extends CommonCalls implements Forge {
 
   async lastLabelling(pull: number, label: string): Promise<Labelling | undefined> {
     const last = (await this.api.list<RawEvent>(`/issues/${pull}/events`)).findLast(
-      (event) => event.event === 'labeled' && 'label' in event && sameLabel(event.label.name, label),
+      (event) => event.event === 'labeled' && 'label' in event && sameName(event.label.name, label),
     );
     return (
       last && {
@@ -186,8 +200,8 @@ export class GitHub extends CommonCalls implements Forge {
     await this.api.call('DELETE', `/issues/${pull}/labels/{name}`, { name }).catch(expecting(404));
   }
 
-  checks(sha: string, apps?: Rules['checkApps']): Promise<Check[]> {
-    return readChecks(this.api, sha, apps);
+  checks(sha: string, required: RequiredCheck[] = []): Promise<Check[]> {
+    return readChecks(this.api, sha, required);
   }
 
   async jobLog(job: number): Promise<string> {
@@ -198,12 +212,18 @@ export class GitHub extends CommonCalls implements Forge {
     return error < 0 ? log : log.slice(0, log.indexOf('\n', error) + 1 || undefined);
   }
 
-  async activeRuns(branch: string): Promise<number[]> {
-    // Actions may be turned off, or the token may have no access to it.
-    const runs = await this.api
-      .list<{ id: number | bigint; status: string }>('/actions/runs', { branch })
-      .catch(expecting(403, 404));
-    return (runs ?? []).filter(({ status }) => status !== 'completed').map(({ id }) => Number(id));
+  async isVerified(commit_sha: string): Promise<boolean> {
+    const { client, repo } = this.api;
+    const { data } = await client.request('GET /repos/{owner}/{repo}/git/commits/{commit_sha}', {
+      ...repo,
+      commit_sha,
+    });
+    return data.verification.verified;
+  }
+
+  async activeRuns(on: { branch: string } | { sha: string }): Promise<number[] | undefined> {
+    const runs = await readWorkflowRuns(this.api, 'sha' in on ? { head_sha: on.sha } : on);
+    return runs?.filter(({ status }) => status !== 'completed').map(({ id }) => Number(id));
   }
 
   async cancelRun(run: number): Promise<void> {
@@ -211,7 +231,7 @@ export class GitHub extends CommonCalls implements Forge {
   }
 
   diagnose(intent: Intent): Promise<Finding[]> {
-    return diagnose(this.api, this.identity, intent);
+    return diagnose(this.api, this.identity, this.config, intent);
   }
 
   async webhooks(): Promise<Webhook[] | undefined> {

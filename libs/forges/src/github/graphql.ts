@@ -1,38 +1,61 @@
 import { ForgeFault } from '../fault';
 import type { RepoApi } from '../http/repo-api';
 
-/** Reads `fields` of one pull request. They may use `$after`, as the cursor of a connection. */
-async function readPull<Fields>(api: RepoApi, pull: number, fields: string, after?: string): Promise<Fields> {
-  const cursor = fields.includes('$after') ? ', $after: String' : '';
-  const query = `query($owner: String!, $repo: String!, $pull: Int!${cursor}) {
-    repository(owner: $owner, name: $repo) { pullRequest(number: $pull) { ${fields} } } }`;
+/** Reads `fields` of the repository. `declared` are the variables that they use besides its name. */
+async function readRepository<Fields>(
+  api: RepoApi,
+  fields: string,
+  declared = '',
+  variables: object = {},
+): Promise<Fields> {
+  const query = `query($owner: String!, $repo: String!${declared}) {
+    repository(owner: $owner, name: $repo) { ${fields} } }`;
   const { repository } = await api.client
-    .graphql<{ repository: { pullRequest: Fields } }>(query, { ...api.repo, pull, after })
+    .graphql<{ repository: Fields }>(query, { ...api.repo, ...variables })
     .catch((error: Error) => {
       throw error instanceof ForgeFault
         ? error
-        : new ForgeFault(`the forge did not answer about #${pull}: ${error.message}`);
+        : new ForgeFault(`the forge did not answer: ${error.message}`);
     });
-  return repository.pullRequest;
+  return repository;
 }
 
-export interface ReviewVerdict {
-  reviewDecision: string | null;
-  mergeStateStatus: string;
+/** Reads `fields` of one pull request. They may use `$after`, as the cursor of a connection. */
+async function readPull<Fields>(api: RepoApi, pull: number, fields: string, after?: string): Promise<Fields> {
+  const declared = `, $pull: Int!${fields.includes('$after') ? ', $after: String' : ''}`;
+  const selection = `pullRequest(number: $pull) { ${fields} }`;
+  return (await readRepository<{ pullRequest: Fields }>(api, selection, declared, { pull, after }))
+    .pullRequest;
 }
-
-export const readVerdict = (api: RepoApi, pull: number): Promise<ReviewVerdict> =>
-  readPull(api, pull, 'reviewDecision mergeStateStatus');
 
 /** The REST API leaves this one setting out of a classic protection. */
-export async function requiresDeployments(api: RepoApi, pull: number, branch: string): Promise<boolean> {
-  type Fields = {
-    baseRepository?: { ref: { branchProtectionRule: { requiresDeployments: boolean } | null } | null };
-  };
-  const name = JSON.stringify(`refs/heads/${branch}`);
-  const fields = `baseRepository { ref(qualifiedName: ${name}) { branchProtectionRule { requiresDeployments } } }`;
-  const { baseRepository } = await readPull<Fields>(api, pull, fields);
-  return baseRepository?.ref?.branchProtectionRule?.requiresDeployments ?? false;
+const deploymentsOf = (branch: string): string =>
+  `ref(qualifiedName: ${JSON.stringify(`refs/heads/${branch}`)}) { branchProtectionRule { requiresDeployments } }`;
+
+type Deployments = { ref: { branchProtectionRule: { requiresDeployments: boolean } | null } | null };
+
+export const requiresDeployments = async (api: RepoApi, branch: string): Promise<boolean> =>
+  (await readRepository<Deployments>(api, deploymentsOf(branch))).ref?.branchProtectionRule
+    ?.requiresDeployments ?? false;
+
+/** What GitHub says of a pull request. */
+export interface Answer {
+  /** The head that it speaks of. */
+  headRefOid?: string;
+  /** It can be null both when no review is required and when one still is. */
+  reviewDecision: string | null;
+  mergeStateStatus: string;
+  requiresDeployments?: boolean;
+}
+
+export async function readAnswer(api: RepoApi, pull: number, target: string): Promise<Answer> {
+  const fields = `headRefOid reviewDecision mergeStateStatus baseRepository { ${deploymentsOf(target)} }`;
+  const { baseRepository, ...answer } = await readPull<Answer & { baseRepository?: Deployments }>(
+    api,
+    pull,
+    fields,
+  );
+  return { ...answer, ...baseRepository?.ref?.branchProtectionRule };
 }
 
 export async function countUnresolvedThreads(api: RepoApi, pull: number): Promise<number> {

@@ -3,7 +3,7 @@ import { messageOf } from '@landq/faults';
 import { createAppAuth } from '@octokit/auth-app';
 import { expecting, ForgeFault } from '../fault';
 import { type Client, createClient } from '../http/client';
-import { configuredToken, secretIn } from '../secret';
+import { configuredToken, credentialOf, readSecret } from '../secret';
 
 /** A token is renewed this long before it expires, so that a slow push that began with it can finish. */
 const RENEW_EARLY_MS = 5 * 60_000;
@@ -24,16 +24,18 @@ export function apiUrlOf(webUrl: string): string {
 }
 
 function appIdentity(
-  { url, repo: fullName }: ForgeConfig,
-  app: NonNullable<ForgeConfig['app']>,
+  config: ForgeConfig,
+  appId: string,
   env: NodeJS.ProcessEnv,
   timeoutMs: number,
 ): Identity {
+  const { url, repo: fullName } = config;
+  const key = credentialOf(config);
   const [owner = '', repo = ''] = fullName.split('/');
   async function header(): Promise<string> {
-    const auth = createAppAuth({ appId: app.id, privateKey: secretIn(env, app.privateKeyEnv) });
+    const auth = createAppAuth({ appId, privateKey: readSecret(key, env) });
     const { token } = await auth({ type: 'app' }).catch((error: unknown) => {
-      throw new ForgeFault(`${app.privateKeyEnv} does not hold an App's private key: ${messageOf(error)}`);
+      throw new ForgeFault(`${key.name} does not hold an App's private key: ${messageOf(error)}`);
     });
     return `Bearer ${token}`;
   }
@@ -72,7 +74,7 @@ function appIdentity(
 }
 
 export function identityOf(config: ForgeConfig, env: NodeJS.ProcessEnv, timeoutMs: number): Identity {
-  if (config.app) return appIdentity(config, config.app, env, timeoutMs);
+  if (config.app) return appIdentity(config, config.app.id, env, timeoutMs);
   return {
     token: async () => configuredToken(config, env),
     forget: () => undefined,

@@ -42,7 +42,7 @@ export const PERMISSIONS: Record<string, Permission> = {
   checks: { level: 'read', use: 'read check runs', probe: `GET ${REPO}/commits/HEAD/check-runs?per_page=1` },
   actions: {
     level: 'write',
-    use: "cancel obsolete runs and quote a job's log",
+    use: "follow, cancel and rerun workflows, and quote a job's log",
     optional: true,
     probe: `POST ${REPO}/actions/runs/0/cancel`,
   },
@@ -82,7 +82,7 @@ async function checkAccount(api: RepoApi, login: string): Promise<Finding[]> {
 export async function checkPermissions(
   api: RepoApi,
   identity: Identity,
-  { readsChecks, takesWebhooks }: Intent,
+  { readsChecks, hasPatterns, takesWebhooks }: Intent,
 ): Promise<Finding[]> {
   const login = await identity.login(api.client);
   const granted = await identity.granted?.();
@@ -92,8 +92,10 @@ export async function checkPermissions(
     : 'Use an App, or a classic token with the scopes repo and workflow.';
 
   for (const [name, permission] of Object.entries(PERMISSIONS)) {
-    if (name === 'actions' && !readsChecks) continue;
-    const { level, use, optional } = permission;
+    if (name === 'actions' && !readsChecks && !hasPatterns) continue;
+    const { level, use } = permission;
+    // Only the list of runs tells whether a pattern has more checks to come.
+    const optional = permission.optional && !(name === 'actions' && hasPatterns);
     const isListed = !granted || ['write', level].includes(granted.permissions[name] ?? '');
     if (isListed && !(await isDenied(api, permission))) continue;
     findings.push(

@@ -46,7 +46,7 @@ function limitInGraphql(
 /** Creates a client that never retries a call. The caller's work is stored, and is retried as a whole. */
 export function createClient(
   baseUrl: string,
-  credentials: Credentials,
+  credentials: Credentials | undefined,
   timeoutMs: number,
   rateLimit = new RateLimit(),
 ): Client {
@@ -58,7 +58,7 @@ export function createClient(
   });
   client.hook.wrap('request', async (request, options) => {
     rateLimit.throwIfPaused();
-    options.headers.authorization = await credentials.header();
+    if (credentials) options.headers.authorization = await credentials.header();
     options.request = { ...options.request, signal: AbortSignal.timeout(timeoutMs) };
     try {
       const response = await request(options);
@@ -73,7 +73,7 @@ export function createClient(
         rateLimit.noteSuccess((error as CallError).response?.headers ?? {});
         throw error;
       }
-      if (status === 401) credentials.refused?.();
+      if (status === 401) credentials?.refused?.();
       const { method, url } = client.request.endpoint.parse(options);
       throw faultOf(error, `${method} ${url.replace(baseUrl, '').split('?')[0]}`, rateLimit);
     }

@@ -15,7 +15,7 @@ export class RepoApi {
 
   constructor(
     readonly client: Client,
-    private readonly fullName: string,
+    readonly fullName: string,
   ) {
     const [owner = '', repo = ''] = fullName.split('/');
     this.repo = { owner, repo };

@@ -2,10 +2,13 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { configOfJob, formatDuration, type JobConfig } from '@landq/config';
 import {
   type Check,
+  checksNamed,
   expecting,
   describeFailedCheck,
   type Finding,
   type Forge,
+  ForgeFault,
+  hasPattern,
   ok,
   problem,
   quoted,
@@ -65,17 +68,16 @@ async function readChecks(
 ): Promise<Tally> {
   // If the job was cancelled during its push, the forge may never have seen the commit.
   const checks = await (await queueContext.forge()).checks(headSha).catch(expecting(422));
-  // Jobs of two workflows may share a name, and each must pass. A cancelled job is ignored once it has been repeated.
-  const current = (checks ?? []).filter(({ superseded, state }) => !superseded || state !== 'cancelled');
-  return tally(current, names, queueContext.config.forge?.allowSkipped ?? []);
+  return tally(checks ?? [], checksNamed(names), queueContext.config.forge?.allowSkipped ?? []);
 }
 
-const activeWorkflows = async (forge: Forge, branch: string | undefined): Promise<number[]> =>
-  branch === undefined ? [] : forge.activeRuns(branch);
+/** Returns nothing if landq may not read them. */
+const activeWorkflows = async (forge: Forge, branch: string | undefined): Promise<number[] | undefined> =>
+  branch === undefined ? [] : forge.activeRuns({ branch });
 
 /** Returns whether any workflow was still running on the branch. */
 async function cancelWorkflows(forge: Forge, branch: string | undefined): Promise<boolean> {
-  const workflows = await activeWorkflows(forge, branch);
+  const workflows = (await activeWorkflows(forge, branch)) ?? [];
   for (const workflow of workflows) await forge.cancelRun(workflow).catch(expecting(403));
   return workflows.length > 0;
 }
@@ -129,10 +131,14 @@ async function resultOf(names: string[], owner: JobOwner, job: StartedJob): Prom
   return age > ci.timeout ? late(awaited.length > 0 ? awaited : names, 'finish', ci.timeout) : undefined;
 }
 
-/** A pattern may also stand for a job that waits for another one, and so has no check yet. */
 async function hasAllReported(names: string[], owner: JobOwner, job: StartedJob): Promise<boolean> {
-  if (!names.some((name) => name.includes('*'))) return true;
-  if ((await activeWorkflows(await owner.queueContext.forge(), branchOf(job))).length > 0) return false;
+  if (!hasPattern(names)) return true;
+  const workflows = await activeWorkflows(await owner.queueContext.forge(), branchOf(job));
+  if (!workflows)
+    throw new ForgeFault(
+      `landq may not read the Actions runs, so it cannot tell whether ${quoted(names)} has more checks to come`,
+    );
+  if (workflows.length > 0) return false;
   // The last job may have started and finished since the checks were read.
   const { failed, pending } = await readChecks(names, owner, job);
   return failed.length + pending.length === 0;
@@ -140,7 +146,7 @@ async function hasAllReported(names: string[], owner: JobOwner, job: StartedJob)
 
 async function willNeverStart(names: string[], owner: JobOwner, job: StartedJob): Promise<boolean> {
   // GitHub Actions creates a job's check only once the jobs that it needs are done.
-  if ((await activeWorkflows(await owner.queueContext.forge(), branchOf(job))).length > 0) return false;
+  if ((await activeWorkflows(await owner.queueContext.forge(), branchOf(job)))?.length !== 0) return false;
   // The last job may have started and finished since the checks were read.
   return (await readChecks(names, owner, job)).missing.length > 0;
 }
@@ -155,16 +161,16 @@ async function awaitFirstReports(
   console.error(`Waiting up to ${formatDuration(startTimeout)} for ${quoted(names)} to start on ${branch}.`);
   for (const began = Date.now(); ; await delay(PROBE_POLL_MS)) {
     // The workflows are read first, because a job that needs others has no check until they are done.
-    const stillWorking = (await forge.activeRuns(branch)).length > 0;
+    const stillWorking = Boolean((await forge.activeRuns({ branch }))?.length);
     const seen = await forge.checks(sha);
-    const { missing } = tally(seen, names, []);
+    const { missing } = tally(seen, checksNamed(names), []);
     if (missing.length === 0) return ok('ci', `${quoted(names)} started on ${branch}.`);
     if (Date.now() - began < (stillWorking ? timeout : startTimeout)) continue;
 
     const fix =
       seen.length > 0
         ? `What did report there: ${quoted(seen.map(({ name }) => name))}. Put the right names in build.checks.`
-        : 'Make CI job on pushes to landq/**, with no filter on paths, and report a status.';
+        : 'Make CI run on pushes to landq/**, with no filter on paths, and report a status.';
     return problem('ci', `${quoted(missing)} did not start on ${branch}.`, fix);
   }
 }

@@ -23,6 +23,7 @@ import { spentColumns } from './021-spent-columns';
 import { formerStandings, standings } from './022-standings';
 import { formerRuns, jobs } from './024-jobs';
 import { artifacts } from './026-artifacts';
+import { confirmations } from './027-confirmations';
 import { earlyBuilds } from './030-early-builds';
 import type { Upgrader } from './upgrader';
 
@@ -53,5 +54,6 @@ export const migrations: Migration<Upgrader>[] = [
   jobs,
   formerRuns,
   artifacts,
+  confirmations,
   earlyBuilds,
 ];

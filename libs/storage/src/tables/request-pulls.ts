@@ -19,6 +19,8 @@ const Columns = z.object({
   submitter: z.string().nullable(),
   /** Who had approved it when landq changed its base. */
   keptApprovals: json(z.array(z.string())).nullable(),
+  /** The rules that the forge last said a head of it meets. */
+  confirmed: json(z.object({ sha: z.string(), rules: z.array(z.string()) })).nullable(),
   /** A webhook has named the pull request since it was last judged. */
   touched: flag,
 });
