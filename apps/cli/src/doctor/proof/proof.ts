@@ -123,12 +123,16 @@ class Proof {
     return (await Promise.all(passed)).every(Boolean);
   }
 
-  /** Whether a job seems to run tests that would load a break's files. */
-  private async tests({ command = '', settings }: TrialJob, { language }: Break): Promise<boolean> {
+  /** Whether a job runs tests that would load a break's files, as far as its commands and its name tell. */
+  private async tests(
+    { command = '', settings }: TrialJob,
+    { language }: Break,
+  ): Promise<boolean | undefined> {
     const reached = await reachOf(this.files, command).catch(() => []);
-    const languages = languagesOf(reached);
-    const isTest = kindsOf(reached).has('test') || kindOfName(settings.rule?.name ?? '') === 'test';
-    return isTest && (languages.length === 0 || languages.includes(language));
+    const [kinds, languages] = [kindsOf(reached), languagesOf(reached)];
+    if (kinds.has('test') || kindOfName(settings.rule?.name ?? '') === 'test')
+      return languages.length === 0 || languages.includes(language) || undefined;
+    return kinds.has(undefined) || kinds.size === 0 ? undefined : false;
   }
 
   /** Runs the jobs that a break would get, the tests first, until one fails. */
@@ -155,7 +159,8 @@ class Proof {
           `The job ${job.label} gave no verdict on ${what}: ${ending.detail}.`,
           'Run this again.',
         );
-      if (tests.includes(job) || tests.length === 0 || !broken.hasTests)
+      const mayBeTest = tests.length === 0 && (await this.tests(job, broken)) === undefined;
+      if (tests.includes(job) || mayBeTest || !broken.hasTests)
         return ok('breaks', `The job ${job.label} notices ${what}.`);
       return problem('breaks', `No test notices ${what}. Only the job ${job.label} does.`, fix);
     }

@@ -35,7 +35,7 @@ export const isCheck = ({ kinds }: Step): boolean =>
 const TASK_RUNNER = /^(make|just|task|rake|bundle|mvnw?|gradlew?|sbt|bazel)$|\//;
 
 /** Whether a step runs a script or a task whose purpose landq cannot tell. */
-export const isOpaque = ({ kinds, reached }: Step): boolean =>
+const isOpaque = ({ kinds, reached }: Step): boolean =>
   kinds.has(undefined) &&
   reached.some(
     ({ words, via }) =>

@@ -6,7 +6,7 @@ import { makeRules, type Reached, scriptNamedBy } from '../../project/reach';
 import { independentCommands } from '../../project/shell';
 import { packagesIn } from '../packages';
 import type { WorkflowChecks } from '../workflows/read';
-import { type Check, isOpaque, type LeftOut, mayTest, type Step } from './check';
+import { type Check, type LeftOut, mayTest, type Step } from './check';
 import { manifestCommands, projectFolders } from './manifests';
 import { installCommands, needsBuild, scriptCommands, usualNames } from './scripts';
 import { stepOf, withoutRepeats } from './steps';
@@ -43,9 +43,7 @@ class Finder {
   /** Whether a step seems to do this kind of check of a project. The proof shows whether it really does. */
   private covers(step: Step, kind: Kind, language: Language, folder: string): boolean {
     const isFromCi = this.ciSteps.includes(step);
-    const hasKnownTests = this.ciSteps.some(({ kinds }) => kinds.has('test'));
-    if (!step.kinds.has(kind) && !(kind === 'test' && isFromCi && !hasKnownTests && isOpaque(step)))
-      return false;
+    if (!step.kinds.has(kind)) return false;
     const languages = languagesOf(step.reached);
     // In CI, a command of no known language is taken at its word.
     if (languages.length === 0 ? !isFromCi : !languages.includes(language)) return false;
@@ -108,7 +106,7 @@ class Finder {
     const rules = await makeRules(this.files);
     const lineOf = ({ words }: Reached): string => words.join(' ');
     for (const kind of this.wanted.filter((one) => one !== 'build')) {
-      if (this.ciSteps.some((step) => step.kinds.has(kind) || (kind === 'test' && isOpaque(step)))) continue;
+      if (this.ciSteps.some(({ kinds }) => kinds.has(kind))) continue;
       const goals = usualNames(kind, (name) => rules.has(name));
       if (kind === 'test' && goals.length === 0 && rules.has('check')) goals.push('check');
       const hasScript = kind === 'test' && goals.length === 0 && this.files.has('test.sh');

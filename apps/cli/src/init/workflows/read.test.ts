@@ -94,6 +94,7 @@ test.each([
   ['npm i -g corepack', /installs tools/],
   ['npx playwright install --with-deps', /installs tools/],
   ['docker build .', /Docker/],
+  ['git config --global user.name bot', /identity/],
   ['pnpm publish -r', /publishes/],
   ['npx wrangler deploy', /publishes/],
   ['pnpm audit', /result changes/],
@@ -118,10 +119,6 @@ test.each([
   [job([`jq -e 'all(.result == "success")' <<< '\${{ toJSON(needs) }}'`], { needs: 'ci' }), /no checkout/],
   [job(['node size.js', { uses: 'acme/size-bot' }]), /only prepare/],
   [job(['pnpm format', { uses: 'autofix-ci/action' }]), /commits fixes/],
-  [
-    job(['pnpm add react@${{ matrix.react }}', 'pnpm test'], { strategy: { matrix: { react: ['18.0.0'] } } }),
-    /other versions/,
-  ],
   [job(['pnpm test:mac'], { 'runs-on': 'macos-latest' }), /another system/],
 ])('the job %j is left out', async (other, why) => {
   const found = await written(project({ ci: job(['pnpm test']), other }));
@@ -246,4 +243,17 @@ test('a step that may fail is kept if a later one fails the job for it', async (
     test: 'pnpm test',
     lint: 'pnpm lint',
   });
+});
+
+test('a job that adds a version of a package runs with the newest release', async () => {
+  const strategy = { matrix: { react: ['18.3.1', '19.1.0', '19.2.0-canary'] } };
+  const { summaries } = await written(
+    project({ ci: job(['pnpm add react@${{ matrix.react }}', 'pnpm test'], { strategy }) }),
+  );
+  expect(summaries).toEqual({ ci: 'pnpm add react@19.1.0; pnpm test' });
+});
+
+test("a script that landq cannot judge does not stand for the project's tests", async () => {
+  const { summaries } = await written(project({ ci: job(['./tools/circular']) }));
+  expect(summaries).toEqual({ ci: './tools/circular', test: 'pnpm test' });
 });

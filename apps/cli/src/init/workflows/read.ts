@@ -7,7 +7,7 @@ import { type Contexts, fillAll, holds, ifKnown } from './expressions';
 import { defaultsOf, eventForPulls, MAX_DEPTH, type Workflow, type WorkflowJob } from './files';
 import { CannotGoOn, JobReader, type Notes } from './job-reader';
 import { type Combination, combinationsOf, versionKeysOf, withOneVersion } from './matrix';
-import { addsPackages, IF_FAILS, MAY_FAIL } from './unfit';
+import { IF_FAILS, MAY_FAIL } from './unfit';
 
 /** What a project's workflows run for a pull request. */
 export interface WorkflowChecks extends Notes {
@@ -40,7 +40,6 @@ interface JobRun {
   contexts: Contexts;
   /** The combinations on Linux that are left out. */
   repeats: Combination[];
-  variesVersions: boolean;
 }
 
 /** The values that tell a combination from the others, for a job's name. */
@@ -82,7 +81,6 @@ class WorkflowReader {
             job,
             contexts: own,
             repeats,
-            variesVersions: versions.length > 0,
           };
           await (job.uses ? this.readCall(run, depth) : this.readJob(run));
         }
@@ -132,15 +130,7 @@ class WorkflowReader {
     await this.read(called, { ...contexts, matrix: {}, inputs }, depth + 1);
   }
 
-  private async readJob({
-    what,
-    name,
-    workflow,
-    job,
-    contexts,
-    repeats,
-    variesVersions,
-  }: JobRun): Promise<void> {
+  private async readJob({ what, name, workflow, job, contexts, repeats }: JobRun): Promise<void> {
     const reader = new JobReader(this.files, this.found, this.hasSetup, repeats);
     const env = { ...workflow.env, ...job.env };
     const { steps } = reader;
@@ -153,11 +143,6 @@ class WorkflowReader {
       this.noteGap(steps.length > 0 ? `the rest of ${what}` : what, error.message);
       if (steps.length === 0) return;
     }
-    const swapsPackages = steps.some(({ reached }) =>
-      reached.some(({ words, via }) => via.length === 0 && addsPackages(words)),
-    );
-    if (variesVersions && swapsPackages)
-      return this.noteGap(what, 'it tests other versions of packages than the locked ones');
     this.found.leftOut.push(...reader.leftOut);
     this.found.hasGaps ||= reader.lacksCheck;
     if (!steps.some(({ kinds }) => kinds.size > 0)) return;

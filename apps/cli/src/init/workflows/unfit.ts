@@ -25,6 +25,7 @@ const UNFIT_COMMANDS: [RegExp, string][] = [
     'its result changes while the code does not',
   ],
   [/^cargo (\+(?!stable\b)|miri\b)/, OTHER_TOOLCHAIN],
+  [/^git config user\./, 'a job has an identity for git already'],
   [/^commitlint\b/, "it checks a pull request's commits, and not its content"],
 ];
 
