@@ -60,6 +60,7 @@ export class Desk {
       strategy: this.config.strategy,
       beneath: [],
       keptApprovals: async () => [],
+      standingOrder: async () => undefined,
       confirmed: {
         read: async () => this.confirmed.get(sha) ?? [],
         store: async (rules: string[]) => void this.confirmed.set(sha, rules),

@@ -8,6 +8,7 @@ import { GiteaStage } from './gitea/stage';
 import { CHECK, playsOn } from './scene';
 import { agents } from './stories/agents';
 import { authority } from './stories/authority';
+import { auto } from './stories/auto';
 import { checks } from './stories/checks';
 import { commands } from './stories/commands';
 import { doctor } from './stories/doctor';
@@ -29,6 +30,7 @@ if (skipped) process.stderr.write(`\n*** SKIPPING THE GITEA TESTS. ${NO_GITEA}\n
   if (process.env.LANDQ_TEST_ALL_ON_GITEA) checks(play);
   commands(play);
   authority(play);
+  auto(play);
   doctor(play);
   team(play);
   agents(play);
@@ -154,7 +156,7 @@ if (skipped) process.stderr.write(`\n*** SKIPPING THE GITEA TESTS. ${NO_GITEA}\n
           if (isClean && yes && pull === ready) clean.push(settings);
         }
       });
-      const { PROPERTY_SEED: seed = 25, PROPERTY_RUNS: runs = 10 } = process.env;
+      const { PROPERTY_SEED: seed = 25, PROPERTY_RUNS: runs = 16 } = process.env;
       await fc.assert(property, { seed: Number(seed), numRuns: Number(runs), endOnFailure: true });
 
       expect(clean.length).toBeGreaterThan(1);
@@ -180,6 +182,22 @@ if (skipped) process.stderr.write(`\n*** SKIPPING THE GITEA TESTS. ${NO_GITEA}\n
         await informed.refusalOf('alice'),
         await informed.refusalOf('bob'),
       ]).toEqual([[], undefined, 'bob is not on the merge allowlist of main']);
+    }),
+  );
+
+  test(
+    'with reusePullChecks, an up-to-date pull request lands on its own checks, which Gitea names by their event',
+    play({ queue: { build: { checks: ['ci / test (push)'], reusePullChecks: true } } }, async (scene) => {
+      const { world, stage } = scene;
+      const [first, behind] = [await scene.open('a'), await scene.open('b')];
+      for (const branch of ['a', 'b'])
+        await stage.check(await world.repo.tip(branch), 'ci / test (pull_request)', 'passed');
+      const { receipt } = await world.ended(await scene.land(first));
+      expect(receipt.jobs).toMatchObject([{ url: `${stage.url}/runs/1` }]);
+
+      const second = await scene.land(behind);
+      await stage.check((await world.ci.running(second)).headSha, 'ci / test (push)', 'passed');
+      expect(await world.outcomes(second)).toEqual(['landed']);
     }),
   );
 

@@ -2,6 +2,7 @@ import { GitHubStage } from './github/stage';
 import { playsOn } from './scene';
 import { agents } from './stories/agents';
 import { authority } from './stories/authority';
+import { auto } from './stories/auto';
 import { checks } from './stories/checks';
 import { commands } from './stories/commands';
 import { doctor } from './stories/doctor';
@@ -15,6 +16,7 @@ describe('on the GitHub double', () => {
   checks(play);
   commands(play);
   authority(play);
+  auto(play);
   doctor(play);
   team(play);
   agents(play);

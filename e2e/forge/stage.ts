@@ -45,8 +45,8 @@ export interface Stage {
   close(number: number): Promise<void>;
   /** A title that begins with "WIP:" makes it a draft. */
   rename(number: number, title: string): Promise<void>;
-  /** Its author pushes a commit that the remote has to the fork. */
-  pushToFork(number: number, sha: string): Promise<void>;
+  /** Pushes a commit that the remote has to the fork, as its author or as a writer. */
+  pushToFork(number: number, sha: string, by?: 'mallory' | 'boss'): Promise<void>;
   describe(number: number, body: string): Promise<void>;
   openIssue(): Promise<number>;
   issueState(issue: number): Promise<string>;

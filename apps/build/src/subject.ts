@@ -59,6 +59,15 @@ export function readyBuildOf(queueContext: QueueContext, build: MadeBuild, jobs:
     announcedByBranch: true,
     confirmsFailure: jobs.some((job) => isBare(job) || job.standing === 'second-try'),
     hasForksCode: () => hasForksCode(queueContext, build),
+    async solePull() {
+      const [change, another] = (await findRequests(db, queue, build.batches)).flatMap(
+        ({ changes }) => changes,
+      );
+      // A fork's checks had no secrets, so the tests that need them may have been skipped.
+      return change?.pull && !change.pull.fork && !another
+        ? { number: change.pull.number, sha: change.sha }
+        : undefined;
+    },
     // CI may have seen the commit on the target, in another build, or on its author's branch.
     mayHaveOtherChecks: async () =>
       headSha === targetSha ||

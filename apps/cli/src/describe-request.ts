@@ -70,6 +70,7 @@ export function describeRequest(request: RequestView, builds: BuildView[] = []):
       'receipt',
       `${receipt.oldTip.slice(0, 12)}..${receipt.newTip.slice(0, 12)}, vouched for by ${describeVouchers(receipt)}`,
     ],
+    ...(receipt?.jobs ?? []).map(({ url }) => url && ['ci', sanitize(url)]),
     ...(receipt?.reruns ?? []).map((rerun) => ['rerun', describeRerun(rerun)]),
     ...(receipt?.quarantined ?? []).map((test) => [
       'without',

@@ -7,6 +7,7 @@ import { hasVerify, validationsOf } from '@landq/stovepipe';
 import type { Context, QueueContext } from '@landq/worker';
 import type { Logger } from 'pino';
 import { readCommands } from './commands/read';
+import { followOrders } from './commands/standing-orders';
 import { answerTries } from './report/answers';
 import { reportOnPulls } from './report/report';
 import { reviewPulls } from './review';
@@ -36,6 +37,7 @@ async function readRound(queueContext: ForgeContext, context: Context): Promise<
     await attemptAll([
       () => superviseOnForge(queueContext, context.log, 'running'),
       () => readCommands(queueContext, context),
+      () => followOrders(queueContext, context.log),
       () => reviewPulls(queueContext),
     ]);
     await recordPoll(null);

@@ -65,7 +65,7 @@ async function loadEvidence({ db, queue, config }: QueueContext): Promise<Stored
     const [own, ranOn] = [builds.get(build), builds.get(run.build)];
     if (!own || !ranOn || run.reusedFrom !== null || hasExpired(config, run)) return [];
     const spec = name === null ? undefined : specOf(covers[0] ?? '');
-    const entry = { id: n, ...jobNameOf(job), build: reusedFrom ?? build };
+    const entry = { id: n, ...jobNameOf(job), build: reusedFrom ?? build, url: job.url ?? undefined };
     return {
       n,
       build,

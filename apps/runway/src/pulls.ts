@@ -2,7 +2,7 @@ import { type Ending, rejection } from '@landq/contracts';
 import { TransientFault } from '@landq/faults';
 import { expecting, type Readiness, readiness, requiresOwnCheck } from '@landq/forges';
 import { hasForge, pinsOf, retargetPull, termsOf } from '@landq/queue';
-import type { DispatchedLanding, PushingLanding, RequestRow } from '@landq/storage';
+import { type DispatchedLanding, type PushingLanding, rearmAutoLand, type RequestRow } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
 
 type Ended = { batch: number; ending: Ending };
@@ -40,7 +40,11 @@ export async function recheckPulls(
   for (const [index, pin] of pins.entries()) {
     const pull = await terms.forge.pull(pin.number);
     const beneath = pins.slice(0, index).map(({ number }) => number);
-    const ending = endingOf(await readiness(terms, { ...pin, beneath }, pull), mayWaitForChecks);
+    const state = await readiness(terms, { ...pin, beneath }, pull);
+    const ending = endingOf(state, mayWaitForChecks);
+    // Nothing is held against a head that is only not ready, so a standing order waits for it outside the line.
+    if (ending && state.kind === 'waiting')
+      await rearmAutoLand(queueContext.db, { queue: queueContext.queue, pull: pin.number }, pin.batch);
     if (ending) ended.push({ batch: pin.batch, ending });
     if (pull?.base !== terms.target) stacked.push(pin.number);
   }

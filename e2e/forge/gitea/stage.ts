@@ -10,7 +10,7 @@ import {
   type PullSeen,
   type Stage,
 } from '../stage';
-import type { GiteaServer } from './server';
+import { type GiteaServer, PASSWORD } from './server';
 
 const STATES = { pending: 'pending', passed: 'success', failed: 'failure', skipped: 'skipped' };
 
@@ -108,13 +108,9 @@ export class GiteaStage implements Stage {
     await this.call('PATCH', `/pulls/${number}`, { title }, 'alice');
   }
 
-  async pushToFork(_: number, sha: string): Promise<void> {
-    await this.repo.git(
-      'push',
-      '--quiet',
-      this.gitUrl(this.name.replace('acme', 'mallory')),
-      `+${sha}:refs/heads/forked`,
-    );
+  async pushToFork(_: number, sha: string, by = 'mallory'): Promise<void> {
+    const url = `${this.url.replace('//', `//${by}:${PASSWORD}@`)}/${this.name.replace('acme', 'mallory')}.git`;
+    await this.repo.git('push', '--quiet', url, `+${sha}:refs/heads/forked`);
   }
 
   async describe(number: number, body: string): Promise<void> {

@@ -155,7 +155,8 @@ export class GitHubDouble {
 
     const { name, operation, params } = operationAt(method, path);
     checkRequest(operation, url.searchParams, body);
-    if (params.repo && `${params.owner}/${params.repo}` !== 'acme/shop') return failure(404, 'Not Found');
+    const home = name.endsWith('/activity') ? 'mallory/shop' : 'acme/shop';
+    if (params.repo && `${params.owner}/${params.repo}` !== home) return failure(404, 'Not Found');
     if (login === APP_LOGIN && !appMayCall(this.app?.permissions ?? {}, name))
       return failure(403, 'Resource not accessible by integration');
     try {

@@ -16,7 +16,15 @@ export function routesOver(state: GitHubState): Routes {
     merged_at: pull.state === 'merged' ? pull.updatedAt : null,
     draft: pull.draft,
     labels: labelsOf(pull),
-    head: { ref: pull.branch, sha: pull.sha, repo: { id: pull.fork ? 2 : 1, pushed_at: pull.pushedAt } },
+    head: {
+      ref: pull.branch,
+      sha: pull.sha,
+      repo: {
+        id: pull.fork ? 2 : 1,
+        full_name: pull.fork ? 'mallory/shop' : 'acme/shop',
+        pushed_at: pull.pushedAt,
+      },
+    },
     base: { ref: pull.base, repo: { id: 1, pushed_at: state.pushedAt } },
   });
   const issueIn = ({ params }: Call): { state: string } =>
@@ -211,11 +219,12 @@ export function routesOver(state: GitHubState): Routes {
       key: 'check_runs',
       items: state.checkRuns
         .filter(({ sha }) => sha === params.ref)
-        .map(({ id, name, conclusion, app = 15_368, run }) => ({
+        .map(({ id, name, conclusion, app = 15_368, run, endedAt = now() }) => ({
           id,
           name,
           conclusion,
           status: conclusion ? 'completed' : 'in_progress',
+          completed_at: conclusion && endedAt,
           html_url: `${origin}/acme/shop/runs/${id}`,
           check_suite: { id: run ?? app },
           app: { id: app, slug: 'github-actions' },
@@ -229,13 +238,29 @@ export function routesOver(state: GitHubState): Routes {
       key: 'workflow_runs',
       items: state.runs
         .filter(({ branch, sha }) => (query.head_sha ? sha === query.head_sha : branch === query.branch))
-        .map(({ id, status, workflow = 1, event = 'push' }) => ({
+        .map(({ id, status, workflow = 1, event = 'push', attempt = 1 }) => ({
           id,
           status,
           event,
+          run_attempt: attempt,
           check_suite_id: id,
           workflow_id: workflow,
         })),
+    }),
+    // Doc: "Re-running workflows and jobs". That a run must have ended first is what cli/cli reports.
+    [`POST ${REPO}/actions/runs/{run_id}/rerun-failed-jobs`]: ({ params }) => {
+      const run = found(state.runs.find(({ id }) => id === Number(params.run_id)));
+      if (run.status !== 'completed') throw new Refusal(403, 'This workflow is already running');
+      Object.assign(run, { status: 'queued', attempt: (run.attempt ?? 1) + 1 });
+      return { status: 201, json: {} };
+    },
+    // Doc: "List repository activities". The newest comes first.
+    [`GET ${REPO}/activity`]: ({ query }) => ({
+      items: (
+        state.pulls.find(({ fork, branch }) => fork && `refs/heads/${branch}` === query.ref)?.pushes ?? []
+      )
+        .map(({ sha, by }) => ({ after: sha, actor: user(by) }))
+        .reverse(),
     }),
     [`POST ${REPO}/actions/runs/{run_id}/cancel`]: ({ params }) => {
       found(state.runs.find(({ id }) => id === Number(params.run_id))).cancelAsked = true;

@@ -47,9 +47,10 @@ export class GitHubStage implements Stage {
     Object.assign(this.stored(number), { title, draft: title.startsWith('WIP:'), updatedAt: now() });
   }
 
-  async pushToFork(number: number, sha: string): Promise<void> {
+  async pushToFork(number: number, sha: string, by = 'mallory'): Promise<void> {
     await this.state.repo.onRemote('update-ref', `refs/pull/${number}/head`, sha);
     this.stored(number).pushedAt = now();
+    this.stored(number).pushes?.push({ sha, by });
     await this.pushed();
   }
 

@@ -16,6 +16,8 @@ export interface PullState {
   labels: string[];
   updatedAt: string;
   pushedAt?: string;
+  /** The pushes to its fork. */
+  pushes?: { sha: string; by: string }[];
   labellings: { id: number; name: string; by: string; at: string }[];
   reviews: { id: number; by: string; state: string; body?: string; at?: string }[];
   reviewDecision: string | null;
@@ -63,6 +65,7 @@ export class GitHubState {
     app?: number;
     /** The workflow run that it is a job of. */
     run?: number;
+    endedAt?: string;
   }[] = [];
   readonly runs: {
     id: number;
@@ -70,6 +73,7 @@ export class GitHubState {
     sha?: string;
     workflow?: number;
     event?: string;
+    attempt?: number;
     status: string;
     cancelAsked?: boolean;
   }[] = [];
@@ -89,7 +93,13 @@ export class GitHubState {
     'open-ci': { id: 41, isPrivate: false },
     'house-ci': { id: 42, isPrivate: true },
   };
-  readonly roles: Record<string, string> = { alice: 'write', bob: 'admin', bot: 'write', mallory: 'read' };
+  readonly roles: Record<string, string> = {
+    alice: 'write',
+    bob: 'admin',
+    bot: 'write',
+    mallory: 'read',
+    boss: 'admin',
+  };
   private syncing: Promise<void> = Promise.resolve();
 
   constructor(readonly repo: TestRepo) {}
@@ -123,6 +133,7 @@ export class GitHubState {
     await repo.onRemote('update-ref', `refs/pull/${number}/head`, sha);
     if (fork) await repo.onRemote('update-ref', '-d', `refs/heads/${branch}`);
     const blank = {
+      pushes: [{ sha, by: author }],
       labels: [],
       labellings: [],
       reviews: [],

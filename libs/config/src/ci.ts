@@ -118,8 +118,23 @@ const keysWith = (defaultTimeout: string) => ({
 
 const exactlyOneKind = exactlyOneOf<Partial<Record<CiKind | 'jobs', unknown>>>(...CI_KINDS, 'jobs');
 
-export const Build = section(keysWith('30m'))
+export const Build = section({
+  ...keysWith('30m'),
+  reusePullChecks: flag()
+    .optional()
+    .describe(
+      "The checks test the same on a pull request as on a candidate, so a pull request's passes count",
+    ),
+})
   .refine(...exactlyOneKind)
+  .refine(
+    ({ reusePullChecks, checks, jobs = {} }) =>
+      !reusePullChecks || checks || Object.values(jobs).some((job) => job.checks),
+    {
+      path: ['reusePullChecks'],
+      error: 'applies only with "checks"',
+    },
+  )
   .superRefine(refuseStrayOptions);
 
 export const Verify = section({

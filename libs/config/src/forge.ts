@@ -53,6 +53,9 @@ export const Forge = section({
   squashMessage: oneOf(['commits', 'description', 'title'])
     .default('commits')
     .describe("What a squashed pull request's message is made from"),
+  autoLand: flag()
+    .default(false)
+    .describe("As if every writer's pull request had `/land auto`. It needs a required approval"),
   allowForks: flag().default(false).describe("Lets build.command run a fork's code"),
   pullsOnly: flag().default(false).describe('Refuses changes that are not pull requests'),
   deleteBranches: flag().default(false).describe("Deletes a landed pull request's branch"),

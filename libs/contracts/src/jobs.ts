@@ -36,5 +36,9 @@ export type ArtifactView = z.infer<typeof ArtifactView>;
 export const PassedJob = JobName.extend({
   id: z.number(),
   build: z.number().describe('The build that ran it'),
+  url: z
+    .string()
+    .optional()
+    .describe("Its page on outside CI, which may be that of a pull request's own check"),
 });
 export type PassedJob = z.infer<typeof PassedJob>;

@@ -126,4 +126,16 @@ export function latestReviews(reviews: [user: string, approves: boolean | null][
   return { approvedBy: usersWith(true), blockedBy: usersWith(false) };
 }
 
+/** `pushes` are oldest first. It returns nothing unless they lead from `since` to `head`. */
+export function pushersAmong(
+  pushes: { head?: string; by: string }[],
+  head: string,
+  since?: string,
+): string[] | undefined {
+  if (pushes.at(-1)?.head !== head) return undefined;
+  const known = since === undefined ? -1 : pushes.findLastIndex((push) => push.head === since);
+  if (since !== undefined && known < 0) return undefined;
+  return [...new Set(pushes.slice(known + 1).map(({ by }) => by))];
+}
+
 export const isoSeconds = (time: number): string => new Date(time).toISOString().replace(/\.\d+/, '');

@@ -42,8 +42,23 @@ export interface Check {
   summary?: string;
   /** The ID to pass to `jobLog`, if the forge keeps the check's log. */
   job?: number;
+  /** The group that it was reported in, which for the forge's own CI is one workflow run. */
+  suite?: number;
+  /** When it ended, by the forge's clock. */
+  endedAt?: number;
   /** One App must report it, and landq cannot tell whether the App that did is that one. */
   isUnverified?: boolean;
+}
+
+/** A run of the forge's own CI. */
+export interface WorkflowRun {
+  id: number;
+  suite?: number;
+  /** What started it, such as `push`. */
+  event: string;
+  /** It counts from 1, and rises with each rerun. */
+  attempt: number;
+  isActive: boolean;
 }
 
 export interface Status {
@@ -150,6 +165,11 @@ export interface Forge {
   pastOf(pull: number): Promise<PullPast>;
   /** It is also true if landq cannot rule that out. */
   wasPushedAfter(pull: Pull, moment: Moment): Promise<boolean>;
+  /**
+   * Who has pushed to a fork's pull request since its head was `since`, or else ever. It returns nothing if the forge
+   * does not show who made the present head.
+   */
+  pushersOf(pull: Pull, since?: string): Promise<string[] | undefined>;
   openPulls(base?: string): Promise<Pull[]>;
   isProtected(branch: string): Promise<boolean>;
   rules(branch: string): Promise<Rules>;
@@ -187,11 +207,13 @@ export interface Forge {
   /** Whether the forge trusts the commit's signature. */
   isVerified(sha: string): Promise<boolean>;
   /**
-   * Returns the unfinished runs of the forge's own CI on a branch or a commit, or none if the forge does not list runs.
+   * Returns the runs of the forge's own CI on a branch or a commit, or none if the forge does not list runs.
    * It returns nothing if landq may not read them.
    */
-  activeRuns(on: { branch: string } | { sha: string }): Promise<number[] | undefined>;
+  workflowRuns(on: { branch: string } | { sha: string }): Promise<WorkflowRun[] | undefined>;
   cancelRun(run: number): Promise<void>;
+  /** Reruns the failed jobs of a run that has ended, and the jobs that need them. */
+  rerunFailedJobs(run: number): Promise<void>;
 
   /** Checks landq's permissions and the repository's settings. */
   diagnose(intent: Intent): Promise<Finding[]>;

@@ -15,8 +15,8 @@ function intentOf({ config: forge, target }: Terms, queue: string, config: Queue
     committer: config.committer.email,
     readsChecks: read.length > 0,
     hasPatterns: hasPattern([...read, ...forge.requiredChecks]),
-    // With scopes, builds of other commits may vouch for the one that is pushed.
-    checksOfPushes: config.scopes === 'all' && !config.ignore ? built : [],
+    // With scopes or a pull request's checks, runs on other commits may vouch for the one that is pushed.
+    checksOfPushes: config.scopes === 'all' && !config.ignore && !config.build.reusePullChecks ? built : [],
     takesWebhooks: webhookSecretOf(forge) !== undefined,
   };
 }
@@ -51,6 +51,14 @@ export async function inspectForge(
     if (flaw)
       findings.push(problem('rules', `Writers' commands will be refused, since ${flaw.what}.`, flaw.fix));
   }
+  if (config.autoLand && terms.approvals === 0)
+    findings.push(
+      problem(
+        'rules',
+        '"autoLand" is refused, since no approval is required and every push would land.',
+        'Require an approval in the protection, or set "approvals: 1".',
+      ),
+    );
   const needs = demandsOf(rules, config).join(', ') || 'no approvals and no checks';
   const accepted = config.acceptRules.length > 0 ? ` landq passes ${config.acceptRules.join(', ')}.` : '';
   return [...findings, ok('rules', `To enter, a pull request needs: ${needs}.${accepted}`)];

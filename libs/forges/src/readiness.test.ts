@@ -11,6 +11,7 @@ const PIN = {
   strategy: 'squash',
   beneath: [],
   keptApprovals: async () => [],
+  standingOrder: async () => undefined,
 };
 const CONFIG = {
   url: 'https://git.example.com',
@@ -110,7 +111,11 @@ test.each([
   ['has a skipped check that its forge passes', { ...needsCi, checks: [ci('skipped')] }, /^ready/],
   [
     'has passed what a pattern matches so far',
-    { checks: [ci('passed')], config: { requiredChecks: ['c*'] }, traits: { activeRuns: async () => [1] } },
+    {
+      checks: [ci('passed')],
+      config: { requiredChecks: ['c*'] },
+      traits: { workflowRuns: async () => [{ isActive: true }] },
+    },
     /^checks: the workflows of #1/,
   ],
   [
@@ -118,9 +123,19 @@ test.each([
     {
       checks: [ci('passed')],
       config: { requiredChecks: ['c*'] },
-      traits: { activeRuns: async () => undefined },
+      traits: { workflowRuns: async () => undefined },
     },
     /^rule: .*read the Actions runs/,
+  ],
+  [
+    'has a failed check, and is to land whenever it is ready',
+    { ...needsCi, checks: [ci('failed')], pin: { standingOrder: async () => 'asked' } },
+    /^person: a fix or a rerun/,
+  ],
+  [
+    'came by autoLand, where no approval is required any more',
+    { pin: { standingOrder: async () => 'by-default' } },
+    /^person: 1 more approval/,
   ],
   ["needs only landq's own status", { rules: { checks: ['landq'] } }, /^ready/],
 

@@ -19,6 +19,8 @@ export interface Pin {
   /** Reads who had approved it when landq changed its base, which may have made the forge dismiss their approvals. */
   keptApprovals(): Promise<string[]>;
   confirmed: Confirmations;
+  /** Reads whether it is to land whenever it is ready: because of `/land auto`, or because of `autoLand`. */
+  standingOrder(): Promise<'asked' | 'by-default' | undefined>;
 }
 
 const cancelled = (message: string): Ending => ({
@@ -64,10 +66,12 @@ async function lackOfChecks(
   });
   if (named.length > 0) return { for: 'checks', on: `${named.join(', ')} to pass on #${number}` };
   if (!hasPattern(config.requiredChecks)) return undefined;
-  const runs = await forge.activeRuns({ sha });
+  const runs = await forge.workflowRuns({ sha });
   if (!runs)
     return { for: 'rule', on: 'the permission to read the Actions runs, which may have more checks to come' };
-  return runs.length > 0 ? { for: 'checks', on: `the workflows of #${number} to finish` } : undefined;
+  return runs.some(({ isActive }) => isActive)
+    ? { for: 'checks', on: `the workflows of #${number} to finish` }
+    : undefined;
 }
 
 function lackOfState({ config }: Terms, pull: Pull): Lack | undefined {
@@ -160,10 +164,16 @@ export async function readiness(terms: Terms, pin: Pin, pull: Pull | undefined):
     return { kind: 'waiting', for: 'rule', on };
   }
 
+  const order = await pin.standingOrder();
   const checks = await tallyChecks(terms, pin);
   const [failed] = checks.failed;
   if (failed) {
     const link = failed.url ? ` (${failed.url})` : '';
+    if (order)
+      return {
+        kind: 'waiting',
+        ...needsPerson(`a fix or a rerun, since ${describeFailedCheck(failed)} on #${pin.number}${link}`),
+      };
     return invalid(
       `On #${pin.number} itself, ${describeFailedCheck(failed)}${link}, and ${target} requires it.`,
     );
@@ -171,6 +181,8 @@ export async function readiness(terms: Terms, pin: Pin, pull: Pull | undefined):
   const { flaw, awaited } = await readDependencies(forge, config, pull, pin.beneath);
   if (flaw) return invalid(flaw);
 
-  const lack = await lackOf(terms, pin, pull, checks, awaited[0]);
+  // With `autoLand`, an approval is the only word that anyone gives, even if the protection stops asking for one.
+  const approvals = Math.max(terms.approvals, order === 'by-default' ? 1 : 0);
+  const lack = await lackOf({ ...terms, approvals }, pin, pull, checks, awaited[0]);
   return lack ? { kind: 'waiting', ...lack } : { kind: 'ready' };
 }

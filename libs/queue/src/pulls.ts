@@ -1,6 +1,12 @@
 import type { ForgeConfig } from '@landq/config';
 import { type Confirmations, expecting, type Pin, readTerms, type Terms } from '@landq/forges';
-import { listRequestPulls, type PinnedChange, type RequestRow, updateRequestPull } from '@landq/storage';
+import {
+  findAutoLand,
+  listRequestPulls,
+  type PinnedChange,
+  type RequestRow,
+  updateRequestPull,
+} from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
 import { targetRef } from './observe-target';
 
@@ -49,6 +55,11 @@ export function pinsOf(queueContext: QueueContext, { n, changes, strategy }: Req
       (await listRequestPulls(db, queue, [pull.number])).find((link) => link.request === n)?.keptApprovals ??
       [],
     confirmed: confirmationsOf(queueContext, n, pull.number, pull.sha),
+    async standingOrder() {
+      const order = await findAutoLand(db, { queue, pull: pull.number });
+      if (!order?.isOn || order.request !== n) return undefined;
+      return order.askedBy === null ? 'by-default' : 'asked';
+    },
   }));
 }
 

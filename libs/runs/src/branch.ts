@@ -1,6 +1,7 @@
 import { TransientFault } from '@landq/faults';
 import type { Remote } from '@landq/git';
 import { type JobRow, listJobsWithBranches, type LockedQueue, updateJob, updateJobs } from '@landq/storage';
+import { isBeingRepeated } from './history';
 import { noVerdict } from './no-verdict';
 import { finishJob, type ReadyJob, type JobOwner, withOwnerLock } from './job';
 import { updateIfQueued } from './settle';
@@ -76,6 +77,9 @@ export async function removeSpentBranches({
 }: JobOwner): Promise<void> {
   const jobs = await listJobsWithBranches(db, kind, queue);
   const inUse = new Set(jobs.filter(({ standing }) => standing !== 'retired').map(({ ref }) => ref));
+  for (const job of jobs)
+    if (job.status === 'failed' && !inUse.has(job.ref) && (await isBeingRepeated(db, job)))
+      inUse.add(job.ref);
   const spent = jobs.filter(({ ref }) => !inUse.has(ref)).slice(0, MAX_REMOVED);
   if (spent.length === 0) return;
   await remote.deleteRefs([...new Set(spent.flatMap(({ ref }) => ref ?? []))]);

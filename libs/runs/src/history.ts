@@ -5,6 +5,7 @@ import {
   listAlikeJobsOf,
   listBuildsOfCommits,
   listBuildsOfTree,
+  listLatestAlikeJobs,
 } from '@landq/storage';
 
 /** Every run of the same job on the same tree, oldest first. It includes this one. */
@@ -32,4 +33,19 @@ export async function failuresSinceLastPass(db: Sql, job: JobRow): Promise<JobRo
   );
   const sincePass = earlier.slice(earlier.findLastIndex(({ status }) => status === 'passed') + 1);
   return sincePass.filter(({ status }) => status === 'failed');
+}
+
+/** A repeat is made as its job ends, so it is among the next few. */
+const LATEST_JOBS = 50;
+
+/** Whether a repeat of a failed job is about to take its branch over, or has done so. Its tree is not known yet. */
+export async function isBeingRepeated(db: Sql, job: JobRow): Promise<boolean> {
+  return (await listLatestAlikeJobs(db, job, LATEST_JOBS)).some(
+    ({ n, endedAt, repeats, ref, batches }) =>
+      n > job.n &&
+      endedAt === null &&
+      Object.keys(repeats).length > 0 &&
+      batches.join() === job.batches.join() &&
+      (ref ?? job.ref) === job.ref,
+  );
 }

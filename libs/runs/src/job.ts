@@ -76,6 +76,8 @@ export interface ReadyBuild {
   confirmsFailure: boolean;
   /** Whether `headSha` holds a fork's code that has not landed. */
   hasForksCode(): Promise<boolean>;
+  /** The pull request of the repository itself that is all that the build adds to the target, if there is one. */
+  solePull?(): Promise<{ number: number; sha: string } | undefined>;
   /** Whether the forge may hold checks on `headSha` that must not count for this build. */
   mayHaveOtherChecks(): Promise<boolean>;
 }

@@ -130,7 +130,7 @@ export async function closeBuild(
 
 /** What a runner may store about a job while it starts it. Outside CI may get other commits, with the same content. */
 export type StartChanges = Partial<
-  Pick<JobRow, 'owner' | 'ref' | 'refOnRemote' | 'deadline' | 'headSha' | 'baseSha'>
+  Pick<JobRow, 'owner' | 'ref' | 'refOnRemote' | 'deadline' | 'headSha' | 'baseSha' | 'workflowReruns'>
 > & {
   status?: 'running';
 };

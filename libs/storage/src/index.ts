@@ -13,6 +13,7 @@ export * from './tables/agent-owners';
 export * from './tables/agent-receipts';
 export * from './tables/agent-rows';
 export * from './tables/agents';
+export * from './tables/auto-lands';
 export * from './tables/batches';
 export * from './tables/builds';
 export * from './tables/configs';

@@ -101,5 +101,10 @@ test('an offer is a comment, and one that is taken has the checks as CI', async 
   expect(
     queueOf(textWith(false).replace(/# (?=forge:| {2}(type|repo|token|move))/g, '')).forge,
   ).toMatchObject(GITHUB);
-  expect(queueOf(textWith(true))).toMatchObject({ build: { checks: ['test'] }, forge: GITHUB });
+  expect(queueOf(textWith(true))).toMatchObject({
+    build: { checks: ['test'], reusePullChecks: true },
+    forge: GITHUB,
+  });
+  const differing = configText({}, plan, { entry: GITHUB, isTaken: true, ...judged, testsAlike: false });
+  expect(queueOf(differing).build.reusePullChecks).toBeUndefined();
 });

@@ -54,7 +54,12 @@ function commandsText(plan: Plan): string {
   );
 }
 
-const checksText = ({ checks }: ForgeOffer): string => yaml({ checks });
+const REUSE_TEXT = `
+# The workflows do the same on a pull request, so its passes count where it tested the tree that would land.
+reusePullChecks: true`;
+
+const checksText = ({ checks, testsAlike }: ForgeOffer): string =>
+  yaml({ checks }) + (testsAlike ? REUSE_TEXT : '');
 
 function forgeText(offer: ForgeOffer): string {
   const { entry, isTaken, checks, fixes } = offer;

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { ActionRow } from '../activity/activity-page';
 import { Card, Facts } from '../components/layout';
-import { PullLink, RequestLink, Scopes, Sha } from '../components/links';
+import { ExternalLink, PullLink, RequestLink, Scopes, Sha } from '../components/links';
 import { ListRow } from '../components/row';
 import { StatusIcon } from '../components/status';
 import { Ago } from '../components/time';
@@ -83,6 +83,14 @@ export function ReceiptCard({ receipt, id }: { receipt: Receipt; id: string }): 
                     ` (${pluralize(receipt.jobs.filter((job) => job.build === build).length, 'job')})`}
                 </Link>
               ))}
+              {receipt.jobs.map(
+                ({ id: job, name, url }) =>
+                  url && (
+                    <ExternalLink key={job} url={url}>
+                      {name} on CI
+                    </ExternalLink>
+                  ),
+              )}
             </span>
           ),
           Reruns:

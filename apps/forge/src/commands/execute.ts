@@ -2,15 +2,12 @@ import { LIMITS, requestId, UserError } from '@landq/contracts';
 import { expecting, type Moment } from '@landq/forges';
 import { ForAnotherBranch, requireMayMerge, submit, submitTry } from '@landq/intake';
 import { cancel, type ForgeContext, setPriority } from '@landq/queue';
-import {
-  findLinkedRequests,
-  listUnsettledRequestPulls,
-  type RequestRow,
-  updateRequestPull,
-} from '@landq/storage';
+import { updateRequestPull } from '@landq/storage';
 import { answerMisplaced, answerRefused } from '../report/answers';
 import { withPullNumbers } from '../report/names';
+import { inFlight } from './in-flight';
 import type { Action } from './parse';
+import { endOrder, giveOrder } from './standing-orders';
 
 export interface Command {
   id: string;
@@ -20,14 +17,9 @@ export interface Command {
   action: Action;
 }
 
-const USAGE = `The commands are "/land", "/land SHA", "/land priority", "/land priority N" (up to ${LIMITS.priority}), "/land cancel", "/try" and "/try SHA".`;
+const USAGE = `The commands are "/land", "/land SHA", "/land auto", "/land priority", "/land priority N" (up to ${LIMITS.priority}), "/land cancel", "/try" and "/try SHA".`;
 
 const refusal = (message: string): UserError => new UserError('invalid', message);
-
-async function inFlight({ db, queue }: ForgeContext, pull: number): Promise<RequestRow[]> {
-  const links = (await listUnsettledRequestPulls(db, queue)).filter((link) => link.pull === pull);
-  return (await findLinkedRequests(db, queue, links)).filter(({ ending }) => !ending);
-}
 
 /** Returns the pull request's head, and a check that refuses any other commit than the one that the command means. */
 async function meantCommit(
@@ -55,7 +47,7 @@ async function meantCommit(
 async function land(
   queueContext: ForgeContext,
   command: Command,
-  { priority, sha }: Extract<Action, { kind: 'land' }>,
+  { priority, sha, isAuto }: Extract<Action, { kind: 'land' }>,
 ): Promise<void> {
   const { db, queue } = queueContext;
   const { id, pull, author, moment } = command;
@@ -79,6 +71,8 @@ async function land(
   if (priority !== undefined && priority !== request.priority)
     await setPriority(queueContext, request.n, priority, { actor: author });
   if (byLabel) await updateRequestPull(db, { queue, pull, request: request.n }, { byLabel });
+  if (isAuto)
+    await giveOrder(queueContext, pull, author, { ...request, priority: priority ?? request.priority });
 }
 
 async function carryOut(queueContext: ForgeContext, command: Command): Promise<void> {
@@ -101,7 +95,8 @@ async function carryOut(queueContext: ForgeContext, command: Command): Promise<v
   }
 
   const open = await inFlight(queueContext, pull);
-  if (open.length === 0) throw refusal('It is not in the queue, so there is nothing to cancel.');
+  const hadOrder = await endOrder(queueContext, pull);
+  if (open.length === 0 && !hadOrder) throw refusal('It is not in the queue, so there is nothing to cancel.');
   for (const { n } of open) await cancel(queueContext, n, author);
 }
 

@@ -9,6 +9,8 @@ test.each([
   ['/land priority=-3', { kind: 'land', priority: -3 }],
   ['/land ABC1234  priority 5', { kind: 'land', sha: 'abc1234', priority: 5 }],
   ['```\ncode\n```\n/land', { kind: 'land' }],
+  ['/land auto priority 2', { kind: 'land', isAuto: true, priority: 2 }],
+  ['/try auto', { kind: 'unclear' }],
   ['/land priority 1001', { kind: 'unclear' }],
   ['/land it tomorrow', { kind: 'unclear' }],
 ])('%j is a command', (body, order) => expect(parseCommand(body)).toEqual(order));

@@ -3,7 +3,7 @@ import { proseOf } from '@landq/forges';
 
 /** `sha` is the start of the commit that its author means. */
 export type Action =
-  | { kind: 'land'; priority?: number; sha?: string }
+  | { kind: 'land'; priority?: number; sha?: string; isAuto?: true }
   | { kind: 'try'; sha?: string }
   | { kind: 'cancel' }
   | { kind: 'unclear' }
@@ -14,7 +14,8 @@ export type Action =
 export const COMMENT_MARKER = '<!-- landq';
 
 const COMMAND = /^[^\S\n\t]{0,3}\/(land|try)(?:[^\S\n]+(.*))?\r?$/im;
-const ARGUMENTS = /^(?:(?<sha>[0-9a-f]{7,40})(?: |$))?(?<priority>priority(?:[ =](?<level>[+-]?\d+))?)?$/;
+const ARGUMENTS =
+  /^(?:(?<auto>auto)(?: |$))?(?:(?<sha>[0-9a-f]{7,40})(?: |$))?(?<priority>priority(?:[ =](?<level>[+-]?\d+))?)?$/;
 
 const AMONG_WORDS = /(?:^|[\s(*_])(\/(?:land|try))(?![\w/-]|\.\w)/i;
 
@@ -36,10 +37,10 @@ export function parseCommand(body: string): Action | undefined {
   const words = (command[2] ?? '').trim().toLowerCase().replace(/\s+/g, ' ');
   const given = ARGUMENTS.exec(words)?.groups;
   if (command[1]?.toLowerCase() === 'try')
-    return given && !given.priority ? { kind: 'try', sha: given.sha } : { kind: 'unclear' };
+    return given && !given.priority && !given.auto ? { kind: 'try', sha: given.sha } : { kind: 'unclear' };
   if (words === 'cancel') return { kind: 'cancel' };
 
   const priority = given?.priority ? Number(given.level ?? 1) : undefined;
   if (!given || Math.abs(priority ?? 0) > LIMITS.priority) return { kind: 'unclear' };
-  return { kind: 'land', priority, sha: given.sha };
+  return { kind: 'land', priority, sha: given.sha, ...(given.auto && { isAuto: true }) };
 }

@@ -1,5 +1,6 @@
 import { pageUrl, shortSha } from '@landq/contracts';
 import { attemptEach } from '@landq/faults';
+import type { Pull } from '@landq/forges';
 import type { ForgeContext } from '@landq/queue';
 import { listTriesToAnswer, type TryRow, updateTry } from '@landq/storage';
 import { postNotice } from './comment';
@@ -19,6 +20,28 @@ export async function answerRefused(
 ): Promise<void> {
   const text = `${mentions([author])} The command was not carried out.\n\n${block(why)}`.trimStart();
   await postNotice(await queueContext.forge(), queueContext.queue, pull, `refused ${id}`, text);
+}
+
+/** Tells whoever wrote `/land auto` that a head was not submitted, and whether the order has ended with that. */
+export async function answerOrder(
+  queueContext: ForgeContext,
+  { number, sha }: Pull,
+  askedBy: string,
+  outcome: 'ended' | 'refused',
+  why: string,
+): Promise<void> {
+  const next =
+    outcome === 'ended'
+      ? 'That ends `/land auto`. Look at the new commits, and comment it again.'
+      : '`/land auto` stays on for the next push. To submit this commit, put that right and comment `/land`.';
+  const text = `${mentions([askedBy])} ${shortSha(sha)} was not submitted.\n\n${block(why)}\n\n${next}`;
+  await postNotice(
+    await queueContext.forge(),
+    queueContext.queue,
+    number,
+    `auto ${outcome} ${sha}`,
+    text.trimStart(),
+  );
 }
 
 export async function answerMisplaced(

@@ -5,15 +5,21 @@ import { block, link, mentions } from './markdown';
 import type { PullEntry, Summary } from './summary';
 import { buildSentences } from './text';
 
-const AGAIN = 'comment `/land` again';
-
-const NEXT_STEPS: Partial<Record<Reason['kind'], string>> = {
-  'build-failed': `Push a fix, then ${AGAIN}.`,
-  'build-timeout': `Find what hangs or is slow and push a fix, then ${AGAIN}.`,
-  conflict: `Merge the target into this branch or rebase it, resolve the conflicts and push, then ${AGAIN}.`,
-  stale: `If it should land as it stands now, ${AGAIN}.`,
-  internal: `This is not the change's fault. Tell whoever runs landq, then ${AGAIN}.`,
+const FIXES: Partial<Record<Reason['kind'], string>> = {
+  'build-failed': 'Push a fix',
+  'build-timeout': 'Find what hangs or is slow and push a fix',
+  conflict: 'Merge the target into this branch or rebase it, resolve the conflicts and push',
 };
+
+function nextStepOf({ request: { reason }, resubmits }: Summary): string {
+  const again = 'comment `/land` again';
+  const fix = reason && FIXES[reason.kind];
+  if (fix) return resubmits ? `${fix}. The new commit is submitted by itself.` : `${fix}, then ${again}.`;
+  if (reason?.kind === 'stale') return `If it should land as it stands now, ${again}.`;
+  return reason?.kind === 'internal'
+    ? `This is not the change's fault. Tell whoever runs landq, then ${again}.`
+    : `Put that right, then ${again}.`;
+}
 
 function causeOf(summary: Summary): string[] {
   const { rivals, request, message } = summary;
@@ -28,12 +34,12 @@ export async function announceRejection(
   entry: PullEntry,
   summary: Summary,
 ): Promise<void> {
-  const { request, sha, author, url, keptRef } = summary;
+  const { sha, author, url, keptRef } = summary;
   const { pull, submitter } = entry.link;
   const text = [
     `${mentions([author, submitter])} #${pull} ${link('did not land', url)} at ${shortSha(sha)}.`.trimStart(),
     ...causeOf(summary),
-    (request.reason && NEXT_STEPS[request.reason.kind]) ?? `Put that right, then ${AGAIN}.`,
+    nextStepOf(summary),
     ...(keptRef
       ? [
           'To check out what was built:',

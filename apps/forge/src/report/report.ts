@@ -119,9 +119,12 @@ async function reportOn(round: Round, { report, entries }: Due): Promise<void> {
     await save(round, report, { replyDue: false });
   }
   for (const entry of justEnded.filter(({ request }) => ['rejected', 'error'].includes(request.status))) {
-    // Its author has pushed and submitted again already.
-    if (entry.request.ending?.reason.kind === 'stale' && open.length > 0) continue;
-    await announceRejection(queueContext, entry, await summaryOf(round, entry));
+    const ended = await summaryOf(round, entry);
+    const kind = entry.request.ending?.reason.kind;
+    // Nobody has to act if a new head is or will be submitted, or a standing order waits for this one to be ready.
+    const isReplaced = kind === 'stale' && (open.length > 0 || ended.resubmits !== undefined);
+    if (!isReplaced && !(kind === 'invalid' && ended.resubmits === 'this-head'))
+      await announceRejection(queueContext, entry, ended);
   }
 
   for (const { link, request } of justEnded) {

@@ -3,6 +3,7 @@ import { awaitedBy, type ForgeContext, listOf, type QueueOutlook, requestView } 
 import { leadJobOf } from '@landq/runs';
 import {
   type BuildRow,
+  findAutoLand,
   findBuild,
   findJobs,
   type JobRow,
@@ -33,6 +34,8 @@ export interface Summary {
   url?: string;
   /** Its running build, or the one that decided it. */
   build?: { id: number; url?: string; targetSha: string; beneath: string[] };
+  /** A standing order will submit its next head, or this one again. */
+  resubmits?: 'next-head' | 'this-head';
   /** Where the candidate that failed can be fetched. */
   keptRef?: string | null;
 }
@@ -51,6 +54,16 @@ async function buildOf(
   if (!ending?.reason.build) return outlook ? awaitedBy(outlook, n) : {};
   const build = await findBuild(db, queue, ending.reason.build);
   return { build, job: build && leadJobOf(build, await findJobs(db, queue, build.jobs)) };
+}
+
+async function resubmissionOf(
+  { db, queue }: QueueContext,
+  pull: number,
+  { n, ending }: RequestRow,
+): Promise<Summary['resubmits']> {
+  const order = await findAutoLand(db, { queue, pull });
+  if (!order?.isOn || order.request === null || ending?.status === 'cancelled') return undefined;
+  return ending && (order.handled === null || order.request > n) ? 'this-head' : 'next-head';
 }
 
 export async function summaryOf(
@@ -82,5 +95,6 @@ export async function summaryOf(
       beneath: [...beneath.values()],
     },
     keptRef: link.keptRef,
+    resubmits: await resubmissionOf(queueContext, link.pull, request),
   };
 }

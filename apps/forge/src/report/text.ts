@@ -10,6 +10,12 @@ const HEADLINES: Record<FinalStatus, string> = {
   error: 'Stopped by a fault of landq',
 };
 
+const AFTER_ENDING = {
+  nothing: 'Comment `/land` to submit it again.',
+  'next-head': 'The next push is submitted by itself. Comment `/land` to submit this commit again.',
+  'this-head': 'It is submitted again by itself.',
+};
+
 export function buildSentences({ build }: Summary): string[] {
   if (!build) return [];
   const { id, url, targetSha, beneath } = build;
@@ -21,11 +27,15 @@ function paragraphsOf(summary: Summary, expectedAt: number | null): string[] {
   const { status, reason, landedSha, expectedIsGuess } = summary.request;
   if (status === 'landed') return [`It is on the target as ${landedSha}.`];
   // A rejection's own comment has the rest of the message.
-  if (reason) return [block(summary.message.split('\n')[0] ?? ''), 'Comment `/land` to submit it again.'];
+  if (reason)
+    return [block(summary.message.split('\n')[0] ?? ''), AFTER_ENDING[summary.resubmits ?? 'nothing']];
 
   const time = expectedAt && new Date(expectedAt).toISOString().slice(0, 16).replace('T', ' ');
   const expected = `It is expected to land at about ${time} UTC${expectedIsGuess ? ', at a guess' : ''}.`;
-  return [block(summary.message), ...buildSentences(summary), ...(time ? [expected] : [])];
+  const order = summary.resubmits
+    ? ['A new push takes its place by itself. Comment `/land cancel` to stop that.']
+    : [];
+  return [block(summary.message), ...buildSentences(summary), ...(time ? [expected] : []), ...order];
 }
 
 /** The status comment, which is edited as the request goes on. */

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import type { ForgeConfig } from '@landq/config';
 import {
   commentOf,
@@ -6,6 +7,7 @@ import {
   latestReviews,
   pullChangeOf,
   pullOf,
+  pushersAmong,
   type RawComment,
   type RawIssue,
   type RawPull,
@@ -39,8 +41,18 @@ import { readRules } from './rules';
 import { scratchOn } from './scratch';
 
 type Label = { id: number; name: string };
-type RawStatus = { id: number; context: string; status: string; target_url: string; description: string };
+type RawStatus = {
+  id: number;
+  context: string;
+  status: string;
+  target_url: string;
+  description: string;
+  created_at: string;
+};
 type RawHook = { active: boolean; events: string[]; config: { url?: string; content_type?: string } };
+
+const RECORD_MS = 10_000;
+const RETRY_MS = 300;
 
 const EVENTS = [
   'push',
@@ -96,6 +108,14 @@ export class Gitea extends CommonCalls implements Forge {
 
   async wasPushedAfter(pull: Pull, moment: Moment): Promise<boolean> {
     return wasPushedAfter(await this.timeline(pull.number), pull, moment);
+  }
+
+  /** Gitea records a push a moment after the head has moved, so this waits for the record. */
+  async pushersOf({ number, sha }: Pull, since?: string): Promise<string[] | undefined> {
+    for (const giveUpAt = Date.now() + RECORD_MS; ; await delay(RETRY_MS)) {
+      const pushers = pushersAmong(pushesIn(await this.timeline(number)), sha, since);
+      if (pushers || Date.now() > giveUpAt) return pushers;
+    }
   }
 
   async openPulls(base?: string): Promise<Pull[]> {
@@ -174,12 +194,13 @@ export class Gitea extends CommonCalls implements Forge {
   async checks(sha: string): Promise<Check[]> {
     const all = await this.api.list<RawStatus>(`/statuses/${sha}`, { sort: 'highestindex' });
     const latest = new Map(all.sort((a, b) => a.id - b.id).map((status) => [status.context, status]));
-    return [...latest.values()].map(({ context, status, target_url, description }) => ({
+    return [...latest.values()].map(({ context, status, target_url, description, created_at }) => ({
       name: context,
       // Older versions of Gitea's own Actions report a skipped job as a success with these words.
       state: status === 'success' && description === 'Has been skipped' ? 'skipped' : stateOf(status),
       url: target_url.startsWith('/') ? new URL(target_url, this.config.url).href : target_url || undefined,
       summary: description,
+      endedAt: Date.parse(created_at),
     }));
   }
 
@@ -188,9 +209,10 @@ export class Gitea extends CommonCalls implements Forge {
     return Boolean((await this.api.call<Raw>('GET', `/git/commits/${sha}`)).commit.verification?.verified);
   }
 
-  // Gitea's statuses do not identify a job, and its API cannot cancel a run, so these three do nothing.
+  // Gitea's statuses do not identify a job, and its API cannot cancel a run, so these do nothing.
   jobLog = (): Promise<string> => Promise.resolve('');
-  activeRuns = (): Promise<number[]> => Promise.resolve([]);
+  workflowRuns = (): Promise<[]> => Promise.resolve([]);
+  rerunFailedJobs = (): Promise<void> => Promise.resolve();
   cancelRun = (): Promise<void> => Promise.resolve();
 
   async diagnose(intent: Intent): Promise<Finding[]> {

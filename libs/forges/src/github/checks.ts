@@ -35,7 +35,7 @@ async function readStatuses(api: RepoApi, ref: string, apps: Map<string, number>
   const statuses = await api.client.paginate('GET /repos/{owner}/{repo}/commits/{ref}/statuses', params);
   // Statuses come newest first.
   const latest = new Map<string, Check>();
-  for (const { context: name, state, target_url, description, creator } of statuses) {
+  for (const { context: name, state, target_url, description, creator, created_at } of statuses) {
     if (latest.has(name)) continue;
     const app = apps.get(name);
     const counts = app === undefined || (await isFromApp(api, app, creator?.login));
@@ -45,6 +45,7 @@ async function readStatuses(api: RepoApi, ref: string, apps: Map<string, number>
       state: stateOf(state),
       url: target_url ?? undefined,
       summary: description ?? undefined,
+      endedAt: Date.parse(created_at),
       isUnverified: counts === undefined,
     });
   }
@@ -89,6 +90,8 @@ export async function readChecks(api: RepoApi, ref: string, required: RequiredCh
       state: stateOf(run.conclusion ?? 'pending'),
       url: run.html_url ?? undefined,
       summary: [run.output.title, run.output.summary].filter(Boolean).join('\n'),
+      suite: run.check_suite ? Number(run.check_suite.id) : undefined,
+      endedAt: Date.parse(run.completed_at ?? '') || undefined,
       job: run.app?.slug === 'github-actions' ? Number(run.id) : undefined,
     })),
   ];

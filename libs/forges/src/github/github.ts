@@ -6,6 +6,7 @@ import {
   latestReviews,
   pullChangeOf,
   pullOf,
+  pushersAmong,
   type RawComment,
   type RawIssue,
   type RawPull,
@@ -27,6 +28,7 @@ import type {
   PullPast,
   Reviews,
   Webhook,
+  WorkflowRun,
 } from '../forge';
 import { createClient } from '../http/client';
 import { RateLimit } from '../http/rate-limit';
@@ -134,6 +136,29 @@ export class GitHub extends CommonCalls implements Forge {
     return pushedAt >= createdAt;
   }
 
+  async pushersOf({ number, branch, sha }: Pull, since?: string): Promise<string[] | undefined> {
+    const { client, repo: own } = this.api;
+    const { head } = (
+      await client.request('GET /repos/{owner}/{repo}/pulls/{pull_number}', { ...own, pull_number: number })
+    ).data;
+    const [owner, repo] = head.repo?.full_name.split('/') ?? [];
+    if (!owner || !repo) return undefined;
+    // landq may not be able to see a private fork.
+    const pushes = await client
+      .paginate('GET /repos/{owner}/{repo}/activity', {
+        owner,
+        repo,
+        ref: `refs/heads/${branch}`,
+        per_page: PAGE_SIZE,
+      })
+      .catch(expecting(403, 404));
+    return pushersAmong(
+      (pushes ?? []).map(({ after, actor }) => ({ head: after, by: actor?.login ?? '' })).reverse(),
+      sha,
+      since,
+    );
+  }
+
   async openPulls(base?: string): Promise<Pull[]> {
     return (await this.api.list<RawPull>('/pulls', { state: 'open', base })).map(pullOf);
   }
@@ -221,9 +246,19 @@ export class GitHub extends CommonCalls implements Forge {
     return data.verification.verified;
   }
 
-  async activeRuns(on: { branch: string } | { sha: string }): Promise<number[] | undefined> {
+  async workflowRuns(on: { branch: string } | { sha: string }): Promise<WorkflowRun[] | undefined> {
     const runs = await readWorkflowRuns(this.api, 'sha' in on ? { head_sha: on.sha } : on);
-    return runs?.filter(({ status }) => status !== 'completed').map(({ id }) => Number(id));
+    return runs?.map(({ id, check_suite_id, event, run_attempt = 1, status }) => ({
+      id: Number(id),
+      suite: check_suite_id === undefined ? undefined : Number(check_suite_id),
+      event,
+      attempt: run_attempt,
+      isActive: status !== 'completed',
+    }));
+  }
+
+  async rerunFailedJobs(run: number): Promise<void> {
+    await this.api.call('POST', `/actions/runs/${run}/rerun-failed-jobs`);
   }
 
   async cancelRun(run: number): Promise<void> {

@@ -39,6 +39,9 @@ function mayBuildEarly(config: QueueConfig, request: RequestRow): boolean {
   if (!config.buildDuringReview || isFromFork(request)) return false;
   // A stacked pull request lands without the commits beneath it, which a try would include.
   if (request.changes[0]?.pull?.baseSha) return false;
+  // The pull request's own checks are its early build.
+  if (config.build.reusePullChecks && buildJobsOf(config).every((ci) => runnerFor(ci).usesForge))
+    return false;
   // Outside CI may keep a slot until it has finished, and the line must always have one.
   return config.buildBudget > 1 || buildJobsOf(config).every((ci) => runnerFor(ci).runsLocally);
 }

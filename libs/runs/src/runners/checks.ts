@@ -18,11 +18,15 @@ import {
 import { listStartedJobs, type StartedJob, updateJob } from '@landq/storage';
 import { startOnBranch } from '../branch';
 import { isOverdue } from '../deadline';
+import { isBeingRepeated } from '../history';
 import { LogWriter } from '../logs';
 import { noVerdict } from '../no-verdict';
-import { finishJob, type JobOwner, type JobResult } from '../job';
+import { finishJob, type JobOwner, type JobResult, type ReadyJob, withOwnerLock } from '../job';
 import type { Runner } from '../runner';
+import { updateIfQueued } from '../settle';
 import { finishWithReports } from '../tests/posted';
+import { passOnPull } from './pull-checks';
+import { askForReruns, failureRepeatedBy, rerunsFor, unfinishedReruns } from './reruns';
 
 const PROBE_POLL_MS = 1_000;
 
@@ -33,6 +37,9 @@ export const checksRunner = (names: string[]): Runner => ({
   usesForge: true,
 
   async start(owner, job) {
+    const pass = await passOnPull(names, owner, job);
+    if (pass) return finishJob(owner, job, pass);
+    if (await startAsRerun(names, owner, job)) return;
     // Checks belong to a commit and not to a branch, so earlier ones would be taken for this build's.
     await startOnBranch(owner, job, { useStandIn: await job.mayHaveOtherChecks() });
   },
@@ -41,8 +48,15 @@ export const checksRunner = (names: string[]): Runner => ({
   async watch(owner, job) {
     const result = await resultOf(names, owner, job);
     if (!result) return;
-    if (result.status !== 'passed') await cancelUnlessShared(owner, job);
+    const forge = await owner.queueContext.forge();
+    const mayRerun =
+      result.status === 'failed' &&
+      (await rerunsFor(forge, job.headSha, (await readChecks(names, owner, job)).failed));
+    if (result.status !== 'passed' && !mayRerun) await cancelUnlessShared(owner, job);
     await finishWithReports(owner, job, result);
+    // The run's other jobs go on if a repeat will need their results.
+    if (mayRerun && !(await isBeingRepeated(owner.queueContext.db, job)))
+      await cancelUnlessShared(owner, job);
   },
 
   async stop(owner, job) {
@@ -58,13 +72,28 @@ export const checksRunner = (names: string[]): Runner => ({
   },
 });
 
+/** Returns false if the job must start on a branch of its own. */
+async function startAsRerun(names: string[], owner: JobOwner, job: ReadyJob): Promise<boolean> {
+  const before = await failureRepeatedBy(owner.queueContext, job);
+  if (!before?.headSha || before.settings !== job.ci.settings) return false;
+  const { ref, headSha, baseSha } = before;
+  const { failed } = await readChecks(names, owner, { headSha });
+  const workflowReruns = await rerunsFor(await owner.queueContext.forge(), headSha, failed);
+  if (!workflowReruns) return false;
+  const taken = { ref, refOnRemote: true, headSha, baseSha, workflowReruns };
+  await withOwnerLock(owner, (locked) =>
+    updateIfQueued(locked, job, { ...taken, status: 'running', deadline: locked.now + job.ci.timeout }),
+  );
+  return true;
+}
+
 /** A job has no branch only if another kind of runner started it, before the config changed. */
 const branchOf = ({ ref }: StartedJob): string | undefined => ref?.replace('refs/heads/', '');
 
 async function readChecks(
   names: string[],
   { queueContext }: JobOwner,
-  { headSha }: StartedJob,
+  { headSha }: Pick<StartedJob, 'headSha'>,
 ): Promise<Tally> {
   // If the job was cancelled during its push, the forge may never have seen the commit.
   const checks = await (await queueContext.forge()).checks(headSha).catch(expecting(422));
@@ -73,7 +102,9 @@ async function readChecks(
 
 /** Returns nothing if landq may not read them. */
 const activeWorkflows = async (forge: Forge, branch: string | undefined): Promise<number[] | undefined> =>
-  branch === undefined ? [] : forge.activeRuns({ branch });
+  branch === undefined
+    ? []
+    : (await forge.workflowRuns({ branch }))?.filter(({ isActive }) => isActive).map(({ id }) => id);
 
 /** Returns whether any workflow was still running on the branch. */
 async function cancelWorkflows(forge: Forge, branch: string | undefined): Promise<boolean> {
@@ -105,8 +136,15 @@ async function resultOf(names: string[], owner: JobOwner, job: StartedJob): Prom
   const ci = configOfJob(configs, job);
   if (job.settings !== ci?.settings) return { status: 'lost', detail: 'the build settings changed' };
 
-  const { failed, pending, missing, passed } = await readChecks(names, owner, job);
-  const [failure] = failed;
+  // The runs are read before the checks, so that a check which is read afterwards is of the attempt that was seen to end.
+  const forge = await queueContext.forge();
+  const reruns = await unfinishedReruns(forge, job);
+  const { failed, missing, passed, ...rest } = await readChecks(names, owner, job);
+  const spent = failed.filter((check) => reruns.some(({ suite }) => suite === check.suite));
+  const pending = [...rest.pending, ...spent];
+  const [failure] = failed.filter((check) => !spent.includes(check));
+  if (!failure && spent.length > 0 && !(await askForReruns(forge, job)))
+    return noVerdict('GitHub refused to rerun the failed jobs');
   if (failure?.state === 'cancelled')
     return { ...noVerdict(describeFailedCheck(failure)), url: failure.url ?? null };
   if (failure) {
@@ -161,7 +199,7 @@ async function awaitFirstReports(
   console.error(`Waiting up to ${formatDuration(startTimeout)} for ${quoted(names)} to start on ${branch}.`);
   for (const began = Date.now(); ; await delay(PROBE_POLL_MS)) {
     // The workflows are read first, because a job that needs others has no check until they are done.
-    const stillWorking = Boolean((await forge.activeRuns({ branch }))?.length);
+    const stillWorking = Boolean((await activeWorkflows(forge, branch))?.length);
     const seen = await forge.checks(sha);
     const { missing } = tally(seen, checksNamed(names), []);
     if (missing.length === 0) return ok('ci', `${quoted(names)} started on ${branch}.`);

@@ -4,6 +4,7 @@ import {
   type BuildRow,
   findJobs,
   findTestsOfJob,
+  listStartedJobs,
   listTestIds,
   type JobTests,
   type JobRow,
@@ -61,6 +62,17 @@ function addToJob(owner: JobOwner, job: JobRow, added: TestReport): Promise<Test
   });
 }
 
+/** A rerun of a workflow keeps its branch, and so still posts to the build that failed. */
+async function rerunOf(
+  { kind, queueContext: { db, queue } }: JobOwner,
+  job: JobRow,
+): Promise<JobRow | undefined> {
+  const running = job.endedAt === null ? [] : await listStartedJobs(db, kind, queue, ['running']);
+  return running.find(
+    ({ workflowReruns, ref, name }) => workflowReruns && ref === job.ref && name === job.name,
+  );
+}
+
 /** The job of a build that a posted report is for. `name` is needed only if several of them run on outside CI. */
 export async function whoTakesReports(owner: JobOwner, build: BuildRow, name?: string): Promise<JobRow> {
   const isOutside = (job: JobRow): boolean => configOfJob(owner.configs, job)?.command === undefined;
@@ -71,7 +83,7 @@ export async function whoTakesReports(owner: JobOwner, build: BuildRow, name?: s
       'landq runs this command itself, and reads the files that "reports" names.',
     );
   const [job, another] = jobs.filter((each) => name === undefined || (each.name ?? ONLY_JOB) === name);
-  if (job && !another) return job;
+  if (job && !another) return (await rerunOf(owner, job)) ?? job;
   const names = jobs.map((each) => each.name ?? ONLY_JOB).join(', ');
   throw new UserError(
     'invalid',

@@ -24,6 +24,8 @@ import { formerStandings, standings } from './022-standings';
 import { formerRuns, jobs } from './024-jobs';
 import { artifacts } from './026-artifacts';
 import { confirmations } from './027-confirmations';
+import { workflowReruns } from './028-workflow-reruns';
+import { autoLands } from './029-auto-lands';
 import { earlyBuilds } from './030-early-builds';
 import type { Upgrader } from './upgrader';
 
@@ -55,5 +57,7 @@ export const migrations: Migration<Upgrader>[] = [
   formerRuns,
   artifacts,
   confirmations,
+  workflowReruns,
+  autoLands,
   earlyBuilds,
 ];

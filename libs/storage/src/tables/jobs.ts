@@ -61,6 +61,8 @@ const Columns = z.object({
   ref: z.string().nullable(),
   /** That branch may still be on the remote. */
   refOnRemote: flag,
+  /** If it reruns the failed jobs of these workflow runs: the attempt of each that failed. */
+  workflowReruns: json(z.array(z.object({ run: z.number(), attempt: z.number() }))).nullable(),
   /** The host and process ID of the worker that holds the lease. */
   owner: z.string().nullable(),
   /** Set while a worker runs it. The time is by MySQL's clock. */
