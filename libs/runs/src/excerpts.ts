@@ -14,14 +14,17 @@ export const likenessOf = (text: string): string =>
 
 const fitted = (line: string): string => shortened(line.trimEnd(), MAX_LINE_LENGTH);
 
-/** The start of a test's message, and the last lines that name an error. A Python traceback ends with its error. */
+/** The start of a test's message, and the lines that lead to its last error. A Python traceback ends with its error. */
 export function messageExcerpt(message: string): string[] {
   const lines = message.split('\n').filter((line) => line.trim());
   if (lines.length <= MAX_MESSAGE_LINES) return lines.map(fitted);
-  const errors = lines.slice(MAX_MESSAGE_LINES / 2).filter((line) => FAILURE_LINE.test(line));
-  const kept = errors.slice(-MAX_MESSAGE_LINES / 2);
-  const start = lines.slice(0, MAX_MESSAGE_LINES - kept.length);
-  return [...start, '…', ...kept.filter((line) => !start.includes(line))].map(fitted);
+  const half = MAX_MESSAGE_LINES / 2;
+  const error = lines.findLastIndex((line) => FAILURE_LINE.test(line));
+  if (error < MAX_MESSAGE_LINES) return [...lines.slice(0, MAX_MESSAGE_LINES), '…'].map(fitted);
+  // pytest marks each line of an error with E, and ends with a line that only gives its place.
+  const marked = lines.findLastIndex((line) => line.startsWith('E   '));
+  const end = (marked >= MAX_MESSAGE_LINES ? marked : error) + 1;
+  return [...lines.slice(0, half), '…', ...lines.slice(end - half, end)].map(fitted);
 }
 
 /** Replaces each failure beyond the first few of its kind by a count. */

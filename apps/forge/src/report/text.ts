@@ -10,11 +10,13 @@ const HEADLINES: Record<FinalStatus, string> = {
   error: 'Stopped by a fault of landq',
 };
 
-const AFTER_ENDING = {
-  nothing: 'Comment `/land` to submit it again.',
-  'next-head': 'The next push is submitted by itself. Comment `/land` to submit this commit again.',
-  'this-head': 'It is submitted again by itself.',
-};
+function afterEnding({ request, resubmits }: Summary): string {
+  if (resubmits === 'this-head') return 'It is submitted again by itself.';
+  if (resubmits) return 'The next push is submitted by itself.';
+  return request.status === 'rejected'
+    ? 'The comment on its rejection says what to do.'
+    : 'Comment `/land` to submit it again.';
+}
 
 export function buildSentences({ build }: Summary): string[] {
   if (!build) return [];
@@ -27,8 +29,7 @@ function paragraphsOf(summary: Summary, expectedAt: number | null): string[] {
   const { status, reason, landedSha, expectedIsGuess } = summary.request;
   if (status === 'landed') return [`It is on the target as ${landedSha}.`];
   // A rejection's own comment has the rest of the message.
-  if (reason)
-    return [block(summary.message.split('\n')[0] ?? ''), AFTER_ENDING[summary.resubmits ?? 'nothing']];
+  if (reason) return [block(summary.message.split('\n')[0] ?? ''), afterEnding(summary)];
 
   const time = expectedAt && new Date(expectedAt).toISOString().slice(0, 16).replace('T', ' ');
   const expected = `It is expected to land at about ${time} UTC${expectedIsGuess ? ', at a guess' : ''}.`;
