@@ -13,6 +13,7 @@ export {
 export { builtOnUnlanded, endRequest } from './endings';
 export { estimatesOf, learnFromVerdict, passRateFor } from './estimates';
 export { reasonForFailure, listOf } from './failure';
+export { isFromFork } from './forks';
 export { describeEnd, type Freeze, freezeHolding, freezeView } from './holds/freezes';
 export { type Holds, listPauses, loadHolds, nextFreezeChange } from './holds/load';
 export { liftPauseOf, liftPauses, pauseQueue, resumeQueue } from './holds/pausing';
@@ -32,7 +33,6 @@ export {
   type ForgeContext,
   hasForge,
   isBranchBeingMoved,
-  isFromFork,
   isLongLived,
   pinsOf,
   retargetPull,

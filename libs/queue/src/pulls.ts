@@ -1,12 +1,6 @@
 import type { ForgeConfig } from '@landq/config';
 import { type Confirmations, expecting, type Pin, readTerms, type Terms } from '@landq/forges';
-import {
-  findAutoLand,
-  listRequestPulls,
-  type PinnedChange,
-  type RequestRow,
-  updateRequestPull,
-} from '@landq/storage';
+import { findAutoLand, listRequestPulls, type RequestRow, updateRequestPull } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
 import { targetRef } from './observe-target';
 
@@ -95,7 +89,3 @@ export async function isLongLived(queueContext: ForgeContext, branch: string): P
     (await (await forge()).isProtected(branch)) || (await remote.defaultBranch()) === `refs/heads/${branch}`
   );
 }
-
-/** Whether a request or a try holds a change from a fork. */
-export const isFromFork = ({ changes }: { changes: PinnedChange[] }): boolean =>
-  changes.some(({ pull }) => pull?.fork);

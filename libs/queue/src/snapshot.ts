@@ -25,10 +25,10 @@ import {
   type QueueRow,
 } from '@landq/storage';
 import { estimatesOf } from './estimates';
+import { isFromFork } from './forks';
 import { type Freeze, freezeHolding } from './holds/freezes';
 import { type Holds, loadHolds } from './holds/load';
 import { hasExpired, ranUnder } from './jobs';
-import { isFromFork } from './pulls';
 
 /** The planner tells fewer statuses apart. A cancelled or lost job is live only if its repeat gave no verdict either. */
 const PLANNER_STATUS: Record<JobStatus, Job['status']> = {

@@ -10,7 +10,7 @@ import {
   type TryRow,
   updateTry,
 } from '@landq/storage';
-import { isFromFork } from '../pulls';
+import { isFromFork } from '../forks';
 import { openTry } from './open';
 
 // An early build is a try that landq opens by itself, for a request that is held for its approvals or checks.
