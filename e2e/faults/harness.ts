@@ -6,6 +6,7 @@ import type { Page, VerdictView, VerifyView } from '@landq/contracts';
 import { startServers } from '@landq/servers';
 import { hasWholeSandbox, SmallDisk, waitFor } from '@landq/testing';
 import pLimit from 'p-limit';
+import { GitHubStage } from '../forge';
 import { storedText, WORKERS, World } from '../support';
 import { breachesIn, type Evidence, readTarget } from './check';
 import { inject, SLOW_BAD, type Stage } from './inject';
@@ -22,7 +23,7 @@ const BUDGET = 4;
 const PROMOTE = 'verified';
 const REPLICAS = [...WORKERS, 'forge', 'stovepipe', 'agent'].flatMap((app) => [`${app}.1`, `${app}.2`]);
 
-async function startReplicas(world: World, witness: Witness, suite: Witness): Promise<void> {
+async function startReplicas({ world, forge, ci: witness }: Stage, suite: Witness): Promise<void> {
   const HOME = join(world.folder, 'home');
   await mkdir(join(HOME, '.ssh'), { recursive: true });
   await writeFile(join(HOME, '.ssh/id_ed25519'), `${SECRET}-in-a-file\n`);
@@ -30,6 +31,7 @@ async function startReplicas(world: World, witness: Witness, suite: Witness): Pr
     HOME,
     AMBIENT_SECRET: `${SECRET}-ambient`,
     GIVEN: `${SECRET}-given`,
+    FORGE_TOKEN: forge.token,
   });
   const env = { QUEUE_SECRET: { fromEnv: 'GIVEN' }, ...(hasWholeSandbox() && { USERS_HOME: HOME }) };
   const { command } = witness;
@@ -38,6 +40,7 @@ async function startReplicas(world: World, witness: Witness, suite: Witness): Pr
     buildBudget: BUDGET,
     scopes: { paths: Object.fromEntries(SCOPES.map((scope) => [scope, [`${scope}/**`]])) },
     build: { jobs, timeout: '8s', setup: SETUP, env },
+    forge: { type: forge.type, url: forge.url, repo: forge.name, tokenEnv: 'FORGE_TOKEN', approvals: 1 },
     pollInterval: '2s',
     remoteTimeout: '2s',
     verify: { command: suite.command, promote: PROMOTE, pollInterval: '2s', setup: SETUP, env },
@@ -83,9 +86,9 @@ async function play(
   const { world, direct, ci: witness } = stage;
   const suite = new Witness(world.folder, 'suite', SLOW_BAD);
   await world.repo.branchAll(Object.fromEntries(changes.map(({ name, files }) => [name, files])));
-  await startReplicas(world, witness, suite);
+  await startReplicas(stage, suite);
 
-  const traffic = new Traffic(world);
+  const traffic = new Traffic(world, stage.forge);
   const over = new AbortController();
   const watching = traffic.watch(over.signal);
   try {
@@ -132,13 +135,15 @@ export async function runFaults(
   const workDir = join(dataDir, 'work');
   const disk = SmallDisk.mount(workDir);
   const world = await World.create({ servers, env: { LANDQ_WORK_DIR: workDir } });
+  const forge = await GitHubStage.create(world.repo);
   try {
-    const stage = { world, servers, direct: [], ci: new Witness(world.folder, 'ci'), disk };
+    const stage = { world, servers, forge, direct: [], ci: new Witness(world.folder, 'ci'), disk };
     const evidence = await play(stage, script, say);
     return { evidence, breaches: breachesIn(evidence) };
   } finally {
     for (const line of world.errors) process.stderr.write(`${line}\n`);
     await world.destroy().finally(() => servers.stop());
+    forge.double.close();
     disk?.unmount();
     await rm(dataDir, { recursive: true, force: true });
   }

@@ -7,6 +7,7 @@ import { type ConfigRow, findConfigInForce, getQueue } from '@landq/storage';
 import { type SmallDisk, waitFor } from '@landq/testing';
 import { Redis } from 'ioredis';
 import { glob } from 'tinyglobby';
+import type { GitHubStage } from '../forge';
 import { backUp, type World } from '../support';
 import type { Fault } from './script';
 import type { Trouble, Witness } from './witness';
@@ -14,6 +15,7 @@ import type { Trouble, Witness } from './witness';
 export interface Stage {
   world: World;
   servers: Required<Servers>;
+  forge: GitHubStage;
   /** The commits that were pushed directly to the target. */
   direct: string[];
   ci: Witness;

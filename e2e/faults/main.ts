@@ -26,6 +26,9 @@ async function main(): Promise<void> {
   console.log(`Builds: ${tally(evidence.builds.map(({ status }) => status))}`);
   const jobs = evidence.builds.flatMap((build) => build.jobs);
   console.log(`Jobs: ${tally(jobs.map(({ status, reusedFrom }) => (reusedFrom ? 'reused' : status)))}`);
+  const ofTries = evidence.builds.filter((build) => build.try).map(({ id }) => id);
+  const onTries = evidence.requests.filter(({ receipt }) => receipt?.builds.some((n) => ofTries.includes(n)));
+  console.log(`Landed on a job of a try or an early build: ${onTries.length}`);
   console.log(
     `Most jobs that CI saw at once: ${Math.max(...evidence.runs.map(({ atOnce }) => atOnce))} of ${evidence.budget}`,
   );

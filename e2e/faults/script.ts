@@ -33,9 +33,15 @@ export interface Fault {
 /** `clashes` and `conflicts` are each at odds with any other change of the same kind and group. */
 export type Nature = 'good' | 'broken' | 'clashes' | 'conflicts' | 'cancelled';
 
+/** How a change reaches the line: submitted as it is, tried first, or as a pull request that waits for its review. */
+export type Route = 'direct' | 'tried' | 'reviewed';
+
 export interface Change {
   name: string;
   nature: Nature;
+  route: Route;
+  /** Its try or early build has ended by the time that it is ready. Otherwise that is likely to be running. */
+  isLate: boolean;
   group: number;
   files: Record<string, string>;
 }
@@ -58,6 +64,8 @@ const NATURES: Nature[] = [
   'cancelled',
 ];
 
+const ROUTES: Route[] = ['direct', 'tried', 'direct', 'direct', 'reviewed', 'direct', 'direct'];
+
 function changeOf(nature: Nature, n: number): Change {
   const [name, group] = [`change-${n}`, Math.floor(n / GROUP_SIZE)];
   const trouble: Partial<Record<Nature, string>> = {
@@ -72,6 +80,8 @@ function changeOf(nature: Nature, n: number): Change {
   return {
     name,
     nature,
+    route: ROUTES[n % ROUTES.length] ?? 'direct',
+    isLate: n % 3 === 0,
     group,
     files: Object.fromEntries(scopes.map((scope) => [`${scope}/${path}`, name])),
   };

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { QueueClient } from '@landq/client';
 import { waitFor } from '@landq/testing';
+import type { GitHubStage } from '../forge';
 import { TOKEN, type World } from '../support';
 import type { Evidence } from './check';
 import type { Change } from './script';
@@ -15,7 +16,10 @@ export class Traffic {
   readonly glimpses: Evidence['glimpses'] = [];
   private calls = 0;
 
-  constructor(private readonly world: World) {}
+  constructor(
+    private readonly world: World,
+    private readonly forge: GitHubStage,
+  ) {}
 
   call<T extends object>(work: (api: QueueClient) => Promise<T>): Promise<T> {
     return waitFor('a gateway to answer', async () => {
@@ -25,12 +29,32 @@ export class Traffic {
   }
 
   async submit(changes: Change[]): Promise<void> {
-    for (const { name, nature } of changes) {
+    for (const change of changes) {
+      const { name, nature, route, isLate } = change;
+      if (route === 'tried') await this.tryFirst(change);
+      const pull = route === 'reviewed' ? await this.forge.open(name, {}) : undefined;
       const { id } = await this.call((api) => api.submit({ changes: [name], idempotencyKey: name }));
       this.accepted.set(name, id);
       await delay(GAP_MS);
+      if (pull) await this.review(pull, id, isLate);
       if (nature === 'cancelled') await this.call((api) => api.cancel(id));
     }
+  }
+
+  private async tryFirst({ name, isLate }: Change): Promise<void> {
+    const { id } = await this.call((api) => api.submitTry([name]));
+    await waitFor(`try ${id} to get on`, async () => {
+      const { status, endedAt } = await this.call((api) => api.try(id));
+      return isLate ? endedAt !== null : status !== 'waiting';
+    });
+  }
+
+  private async review(pull: number, request: string, isLate: boolean): Promise<void> {
+    await waitFor(`the early build of ${request} to get on`, async () => {
+      const [build] = await this.call((api) => api.buildsFor(request));
+      return build && (!isLate || build.endedAt !== null);
+    });
+    await this.forge.review(pull, 'bob');
   }
 
   /** Notes what the requests in flight say that they wait on, until `signal` fires. */
