@@ -127,6 +127,10 @@ describe('starting', () => {
 
   test('an unknown app, a wrong setting, and a server that is away', async () => {
     expect(await up(['--only', 'gateway,speculat'])).toEqual(refusal('no app named "speculat"'));
+    const joining = { LANDQ_URL: 'http://127.0.0.1:1', LANDQ_MYSQL_URL: '' };
+    expect(await up(['--only', 'build'], joining)).toEqual(
+      refusal('Set LANDQ_MYSQL_URL and LANDQ_REDIS_URL'),
+    );
     expect(await up([], { LANDQ_REDIS_URL: 'localhost' })).toEqual(refusal('LANDQ_REDIS_URL must look like'));
     const away = join(world.folder, 'no.sock');
     expect(await up([], { LANDQ_REDIS_URL: away })).toEqual(refusal('Redis is not available', 3));

@@ -5,31 +5,15 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { QueueClient } from '@landq/client';
 import { TOKEN, World } from '@landq/e2e';
 import { waitFor } from '@landq/testing';
-import { cpuMsOf, report } from './measure';
+import { type Cost, costOver, report } from './measure';
 
 const QUEUES = Array.from({ length: 50 }, (_, n) => `q${n}`);
 const SETTLE_MS = 65_000;
 const MEASURE_SEC = 60;
 
-interface Cost {
-  statements: number;
-  percent: number;
-}
-
-async function measure({ store }: World, pid: number): Promise<Cost> {
-  const statements = async (): Promise<number> =>
-    Number((await store.db.rows<{ Value: string }>("SHOW GLOBAL STATUS LIKE 'Questions'"))[0]?.Value);
-  const cpuSec = (): number => {
-    const { own, children } = cpuMsOf(pid);
-    return (own + children) / 1000;
-  };
+async function measure(world: World, pid: number): Promise<Cost> {
   await delay(SETTLE_MS);
-  const [statementsBefore, cpuBefore] = [await statements(), cpuSec()];
-  await delay(MEASURE_SEC * 1000);
-  return {
-    statements: ((await statements()) - statementsBefore) / MEASURE_SEC,
-    percent: (100 * (cpuSec() - cpuBefore)) / MEASURE_SEC,
-  };
+  return costOver(world, pid, MEASURE_SEC);
 }
 
 /** Measures 50 queues that have had no request, and then again once each has had one. */

@@ -11,6 +11,7 @@ import { benchFlakes, benchJobs, benchPlanner, benchReplans, benchReview } from 
 import { benchProfile } from './profile';
 import { benchRecovery } from './recovery';
 import { benchReplay, benchReplayJobs } from './replay';
+import { benchQueues, benchStreams } from './scale';
 import { benchSetup } from './setup';
 import { benchStart } from './start';
 import { benchWritten } from './written';
@@ -36,6 +37,8 @@ const BENCHMARKS: Record<string, () => unknown> = {
   recovery: benchRecovery,
   agents: benchAgents,
   idle: benchIdle,
+  queues: benchQueues,
+  streams: benchStreams,
   calls: benchCalls,
 };
 

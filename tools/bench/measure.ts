@@ -1,4 +1,6 @@
 import { readFileSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { World } from '@landq/e2e';
 
 /** Linux counts CPU time in hundredths of a second. */
 const MS_PER_TICK = 10;
@@ -10,6 +12,29 @@ export function cpuMsOf(pid: number): { own: number; children: number } {
     .split(' ');
   const msFrom = (at: number): number => (Number(fields[at]) + Number(fields[at + 1])) * MS_PER_TICK;
   return { own: msFrom(11), children: msFrom(13) };
+}
+
+export const statementsOf = async ({ store }: World): Promise<number> =>
+  Number((await store.db.rows<{ Value: string }>("SHOW GLOBAL STATUS LIKE 'Questions'"))[0]?.Value);
+
+export interface Cost {
+  /** In each second. */
+  statements: number;
+  /** The share of a core that the process and its children take. */
+  percent: number;
+}
+
+export async function costOver(world: World, pid: number, seconds: number): Promise<Cost> {
+  const cpuSec = (): number => {
+    const { own, children } = cpuMsOf(pid);
+    return (own + children) / 1000;
+  };
+  const [statementsBefore, cpuBefore] = [await statementsOf(world), cpuSec()];
+  await delay(seconds * 1000);
+  return {
+    statements: ((await statementsOf(world)) - statementsBefore) / seconds,
+    percent: (100 * (cpuSec() - cpuBefore)) / seconds,
+  };
 }
 
 export async function timed(work: () => Promise<unknown>): Promise<number> {

@@ -11,7 +11,7 @@ import { type App, onShutdown, onStart, pulseOf, queueTimer } from '@landq/worke
 import { startPlannedBuild } from './start-build';
 
 const superviseBuilds = queueTimer('supervising builds', SUPERVISE_MS, async (queueContext, { log }) => {
-  if ((await pulseOf(queueContext)).hasJobsInSlots)
+  if ((await pulseOf(queueContext)).hasJobsToWatch)
     await superviseJobs(buildsOf(queueContext), log, { onForge: false });
 });
 

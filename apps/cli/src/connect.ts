@@ -68,11 +68,14 @@ export function connect(options: ClientOptions): Connection {
   return { url, token: LANDQ_TOKEN?.trim() || login?.token || readDataFile('token') || '' };
 }
 
-export async function connectQueue(options: ClientOptions): Promise<QueueClient> {
+/** Where there are several queues and none is named, the clone that the command runs in decides. `change` is what it submits. */
+export async function connectQueue(options: ClientOptions, change?: string): Promise<QueueClient> {
   const connection = connect(options);
   if (options.queue) return new QueueClient(connection, options.queue);
-  const names = (await listQueues(connection)).map(({ name }) => name);
-  if (names[0] && names.length === 1) return new QueueClient(connection, names[0]);
+  const all = await listQueues(connection);
+  const own = all.length > 1 ? await (await import('./queue-of-clone')).queuesOfClone(all, change) : all;
+  if (own[0] && own.length === 1) return new QueueClient(connection, own[0].name);
+  const names = (own.length > 0 ? own : all).map(({ name }) => name);
   throw new UserError('which-queue', `Name the queue with --queue: ${names.join(', ')}.`);
 }
 

@@ -12,6 +12,7 @@ import { accessWith, connectionWith, useSession } from './data/session';
 import { DeadLettersPage } from './dead-letters/dead-letters-page';
 import { HistoryPage } from './history/history-page';
 import { InsightsPage } from './insights/insights-page';
+import { OverviewPage } from './overview/overview-page';
 import { QueuePage } from './queue/queue-page';
 import { BuildPage } from './request/build-log';
 import { RequestPage } from './request/request-page';
@@ -76,7 +77,13 @@ function SignedIn({ token }: { token: string }): ReactNode {
           <Route path="/login/:hash">
             {({ hash }) => <ApproveLogin hash={hash} token={token} name={loaded.caller.name} />}
           </Route>
-          <Redirect to={`/queues/${loaded.queues[0]}`} replace />
+          {loaded.queues.length === 1 ? (
+            <Redirect to={`/queues/${loaded.queues[0]}`} replace />
+          ) : (
+            <Route>
+              <OverviewPage {...loaded} />
+            </Route>
+          )}
         </Switch>
       )}
     </Loaded>

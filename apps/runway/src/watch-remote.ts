@@ -7,17 +7,22 @@ import {
   staleness,
 } from '@landq/queue';
 import { getRequest, listOpenChanges, withQueueLock } from '@landq/storage';
-import { pulseOf, queueTimer, type QueueContext } from '@landq/worker';
+import { countBusyQueues, pulseOf, type QueueContext, queueTimer } from '@landq/worker';
 
 /** The remote of an idle queue is read up to this many times less often. A new request always reads it at once. */
 const MAX_SLOWDOWN = 12;
 
+/** Each read starts git, so beyond a few busy queues they share a steady pace. A landing always reads the remote itself. */
+const FEW_QUEUES = 10;
+const GAP_MS = 300;
+
 async function isDue(queueContext: QueueContext): Promise<boolean> {
   const { inFlight, tip, progressAt } = await pulseOf(queueContext);
-  if (inFlight > 0) return true;
+  const last = queueContext.memory.remoteReadAt ?? 0;
+  if (inFlight > 0)
+    return Date.now() - last >= ((await countBusyQueues(queueContext.db)) - FEW_QUEUES) * GAP_MS;
   // A queue that has never had a request has no tip to keep up to date.
   if (tip === null) return false;
-  const last = queueContext.memory.remoteReadAt ?? 0;
   return Date.now() - last >= Math.min(last - progressAt, MAX_SLOWDOWN * queueContext.config.pollInterval);
 }
 

@@ -1,6 +1,5 @@
 import { replan } from '@landq/contracts';
 import { publish } from '@landq/platform-publish';
-import { getQueue } from '@landq/storage';
 import { pulseOf, queueTimer } from '@landq/worker';
 
 const LOOK_MS = 1_000;
@@ -10,8 +9,7 @@ const LOOK_MS = 1_000;
  * again. No other event marks the end of an outage.
  */
 export const replanOnTime = queueTimer('looking for plans that are due', LOOK_MS, async ({ db, queue }) => {
-  if ((await pulseOf({ db, queue })).inFlight === 0) return;
-  const { replanAt } = await getQueue(db, queue);
-  if (replanAt !== null && replanAt <= Date.now())
+  const { inFlight, replanAt } = await pulseOf({ db, queue });
+  if (inFlight > 0 && replanAt !== null && replanAt <= Date.now())
     await db.transaction((tx) => publish(tx, replan, { queue, cause: ['overdue', replanAt] }));
 });

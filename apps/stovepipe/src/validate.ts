@@ -81,7 +81,10 @@ async function planJobs(queueContext: VerifiedContext, run: ValidationRow): Prom
 /** A validation that ended as an error is delivered again when its dead letter is redriven. Its commit gets a new one. */
 const validateAgain = (queueContext: VerifiedContext, run: ValidationRow): Promise<void> =>
   withStovepipe(queueContext, async (stovepipe) => {
-    await updateBuild(stovepipe.locked.tx, run, { status: 'lost' });
+    await updateBuild(stovepipe.locked.tx, run, {
+      status: 'lost',
+      detail: run.detail ?? 'landq could not start it',
+    });
     await advance(stovepipe);
   });
 

@@ -18,7 +18,7 @@ export type Authenticate = (token: string, role: Role, queues?: string[]) => Pro
 export const rolesAllowed = (role: Role): Role[] =>
   role === 'read' ? ['read', 'submit', 'ci', 'admin'] : [...new Set<Role>([role, 'admin'])];
 
-/** A token has one role everywhere. A person has none in a queue whose repository they may not read. */
+/** A token has one role, in all queues or in those that it names. A person has none in a queue whose repository they may not read. */
 export function roleIn({ role, roles }: Caller, queue: string): Role | undefined {
   if (!roles) return role;
   return Object.hasOwn(roles, queue) ? roles[queue] : undefined;
@@ -43,14 +43,21 @@ export async function createAuthenticator(context: Context): Promise<Authenticat
   const { db, settings } = context;
   const ownHash = hashSecret(await ownToken(settings));
 
-  async function identify(token: string): Promise<Caller> {
+  async function identify(token: string, isBeyondQueues: boolean): Promise<Caller> {
     const hash = isSession(token) ? (await presentSession(db, token)).tokenHash : hashSecret(token);
     // landq's own token is checked without MySQL, so that an operator can still call the API during an outage.
     if (hash === ownHash) return { name: OWN_TOKEN_NAME, role: 'admin' };
     const signIn = isSession(token) ? await findSignIn(db, hash) : undefined;
     if (!signIn) {
-      const { name, role } = await presentToken(db, hash);
-      return { name, role };
+      const { name, role, queues } = await presentToken(db, hash);
+      if (!queues) return { name, role };
+      // Otherwise one that names every present queue could make a token for all that are added later.
+      if (isBeyondQueues)
+        throw new UserError(
+          'forbidden',
+          `The token ${name} is only for ${queues.join(', ')}, and this concerns every queue.`,
+        );
+      return { name, role, roles: Object.fromEntries(queues.map((queue) => [queue, role])) };
     }
     const { name, roles } = await presentPerson(context, signIn);
     const lowest = (['read', 'submit'] as const).find((role) => Object.values(roles).includes(role));
@@ -58,7 +65,7 @@ export async function createAuthenticator(context: Context): Promise<Authenticat
   }
 
   return async (token, needed, queues) => {
-    const caller = await identify(token);
+    const caller = await identify(token, !queues && needed !== 'read');
     // What belongs to no queue and needs more than `read`, such as a reload, needs that role in every queue.
     requireRole(caller, needed, queues ?? (needed === 'read' ? [] : Object.keys(context.config.queues)));
     return caller;

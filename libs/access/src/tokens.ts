@@ -20,16 +20,29 @@ import {
 import ms from 'ms';
 import { hashSecret, newSecret } from './secret';
 
-const tokenView = ({ name, role, createdBy, createdAt, expiresAt, lastUsedAt }: TokenRow): TokenView => ({
+const tokenView = ({
   name,
   role,
+  queues,
+  createdBy,
+  createdAt,
+  expiresAt,
+  lastUsedAt,
+}: TokenRow): TokenView => ({
+  name,
+  role,
+  queues,
   createdBy,
   createdAt: isoTime(createdAt),
   expiresAt: isoTimeOrNull(expiresAt),
   lastUsedAt: isoTimeOrNull(lastUsedAt),
 });
 
-export async function createToken(db: Sql, { name, role, days }: NewToken, by: string): Promise<IssuedToken> {
+export async function createToken(
+  db: Sql,
+  { name, role, queues, days }: NewToken,
+  by: string,
+): Promise<IssuedToken> {
   const token = newSecret('lq');
   const now = Date.now();
   const expiresAt = days ? now + days * ms('1d') : null;
@@ -37,6 +50,7 @@ export async function createToken(db: Sql, { name, role, days }: NewToken, by: s
     name,
     hash: hashSecret(token),
     role,
+    queues: queues ? [...new Set(queues)] : null,
     createdBy: by,
     createdAt: now,
     expiresAt,

@@ -1,9 +1,7 @@
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { QueueConfig } from './schema';
-
-const isMapping = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
+import { isMapping } from './values';
 
 /** The paths of the keys that differ. Values are left out, since a URL may hold a password. */
 export function changedKeys(before: unknown, after: unknown, path: string[] = []): string[] {

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { ConfigFile } from './schema';
 
-/** The config file's JSON Schema, for editors. */
-export const configJsonSchema = (): object => ({
-  title: 'landq.yaml',
-  ...z.toJSONSchema(ConfigFile, {
+type Schema = z.core.JSONSchema.JSONSchema;
+
+const wholeSchema = (): Schema =>
+  z.toJSONSchema(ConfigFile, {
     // The draft that YAML language servers know best.
     target: 'draft-7',
     io: 'input',
@@ -19,5 +19,19 @@ export const configJsonSchema = (): object => ({
       } else if (_zod.def.type === 'string')
         Object.assign(jsonSchema, { type: ['string', 'number', 'boolean'] });
     },
-  }),
-});
+  });
+
+/** A key that is needed may stand in `defaults` or in the queue, so an editor must demand it in neither. */
+function relax(schema: Schema): void {
+  delete schema.required;
+  for (const section of Object.values(schema.properties ?? {})) delete (section as Schema).required;
+}
+
+/** The config file's JSON Schema, for editors. */
+export function configJsonSchema(): object {
+  const schema = wholeSchema();
+  const queue = (schema.properties?.queues as Schema).additionalProperties as Schema;
+  relax(queue);
+  const defaults = { ...queue, description: 'Keys that every queue inherits, and may override' };
+  return { title: 'landq.yaml', ...schema, properties: { ...schema.properties, defaults } };
+}

@@ -4,7 +4,12 @@ import { dirname, resolve } from 'node:path';
 import { messageOf, UserError } from '@landq/faults';
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
 import type { z } from 'zod';
+import { isTooLarge, MAX_VALUES, repeatedKeyIn } from './bounds';
+import { applyDefaults } from './defaults';
 import { type Config, ConfigFile } from './schema';
+
+/** Each queue may use a few anchors. */
+const MAX_ALIASES = 10_000;
 
 interface Problem {
   path: PropertyKey[];
@@ -37,6 +42,14 @@ function offsetOf(document: Document, path: PropertyKey[]): number {
     if (isNode(marker)) offset = marker.range?.[0] ?? offset;
   }
   return offset;
+}
+
+/** A queue's key may have come from `defaults`. */
+function whereWritten(document: Document, path: PropertyKey[]): PropertyKey[] {
+  const inherited = ['defaults', ...path.slice(2)];
+  const isInherited =
+    path[0] === 'queues' && path.length > 2 && !document.hasIn(path) && document.hasIn(inherited);
+  return isInherited ? inherited : path;
 }
 
 export function readConfigText(file: string): string {
@@ -81,6 +94,7 @@ export function parseConfig(text: string, file: string): Config {
     schema: 'failsafe',
     merge: true,
     prettyErrors: false,
+    uniqueKeys: false,
     lineCounter,
   });
   const refusal = (offset: number, message: string): UserError =>
@@ -92,20 +106,28 @@ export function parseConfig(text: string, file: string): Config {
   // An unknown tag is only a warning to YAML, but it would silently drop the "!" of a command or a glob.
   const [flaw] = [...document.errors, ...document.warnings];
   if (flaw) throw refusal(flaw.pos[0], flaw.message);
+  const repeated = repeatedKeyIn(document);
+  if (repeated) throw refusal(repeated.range?.[0] ?? 0, 'Map keys must be unique');
 
   let content: unknown;
   try {
-    content = document.toJS();
+    content = applyDefaults(document.toJS({ maxAliasCount: MAX_ALIASES }));
   } catch (error) {
     throw new UserError(
       'bad-config',
       `${file}: ${messageOf(error)}. Put quotes around a value that starts with "*".`,
     );
   }
+  if (isTooLarge(content))
+    throw refusal(
+      0,
+      `it is over the limit of ${MAX_VALUES} values, with its anchors and defaults written out`,
+    );
   const parsed = ConfigFile.safeParse(content);
   if (parsed.success) return resolvePaths(parsed.data, dirname(resolve(file)));
 
-  const { path, message } = mainProblem(parsed.error.issues);
+  const problem = mainProblem(parsed.error.issues);
+  const [path, { message }] = [whereWritten(document, problem.path), problem];
   throw refusal(offsetOf(document, path), `${path.join('.') || 'the file'}: ${message}`);
 }
 

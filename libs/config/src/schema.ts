@@ -102,6 +102,11 @@ export const ConfigFile = section({
     .optional()
     .describe('Where people reach the dashboard, for links'),
   signIn: SignIn.optional().describe('Lets people sign in as themselves'),
+  // They are written into the queues before this schema is applied, so only what is not a mapping gets here.
+  defaults: z.never("must be a mapping of a queue's keys").optional(),
+  maxJobs: wholeNumber(1, 10_000)
+    .optional()
+    .describe('Commands at once on one machine. Default: its cores, or twice the largest buildBudget'),
   queues: named(QueueName, Queue).refine(
     (queues) => Object.keys(queues).length > 0,
     'needs at least one queue',

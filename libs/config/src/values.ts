@@ -8,6 +8,9 @@ import { z } from 'zod';
 const LONGEST_MS = 24 * 24 * 3_600_000;
 const DURATION_PART = /\d+(?:\.\d+)? *[a-z]+/gi;
 
+export const isMapping = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
 export const nearest = (word: string, words: readonly string[]): string => {
   const lowered = words.map((known) => known.toLowerCase());
   return words[lowered.indexOf(closest(word.toLowerCase(), lowered))] ?? '';

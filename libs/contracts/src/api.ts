@@ -140,6 +140,7 @@ export type LogView = z.infer<typeof LogView>;
 
 export const QueueView = z.object({
   name: z.string(),
+  repo: z.string().describe("The repository's URL or path, with no credentials"),
   target: z.string().nullable(),
   tip: z.string().nullable(),
   paused: z.boolean(),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { QueueName } from './ids';
 
 export const Role = z.enum(['read', 'submit', 'ci', 'admin']);
 export type Role = z.infer<typeof Role>;
@@ -18,6 +19,7 @@ export const NewToken = z.strictObject({
     .refine((name) => name.toLowerCase() !== OWN_TOKEN_NAME, "is taken by landq's own token")
     .describe('Whom the history names for what this token does'),
   role: Role,
+  queues: z.array(QueueName).min(1).max(1_000).optional().describe('The queues that it is for; default: all'),
   days: z
     .int()
     .min(1, 'must be at least 1')
@@ -30,6 +32,7 @@ export type NewToken = z.infer<typeof NewToken>;
 export const TokenView = z.object({
   name: z.string(),
   role: Role,
+  queues: z.array(z.string()).nullable().describe('Null if it is for all of them'),
   createdBy: z.string(),
   createdAt: z.string(),
   expiresAt: z.string().nullable(),
@@ -46,7 +49,7 @@ export const CallerView = z.object({
   roles: z
     .record(z.string(), Role)
     .optional()
-    .describe('Only for a person: their role in each queue that they may see'),
+    .describe('For a person, or a token for some queues: the role in each queue that they may see'),
 });
 export type CallerView = z.infer<typeof CallerView>;
 

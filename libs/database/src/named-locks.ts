@@ -4,7 +4,7 @@ import type { Sql } from './sql';
 
 const KEEP_ALIVE_MS = 1_000;
 /** A session may take its own lock twice, so it first asks whether anyone has it. */
-const TAKE = 'SELECT IF(IS_FREE_LOCK(?), GET_LOCK(?, 0), 0) AS taken';
+const TAKE = 'IF(IS_FREE_LOCK(?), GET_LOCK(?, 0), 0)';
 
 export interface NamedLock {
   /** It does not throw. A lock that cannot be released has gone with its connection. */
@@ -22,24 +22,36 @@ export const lockNameOf = (prefix: string, subject: string): string =>
 export function namedLocks(database: string, session: Sql): TryLock {
   const oneAtATime = pLimit(1);
   const take = (lock: string): Promise<boolean> =>
-    oneAtATime(async () => (await session.rows<{ taken: number }>(TAKE, [lock, lock]))[0]?.taken === 1);
+    oneAtATime(
+      async () =>
+        (await session.rows<{ taken: number }>(`SELECT ${TAKE} AS taken`, [lock, lock]))[0]?.taken === 1,
+    );
+
+  const held = new Set<{ lock: string }>();
+  let keepAlive: NodeJS.Timeout | undefined;
+  let renewal: Promise<unknown> | undefined;
+
+  /** One statement keeps the session open, and takes the locks again if the connection was lost. */
+  function renew(): void {
+    const takeAgain = async (): Promise<unknown> => {
+      const locks = [...held].flatMap(({ lock }) => [lock, lock]);
+      return held.size > 0 && session.run(`DO ${[...held].map(() => TAKE).join(', ')}`, locks);
+    };
+    renewal ??= oneAtATime(takeAgain)
+      .catch(() => undefined)
+      .finally(() => (renewal = undefined));
+  }
 
   return async (name) => {
     // All of a server's databases share its locks.
-    const lock = lockNameOf('landq', `${database}/${name}`);
-    if (!(await take(lock))) return undefined;
-
-    let renewal: Promise<unknown> | undefined;
-    // This keeps the session open, and takes the lock again if the connection was lost.
-    const keepAlive = setInterval(() => {
-      renewal ??= take(lock)
-        .catch(() => undefined)
-        .finally(() => (renewal = undefined));
-    }, KEEP_ALIVE_MS).unref();
+    const holding = { lock: lockNameOf('landq', `${database}/${name}`) };
+    if (!(await take(holding.lock))) return undefined;
+    if (held.add(holding).size === 1) keepAlive = setInterval(renew, KEEP_ALIVE_MS).unref();
     return {
       async release() {
-        clearInterval(keepAlive);
-        await oneAtATime(() => session.run('DO RELEASE_LOCK(?)', [lock])).catch(() => undefined);
+        held.delete(holding);
+        if (held.size === 0) clearInterval(keepAlive);
+        await oneAtATime(() => session.run('DO RELEASE_LOCK(?)', [holding.lock])).catch(() => undefined);
       },
     };
   };

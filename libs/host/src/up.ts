@@ -2,6 +2,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createSignInCode, ownToken } from '@landq/access';
 import { signInLink } from '@landq/client';
+import { UserError } from '@landq/contracts';
 import { lockDataDir, startServers } from '@landq/servers';
 import {
   type App,
@@ -72,6 +73,15 @@ async function dashboardLine(url: string, context: Context, wantsLink: boolean):
     : 'For a link that signs in to the dashboard, run: landq dashboard';
 }
 
+/** Whoever names another landq and starts only some apps means to join it. On private servers they would join nothing. */
+function requireSharedServers({ mysqlUrl, redisUrl }: Settings): void {
+  if (mysqlUrl && redisUrl) return;
+  throw new UserError(
+    'bad-setting',
+    "Workers join a landq through its servers, and not through LANDQ_URL. Set LANDQ_MYSQL_URL and LANDQ_REDIS_URL to that landq's, or unset LANDQ_URL to start a landq of your own.",
+  );
+}
+
 export async function up({ config, dataDir, port, host, only, link = true }: UpOptions): Promise<void> {
   const flags = {
     LANDQ_CONFIG: config,
@@ -80,14 +90,12 @@ export async function up({ config, dataDir, port, host, only, link = true }: UpO
     LANDQ_HOST: host,
   };
   const given = Object.entries(flags).filter(([, value]) => value !== undefined);
-  await withApps(
-    chooseApps(only),
-    readSettings({ ...process.env, ...Object.fromEntries(given) }),
-    async (url, context) => {
-      const stopped = stopSignal();
-      const extraLines = context.addresses.has('gateway') ? [await dashboardLine(url, context, link)] : [];
-      console.log([`landq listening on ${url}`, ...extraLines].join('\n'));
-      await stopped;
-    },
-  );
+  const settings = readSettings({ ...process.env, ...Object.fromEntries(given) });
+  if (only !== undefined && process.env.LANDQ_URL) requireSharedServers(settings);
+  await withApps(chooseApps(only), settings, async (url, context) => {
+    const stopped = stopSignal();
+    const extraLines = context.addresses.has('gateway') ? [await dashboardLine(url, context, link)] : [];
+    console.log([`landq listening on ${url}`, ...extraLines].join('\n'));
+    await stopped;
+  });
 }

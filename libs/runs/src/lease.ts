@@ -3,7 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { CHANNELS } from '@landq/contracts';
 import { isTransient } from '@landq/faults';
 import type { Bus } from '@landq/platform-consume';
-import { extendJobLease, findSameJob, getJob, lockJobIfLapsed, type StartedJob } from '@landq/storage';
+import { extendJobLease, getJob, lockJobIfLapsed, renewRunningJob, type StartedJob } from '@landq/storage';
 import { type Lease as PlainLease, takeLease } from '@landq/worker';
 import type { Logger } from 'pino';
 import { endIfOverdue } from './deadline';
@@ -33,8 +33,10 @@ export async function claimWithLease(owner: JobOwner, job: ReadyJob, bus: Bus): 
         return true;
       }),
     async renew() {
+      if (await renewRunningJob(db, job, LEASE_MS)) return true;
+      // A job that is being stopped keeps its slot until its command has gone.
       await extendJobLease(db, job, LEASE_MS);
-      return (await findSameJob(db, job))?.status === 'running';
+      return false;
     },
   });
   if (!lease) return undefined;

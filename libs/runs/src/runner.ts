@@ -1,4 +1,4 @@
-import type { JobConfig } from '@landq/config';
+import type { Config, JobConfig } from '@landq/config';
 import type { BuildReport } from '@landq/contracts';
 import type { Finding, Forge } from '@landq/forges';
 import type { Bus } from '@landq/platform-consume';
@@ -9,6 +9,8 @@ import type { ReadyJob, JobOwner } from './job';
 /** The worker that starts a job. */
 export interface JobWorker {
   bus: Bus;
+  /** The config in force. It is changed in place when another comes into force. */
+  config: Config;
   log: Logger;
   /** Fires when the worker begins to shut down. */
   stopping: AbortSignal;

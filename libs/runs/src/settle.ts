@@ -75,7 +75,8 @@ export async function endJob(
     url,
     settings,
     batches,
-    detail,
+    // Its runner cannot tell a stop that was asked for from a lost lease.
+    detail: open.status === 'stopping' && result.status === 'lost' ? null : detail,
     reusedFrom,
     leaseUntil: null,
     endedAt: now,

@@ -1,9 +1,11 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { NamedLock } from '@landq/database';
-import { countSlotsInUse, type JobIdentity, updateRunningJob } from '@landq/storage';
+import type { Config } from '@landq/config';
+import type { Database, NamedLock } from '@landq/database';
+import { countSlotsInUse, type JobIdentity, type JobRow, updateRunningJob } from '@landq/storage';
 import { sandboxSupport, takeTurn, type Workspace } from '@landq/sandbox';
 import type { Lease } from './lease';
 import type { JobOwner, JobResult } from './job';
+import { MachineSlots, maxJobsOf } from './machine-slots';
 
 const RETRY_MS = 100;
 
@@ -13,7 +15,7 @@ export class JobWait {
 
   constructor(
     readonly owner: JobOwner,
-    readonly job: JobIdentity,
+    readonly job: JobIdentity & Pick<JobRow, 'tryN'>,
     readonly lease: Lease,
   ) {}
 
@@ -67,18 +69,39 @@ async function waitForTurn(
   return takeTurn(owner.queueContext.workspaces.area, job, lease.signal, () => say(why));
 }
 
+/** A process has one database, and shares its machine among all of that one's queues. */
+const machines = new WeakMap<Database, MachineSlots>();
+
+function waitForMachine({ owner, job, lease, say }: JobWait, config: Config): Promise<NamedLock | undefined> {
+  const { db } = owner.queueContext;
+  const machine = machines.get(db) ?? new MachineSlots(db.tryLock, () => maxJobsOf(config));
+  machines.set(db, machine);
+  return machine.take(job, lease.signal, () =>
+    say(`room on its machine, whose "maxJobs" is ${maxJobsOf(config)}`),
+  );
+}
+
 /** Does `work` once the budget and the machine have room for it. The job is lost if it is stopped first. */
 export async function whenFree(
   wait: JobWait,
   checkout: Workspace,
+  config: Config,
   work: () => Promise<JobResult>,
 ): Promise<JobResult> {
-  const slot = await lockSlot(wait);
+  const locks: NamedLock[] = [];
   try {
-    const turn = slot && (await waitForTurn(wait, checkout));
-    if (!turn) return { status: 'lost' };
-    return await wait.begin().then(work).finally(turn.release);
+    for (const take of [
+      () => lockSlot(wait),
+      () => waitForMachine(wait, config),
+      () => waitForTurn(wait, checkout),
+    ]) {
+      const lock = await take();
+      if (!lock) return { status: 'lost' };
+      locks.unshift(lock);
+    }
+    await wait.begin();
+    return await work();
   } finally {
-    await slot?.release();
+    for (const lock of locks) await lock.release();
   }
 }

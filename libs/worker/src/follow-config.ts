@@ -33,7 +33,11 @@ export async function followConfig(
     await noteIfFileAgrees(db, settings, { config, version });
     await queueContexts.open(config);
     // The object is changed in place, since every copy of the context shares it.
-    Object.assign(context.config, { agents: undefined, publicUrl: undefined, signIn: undefined }, config);
+    Object.assign(
+      context.config,
+      { agents: undefined, maxJobs: undefined, publicUrl: undefined, signIn: undefined },
+      config,
+    );
     text = newText;
     log.warn({ version, source }, 'another config has come into force');
     // A timer may be waiting for a remote that hangs, which must not hold up the new ones.

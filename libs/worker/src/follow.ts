@@ -4,12 +4,24 @@ import type { Context } from './app';
 /** A notification may be lost if Redis fails, so a follower also polls. */
 const POLL_MS = 1_000;
 
+/** All followers poll at the same moment, so that they can share a read. */
+const pollers = new Set<() => void>();
+let timer: NodeJS.Timeout | undefined;
+
+function poll(wake: () => void): () => void {
+  if (pollers.add(wake).size === 1) timer = setInterval(() => pollers.forEach((each) => each()), POLL_MS);
+  return () => {
+    pollers.delete(wake);
+    if (pollers.size === 0) clearInterval(timer);
+  };
+}
+
 /** Yields at once, and then whenever the queue may have new events, until `signal` fires. */
 export async function* follow({ bus }: Context, queue: string, signal: AbortSignal): AsyncGenerator<void> {
   let resume = (): void => undefined;
   const wake = (): void => resume();
   const unlisten = bus.listen(CHANNELS.events, (key) => key === queue && wake());
-  const timer = setInterval(wake, POLL_MS);
+  const stopPolling = poll(wake);
   signal.addEventListener('abort', wake);
   try {
     while (!signal.aborted) {
@@ -19,7 +31,7 @@ export async function* follow({ bus }: Context, queue: string, signal: AbortSign
       await woken;
     }
   } finally {
-    clearInterval(timer);
+    stopPolling();
     unlisten();
     signal.removeEventListener('abort', wake);
   }

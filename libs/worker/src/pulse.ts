@@ -46,3 +46,7 @@ export async function pulseOf({ db, queue }: Pick<QueueContext, 'db' | 'queue'>)
     )
   );
 }
+
+/** How many queues have a request in flight, as of a moment ago. */
+export const countBusyQueues = async (db: Database): Promise<number> =>
+  [...(await readPulses(db)).values()].filter(({ inFlight }) => inFlight > 0).length;

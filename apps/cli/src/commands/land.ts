@@ -52,7 +52,7 @@ export function addLand(program: Command): void {
     .option('--metadata <json>', 'an object that is kept with the request', parseJson)
     .action(async (changes: string[], options: WaitOptions & Partial<Submission>) => {
       const { strategy, priority, idempotencyKey, metadata } = options;
-      const client = await connectQueue(options);
+      const client = await connectQueue(options, changes[0]);
       await reportSubmitted(
         client,
         await client.submit({ changes, strategy, priority, idempotencyKey, metadata }),

@@ -6,9 +6,9 @@ import { print, tableWithHeaders } from '../terminal';
 
 const day = (iso: string | null): string => iso?.slice(0, 10) ?? 'never';
 
-const row = ({ name, role, createdBy, createdAt, expiresAt, lastUsedAt }: TokenView): string[] => [
+const row = ({ name, role, queues, createdBy, createdAt, expiresAt, lastUsedAt }: TokenView): string[] => [
   name,
-  role,
+  queues ? `${role} in ${queues.join(', ')}` : role,
   `${day(createdAt)} by ${createdBy}`,
   day(expiresAt),
   day(lastUsedAt),
@@ -55,9 +55,13 @@ export function addToken(program: Command): void {
     'landq token create jenkins --role ci --days 90',
   )
     .addOption(new Option('--role <role>', 'what it may do').choices(Role.options).makeOptionMandatory())
+    .option('--queues <names>', 'the queues that it is for, with commas between; default: all', (names) =>
+      names.split(',').map((name) => name.trim()),
+    )
     .option('--days <n>', 'how long it lasts; default: until it is revoked', wholeNumber)
     .action(async (name: string, options: ClientOptions & NewToken) => {
-      const issued = await accessFrom(options).createToken({ name, role: options.role, days: options.days });
+      const { role, queues, days } = options;
+      const issued = await accessFrom(options).createToken({ name, role, queues, days });
       // Only the token goes to stdout, so that a script can capture it.
       if (!options.json) console.error(`Made the ${issued.role} token ${name}. It is shown only this once.`);
       print(options, issued, () => issued.token);

@@ -10,7 +10,7 @@ const describe = ({ id, status, message }: TryView): string =>
   `try ${id} ${colourStatus(status)}: ${sanitize(message)}`;
 
 async function runTry(changes: string[], options: ClientOptions & { wait?: boolean }): Promise<void> {
-  const client = await connectQueue(options);
+  const client = await connectQueue(options, changes[0]);
   let current = await client.submitTry(changes);
   for (let shown = ''; options.wait && current.endedAt === null; await delay(POLL_MS)) {
     if (!options.json && current.message !== shown) console.log(describe(current));

@@ -1,4 +1,5 @@
-import { neediestFirst, needsOwner } from '@landq/client';
+import { neediestFirst, needsOwner, type QueueClient } from '@landq/client';
+import type { CallerView, RequestView } from '@landq/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { Card } from '../components/layout';
@@ -9,14 +10,16 @@ import { useLiveQuery } from '../data/queries';
 const READ = 30;
 const SHOWN = 6;
 
-/** A person's own changes. landq's own token is nobody in particular, so it has none. */
-export function Mine(): ReactNode {
-  const { name, roles } = useCurrentQueue().caller;
+/** A person's latest requests. landq's own token is nobody in particular, so it has none. */
+export async function ownRequests(api: QueueClient, { name, roles }: CallerView): Promise<RequestView[]> {
   const isPerson = roles !== undefined || name !== 'admin';
-  const mine =
-    useLiveQuery(['mine', name], async (api) =>
-      isPerson ? (await api.requests({ author: name, limit: READ })).items : [],
-    ).data ?? [];
+  return isPerson ? (await api.requests({ author: name, limit: READ })).items : [];
+}
+
+export function Mine(): ReactNode {
+  const { caller } = useCurrentQueue();
+  const { name } = caller;
+  const mine = useLiveQuery(['mine', name], (api) => ownRequests(api, caller)).data ?? [];
   if (mine.length === 0) return null;
   return (
     <Card

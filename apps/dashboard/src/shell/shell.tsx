@@ -1,19 +1,17 @@
 import { type ReactNode, useEffect, useRef } from 'react';
 import { Link, useLocation } from 'wouter';
-import { Icon } from '../components/icon';
 import { Notice } from '../components/layout';
 import { useCurrentQueue } from '../data/current-queue';
 import { outage } from '../data/health';
 import { useLive } from '../data/live';
 import { useLiveQuery, useQueue } from '../data/queries';
-import { signOut } from '../data/session';
 import { useStore } from '../data/store';
 import { formatNumber, fullTime } from '../format';
 import { FreezeNotice } from '../queue/freezes';
 import { PauseNotice } from '../queue/pauses';
+import { AccountControls } from './account-controls';
 import { Brand } from './brand';
 import { listenForShortcuts } from './shortcuts';
-import { switchTheme } from './theme';
 
 const MAX_DEAD_LETTERS_COUNTED = 20;
 
@@ -80,8 +78,9 @@ export function Shell({ queues, children }: { queues: string[]; children: ReactN
         <select
           aria-label="Queue"
           value={queue}
-          onChange={({ target }) => navigate(`~/queues/${target.value}`)}
+          onChange={({ target }) => navigate(target.value ? `~/queues/${target.value}` : '~/')}
         >
+          {queues.length > 1 && <option value="">All queues</option>}
           {[...new Set([...queues, queue])].map((name) => (
             <option key={name}>{name}</option>
           ))}
@@ -90,20 +89,7 @@ export function Shell({ queues, children }: { queues: string[]; children: ReactN
         <span className={`live ${fault ? 'tone-bad' : 'tone-good'}`} role="status">
           {fault ? 'Not live' : 'Live'}
         </span>
-        <span className="caller" title={`Role: ${caller.roles?.[queue] ?? caller.role}`}>
-          {caller.name}
-        </span>
-        <button className="button plain" aria-label="Switch theme" title="Switch theme" onClick={switchTheme}>
-          <Icon name="contrast" />
-        </button>
-        <button
-          className="button plain"
-          aria-label="Sign out"
-          title="Sign out"
-          onClick={() => void signOut()}
-        >
-          <Icon name="leave" />
-        </button>
+        <AccountControls name={caller.name} role={caller.roles?.[queue] ?? caller.role} />
       </header>
       <main id="main" ref={main} tabIndex={-1}>
         {fault && (

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
+import { setImmediate } from 'node:timers/promises';
 import { isoTime, type QueueEvent } from '@landq/contracts';
 import { messageOf } from '@landq/faults';
 import { getQueue, listEventsAfter } from '@landq/storage';
@@ -10,9 +11,34 @@ import { type Routes, Whole } from '../route';
 const AT_A_TIME = 500;
 const KEEP_ALIVE_MS = 15_000;
 
+/** The next events as the stream sends them, and the ID of the last. */
+type ReadFrames = (queue: string, after: number) => Promise<{ text: string; last: number; hasMore: boolean }>;
+
+/** The streams that one notification wakes share a read. It begins after they have all asked, so it is new for each. */
+function sharedFrames({ db }: Context): ReadFrames {
+  const planned = new Map<string, ReturnType<ReadFrames>>();
+  async function read(key: string, queue: string, after: number): ReturnType<ReadFrames> {
+    await setImmediate();
+    planned.delete(key);
+    const rows = await listEventsAfter(db, queue, after, AT_A_TIME);
+    const frames = rows.map(({ seq, data, createdAt }) => {
+      const event: QueueEvent = { ...data, id: seq, at: isoTime(createdAt) };
+      return `id: ${seq}\ndata: ${JSON.stringify(event)}\n\n`;
+    });
+    return { text: frames.join(''), last: rows.at(-1)?.seq ?? after, hasMore: rows.length === AT_A_TIME };
+  }
+  return (queue, after) => {
+    const key = `${queue} ${after}`;
+    const frames = planned.get(key) ?? read(key, queue, after);
+    planned.set(key, frames);
+    return frames;
+  };
+}
+
 /** Reads from the stored log at the client's pace, so a slow client costs no memory and misses nothing. */
 async function stream(
   context: Context,
+  readFrames: ReadFrames,
   queue: string,
   after: number,
   response: ServerResponse,
@@ -30,15 +56,11 @@ async function stream(
   const changes = follow(context, queue, signal);
   try {
     for (let more = false; more || !(await changes.next()).done;) {
-      const rows = await listEventsAfter(context.db, queue, last, AT_A_TIME);
-      const frames = rows.map(({ seq, data, createdAt }) => {
-        const event: QueueEvent = { ...data, id: seq, at: isoTime(createdAt) };
-        return `id: ${seq}\ndata: ${JSON.stringify(event)}\n\n`;
-      });
-      if (frames.length > 0) await write(frames.join(''));
+      const frames = await readFrames(queue, last);
+      if (frames.text) await write(frames.text);
       else if (Date.now() - wroteAt > KEEP_ALIVE_MS) await write(':\n\n');
-      last = rows.at(-1)?.seq ?? last;
-      more = rows.length === AT_A_TIME && !signal.aborted;
+      last = frames.last;
+      more = frames.hasMore && !signal.aborted;
     }
   } finally {
     await changes.return(undefined);
@@ -47,6 +69,7 @@ async function stream(
 
 export const eventRoutes: Routes = (api, context) => {
   const open = new Set<AbortController>();
+  const readFrames = sharedFrames(context);
   api.addHook('preClose', async () => open.forEach((client) => client.abort()));
 
   api.get('/v1/queues/:queue/events', {
@@ -70,7 +93,7 @@ export const eventRoutes: Routes = (api, context) => {
         'x-accel-buffering': 'no',
         connection: 'close',
       });
-      await stream(context, queue, after, response, client.signal).catch((error: unknown) =>
+      await stream(context, readFrames, queue, after, response, client.signal).catch((error: unknown) =>
         context.log.debug({ queue, fault: messageOf(error) }, 'an event stream ended'),
       );
       open.delete(client);

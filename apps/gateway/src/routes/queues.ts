@@ -1,5 +1,6 @@
 import { roleIn } from '@landq/access';
 import { isoTime, QueueView, Resume, WithReason } from '@landq/contracts';
+import { canonicalUrl } from '@landq/git';
 import { freezeView, liftPauseOf, loadHolds, pauseQueue, resumeQueue } from '@landq/queue';
 import { countSlotsInUse, getQueue, withQueueLock } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
@@ -18,6 +19,7 @@ async function queueView({ db, queue, config }: QueueContext): Promise<QueueView
   const latest = pauses.at(-1);
   return {
     name: queue,
+    repo: canonicalUrl(config.repo),
     target: config.target ?? defaultBranch?.replace('refs/heads/', '') ?? null,
     tip,
     paused: latest !== undefined,

@@ -28,7 +28,7 @@ async function refuseSessions(request: FastifyRequest): Promise<void> {
   }
 }
 
-export const tokenRoutes: Routes = (api, { db, log }) => {
+export const tokenRoutes: Routes = (api, { config, db, log }) => {
   api.get('/v1/tokens', {
     schema: { summary: 'List the tokens', response: { 200: pageSchema(TokenView) } },
     handler: async () => ({ items: await listTokens(db), nextCursor: null }),
@@ -38,6 +38,8 @@ export const tokenRoutes: Routes = (api, { db, log }) => {
     preHandler: refuseSessions,
     schema: { summary: 'Make a token', body: NewToken, response: { 201: IssuedToken } },
     async handler({ body, actor }, reply) {
+      const unknown = body.queues?.find((queue) => !Object.hasOwn(config.queues, queue));
+      if (unknown) throw new UserError('invalid', `queues: there is no queue named ${unknown}`);
       const issued = await createToken(db, body, actor);
       log.info({ tokenName: body.name, role: body.role, actor }, 'a token was made');
       return reply.status(201).send(issued);

@@ -69,7 +69,7 @@ async function runToEnd(
   job: ReadyJob,
   checkout: Workspace,
   lease: Lease,
-  { log, stopping }: JobWorker,
+  { config, log, stopping }: JobWorker,
 ): Promise<void> {
   const output = new LogWriter(owner.queueContext.db, job);
   const stopFlushing = every(LOG_FLUSH_MS, 'storing a log', log, () => output.flush());
@@ -78,11 +78,15 @@ async function runToEnd(
   const port = { signal: lease.signal, log: (chunk: Buffer) => output.write(chunk), sayWaitingFor: wait.say };
 
   try {
-    let result = await whenFree(wait, checkout, () => executeJob(command, owner, job, checkout, port)).catch(
-      (error: unknown) => noVerdict(`landq could not run it: ${messageOf(error).slice(0, 1_000)}`),
-    );
+    let result = await whenFree(wait, checkout, config, () =>
+      executeJob(command, owner, job, checkout, port),
+    ).catch((error: unknown) => noVerdict(`landq could not run it: ${messageOf(error).slice(0, 1_000)}`));
     // A service manager signals a worker and its commands together, so a failure during shutdown proves nothing.
     if (stopping.aborted && result.status === 'failed') result = { status: 'lost' };
+    if (result.status === 'lost')
+      result.detail ??= stopping.aborted
+        ? 'its worker was shut down'
+        : 'its worker could not renew its lease in time';
     await wait.say(null);
     await lease.retryWhileHeld(async () => {
       await output.flush();

@@ -27,6 +27,7 @@ import { confirmations } from './027-confirmations';
 import { workflowReruns } from './028-workflow-reruns';
 import { autoLands } from './029-auto-lands';
 import { earlyBuilds } from './030-early-builds';
+import { tokenQueues } from './031-token-queues';
 import type { Upgrader } from './upgrader';
 
 export const migrations: Migration<Upgrader>[] = [
@@ -60,4 +61,5 @@ export const migrations: Migration<Upgrader>[] = [
   workflowReruns,
   autoLands,
   earlyBuilds,
+  tokenQueues,
 ];

@@ -280,6 +280,19 @@ export async function extendJobLease(db: Sql, { queue, n }: Key, ms: number): Pr
     .execute();
 }
 
+/** Renews the lease on a job that is running, and returns whether it is. */
+export async function renewRunningJob(
+  db: Sql,
+  { queue, n, createdAt }: JobIdentity,
+  ms: number,
+): Promise<boolean> {
+  const { numUpdatedRows } = await update(db, queue)
+    .set({ leaseUntil: serverNowPlus(ms) })
+    .where((eb) => eb.and({ n, createdAt, status: 'running' }))
+    .executeTakeFirst();
+  return numUpdatedRows > 0;
+}
+
 /** Returns whether a job's lease has lapsed. If so, the row stays locked, so that the lease cannot be renewed. */
 export async function lockJobIfLapsed(tx: Tx, { queue, n }: Key): Promise<boolean> {
   const row = await select(tx, queue)

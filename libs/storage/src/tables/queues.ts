@@ -5,6 +5,7 @@ import {
   forceIndex,
   json,
   mustExist,
+  serverNow,
   type Sql,
   type TableOf,
   type Tx,
@@ -94,7 +95,10 @@ const Pulse = Columns.pick({
   inFlight: true,
   progressAt: true,
   lastEvent: true,
+  replanAt: true,
 }).extend({
+  /** A job holds a slot, and no worker is known to be running it: it is on outside CI, or its lease has lapsed. */
+  hasJobsToWatch: flag,
   /** A job holds a slot. */
   hasJobsInSlots: flag,
   /** A job's branch may still be on the remote. */
@@ -108,7 +112,7 @@ export const listQueuePulses = (db: Sql): Promise<QueuePulse[]> =>
     Pulse,
     query(db)
       .selectFrom('queues')
-      .select(['name', 'tip', 'inFlight', 'progressAt', 'lastEvent'])
+      .select(['name', 'tip', 'inFlight', 'progressAt', 'lastEvent', 'replanAt'])
       .select((eb) => {
         // With a limit MySQL looks each queue up in the index, where for EXISTS it may read the whole index.
         const hasJob = (index: string) =>
@@ -119,6 +123,10 @@ export const listQueuePulses = (db: Sql): Promise<QueuePulse[]> =>
             .limit(1);
         return [
           hasJob('by_status').where('status', 'in', SLOT_STATUSES).as('hasJobsInSlots'),
+          hasJob('by_status')
+            .where('status', 'in', SLOT_STATUSES)
+            .where((job) => job('leaseUntil', 'is', null).or('leaseUntil', '<', serverNow))
+            .as('hasJobsToWatch'),
           hasJob('with_ref').where('refOnRemote', '=', true).as('hasBranches'),
         ];
       }),

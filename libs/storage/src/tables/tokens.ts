@@ -1,5 +1,5 @@
 import { Role } from '@landq/contracts';
-import { insertOnce, type Sql, type TableOf } from '@landq/database';
+import { encoderOf, insertOnce, json, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
 import { query, readAll } from '../query';
 import { defineTable } from '../table';
@@ -8,6 +8,8 @@ const Columns = z.object({
   name: z.string(),
   hash: z.string(),
   role: Role,
+  /** If it is null, the token is for every queue. */
+  queues: json(z.array(z.string())).nullable(),
   createdBy: z.string(),
   createdAt: z.number(),
   expiresAt: z.number().nullable(),
@@ -25,7 +27,7 @@ const table = defineTable('tokens', Columns);
 
 /** Returns false if the name is taken. */
 export const insertToken = (db: Sql, token: TokenRow): Promise<boolean> =>
-  insertOnce(db, query(db).insertInto('tokens').values(token));
+  insertOnce(db, query(db).insertInto('tokens').values(encoderOf(Columns)(token)));
 
 export const listTokenRows = (db: Sql): Promise<TokenRow[]> =>
   readAll(Columns, table.select(db, {}).orderBy('name'));

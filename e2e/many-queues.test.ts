@@ -1,0 +1,97 @@
+import { AccessClient, listQueues, QueueClient } from '@landq/client';
+import { waitFor } from '@landq/testing';
+import { runCli, story, TOKEN } from './support';
+
+/** Three queues that take their settings from `defaults`. Two are on the story's repository. */
+const threeQueues = (more) => (main) => ({
+  ...more,
+  defaults: main,
+  queues: { main: { target: 'main' }, release: { target: 'release' }, other: { repo: '/srv/other.git' } },
+});
+
+const clientOf = (world, queue, token = TOKEN) =>
+  new QueueClient({ url: world.api.connection.url, token }, queue);
+
+test(
+  'queues share the slots of their machine, and a job that waits for one says so',
+  story({ config: threeQueues({ maxJobs: 1 }) }, async (world) => {
+    await world.repo.commit('release', { version: '1' });
+    await world.repo.commit('fix', { fix: '' }, { from: 'release' });
+    const first = await world.land('first');
+    await world.ci.pidOf(await world.ci.running(first));
+    const second = await world.land('second');
+    await world.waitingOn(second, /room on its machine, whose "maxJobs" is 1/);
+    const release = clientOf(world, 'release');
+    const fix = await release.submit({ changes: ['fix'] });
+    await waitFor('the fix to wait too', async () =>
+      /maxJobs/.test((await release.request(fix.id)).waitingOn),
+    );
+
+    // The other queue gets the slot, though the second change asked before it.
+    await world.ci.pass(first);
+    await waitFor('the fix to run', async () => (await release.log(1)).text.includes('testing'));
+    expect((await world.api.log(2)).text).toBe('');
+    world.ci.runFreely();
+    expect(await world.outcomes(first, second)).toEqual(['landed', 'landed']);
+    await waitFor('the fix to land', async () => (await release.request(fix.id)).status === 'landed');
+  }),
+);
+
+test(
+  'in a clone, a change goes to the queue of the target that it was branched from',
+  story({ config: threeQueues() }, async (world) => {
+    const { repo } = world;
+    const env = { LANDQ_URL: world.api.connection.url, LANDQ_TOKEN: TOKEN };
+    const land = (branch, cwd = repo.work) => runCli(['land', branch, '--wait'], env, cwd);
+    world.ci.runFreely();
+    await repo.commit('early', { early: '' });
+    await repo.commit('release', { version: '1' });
+    await repo.commit('main', { later: '' });
+    await repo.commit('fix', { fix: '' }, { from: 'release' });
+    await repo.commit('feature', { feature: '' });
+    await repo.git('fetch', 'origin');
+
+    expect((await land('fix')).stdout).toMatch(/^release\/1 landed/m);
+    expect((await land('feature')).stdout).toMatch(/^main\/1 landed/m);
+    expect((await land('early')).stderr).toMatch(/--queue: main, release\.\n/);
+    expect((await land('fix', '/')).stderr).toMatch(/--queue: main, release, other\.\n/);
+  }),
+);
+
+test(
+  'a token for some queues reaches no other, and nothing that concerns them all',
+  story({ config: threeQueues() }, async (world) => {
+    const make = (...args) => world.cli('token', 'create', ...args);
+    expect((await make('typo', '--role', 'read', '--queues', 'mian')).stderr).toMatch(/no queue named mian/);
+    const token = (await make('team', '--role', 'admin', '--queues', 'main, release')).stdout.trim();
+    const own = clientOf(world, 'main', token);
+
+    expect((await listQueues(own.connection)).map(({ name }) => name)).toEqual(['main', 'release']);
+    expect((await own.pause()).paused).toBe(true);
+    await expect(clientOf(world, 'other', token).read()).rejects.toThrow('no role in the queue other');
+    expect((await world.cli('token', 'list')).stdout).toMatch(/team +admin in main, release/);
+
+    const everywhere = (
+      await make('wide', '--role', 'admin', '--queues', 'main,release,other')
+    ).stdout.trim();
+    const access = new AccessClient(clientOf(world, 'main', everywhere).connection);
+    await expect(access.createToken({ name: 'more', role: 'admin' })).rejects.toThrow('concerns every queue');
+  }),
+);
+
+test(
+  'a job that is lost with its worker says why',
+  story({}, async (world) => {
+    const request = await world.land('change');
+    const build = await world.ci.running(request);
+    await world.ci.pidOf(build);
+    await world.stop();
+    world.ci.runFreely();
+    await world.start();
+    expect(await world.outcomes(request)).toEqual(['landed']);
+    expect(await world.api.build(build.id)).toMatchObject({
+      status: 'lost',
+      detail: 'its worker was shut down',
+    });
+  }),
+);
