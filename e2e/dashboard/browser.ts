@@ -51,6 +51,6 @@ export async function openDashboard(browser: Browser, world: World, token?: stri
   page.on('websocket', (socket) => checkUrl(socket.url()));
   const code = await new AccessClient({ ...connection, token: token ?? connection.token }).signInCode();
   await page.goto(signInLink(connection.url, code));
-  await page.getByRole('heading', { name: 'Queue', exact: true }).waitFor();
+  await page.getByRole('heading', { name: /^Queues?$/ }).waitFor();
   return { page, problems };
 }

@@ -1,4 +1,4 @@
-import { AccessClient, QueueClient } from '@landq/client';
+import { AccessClient, QueueClient, signInLink } from '@landq/client';
 import { waitFor } from '@landq/testing';
 import { story } from '../support';
 import { browserTest, button, inBrowser, region, shows } from './suite';
@@ -154,6 +154,37 @@ browserTest(
       expect((await world.cli('dlq', 'redrive', '1')).stdout).toMatch(
         /main\/1 has ended, so that does not move it/,
       );
+    }),
+  ),
+);
+
+browserTest(
+  "with several queues, the first page lists them, and a person's own changes from all",
+  story(
+    { config: (main) => ({ defaults: main, queues: { main: {}, release: { target: 'release' } } }) },
+    inBrowser(async (page, world) => {
+      const access = new AccessClient(world.api.connection);
+      const { token } = await access.createToken({ name: 'dana', role: 'submit' });
+      const connection = { ...world.api.connection, token };
+      await world.repo.commit('release', { version: '1' });
+      await world.repo.commit('fix', { fix: '' }, { from: 'release' });
+      await world.repo.commit('broken', { BAD: '' });
+      world.ci.runFreely();
+      await new QueueClient(connection, 'main').submit({ changes: ['broken'] });
+      await world.ended('main/1');
+      const release = new QueueClient(connection, 'release');
+      await release.submit({ changes: ['fix'] });
+      await waitFor('the fix to land', async () => (await release.request(1)).endedAt);
+      await new QueueClient(world.api.connection, 'release').pause();
+
+      await page.goto(signInLink(connection.url, await new AccessClient(connection).signInCode()));
+      await showsRows(region(page, 'Your changes'), ['main/1', 'release/1']);
+      await shows(region(page, 'Your changes'), 'needs you');
+      await shows(region(page, 'Queues'), 'paused');
+      await region(page, 'Your changes').getByText('release/1').click();
+      await page.waitForURL('**/queues/release/requests/1');
+      await page.getByLabel('Queue', { exact: true }).selectOption('All queues');
+      await region(page, 'Queues').waitFor();
     }),
   ),
 );

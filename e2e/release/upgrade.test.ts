@@ -12,6 +12,12 @@ const corrected = (facts) =>
     (key === 'expectedAt' && value === 'TIME') || key === 'p50Sec' ? undefined : value,
   );
 
+/** A call to a tool may now wait for longer, and every length that a release took is still taken. */
+const withLongerWaits = (facts) =>
+  JSON.parse(JSON.stringify(facts), (key, value) =>
+    key === 'waitSeconds' ? { ...value, maximum: 14_400 } : value,
+  );
+
 describe.each(pinnedVersions())('on what release %s stored', (version) => {
   const pin = Pin.of(version);
   const observed = {};
@@ -38,6 +44,7 @@ describe.each(pinnedVersions())('on what release %s stored', (version) => {
     ["agents' methods, events and MCP tools keep their meaning", 'agent-protocol'],
     ['metrics keep their names, types and labels', 'metrics'],
   ])('%s', (_, name) => {
-    expect(observed[name]).toMatchObject(version === '0.1.0' ? corrected(pin.facts(name)) : pin.facts(name));
+    const facts = withLongerWaits(pin.facts(name));
+    expect(observed[name]).toMatchObject(version === '0.1.0' ? corrected(facts) : facts);
   });
 });

@@ -6,6 +6,7 @@ import { Command } from 'commander';
 import { addActivity } from './commands/activity';
 import { addAgent } from './commands/agent';
 import { addArtifacts } from './commands/artifacts';
+import { addBackup } from './commands/backup';
 import { addDlq } from './commands/dlq';
 import { addForgeCommands } from './commands/forge';
 import { addFreezeCommands } from './commands/freeze';
@@ -30,6 +31,7 @@ import { exitCodeFor, printError } from './errors';
 const COMMANDS = [
   addLocalCommands,
   addForgeCommands,
+  addBackup,
   addLand,
   addTry,
   addRequestCommands,

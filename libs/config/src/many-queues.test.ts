@@ -12,12 +12,12 @@ const DEFAULTS = `defaults:
 
 test('a queue inherits the defaults, and may override each', () => {
   const { plain, own } = parse(`${DEFAULTS}queues:
-  plain: { repo: 'https://github.com/acme/plain.git' }
+  plain: { repo: 'https://github.com/acme/plain.git', forge: { repo: acme/plain } }
   own:
     repo: https://github.com/acme/own.git
     scopes: { command: ./affected }
     build: { jobs: { lint: { command: make lint } }, env: { COLOUR: no } }
-    forge: { app: { id: 7, privateKeyEnv: APP_KEY } }
+    forge: { repo: acme/own, app: { id: 7, privateKeyEnv: APP_KEY } }
 `).queues;
   expect(plain).toMatchObject({ strategy: 'rebase', build: { command: 'make check', timeout: 3_600_000 } });
   expect(own).toMatchObject({ build: { timeout: 3_600_000, env: { MODE: 'test', COLOUR: 'no' } } });

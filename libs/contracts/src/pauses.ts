@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { Why } from './activity';
 
 /** The holds that let nothing land until they are lifted. A person sets a `pause`, and landq sets the others. */
-export const PauseKind = z.enum(['pause', 'dead-letter', 'red-head']);
+export const PauseKind = z.enum(['pause', 'dead-letter', 'red-head', 'restore']);
 export type PauseKind = z.infer<typeof PauseKind>;
 
 export const PauseView = z.object({

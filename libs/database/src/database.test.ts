@@ -1,7 +1,17 @@
 import { TransientFault } from '@landq/faults';
 import { freshDatabase, waitFor } from '@landq/testing';
 import { z } from 'zod';
-import { createTable, encoderOf, flag, json, migrate, openDatabase, queryOn } from './index';
+import {
+  createTable,
+  encoderOf,
+  fenceOffWorkers,
+  flag,
+  joinGeneration,
+  json,
+  migrate,
+  openDatabase,
+  queryOn,
+} from './index';
 
 let store, db;
 beforeEach(async () => ({ db } = store = await freshDatabase()));
@@ -24,6 +34,23 @@ test('an upgrade applies only what is new, and keeps the rows', async () => {
   await db.run("INSERT INTO notes VALUES (1, 'kept')");
   expect(await migrate(db, [first, second])).toEqual([2]);
   expect(await db.rows('SELECT body FROM notes')).toEqual([{ body: 'kept' }]);
+});
+
+test('a worker reads and writes until a restore fences it off, and never again', async () => {
+  const worker = await openDatabase(store.mysqlUrl);
+  const onFenced = jest.fn();
+  try {
+    await joinGeneration(worker, onFenced);
+    await worker.consistently((sql) => sql.rows('SELECT 1'));
+    await db.session((session) => fenceOffWorkers(session, db.name));
+    await waitFor('it to notice', async () => {
+      await expect(worker.transaction((tx) => tx.rows('SELECT 1'))).rejects.toThrow(TransientFault);
+      return onFenced.mock.calls.length > 0;
+    });
+    await expect(worker.rows('SELECT 1')).rejects.toThrow(TransientFault);
+  } finally {
+    await worker.close();
+  }
 });
 
 test("a newer landq's schema is refused", async () => {

@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { TransientFault, UserError } from '@landq/faults';
-import { createPool, type Pool, type PoolOptions } from 'mysql2/promise';
+import { type Connection, createConnection, createPool, type Pool, type PoolOptions } from 'mysql2/promise';
 import { driverCode, throwAsFault } from './errors';
 import { namedLocks, type TryLock } from './named-locks';
 import { type Sql, sqlOn } from './sql';
@@ -22,6 +22,8 @@ export interface Database extends Sql {
   session<T>(work: (sql: Sql) => Promise<T>): Promise<T>;
   /** A lock is in no table, so a restore does not touch it. It is freed if its process dies or is silent for 8 s. */
   tryLock: TryLock;
+  /** From now on, a new connection is used only if `check` does not throw on it. */
+  checkConnections(check: (sql: Sql) => Promise<void>): void;
   /** Throws if the server does not respond. */
   ping(): Promise<void>;
   close(): Promise<void>;
@@ -75,14 +77,30 @@ function openPool(url: string, options: PoolOptions, settings: string[]): Pool {
   return pool;
 }
 
+/** Opens a connection outside the pools, for work that takes longer than they allow. The caller ends it. */
+export async function connectAlone(url: string): Promise<Connection> {
+  const connection = await createConnection({ ...connectionOptions(url), charset: 'utf8mb4' }).catch(
+    throwAsFault,
+  );
+  // A connection that breaks between two statements fails the next.
+  return connection.on('error', () => undefined);
+}
+
 /** The pool wraps a connection anew for each use. Keeping its `Sql` also keeps its query builder. */
 const sqlOfConnection = new WeakMap<object, Sql>();
 
-async function withConnection<T>(pool: Pool, work: (sql: Sql) => Promise<T>): Promise<T> {
+async function useConnection<T>(
+  pool: Pool,
+  check: (sql: Sql) => Promise<void>,
+  work: (sql: Sql) => Promise<T>,
+): Promise<T> {
   const connection = await pool.getConnection().catch(throwAsFault);
-  const sql = sqlOfConnection.get(connection.connection) ?? sqlOn(connection);
-  sqlOfConnection.set(connection.connection, sql);
+  const known = sqlOfConnection.get(connection.connection);
+  const sql = known ?? sqlOn(connection);
   try {
+    // Without autocommit the check begins a transaction, which is not the caller's.
+    if (!known) await check(sql).then(() => sql.run('ROLLBACK'));
+    sqlOfConnection.set(connection.connection, sql);
     const result = await work(sql);
     connection.release();
     return result;
@@ -102,6 +120,14 @@ export async function openDatabase(url: string): Promise<Database> {
   const transactions = openPool(url, TRANSACTION_POOL, TRANSACTION_SETTINGS);
   const locks = openPool(url, LOCK_POOL, LOCK_SETTINGS);
   const committed = new EventEmitter();
+  let check: (sql: Sql) => Promise<void> = async () => undefined;
+  const withConnection = <T>(pool: Pool, work: (sql: Sql) => Promise<T>): Promise<T> =>
+    useConnection(pool, check, work);
+  const sqlOnPool = (pool: Pool): Sql => ({
+    rows: (text, params) => withConnection(pool, (sql) => sql.rows(text, params)),
+    run: (text, params) => withConnection(pool, (sql) => sql.run(text, params)),
+    insertOnce: (text, params) => withConnection(pool, (sql) => sql.insertOnce(text, params)),
+  });
 
   async function tryTransaction<T>(sql: Sql, work: (tx: Tx) => Promise<T>): Promise<T> {
     const effects: [string, unknown][] = [];
@@ -134,13 +160,14 @@ export async function openDatabase(url: string): Promise<Database> {
     });
 
   return {
-    ...sqlOn(plain),
+    ...sqlOnPool(plain),
     name,
     committed,
     transaction,
     consistently,
     session: (work) => withConnection(plain, work),
-    tryLock: namedLocks(name, sqlOn(locks)),
+    tryLock: namedLocks(name, sqlOnPool(locks)),
+    checkConnections: (given) => void (check = given),
     ping: async () => void (await plain.query('SELECT 1').catch(throwAsFault)),
     close: async () => void (await Promise.allSettled([plain.end(), transactions.end(), locks.end()])),
   };

@@ -33,6 +33,16 @@ async function apply(sql: Sql, statement: string): Promise<void> {
   }
 }
 
+export function requireKnownSchema(
+  what: string,
+  schema: number[],
+  migrations: readonly Migration<never>[],
+): void {
+  const unknown = schema.find((version) => !migrations.some((known) => known.version === version));
+  if (unknown !== undefined)
+    throw new UserError('newer-schema', `${what} has schema version ${unknown}, from a newer landq.`);
+}
+
 /** Applies the missing migrations, one replica at a time, and returns their versions. */
 export function migrate<Given>(
   db: Database,
@@ -47,13 +57,7 @@ export function migrate<Given>(
       await sql.run(createTable('migrations', 'version INT PRIMARY KEY, name VARCHAR(100) NOT NULL'));
       const rows = await sql.rows<{ version: number }>('SELECT version FROM migrations');
       const applied = rows.map((row) => row.version);
-      const unknown = applied.find((version) => !migrations.some((known) => known.version === version));
-      if (unknown !== undefined) {
-        throw new UserError(
-          'newer-schema',
-          `The database has schema version ${unknown}, from a newer landq.`,
-        );
-      }
+      requireKnownSchema('The database', applied, migrations);
 
       const missing = migrations.filter(({ version }) => !applied.includes(version));
       for (const { version, name, statements, convert } of missing) {

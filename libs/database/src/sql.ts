@@ -1,4 +1,4 @@
-import type { Pool, PoolConnection, ResultSetHeader } from 'mysql2/promise';
+import type { Connection, ResultSetHeader } from 'mysql2/promise';
 import { driverCode, throwAsFault } from './errors';
 
 /** Somewhere to run statements: the database or one transaction. Queries are built on it with `queryOn`. */
@@ -9,7 +9,7 @@ export interface Sql {
   insertOnce(sql: string, params?: unknown[]): Promise<ResultSetHeader | null>;
 }
 
-export function sqlOn(connection: Pool | PoolConnection): Sql {
+export function sqlOn(connection: Connection): Sql {
   const query = async <T>(sql: string, params?: unknown[]): Promise<T> =>
     (await connection.query(sql, params).catch(throwAsFault))[0] as T;
   return {

@@ -8,8 +8,8 @@ import {
   type App,
   type Context,
   createLog,
-  drain,
   hostApps,
+  keepHosted,
   readConfigFile,
   readSettings,
   type Settings,
@@ -50,13 +50,22 @@ export async function withApps<T>(
       redisUrl: given.redisUrl ?? servers.redisUrl,
       healthPort: apps.some(({ name }) => name === 'gateway') ? given.healthPort : given.port,
     };
-    const hosted = await hostApps(apps, settings, config, createLog('landq', settings));
-    cleanUps.push(() => drain(hosted));
-
+    const log = createLog('landq', settings);
+    const hosted = await hostApps(apps, settings, config, log);
     const { addresses } = hosted.context;
     const url = String(addresses.get('gateway') ?? addresses.get('health'));
-    if (addresses.has('gateway')) await writeFile(join(dataDir, 'url'), `${url}\n`);
-    return await work(url, hosted.context);
+    // After a restore they listen where they did, even if any free port was asked for.
+    const again = addresses.has('gateway')
+      ? { ...settings, port: Number(new URL(url).port || 80) }
+      : settings;
+    return await keepHosted(
+      hosted,
+      () => hostApps(apps, again, config, log),
+      async () => {
+        if (addresses.has('gateway')) await writeFile(join(dataDir, 'url'), `${url}\n`);
+        return work(url, hosted.context);
+      },
+    );
   } finally {
     for (const cleanUp of cleanUps.reverse()) await cleanUp();
   }

@@ -15,10 +15,22 @@ export function productThatMade(folder: string): Promise<string | undefined> {
   return readFile(join(folder, 'data', MADE_BY), 'utf8').catch(() => undefined);
 }
 
+const socketIn = (folder: string): string => join(folder, 'mysql.sock');
+const urlOf = (socket: string): string =>
+  `mysql://root@localhost/landq?socketPath=${encodeURIComponent(socket)}`;
+
+/** Says whether a data folder has a private server, and gives its URL if it is running. */
+export async function findPrivateMysql(dataDir: string): Promise<{ url?: string } | undefined> {
+  const folder = await realpath(join(dataDir, 'servers/mysql')).catch(() => undefined);
+  if (!folder) return undefined;
+  const socket = socketIn(await shortSafePath(folder));
+  return (await isReady(socket)) ? { url: urlOf(socket) } : {};
+}
+
 export async function mysqlSpec(program: Program, realFolder: string): Promise<ServerSpec> {
   const folder = await shortSafePath(realFolder);
   const base = await shortSafePath(dirname(dirname(await realpath(program.file))));
-  const socket = join(folder, 'mysql.sock');
+  const socket = socketIn(folder);
   const args = [
     ...storageFlags(program, base, folder, 'data'),
     ...asRoot(),
@@ -35,7 +47,7 @@ export async function mysqlSpec(program: Program, realFolder: string): Promise<S
   ];
   return {
     name: program.product,
-    url: `mysql://root@localhost/landq?socketPath=${encodeURIComponent(socket)}`,
+    url: urlOf(socket),
     command: { file: program.file, args, env: program.env },
     async prepare() {
       await mkdir(join(folder, 'tmp'), { recursive: true });

@@ -1,7 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import type { Config } from '@landq/config';
 import { CHANNELS } from '@landq/contracts';
-import { type Database, migrate, openDatabase } from '@landq/database';
+import { type Database, joinGeneration, migrate, openDatabase } from '@landq/database';
 import { UserError } from '@landq/faults';
 import { consume, openBus, type Stop } from '@landq/platform-consume';
 import { migrations } from '@landq/storage';
@@ -20,6 +20,8 @@ import { agentClonesDir } from './workspaces';
 
 export interface Hosted {
   context: Context;
+  /** Resolves once a restore has cut it off from the database. */
+  fenced: Promise<void>;
   /** Lets the work in progress finish, then closes everything. */
   stop: Stop;
 }
@@ -30,11 +32,15 @@ const tidyClones = queueTimer('tidying the clone', 10 * 60_000, ({ clone }) => c
 export const createLog = (name: string, { logLevel }: Settings): Logger =>
   pino({ name, level: logLevel }, destination({ fd: 2, sync: true }));
 
+export const migrateDatabase = (db: Database, settings: Settings, config: Config): Promise<unknown> =>
+  migrate(db, migrations, { ...settings, config, agentClonesDir: agentClonesDir(settings) });
+
 async function openServers(
   settings: Settings,
   config: Config,
   log: Logger,
   stops: Stop[],
+  onFenced: () => void,
 ): Promise<Pick<Context, 'db' | 'bus'>> {
   if (!settings.mysqlUrl || !settings.redisUrl) {
     throw new UserError(
@@ -44,7 +50,8 @@ async function openServers(
   }
   const db = await openDatabase(settings.mysqlUrl);
   stops.push(db.close);
-  await migrate(db, migrations, { ...settings, config, agentClonesDir: agentClonesDir(settings) });
+  await joinGeneration(db, onFenced);
+  await migrateDatabase(db, settings, config);
   const bus = await openBus(db, settings.redisUrl, log);
   stops.push(bus.close);
   return { db, bus };
@@ -92,6 +99,8 @@ export async function hostApps(
 ): Promise<Hosted> {
   const stops: Stop[] = [];
   const shutdown = new AbortController();
+  let onFenced = (): void => undefined;
+  const fenced = new Promise<void>((resolve) => (onFenced = resolve));
   async function stop(): Promise<void> {
     shutdown.abort();
     for (let last = stops.pop(); last; last = stops.pop()) {
@@ -100,7 +109,7 @@ export async function hostApps(
   }
 
   try {
-    const { db, bus } = await openServers(settings, file.config, log, stops);
+    const { db, bus } = await openServers(settings, file.config, log, stops, onFenced);
     await mkdir(settings.dataDir, { recursive: true, mode: 0o700 });
     const inForce = await configAtStart(db, settings, file, log);
     const queueContexts = await openQueueContexts(db, settings, inForce.config, stops);
@@ -127,7 +136,7 @@ export async function hostApps(
     if (settings.healthPort !== undefined) lasting.push(healthServer(settings.healthPort));
     for (const service of lasting) stops.push(await service(context));
     stops.push(startControllers(apps, context));
-    return { context, stop };
+    return { context, fenced, stop };
   } catch (error) {
     await stop();
     throw error;

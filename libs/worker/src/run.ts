@@ -17,14 +17,18 @@ export function stopSignal(): Promise<void> {
 }
 
 /** Stops hosted apps. Work that hangs is abandoned, since it is stored and the next worker will resume it. */
-export async function drain({ stop, context }: Hosted): Promise<void> {
+async function drain({ stop, context }: Hosted): Promise<void> {
   context.log.info('draining');
   const late = delay(DRAIN_MS, 'late', { ref: false });
   if ((await Promise.race([stop(), late])) === 'late') context.log.warn('stopping with work still in hand');
 }
 
-async function whenReachable(log: Logger, start: () => Promise<Hosted>): Promise<Hosted> {
-  for (let lastFault: string | undefined; ; await delay(RECONNECT_MS)) {
+async function whenReachable(
+  log: Logger,
+  start: () => Promise<Hosted>,
+  signal?: AbortSignal,
+): Promise<Hosted> {
+  for (let lastFault: string | undefined; ; await delay(RECONNECT_MS, undefined, { signal })) {
     try {
       return await start();
     } catch (error) {
@@ -35,16 +39,39 @@ async function whenReachable(log: Logger, start: () => Promise<Hosted>): Promise
   }
 }
 
+/** Runs `work`, and then drains the apps. If a restore fences them off meanwhile, they start again on the restored data. */
+export async function keepHosted<T>(
+  first: Hosted,
+  start: () => Promise<Hosted>,
+  work: () => Promise<T>,
+): Promise<T> {
+  const { log } = first.context;
+  const over = new AbortController();
+  const done = work().finally(() => over.abort());
+  const ended = done.catch(() => undefined);
+  try {
+    for (let hosted = first; ; hosted = await whenReachable(log, start, over.signal)) {
+      await Promise.race([hosted.fenced, ended]);
+      if (!over.signal.aborted) log.warn('the database has been restored, so the apps start again');
+      await drain(hosted);
+      if (over.signal.aborted) break;
+    }
+  } catch (error) {
+    if (!over.signal.aborted) throw error;
+  }
+  return done;
+}
+
 async function serve(app: App): Promise<void> {
   const settings = readSettings(process.env);
   const config = readConfigFile(settings.configFile);
   const log = createLog(app.name, settings);
-  const hosted = await whenReachable(log, () => hostApps([app], settings, config, log));
+  const start = (): Promise<Hosted> => hostApps([app], settings, config, log);
+  const hosted = await whenReachable(log, start);
   const stopped = stopSignal();
   const address = hosted.context.addresses.get(app.name) ?? hosted.context.addresses.get('health');
   console.log(address ? `landq ${app.name} listening on ${address}` : `landq ${app.name} is running`);
-  await stopped;
-  await drain(hosted);
+  await keepHosted(hosted, start, () => stopped);
 }
 
 /** The whole of a worker's `main.ts`. */

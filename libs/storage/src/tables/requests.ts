@@ -239,6 +239,16 @@ const selectChangesInFlight = (db: Sql, queue: string) =>
 export const listOpenChanges = (db: Sql, queue: string): Promise<z.output<typeof Changes>[]> =>
   readAll(Changes, selectChangesInFlight(db, queue).where('ending', 'is', null));
 
+/** The requests that had not ended by `time`. */
+export const listRequestsOpenAfter = (db: Sql, queue: string, time: number): Promise<RequestRow[]> =>
+  readAll(
+    Row,
+    table
+      .select(db, { queue })
+      .where((eb) => eb('endedAt', 'is', null).or('endedAt', '>=', time))
+      .orderBy('n'),
+  );
+
 /** The changes of each of an agent's requests in flight. */
 export const listAgentChanges = (
   db: Sql,

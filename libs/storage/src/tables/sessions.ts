@@ -48,3 +48,5 @@ export const deleteSession = (db: Sql, hash: string): Promise<void> => table.del
 export async function deleteExpiredSessions(db: Sql): Promise<void> {
   await query(db).deleteFrom('sessions').where('expiresAt', '<', Date.now()).execute();
 }
+
+export const deleteAllSessions = (db: Sql): Promise<void> => table.delete(db, {});

@@ -42,3 +42,7 @@ export async function deleteSignIn(db: Sql, id: string): Promise<void> {
 export async function deleteExpiredSignIns(db: Sql): Promise<void> {
   await query(db).deleteFrom('signIns').where('expiresAt', '<', Date.now()).execute();
 }
+
+export async function deleteAllSignIns(db: Sql): Promise<void> {
+  await query(db).deleteFrom('signIns').execute();
+}
