@@ -127,7 +127,7 @@ async function lackOf(
   pin: Pin,
   pull: Pull,
   checks: Tally,
-  awaited?: number,
+  awaited?: string,
 ): Promise<Lack | undefined> {
   const { verdict } = terms.rules;
   const approvals = await readApprovals(terms, pin);
@@ -135,7 +135,7 @@ async function lackOf(
   const own =
     lackOfState(terms, pull) ??
     lackOfReview(terms, pin, approvals) ??
-    (awaited ? needsPerson(`#${awaited} to land, which #${pull.number} depends on`) : undefined) ??
+    (awaited ? needsPerson(`${awaited} to land, which #${pull.number} depends on`) : undefined) ??
     unfinished ??
     (await lackOfCondition(terms, pin, pull));
   // Asking always counts against the rate limit, so a request that waits anyway asks only if the answer may not last.
@@ -178,7 +178,7 @@ export async function readiness(terms: Terms, pin: Pin, pull: Pull | undefined):
       `On #${pin.number} itself, ${describeFailedCheck(failed)}${link}, and ${target} requires it.`,
     );
   }
-  const { flaw, awaited } = await readDependencies(forge, config, pull, pin.beneath);
+  const { flaw, awaited } = await readDependencies(terms, pull, pin.beneath);
   if (flaw) return invalid(flaw);
 
   // With `autoLand`, an approval is the only word that anyone gives, even if the protection stops asking for one.

@@ -20,7 +20,8 @@ test.each([
   ['Depends-On: other/shop#1 12', [], ['other/shop#1', '12']],
   ['Depends-On: none\nDepends-On: N/A\n> Depends-On: #1\n<!--\nDepends-On: #2\n-->', [], []],
 ])('%j depends on %j', (description, pulls, foreign) => {
-  expect(dependenciesIn(home, description)).toEqual({ pulls, foreign });
+  const expected = { pulls: pulls.map((number) => ({ home, number })), foreign };
+  expect(dependenciesIn(home, description, [home])).toEqual(expected);
 });
 
 test.each([

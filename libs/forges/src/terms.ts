@@ -2,6 +2,7 @@ import type { ForgeConfig } from '@landq/config';
 import { OWN_CHECK } from '@landq/contracts';
 import { isTrustedBot } from './api-shapes';
 import { quoted } from './checks';
+import type { Repository } from './dependencies';
 import { SIGNING_FIX } from './findings';
 import type { Forge } from './forge';
 import type { Obstacle, Rules } from './rules';
@@ -15,6 +16,8 @@ export interface Terms {
   rules: Rules;
   /** The approvals that the rules or the config require, whichever is more. */
   approvals: number;
+  /** The repositories of the queues, whose pull requests one may depend on. */
+  others: Repository[];
   /** All that holds every request. */
   obstacles: Obstacle[];
 }
@@ -23,6 +26,7 @@ export async function readTerms(
   forge: Forge,
   { forge: config, sign }: { forge: ForgeConfig; sign?: object },
   target: string,
+  others: Repository[] = [],
 ): Promise<Terms> {
   const rules = await forge.rules(target);
   const unsigned = { what: `${target} takes only signed commits, and landq has no key`, fix: SIGNING_FIX };
@@ -31,6 +35,7 @@ export async function readTerms(
     config,
     target,
     rules,
+    others,
     approvals: Math.max(rules.approvals, config.approvals),
     obstacles: [...rules.obstacles, ...(rules.signedOnly && !sign ? [unsigned] : [])],
   };

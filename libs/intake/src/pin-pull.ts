@@ -165,7 +165,11 @@ export async function pinPull(
   if (purpose === 'land') {
     // Landing it without its base would bring along commits that its reviewers never saw.
     if (stacked && !lower) throw await refusalOfBase(queueContext, pull, target);
-    const { flaw } = await readDependencies(forge, config.forge, pull, []);
+    const { flaw } = await readDependencies(
+      { forge, config: config.forge, others: queueContext.repositories() },
+      pull,
+      [],
+    );
     if (flaw) throw new UserError('invalid', flaw);
   }
 

@@ -14,7 +14,12 @@ export const targetBranch = async (queueContext: QueueContext): Promise<string> 
 
 /** What the target asks of a pull request just now. */
 export const termsOf = async (queueContext: ForgeContext): Promise<Terms> =>
-  readTerms(await queueContext.forge(), queueContext.config, await targetBranch(queueContext));
+  readTerms(
+    await queueContext.forge(),
+    queueContext.config,
+    await targetBranch(queueContext),
+    queueContext.repositories(),
+  );
 
 /** What the forge has confirmed belongs to the head, so it outlasts the request that asked. */
 function confirmationsOf(

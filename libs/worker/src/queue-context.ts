@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { QueueConfig } from '@landq/config';
 import type { Database } from '@landq/database';
-import { type Forge, gitUsesToken, openForge } from '@landq/forges';
+import { type Forge, gitUsesToken, openForge, type Repository } from '@landq/forges';
 import { Clone, Remote, type Signer } from '@landq/git';
 import { type Analyser, createAnalyser } from '@landq/scopes';
 import { findSignedCommit, storeSignedCommit } from '@landq/storage';
@@ -36,6 +36,8 @@ export interface QueueContext {
   memory: QueueMemory;
   /** It throws for a queue that has no forge. */
   forge(): Promise<Forge>;
+  /** The repositories of all the queues that have a forge. */
+  repositories(): Repository[];
 }
 
 export interface SharedByQueues {
@@ -44,6 +46,7 @@ export interface SharedByQueues {
   cacheDir: string;
   workspaces: WorkspaceHost;
   setupStore: SetupStore;
+  repositories: QueueContext['repositories'];
 }
 
 function storedSigner(db: Database, queue: string, sign: NonNullable<QueueConfig['sign']>): Signer {
@@ -89,5 +92,6 @@ export function openQueueContext(queue: string, config: QueueConfig, host: Share
     submissions: pLimit(1),
     memory: {},
     forge,
+    repositories: host.repositories,
   };
 }

@@ -35,13 +35,24 @@ export class QueueContexts {
     return found;
   };
 
+  private readonly repositories: QueueContext['repositories'] = () =>
+    this.configured.flatMap(({ config, forge }) =>
+      config.forge ? { url: config.forge.url, repo: config.forge.repo, forge } : [],
+    );
+
   async open(config: Config): Promise<void> {
     const { db, settings, area, setupStore } = this;
     await createQueues(db, Object.keys(config.queues));
     const retired = await retiredQueues(db, config, settings.configFile);
 
     const workspaces = workspaceHostFor(area, settings, config);
-    const host = { db, cacheDir: resolve(settings.dataDir, 'clones'), workspaces, setupStore };
+    const host = {
+      db,
+      cacheDir: resolve(settings.dataDir, 'clones'),
+      workspaces,
+      setupStore,
+      repositories: this.repositories,
+    };
     const open = ([name, queue]: [string, QueueConfig]): QueueContext => openQueueContext(name, queue, host);
     const replaced = [
       ...this.configured.splice(0, Infinity, ...Object.entries(config.queues).map(open)),
