@@ -103,8 +103,9 @@ class Proof {
     const passed = jobs.map((job, at) =>
       limit(async () => {
         if (isSetupBroken) return false;
-        this.listener.progress(`${job.label} on ${branch} (${at + 1} of ${jobs.length})`);
-        const result = await this.trial.run(job, tip);
+        const result = await this.trial.run(job, tip, () =>
+          this.listener.progress(`${job.label} on ${branch} (${at + 1} of ${jobs.length})`),
+        );
         const { ending, seconds } = result;
         this.seconds.set(job.label, seconds);
         // All jobs share the steps before their commands, so one such failure is enough.
@@ -150,8 +151,9 @@ class Proof {
     const what = describe(broken);
     const fix = `Add a job that tests ${broken.part === '.' ? `the ${broken.language.name} code` : broken.part}. If there is one, see that its filters match, and that it imports the checkout and no installed copy.`;
     for (const job of new Set([...tests, ...local])) {
-      this.listener.progress(`${job.label} on ${what}`);
-      const { ending } = await this.trial.run(job, head);
+      const { ending } = await this.trial.run(job, head, () =>
+        this.listener.progress(`${job.label} on ${what}`),
+      );
       if (ending.status === 'passed') continue;
       if (ending.status === 'no-verdict')
         return problem(

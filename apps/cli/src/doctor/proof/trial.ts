@@ -78,7 +78,7 @@ export class Trial {
     return Math.min(this.access.config.buildBudget, availableParallelism());
   }
 
-  async run(job: TrialJob, head: string): Promise<TrialResult> {
+  async run(job: TrialJob, head: string, onStart: () => void): Promise<TrialResult> {
     const takesTurns = job.settings.sandbox !== 'off' && (await sandboxSupport()).problem;
     const ticket = { createdAt: Date.now(), n: ++this.started };
     const turn =
@@ -86,6 +86,7 @@ export class Trial {
       (await takeTurn(this.workshop.workspaces.area, ticket, this.signal, async () => undefined));
     try {
       this.signal.throwIfAborted();
+      onStart();
       const result = await this.execute(job, head);
       // An overlay that refuses a rename gives no verdict once, and is not used again.
       return result.ending.status === 'no-verdict' ? await this.execute(job, head) : result;
