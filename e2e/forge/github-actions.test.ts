@@ -62,11 +62,14 @@ test(
 
     await world.api.resume();
     const pull = await scene.open('up-to-date');
-    addRun(stage.state, { sha: stage.stored(pull).sha, event: 'pull_request' }, { [CHECK]: 'success' });
+    const endedAt = new Date(Date.now() - 3_600_000).toISOString();
+    const { sha } = stage.stored(pull);
+    addRun(stage.state, { sha, event: 'pull_request' }, { [CHECK]: 'success' }, { endedAt });
     const { id, status, receipt } = await world.ended(await world.submit(`#${pull}`));
     const url = `${stage.url}/acme/shop/runs/${stage.state.checkRuns.at(-1).id}`;
     expect([status, receipt.jobs]).toMatchObject(['landed', [{ url }]]);
-    expect((await world.api.build(receipt.builds[0])).ref).toBeNull();
+    // The pass is as old as the check, so that it expires with it.
+    expect(await world.api.build(receipt.builds[0])).toMatchObject({ ref: null, jobs: [{ endedAt }] });
     expect((await world.cli('status', id)).stdout).toContain(url);
   }),
 );

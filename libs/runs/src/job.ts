@@ -34,6 +34,8 @@ export interface JobContext {
 export interface JobResult extends Partial<Pick<JobRow, 'url' | 'settings' | 'reusedFrom' | 'batches'>> {
   status: 'passed' | 'failed' | 'timed-out' | 'conflict' | 'cancelled' | 'lost';
   detail?: string;
+  /** When it was found, if that was before the job. A pass ages from then. */
+  endedAt?: number;
   /** It is `lost` for a cause that users should hear of, such as silent CI or a full disk. */
   noVerdict?: boolean;
   /** It failed in a way that may not be the commit's doing: it was killed, ran out of disk, or was skipped. */

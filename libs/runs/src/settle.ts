@@ -79,7 +79,7 @@ export async function endJob(
     detail: open.status === 'stopping' && result.status === 'lost' ? null : detail,
     reusedFrom,
     leaseUntil: null,
-    endedAt: now,
+    endedAt: Math.min(result.endedAt ?? now, now),
   };
   await updateJob(tx, open, changes);
   const job = { ...open, ...changes };

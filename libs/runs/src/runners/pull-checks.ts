@@ -89,5 +89,6 @@ export async function passOnPull(
     log.write(Buffer.from(`${name} passed on #${pull.number}: ${url}\n`));
   await log.flush();
   const detail = `the same tree passed its checks on #${pull.number}`;
-  return { status: 'passed', detail, url: first.url ?? null, settings: job.ci.settings };
+  const endedAt = Math.min(...[...vouching.values()].map((check) => check.endedAt ?? 0));
+  return { status: 'passed', detail, endedAt, url: first.url ?? null, settings: job.ci.settings };
 }
