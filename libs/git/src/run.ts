@@ -1,6 +1,8 @@
 import { spawn } from 'node:child_process';
+import { setImmediate } from 'node:timers/promises';
 import { showsShortage, TransientFault } from '@landq/faults';
 import { signalGroup } from '@landq/processes';
+import pLimit from 'p-limit';
 import { withoutCredentials } from './credentials';
 import { gitEnvironment } from './environment';
 
@@ -22,6 +24,9 @@ export interface GitResult {
   stdout: string;
   stderr: string;
 }
+
+/** Starting a process blocks Node for milliseconds. With one start in each turn of its loop, a crowd lets leases be renewed. */
+const inTurn = pLimit(1);
 
 /** Git gets its own process group, so that a time limit also ends ssh, and Ctrl-C does not cut a push short. */
 function spawnGit(
@@ -65,6 +70,7 @@ function spawnGit(
  * the like, since a caller would take that exit code for an answer, such as "no such commit".
  */
 export async function tryGit(args: string[], options?: GitOptions): Promise<GitResult> {
+  await inTurn(() => setImmediate());
   const result = await spawnGit(args, options);
   const ownLines =
     result.code === 0 ? [] : result.stderr.split('\n').filter((line) => !line.startsWith('remote:'));
