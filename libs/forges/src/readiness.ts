@@ -155,7 +155,7 @@ const invalid = (message: string): Readiness => ({ kind: 'ended', ending: reject
 
 /** Whether a pull request meets what the target asks of it. */
 export async function readiness(terms: Terms, pin: Pin, pull: Pull | undefined): Promise<Readiness> {
-  const { forge, config, obstacles, target } = terms;
+  const { obstacles, target } = terms;
   const ending = departure(pin, pull, target);
   if (ending) return { kind: 'ended', ending };
   if (pull?.state !== 'open') return { kind: 'ready' };
