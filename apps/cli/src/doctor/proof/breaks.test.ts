@@ -8,7 +8,7 @@ function breaksOf(paths, scopes = 'all') {
 
 test('the sources of each language are broken, and no test, setting, example or stray file', () => {
   const paths =
-    'package.json src/a.ts src/a.test.ts src/a.d.ts vite.config.ts examples/x.ts Cargo.toml build.rs src/lib.rs release.py test/server.py test.sh deploy.sh';
+    'package.json src/a.ts src/a.test.ts src/a.d.ts vite.config.ts build.ts examples/x.ts Cargo.toml build.rs src/lib.rs release.py test/server.py test.sh deploy.sh';
   expect(breaksOf(paths)).toEqual([
     ['src/a.ts', true],
     ['src/lib.rs', false],

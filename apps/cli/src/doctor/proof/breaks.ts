@@ -20,7 +20,7 @@ const PARTS_FOR_EACH_LANGUAGE = 4;
 
 /** A tool stops at a broken one of these before it has looked at any source. */
 const SETTINGS =
-  /(^|\/)(\.[^/]+|[^/]+\.(config|conf|setup|workspace|preset)\.[^/]+|(conftest|setup|noxfile|manage)\.py|build\.rs|(gulp|Grunt|danger)file\.\w+)$/;
+  /(^|\/)(\.[^/]+|[^/]+\.(config|conf|setup|workspace|preset)\.[^/]+|(conftest|setup|noxfile|manage)\.py|build\.(rs|[cm]?[jt]s)|(gulp|Grunt|danger)file\.\w+)$/;
 
 /** No language can parse this. */
 const BROKEN = '<?php ) ] } landq broke this file on purpose\n';
