@@ -10,6 +10,7 @@ import { defaultsOf, MAX_DEPTH, readAction, type WorkflowStep } from './files';
 import type { Combination } from './matrix';
 import {
   commandOfAction,
+  commandReportedBy,
   IF_FAILS,
   installsPackages,
   leadsToRelease,
@@ -231,7 +232,7 @@ export class JobReader {
     }
   }
 
-  /** Puts `true` in place of each command that a build should not run. */
+  /** Puts `true` in place of each command that a build should not run, or the check that it reports on. */
   private withoutUnfitCalls(script: string, folder: string, env: Step['env']): string {
     const calls = callsIn(script);
     const isAtTop = folder === '.' && !calls.some(({ words }) => /^(cd|pushd)$/.test(String(words[0])));
@@ -244,8 +245,10 @@ export class JobReader {
       const why = isInstall ? 'the set-up installs the packages' : whyUnfit(words);
       if (!why) continue;
       if (isInstall) this.notes.installs.push({ words, env });
-      this.leaveOut(script.slice(pos, end), why);
-      kept += `${script.slice(from, pos)}true`;
+      const call = script.slice(pos, end);
+      const reported = commandReportedBy(call, words);
+      this.leaveOut(reported ? call.replace(/\s--\s.*/s, '') : call, why);
+      kept += script.slice(from, pos) + (reported ?? 'true');
       from = end;
     }
     return kept + script.slice(from);

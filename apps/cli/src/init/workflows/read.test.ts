@@ -257,3 +257,28 @@ test("a script that landq cannot judge does not stand for the project's tests", 
   const { summaries } = await written(project({ ci: job(['./tools/circular']) }));
   expect(summaries).toEqual({ ci: './tools/circular', test: 'pnpm test' });
 });
+
+test("a check that a reporting service wraps still runs, and the service's own steps do not", async () => {
+  const found = await written(
+    project(
+      {
+        ci: job([
+          'npx nx start-ci-run --distribute-on=3',
+          'npx nx-cloud record -- stylelint',
+          'pnpm nx record -- pnpm test',
+          'npx nx fix-ci',
+        ]),
+      },
+      {
+        'package.json': { scripts: { test: 'test ! -e BAD' } },
+        'node_modules/.bin/stylelint': '#!/bin/sh\ntest ! -e UGLY',
+      },
+    ),
+  );
+  expect(Object.values(found.summaries).join()).not.toMatch(/nx/);
+  expect([found.failing(), found.failing({ UGLY: '' }), found.failing({ BAD: '' })]).toEqual([
+    [],
+    ['lint'],
+    ['test'],
+  ]);
+});

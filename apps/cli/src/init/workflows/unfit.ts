@@ -16,7 +16,7 @@ const UNFIT_COMMANDS: [RegExp, string][] = [
   ],
   [/^(docker|docker-compose|podman)( |$)/, 'it needs Docker, which the sandbox hides'],
   [
-    /^(gh|aws|gcloud|vercel|netlify|codecov|coveralls|semantic-release|pkg-pr-new|chromatic|git push|nx-cloud)(@\S+)?( |$)/,
+    /^(gh|aws|gcloud|vercel|netlify|codecov|coveralls|semantic-release|pkg-pr-new|chromatic|git push|nx-cloud|nx (start-ci-run|fix-ci|stop-all-agents|record))(@\S+)?( |$)/,
     PUBLISHES,
   ],
   [/^(\S+ ){1,2}(publish|deploy|upload)(:\S+)?( |$)/, PUBLISHES],
@@ -43,6 +43,18 @@ export function whyUnfit(words: string[]): string | undefined {
   // Package managers also run their packages' programs by name.
   const forms = [line, line.replace(/^(pnpm|yarn|bun) /, '')];
   return UNFIT_COMMANDS.find(([pattern]) => forms.some((form) => pattern.test(form)))?.[1];
+}
+
+/** The command that a reporting tool runs for the project, as in `nx-cloud record -- nx format:check`. */
+export function commandReportedBy(call: string, words: string[]): string | undefined {
+  const own = words.slice(0, words.indexOf('--'));
+  if (!/^(record|exec)$/.test(String(own.at(-1))) || whyUnfit(own) !== PUBLISHES) return undefined;
+  const command = /\s--\s+(.+)/s.exec(call)?.[1];
+  // The tool's launcher put the project's programs on the PATH.
+  return (
+    command &&
+    (/^(npm|npx|pnpm|yarn|bunx?) /.test(command) ? command : `PATH="$PWD/node_modules/.bin:$PATH" ${command}`)
+  );
 }
 
 /** A script or goal of the project's own is left out only if it leads to a release. */
