@@ -1,6 +1,7 @@
 import type { CommitFiles } from '../project/commit-files';
 import { type LeftOut, mayTest, sharedVariables } from './checks/check';
 import { findChecks } from './checks/find';
+import { otherCiFiles } from './checks/unread';
 import { detectIgnored } from './ignored';
 import { type Job, jobOfCommand, jobsFor } from './jobs/jobs';
 import type { ScopeKind } from './jobs/narrow';
@@ -23,9 +24,6 @@ export interface Plan {
   /** Globs for the files that no build reads. */
   ignore: string[];
 }
-
-const OTHER_CI =
-  /^(\.gitlab-ci\.yml|\.circleci\/config\.yml|\.travis\.yml|Jenkinsfile|azure-pipelines\.yml|\.buildkite\/pipeline\.ya?ml|\.drone\.yml|\.woodpecker\.ya?ml|bitbucket-pipelines\.yml)$/;
 
 async function usesLfs(files: CommitFiles): Promise<boolean> {
   const attributes = await Promise.all(
@@ -67,7 +65,6 @@ export async function planFor(files: CommitFiles, target: string, command?: stri
       ([name, value]) => name !== 'NODE_ENV' && !value.includes('${'),
     ),
   );
-  const unread = files.paths.filter((path) => OTHER_CI.test(path));
   return {
     ...common,
     ...(await jobsFor(files, checks, { packages, target, env })),
@@ -75,7 +72,10 @@ export async function planFor(files: CommitFiles, target: string, command?: stri
     hasTests: checks.some(mayTest),
     leftOut: [
       ...leftOut,
-      ...unread.map((what) => ({ what, why: 'only the workflows of GitHub and Gitea are read' })),
+      ...otherCiFiles(files).map((what) => ({
+        what,
+        why: 'only the JavaScript checks that it names are taken from it',
+      })),
     ],
     workflows,
     setup: hasSetup

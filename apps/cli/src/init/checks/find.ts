@@ -1,15 +1,18 @@
 import { posix } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { CommitFiles } from '../../project/commit-files';
 import type { Kind } from '../../project/kinds';
 import { JAVASCRIPT, type Language, LANGUAGES, languagesOf } from '../../project/languages';
 import { makeRules, type Reached, scriptNamedBy } from '../../project/reach';
 import { independentCommands } from '../../project/shell';
-import { packagesIn } from '../packages';
+import { type Packages, packagesIn } from '../packages';
 import type { WorkflowChecks } from '../workflows/read';
-import { type Check, type LeftOut, mayTest, type Step } from './check';
+import { addsPackages, whyUnfit } from '../workflows/unfit';
+import { type Check, isCheck, type LeftOut, mayTest, type Step } from './check';
 import { manifestCommands, projectFolders } from './manifests';
 import { installCommands, needsBuild, scriptCommands, usualNames } from './scripts';
 import { stepOf, withoutRepeats } from './steps';
+import { type ForeignCall, namedByUnreadCi } from './unread';
 
 /** Tests come first, since a `test` script often runs the others too. */
 const KINDS: Kind[] = ['test', 'lint', 'types', 'build'];
@@ -74,30 +77,48 @@ class Finder {
     this.checks.push({ name: suffix ? `${kind}-${suffix}` : kind, from, steps });
   }
 
-  async addScripts(folder: string): Promise<void> {
-    const { files } = this;
-    const packages = await packagesIn(files, folder);
-    if (!packages) return;
-    const isRun = ({ reached: [first] }: Step): boolean => {
-      const name = scriptNamedBy(first?.words ?? []);
-      return this.steps.some(
-        (step) => step.folder === folder && step.reached.some(({ via }) => name && via.includes(name)),
-      );
-    };
-    const stepsFor = async (kind: Kind): Promise<Step[]> =>
-      this.stepsOf(await scriptCommands(files, packages, folder, kind), folder);
+  /** Whether some step already runs a step's script, or its very command. */
+  private isRun({ folder, reached: [first] }: Step): boolean {
+    const name = scriptNamedBy(first?.words ?? []);
+    const isSame = ({ words, via }: Reached): boolean =>
+      (name !== undefined && via.includes(name)) || isDeepStrictEqual(words, first?.words);
+    return this.steps.some((step) => step.folder === folder && step.reached.some(isSame));
+  }
 
-    for (const kind of this.missing(JAVASCRIPT, folder)) {
-      for (const step of await stepsFor(kind)) {
-        if (isRun(step)) continue;
-        const buildsFirst =
-          kind !== 'build' && needsBuild(files, packages, folder) && !step.reached.some(buildsByItself);
-        const before = [
-          ...(await this.stepsOf(installCommands(packages, folder), folder)),
-          ...(buildsFirst ? await stepsFor('build') : []),
-        ];
-        this.add(kind, posix.join(folder, 'package.json'), [...before, step]);
-      }
+  private async scriptSteps(packages: Packages, folder: string, kind: Kind): Promise<Step[]> {
+    return this.stepsOf(await scriptCommands(this.files, packages, folder, kind), folder);
+  }
+
+  /** Adds a package's step after the install and the build that it needs. */
+  private async addScript(packages: Packages, kind: Kind, from: string, step: Step): Promise<void> {
+    if (this.isRun(step)) return;
+    const { folder, reached } = step;
+    const buildsFirst =
+      kind !== 'build' && needsBuild(this.files, packages, folder) && !reached.some(buildsByItself);
+    const before = [
+      ...(await this.stepsOf(installCommands(packages, folder), folder)),
+      ...(buildsFirst ? await this.scriptSteps(packages, folder, 'build') : []),
+    ];
+    this.add(kind, from, [...before, step]);
+  }
+
+  async addScripts(folder: string): Promise<void> {
+    const packages = await packagesIn(this.files, folder);
+    if (!packages) return;
+    for (const kind of this.missing(JAVASCRIPT, folder))
+      for (const step of await this.scriptSteps(packages, folder, kind))
+        await this.addScript(packages, kind, posix.join(folder, 'package.json'), step);
+  }
+
+  /** CI that cannot be read may run checks that have no usual name. */
+  async addNamed(calls: ForeignCall[]): Promise<void> {
+    const packages = await packagesIn(this.files);
+    if (!packages) return;
+    for (const { from, script } of await namedByUnreadCi(this.files, packages, calls)) {
+      const step = await stepOf(this.files, script);
+      const kind = KINDS.find((one) => step.kinds.has(one));
+      const isFit = !step.reached.some(({ words }) => whyUnfit(words) ?? addsPackages(words));
+      if (kind && isCheck(step) && isFit) await this.addScript(packages, kind, from, step);
     }
   }
 
@@ -138,6 +159,7 @@ export async function findChecks(
 ): Promise<{ checks: Check[]; leftOut: LeftOut[] }> {
   const finder = new Finder(files, workflows);
   for (const folder of projectFolders(files, JAVASCRIPT)) await finder.addScripts(folder);
+  await finder.addNamed(workflows.foreignCalls);
   await finder.addGoals();
   for (const language of LANGUAGES.filter((one) => one !== JAVASCRIPT))
     for (const folder of projectFolders(files, language)) await finder.addManifest(language, folder);

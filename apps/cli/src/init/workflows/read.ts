@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import type { CommitFiles } from '../../project/commit-files';
 import { type Check, isKnown, type LeftOut, mayTest } from '../checks/check';
 import { splitByKind } from '../checks/steps';
+import type { ForeignCall } from '../checks/unread';
 import { contextsFor, withNeeds } from './contexts';
 import { type Contexts, fillAll, holds, ifKnown } from './expressions';
 import { defaultsOf, eventForPulls, MAX_DEPTH, type Workflow, type WorkflowJob } from './files';
@@ -15,6 +16,7 @@ export interface WorkflowChecks extends Notes {
   leftOut: LeftOut[];
   /** Some job that may check the code could not be read, so the checks may be too few. */
   hasGaps: boolean;
+  foreignCalls: ForeignCall[];
 }
 
 /** A job comes after those that it needs, so that their artifacts are known. */
@@ -52,7 +54,14 @@ const labelsOf = (combination: Combination, others: Combination[], versions: str
     .map(([, value]) => value);
 
 class WorkflowReader {
-  readonly found: WorkflowChecks = { checks: [], leftOut: [], installs: [], artifacts: [], hasGaps: false };
+  readonly found: WorkflowChecks = {
+    checks: [],
+    leftOut: [],
+    installs: [],
+    artifacts: [],
+    hasGaps: false,
+    foreignCalls: [],
+  };
 
   constructor(
     private readonly files: CommitFiles,
@@ -119,13 +128,19 @@ class WorkflowReader {
     return { chosen, repeats: onLinux.filter((one) => !chosen.includes(one)) };
   }
 
-  private async readCall({ what, job, contexts }: JobRun, depth: number): Promise<void> {
+  private async readCall({ what, workflow, job, contexts }: JobRun, depth: number): Promise<void> {
     const called = this.workflows.find(({ path }) => `./${path}` === job.uses);
-    if (!called || depth >= MAX_DEPTH) return this.noteGap(what, 'it calls a workflow of another repository');
     const given = Object.entries(job.with).map(([key, value]) => [
       key,
       ifKnown(() => fillAll(value, contexts)) ?? value,
     ]);
+    if (!called || depth >= MAX_DEPTH) {
+      this.found.foreignCalls.push({
+        from: workflow.path,
+        inputs: given.map(([, value]) => value).join(' '),
+      });
+      return this.noteGap(what, 'it calls a workflow of another repository');
+    }
     const inputs = { ...defaultsOf(called.on.workflow_call?.inputs), ...Object.fromEntries(given) };
     await this.read(called, { ...contexts, matrix: {}, inputs }, depth + 1);
   }
