@@ -75,7 +75,7 @@ describe('a workspace', () => {
     ['npm test -ws', { 'packages/a/package.json': { name: 'a', main: 'dist/index.js' } }, undefined],
   ])('with the script %j and %j runs %j for one scope', async (test, more, narrow) => {
     const { each, command } = (await written(workspace({ test }, more))).queue.build.jobs.test;
-    expect(each ? /then (.*)/.exec(command)[1] : undefined).toBe(narrow);
+    expect(each ? /^then (.*)/m.exec(command)[1] : undefined).toBe(narrow);
   });
 
   test('has no scopes under a command that does not ask for them', async () => {

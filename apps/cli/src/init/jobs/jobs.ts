@@ -2,6 +2,7 @@ import type { CommitFiles } from '../../project/commit-files';
 import type { Check, Step } from '../checks/check';
 import type { Packages } from '../packages';
 import { addsPackages, installsPackages } from '../workflows/unfit';
+import { changePrelude } from './changed';
 import { commandOf } from './command';
 import { narrowed, type ScopeKind } from './narrow';
 import { pythonPrelude } from './python';
@@ -34,24 +35,13 @@ export const jobOfCommand = (command: string): Job => ({
   settings: { command },
 });
 
-/** The variables that some tools need, since a job's checkout is not laid out as a runner's. */
-function variablesFor(steps: Step[], target: string): Record<string, string> {
-  const calls = steps.flatMap(({ reached }) => reached.map(({ words }) => words));
-  const some = (...wanted: string[]): boolean =>
-    calls.some((words) => wanted.every((word) => words.includes(word)));
-  const installs = calls.some(
-    (words) => words[0] === 'pnpm' && (addsPackages(words) || installsPackages(words)),
-  );
-  return {
-    // The target is only a remote branch there.
-    ...(some('nx', 'affected') && { NX_BASE: `origin/${target}` }),
-    ...(some('--affected') && { TURBO_SCM_BASE: `origin/${target}` }),
-    // pnpm refuses to add to packages that came from another store.
-    ...(installs && {
-      npm_config_store_dir: '~/.cache/pnpm-store',
-      pnpm_config_store_dir: '~/.cache/pnpm-store',
-    }),
-  };
+/** pnpm refuses to add to packages that came from another store. */
+function variablesFor(steps: Step[]): Record<string, string> {
+  const installs = steps
+    .flatMap(({ reached }) => reached)
+    .some(({ words }) => words[0] === 'pnpm' && (addsPackages(words) || installsPackages(words)));
+  const store = '~/.cache/pnpm-store';
+  return installs ? { npm_config_store_dir: store, pnpm_config_store_dir: store } : {};
 }
 
 async function settingsOf(
@@ -60,18 +50,21 @@ async function settingsOf(
   { target, env }: Build,
   narrow?: string,
 ): Promise<Job['settings']> {
-  const added = variablesFor(check.steps, target);
+  const added = variablesFor(check.steps);
   const steps = check.steps.map((step) => ({ ...step, env: { ...added, ...step.env } }));
   const prelude = pythonPrelude(files, steps);
   const [before, last] = [steps.slice(0, -1), steps.at(-1) as Step];
   const ending = (lines: Step[], replacement?: string): string =>
     commandOf(prelude, [...lines, { ...last, replacement }], env);
-  if (narrow) return { each: 'scope', command: ending([], narrow) };
+  const whole = (lines: Step[], replacement?: string): string =>
+    [...changePrelude(steps, target), ending(lines, replacement)].join(' &&\n');
+  // A narrow command compares commits only where it may fall back on the step as it is written.
+  if (narrow) return { each: 'scope', command: (narrow.includes(last.script) ? whole : ending)([], narrow) };
 
   const reporting =
     last.folder === '.' && last.kinds.has('test') ? await reportingFor(files, last.script) : undefined;
   return {
-    command: ending(before, reporting?.test),
+    command: whole(before, reporting?.test),
     reports: reporting?.reports,
     rerun: reporting?.rerun && ending([], reporting.rerun),
   };
