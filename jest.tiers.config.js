@@ -1,9 +1,17 @@
 const config = require('./jest.config');
 
-/** The stories of all that surrounds the pipeline. Most need a forge, a browser, an agent or a package manager. */
-const SLOW = ['agents', 'dashboard', 'faults', 'forge', 'install', 'isolation', 'release', 'team'].map(
-  (name) => `e2e/${name}`,
-);
+/** The stories of all that surrounds the pipeline. Most need a forge, a browser, an agent, a cluster or a package manager. */
+const SLOW = [
+  'agents',
+  'dashboard',
+  'faults',
+  'forge',
+  'install',
+  'isolation',
+  'kubernetes',
+  'release',
+  'team',
+].map((name) => `e2e/${name}`);
 
 /** Each of these unit tests takes many seconds, so the edit loop leaves them out. */
 const SLOW_UNIT_TESTS = [

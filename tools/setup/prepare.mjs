@@ -31,5 +31,5 @@ function npm(...args) {
 if (process.env.npm_command !== 'ci' && !isSet('ignore_scripts')) {
   if (!existsSync('node_modules/nx'))
     npm('ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund');
-  npm('run', '--silent', 'build', '--', '--projects=cli,dashboard');
+  npm('run', '--silent', 'build', '--', '--projects=cli,dashboard,pod');
 }

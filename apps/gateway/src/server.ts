@@ -20,6 +20,7 @@ import { freezeRoutes } from './routes/freezes';
 import { greenRoutes } from './routes/green';
 import { healthRoutes } from './routes/health';
 import { messageRoutes } from './routes/messages';
+import { podRoutes } from './routes/pods';
 import { queueRoutes } from './routes/queues';
 import { requestRoutes } from './routes/requests';
 import { signInRoutes } from './routes/sign-in';
@@ -38,6 +39,7 @@ const ROUTES = [
   configRoutes,
   buildRoutes,
   artifactRoutes,
+  podRoutes,
   tryRoutes,
   testRoutes,
   messageRoutes,

@@ -5,6 +5,7 @@ import { publish } from '@landq/platform-publish';
 import { abandonTries, cancelJob, endBuildJob, endRequest, queueRemoved, ranUnder } from '@landq/queue';
 import { closeBuild, isOpen } from '@landq/runs';
 import {
+  findPod,
   listLiveJobs,
   listOpenBuilds,
   listOpenChanges,
@@ -32,7 +33,8 @@ async function adopt(locked: LockedQueue, queueContext: QueueContext): Promise<v
     outdated.map(({ n }) => n),
   );
   // A command that runs under the old settings can give no result that counts. Outside CI is left to report.
-  for (const job of outdated) if (job.leaseUntil !== null) await cancelJob(locked, job);
+  for (const job of outdated)
+    if (job.leaseUntil !== null || (await findPod(tx, job))) await cancelJob(locked, job);
   if (state.inFlight > 0) await publish(tx, replan, { queue, cause: ['configured', ++state.lastOccasion] });
 }
 

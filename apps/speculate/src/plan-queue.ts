@@ -41,7 +41,7 @@ export const planQueue = defineController(
 async function decide(locked: LockedQueue, config: QueueConfig): Promise<void> {
   const { tx, queue, state } = locked;
   if (state.tip === null) return;
-  const { snapshot, jobs: rows, expired, holds } = await loadSnapshot(tx, state, config, 'within reach');
+  const { snapshot, jobs: rows, expired, holds } = await loadSnapshot(tx, state, config);
   if (await dropJobsOfLeavers(locked, snapshot, rows)) return decide(locked, config);
   const decisions = plan(snapshot);
   const { advance, land, reject, accuse, cancel, release, retire, replanAtSec } = decisions;

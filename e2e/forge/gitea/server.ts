@@ -1,12 +1,12 @@
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { type Child, logTail, startChild } from '@landq/servers';
 import { waitFor } from '@landq/testing';
+import { freePort } from '../../support/ports';
 import { provideGitea } from './program';
 
 export const PASSWORD = 'password-of-the-tests';
@@ -47,14 +47,6 @@ LEVEL = Warn
 `;
 
 const tokenIn = (output: string): string => String(/\b[0-9a-f]{40}\b/.exec(output)?.[0]);
-
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
-}
 
 /** A private Gitea on loopback. Its pages are short, so that every list is read across several. */
 export class GiteaServer {

@@ -1,10 +1,9 @@
 import { type CallerView, OWN_TOKEN_NAME, type Role } from '@landq/contracts';
 import { UserError } from '@landq/faults';
-import { findSignIn } from '@landq/storage';
+import { findSignIn, hashSecret } from '@landq/storage';
 import type { Context } from '@landq/worker';
 import { ownToken } from './own-token';
 import { presentPerson } from './people/rights';
-import { hashSecret } from './secret';
 import { isSession, presentSession } from './sessions';
 import { presentToken } from './tokens';
 

@@ -1,7 +1,7 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { hashSecret, newSecret } from '@landq/storage';
 import type { Settings } from '@landq/worker';
-import { hashSecret, newSecret } from './secret';
 
 /** LANDQ_TOKEN, or else the token in the data folder, which is made on first start. */
 export async function ownToken({ token, dataDir }: Settings): Promise<string> {

@@ -5,12 +5,13 @@ import {
   deleteExpiredSessions,
   deleteSession,
   findSession,
+  hashSecret,
   insertSession,
+  newSecret,
   redeemSignInCode,
   type SessionRow,
 } from '@landq/storage';
 import ms from 'ms';
-import { hashSecret, newSecret } from './secret';
 
 const CODE_MS = ms('10m');
 export const SESSION_MS = ms('7d');

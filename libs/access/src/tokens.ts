@@ -12,13 +12,14 @@ import {
   deleteToken,
   findTokenByHash,
   findTokenByName,
+  hashSecret,
   insertToken,
   listTokenRows,
   markTokenUsed,
+  newSecret,
   type TokenRow,
 } from '@landq/storage';
 import ms from 'ms';
-import { hashSecret, newSecret } from './secret';
 
 const tokenView = ({
   name,

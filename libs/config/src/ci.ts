@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { OPENED_PATHS, SandboxMode, Variables } from './access';
 import { checkNames } from './forge';
 import { refuseUnrunnableJobs } from './job-graph';
+import { Kubernetes, type KubernetesConfig, kubernetesOf } from './kubernetes';
 import { Setup } from './setup';
 import {
   branchName,
@@ -55,6 +56,7 @@ const COMMAND_OPTIONS = {
     .optional()
     .describe('Runs only the tests in $LANDQ_FAILED_TESTS, in the same checkout'),
   artifacts: globs().optional().describe('The files to keep with the log, for people to download'),
+  kubernetes: Kubernetes.optional().describe('Runs each command as a Kubernetes Job'),
 };
 
 const retries = wholeNumber(0, 10);
@@ -76,6 +78,7 @@ const Job = section({
   reports: COMMAND_OPTIONS.reports,
   rerun: COMMAND_OPTIONS.rerun,
   artifacts: COMMAND_OPTIONS.artifacts,
+  kubernetes: COMMAND_OPTIONS.kubernetes,
 }).refine(...exactlyOneOf<{ command?: string; checks?: string[] }>('command', 'checks'));
 export type JobEntry = z.infer<typeof Job>;
 
@@ -87,7 +90,8 @@ const JobName = z
   );
 
 interface Options extends Record<string, unknown> {
-  jobs?: Record<string, Record<string, unknown>>;
+  kubernetes?: KubernetesConfig;
+  jobs?: Record<string, Options>;
 }
 
 function refuseStrayOptions(ci: Options, context: z.RefinementCtx): void {
@@ -101,6 +105,9 @@ function refuseStrayOptions(ci: Options, context: z.RefinementCtx): void {
     if (stray && !hasCommand) return refuse('applies only with "command"', ...path, stray);
     if (keys.rerun && !keys.reports && !ci.reports)
       return refuse('needs "reports", which say what failed', ...path, 'rerun');
+    const { kubernetes } = keys.command ? kubernetesOf(ci, keys) : {};
+    const missing = kubernetes && (['namespace', 'image'] as const).find((key) => !kubernetes[key]);
+    if (missing) return refuse('is missing', ...(keys.kubernetes ? path : []), 'kubernetes', missing);
   }
 }
 
@@ -111,7 +118,9 @@ const keysWith = (defaultTimeout: string) => ({
     .optional()
     .describe('Commands and checks that run side by side, each in a slot of its own'),
   timeout: duration().prefault(defaultTimeout),
-  startTimeout: duration().prefault('5m').describe('How long each of `checks` may take to appear'),
+  startTimeout: duration()
+    .prefault('5m')
+    .describe('How long each of `checks` may take to appear, and a pod to be heard from'),
   retries: retries.default(0).describe('Reruns before a failure counts'),
   ...COMMAND_OPTIONS,
 });

@@ -2,7 +2,7 @@ import { CI_KINDS } from './ci';
 import { isMapping } from './values';
 
 /** A queue's keys in these mappings are added to those of `defaults`. Any other value replaces the default whole. */
-const MERGED = /^((build|verify)(\.env)?|forge|committer|sign)?$/;
+const MERGED = /^((build|verify)(\.env|\.kubernetes)?|forge|committer|sign)?$/;
 
 /** A queue that gives one key of such a group inherits none of the others. */
 const ALTERNATIVES: Record<string, string[]> = {

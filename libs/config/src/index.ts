@@ -5,6 +5,7 @@ export * from './compare';
 export * from './freezes';
 export * from './job-settings';
 export * from './json-schema';
+export { JOB_CONTAINER, type KubernetesConfig } from './kubernetes';
 export * from './load';
 export * from './schema';
 export * from './secrets';

@@ -1,6 +1,7 @@
 import type { JobRule } from '@landq/planner';
 import type { CiConfig, JobEntry } from './ci';
 import { fingerprintOf, scopeSettingsOf, settingsOf } from './compare';
+import { kubernetesOf } from './kubernetes';
 import type { QueueConfig } from './schema';
 
 /** All the settings of one job: those of its section, with its own on top. */
@@ -27,7 +28,7 @@ function listedJobs({ jobs = {}, ...section }: CiConfig, config: QueueConfig): J
   return Object.entries(jobs).map(([name, entry]) => {
     const { needs, each, scopes, shards, ...own } = entry;
     const ci = own.command
-      ? { ...section, ...own, env: { ...section.env, ...own.env } }
+      ? { ...section, ...own, env: { ...section.env, ...own.env }, ...kubernetesOf(section, own) }
       : { timeout, startTimeout, retries, ...own };
     // `needs` is left out, since the order of jobs does not change what one of them tests.
     const settings = fingerprintOf([ci, each ?? scopes, shards, scopeSettingsOf(config)]);

@@ -1,5 +1,5 @@
 import { parse, stringify } from 'yaml';
-import { buildJobsOf, ConfigFile } from './index';
+import { buildJobsOf, ConfigFile, parseConfig } from './index';
 
 /** Every scalar of a file arrives as text. */
 const read = (queue) =>
@@ -81,4 +81,28 @@ test('`ignore` is among the settings that a result depends on', () => {
     expect(new Set([undefined, ['a/**'], ['b/**']].map(settings)).size).toBe(3);
   }
   expect(read({ build: { command }, ignore: ['!'] }).error.message).toMatch(/must have a glob/);
+});
+
+test("a job's `kubernetes` goes on top of its section's, and a pod's template keeps its numbers and flags", () => {
+  const text = (section) => `queues:
+  main:
+    repo: /r
+    build:
+      kubernetes: ${section}
+      jobs:
+        unit:
+          command: true
+          kubernetes:
+            image: node:20
+            podTemplate: { spec: { priority: 5, hostUsers: false, nodeSelector: { zone: '1' } } }`;
+  const [unit] = buildJobsOf(parseConfig(text('{ namespace: ci, image: base }'), 'landq.yaml').queues.main);
+  expect(unit).toMatchObject({ command: 'true', kubernetes: { namespace: 'ci', image: 'node:20' } });
+  expect(unit.kubernetes.podTemplate.spec).toEqual({
+    priority: 5,
+    hostUsers: false,
+    nodeSelector: { zone: '1' },
+  });
+  expect(() => parseConfig(text('{ image: base }'), 'landq.yaml')).toThrow(
+    'queues.main.build.jobs.unit.kubernetes.namespace: is missing',
+  );
 });

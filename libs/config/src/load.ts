@@ -6,6 +6,7 @@ import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocume
 import type { z } from 'zod';
 import { isTooLarge, MAX_VALUES, repeatedKeyIn } from './bounds';
 import { applyDefaults } from './defaults';
+import { typePodTemplates } from './kubernetes';
 import { type Config, ConfigFile } from './schema';
 
 /** Each queue may use a few anchors. */
@@ -108,6 +109,7 @@ export function parseConfig(text: string, file: string): Config {
   if (flaw) throw refusal(flaw.pos[0], flaw.message);
   const repeated = repeatedKeyIn(document);
   if (repeated) throw refusal(repeated.range?.[0] ?? 0, 'Map keys must be unique');
+  typePodTemplates(document);
 
   let content: unknown;
   try {

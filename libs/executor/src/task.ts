@@ -29,7 +29,7 @@ export interface Artifact {
 export interface ExecutorPort {
   /** Fires when the task is to stop. */
   signal: AbortSignal;
-  setups: Setups;
+  setups: Pick<Setups, 'apply' | 'runInPlace'>;
   /** Takes the next piece of the log, in which secrets are masked. */
   log(chunk: Buffer): void;
   /** Stores the files of a run, in place of those of an earlier run of this task. */

@@ -35,10 +35,10 @@ export function pullNamed({ url, repo }: ForgeConfig, name: string): number | un
 function refuseUnfit({ config }: ForgeContext, number: number, pull: Pull | undefined): asserts pull {
   if (!pull) throw new UserError('unknown-change', `${config.forge.repo} has no pull request #${number}.`);
   if (pull.state !== 'open') throw new UserError('wrong-state', `#${number} is ${pull.state} already.`);
-  if (pull.fork && someRunner(config.build, 'runsLocally') && !config.forge.allowForks) {
+  if (pull.fork && someRunner(config.build, 'usesExecutor') && !config.forge.allowForks) {
     throw new UserError(
       'invalid',
-      `#${number} comes from a fork, and build.command would run its code on landq's own machine. Set forge.allowForks to allow that.`,
+      `#${number} comes from a fork, and build.command would run its code on landq's own machines. Set forge.allowForks to allow that.`,
     );
   }
 }

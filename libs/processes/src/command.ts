@@ -29,6 +29,8 @@ export type CommandResult =
   | { outcome: 'exited'; code: number | null; signal: NodeJS.Signals | null }
   | { outcome: 'timed-out' | 'aborted' };
 
+export const SUCCESS: CommandResult = { outcome: 'exited', code: 0, signal: null };
+
 export const succeeded = (result: CommandResult): boolean => result.outcome === 'exited' && result.code === 0;
 
 /** How long a command has to exit after SIGTERM, before it is killed. */

@@ -2,12 +2,13 @@ import { buildJobsOf, rulesOf } from '@landq/config';
 import { isFailure } from '@landq/contracts';
 import { coveredBy, sharedScope } from '@landq/planner';
 import type { JobOwner, JobResult } from '@landq/runs';
-import { listBatchesInLine } from '@landq/storage';
+import { getBuild, listBatchesInLine } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
 import { endBuildJob, isBare, signalJob } from './jobs';
 import { observeTarget } from './observe-target';
 import { targetBranch } from './pulls';
 import { countFlakes } from './tests/flakes';
+import { candidateOf } from './tries/candidate';
 
 /** The line as the owner of jobs: they are those of its builds and its tries. */
 export function buildsOf(queueContext: QueueContext): JobOwner {
@@ -17,6 +18,8 @@ export function buildsOf(queueContext: QueueContext): JobOwner {
     queueContext,
     configs: buildJobsOf(config),
     targetBranch: () => targetBranch(queueContext),
+    fetchCommits: async ({ build }) =>
+      candidateOf(queueContext, await getBuild(queueContext.db, queue, build)),
     beforeEnd: (result) => refreshTargetBeforeBlame(queueContext, result),
     async end(locked, job, result) {
       await endBuildJob(locked, job, result, config);

@@ -11,6 +11,7 @@ import {
   getQueue,
   listRefusedBatches,
   type QueueRow,
+  type RequestRow,
 } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
 import { readFirstFailures } from './first-failures';
@@ -26,6 +27,8 @@ export interface QueueOutlook {
   slotsInUse: number;
   /** The planner's view of each batch, by its number. */
   batches: Map<number, Outlook>;
+  /** The batches after `upTo` are not among them. Each is taken to land `secPerBatch` after the one before. */
+  beyond: { upTo: number; secPerBatch: number };
   /** The live jobs and the builds that run them, by number. */
   jobs: Map<number, JobRow>;
   builds: Map<number, BuildRow>;
@@ -50,6 +53,28 @@ export function awaitedBy(
   const job = wait?.on === 'job' ? jobs.get(wait.job) : undefined;
   return { job, build: job && builds.get(job.build) };
 }
+
+/** What a request waits for, and when it should land. It returns nothing for one that is not in the line. */
+export function outlookFor(
+  { batches, beyond }: QueueOutlook,
+  { n, status }: RequestRow,
+): Outlook | undefined {
+  if (n <= beyond.upTo || status !== 'speculating') return batches.get(n);
+  const lastSec = batches.get(beyond.upTo)?.landsInSec;
+  const landsInSec = lastSec === undefined ? undefined : lastSec + (n - beyond.upTo) * beyond.secPerBatch;
+  return { wait: { on: 'slot' }, landsInSec, isGuess: true };
+}
+
+/** A status costs the same however long the line is, since only this many batches past the newest build are read. */
+const EXPLAINED_BATCHES = 200;
+
+const beyondOf = (
+  { batches, budget, maxChangesPerBuild }: Snapshot,
+  upTo: number,
+): QueueOutlook['beyond'] => ({
+  upTo,
+  secPerBatch: (batches.at(-1)?.estimateSec ?? 0) / budget / maxChangesPerBuild,
+});
 
 const FRESH_MS = 500;
 
@@ -78,7 +103,7 @@ async function readRefusals(
 function readOutlook({ db, queue, config }: QueueContext): Promise<QueueOutlook> {
   return db.consistently(async (view) => {
     const state = await getQueue(view, queue);
-    const { snapshot, jobs, holds } = await loadSnapshot(view, state, config);
+    const { snapshot, jobs, holds, upTo } = await loadSnapshot(view, state, config, EXPLAINED_BATCHES);
     const batches = explain(snapshot);
     return {
       at: Date.now(),
@@ -87,6 +112,7 @@ function readOutlook({ db, queue, config }: QueueContext): Promise<QueueOutlook>
       budget: config.buildBudget,
       slotsInUse: jobs.filter(({ status }) => holdsSlot(status)).length,
       batches,
+      beyond: beyondOf(snapshot, upTo),
       jobs: new Map(jobs.map((job) => [job.n, job])),
       builds: await findBuilds(
         view,

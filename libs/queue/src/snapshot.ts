@@ -93,8 +93,14 @@ async function plannedTries(db: Sql, state: QueueRow, config: QueueConfig, live:
  * The number of the last batch that a plan can concern. With one scope, the planner builds only a limited depth
  * past the newest build, except for batches with priority. Reading a whole long line on each event would be quadratic.
  */
-async function horizon(db: Sql, state: QueueRow, config: QueueConfig, live: JobRow[]): Promise<number> {
-  const depth = depthFor(config.buildBudget, config.maxChangesPerBuild);
+async function horizon(
+  db: Sql,
+  state: QueueRow,
+  config: QueueConfig,
+  live: JobRow[],
+  leastDepth: number,
+): Promise<number> {
+  const depth = Math.max(leastDepth, depthFor(config.buildBudget, config.maxChangesPerBuild));
   if (config.scopes !== 'all' || state.inFlight <= depth) return state.lastRequest;
 
   const built = live.reduce((newest, job) => Math.max(newest, ...job.batches), 0);
@@ -113,7 +119,7 @@ async function untrustedAmong(
   config: QueueConfig,
   batches: number[],
 ): Promise<Set<number>> {
-  if (!config.forge?.allowForks || !someRunner(config.build, 'runsLocally')) return new Set();
+  if (!config.forge?.allowForks || !someRunner(config.build, 'usesExecutor')) return new Set();
   return new Set((await findRequests(db, queue, batches)).filter(isFromFork).map(({ n }) => n));
 }
 
@@ -149,13 +155,16 @@ function plannedBatches(
   }));
 }
 
-/** The planner's view of a queue, and the live jobs that it was drawn from. It leaves out the `expired` passes. */
+/**
+ * The planner's view of a queue, and the live jobs that it was drawn from. It leaves out the `expired` passes, and the
+ * batches after `upTo`, which is at least `leastDepth` batches past the newest build.
+ */
 export async function loadSnapshot(
   db: Sql,
   state: QueueRow,
   config: QueueConfig,
-  extent: 'whole line' | 'within reach' = 'whole line',
-): Promise<{ snapshot: Snapshot; jobs: JobRow[]; expired: number[]; holds: Holds }> {
+  leastDepth = 0,
+): Promise<{ snapshot: Snapshot; jobs: JobRow[]; expired: number[]; holds: Holds; upTo: number }> {
   const live = await listLiveJobs(db, state.name);
   const isCurrent = ranUnder(config);
   const now = Date.now();
@@ -167,10 +176,7 @@ export async function loadSnapshot(
   const holds = await loadHolds(db, state.name, config, now);
   const { freezes } = holds;
   // In a freeze, a batch that may land can be anywhere in the line.
-  const upTo =
-    extent === 'whole line' || freezes.length > 0
-      ? state.lastRequest
-      : await horizon(db, state, config, live);
+  const upTo = freezes.length > 0 ? state.lastRequest : await horizon(db, state, config, live, leastDepth);
   const line = (await listBatchesInLine(db, state.name, upTo)).sort((a, b) => a.n - b.n);
   const named = new Set([...line.map(({ n }) => n), ...rows.flatMap(({ batches }) => batches)]);
   const untrusted = await untrustedAmong(db, state.name, config, [...named]);
@@ -197,5 +203,5 @@ export async function loadSnapshot(
     jobs: rows.filter(({ tryN }) => tryN === null).map((row) => plannedJob(row, untrusted, now)),
     tries: await plannedTries(db, state, config, rows),
   };
-  return { snapshot, jobs: rows, expired, holds };
+  return { snapshot, jobs: rows, expired, holds, upTo };
 }

@@ -21,7 +21,7 @@ import {
 } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
 import { historyWith } from './activity';
-import { outlookOf, type QueueOutlook } from './queue-outlook';
+import { outlookFor, outlookOf, type QueueOutlook } from './queue-outlook';
 import { timingOf } from './timing/timing';
 import { waitingOn } from './waiting-on';
 
@@ -52,7 +52,7 @@ export function requestView(
   const ending = hasEnded(request) ? request.ending : null;
   const idOf = (n: number | null): string | null => (n === null ? null : requestId(request.queue, n));
   const { landsInSec, isGuess = false } =
-    (!ending && !outlook?.fault && outlook?.batches.get(request.n)) || {};
+    (!ending && outlook && !outlook.fault && outlookFor(outlook, request)) || {};
   return {
     id: requestId(request.queue, request.n),
     status: request.status,

@@ -5,7 +5,7 @@ import type { BuildRow, JobRow, RequestRow } from '@landq/storage';
 import { isBare } from './jobs';
 import { describeEnd, type Freeze, freezeHolding } from './holds/freezes';
 import type { Holds } from './holds/load';
-import { awaitedBy, type QueueOutlook } from './queue-outlook';
+import { awaitedBy, outlookFor, type QueueOutlook } from './queue-outlook';
 
 const ENDING = 'Waiting for its final status to be recorded.';
 
@@ -147,7 +147,7 @@ const faultSentence = (fault: string): string => `Waiting for a fault to pass: $
  * applies is given: those outside the planner come first, since they hold a request whatever is planned.
  */
 export function waitingOn(request: RequestRow, outlook?: QueueOutlook): string {
-  const wait = outlook?.batches.get(request.n)?.wait;
+  const wait = outlook && outlookFor(outlook, request)?.wait;
   const needsForge = request.hold || (outlook && awaitedBy(outlook, request.n).job?.ref);
 
   if (request.ending) return ENDING;

@@ -1,8 +1,15 @@
-import { resolveVariables } from '@landq/config';
-import { type Ending, execute, type ExecutorPort, type Task, variablesFor } from '@landq/executor';
+import { type ResolvedVariables, resolveVariables } from '@landq/config';
+import {
+  type Ending,
+  execute,
+  type ExecutorPort,
+  type Outcome,
+  type Task,
+  variablesFor,
+} from '@landq/executor';
 import { TransientFault } from '@landq/faults';
-import { accessFor, downloadEnv, type Workspace } from '@landq/sandbox';
-import { deleteArtifacts, storeArtifact } from '@landq/storage';
+import { accessFor, type CandidateSpec, downloadEnv, type Workspace } from '@landq/sandbox';
+import { deleteArtifacts, type JobRow, storeArtifact } from '@landq/storage';
 import { noVerdict } from './no-verdict';
 import type { ReadyJob, JobOwner, JobResult } from './job';
 import { judgeTests, triageOf } from './tests/judge';
@@ -10,25 +17,34 @@ import { testsToLeaveOut } from './tests/quarantined';
 
 // This is the worker's side of the executor's port.
 
-export async function checkOut(owner: JobOwner, job: ReadyJob): Promise<Workspace> {
-  const { queueContext } = owner;
-  const { ci } = job;
-  const [missing] = resolveVariables(ci.env).missing;
-  // Tests that lack a secret may skip themselves and pass.
+/** A job's variables. It throws if a secret has no value, since tests that lack one may skip themselves and pass. */
+export function variablesOf({ ci }: ReadyJob): ResolvedVariables {
+  const variables = resolveVariables(ci.env);
+  const [missing] = variables.missing;
   if (missing)
     throw new TransientFault(`the variable ${missing}, which "fromEnv" names, is not set for this worker`);
-  return queueContext.checkouts.create({
-    head: job.headSha,
-    target: job.targetSha,
-    branch: await owner.targetBranch(),
-    others: job.baseSha ? [job.baseSha] : [],
+  return variables;
+}
+
+export const candidateSpecOf = async (owner: JobOwner, job: ReadyJob): Promise<CandidateSpec> => ({
+  head: job.headSha,
+  target: job.targetSha,
+  branch: await owner.targetBranch(),
+  others: job.baseSha ? [job.baseSha] : [],
+});
+
+export async function checkOut(owner: JobOwner, job: ReadyJob): Promise<Workspace> {
+  const { checkouts, workspaces } = owner.queueContext;
+  variablesOf(job);
+  return checkouts.create({
+    ...(await candidateSpecOf(owner, job)),
     // A few tools fail on an overlay, and nobody may be blamed for that.
     isWhole: job.confirmsFailure,
-    access: accessFor(queueContext.workspaces, ci, { isTrusted: !(await job.hasForksCode()) }),
+    access: accessFor(workspaces, job.ci, { isTrusted: !(await job.hasForksCode()) }),
   });
 }
 
-async function taskOf(command: string, owner: JobOwner, job: ReadyJob): Promise<Task> {
+export async function taskOf(command: string, owner: JobOwner, job: ReadyJob): Promise<Task> {
   const { setup, submodules, lfs, reports, rerun, artifacts, timeout } = job.ci;
   const variables = variablesFor({
     ...job,
@@ -68,7 +84,20 @@ function resultOf(ending: Ending): JobResult {
   }
 }
 
-/** Has the executor run a job's command in its checkout, and judges the outcome by what the queue knows of its tests. */
+/** Judges a task's outcome by what the queue knows of its tests. */
+export async function judgeOutcome(
+  owner: JobOwner,
+  job: JobRow,
+  { quarantined }: Task,
+  { ending, tests }: Outcome,
+): Promise<JobResult> {
+  const result = resultOf(ending);
+  if (!tests) return result;
+  const listedIn = 'the file $LANDQ_QUARANTINED_TESTS';
+  return judgeTests(owner, { ...tests, job, result, quarantined, listedIn });
+}
+
+/** Has the executor run a job's command in its checkout. */
 export async function executeJob(
   command: string,
   owner: JobOwner,
@@ -78,7 +107,7 @@ export async function executeJob(
 ): Promise<JobResult> {
   const { config, db, remote, setups, workspaces } = owner.queueContext;
   const task = await taskOf(command, owner, job);
-  const { ending, tests } = await execute(task, checkout, {
+  const outcome = await execute(task, checkout, {
     ...output,
     setups,
     async keepArtifacts(files) {
@@ -100,8 +129,5 @@ export async function executeJob(
       ),
     triage: (failed) => triageOf(owner, job, failed),
   });
-  const result = resultOf(ending);
-  if (!tests) return result;
-  const listedIn = 'the file $LANDQ_QUARANTINED_TESTS';
-  return judgeTests(owner, { ...tests, job, result, quarantined: task.quarantined, listedIn });
+  return judgeOutcome(owner, job, task, outcome);
 }

@@ -12,8 +12,9 @@ export {
   withOwnerLock,
 } from './job';
 export { logExcerpt } from './logs';
-export { checkMachine, requireFitMachine } from './machine';
+export { checkMachine, checkRunners, requireFitMachine } from './machine';
 export { noVerdict, retryDelayMs } from './no-verdict';
+export { findRunningPod, PodCalls } from './pods/calls';
 export {
   addJobs,
   awaitsJobs,

@@ -53,6 +53,8 @@ export interface JobOwner {
   configs: JobConfig[];
   /** The name of the target branch. */
   targetBranch(): Promise<string>;
+  /** Puts the commits that a job tests in this worker's clone, unless they have left the remote. */
+  fetchCommits(job: JobRow): Promise<unknown>;
   /** Does any slow work that must come before a result is recorded. The queue is not locked yet. */
   beforeEnd?(result: JobResult): Promise<void>;
   /** Records the result of a job that has not ended, and acts on it. */

@@ -2,7 +2,7 @@ import { LIMITS } from '@landq/contracts';
 import { migrate } from '@landq/database';
 import { migrations } from '@landq/storage';
 import { freshDatabase } from '@landq/testing';
-import { logTail, LogWriter, readLog } from './logs';
+import { logTail, logWriterFor, readLog } from './logs';
 
 const runNumbered = (n) => ({ queue: 'main', n });
 const [cut, tail] = [runNumbered(3), runNumbered(4)];
@@ -23,7 +23,7 @@ test.each([
   ['as it comes', true, runNumbered(1)],
   ['only at the end', false, runNumbered(2)],
 ])('a log that is stored %s keeps its last 10 MiB', async (_, flushing, run) => {
-  const log = new LogWriter(store.db, run);
+  const log = logWriterFor(store.db, run);
   const pieces = Array.from({ length: 13 }, (_, n) => String.fromCharCode(97 + n).repeat(1_000_003));
   for (const piece of pieces) {
     log.write(Buffer.from(piece));
@@ -42,7 +42,7 @@ test.each([
 });
 
 test('a character that is cut in two is read whole', async () => {
-  const log = new LogWriter(store.db, cut);
+  const log = logWriterFor(store.db, cut);
   const bytes = Buffer.from('go 🚂');
   log.write(bytes.subarray(0, -2));
   await log.flush();
@@ -54,7 +54,7 @@ test('a character that is cut in two is read whole', async () => {
 });
 
 test('a tail is the last lines, without colours', async () => {
-  const log = new LogWriter(store.db, tail);
+  const log = logWriterFor(store.db, tail);
   log.write(Buffer.from('one\r\ntwo\r\n\x1b[31mthree\x1b[0m\n\n'));
   await log.flush();
   expect(await logTail(store.db, tail, 2)).toBe('two\nthree');

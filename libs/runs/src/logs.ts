@@ -2,56 +2,22 @@ import { StringDecoder } from 'node:string_decoder';
 import { stripVTControlCharacters } from 'node:util';
 import { LIMITS } from '@landq/contracts';
 import type { Sql } from '@landq/database';
+import { LogWriter } from '@landq/executor';
 import { deleteLogChunksUpTo, listLogChunks, logLengths, type Key, storeLogChunk } from '@landq/storage';
-import pLimit from 'p-limit';
 import { logExcerptOf } from './excerpts';
 
-const CHUNK_BYTES = 256 * 1024;
 const READ_BYTES = 1024 * 1024;
 const TAIL_BYTES = 2_000;
 const TAIL_LINES = 15;
 
-/** Stores the last 10 MiB of one job's output. It never holds more than that, however fast the output comes. */
-export class LogWriter {
-  private unstored: Buffer[] = [];
-  private unstoredBytes = 0;
-  private total = 0;
-  private readonly inTurn = pLimit(1);
-
-  constructor(
-    private readonly db: Sql,
-    private readonly job: Key,
-  ) {}
-
-  write(output: Buffer): void {
-    this.unstored.push(output);
-    this.unstoredBytes += output.length;
-    this.total += output.length;
-    while (this.unstoredBytes - (this.unstored[0]?.length ?? 0) >= LIMITS.logBytes) {
-      this.unstoredBytes -= this.unstored.shift()?.length ?? 0;
-    }
-  }
-
-  /** Output that could not be stored is kept for the next call. */
-  flush(): Promise<void> {
-    return this.inTurn(() => this.store());
-  }
-
-  private async store(): Promise<void> {
-    if (this.unstoredBytes === 0) return;
-
-    const bytes = Buffer.concat(this.unstored);
-    const end = this.total;
-    for (let at = 0; at < bytes.length; at += CHUNK_BYTES) {
-      const chunk = bytes.subarray(at, at + CHUNK_BYTES);
-      const endOffset = end - bytes.length + at + chunk.length;
-      await storeLogChunk(this.db, this.job, { endOffset, bytes: chunk });
-    }
-    // During the writes, more output may have arrived and pushed some of the stored part out of the buffer.
-    while (this.total - this.unstoredBytes < end) this.unstoredBytes -= this.unstored.shift()?.length ?? 0;
-    if (end > LIMITS.logBytes) await deleteLogChunksUpTo(this.db, this.job, end - LIMITS.logBytes);
-  }
+/** Stores a piece of a job's output, and deletes what that pushes out of the last 10 MiB. */
+export async function appendLog(db: Sql, job: Key, endOffset: number, bytes: Buffer): Promise<void> {
+  await storeLogChunk(db, job, { endOffset, bytes });
+  if (endOffset > LIMITS.logBytes) await deleteLogChunksUpTo(db, job, endOffset - LIMITS.logBytes);
 }
+
+export const logWriterFor = (db: Sql, job: Key): LogWriter =>
+  new LogWriter((endOffset, bytes) => appendLog(db, job, endOffset, bytes));
 
 export interface LogPart {
   text: string;

@@ -44,6 +44,10 @@ function checkWorkDir(workDir: string): Finding[] {
   ];
 }
 
+const distinct = (findings: Finding[]): Finding[] => [
+  ...new Map(findings.map((finding) => [finding.message, finding])).values(),
+];
+
 /** Checks that this machine has what these jobs need. `say` hears of each install. */
 export async function checkMachine(
   jobs: JobConfig[],
@@ -53,14 +57,16 @@ export async function checkMachine(
   const findings: Finding[] = [];
   for (const ci of jobs) {
     if (runnerFor(ci).runsLocally)
-      findings.push(
-        await checkSandbox(ci, say),
-        ...checkSecrets(ci),
-        ...(await checkLfs(ci)),
-        ...checkWorkDir(workDir),
-      );
+      findings.push(await checkSandbox(ci, say), ...(await checkLfs(ci)), ...checkWorkDir(workDir));
+    findings.push(...checkSecrets(ci));
   }
-  return [...new Map(findings.map((finding) => [finding.message, finding])).values()];
+  return distinct(findings);
+}
+
+/** Asks each job's CI whether it would take the job. A worker does not ask, since it must start while CI is down. */
+export async function checkRunners(jobs: JobConfig[]): Promise<Finding[]> {
+  const findings = await Promise.all(jobs.map((ci) => runnerFor(ci).check?.(ci)));
+  return distinct(findings.filter((finding) => finding !== undefined));
 }
 
 /** `landq up` hosts two workers that check the machine, and should give each warning once. */

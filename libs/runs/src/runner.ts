@@ -3,6 +3,7 @@ import type { BuildReport } from '@landq/contracts';
 import type { Finding, Forge } from '@landq/forges';
 import type { Bus } from '@landq/platform-consume';
 import type { JobRow, StartedJob } from '@landq/storage';
+import type { Settings } from '@landq/worker';
 import type { Logger } from 'pino';
 import type { ReadyJob, JobOwner } from './job';
 
@@ -14,6 +15,9 @@ export interface JobWorker {
   log: Logger;
   /** Fires when the worker begins to shut down. */
   stopping: AbortSignal;
+  settings: Pick<Settings, 'gatewayUrl'>;
+  /** The addresses of the apps that listen in this process, by name. */
+  addresses: Map<string, string>;
 }
 
 /** Follows started jobs. Each method is called again and again, on any replica, until it has called `finishJob`. */
@@ -28,6 +32,8 @@ export interface Watcher {
 
 /** One kind of CI. Code outside `runners/` knows a runner only through this interface. */
 export interface Runner extends Watcher {
+  /** landq's executor runs its command. So landq decides which secrets it gets, and can stop it at once. */
+  usesExecutor: boolean;
   /** It runs a change's code on landq's own machine. */
   runsLocally: boolean;
   /** It pushes branches under `landq/`, so CI would obey a `[skip ci]` in a commit message. */
@@ -36,6 +42,8 @@ export interface Runner extends Watcher {
   start(owner: JobOwner, job: ReadyJob, worker: JobWorker): Promise<void>;
   /** Takes a report that CI posted to the API. Returns false if this job takes none. */
   report?(owner: JobOwner, job: JobRow, report: BuildReport): Promise<boolean>;
+  /** For `landq doctor`: whether CI would take such a job from this machine. It starts nothing. */
+  check?(ci: JobConfig): Promise<Finding>;
   /** For `landq doctor`: waits to see whether CI starts on a commit that was pushed to `branch`. */
   probe?(ci: JobConfig, forge: Forge, branch: string, sha: string): Promise<Finding>;
 }

@@ -5,6 +5,7 @@ import { listStartedJobs, type StartedJob } from '@landq/storage';
 import type { Logger } from 'pino';
 import type { JobOwner } from './job';
 import { leaseWatcher } from './lease';
+import { podWatcher } from './pods/watcher';
 import type { Watcher } from './runner';
 import { runnerFor } from './runners';
 import type { BuildWithJobs } from './views';
@@ -19,8 +20,9 @@ interface Pass {
 }
 
 function watcherOf({ configs, queueContext }: JobOwner, job: StartedJob): Watcher {
-  // A leased job holds its slot until the lease ends, even if the config now names another kind of CI.
+  // A job holds its slot until its lease or its pod has gone, even if the config now names another kind of CI.
   if (job.leaseUntil !== null) return leaseWatcher;
+  if (job.hasPod) return podWatcher;
   // Of a job that has left the config, only its workflows on the forge can be stopped.
   const ci = configOfJob(configs, job) ?? (queueContext.config.forge ? { checks: [] } : { external: true });
   return runnerFor(ci);

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { type CiConfig, resolveFrom, resolveVariables, type SandboxMode } from '@landq/config';
+import { type CiConfig, resolveFrom, resolveVariables } from '@landq/config';
 import { ACCOUNTS_FILE, accountsWithHome, homesOf } from './home/home';
 import { globalNpmSettings } from './home/registries';
 import { isWithin, realPathOf } from './paths';
@@ -22,7 +22,7 @@ export interface WorkspaceHost {
 
 /** What the commands in one workspace are given. Paths are absolute. */
 export interface Access {
-  sandbox: SandboxMode;
+  sandbox: Confinement['mode'];
   env: Record<string, string>;
   /** More variables, whose values no log may show. */
   secrets: Record<string, string>;

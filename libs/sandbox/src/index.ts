@@ -1,4 +1,5 @@
 export { type Access, accessFor, type WorkspaceHost } from './access';
+export { type CandidateSpec, checkOutArchive, isUnfitTree } from './checkout/candidate';
 export * from './checkout/checkouts';
 export * from './downloads';
 export { isInherited } from './environment';
@@ -6,6 +7,8 @@ export { findMatching, isDiskFull, removeFolder } from './files';
 export { pathsOfScript } from './home/tools';
 export * from './confine/support';
 export * from './confine/turns';
+export { listKeyBlobs } from './setup/key';
+export * from './setup/packed-store';
 export * from './setup/setups';
 export type { StepOptions } from './setup/shared-commands';
 export * from './setup/store';

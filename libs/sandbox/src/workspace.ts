@@ -110,7 +110,8 @@ export class Workspace {
     const { userEnv } = this.host;
     const HOME = this.access.sandbox === 'off' ? userEnv.HOME : this.home;
     return {
-      ...inheritedFrom(userEnv),
+      // A container's variables are those of its image, which its tools need.
+      ...(this.access.sandbox === 'container' ? userEnv : inheritedFrom(userEnv)),
       CI: 'true',
       HOME,
       TMPDIR: this.tmp,

@@ -14,6 +14,8 @@ export function validationsOf(queueContext: VerifiedContext): JobOwner {
     queueContext,
     configs,
     targetBranch: () => targetBranch(queueContext),
+    fetchCommits: ({ headSha, baseSha }) =>
+      queueContext.remote.fetch([headSha, baseSha].flatMap((sha) => (sha ? { sha } : []))),
     async end(locked, job, result) {
       const { builds } = await endJob(
         locked,

@@ -14,6 +14,7 @@ const Environment = z.object({
   LANDQ_HOST: z.string().default('127.0.0.1'),
   LANDQ_PORT: Port.default(7420),
   LANDQ_HEALTH_PORT: Port.optional(),
+  LANDQ_GATEWAY_URL: z.url({ protocol: /^https?$/, error: 'must begin with http:// or https://' }).optional(),
   LANDQ_TOKEN: z.string().trim().optional(),
   LANDQ_LOG_LEVEL: z.enum(['trace', 'debug', 'info', 'warn', 'error', 'silent']).default('info'),
   LANDQ_SWEEP_MS: z.coerce.number('must be a number of milliseconds').int().min(0).default(2_000),
@@ -33,6 +34,8 @@ export interface Settings {
   port: number;
   /** The port on which a worker with no gateway in its process serves its health and metrics. */
   healthPort?: number;
+  /** Where the pods of jobs reach the gateway. */
+  gatewayUrl?: string;
   token?: string;
   logLevel: string;
   sweepMs: number;
@@ -57,6 +60,7 @@ export function readSettings(env: NodeJS.ProcessEnv): Settings {
     host: data.LANDQ_HOST,
     port: data.LANDQ_PORT,
     healthPort: data.LANDQ_HEALTH_PORT,
+    gatewayUrl: data.LANDQ_GATEWAY_URL,
     token: data.LANDQ_TOKEN,
     logLevel: data.LANDQ_LOG_LEVEL,
     sweepMs: data.LANDQ_SWEEP_MS,

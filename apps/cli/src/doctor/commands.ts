@@ -8,6 +8,7 @@ import {
   resolveFrom,
 } from '@landq/config';
 import { type Finding, warning } from '@landq/forges';
+import { runnerFor } from '@landq/runs';
 import { isInherited } from '@landq/sandbox';
 
 /** landq or the shell sets these. */
@@ -48,14 +49,18 @@ function checkSection(key: string, readers: { commands: string[]; env?: JobConfi
 /** Names the variables that a queue's commands mention and will not get. */
 export function checkVariables(config: QueueConfig): Finding[] {
   const { build, scopes } = config;
-  const readerOf = (job: JobConfig) => ({ commands: commandsOf(job), env: job.env });
+  // A pod also has the variables of its image, which cannot be known here.
+  const readersOf = (jobs: JobConfig[]) =>
+    jobs
+      .filter((job) => runnerFor(job).runsLocally)
+      .map((job) => ({ commands: commandsOf(job), env: job.env }));
   const scopeCommands = typeof scopes === 'object' && scopes.command ? [scopes.command] : [];
   return [
     ...checkSection('build', [
-      ...buildJobsOf(config).map(readerOf),
+      ...readersOf(buildJobsOf(config)),
       { commands: scopeCommands, env: build.env },
     ]),
-    ...checkSection('verify', verifyJobsOf(config).map(readerOf)),
+    ...checkSection('verify', readersOf(verifyJobsOf(config))),
   ];
 }
 

@@ -5,7 +5,7 @@ import { buildJobsOf, loadConfig, type QueueConfig, verifyJobsOf } from '@landq/
 import { messageOf, TransientFault, UserError } from '@landq/faults';
 import { type Finding, gitUsesToken, ok, openForge, problem } from '@landq/forges';
 import { Clone, git, Remote } from '@landq/git';
-import { checkMachine } from '@landq/runs';
+import { checkMachine, checkRunners } from '@landq/runs';
 import { readSettings } from '@landq/worker';
 import { checkReadable, checkVariables } from './commands';
 import { Findings } from './findings';
@@ -118,6 +118,7 @@ async function checkEach(
   findings.add(null, gitFinding);
   const jobs = queues.flatMap(([, config]) => [...buildJobsOf(config), ...verifyJobsOf(config)]);
   findings.add(null, ...(await checkMachine(jobs, host.settings.workDir, console.error)));
+  findings.add(null, ...(await checkRunners(jobs)));
   if (gitFinding.level !== 'ok') return;
 
   const folder = await mkdtemp(join(tmpdir(), 'landq-doctor-'));

@@ -3,6 +3,7 @@ import { isAbsolute, posix } from 'node:path';
 import { buildJobsOf, commandsOf, type JobConfig, verifyJobsOf } from '@landq/config';
 import { type Finding, problem } from '@landq/forges';
 import { runCommand, succeeded } from '@landq/processes';
+import { runnerFor } from '@landq/runs';
 import which from 'which';
 import { type CommitFiles, filesOf } from '../project/commit-files';
 import { JAVASCRIPT, LANGUAGES } from '../project/languages';
@@ -111,7 +112,7 @@ export async function checkTools(
   { config, clone, remote }: QueueAccess,
   { branch, tip }: Target,
 ): Promise<Finding[]> {
-  const jobs = [...buildJobsOf(config), ...verifyJobsOf(config)].filter((job) => commandsOf(job).length > 0);
+  const jobs = [...buildJobsOf(config), ...verifyJobsOf(config)].filter((job) => runnerFor(job).runsLocally);
   if (jobs.length === 0) return [];
   await remote.fetch([{ sha: tip, ref: `refs/heads/${branch}` }]);
   return missingTools(jobs, await filesOf(tip, (args) => clone.git(args)));

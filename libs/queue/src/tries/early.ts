@@ -43,7 +43,7 @@ function mayBuildEarly(config: QueueConfig, request: RequestRow): boolean {
   if (config.build.reusePullChecks && buildJobsOf(config).every((ci) => runnerFor(ci).usesForge))
     return false;
   // Outside CI may keep a slot until it has finished, and the line must always have one.
-  return config.buildBudget > 1 || buildJobsOf(config).every((ci) => runnerFor(ci).runsLocally);
+  return config.buildBudget > 1 || buildJobsOf(config).every((ci) => runnerFor(ci).usesExecutor);
 }
 
 /** Starts building a held request in spare slots, unless its commits have been tried already. */

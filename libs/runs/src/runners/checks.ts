@@ -19,7 +19,7 @@ import { listStartedJobs, type StartedJob, updateJob } from '@landq/storage';
 import { startOnBranch } from '../branch';
 import { isOverdue } from '../deadline';
 import { isBeingRepeated } from '../history';
-import { LogWriter } from '../logs';
+import { logWriterFor } from '../logs';
 import { noVerdict } from '../no-verdict';
 import { finishJob, type JobOwner, type JobResult, type ReadyJob, withOwnerLock } from '../job';
 import type { Runner } from '../runner';
@@ -32,6 +32,7 @@ const PROBE_POLL_MS = 1_000;
 
 /** Pushes the commit to a branch, and reads the named statuses and check runs from the forge. */
 export const checksRunner = (names: string[]): Runner => ({
+  usesExecutor: false,
   runsLocally: false,
   usesBranches: true,
   usesForge: true,
@@ -125,7 +126,7 @@ async function storeLogOf(check: Check, owner: JobOwner, job: StartedJob): Promi
   const forge = await owner.queueContext.forge();
   // The job's log is optional, since it may have expired or be on a host that landq cannot reach.
   const text = (check.job && (await forge.jobLog(check.job).catch(() => ''))) || check.summary;
-  const log = new LogWriter(owner.queueContext.db, job);
+  const log = logWriterFor(owner.queueContext.db, job);
   if (text) log.write(Buffer.from(`${text.trimEnd()}\n`));
   await log.flush();
 }

@@ -1,18 +1,15 @@
+import { LOG_FLUSH_MS } from '@landq/executor';
 import { messageOf } from '@landq/faults';
 import { every } from '@landq/platform-consume';
-import type { Workspace } from '@landq/sandbox';
+import { isUnfitTree, type Workspace } from '@landq/sandbox';
 import { checkOut, executeJob } from '../execution';
 import { claimWithLease, type Lease, leaseWatcher } from '../lease';
-import { LogWriter } from '../logs';
+import { logWriterFor } from '../logs';
 import { noVerdict } from '../no-verdict';
 import { finishJob, jobId, type ReadyJob, type JobOwner, withOwnerLock } from '../job';
 import type { Runner, JobWorker } from '../runner';
 import { updateIfQueued } from '../settle';
 import { JobWait, whenFree } from '../waiting';
-
-const LOG_FLUSH_MS = 250;
-/** These checkout errors are the commit's fault, so they fail the job. Any other is landq's fault. */
-const UNFIT_TREE = /invalid path|file name too long/i;
 
 /** The commands that this process is running. */
 const running = new Map<Lease, Promise<void>>();
@@ -26,6 +23,7 @@ export async function stopCommands(): Promise<void> {
 /** Runs a shell command in a new checkout, on the worker that starts the job. That worker holds a lease on the job. */
 export const commandRunner = (command: string): Runner => ({
   ...leaseWatcher,
+  usesExecutor: true,
   runsLocally: true,
   usesBranches: false,
 
@@ -56,7 +54,7 @@ async function checkOutOrFail(owner: JobOwner, job: ReadyJob): Promise<Workspace
   try {
     return await checkOut(owner, job);
   } catch (error) {
-    if (!UNFIT_TREE.test(messageOf(error))) throw error;
+    if (!isUnfitTree(error)) throw error;
     await withOwnerLock(owner, (locked) => updateIfQueued(locked, job, {}));
     await finishJob(owner, job, { status: 'failed', detail: messageOf(error).slice(0, 1_000) });
     return undefined;
@@ -71,7 +69,7 @@ async function runToEnd(
   lease: Lease,
   { config, log, stopping }: JobWorker,
 ): Promise<void> {
-  const output = new LogWriter(owner.queueContext.db, job);
+  const output = logWriterFor(owner.queueContext.db, job);
   const stopFlushing = every(LOG_FLUSH_MS, 'storing a log', log, () => output.flush());
 
   const wait = new JobWait(owner, job, lease);

@@ -8,6 +8,7 @@ import { finishWithReports } from '../tests/posted';
 
 /** Leaves the work to any CI, which posts its result to the API. */
 export const externalRunner = (): Runner => ({
+  usesExecutor: false,
   runsLocally: false,
   usesBranches: true,
   usesForge: false,

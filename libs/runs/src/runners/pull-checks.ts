@@ -2,7 +2,7 @@ import { type Check, checksNamed, type Forge, hasPattern, tally, type WorkflowRu
 import { merge } from '@landq/git';
 import { runsOnSameTree } from '../history';
 import type { JobOwner, JobResult, ReadyJob } from '../job';
-import { LogWriter } from '../logs';
+import { logWriterFor } from '../logs';
 
 // A forge reports a pull request's checks on its head, whatever they tested. GitHub Actions tests a merge of that head
 // with the base as it then was. A push's workflow, Gitea's Actions and most other CI test the head itself.
@@ -84,7 +84,7 @@ export async function passOnPull(
   const [first] = vouching.values();
   if (!first || passed.some(({ name, state }) => state === 'passed' && !vouching.has(name))) return undefined;
 
-  const log = new LogWriter(db, job);
+  const log = logWriterFor(db, job);
   for (const { name, url = '' } of vouching.values())
     log.write(Buffer.from(`${name} passed on #${pull.number}: ${url}\n`));
   await log.flush();

@@ -1,9 +1,10 @@
 import { constants } from 'node:fs';
 import { cp, mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { TransientFault } from '@landq/faults';
+import { messageOf, TransientFault } from '@landq/faults';
 import { type Clone, type Remote, type Tags, tagsIn } from '@landq/git';
 import { LRUCache } from 'lru-cache';
+import { archiveOf, extract } from '../archives';
 import { Latest } from '../layers/latest';
 import { Layer } from '../layers/layer';
 import { Histories, type History } from './history';
@@ -112,17 +113,44 @@ export class Candidates {
   }
 }
 
+/** The layers whose `.git` folders make up a candidate's, lowest first. */
+const gitLayersOf = (candidate: Layer): Layer[] => [...candidate.beneath.slice(-1), candidate];
+
+async function writeWorkTree(head: string, dir: string): Promise<void> {
+  const [gitDir, index] = [join(dir, '.git'), join(dir, '.git/index')];
+  await rm(index, { force: true });
+  await writeFiles(gitDir, { dir, commit: head, index });
+}
+
 /** Writes a whole checkout of a candidate into an empty folder. */
 export async function copyOf(candidate: Layer, head: string, dir: string): Promise<void> {
-  const layers = [...candidate.beneath.slice(-1), candidate];
-  const [gitDir, index] = [join(dir, '.git'), join(dir, '.git/index')];
+  const layers = gitLayersOf(candidate);
   async function write(): Promise<void> {
     for (const { repo } of layers)
-      await cp(join(repo, '.git'), gitDir, { recursive: true, mode: constants.COPYFILE_FICLONE });
-    await rm(index, { force: true });
-    await writeFiles(gitDir, { dir, commit: head, index });
+      await cp(join(repo, '.git'), join(dir, '.git'), { recursive: true, mode: constants.COPYFILE_FICLONE });
+    await writeWorkTree(head, dir);
   }
   const [written] = await Promise.allSettled([write()]);
   if (!(await Layer.areIntact(layers))) throw new TransientFault(DAMAGED);
   if (written.status === 'rejected') throw written.reason;
 }
+
+/** Streams a candidate's `.git` folder, for another machine to give to `checkOutArchive`. */
+export async function* archiveOfCandidate(candidate: Layer): AsyncGenerator<Buffer> {
+  const layers = gitLayersOf(candidate);
+  if (!(await Layer.areIntact(layers))) throw new TransientFault(DAMAGED);
+  yield* archiveOf(
+    layers.map(({ repo }) => repo),
+    ['.git'],
+  );
+}
+
+/** Writes a whole checkout into an empty folder. */
+export async function checkOutArchive(file: string, head: string, dir: string): Promise<void> {
+  await extract(file, dir);
+  await writeWorkTree(head, dir);
+}
+
+/** Whether a checkout failed because no file system could hold the commit's tree. Any other cause is not the commit's fault. */
+export const isUnfitTree = (error: unknown): boolean =>
+  /invalid path|file name too long/i.test(messageOf(error));

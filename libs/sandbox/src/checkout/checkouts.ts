@@ -5,7 +5,7 @@ import { isDiskFull } from '../files';
 import { Overlay } from '../layers/overlay';
 import { canOverlay } from '../layers/support';
 import { Workspace } from '../workspace';
-import { type CandidateSpec, Candidates, copyOf } from './candidate';
+import { archiveOfCandidate, type CandidateSpec, Candidates, copyOf } from './candidate';
 
 export interface CheckoutSpec extends CandidateSpec {
   access: Access;
@@ -50,6 +50,16 @@ export class Checkouts {
       const isFull = await isDiskFull(workspace.dir);
       await workspace.remove();
       throw isFull ? new TransientFault(`the disk of ${this.host.area.shared} is full`) : error;
+    }
+  }
+
+  /** Streams the repository that a checkout would have. The commits must be in the clone. */
+  async *archive(spec: CandidateSpec): AsyncGenerator<Buffer> {
+    const candidate = await this.candidates.take(spec, { withFiles: false });
+    try {
+      yield* archiveOfCandidate(candidate);
+    } finally {
+      await candidate.release();
     }
   }
 

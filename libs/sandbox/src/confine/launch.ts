@@ -14,7 +14,8 @@ type Fresh = { path: string; kind: 'new folder' | 'new file'; text?: string };
 
 /** What one program may see and reach. */
 export interface Confinement {
-  mode: SandboxMode;
+  /** In a `container` that was made for one job, there is nothing to keep the program from. */
+  mode: SandboxMode | 'container';
   /** It is called only if there is a sandbox, since it reads files that only Linux has. */
   rules(): (Rule | Fresh)[];
   /** The machine's loopback ports that it may reach. Without this, it shares the machine's network. */
@@ -38,7 +39,7 @@ function makeOpenFolder(path: string): void {
 
 /** Returns nothing if the program is to run with no sandbox. */
 async function prepare({ mode, rules, hostPorts, scratch }: Confinement): Promise<Launch | undefined> {
-  if (mode === 'off') return undefined;
+  if (mode === 'off' || mode === 'container') return undefined;
   const { bwrap, pasta, overlays, problem } = await sandboxSupport();
   if (!bwrap && mode === 'strict') throw new TransientFault(`"sandbox: strict" is set, but ${problem}`);
   if (!bwrap) return undefined;

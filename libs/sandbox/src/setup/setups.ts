@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { TransientFault } from '@landq/faults';
-import { type CommandResult, succeeded } from '@landq/processes';
+import { type CommandResult, SUCCESS, succeeded } from '@landq/processes';
 import { LRUCache } from 'lru-cache';
 import { moveMissing } from '../files';
 import { Layer } from '../layers/layer';
@@ -31,8 +31,6 @@ export interface SetupResult {
   ended: CommandResult;
   stored?: StoredSetup;
 }
-
-const SUCCESS: CommandResult = { outcome: 'exited', code: 0, signal: null };
 
 const note = ({ onOutput }: StepOptions, line: string): void => onOutput(Buffer.from(`landq: ${line}\n`));
 
@@ -71,6 +69,17 @@ export class Setups {
     const ended = await this.shared.join(key, options, (shared) =>
       this.make(spec, checkout, files, key, shared),
     );
+    return this.applyMade(spec, checkout, key, ended, options);
+  }
+
+  /** Goes on from `make`, which ended as `ended`. */
+  async applyMade(
+    spec: SetupSpec,
+    checkout: Workspace,
+    key: string,
+    ended: CommandResult,
+    options: StepOptions,
+  ): Promise<SetupResult> {
     if (ended.outcome !== 'exited') return { ended };
     if (!succeeded(ended)) {
       note(options, 'the set-up failed among its key files, so it runs again in the whole checkout');
@@ -155,7 +164,7 @@ export class Setups {
   }
 
   /** Runs the command among the key files alone, and stores its result if it succeeds. */
-  private async make(
+  async make(
     spec: SetupSpec,
     checkout: Workspace,
     files: KeyFiles,

@@ -26,6 +26,12 @@ export class SetupStore {
     await this.evict(await StoredResult.write(join(this.dir, `${key}-`), kept, made));
   }
 
+  /** Likewise stores a result that another machine has packed. */
+  async addPacked(key: string, file: string): Promise<void> {
+    await mkdir(this.dir, { recursive: true });
+    await this.evict(await StoredResult.unpack(join(this.dir, `${key}-`), file));
+  }
+
   /** Calls `work` with a result for this key, which stays on disk meanwhile. Returns nothing if there is none. */
   async use<T>(key: string, work: (result: StoredResult) => Promise<T>): Promise<T | undefined> {
     for (const name of (await this.names()).filter((one) => one.startsWith(key))) {

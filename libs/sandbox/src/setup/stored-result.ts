@@ -1,6 +1,10 @@
+import { createWriteStream } from 'node:fs';
 import { cp, readFile, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { createGzip } from 'node:zlib';
 import { z } from 'zod';
+import { archiveOf, extract } from '../archives';
 import { bytesUsedBy, copyContents } from '../files';
 import { Layer } from '../layers/layer';
 import { findPathHolders, relocate } from './kept';
@@ -37,11 +41,21 @@ export class StoredResult {
     return root;
   }
 
+  /** Like `write`, but from a file that `pack` wrote on another machine. */
+  static async unpack(prefix: string, file: string): Promise<string> {
+    return (await Layer.make(prefix, ({ root }) => extract(file, root, { gzip: true }))).root;
+  }
+
   /** Returns nothing if the folder is being written, or is no longer on offer. */
   static read(root: string): Promise<StoredResult | undefined> {
     return readFile(join(root, ORIGIN_FILE), 'utf8')
       .then((text) => new StoredResult(new Layer(root), Origin.parse(JSON.parse(text))))
       .catch(() => undefined);
+  }
+
+  async pack(file: string): Promise<void> {
+    const archive = archiveOf([this.layer.root], [basename(this.layer.files), ORIGIN_FILE]);
+    await pipeline(archive, createGzip({ level: 1 }), createWriteStream(file));
   }
 
   get name(): string {

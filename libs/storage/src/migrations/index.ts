@@ -28,6 +28,7 @@ import { workflowReruns } from './028-workflow-reruns';
 import { autoLands } from './029-auto-lands';
 import { earlyBuilds } from './030-early-builds';
 import { tokenQueues } from './031-token-queues';
+import { pods } from './032-pods';
 import type { Upgrader } from './upgrader';
 
 export const migrations: Migration<Upgrader>[] = [
@@ -62,4 +63,5 @@ export const migrations: Migration<Upgrader>[] = [
   autoLands,
   earlyBuilds,
   tokenQueues,
+  pods,
 ];

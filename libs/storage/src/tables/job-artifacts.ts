@@ -24,7 +24,7 @@ declare module '../query' {
 
 const table = defineTable('jobArtifacts', Columns);
 
-/** The row is written last, so a file is listed only once it is whole. */
+/** The row is written last, so a file is listed only once it is whole. A call that was cut short can be repeated. */
 export async function storeArtifact(
   db: Sql,
   { queue, n }: Key,
@@ -33,7 +33,7 @@ export async function storeArtifact(
 ): Promise<void> {
   for (let start = 0; start < content.length; start += CHUNK_BYTES) {
     const bytes = content.subarray(start, start + CHUNK_BYTES);
-    await query(db).insertInto('artifactChunks').values({ queue, n, file, start, bytes }).execute();
+    await query(db).replaceInto('artifactChunks').values({ queue, n, file, start, bytes }).execute();
   }
   await table.insert(db, [{ queue, n, file, path, size: content.length }]);
 }

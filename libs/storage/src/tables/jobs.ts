@@ -18,6 +18,7 @@ import { defineTable } from '../table';
 import { deleteArtifacts } from './job-artifacts';
 import { deleteLogs } from './job-logs';
 import { deleteJobTests } from './job-tests';
+import { deletePods } from './pods';
 
 /** Builds and validations are numbered apart. A try's build is of the first kind. */
 export const BuildKind = z.enum(['build', 'validation']);
@@ -162,6 +163,7 @@ const Started = Columns.extend({
   status: z.enum(['running', 'stopping']),
   headSha: z.string(),
   leaseLapsed: flag,
+  hasPod: flag,
 });
 /** A job that has been handed to CI and has not ended. */
 export type StartedJob = z.output<typeof Started>;
@@ -177,6 +179,14 @@ export const listStartedJobs = (
     select(db, queue, 'by_status')
       .selectAll()
       .select((eb) => eb('leaseUntil', '<', serverNow).as('leaseLapsed'))
+      .select(({ exists, selectFrom }) =>
+        exists(
+          selectFrom('pods')
+            .select('pods.n')
+            .where('pods.queue', '=', queue)
+            .whereRef('pods.n', '=', 'jobs.n'),
+        ).as('hasPod'),
+      )
       .where('status', 'in', statuses)
       .where('kind', '=', kind)
       .orderBy('n'),
@@ -325,5 +335,6 @@ export async function deleteJobsOf(db: Sql, kind: BuildKind, queue: string, buil
   await deleteLogs(db, queue, numbers);
   await deleteArtifacts(db, queue, numbers);
   await deleteJobTests(db, queue, numbers);
+  await deletePods(db, queue, numbers);
   await deleteInSteps(query(db).deleteFrom('jobs').where('queue', '=', queue).where('n', 'in', numbers));
 }

@@ -189,7 +189,7 @@ export async function prove(access: QueueAccess, target: Target, listener: Liste
       return listener.report(
         warning(
           'build',
-          'Every job runs on other CI, so none was run here.',
+          'Every job runs on other CI or on Kubernetes, so none was run here.',
           'Try a change with `landq try`.',
         ),
       );
