@@ -1,6 +1,6 @@
 import { AccessClient, listQueues, QueueClient } from '@landq/client';
 import { waitFor } from '@landq/testing';
-import { runCli, story, TOKEN } from './support';
+import { runCli, story, TOKEN, World } from './support';
 
 /** Three queues that take their settings from `defaults`. Two are on the story's repository. */
 const threeQueues = (more) => (main) => ({
@@ -95,3 +95,29 @@ test(
     });
   }),
 );
+
+test("a request's status reads only the front of a long line, and one further back gets a guess", async () => {
+  const world = await World.create({ queue: { buildBudget: 1 } });
+  try {
+    await world.start();
+    await world.ci.running(await world.land('first'));
+    await world.stop();
+    const { db } = world.store;
+    for (const table of ['requests', 'batches']) {
+      const [row] = await db.rows('SELECT * FROM ??', [table]);
+      const copies = Array.from({ length: 1_999 }, (_, at) => Object.values({ ...row, n: at + 2 }));
+      await db.run('INSERT INTO ?? (??) VALUES ?', [table, Object.keys(row), copies]);
+    }
+    // This row cannot be read, so a status that read the whole line would fail.
+    await db.run("UPDATE batches SET scopes = 'no JSON' WHERE n = 1000");
+    await db.run('UPDATE queues SET last_request = 2000, in_flight = 2000');
+    await world.launch('gateway');
+
+    const [near, far] = [await world.api.request('main/150'), await world.api.request('main/2000')];
+    expect(near.waitingOn).toContain('whether main/149 lands');
+    expect(far).toMatchObject({ waitingOn: expect.stringMatching(/build/), expectedIsGuess: true });
+    expect(Date.parse(far.expectedAt)).toBeGreaterThan(Date.parse(near.expectedAt));
+  } finally {
+    await world.destroy();
+  }
+});
