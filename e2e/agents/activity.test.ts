@@ -1,6 +1,7 @@
 import { AGENT_LIMITS } from '@landq/contracts';
 import { waitFor } from '@landq/testing';
 import { startShared, TestAgent } from './support';
+import { report, textContent as output } from './support/shapes';
 
 let world, script, end, agent;
 beforeAll(async () => {
@@ -13,8 +14,6 @@ beforeAll(async () => {
 });
 afterAll(async () => expect(await end()).toEqual([]));
 
-const report = (sessionUpdate, fields) => `report ${JSON.stringify({ sessionUpdate, ...fields })}`;
-const output = (text) => [{ type: 'content', content: { type: 'text', text } }];
 const command = (toolCallId, title, more) =>
   report('tool_call', { toolCallId, kind: 'execute', title, ...more });
 const lastRow = async () => (await agent.rows()).at(-1);

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { waitFor } from '@landq/testing';
 import { Running, TOKEN } from '../support';
 import { startShared, TestAgent } from './support';
+import { gemini } from './support/shapes';
 
 let world, end;
 beforeAll(async () => {
@@ -73,6 +74,45 @@ test('a person who follows the log sees a request while the agent waits, and its
   } finally {
     await follower.stop();
   }
+});
+
+test('each command that gives the ID of a request prints all of the request', async () => {
+  const agent = await TestAgent.create(world, 'asking');
+  const command = `${'true\n'.repeat(1_000)}echo \x1b]0;; rm middle;\x07\n${'true\n'.repeat(1_000)}`;
+  const env = { LANDQ_URL: world.api.connection.url, LANDQ_TOKEN: TOKEN };
+  const printers = [
+    Running.cli(['agent', 'send', agent.id, gemini.runs(command), '--wait'], env),
+    Running.cli(['agent', 'log', agent.id, '--follow'], env),
+  ];
+  try {
+    await waitFor('a permission request', async () => (await agent.view()).pendingPermissions[0]);
+    printers.push(Running.cli(['agent', 'permit', agent.id], env));
+    const printed = () => printers.map(({ stdout, stderr }) => stdout + stderr);
+    await waitFor('the ID', () => printed().every((text) => text.includes('To allow')));
+    for (const text of printed()) expect(text).toContain('| echo <U+001B>]0;; rm middle;<U+0007>\n');
+  } finally {
+    await Promise.all(printers.map((printer) => printer.stop()));
+    await agent.call('agent.stop');
+  }
+});
+
+test('a request that is too long to show is refused at once, and no client can allow it', async () => {
+  const agent = await TestAgent.create(world, 'asking');
+  await agent.send(
+    `request ${JSON.stringify({ toolCallId: 'long', rawInput: { command: 'x'.repeat(100_001) } })}`,
+  );
+  expect(await lastReply(agent)).toEqual([
+    'reject_once',
+    'refused by landq, which shows at most 100000 characters; this has 100001',
+  ]);
+  expect(agent.seen('agent:permissions')).toEqual([]);
+  const [{ id, detail }] = (await agent.rows()).at(-1).activity;
+  expect(detail).toContain('[92001 characters left out]');
+  await expect(agent.call('agent.answerPermission', { permissionId: id, allow: true })).rejects.toMatchObject(
+    {
+      code: 'not-found',
+    },
+  );
 });
 
 test('a timeout or a stop refuses a request', async () => {

@@ -71,7 +71,7 @@ test("a key is masked in a diff's path, in unfinished output and in a permission
     { title: '[secret]', diffs: [{ path: '[secret]' }] },
     { output: 'KEY=[secret]' },
     { id: 'execute' },
-    { type: 'permission', title: 'curl -u [secret]', detail: '{"key":"[secret]"}' },
+    { type: 'permission', title: 'curl -u [secret]', detail: 'key: "[secret]"' },
   ]);
 });
 

@@ -75,9 +75,17 @@ test('a message that is stopped before any process has heard it returns to the q
   expect(await agent.queue()).toMatchObject([{ content: 'urgent', heldByStop: true }]);
   expect((await agent.rows()).at(-1).unheard).toBe(true);
 
+  await world.cli('agent', 'queue', agent.id, '--edit', (await agent.queue())[0].id, 'urgent');
+  await agent.send('refuse held');
+  await agent.until('failed');
+  expect(script.heard.at(-1).briefing).not.toContain('urgent');
+  script.open('held');
+  await world.cli('agent', 'retry', agent.id);
+  expect(await agent.until('idle')).toMatchObject({ hasHeldMessage: true });
+
   await agent.call('agent.retry');
   await agent.until('idle');
-  expect(await agent.texts('user')).toEqual(['slow unheard', 'urgent']);
+  expect(await agent.texts('user')).toEqual(['slow unheard', 'urgent', 'refuse held']);
   expect((await agent.rows()).filter(({ unheard }) => unheard)).toEqual([]);
   expect(script.heard.at(-1).texts).toEqual(['urgent']);
 });

@@ -1,5 +1,6 @@
 import { waitFor } from '@landq/testing';
 import { startShared, TestAgent } from '../agents/support';
+import { claude, codex, gemini, report } from '../agents/support/shapes';
 import { browserTest, button, inBrowser, region, shows } from './suite';
 
 let world, script, end;
@@ -150,6 +151,167 @@ browserTest(
     await page.goto('about:blank');
     script.open('closed');
     await agent.streamed('heard third');
+  }),
+);
+
+const numbered = (count, lineOf) => Array.from({ length: count }, (_, n) => lineOf(n));
+const card = (page) => page.getByRole('group', { name: 'Permission request' });
+
+browserTest(
+  "each program's requests can be read whole before they are allowed, and are on record afterwards",
+  withAgent(async (page, agent) => {
+    const lines = numbered(500, (n) => `echo "this is step ${n}";`);
+    const command = lines.join('\n');
+    const files = numbered(25, (n) => ({ path: `src/${n}.js`, line: `${'new '.repeat(100)}${n};` }));
+    const requests = [
+      [claude.runs(command), [command, 'run_in_background: true']],
+      [claude.replacesAll('tax.js', '20', '10'), ['-20', '+10', 'replace_all: true']],
+      [codex.runs(command, 'Run the steps', '/srv/other'), [...lines, 'cwd: /srv/other']],
+      [
+        codex.patches([...files, { path: 'LICENSE', movesTo: 'unused.txt', line: 'moved' }]),
+        [...files.map(({ line }) => `+${line}`), 'LICENSE', 'move_path: unused.txt'],
+      ],
+      [gemini.runs(command), [command]],
+      [gemini.writes('steps.sh', command), lines.map((line) => `+${line}`)],
+    ];
+    for (const [steps, wanted] of requests) {
+      await agent.send(steps);
+      const text = await card(page).innerText();
+      expect(wanted.filter((part) => !text.includes(part))).toEqual([]);
+      const isCutOff = (box) => box.scrollHeight > box.clientHeight || box.scrollWidth > box.clientWidth;
+      expect(await card(page).locator('pre').evaluate(isCutOff)).toBe(false);
+      await button(page, 'Allow').click();
+      await card(page).waitFor({ state: 'detached' });
+      await agent.until('idle');
+    }
+
+    // Codex has announced no call, so only the request says what was allowed.
+    const allowed = page.locator('details', { hasText: 'Run the steps' });
+    await allowed.locator('summary').click();
+    await shows(allowed, /step 0"[^]*characters left out[^]*step 499"/);
+  }),
+);
+
+browserTest(
+  'activity is shown or said to be left out, with colours; a table keeps whole words; a heard message is not marked',
+  withAgent(async (page, agent) => {
+    const edit = (title, newText) =>
+      report('tool_call', {
+        toolCallId: title,
+        title,
+        kind: 'edit',
+        content: numbered(25, (n) => ({ type: 'diff', path: `${n}.js`, newText })),
+      });
+    const table = `| Status | b | c | d | e |\n|-|-|-|-|-|\n| ok ${`| ${'many words '.repeat(30)}`.repeat(4)}|`;
+    const steps = [
+      'think shown',
+      edit('Small edit', 'a'),
+      edit('Large edit', 'a'.repeat(3_000)),
+      codex.fails('make', '\x1b[31mNo rule\x1b[0m to make it'),
+      `say ${JSON.stringify(table)}`,
+    ];
+    await agent.send(steps.join('\n'));
+    await shows(page.locator('.said.user'), 'think shown');
+    await page.getByText('not heard yet').waitFor({ state: 'detached' });
+    script.open('shown');
+    await agent.until('idle');
+    // Only a stored reply has a time, and storing it folds its activity again.
+    await page.locator('.said.assistant time').waitFor();
+
+    const reply = page.locator('.said.assistant');
+    for (const title of ['Small edit', 'Large edit', 'make'])
+      await reply.locator('summary', { hasText: title }).click();
+    await shows(reply.locator('details', { hasText: 'Small edit' }), '24.js');
+    await shows(reply, '5 changed files left out');
+    await shows(reply, /^No rule to make it$/);
+    const colourOf = (text) =>
+      reply.getByText(text).evaluate((part) => globalThis.getComputedStyle(part).color);
+    expect(await colourOf(/^No rule$/)).not.toBe(await colourOf(/^No rule to make it$/));
+    const linesIn = (cell) => {
+      const range = globalThis.document.createRange();
+      range.selectNodeContents(cell);
+      return range.getClientRects().length;
+    };
+    expect(await reply.locator('th').first().evaluate(linesIn)).toBe(1);
+  }),
+);
+
+browserTest(
+  'a request that arrives while the reader is scrolled up is pointed out',
+  withAgent(async (page, agent) => {
+    const long = numbered(200, (n) => `Paragraph ${n} of the reply.`).join('\n\n');
+    await agent.send(`say ${JSON.stringify(long)}\nhold reading\npermit execute make`);
+    await shows(page.locator('.said.assistant'), 'holding reading');
+    expect(await page.locator('.said.assistant p').count()).toBe(200);
+    await page.getByRole('log').evaluate(
+      (log) =>
+        new Promise((resolve) => {
+          log.addEventListener('scroll', resolve);
+          log.scrollTo({ top: 0 });
+        }),
+    );
+    script.open('reading');
+
+    const pointer = page.getByRole('button', { name: /asks for permission/ });
+    await pointer.click();
+    await pointer.waitFor({ state: 'detached' });
+    expect(await page.title()).toMatch(/^Asks for permission/);
+    await button(page, 'Refuse').click();
+  }),
+);
+
+browserTest(
+  'a stopped message stays held when its edit is discarded or saved, and the second who saves is told',
+  withAgent(async (page, agent) => {
+    await agent.send('slow held');
+    await agent.streamed('holding held');
+    await agent.send('stopped', { priority: 'interrupt' });
+    await agent.call('agent.stop');
+    script.open('held');
+    await agent.until('idle');
+
+    await button(page, 'Edit').click();
+    await editor(page).waitFor();
+    await button(page, 'Discard edit').click();
+    await shows(page, 'stopped before it was heard');
+    await button(page, 'Edit').click();
+    await editor(page).fill('mine');
+    const [{ id: messageId }] = await agent.queue();
+    await agent.call('agent.editQueuedMessage', { messageId, content: 'theirs', keepHeld: true });
+    await shows(page.getByRole('alert'), 'theirs');
+    expect(await button(page, 'Save').count()).toBe(0);
+    await button(page, 'Replace it with mine').click();
+    await shows(entry(page, 'stopped before it was heard').locator('p'), 'mine');
+    expect(await agent.view()).toMatchObject({ status: 'idle', hasHeldMessage: true });
+
+    await button(page, 'Send now').click();
+    await shows(page.getByRole('log'), 'heard mine');
+  }),
+);
+
+browserTest(
+  'the list finds an agent by the status that it shows, and the second who answers keeps the typed text',
+  withAgent(async (page, agent) => {
+    await agent.does(ask('Store'));
+    await page.getByLabel('Store, in your own words').fill('Redis');
+    await page.getByRole('link', { name: 'Agents' }).click();
+    await page.getByLabel('Search agents').fill(`waiting ${agent.id}`);
+    const row = page.getByRole('link', { name: agent.id });
+    await waitFor('one agent to be listed', async () => (await page.locator('.rows .row').count()) === 1);
+    await shows(row, 'waits for an answer');
+
+    await agent.hold('answers');
+    const [answeredQuestionsMessageId] = (await agent.view()).openQuestions;
+    await agent.enqueue('MySQL', { type: 'question_answers', answeredQuestionsMessageId });
+    await page.getByLabel('Search agents').fill(`running ${agent.id}`);
+    await shows(row, 'running');
+    await row.getByText('waits for an answer').waitFor({ state: 'detached' });
+
+    await row.click();
+    await shows(page.getByRole('alert'), 'answered or dismissed meanwhile');
+    await button(page, 'Send as a new message').click();
+    script.open('answers');
+    await shows(page.getByRole('log'), 'heard Store: Redis');
   }),
 );
 

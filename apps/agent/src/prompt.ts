@@ -34,7 +34,10 @@ function recapOf(row: TranscriptRow): string {
  */
 export async function briefing(db: Sql, agent: AgentRow, turn: Turn, clone: AgentClone): Promise<string> {
   const { messages } = await readConversation(db, agent, { limit: RECAP_ROWS + turn.entries.length });
-  const earlier = messages.filter(({ id }) => !turn.entries.some(({ rowId }) => rowId === id));
+  // A model might carry out a stopped message that it finds here.
+  const earlier = messages.filter(
+    ({ id, unheard }) => !unheard && !turn.entries.some(({ rowId }) => rowId === id),
+  );
   const lines = [
     `You are ${JSON.stringify(agent.name)}, the agent ${agentId(agent.queue, agent.n)} of the landq merge queue.`,
     `The working folder is your own git clone. ${clone.target} is the target, brought up to date before each turn.`,

@@ -6,7 +6,7 @@ const FLUSH_MS = 50;
 
 /** Gathers what a process says and does, and stores it piece by piece, in order. */
 export class ReplyBuffer {
-  private text = '';
+  private unstoredText = '';
   private storedLength = 0;
   private readonly unstoredItems = new Map<string, ActivityItem>();
   private timer?: NodeJS.Timeout;
@@ -17,8 +17,8 @@ export class ReplyBuffer {
   ) {}
 
   addText(text: string): void {
-    if (this.text.length > AGENT_LIMITS.replyLength) return;
-    this.text += text;
+    if (this.storedLength + this.unstoredText.length > AGENT_LIMITS.replyLength) return;
+    this.unstoredText += text;
     this.flushSoon();
   }
 
@@ -31,9 +31,10 @@ export class ReplyBuffer {
     return this.oneAtATime(async () => {
       clearTimeout(this.timer);
       this.timer = undefined;
-      const [piece, items] = [this.text.slice(this.storedLength), [...this.unstoredItems.values()]];
+      const [piece, items] = [this.unstoredText, [...this.unstoredItems.values()]];
       if (piece || items.length > 0) await this.store(piece, this.storedLength, items);
       this.storedLength += piece.length;
+      this.unstoredText = this.unstoredText.slice(piece.length);
       for (const item of items)
         if (this.unstoredItems.get(item.id) === item) this.unstoredItems.delete(item.id);
     });

@@ -15,9 +15,8 @@ export class RunningTurn {
   /** Emits a permission request's ID when a person has answered it. */
   private readonly answers = new EventEmitter();
   private readonly reply = new ReplyBuffer((text, offset, items) =>
-    this.whileOpen((locked, stored) => {
-      // A transaction is retried if the reply to its commit was lost, so this text may be stored already.
-      if (locked.agent.reply.length <= offset) streamReply(locked, stored, text);
+    this.whileOpen(async (locked, stored) => {
+      await streamReply(locked, stored, text, offset);
       streamActivity(locked, stored, items);
     }),
   );

@@ -24,6 +24,17 @@ async function connectTools() {
   return client;
 }
 
+async function askPermission(toolCall, { say, client, sessionId }) {
+  const options = ['allow_always', 'allow_once', 'reject_once'].map((id) => ({
+    optionId: id,
+    name: id,
+    kind: id,
+  }));
+  await say(
+    (await client.request('session/request_permission', { sessionId, toolCall, options })).outcome.optionId,
+  );
+}
+
 const STEPS = {
   /** Waits for a gate or a cancel. */
   async hold(gate, { say }) {
@@ -66,17 +77,14 @@ const STEPS = {
     appendFileSync(join(folder, 'results'), `${JSON.stringify(result)}\n`);
     await say(result);
   },
-  async permit(call, { say, client, sessionId }) {
+  permit(call, turn) {
     const [, kind, title] = /^(\w+) ?(.+)?$/.exec(call);
-    const options = ['allow_always', 'allow_once', 'reject_once'].map((id) => ({
-      optionId: id,
-      name: id,
-      kind: id,
-    }));
-    const toolCall = { toolCallId: call, kind, title };
-    await say(
-      (await client.request('session/request_permission', { sessionId, toolCall, options })).outcome.optionId,
-    );
+    return askPermission({ toolCallId: call, kind, title }, turn);
+  },
+  request: (toolCall, turn) => askPermission(JSON.parse(toolCall), turn),
+  /** Waits for a gate, and says nothing. */
+  async think(gate) {
+    while (!isOpen(gate) && !cancelled) await delay(10);
   },
 };
 

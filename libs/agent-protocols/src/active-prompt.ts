@@ -3,18 +3,24 @@ import type {
   RequestPermissionRequest,
   RequestPermissionResponse,
   SessionUpdate,
+  ToolCallUpdate,
 } from '@agentclientprotocol/sdk';
 import type { ProviderConfig } from '@landq/config';
-import type { ActivityItem } from '@landq/contracts';
+import { type ActivityItem, AGENT_LIMITS } from '@landq/contracts';
 import type { MaskStream } from '@landq/processes';
 import { ActivityLog } from './activity-log';
+import { countCharacters } from './clipped';
 import { answerByConfig, isOwnTool, type PermissionRequest, responseWith } from './permissions';
-import { clipped, type Display, type ToolCallItem, updatedToolCall } from './tool-calls';
+import { requestTextOf } from './request-text';
+import { type Display, type ToolCallItem, updatedToolCall } from './tool-calls';
 
-const PLAN_ENTRIES = 50;
-const PLAN_ENTRY_LENGTH = 300;
 /** Stands for a paragraph break until the text is masked. A mask sees through a control character. */
 const BREAK = '\x1e';
+
+interface Answer {
+  allow: boolean;
+  by: string;
+}
 
 /** Whoever has sent a prompt, and follows what the agent does with it. */
 export interface PromptListener {
@@ -22,13 +28,15 @@ export interface PromptListener {
   onText(text: string): void;
   onActivity(item: ActivityItem): void;
   /** Puts a request before a person, and waits for the answer. */
-  ask(request: PermissionRequest): Promise<{ allow: boolean; by: string }>;
+  ask(request: PermissionRequest): Promise<Answer>;
 }
 
 /** Turns what a process reports during one prompt into text and activity, and answers its permission requests. */
 export class ActivePrompt {
   private readonly log = new ActivityLog();
   private readonly toolCalls = new Map<string, ToolCallItem>();
+  /** What the program has said of each unfinished call. A permission request may name only a part of that. */
+  private readonly unfinished = new Map<string, ToolCallUpdate>();
   private readonly reply: MaskStream;
   private endsInMidLine = false;
   private hasActedSinceText = false;
@@ -45,12 +53,10 @@ export class ActivePrompt {
     if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text')
       this.onText(update.content.text);
     else if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update')
-      this.report(
-        this.remember(updatedToolCall(this.toolCalls.get(update.toolCallId), update, this.display)),
-      );
+      this.onToolCall(update);
     else if (update.sessionUpdate === 'plan') {
-      const entries = update.entries.slice(0, PLAN_ENTRIES).map(({ content, status }) => ({
-        content: clipped(this.display.mask.text(content), PLAN_ENTRY_LENGTH),
+      const entries = update.entries.map(({ content, status }) => ({
+        content: this.display.mask.text(content),
         status,
       }));
       this.report({ type: 'plan', id: 'plan', entries });
@@ -67,25 +73,13 @@ export class ActivePrompt {
     this.remember(isOwn && announced ? announced : { ...call, output: announced?.output });
     if (isOwn) return responseWith(options, true);
 
-    const detail = call.diffs?.map(({ path, patch }) => `${path}\n${patch}`).join('\n') ?? call.input;
     const request = {
       id: randomUUID(),
       kind: call.kind,
-      title: call.title,
-      detail: detail && clipped(detail),
+      ...requestTextOf(this.withEarlierFields(toolCall), call.title, this.display),
     };
-    const rule = answerByConfig(this.provider, call.kind);
-    if (rule === 'ask') this.report({ type: 'permission', ...request, answer: 'pending' });
-    const { allow, by } =
-      rule === 'ask' ? await this.listener.ask(request) : { allow: rule === 'allow', by: 'the config' };
-    // An allowed call has an item of its own, with the same detail.
-    this.report({
-      type: 'permission',
-      ...request,
-      ...(allow && { detail: undefined }),
-      answer: allow ? 'allowed' : 'refused',
-      by,
-    });
+    const { allow, by } = await this.answer(request);
+    this.report({ type: 'permission', ...request, answer: allow ? 'allowed' : 'refused', by });
     return cancelled.aborted ? { outcome: { outcome: 'cancelled' } } : responseWith(options, allow);
   }
 
@@ -93,6 +87,36 @@ export class ActivePrompt {
   end(isComplete: boolean): void {
     const held = this.reply.end();
     this.show(isComplete ? held : this.display.mask.truncated(held));
+  }
+
+  private async answer(request: PermissionRequest): Promise<Answer> {
+    const rule = answerByConfig(this.provider, request.kind);
+    if (rule !== 'ask') return { allow: rule === 'allow', by: 'the config' };
+    // Nobody is asked about what cannot be shown whole, so no client can allow it.
+    const length = countCharacters(request.detail ?? '');
+    const limit = AGENT_LIMITS.permissionLength;
+    if (length > limit)
+      return { allow: false, by: `landq, which shows at most ${limit} characters; this has ${length}` };
+    this.report({ type: 'permission', ...request, answer: 'pending' });
+    return this.listener.ask(request);
+  }
+
+  private withEarlierFields(update: ToolCallUpdate): ToolCallUpdate {
+    const { toolCallId, rawInput, content, locations } = update;
+    const earlier = this.unfinished.get(toolCallId);
+    return {
+      toolCallId,
+      rawInput: rawInput ?? earlier?.rawInput,
+      content: content ?? earlier?.content,
+      locations: locations ?? earlier?.locations,
+    };
+  }
+
+  private onToolCall(update: ToolCallUpdate): void {
+    const { toolCallId: id, status } = update;
+    if (status === 'completed' || status === 'failed') this.unfinished.delete(id);
+    else this.unfinished.set(id, this.withEarlierFields(update));
+    this.report(this.remember(updatedToolCall(this.toolCalls.get(id), update, this.display)));
   }
 
   /** What a model says before and after a tool call would otherwise run together. */

@@ -1,9 +1,10 @@
-import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
-import { type ActivityItem, AGENT_LIMITS } from '@landq/contracts';
+import type { ToolCallContent, ToolCallUpdate } from '@agentclientprotocol/sdk';
+import type { ActivityItem } from '@landq/contracts';
 import type { Mask } from '@landq/processes';
 import { structuredPatch } from 'diff';
 
 export type ToolCallItem = Extract<ActivityItem, { type: 'tool_call' }>;
+export type FileDiff = NonNullable<ToolCallItem['diffs']>[number];
 
 /** What is needed to show a process's work to a person. */
 export interface Display {
@@ -12,79 +13,96 @@ export interface Display {
   clone: string;
 }
 
-const TITLE_LENGTH = 500;
-const MAX_DIFFS = 20;
 const DIFF_MS = 200;
-
-/** Keeps both ends, since a command's verdict is usually at the end of its output. */
-export function clipped(text: string, limit: number = AGENT_LIMITS.activityTextLength): string {
-  if (text.length <= limit) return text;
-  return `${text.slice(0, limit / 2)}\n[${text.length - limit} characters left out]\n${text.slice(-limit / 2)}`;
-}
 
 function patchOf(before: string, after: string): string {
   const hunks = structuredPatch('', '', before, after, '', '', { timeout: DIFF_MS })?.hunks;
-  if (!hunks) return '[The change is too large to compare.]';
-  return hunks
-    .flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
-      `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
-      ...lines,
-    ])
-    .join('\n');
+  if (hunks)
+    return hunks
+      .flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
+        `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
+        ...lines,
+      ])
+      .join('\n');
+  // Texts that take too long to compare are both shown whole.
+  const marked = (sign: string, text: string): string[] =>
+    text ? text.split('\n').map((line) => sign + line) : [];
+  return [...marked('-', before), ...marked('+', after)].join('\n');
 }
 
-/** Each program has its own shapes of raw input and output, but all put the part that a person wants under a few names. */
-function textIn(raw: unknown, ...names: string[]): string | undefined {
-  if (raw === undefined || raw === null || typeof raw === 'string') return raw ?? undefined;
-  const known = names
-    .map((name) => (raw as Record<string, unknown>)[name])
-    .find((value) => typeof value === 'string' || Array.isArray(value));
-  if (known !== undefined) return [known].flat().join(' ');
-  return Object.keys(raw).length > 0 ? JSON.stringify(raw) : undefined;
+export const relativeTo = (clone: string, path: string): string =>
+  path.startsWith(`${clone}/`) ? path.slice(clone.length + 1) : path;
+
+/** Returns one diff for each file. Codex sends one for each hunk. */
+export function diffsIn(content: ToolCallContent[], { mask, clone }: Display): FileDiff[] {
+  const patches = new Map<string, string[]>();
+  for (const { path, oldText, newText } of content.filter((part) => part.type === 'diff'))
+    patches.set(path, [...(patches.get(path) ?? []), patchOf(oldText ?? '', newText)]);
+  return [...patches].map(([path, hunks]) => ({
+    path: mask.text(relativeTo(clone, path)),
+    patch: mask.text(hunks.join('\n')),
+  }));
 }
 
-/** A tool call after an update, which names only the fields that have changed. */
+export const textsIn = (content: ToolCallContent[]): string[] =>
+  content.flatMap((part) => {
+    if (part.type !== 'content') return [];
+    return part.content.type === 'text' ? part.content.text : `[1 ${part.content.type} left out]`;
+  });
+
+const asJson = (raw: unknown): string | undefined =>
+  raw === undefined || raw === null || JSON.stringify(raw) === '{}' ? undefined : JSON.stringify(raw);
+
+function inputOf(raw: unknown, kind: string): string | undefined {
+  if (typeof raw === 'string') return raw;
+  const words = [(raw as { command?: unknown } | undefined | null)?.command].flat();
+  return kind === 'execute' && words.every((word) => typeof word === 'string')
+    ? words.join(' ')
+    : asJson(raw);
+}
+
+/** Each program has its own shape of raw output, but all put the part that a person wants under a few names. */
+function outputOf(texts: string[], raw: unknown): string | undefined {
+  // Programs wrap a command's output in a Markdown fence.
+  const shown = texts.join('\n').replace(/^(`{3,})\w*\n([^]*?)\n?\1\n?$/, '$2');
+  if (typeof raw === 'string') return shown || raw;
+  const [both, output, stdout, stderr] = ['aggregated_output', 'output', 'stdout', 'stderr'].map((name) => {
+    const value = (raw as Record<string, unknown> | undefined | null)?.[name];
+    return typeof value === 'string' ? value : undefined;
+  });
+  if ((both ?? output ?? stdout ?? stderr) === undefined) return shown || asJson(raw);
+  if (both) return shown || both;
+  const main = shown || output || stdout || '';
+  return stderr && !main.includes(stderr) ? [main.trimEnd(), stderr].filter(Boolean).join('\n') : main;
+}
+
+/** A tool call after an update, which names only the fields that have changed. It is masked, and not shortened. */
 export function updatedToolCall(
   known: ToolCallItem | undefined,
   update: ToolCallUpdate,
-  { mask, clone }: Display,
+  display: Display,
 ): ToolCallItem {
-  const clean = (text: string | undefined | null, limit?: number): string | undefined =>
-    text ? clipped(mask.text(text), limit) : undefined;
-  const content = update.content ?? [];
-  const texts = content.flatMap((part) =>
-    part.type === 'content' && part.content.type === 'text' ? part.content.text : [],
-  );
-  const diffs = content
-    .flatMap((part) => (part.type === 'diff' ? part : []))
-    .slice(0, MAX_DIFFS)
-    .map(({ path, oldText, newText }) => ({
-      path: mask.text(path.replace(`${clone}/`, '')).slice(-TITLE_LENGTH),
-      patch: clean(patchOf(oldText ?? '', newText)) ?? '',
-    }));
-  // Programs wrap a command's output in a Markdown fence.
-  const shown = texts.join('\n').replace(/^(`{3,})\w*\n([^]*?)\n?\1\n?$/, '$2');
+  const { mask, clone } = display;
+  const masked = (text: string | undefined | null): string | undefined =>
+    text ? mask.text(text) : undefined;
+  const diffs = diffsIn(update.content ?? [], display);
   const kind = update.kind ?? known?.kind ?? 'other';
   const status = update.status ?? known?.status ?? 'pending';
-  const output = shown || textIn(update.rawOutput, 'aggregated_output', 'output', 'stdout');
+  const output = outputOf(textsIn(update.content ?? []), update.rawOutput);
   return {
     type: 'tool_call',
-    id: update.toolCallId.slice(0, TITLE_LENGTH),
+    id: update.toolCallId,
     kind,
     // A command is shown exactly as it is run.
     title:
-      clean(kind === 'execute' ? update.title : update.title?.replace(`${clone}/`, ''), TITLE_LENGTH) ??
+      masked(kind === 'execute' ? update.title : update.title?.replaceAll(`${clone}/`, '')) ??
       known?.title ??
       kind,
     status,
     input:
-      diffs.length > 0 || known?.diffs
-        ? undefined
-        : (clean(textIn(update.rawInput, ...(kind === 'execute' ? ['command'] : []))) ?? known?.input),
+      diffs.length > 0 || known?.diffs ? undefined : (masked(inputOf(update.rawInput, kind)) ?? known?.input),
     // The output of a call that is still running may end inside a secret.
-    output: output
-      ? clipped(status === 'in_progress' ? mask.truncated(output) : mask.text(output))
-      : known?.output,
+    output: output ? (status === 'in_progress' ? mask.truncated(output) : mask.text(output)) : known?.output,
     diffs: diffs.length > 0 ? diffs : known?.diffs,
   };
 }

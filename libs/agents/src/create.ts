@@ -6,6 +6,7 @@ import {
   findAgentByKeyHash,
   hashOf,
   insertAgent,
+  listAgentSummaries,
   lockAgentCounters,
 } from '@landq/storage';
 import { appendEvents } from './event-log';
@@ -43,8 +44,17 @@ export async function createAgent(
   return readAgent(tx, { queue, n });
 }
 
-export function renameAgent(locked: LockedAgent, name: string): void {
-  locked.agent.name = name;
+export async function renameAgent(locked: LockedAgent, name: string): Promise<void> {
+  const { tx, agent } = locked;
+  // This lock keeps two agents from taking one name at the same time.
+  await lockAgentCounters(tx, agent.queue);
+  const other = (await listAgentSummaries(tx, agent.queue)).find((known) => known.name === name);
+  if (other && name !== agent.name)
+    throw new UserError(
+      'conflict',
+      `${agentId(other.queue, other.n)} is named ${JSON.stringify(name)} already. Choose another name.`,
+    );
+  agent.name = name;
   emit(locked, 'agent:renamed', { name });
 }
 

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { isoTime, type MessageMetadata } from '@landq/contracts';
 import type { Entry } from '@landq/storage';
 import { closeQuestions, emit, type LockedAgent, setEntries, setMarkers } from './locked-agent';
+import { questionsAnsweredBy } from './open-questions';
 import { storeRows, TranscriptWriteError } from './transcript';
 
 const LONG_WAIT_MS = 5_000;
@@ -69,8 +70,7 @@ export async function openTurn(
   for (const entry of withoutRow) {
     const queuedMessageId = route === 'direct' ? undefined : entry.id;
     emit(locked, 'agent:message', { messageId: entry.rowId, role: 'user', turnId, queuedMessageId });
-    const { type, answeredQuestionsMessageId } = entry.metadata ?? {};
-    if (type === 'question_answers' && closeQuestions(locked, answeredQuestionsMessageId))
+    if (closeQuestions(locked, questionsAnsweredBy(entry.metadata)))
       setMarkers(locked, { pendingQuestionsMessageId: '' });
   }
   if (route !== 'direct')

@@ -13,6 +13,8 @@ import {
 import type { Entry } from '@landq/storage';
 import { drain, openTurn } from './drain';
 import { type LockedAgent, runOnce, setEntries } from './locked-agent';
+import { checkUnanswered } from './one-answer';
+import { questionsAnsweredBy } from './open-questions';
 import { findRow } from './transcript';
 import { closeTurn, mayKeepProcessBusy, resume } from './turns';
 import { entryView } from './views';
@@ -45,10 +47,14 @@ function stripped(metadata: MessageMetadata): MessageMetadata {
   };
 }
 
-function entryOf({ now }: LockedAgent, { content, messageMetadata, messageId, from }: NewMessage): Entry {
+async function admit(
+  locked: LockedAgent,
+  { content, messageMetadata, messageId, from }: NewMessage,
+): Promise<Entry> {
+  await checkUnanswered(locked, questionsAnsweredBy(messageMetadata));
   const given = messageMetadata && stripped(messageMetadata);
   const metadata = from ? { ...given, fromAgentId: from.id, fromAgentName: from.name } : given;
-  return { id: messageId ?? randomUUID(), content, queuedAt: now, turnId: randomUUID(), metadata };
+  return { id: messageId ?? randomUUID(), content, queuedAt: locked.now, turnId: randomUUID(), metadata };
 }
 
 const bytesOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
@@ -76,7 +82,7 @@ function resetRoundsIfFromPerson({ agent, actor }: LockedAgent): void {
 }
 
 export async function queueMessage(locked: LockedAgent, message: NewMessage): Promise<Enqueued> {
-  const entry = entryOf(locked, message);
+  const entry = await admit(locked, message);
   const entries = [...locked.agent.entries, entry];
   checkRoom(locked, entries);
   resetRoundsIfFromPerson(locked);
@@ -106,7 +112,7 @@ async function send(locked: LockedAgent, message: NewMessage): Promise<RpcResult
     return { ...(await queueMessage(locked, message)), queued: true };
   }
   resetRoundsIfFromPerson(locked);
-  return deliverAtOnce(locked, entryOf(locked, message), 'direct');
+  return deliverAtOnce(locked, await admit(locked, message), 'direct');
 }
 
 export function sendMessage(
@@ -126,24 +132,37 @@ export function sendMessage(
 export const sendQueuedNow = (locked: LockedAgent, id: string): Promise<Delivered> =>
   deliverAtOnce(locked, findQueued(locked, id), 'now');
 
+export interface Edit {
+  content: string;
+  /** The text that the editor started from. */
+  expectedContent?: string;
+  editing?: boolean;
+  /** The socket whose closing ends `editing`. */
+  editor?: string;
+  /** Without this, saving a new text sends a message that a stop has held. */
+  keepHeld?: boolean;
+}
+
 export async function editQueued(
   locked: LockedAgent,
   id: string,
-  content: string,
-  editing = false,
-  editor?: string,
+  { content, expectedContent, editing, editor, keepHeld }: Edit,
 ): Promise<QueuedMessage> {
   const old = findQueued(locked, id);
-  // A message that was requeued after a failure already has a transcript row. If its text changes, it needs a
-  // new one.
-  const rowId = content === old.content ? old.rowId : undefined;
+  const isChanged = content !== old.content;
+  if (isChanged && expectedContent !== undefined && expectedContent !== old.content)
+    throw new UserError(
+      'conflict',
+      'Someone else has changed that message meanwhile, so yours was not saved.',
+    );
   const edited: Entry = {
     ...old,
     content,
     editing: editing || undefined,
     editor: editing ? editor : undefined,
-    held: undefined,
-    rowId,
+    held: isChanged && !keepHeld ? undefined : old.held,
+    // A message that was put back in the queue already has a transcript row. A new text needs a new one.
+    rowId: isChanged ? undefined : old.rowId,
   };
   const entries = locked.agent.entries.map((entry) => (entry === old ? edited : entry));
   if (bytesOf(content) > bytesOf(old.content)) checkRoom(locked, entries);
@@ -155,7 +174,7 @@ export async function editQueued(
 /** Ends the edits that a socket began with `releaseOnClose`. */
 export async function releaseEdits(locked: LockedAgent, editor: string): Promise<void> {
   for (const { id, content } of locked.agent.entries.filter((entry) => entry.editor === editor))
-    await editQueued(locked, id, content);
+    await editQueued(locked, id, { content });
 }
 
 export async function removeQueued(locked: LockedAgent, id: string): Promise<void> {

@@ -2,7 +2,7 @@ import { AGENT_LIMITS, Enqueued, type Question, UserError } from '@landq/contrac
 import type { Turn } from '@landq/storage';
 import { closeQuestions, type LockedAgent, runOnce, setMarkers } from './locked-agent';
 import { queueMessage } from './messages';
-import { findRow } from './transcript';
+import { checkUnanswered, hasQuestions } from './one-answer';
 
 const DISMISSED =
   'Your questions were dismissed without an answer. Do not ask them again; use your own judgement.';
@@ -19,17 +19,17 @@ export function askQuestion({ agent }: LockedAgent, turn: Turn, question: Questi
 }
 
 export async function dismissQuestions(locked: LockedAgent, messageId: string): Promise<void> {
-  const row = await findRow(locked, messageId);
-  if (!row?.blocks.some(({ type }) => type === 'question')) {
+  if (!(await hasQuestions(locked, messageId))) {
     throw new UserError('not-found', `There is no message ${JSON.stringify(messageId)} with questions.`);
   }
-  await runOnce(locked, `dismissal ${row.id}`, Enqueued, async () => {
-    const wasPending = closeQuestions(locked, row.id);
+  await runOnce(locked, `dismissal ${messageId}`, Enqueued, async () => {
+    await checkUnanswered(locked, messageId);
+    const wasPending = closeQuestions(locked, messageId);
     setMarkers(locked, {
-      dismissedQuestionsMessageId: row.id,
+      dismissedQuestionsMessageId: messageId,
       ...(wasPending && { pendingQuestionsMessageId: '' }),
     });
-    const messageMetadata = { type: 'questions_dismissed', dismissedQuestionsMessageId: row.id };
+    const messageMetadata = { type: 'questions_dismissed', dismissedQuestionsMessageId: messageId };
     return queueMessage(locked, { content: DISMISSED, messageMetadata });
   });
 }

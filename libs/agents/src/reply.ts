@@ -1,17 +1,22 @@
 import { type ActivityItem, AGENT_LIMITS, type ContentBlock } from '@landq/contracts';
-import type { Turn } from '@landq/storage';
+import { addReplyPiece, readOpenReply, type Turn } from '@landq/storage';
 import { emit, type LockedAgent, setMarkers } from './locked-agent';
 import { storeRows } from './transcript';
 
 const TRUNCATION_NOTICE = '\n[The rest is left out: the reply is over its limit.]';
 
-/** Adds to the open turn's reply. */
-export function streamReply(locked: LockedAgent, { replyId }: Turn, text: string): void {
-  const room = AGENT_LIMITS.replyLength - locked.agent.reply.length;
+/** Adds `text` to the open turn's reply, which is `offset` long without it. A repeat of the call does nothing. */
+export async function streamReply(
+  locked: LockedAgent,
+  { replyId }: Turn,
+  text: string,
+  offset: number,
+): Promise<void> {
+  const room = AGENT_LIMITS.replyLength - offset;
   if (room < 0 || text === '') return;
   const content = text.length > room ? text.slice(0, room) + TRUNCATION_NOTICE : text;
-  locked.agent.reply += content;
-  emit(locked, 'chat:stream:delta', { messageId: replyId, content });
+  if (await addReplyPiece(locked.tx, locked.agent, offset, content))
+    emit(locked, 'chat:stream:delta', { messageId: replyId, content });
 }
 
 /** Adds items to the open turn's activity, or replaces those with the same IDs. */
@@ -34,12 +39,13 @@ function settled(item: ActivityItem): ActivityItem {
 /** Stores what the turn has said, asked and done as a row, if that is anything. */
 export async function storeReply(
   locked: LockedAgent,
-  { replyId, questions }: Turn,
+  { replyId, questions, begun }: Turn,
   cutShort?: string,
 ): Promise<void> {
   const { agent } = locked;
   const blocks: ContentBlock[] = questions.map((question) => ({ type: 'question', ...question }));
-  if (agent.reply) blocks.unshift({ type: 'text', text: agent.reply });
+  const text = begun ? await readOpenReply(locked.tx, agent) : '';
+  if (text) blocks.unshift({ type: 'text', text });
   if (blocks.length === 0 && !agent.activity) return;
 
   const activity = agent.activity?.map(settled) ?? null;

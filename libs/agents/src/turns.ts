@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type Entry, markRowsUnheard, type Turn } from '@landq/storage';
+import { deleteReplyPieces, type Entry, markRowsUnheard, type Turn } from '@landq/storage';
 import { drain, markFailed } from './drain';
 import { emit, type LockedAgent, setEntries, setPermissions } from './locked-agent';
 import { storeReply } from './reply';
@@ -18,18 +18,21 @@ const rowIdsOf = (entries: Entry[]): string[] => entries.flatMap(({ rowId }) => 
 export const mayKeepProcessBusy = (turn: Turn): boolean => turn.begun || turn.interrupts === true;
 
 /** Notes that a process is being given the turn. */
-export async function beginTurn({ tx, agent }: LockedAgent, turn: Turn): Promise<void> {
+export async function beginTurn(locked: LockedAgent, turn: Turn): Promise<void> {
+  const { tx, agent } = locked;
   await markRowsUnheard(tx, agent, rowIdsOf(turn.entries.filter(({ unheard }) => unheard)), false);
   agent.turn = {
     ...turn,
     begun: true,
     entries: turn.entries.map((entry) => ({ ...entry, unheard: undefined })),
   };
+  emit(locked, 'turn:begun', { turnId: turn.id });
 }
 
-function clearTurn(locked: LockedAgent, turn: Turn, stopReason?: string): void {
+async function clearTurn(locked: LockedAgent, turn: Turn, stopReason?: string): Promise<void> {
+  if (turn.begun) await deleteReplyPieces(locked.tx, locked.agent);
   if (locked.agent.permissions?.length) setPermissions(locked, null);
-  Object.assign(locked.agent, { turn: null, turnOpenedAt: null, reply: '', activity: null });
+  Object.assign(locked.agent, { turn: null, turnOpenedAt: null, activity: null });
   emit(locked, 'agent:stream:end', { turnId: turn.id, stopReason });
 }
 
@@ -63,7 +66,7 @@ export async function closeTurn(
   cutShort = CUT_SHORT[stopReason],
 ): Promise<void> {
   await storeReply(locked, turn, cutShort);
-  clearTurn(locked, turn, stopReason);
+  await clearTurn(locked, turn, stopReason);
   locked.agent.failures = 0;
   if (locked.agent.stopping !== 'last') emit(locked, 'agent:idle', {});
 }
@@ -117,7 +120,7 @@ export async function failTurn(locked: LockedAgent, turn: Turn, error: string, r
       if (!(fault instanceof TranscriptWriteError)) throw fault;
     },
   );
-  clearTurn(locked, turn);
+  await clearTurn(locked, turn);
   markFailed(locked, turn.id, error);
   await requeue(locked, turn, { requeued: true });
   if (++locked.agent.failures <= retries) await resume(locked);
@@ -132,11 +135,11 @@ export async function resume(locked: LockedAgent): Promise<void> {
   if (!agent.turn && agent.error === null) emit(locked, 'agent:idle', {});
 }
 
-/** Delivers what a failure or a stop has held. */
-export async function retryHeld(locked: LockedAgent): Promise<void> {
+/** Delivers what a failure has held, and what a stop has held unless `keepHeld` is set. */
+export async function retryHeld(locked: LockedAgent, keepHeld = false): Promise<void> {
   const { agent } = locked;
   agent.failures = 0;
-  if (agent.hasHeldMessage)
+  if (agent.hasHeldMessage && !keepHeld)
     setEntries(
       locked,
       agent.entries.map((entry) => ({ ...entry, held: undefined })),

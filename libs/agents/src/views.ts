@@ -9,7 +9,15 @@ import {
   requestId,
 } from '@landq/contracts';
 import type { Sql } from '@landq/database';
-import { type AgentSummary, type Entry, listAgentRequests, listAgentSummaries } from '@landq/storage';
+import {
+  type AgentRow,
+  type AgentSummary,
+  type Entry,
+  findEntries,
+  listAgentRequests,
+  listAgentSummaries,
+} from '@landq/storage';
+import { openQuestionsOf } from './open-questions';
 
 export const pendingPermissionsOf = ({ permissions }: AgentSummary): PermissionRequestView[] =>
   (permissions ?? []).filter(({ answer }) => !answer);
@@ -25,11 +33,10 @@ async function loadViewer(
   db: Sql,
   config: Config,
   queue: string,
-): Promise<(agent: AgentSummary) => AgentView> {
+): Promise<(agent: AgentSummary, entries: Entry[]) => AgentView> {
   const requests = await listAgentRequests(db, queue);
-  return (agent) => {
+  return (agent, entries) => {
     const id = agentId(queue, agent.n);
-    const latestQuestions = agent.markers.pendingQuestionsMessageId;
     return {
       id,
       name: agent.name,
@@ -38,7 +45,7 @@ async function loadViewer(
       turnInFlight: agent.turnOpenedAt !== null,
       metadata: agent.markers,
       error: agent.error ?? undefined,
-      openQuestions: [...(agent.earlierQuestions ?? []), ...(latestQuestions ? [latestQuestions] : [])],
+      openQuestions: openQuestionsOf({ ...agent, entries }),
       pendingPermissions: pendingPermissionsOf(agent),
       hasHeldMessage: agent.hasHeldMessage,
       outOfRounds: agent.rounds >= (config.agents ?? NO_AGENTS).maxRounds,
@@ -48,11 +55,21 @@ async function loadViewer(
   };
 }
 
-export const agentView = async (db: Sql, config: Config, agent: AgentSummary): Promise<AgentView> =>
-  (await loadViewer(db, config, agent.queue))(agent);
+export const agentView = async (db: Sql, config: Config, agent: AgentRow): Promise<AgentView> =>
+  (await loadViewer(db, config, agent.queue))(agent, agent.entries);
 
-export const listAgents = async (db: Sql, config: Config, queue: string): Promise<AgentView[]> =>
-  (await listAgentSummaries(db, queue)).map(await loadViewer(db, config, queue));
+export async function listAgents(db: Sql, config: Config, queue: string): Promise<AgentView[]> {
+  const agents = await listAgentSummaries(db, queue);
+  // A message queue may be long, and matters here only if it may hold an answer.
+  const asking = agents.filter((agent) => openQuestionsOf({ ...agent, entries: [] }).length > 0);
+  const entries = await findEntries(
+    db,
+    queue,
+    asking.map(({ n }) => n),
+  );
+  const viewOf = await loadViewer(db, config, queue);
+  return agents.map((agent) => viewOf(agent, entries.get(agent.n) ?? []));
+}
 
 export const entryView = (entry: Entry, position: number): QueuedMessage => ({
   id: entry.id,

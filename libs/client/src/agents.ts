@@ -25,8 +25,23 @@ export const neediestAgentsFirst = (agents: AgentView[]): AgentView[] =>
       (b.lastActivityAt ?? '').localeCompare(a.lastActivityAt ?? ''),
   );
 
-export const agentMatches = ({ id, name, provider, status }: AgentView, search: string): boolean =>
-  search
+/** Whether each word of `search` is in what a list shows of an agent. A list may have its own word for the status. */
+export function agentMatches(agent: AgentView, search: string, status: string = agent.status): boolean {
+  const { id, name, provider, error, requests } = agent;
+  const shown = [
+    id,
+    name,
+    provider,
+    status,
+    error,
+    ...needsOf(agent),
+    ...requests,
+    requests[0] && 'in flight',
+  ]
+    .join(' ')
+    .toLowerCase();
+  return search
     .toLowerCase()
     .split(/\s+/)
-    .every((word) => [id, name, provider, status].join(' ').toLowerCase().includes(word));
+    .every((word) => shown.includes(word));
+}

@@ -15,6 +15,8 @@ export const AgentEventBody = z.discriminatedUnion('type', [
     turnId: z.string(),
     queuedMessageId: z.string().optional(),
   }),
+  /** A process has been given the turn, so its rows are no longer `unheard`. */
+  event('turn:begun', { turnId: z.string() }),
   event('agent:updated', QuestionMarkers.shape),
   event('agent:queue:updated', { queue: z.array(QueuedMessage) }),
   /** `content` is the next piece of the assistant row `messageId`. */

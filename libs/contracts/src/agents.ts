@@ -13,9 +13,12 @@ export const AGENT_LIMITS = {
   questionsPerTurn: 20,
   openQuestions: 20,
   openPermissions: 20,
+  permissionLength: 100_000,
   activityItems: 500,
   activityLength: 256 * 1024,
   activityTextLength: 8_000,
+  titleLength: 500,
+  diffsLength: 64_000,
   subscriptions: 100,
   backlogBytes: 32 * 1024 * 1024,
   pageSize: 200,
@@ -56,7 +59,7 @@ export interface AgentView {
   metadata: QuestionMarkers;
   /** Why it failed. */
   error?: string;
-  /** The rows whose questions are neither answered nor dismissed, oldest first. */
+  /** The rows whose questions have no answer, not even a queued one, and are not dismissed, oldest first. */
   openQuestions: string[];
   pendingPermissions: PermissionRequestView[];
   /** A stop has put a message back in its queue, where it waits for a person. */
@@ -78,7 +81,7 @@ export const QueuedMessage = z.object({
   messageMetadata: MessageMetadata.optional(),
   editing: z.literal(true).optional(),
   requeuedAfterFailure: z.literal(true).optional(),
-  /** A stop came before the agent had heard it. It waits until it is sent now, edited or retried. */
+  /** A stop came before the agent had heard it. It waits until a person sends it. */
   heldByStop: z.literal(true).optional(),
 });
 export type QueuedMessage = z.infer<typeof QueuedMessage>;
@@ -143,6 +146,7 @@ const AgentName = name(100).regex(/^\P{Cc}*$/u, 'must be one line of text');
 const InWorkspace = z.object({ workspaceId: name(64) });
 const OfAgent = z.object({ agentId: name(100) });
 const OfMessage = OfAgent.extend({ messageId: name(128) });
+const KeepHeld = { keepHeld: optional(z.boolean('must be true or false')) };
 const NewMessage = OfAgent.extend({
   content: MessageContent,
   messageMetadata: optional(AnyObject.pipe(Metadata)),
@@ -178,6 +182,8 @@ export const RPC_PARAMS = {
     content: MessageContent,
     editing: optional(z.boolean('must be true or false')),
     releaseOnClose: optional(z.boolean('must be true or false')),
+    expectedContent: optional(text()),
+    ...KeepHeld,
   }),
   'agent.removeQueuedMessage': OfMessage,
   'agent.sendQueuedMessageNow': OfMessage,
@@ -191,7 +197,7 @@ export const RPC_PARAMS = {
     nextToken: optional(text().regex(/^\d{1,10}$/, 'is not one that landq gave')),
   }),
   'agent.stop': OfAgent,
-  'agent.retry': OfAgent,
+  'agent.retry': OfAgent.extend(KeepHeld),
   'agent.dismissQuestions': OfMessage,
   'agent.getReply': OfAgent,
   'agent.answerPermission': OfAgent.extend({

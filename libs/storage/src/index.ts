@@ -12,6 +12,7 @@ export * from './tables/agent-counters';
 export * from './tables/agent-events';
 export * from './tables/agent-owners';
 export * from './tables/agent-receipts';
+export * from './tables/agent-reply-pieces';
 export * from './tables/agent-rows';
 export * from './tables/agents';
 export * from './tables/auto-lands';

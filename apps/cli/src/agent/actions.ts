@@ -1,6 +1,12 @@
 import { buffer } from 'node:stream/consumers';
 import { agentMatches } from '@landq/client';
-import { MessageContent, type MessageMetadata, type RpcParams, UserError } from '@landq/contracts';
+import {
+  MessageContent,
+  type MessageMetadata,
+  type QueuedMessage,
+  type RpcParams,
+  UserError,
+} from '@landq/contracts';
 import type { ClientOptions } from '../connect';
 import {
   describeActivity,
@@ -103,9 +109,10 @@ export async function send(
   );
 }
 
-async function findEntryByPrefix({ rpc, agentId }: ConnectedAgent, prefix: string): Promise<string> {
-  const ids = (await rpc.call('agent.getQueue', { agentId })).queue.map(({ id }) => id);
-  const found = ids.includes(prefix) ? [prefix] : ids.filter((id) => id.startsWith(prefix));
+async function findEntryByPrefix({ rpc, agentId }: ConnectedAgent, prefix: string): Promise<QueuedMessage> {
+  const { queue: entries } = await rpc.call('agent.getQueue', { agentId });
+  const exact = entries.find(({ id }) => id === prefix);
+  const found = exact ? [exact] : entries.filter(({ id }) => id.startsWith(prefix));
   if (found[0] && found.length === 1) return found[0];
   const how = found.length > 1 ? 'several entries whose IDs start' : 'no entry whose ID starts';
   throw new UserError('which-entry', `The queue has ${how} with ${JSON.stringify(prefix)}.`);
@@ -124,9 +131,17 @@ export async function queue(
   const connection = await connectAgent(agent, options);
   const { rpc, agentId } = connection;
   const idPrefix = edit ?? remove ?? now;
-  const messageId = idPrefix && (await findEntryByPrefix(connection, idPrefix));
+  const entry = idPrefix ? await findEntryByPrefix(connection, idPrefix) : undefined;
+  const messageId = entry?.id;
 
-  if (messageId && content) await rpc.call('agent.editQueuedMessage', { agentId, messageId, content });
+  if (entry && content)
+    await rpc.call('agent.editQueuedMessage', {
+      agentId,
+      messageId: entry.id,
+      content,
+      expectedContent: entry.content,
+      keepHeld: true,
+    });
   else if (content) await rpc.call('agent.queueMessage', { agentId, content });
   else if (messageId && now) await rpc.call('agent.sendQueuedMessageNow', { agentId, messageId });
   else if (messageId) await rpc.call('agent.removeQueuedMessage', { agentId, messageId });

@@ -1,7 +1,7 @@
 import { type AgentView, UserError } from '@landq/contracts';
 import { waitUntil } from '@landq/faults';
 import type { ClientOptions } from '../connect';
-import { firstLine, print, sanitize } from '../terminal';
+import { describePermission, firstLine, print } from '../terminal';
 import { connectAgent } from './connect';
 
 const POLL_MS = 200;
@@ -11,12 +11,18 @@ const STOP_WAIT_MS = 30_000;
 const callAndPrintStatus =
   (method: 'agent.stop' | 'agent.retry') =>
   async (given: string, options: ClientOptions): Promise<void> => {
-    const { rpc, agentId } = await connectAgent(given, options);
-    await rpc.call(method, { agentId });
+    const { rpc, agentId, agent: before } = await connectAgent(given, options);
+    // Whoever retries a failure may not know of a stopped message.
+    await rpc.call(method, {
+      agentId,
+      ...(method === 'agent.retry' && { keepHeld: before.status === 'failed' }),
+    });
     const read = async (): Promise<AgentView> => (await rpc.call('agent.get', { agentId })).agent;
     await waitUntil(async () => (await read()).status !== 'stopping', STOP_WAIT_MS, POLL_MS);
     const agent = await read();
-    const held = agent.hasHeldMessage ? '. It had not heard its message, which is back in its queue' : '';
+    const held = agent.hasHeldMessage
+      ? '. A message that it had not heard is back in its queue, until a person sends it'
+      : '';
     print(options, agent, ({ status }) => `${agentId} is ${status}${held}`);
   };
 export const stop = callAndPrintStatus('agent.stop');
@@ -52,14 +58,12 @@ export async function permit(
   const { rpc, agentId, agent } = await connectAgent(given, options);
   const pending = agent.pendingPermissions;
   if (id === undefined) {
-    const shown = pending.map((request) =>
-      sanitize(
-        `${request.id.slice(0, 8)}  ${request.kind}: ${request.title}\n${(request.detail ?? '').replace(/^/gm, '  | ')}`,
-      ),
-    );
-    return print(options, pending, () => shown.join('\n') || `${agentId} asks for no permission.`);
+    const shown = pending.map((request) => describePermission(agentId, request));
+    return print(options, pending, () => shown.join('\n\n') || `${agentId} asks for no permission.`);
   }
-  const request = pending.find((known) => id !== '' && known.id.startsWith(id));
+  const [request, another] = pending.filter((known) => id !== '' && known.id.startsWith(id));
+  if (another)
+    throw new UserError('invalid', `The IDs of several requests start with ${JSON.stringify(id)}.`);
   if (!request)
     throw new UserError('not-found', `${agentId} has no open permission request ${JSON.stringify(id)}.`);
   const answered = await rpc.call('agent.answerPermission', {

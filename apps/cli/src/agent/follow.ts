@@ -1,5 +1,6 @@
 import type { ActivityItem } from '@landq/contracts';
 import { type AgentConnection, describeActivity, describeRow, followAgent } from '../terminal';
+import { permissionPrinter } from './permission-printer';
 
 /** A call that is still running would be printed again with each piece of its output. */
 const isWorthPrinting = (item: ActivityItem): boolean =>
@@ -15,6 +16,7 @@ export async function printAsItComes(
   const printedRows = new Set<string>();
   const printedItems = new Set<string>();
   const keyOf = (item: ActivityItem): string => `${item.id} ${describeActivity(item, full)}`;
+  const printRequests = permissionPrinter(connection.agentId, console.log);
   for await (const followed of followAgent(connection, limit)) {
     if ('row' in followed) {
       const { row } = followed;
@@ -24,11 +26,13 @@ export async function printAsItComes(
       if (row.role === 'assistant') printedItems.clear();
       continue;
     }
+    if ('pending' in followed) {
+      if (!json) printRequests(followed.pending);
+      continue;
+    }
     const { rowId, item } = followed;
     if (json || printedRows.has(rowId) || printedItems.has(keyOf(item)) || !isWorthPrinting(item)) continue;
     printedItems.add(keyOf(item));
     console.log(describeActivity(item, full));
-    if (item.type === 'permission' && item.answer === 'pending')
-      console.log(`  To allow it, run: landq agent permit ${connection.agentId} ${item.id.slice(0, 8)}`);
   }
 }

@@ -1,6 +1,7 @@
 import type { RpcResults, TranscriptRow } from '@landq/contracts';
-import { describeBlock, EXIT, firstLine, type NextEvent, print, sanitize } from '../terminal';
+import { describeBlock, EXIT, type NextEvent, print, sanitize } from '../terminal';
 import type { ConnectedAgent } from './connect';
+import { permissionPrinter } from './permission-printer';
 
 type Sent = RpcResults['agent.sendMessage'];
 
@@ -34,16 +35,14 @@ export async function awaitReply(
 ): Promise<void> {
   try {
     const turnId = await waitForTurn(sent, nextEvent);
+    const printRequests = permissionPrinter(connection.agentId, (text) => console.error(`\n${text}`));
     let reply = '';
     let questionsRowId = '';
     for (;;) {
       const { type, data } = await nextEvent();
       if (type === 'agent:failed') throw new NoReply(data.error);
       if (type === 'agent:updated') questionsRowId = data.pendingQuestionsMessageId ?? questionsRowId;
-      if (type === 'chat:activity' && data.item.type === 'permission' && data.item.answer === 'pending')
-        console.error(
-          `\nlandq: it asks to go on with ${firstLine(data.item.title)}\nTo allow that, run: landq agent permit ${connection.agentId} ${data.item.id.slice(0, 8)}`,
-        );
+      if (type === 'agent:permissions') printRequests(data.pending);
       if (type === 'chat:stream:delta') {
         reply += data.content;
         if (!options.json) process.stdout.write(sanitize(data.content));

@@ -96,7 +96,7 @@ export function addAgent(program: Command): void {
   clientCommand(
     agent,
     'retry <agent>',
-    'deliver again what a failure or a stop held',
+    'deliver again what a failure held, or else what a stop held',
     'landq agent retry fixer',
   ).action(action('retry'));
 

@@ -1,5 +1,11 @@
 import type { RpcClient } from '@landq/client';
-import { type ActivityItem, AGENT_LIMITS, type AgentEvent, type TranscriptRow } from '@landq/contracts';
+import {
+  type ActivityItem,
+  AGENT_LIMITS,
+  type AgentEvent,
+  type PermissionRequestView,
+  type TranscriptRow,
+} from '@landq/contracts';
 
 /** An open socket, and the agent that a command uses it for. */
 export interface AgentConnection {
@@ -41,7 +47,7 @@ export async function subscribeToAgent({ rpc, workspaceId, agentId }: AgentConne
     closedBy = cause;
     wake();
   });
-  await rpc.subscribe({ workspaceId, eventTypes: ['agent:*', 'chat:*'] }, (event) => {
+  await rpc.subscribe({ workspaceId, eventTypes: ['agent:*', 'chat:*', 'turn:*'] }, (event) => {
     if (event.data.agentId === agentId) unread.push(event);
     wake();
   });
@@ -55,8 +61,9 @@ export async function subscribeToAgent({ rpc, workspaceId, agentId }: AgentConne
   };
 }
 
-/** A row of the transcript, or an item of the reply `rowId`, whose turn is still running. */
-export type Followed = { row: TranscriptRow } | { rowId: string; item: ActivityItem };
+/** A row of the transcript, an item of the reply `rowId`, whose turn is still running, or the open permission requests. */
+export type Followed =
+  { row: TranscriptRow } | { rowId: string; item: ActivityItem } | { pending: PermissionRequestView[] };
 
 /**
  * Yields the latest `limit` rows of a transcript, and then each new row and each item of activity as it comes. A last
@@ -77,6 +84,7 @@ export async function* followAgent(connection: AgentConnection, limit: number): 
   yield* settledRows();
   const { reply } = await rpc.call('agent.getReply', { agentId });
   if (reply) yield* reply.activity.map((item) => ({ rowId: reply.messageId, item }));
+  yield { pending: (await rpc.call('agent.get', { agentId })).agent.pendingPermissions };
   for (;;) {
     const { type, data } = await nextEvent();
     if (rows.length > 0 || type === 'agent:message' || type === 'agent:stream:end') {
@@ -84,5 +92,6 @@ export async function* followAgent(connection: AgentConnection, limit: number): 
       yield* settledRows();
     }
     if (type === 'chat:activity') yield { rowId: data.messageId, item: data.item };
+    if (type === 'agent:permissions') yield { pending: data.pending };
   }
 }

@@ -1,4 +1,4 @@
-import type { ActivityItem, ContentBlock, TranscriptRow } from '@landq/contracts';
+import type { ActivityItem, ContentBlock, PermissionRequestView, TranscriptRow } from '@landq/contracts';
 import { colours } from './colours';
 import { firstLine, sanitize, timeOfDay } from './text';
 
@@ -16,7 +16,22 @@ function speakerOf({ role, metadata }: TranscriptRow): string {
   return metadata?.type === 'land_result' ? 'land result' : sanitize(String(metadata?.fromAgentId ?? 'user'));
 }
 
+const ifSeveralLines = (text: string): string | undefined => (text.includes('\n') ? text : undefined);
+
 const indented = (text: string, by: string): string => text.replace(/^(?=.)/gm, by);
+
+/** A permission request is printed whole wherever its ID is, since the ID is what allows it. */
+export const describePermission = (
+  agentId: string,
+  { id, kind, title, detail }: PermissionRequestView,
+): string =>
+  sanitize(
+    [
+      `It asks for permission (${kind}):`,
+      [title, ...(detail ? [detail] : [])].join('\n\n').replace(/^/gm, '  | '),
+      `To allow that, run: landq agent permit ${agentId} ${id.slice(0, 8)}`,
+    ].join('\n'),
+  );
 
 /** One line, or with `full` also the command's output or the diff. */
 export function describeActivity(item: ActivityItem, full = false): string {
@@ -32,19 +47,24 @@ export function describeActivity(item: ActivityItem, full = false): string {
     case 'tool_call':
       return withTexts(
         `* ${item.kind}: ${firstLine(item.title)} (${item.status})`,
-        item.title.includes(item.input ?? '') ? undefined : item.input,
+        item.input === undefined
+          ? ifSeveralLines(item.title)
+          : firstLine(item.title).includes(item.input)
+            ? undefined
+            : item.input,
         ...(item.diffs ?? []).map(({ path, patch }) => `${path}\n${patch}`),
+        item.omittedFiles ? `[${item.omittedFiles} changed files left out]` : undefined,
         item.output,
       );
     case 'plan':
       return withTexts(
-        `* plan: ${item.entries.filter(({ status }) => status === 'completed').length} of ${item.entries.length} done`,
+        `* plan: ${item.entries.filter(({ status }) => status === 'completed').length} of ${item.entries.length} done${item.omittedEntries ? `, and ${item.omittedEntries} left out` : ''}`,
         ...item.entries.map(({ status, content }) => `${status}: ${content}`),
       );
     case 'permission':
       return withTexts(
         `* permission: ${firstLine(item.title)} (${item.answer}${item.by ? ` by ${firstLine(item.by)}` : ''})`,
-        item.detail,
+        item.detail ?? ifSeveralLines(item.title),
       );
     case 'omitted':
       return `* ${item.count} more, over the limit for a turn`;

@@ -1,6 +1,7 @@
 import type { ActivityItem } from '@landq/contracts';
-import { type ReactNode, useState } from 'react';
+import { memo, type ReactNode, useState } from 'react';
 import { pluralize } from '../format';
+import { Coloured } from './coloured';
 
 const TONES: Record<string, string> = {
   completed: 'tone-good',
@@ -51,7 +52,10 @@ function Folded({
   );
 }
 
-function Item({ item }: { item: ActivityItem }): ReactNode {
+const LeftOut = ({ count, noun }: { count?: number; noun: string }): ReactNode =>
+  count ? <p className="warning">{pluralize(count, noun)} left out, over the limit</p> : null;
+
+const Item = memo(function Item({ item }: { item: ActivityItem }): ReactNode {
   switch (item.type) {
     case 'tool_call':
       return (
@@ -62,7 +66,12 @@ function Item({ item }: { item: ActivityItem }): ReactNode {
               {item.diffs?.map(({ path, patch }, index) => (
                 <Patch key={index} text={`${path}\n${patch}`} />
               ))}
-              {(item.output || !item.diffs) && <pre tabIndex={0}>{item.output ?? '(no output)'}</pre>}
+              <LeftOut count={item.omittedFiles} noun="changed file" />
+              {(item.output || !(item.diffs || item.omittedFiles)) && (
+                <pre tabIndex={0}>
+                  <Coloured>{item.output ?? '(no output)'}</Coloured>
+                </pre>
+              )}
             </>
           )}
         </Folded>
@@ -71,28 +80,41 @@ function Item({ item }: { item: ActivityItem }): ReactNode {
       return (
         <Folded
           kind="plan"
-          title={pluralize(item.entries.length, 'step')}
-          state={item.entries.every(({ status }) => status === 'completed') ? 'completed' : 'in_progress'}
+          title={pluralize(item.entries.length + (item.omittedEntries ?? 0), 'step')}
+          state={
+            !item.omittedEntries && item.entries.every(({ status }) => status === 'completed')
+              ? 'completed'
+              : 'in_progress'
+          }
         >
           {() => (
-            <pre tabIndex={0}>
-              {item.entries
-                .map(({ status, content }) => `${status.replace('_', ' ')}: ${content}`)
-                .join('\n')}
-            </pre>
+            <>
+              <pre tabIndex={0}>
+                {item.entries
+                  .map(({ status, content }) => `${status.replace('_', ' ')}: ${content}`)
+                  .join('\n')}
+              </pre>
+              <LeftOut count={item.omittedEntries} noun="step" />
+            </>
           )}
         </Folded>
       );
     case 'permission':
       return (
         <Folded kind="permission" title={item.title} state={item.answer} by={item.by}>
-          {() => <pre tabIndex={0}>{item.detail ?? item.title}</pre>}
+          {() =>
+            item.kind === 'edit' && item.detail ? (
+              <Patch text={item.detail} />
+            ) : (
+              <pre tabIndex={0}>{item.detail ?? item.title}</pre>
+            )
+          }
         </Folded>
       );
     case 'omitted':
-      return <p className="about">{pluralize(item.count, 'more step')}, over the limit for a turn</p>;
+      return <LeftOut count={item.count} noun="more step" />;
   }
-}
+});
 
 export const Activity = ({ items = [] }: { items?: ActivityItem[] }): ReactNode =>
   items.length > 0 && (

@@ -9,9 +9,10 @@ import { useCurrentQueue } from '../data/current-queue';
 import { useLiveQuery } from '../data/queries';
 import { useStore } from '../data/store';
 import { AgentActions } from './agent-actions';
+import { Coloured } from './coloured';
 import { Composer } from './composer';
 import { LiveAgent, type OpenReply } from './live-agent';
-import { Permission } from './permission';
+import { Permissions } from './permission';
 import { Questions } from './questions';
 import { QueuedMessages } from './queued-messages';
 import { type Snapshot, textOf } from './snapshot';
@@ -53,12 +54,10 @@ function Conversation({
             <Reply key={id} agentName={agent.name} reply={reply} />
           ))}
         </ol>
-        {pendingQuestions.map((row) => (
-          <Questions key={row.id} liveAgent={liveAgent} row={row} />
-        ))}
-        {agent.pendingPermissions.map((request) => (
-          <Permission key={request.id} liveAgent={liveAgent} request={request} />
-        ))}
+        <Questions liveAgent={liveAgent} rows={rows} pending={pendingQuestions} />
+        {agent.pendingPermissions.length > 0 && (
+          <Permissions liveAgent={liveAgent} requests={agent.pendingPermissions} />
+        )}
       </div>
       <Composer liveAgent={liveAgent} isBusy={agent.status !== 'idle'} />
     </Card>
@@ -83,12 +82,13 @@ export function AgentPage({ rpc, n }: { rpc: RpcClient; n: string }): ReactNode 
   return (
     <Loaded query={state}>
       {(snapshot) => {
-        const { id, name, provider, error, outOfRounds, requests } = snapshot.agent;
+        const { id, name, provider, error, outOfRounds, requests, pendingPermissions } = snapshot.agent;
         const isInTranscript = (text: string): boolean => snapshot.rows.some((row) => textOf(row) === text);
         return (
           <>
             <PageHead
-              title={name}
+              title={pendingPermissions.length > 0 ? `Asks for permission: ${name}` : name}
+              heading={name}
               about={
                 <>
                   Runs {provider} as <code>{id}</code>
@@ -99,7 +99,9 @@ export function AgentPage({ rpc, n }: { rpc: RpcClient; n: string }): ReactNode 
             </PageHead>
             {error && (
               <Notice tone="tone-bad" icon="alert">
-                <span className="as-written">{error}</span>
+                <span className="as-written">
+                  <Coloured>{error}</Coloured>
+                </span>
               </Notice>
             )}
             {outOfRounds && (

@@ -14,6 +14,7 @@ import { useCurrentQueue } from '../data/current-queue';
 import { refresh } from '../data/live';
 import { useLiveQuery } from '../data/queries';
 import { numberOf } from '../format';
+import { asPlainText } from '../request/log-text';
 import { AgentPage } from './agent-page';
 import { useSocket } from './socket';
 import { shownStatus } from './status';
@@ -59,7 +60,8 @@ function AgentRow({ agent }: { agent: AgentView }): ReactNode {
   const { id, name, provider, error, requests, lastActivityAt } = agent;
   const [need] = needsOf(agent);
   const gist =
-    error ?? (requests.length > 0 ? `In flight: ${requests.join(', ')}` : `Runs ${provider} as ${id}`);
+    (error && asPlainText(error)) ??
+    (requests.length > 0 ? `In flight: ${requests.join(', ')}` : `Runs ${provider} as ${id}`);
   const times = (
     <>
       <Badge status={shownStatus(agent)} />
@@ -90,33 +92,37 @@ function AgentList({ rpc }: { rpc: RpcClient }): ReactNode {
 
   return (
     <Loaded query={query}>
-      {({ agents, providers }) => (
-        <>
-          <PageHead
-            title="Agents"
-            about="Coding agents that work in their own clones, and land through this queue"
-          >
-            <SearchBox label="Search agents" placeholder="Name, provider or status" />
-            {providers.length > 0 && <NewAgent rpc={rpc} providers={providers} />}
-          </PageHead>
-          <div className="card">
-            <ul className="rows">
-              {neediestAgentsFirst(agents.filter((agent) => agentMatches(agent, search))).map((agent) => (
-                <AgentRow key={agent.id} agent={agent} />
-              ))}
-            </ul>
-            {agents.length === 0 && (
-              <Empty icon="agent" title="No agents yet">
-                {providers.length === 0 && (
-                  <>
-                    Name one under <code>agents.providers</code> in <code>landq.yaml</code>
-                  </>
-                )}
-              </Empty>
-            )}
-          </div>
-        </>
-      )}
+      {({ agents, providers }) => {
+        const found = agents.filter((agent) => agentMatches(agent, search, shownStatus(agent)));
+        return (
+          <>
+            <PageHead
+              title="Agents"
+              about="Coding agents that work in their own clones, and land through this queue"
+            >
+              <SearchBox label="Search agents" placeholder="Name, provider or status" />
+              {providers.length > 0 && <NewAgent rpc={rpc} providers={providers} />}
+            </PageHead>
+            <div className="card">
+              <ul className="rows agents">
+                {neediestAgentsFirst(found).map((agent) => (
+                  <AgentRow key={agent.id} agent={agent} />
+                ))}
+              </ul>
+              {agents.length > 0 && found.length === 0 && <Empty icon="search" title="No agent matches" />}
+              {agents.length === 0 && (
+                <Empty icon="agent" title="No agents yet">
+                  {providers.length === 0 && (
+                    <>
+                      Name one under <code>agents.providers</code> in <code>landq.yaml</code>
+                    </>
+                  )}
+                </Empty>
+              )}
+            </div>
+          </>
+        );
+      }}
     </Loaded>
   );
 }

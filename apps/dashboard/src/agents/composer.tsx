@@ -1,5 +1,5 @@
 import { ApiError } from '@landq/client';
-import { type KeyboardEvent, type ReactNode, useEffect, useRef } from 'react';
+import { type KeyboardEvent, type ReactNode } from 'react';
 import { useHasRole } from '../components/action';
 import { toast } from '../components/toasts';
 import { newMessageId, useDraft } from './drafts';
@@ -12,20 +12,15 @@ export function Composer({ liveAgent, isBusy }: { liveAgent: LiveAgent; isBusy: 
   const allowed = useHasRole('submit');
   const [text, setText] = useDraft(liveAgent.agentId, '');
   const [unconfirmed, setUnconfirmed] = useDraft<Unconfirmed>(`${liveAgent.agentId} sent`, {});
-  // A send ends several renders after it began, and must then see the newest state.
-  const latest = useRef({ text, unconfirmed });
-  useEffect(() => void (latest.current = { text, unconfirmed }));
 
   async function send(): Promise<void> {
     const content = text;
     if (!content.trim()) return;
     const messageId = Object.hasOwn(unconfirmed, content) ? unconfirmed[content] : newMessageId();
     const forget = (): void =>
-      setUnconfirmed(
-        Object.fromEntries(Object.entries(latest.current.unconfirmed).filter(([, id]) => id !== messageId)),
-      );
-    setUnconfirmed({ ...unconfirmed, [content]: String(messageId) });
-    setText('');
+      setUnconfirmed((all) => Object.fromEntries(Object.entries(all).filter(([, id]) => id !== messageId)));
+    setUnconfirmed((all) => ({ ...all, [content]: String(messageId) }));
+    setText(() => '');
     try {
       await liveAgent.call('agent.sendMessage', { content, messageId });
       forget();
@@ -36,7 +31,7 @@ export function Composer({ liveAgent, isBusy }: { liveAgent: LiveAgent; isBusy: 
         `${(error as Error).message}${wasRefused ? '' : ' It may have arrived. If you send it again unchanged, it is heard once.'}`,
         true,
       );
-      setText(latest.current.text ? `${content}\n${latest.current.text}` : content);
+      setText((typed) => (typed ? `${content}\n${typed}` : content));
     }
   }
 
@@ -54,7 +49,7 @@ export function Composer({ liveAgent, isBusy }: { liveAgent: LiveAgent; isBusy: 
         rows={2}
         disabled={!allowed}
         value={text}
-        onChange={({ target }) => setText(target.value)}
+        onChange={({ target }) => setText(() => target.value)}
         onKeyDown={onKeyDown}
       />
       <button className="button primary" disabled={!allowed} onClick={() => void send()}>

@@ -2,10 +2,11 @@ import { ApiError, type RpcClient } from '@landq/client';
 import type { ActivityItem, AgentEvent, RpcMethod, RpcParams } from '@landq/contracts';
 import { coalesced } from '../data/coalesced';
 import { createStore } from '../data/store';
+import { NO_SECTIONS, type Sections, withPiece } from './sections';
 import { readEarlierPage, readSnapshot, type Snapshot } from './snapshot';
 
 export interface OpenReply {
-  content: string;
+  content: Sections;
   activity: ActivityItem[];
 }
 
@@ -31,7 +32,7 @@ export class LiveAgent {
   connect(rpc: RpcClient): () => void {
     this.rpc = rpc;
     const subscribed = rpc.subscribe(
-      { eventTypes: ['agent:*', 'chat:*'], workspaceId: this.queue },
+      { eventTypes: ['agent:*', 'chat:*', 'turn:*'], workspaceId: this.queue },
       (event) => this.onEvent(event),
     );
     subscribed.then(() => this.readOpenReply()).then(this.refresh, (error: Error) => this.patch({ error }));
@@ -60,10 +61,10 @@ export class LiveAgent {
     if (data.agentId !== this.agentId) return;
     if (type !== 'chat:stream:delta' && type !== 'chat:activity') return void this.refresh();
     const { replies } = this.state.get();
-    const { content, activity } = replies[data.messageId] ?? { content: '', activity: [] };
+    const { content, activity } = replies[data.messageId] ?? { content: NO_SECTIONS, activity: [] };
     const reply =
       type === 'chat:stream:delta'
-        ? { content: content + data.content, activity }
+        ? { content: withPiece(content, data.content), activity }
         : {
             content,
             activity: [...new Map([...activity, data.item].map((item) => [item.id, item])).values()],
@@ -74,7 +75,9 @@ export class LiveAgent {
   /** The answer holds every piece that came before it and none that comes after, so it replaces what is known. */
   private async readOpenReply(): Promise<void> {
     const { reply } = await this.rpc.call('agent.getReply', { agentId: this.agentId });
-    this.patch({ replies: reply ? { [reply.messageId]: reply } : {} });
+    if (!reply) return this.patch({ replies: {} });
+    const { messageId, content, activity } = reply;
+    this.patch({ replies: { [messageId]: { content: withPiece(NO_SECTIONS, content), activity } } });
   }
 
   private async read(): Promise<void> {

@@ -4,11 +4,15 @@ import { Action, useHasRole } from '../components/action';
 import { toast } from '../components/toasts';
 import { useDraft } from './drafts';
 import type { LiveAgent } from './live-agent';
+import { Unsent } from './unsent';
 
 interface Answer {
   chosen: string[];
   words: string;
 }
+
+/** By the question's place in its row. */
+type Answers = Record<number, Answer>;
 
 const NO_ANSWER: Answer = { chosen: [], words: '' };
 
@@ -69,34 +73,65 @@ function Fields({
   );
 }
 
-export function Questions({ liveAgent, row }: { liveAgent: LiveAgent; row: TranscriptRow }): ReactNode {
-  const questions = row.contentBlocks.filter((block) => block.type === 'question');
-  const allowed = useHasRole('submit');
-  const [answers, setAnswers] = useDraft<Record<number, Answer>>(row.id, {});
-  // The form is hidden and not unmounted while it sends, so that it keeps the choices if sending fails.
-  const [isSending, setSending] = useState(false);
+const questionsIn = (row: TranscriptRow): Question[] =>
+  row.contentBlocks.filter((block) => block.type === 'question');
 
-  function answer(): void {
-    const texts = questions.map((_, index) =>
-      [...(answers[index]?.chosen ?? []), answers[index]?.words.trim()].filter(Boolean).join(', '),
-    );
-    if (!texts.some(Boolean)) return toast('Choose or write an answer first.', true);
-    const content = questions
-      .map(({ header }, index) => `${header}: ${texts[index] || '(no answer)'}`)
-      .join('\n');
-    const messageMetadata = { type: 'question_answers', answeredQuestionsMessageId: row.id };
+/** Returns the message that gives the answers, or nothing if all are empty. */
+function messageOf(row: TranscriptRow, answers: Answers): string | undefined {
+  const questions = questionsIn(row);
+  const texts = questions.map((_, index) =>
+    [...(answers[index]?.chosen ?? []), answers[index]?.words.trim()].filter(Boolean).join(', '),
+  );
+  if (!texts.some(Boolean)) return undefined;
+  return questions.map(({ header }, index) => `${header}: ${texts[index] || '(no answer)'}`).join('\n');
+}
+
+interface FormProps {
+  liveAgent: LiveAgent;
+  row: TranscriptRow;
+  isPending: boolean;
+  answers: Answers;
+  setAnswers(answers: Answers | undefined): void;
+}
+
+function Form({ liveAgent, row, isPending, answers, setAnswers }: FormProps): ReactNode {
+  const allowed = useHasRole('submit');
+  const [isSending, setSending] = useState(false);
+  const content = messageOf(row, answers);
+
+  async function close(call: () => Promise<void>): Promise<void> {
     setSending(true);
     document.querySelector<HTMLElement>('.composer textarea')?.focus();
-    liveAgent.call('agent.sendMessage', { content, messageMetadata }).then(
-      // If the answer was sent but the refresh failed, the form stays hidden so that it is not sent twice.
-      () => setSending(liveAgent.state.get().error !== null),
-      ({ message }: Error) => {
-        toast(message, true);
-        setSending(false);
-      },
-    );
+    try {
+      await call();
+      setAnswers(undefined);
+    } catch (error) {
+      toast((error as Error).message, true);
+    }
+    setSending(false);
   }
 
+  function answer(): void {
+    if (!content) return toast('Choose or write an answer first.', true);
+    const messageMetadata = { type: 'question_answers', answeredQuestionsMessageId: row.id };
+    void close(() => liveAgent.call('agent.sendMessage', { content, messageMetadata }));
+  }
+
+  if (!isPending) {
+    if (isSending || !content) return null;
+    return (
+      <div className="questions">
+        <Unsent
+          liveAgent={liveAgent}
+          why="These questions were answered or dismissed meanwhile. This is what you had entered:"
+          text={content}
+          onDone={() => setAnswers(undefined)}
+        >
+          <p className="as-written">{content}</p>
+        </Unsent>
+      </div>
+    );
+  }
   return (
     <form
       className="questions"
@@ -107,7 +142,7 @@ export function Questions({ liveAgent, row }: { liveAgent: LiveAgent; row: Trans
         answer();
       }}
     >
-      {questions.map((question, index) => (
+      {questionsIn(row).map((question, index) => (
         <Fields
           key={index}
           question={question}
@@ -121,7 +156,7 @@ export function Questions({ liveAgent, row }: { liveAgent: LiveAgent; row: Trans
           label="Dismiss"
           look="plain"
           needs="submit"
-          run={() => liveAgent.call('agent.dismissQuestions', { messageId: row.id })}
+          run={() => close(() => liveAgent.call('agent.dismissQuestions', { messageId: row.id }))}
         />
         <button className="button primary" disabled={!allowed}>
           Answer
@@ -129,4 +164,30 @@ export function Questions({ liveAgent, row }: { liveAgent: LiveAgent; row: Trans
       </div>
     </form>
   );
+}
+
+interface QuestionsProps {
+  liveAgent: LiveAgent;
+  rows: TranscriptRow[];
+  pending: TranscriptRow[];
+}
+
+/** Shows a form for each pending row, and keeps a draft whose questions someone else has closed. */
+export function Questions({ liveAgent, rows, pending }: QuestionsProps): ReactNode {
+  const [drafts, setDrafts] = useDraft<Record<string, Answers | undefined>>(
+    `${liveAgent.agentId} answers`,
+    {},
+  );
+  return rows
+    .filter((row) => pending.includes(row) || (Object.hasOwn(drafts, row.id) && drafts[row.id]))
+    .map((row) => (
+      <Form
+        key={row.id}
+        liveAgent={liveAgent}
+        row={row}
+        isPending={pending.includes(row)}
+        answers={drafts[row.id] ?? {}}
+        setAnswers={(answers) => setDrafts((all) => ({ ...all, [row.id]: answers }))}
+      />
+    ));
 }

@@ -5,11 +5,18 @@ import { Card } from '../components/layout';
 import { Ago } from '../components/time';
 import { useDraft } from './drafts';
 import type { LiveAgent } from './live-agent';
-import { Sender } from './transcript';
+import { MessageText, Sender } from './transcript';
+import { Unsent } from './unsent';
+
+interface Draft {
+  text: string;
+  /** The message's text when the edit began. */
+  base: string;
+}
 
 interface DraftProps {
-  draft: string;
-  setDraft(text: string | undefined): void;
+  draft: Draft;
+  setDraft(draft: Draft | undefined): void;
 }
 
 const DraftBox = ({ draft, setDraft }: DraftProps): ReactNode => (
@@ -17,8 +24,8 @@ const DraftBox = ({ draft, setDraft }: DraftProps): ReactNode => (
     aria-label="Queued message"
     rows={4}
     autoFocus
-    value={draft}
-    onChange={({ target }) => setDraft(target.value)}
+    value={draft.text}
+    onChange={({ target }) => setDraft({ ...draft, text: target.value })}
   />
 );
 
@@ -28,7 +35,7 @@ interface EntryProps {
   isLast: boolean;
   /** This is true if the turn failed, in which case the transcript already has the text. */
   isInTranscript: boolean;
-  draft?: string;
+  draft?: Draft;
   setDraft: DraftProps['setDraft'];
 }
 
@@ -41,6 +48,8 @@ function Entry({ liveAgent, entry, isLast, isInTranscript, draft, setDraft }: En
       content: text,
       editing: isEditing,
       releaseOnClose: true,
+      expectedContent: content,
+      keepHeld: true,
     });
   async function finish(text: string): Promise<void> {
     // Saving lets the message go, and its draft must not then show as one that has lost its message.
@@ -75,7 +84,7 @@ function Entry({ liveAgent, entry, isLast, isInTranscript, draft, setDraft }: En
           {isInTranscript ? (
             <p className="about">The message whose turn failed. Retry delivers it again.</p>
           ) : (
-            <p className="as-written">{content}</p>
+            <MessageText text={content} metadata={messageMetadata} />
           )}
           <div className="buttons">
             {editing && (
@@ -85,7 +94,7 @@ function Entry({ liveAgent, entry, isLast, isInTranscript, draft, setDraft }: En
               label="Edit"
               look="plain"
               needs="submit"
-              run={() => save(content, true).then(() => setDraft(content))}
+              run={() => save(content, true).then(() => setDraft({ text: content, base: content }))}
             />
             <Action
               label="Remove"
@@ -104,13 +113,19 @@ function Entry({ liveAgent, entry, isLast, isInTranscript, draft, setDraft }: En
       ) : (
         <>
           <DraftBox draft={draft} setDraft={setDraft} />
-          {!editing && (
+          {draft.base !== content && (
+            <div role="alert">
+              <p className="warning">Someone else has saved this text meanwhile:</p>
+              <blockquote className="as-written">{content}</blockquote>
+            </div>
+          )}
+          {!editing && !heldByStop && draft.base === content && (
             <p className="warning" role="alert">
               This edit was ended elsewhere, so the message may be delivered unchanged at any moment. Save to
               keep your text.
             </p>
           )}
-          {editing && !isLast && (
+          {editing && !isLast && !heldByStop && (
             <p className="warning">
               If the turn ends before you save, the messages behind this one go first.
             </p>
@@ -118,11 +133,11 @@ function Entry({ liveAgent, entry, isLast, isInTranscript, draft, setDraft }: En
           <div className="buttons">
             <Action label="Discard edit" look="plain" needs="submit" run={() => finish(content)} />
             <Action
-              label="Save"
+              label={draft.base === content ? 'Save' : 'Replace it with mine'}
               look="primary"
               needs="submit"
-              disabled={!draft.trim()}
-              run={() => finish(draft)}
+              disabled={!draft.text.trim()}
+              run={() => finish(draft.text)}
             />
           </div>
         </>
@@ -132,30 +147,18 @@ function Entry({ liveAgent, entry, isLast, isInTranscript, draft, setDraft }: En
 }
 
 /** The text of an edit whose message has left the queue. */
-function StrandedEdit({ liveAgent, draft, setDraft }: DraftProps & { liveAgent: LiveAgent }): ReactNode {
-  const send = (): Promise<void> =>
-    liveAgent.call('agent.sendMessage', { content: draft }).then(() => setDraft(undefined));
-  return (
-    <li className="said">
-      <p className="warning" role="alert">
-        The message that you were editing has been delivered or removed without your changes.
-      </p>
+const StrandedEdit = ({ liveAgent, draft, setDraft }: DraftProps & { liveAgent: LiveAgent }): ReactNode => (
+  <li className="said">
+    <Unsent
+      liveAgent={liveAgent}
+      why="The message that you were editing has been delivered or removed without your changes."
+      text={draft.text}
+      onDone={() => setDraft(undefined)}
+    >
       <DraftBox draft={draft} setDraft={setDraft} />
-      <div className="buttons">
-        <button className="button plain" onClick={() => setDraft(undefined)}>
-          Discard edit
-        </button>
-        <Action
-          label="Send as a new message"
-          look="primary"
-          needs="submit"
-          disabled={!draft.trim()}
-          run={send}
-        />
-      </div>
-    </li>
-  );
-}
+    </Unsent>
+  </li>
+);
 
 interface QueuedMessagesProps {
   liveAgent: LiveAgent;
@@ -164,11 +167,11 @@ interface QueuedMessagesProps {
 }
 
 export function QueuedMessages({ liveAgent, queue, isInTranscript }: QueuedMessagesProps): ReactNode {
-  const [drafts, setDrafts] = useDraft<Record<string, string | undefined>>(`${liveAgent.agentId} edits`, {});
+  const [drafts, setDrafts] = useDraft<Record<string, Draft | undefined>>(`${liveAgent.agentId} queue`, {});
   const setterOf =
     (id: string) =>
-    (text: string | undefined): void =>
-      setDrafts({ ...drafts, [id]: text });
+    (draft: Draft | undefined): void =>
+      setDrafts((all) => ({ ...all, [id]: draft }));
   return (
     <Card title="Queued messages" aside={queue.length > 0 && queue.length}>
       <ol className="rows queued">

@@ -3,8 +3,9 @@ import { memo, type ReactNode } from 'react';
 import { RequestLink } from '../components/links';
 import { Ago } from '../components/time';
 import { Activity } from './activity';
+import { Coloured } from './coloured';
 import type { OpenReply } from './live-agent';
-import { Markdown } from './markdown';
+import { GrowingMarkdown, Markdown } from './markdown';
 import { textOf } from './snapshot';
 
 export function Sender({ metadata = {} }: { metadata?: MessageMetadata }): ReactNode {
@@ -17,9 +18,17 @@ export function Sender({ metadata = {} }: { metadata?: MessageMetadata }): React
       </span>
     );
   }
+  if (type === 'try_result') return <span>Result of a try</span>;
   if (type === 'review') return <span>Review</span>;
   return <span>{type === 'question_answers' ? 'Answer' : 'Message'}</span>;
 }
+
+/** Only a result quotes a terminal's output. Any other message is shown exactly as the agent gets it. */
+export const MessageText = ({ text, metadata }: { text: string; metadata?: MessageMetadata }): ReactNode => (
+  <p className="as-written">
+    {metadata?.type === 'land_result' || metadata?.type === 'try_result' ? <Coloured>{text}</Coloured> : text}
+  </p>
+);
 
 interface RowProps {
   row: TranscriptRow;
@@ -39,7 +48,12 @@ export const Row = memo(function Row({ row, agentName, hasPendingQuestions }: Ro
         {row.unheard && <span className="warning">not heard yet</span>}
       </header>
       <Activity items={row.activity} />
-      {text && (row.role === 'assistant' ? <Markdown text={text} /> : <p className="as-written">{text}</p>)}
+      {text &&
+        (row.role === 'assistant' ? (
+          <Markdown text={text} />
+        ) : (
+          <MessageText text={text} metadata={row.metadata} />
+        ))}
       {row.cutShort && <p className="warning">Cut short. {row.cutShort}</p>}
       {questions.map(({ question }, index) => (
         <blockquote key={index} className="as-written">
@@ -57,6 +71,6 @@ export const Reply = ({ agentName, reply }: { agentName: string; reply: OpenRepl
       <span>writing</span>
     </header>
     <Activity items={reply.activity} />
-    <Markdown text={reply.content} />
+    <GrowingMarkdown text={reply.content} />
   </li>
 );

@@ -30,7 +30,7 @@ import {
 } from '@landq/contracts';
 import type { Sql } from '@landq/database';
 import { cancel } from '@landq/queue';
-import type { AgentKey } from '@landq/storage';
+import { type AgentKey, readOpenReply } from '@landq/storage';
 import type { Context } from '@landq/worker';
 import { queueNamed } from '../route';
 import type { Subscriptions } from './subscriptions';
@@ -124,28 +124,32 @@ export const METHODS: { [Name in RpcMethod]: Method<RpcParams<Name>, RpcResults[
   'agent.queueMessage': writeMethod((locked, params) => queueMessage(locked, params)),
   'agent.sendQueuedMessageNow': writeMethod((locked, { messageId }) => sendQueuedNow(locked, messageId)),
   'agent.editQueuedMessage': writeMethod(
-    async (locked, { agentId, messageId, content, editing, releaseOnClose }, { editor }) => {
+    async (locked, { agentId, messageId, releaseOnClose, ...edit }, { editor }) => {
       if (releaseOnClose) editor.agents.add(agentId);
       const holder = releaseOnClose ? editor.id : undefined;
-      return { ...DONE, queuedMessage: await editQueued(locked, messageId, content, editing, holder) };
+      return { ...DONE, queuedMessage: await editQueued(locked, messageId, { ...edit, editor: holder }) };
     },
   ),
   'agent.removeQueuedMessage': plainWrite((locked, { messageId }) => removeQueued(locked, messageId)),
   'agent.stop': plainWrite((locked) => stopTurn(locked)),
-  'agent.retry': plainWrite((locked) => retryHeld(locked)),
+  'agent.retry': plainWrite((locked, { keepHeld }) => retryHeld(locked, keepHeld)),
   'agent.dismissQuestions': writeMethod(async (locked, { messageId }) => {
     await dismissQuestions(locked, messageId);
     return { ...DONE, dismissedQuestionsMessageId: messageId };
   }),
   'agent.getReply': readMethod(async (sql, { agentId }, call) => {
-    const { turn, reply, activity } = await readAgent(sql, knownAgentKey(call, agentId));
-    return { reply: turn && { messageId: turn.replyId, content: reply, activity: activity ?? [] } };
+    const key = knownAgentKey(call, agentId);
+    const { turn, activity } = await readAgent(sql, key);
+    if (!turn) return { reply: null };
+    return {
+      reply: { messageId: turn.replyId, content: await readOpenReply(sql, key), activity: activity ?? [] },
+    };
   }),
   'agent.answerPermission': plainWrite((locked, { permissionId, allow }) =>
     answerPermission(locked, permissionId, allow),
   ),
   'agent.rename': writeMethod(async (locked, { name }, { config }) => {
-    renameAgent(locked, name);
+    await renameAgent(locked, name);
     return { ...DONE, agent: await agentView(locked.tx, config, locked.agent) };
   }),
   'agent.delete': {

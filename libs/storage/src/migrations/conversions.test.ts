@@ -13,6 +13,7 @@ import {
   listHoldsAfter,
   listOpenHolds,
   migrations,
+  readOpenReply,
 } from '../index';
 
 const sha = (digit) => String(digit).repeat(40);
@@ -139,4 +140,15 @@ test("a person's revert and stovepipe's are both found by the commit that they u
   expect(await findLatestRevert(store.db, 'main', sha(1))).toMatchObject({ n: 3, revertOf: 1 });
   expect(await findLatestRevert(store.db, 'main', sha(2))).toMatchObject({ n: 4, revertOf: 2 });
   expect(await getRequest(store.db, 'main', 2)).toMatchObject({ revert: 4 });
+});
+
+test('the reply of an open turn is kept', async () => {
+  const agent = { name: 'fixer', provider: 'claude', entries: '[]', markers: '{}' };
+  await insert('agents', { ...agent, n: 1, reply: JSON.stringify('so "far" 😀') });
+  await insert('agents', { ...agent, n: 2, reply: '""' });
+  await upgrade();
+  expect(await Promise.all([1, 2].map((n) => readOpenReply(store.db, { queue: 'main', n })))).toEqual([
+    'so "far" 😀',
+    '',
+  ]);
 });

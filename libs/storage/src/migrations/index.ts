@@ -29,6 +29,7 @@ import { autoLands } from './029-auto-lands';
 import { earlyBuilds } from './030-early-builds';
 import { tokenQueues } from './031-token-queues';
 import { pods } from './032-pods';
+import { formerReplies, replyPieces } from './033-reply-pieces';
 import type { Upgrader } from './upgrader';
 
 export const migrations: Migration<Upgrader>[] = [
@@ -64,4 +65,6 @@ export const migrations: Migration<Upgrader>[] = [
   earlyBuilds,
   tokenQueues,
   pods,
+  replyPieces,
+  formerReplies,
 ];

@@ -58,8 +58,6 @@ const Columns = z.object({
   entries: json(z.array(Entry)),
   turn: json(Turn).nullable(),
   turnOpenedAt: z.number().nullable(),
-  /** What the open turn has streamed so far. It is stored so that any replica can end the turn and keep the text. */
-  reply: json(z.string()),
   activity: json(z.array(ActivityItem)).nullable(),
   /** The open turn's requests that were put to a person. One stays here until its owner has taken the answer. */
   permissions: json(
@@ -125,7 +123,7 @@ const isOursOrFree = (owner: string) => (eb: ExpressionBuilder<Tables, 'agents'>
 export const insertAgent = (
   db: Sql,
   agent: Pick<AgentRow, 'queue' | 'n' | 'name' | 'provider' | 'keyHash'>,
-): Promise<void> => table.insert(db, [{ ...agent, entries: [], reply: '', markers: {} }]);
+): Promise<void> => table.insert(db, [{ ...agent, entries: [], markers: {} }]);
 
 export const updateAgent = (db: Sql, { queue, n }: AgentKey, changes: Partial<AgentRow>): Promise<void> =>
   table.update(db, { queue, n }, changes);
@@ -135,7 +133,7 @@ export const findAgentEvenIfDeleted = (db: Sql, { queue, n }: AgentKey): Promise
 
 /** Removes a deleted agent with its transcript. The row goes last, so that this is done again after a crash. */
 export async function purgeAgent(db: Sql, { queue, n }: AgentKey): Promise<void> {
-  for (const other of ['agentRows', 'agentReceipts'] as const)
+  for (const other of ['agentRows', 'agentReceipts', 'agentReplyPieces'] as const)
     await deleteInSteps(
       query(db)
         .deleteFrom(other)
@@ -172,6 +170,15 @@ export type AgentSummary = z.output<typeof Summary>;
 
 export const listAgentSummaries = (db: Sql, queue: string): Promise<AgentSummary[]> =>
   readAll(Summary, select(db, queue).select(Summary.keyof().options).orderBy('n'));
+
+const Queued = Columns.pick({ n: true, entries: true });
+
+/** The message queues of the agents with these numbers. */
+export async function findEntries(db: Sql, queue: string, numbers: number[]): Promise<Map<number, Entry[]>> {
+  if (numbers.length === 0) return new Map();
+  const rows = await readAll(Queued, select(db, queue).select(['n', 'entries']).where('n', 'in', numbers));
+  return new Map(rows.map(({ n, entries }) => [n, entries]));
+}
 
 export async function isTurnOpen(db: Sql, { queue, n }: AgentKey, turn: number): Promise<boolean> {
   const row = await select(db, queue)
