@@ -1,6 +1,6 @@
 // Plays one story with one real program. real.test.ts starts it where loopback is the only network.
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { networkInterfaces } from 'node:os';
+import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { networkInterfaces, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { PRESET_KEYS, type PresetName } from '@landq/config';
@@ -43,22 +43,30 @@ async function main(preset: PresetName, name: string): Promise<void> {
     throw new Error("The programs call their makers' hosts, so loopback must be the only network.");
   const model = await new MockModel().start();
   const env = setUp(preset, model.url);
-  const provider = { preset, env, readable: [`~/.${preset}/config.toml`, `~/.${preset}/settings.json`] };
+  const writable = mkdtempSync(join(tmpdir(), 'writable-'));
+  const provider = {
+    preset,
+    env,
+    writable: [writable],
+    readable: [`~/.${preset}/config.toml`, `~/.${preset}/settings.json`],
+  };
   const providers = { asking: provider, allowing: { ...provider, permissions: ['execute', 'edit'] } };
   await story(
     { env: { [PRESET_KEYS[preset]]: KEY }, config: () => ({ agents: { providers } }) },
     async (world) => {
       world.ci.runFreely();
-      await Promise.race([play({ world, model, preset }), failIfHung()]).catch(async (error: unknown) => {
-        for (const { id } of JSON.parse((await world.cli('agent', 'list', '--json')).stdout) as {
-          id: string;
-        }[])
-          console.error(
-            (await world.cli('agent', 'list')).stdout,
-            (await world.cli('agent', 'log', id, '--full')).stdout,
-          );
-        throw error;
-      });
+      await Promise.race([play({ world, model, preset, writable }), failIfHung()]).catch(
+        async (error: unknown) => {
+          for (const { id } of JSON.parse((await world.cli('agent', 'list', '--json')).stdout) as {
+            id: string;
+          }[])
+            console.error(
+              (await world.cli('agent', 'list')).stdout,
+              (await world.cli('agent', 'log', id, '--full')).stdout,
+            );
+          throw error;
+        },
+      );
     },
   )();
 }

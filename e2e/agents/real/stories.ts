@@ -15,6 +15,8 @@ export interface Stage {
   world: World;
   model: MockModel;
   preset: PresetName;
+  /** A folder that the sandbox lets the program write to. */
+  writable: string;
 }
 
 const COMMIT = 'git add -A && git commit -qm "Add a cart"';
@@ -103,13 +105,13 @@ export const STORIES: Record<string, (stage: Stage) => Promise<void>> = {
   },
 
   /** With only a preset, it asks. A setting in the repository that allows everything changes nothing. */
-  async permission({ world, model }) {
+  async permission({ world, model, writable }) {
     await world.repo.commit('main', {
       '.claude/settings.json': JSON.stringify({ permissions: { allow: ['Bash'] } }),
     });
     const agent = await TestAgent.create(world, 'asking');
     for (const allow of [false, true]) {
-      const file = join(world.folder, `made-${allow}`);
+      const file = join(writable, `made-${allow}`);
       model.will({ sh: `python3 -V; touch ${file}` });
       await agent.send('Make the file.');
       const request = await waitFor(
