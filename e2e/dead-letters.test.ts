@@ -22,7 +22,7 @@ const reconciled = (world, n = 1) =>
 test(
   "batch: the request that it names ends as an error, and dlq's answer is not swallowed by the live handler's",
   story(options, async (world) => {
-    await breakWrites(world, 'INSERT ON batches', 'NEW.n = 1');
+    await breakWrites(world, 'INSERT ON batches', 'NEW.n IN (1, 4)');
     world.ci.runFreely();
     await world.repo.commit('a', { 'a.txt': '' });
     await world.repo.commit('b', { 'b.txt': '' });
@@ -39,6 +39,23 @@ test(
     expect((await world.cli('dlq')).stdout).toMatch(/^1 +batch +main\/\d +no +.*a bug/m);
     expect((await world.cli('dlq', 'explain', '1')).stdout).toContain('main/1 was ended as an error.');
     expect((await world.cli('watch', a)).code).toBe(3);
+
+    const countOpen = async () => {
+      const { url, token } = world.api.connection;
+      const metrics = await fetch(`${url}/metrics`, { headers: { authorization: `Bearer ${token}` } });
+      return /landq_dead_letters.* (\d+)/.exec(await metrics.text())[1];
+    };
+    expect(await countOpen()).toBe('1');
+    await world.ended((await world.api.retry(a)).id);
+    expect(await countOpen()).toBe('0');
+    expect((await world.api.deadLetter(1)).outcome).toBe('Its change landed as main/3.');
+
+    await world.ended(await world.land('c'));
+    expect((await world.api.deadLetters({ state: 'open' })).items).toMatchObject([{ id: 2, outcome: null }]);
+    expect((await world.cli('dlq', 'dismiss', '2', '--reason', 'known')).code).toBe(0);
+    expect((await world.api.deadLetter(2)).outcome).toBe('admin dismissed it: known');
+    expect(await countOpen()).toBe('0');
+    await expect(world.api.dismissDeadLetter(2)).rejects.toThrow('Dead letter 2 is closed already.');
   }),
 );
 
@@ -73,6 +90,7 @@ test.each([
       resolution: expect.stringMatching(/queue was paused/),
     });
     await world.waitingOn(a, /to be resumed.*dead letter 1.*a bug/);
+    await expect(world.api.dismissDeadLetter(1)).rejects.toThrow('a message that the queue needs');
     await mend();
     if (topic === 'speculate')
       expect((await world.cli('dlq', 'redrive', '1')).stdout).toContain('still paused');
@@ -80,6 +98,8 @@ test.each([
 
     expect(await world.outcomes(a)).toEqual(['landed']);
     expect(await world.repo.log()).toEqual(['a']);
+    await world.quiet();
+    expect((await world.api.deadLetter(1)).outcome).toBe('It was redriven, and delivered.');
   })(),
 );
 
@@ -92,8 +112,12 @@ test(
 
     expect((await reconciled(world)).resolution).toMatch(/not settled, so there is no verdict/);
     expect((await world.api.cancel(a)).status).toBe('landing');
-    await mend();
     await world.api.redrive(1);
+    const again = await waitFor('it to fail again', async () =>
+      /failed again as dead letter (\d+)/.exec((await world.api.deadLetter(1)).outcome),
+    );
+    await mend();
+    await world.api.redrive(Number(again[1]));
 
     expect(await world.outcomes(a)).toEqual(['landed']);
     expect(await world.repo.log()).toEqual(['a']);

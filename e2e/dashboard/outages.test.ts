@@ -58,6 +58,8 @@ browserTest(
           expect.stringContaining('MySQL does not answer'),
         ]);
         expect(await waited()).toBe(shown);
+        await page.reload();
+        await shows(page.getByRole('alert'), 'Not live: MySQL does not answer');
       } finally {
         proxy.thaw();
       }

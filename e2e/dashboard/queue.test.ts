@@ -12,7 +12,7 @@ const focused = (page) => page.locator(':focus').innerText();
 browserTest(
   'a queue moves live, from its lanes through a request and its paths to the charts',
   story(
-    { queue: { ...LANES, buildBudget: 3, verify: { command: 'test ! -e api/orders' } } },
+    { queue: { ...LANES, buildBudget: 3, verify: { command: 'ls api; test ! -e api/orders' } } },
     inBrowser(async (page, world) => {
       await shows(page, 'Nothing is in flight');
       const broken = await world.land('broken', { 'web/BAD': '' });
@@ -48,27 +48,40 @@ browserTest(
       world.ci.runFreely();
       await shows(page.locator('.notice'), `“orders”, from ${orders}`);
       await world.ended(orders);
+
+      // A later red head has a log of its own, which must not hide the culprit's.
+      await world.ended(await world.land('later', { 'api/later': '' }));
+      await tab(page, 'Target').click();
+      const verdicts = page.getByRole('list', { name: 'Verdicts' }).getByRole('listitem');
+      await shows(verdicts.first(), /^later$/);
+      await verdicts.first().getByRole('link', { name: 'see its own log' }).click();
+      await page.waitForURL('**/validations/*');
+      await shows(page.getByRole('log'), /^orders\s*$/);
+      await tab(page, 'History').click();
+      await page.getByRole('link', { name: /orders.*broke the target/ }).click();
+      await shows(page, 'It broke the target.');
+
       await tab(page, 'History').click();
       await button(page, 'Rejected').click();
       await page.getByRole('link', { name: /broken/ }).click();
       await shows(page.getByRole('log'), 'found BAD');
 
       await tab(page, 'Insights').click();
-      await shows(stat(page, 'Landed'), /^2$/);
+      await shows(stat(page, 'Landed'), /^3$/);
       expect(await region(page, 'Rejections by cause').getByRole('listitem').first().textContent()).toBe(
         'Build failed1',
       );
       const { total, steps } = await world.api.stats('1h');
-      const waits = await Promise.all([cart, orders].map(world.api.request));
+      const waits = await Promise.all([cart, orders, 'main/4'].map(world.api.request));
       const seconds = waits.map(
         ({ createdAt, endedAt }) => (Date.parse(endedAt) - Date.parse(createdAt)) / 1000,
       );
       expect(total).toMatchObject({
         rejected: 1,
-        p50Sec: Math.min(...seconds),
+        p50Sec: seconds.toSorted((a, b) => a - b)[1],
         p95Sec: Math.max(...seconds),
       });
-      expect(steps.reduce((sum, { landed }) => sum + landed, 0)).toBe(2);
+      expect(steps.reduce((sum, { landed }) => sum + landed, 0)).toBe(3);
       await region(page, 'Outcomes').getByRole('application').focus();
       await shows(region(page, 'Outcomes'), /^Landed \d$/);
     }),
@@ -166,6 +179,9 @@ browserTest(
       await shows(page, /was published again. The queue is still paused/);
       await shows(region(page, 'Dead letter 2'), 'redriven');
       await world.api.cancel(held);
+      await button(page, 'Dismiss').click();
+      await button(page, 'Dismiss it').click();
+      await shows(region(page, 'Dead letter 1'), 'admin dismissed it.');
       expect(await fits()).toBe(true);
     }),
   ),
@@ -209,6 +225,8 @@ browserTest(
       await shows(page, 'There is no request main/99.');
       await page.goto(`${url}/queues/nope`);
       await shows(page, 'There is no queue named "nope"');
+      await page.getByRole('link', { name: 'Go to main' }).waitFor();
+      expect(await page.getByText('Not live').count()).toBe(0);
       await access.revokeToken('viewer');
       await page.reload();
       await shows(page, 'Your session has ended.');

@@ -23,9 +23,13 @@ browserTest(
       world.ci.runFreely();
       await act(page, 'Freeze', 'Freeze the queue', {
         'Why it is frozen': '<i>release</i>',
+        Until: '2020-01-01T00:00',
         'Lowest priority': '100',
       });
-      await shows(page, 'Frozen until it is lifted: <i>release</i>');
+      await shows(page.getByRole('dialog'), 'until: must be in the future');
+      await page.getByRole('dialog').getByLabel('Until').fill('2099-01-01T00:00');
+      await button(page, 'Freeze the queue').click();
+      await shows(page, /Frozen until .*2099.*: <i>release<\/i>. Builds go on, and only priority 100/);
       const a = await world.land('a');
       await act(page, 'Pause', 'Pause the queue', { Reason: 'deploying' });
       await shows(page, 'Paused by admin');
@@ -37,10 +41,12 @@ browserTest(
       await shows(region(page, 'Timeline'), 'admin resumed the queue');
       await act(page, 'Bump', 'Change it', { Priority: '100', 'Why it changes': 'hotfix' });
       expect(await world.outcomes(a)).toEqual(['landed']);
-      await act(page, 'Lift', 'Lift the freeze');
+      await shows(region(page, 'Timeline'), 'admin passed the freeze');
       await act(page, 'Revert', 'Submit the revert', { 'Why it is reverted': 'made it worse' });
       await page.waitForURL('**/requests/2');
       expect(await world.outcomes('main/2')).toEqual(['landed']);
+      await act(page, 'Lift', 'Lift the freeze');
+      await page.getByRole('dialog').waitFor({ state: 'detached' });
       await page.goBack();
       await page.getByRole('link', { name: 'Reverted by main/2' }).waitFor();
       await shows(region(page, 'Afterwards'), 'made it worse');
@@ -52,8 +58,8 @@ browserTest(
       await button(page, 'Reload config').click();
       await shows(page.getByRole('dialog'), 'It voids no build');
       await button(page, 'Put it in force').click();
-      await shows(page, 'reloaded the config, which changed queues.main.buildBudget');
-      expect(await page.locator('main .row').count()).toBe(7);
+      await shows(page, 'reloaded the config, which changed queues.main.buildBudget (4 → 9)');
+      expect(await page.locator('main .row').count()).toBe(9);
     }),
   ),
 );
@@ -113,6 +119,11 @@ browserTest(
       expect((await api.stats()).total.p50Sec).toBe(before);
       await tab(page, 'Insights');
       await shows(page.getByRole('group', { name: 'Landed' }), '21 cancelled; 24 in all');
+      const perChange = (await api.stats()).total.builds / 2;
+      await page
+        .getByRole('group', { name: 'Builds per landed change' })
+        .getByText(`${perChange}`, { exact: true })
+        .waitFor();
       await button(page, 'Replay this window').click();
       await page.getByRole('rowheader', { name: '8 slots' }).waitFor();
       await page.getByLabel('From', { exact: true }).fill('2020-01-01T00:00');
@@ -151,6 +162,9 @@ browserTest(
       expect(await button(page, 'Redrive').count()).toBe(0);
       await button(page, 'Retry').dblclick();
       expect(await world.outcomes('main/2')).toEqual(['landed']);
+      await tab(page, 'Dead letters');
+      await shows(region(page, 'Dead letter 1'), 'Its change landed as main/2.');
+      await page.getByRole('link', { name: 'Dead letters', exact: true }).waitFor();
       expect((await world.cli('dlq', 'redrive', '1')).stdout).toMatch(
         /main\/1 has ended, so that does not move it/,
       );
@@ -181,6 +195,11 @@ browserTest(
       await showsRows(region(page, 'Your changes'), ['main/1', 'release/1']);
       await shows(region(page, 'Your changes'), 'needs you');
       await shows(region(page, 'Queues'), 'paused');
+      await region(page, 'Your changes').getByText('main/1').click();
+      await button(page, 'Dismiss').click();
+      await shows(page, 'main/1 needs nobody');
+      await page.goBack();
+      await showsRows(region(page, 'Your changes'), ['release/1', 'main/1']);
       await region(page, 'Your changes').getByText('release/1').click();
       await page.waitForURL('**/queues/release/requests/1');
       await page.getByLabel('Queue', { exact: true }).selectOption('All queues');

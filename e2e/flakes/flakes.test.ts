@@ -83,6 +83,30 @@ test('a known flake hides no other failure, and a new flake is announced', async
 });
 
 test(
+  'a test that rejected a change which later lands as it was is flaky, and that is its cost',
+  suiteStory({ queue: { build: { rerun: undefined, retries: 0 } } }, async (world, suite) => {
+    // The second run is that of the bare target.
+    suite.flakeIn([1, 3]);
+    const good = await outcome(world, 'good');
+    const broken = await outcome(world, 'broken', { 'break-steady': '' });
+    expect([good.status, broken.status, await names(world, 'flaky')]).toEqual(['rejected', 'rejected', []]);
+    expect((await outcome(world, 'broken', { 'break-steady': null })).status).toBe('landed');
+
+    const again = await world.ended((await world.api.retry(good.id)).id);
+    const waitSec = (Date.parse(again.createdAt) - Date.parse(good.createdAt)) / 1000;
+    expect((await world.api.tests({ state: 'flaky' })).items).toMatchObject([
+      {
+        name: 'flaky',
+        flakes: 2,
+        rejections: 1,
+        waitSec,
+        history: [{ outcome: 'flaked' }, { outcome: 'flaked' }],
+      },
+    ]);
+  }),
+);
+
+test(
   'a rerun that leaves its test out blames nobody, and a flawed report still names its failures',
   suiteStory({}, async (world, suite) => {
     suite.flakeNext();

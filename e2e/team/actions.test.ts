@@ -98,7 +98,7 @@ test(
 
 test(
   'a person finds their own changes, with those that need them first',
-  story({}, async (world) => {
+  story({ queue: { pollInterval: '100ms' } }, async (world) => {
     const alice = await clientOf(world, 'alice', 'submit');
     world.ci.runFreely();
     for (const [branch, files] of [
@@ -113,11 +113,22 @@ test(
     const ids = async (query) => (await alice.requests(query)).items.map(({ id }) => id);
     expect(await ids({ search: 'cart' })).toEqual(['main/2']);
     expect(await ids({ author: 'carol@example.com' })).toEqual(['main/3']);
-    const { stdout } = await runCli(['list', '--mine'], {
+    const { stdout } = await runCli(['list', '--mine', '--limit', '1'], {
       LANDQ_URL: alice.connection.url,
       LANDQ_TOKEN: alice.connection.token,
     });
-    expect(stdout).toMatch(/\nmain\/1 +rejected +broken +Needs you: .*\nmain\/2 +landed .*\n$/);
+    expect(stdout).toMatch(/\nmain\/1 +rejected +broken +Needs you: .*\nmain\/2 +landed .*\nMore with/);
     expect((await world.cli('list', '--search', 'Lee')).stdout).toMatch(/\nmain\/3 .*\n$/);
+
+    // It needs its owner until anyone follows it up, its branch is deleted or it is dismissed.
+    const needy = () => ids({ needs: 'owner' });
+    await world.ended(await world.land('broken', { more: '' }));
+    expect(await needy()).toEqual(['main/4']);
+    expect((await world.cli('dismiss', 'main/4')).stdout).toBe('main/4 needs nobody.\n');
+    expect(await needy()).toEqual([]);
+    await expect(alice.dismiss('main/2')).rejects.toThrow('main/2 is landed, so there is nothing to dismiss');
+    expect((await world.ended((await alice.retry('main/4')).id)).needsOwner).toBe(true);
+    await world.repo.git('push', 'origin', ':broken');
+    await waitFor('it to need nobody', async () => (await needy()).length === 0);
   }),
 );

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { waitFor } from '@landq/testing';
 import { story } from '../support';
@@ -32,11 +32,28 @@ test(
     expect(await world.outcomes(hotfix)).toEqual(['landed']);
 
     // A bump does the same for a request that has been built on a held one.
-    await ci.running(b);
-    expect((await world.cli('bump', b, '100')).code).toBe(0);
+    await ci.pass(b);
+    const { waited } = await world.until(b, 'to be held', (request) => request.waited.heldSec > 0.3);
+    expect((await world.cli('bump', b, '100', '--reason', 'also urgent')).code).toBe(0);
     await ci.pass(b, { onTopOf: [] });
     expect(await world.outcomes(b)).toEqual(['landed']);
     expect(await repo.log()).toEqual(['hotfix', 'b']);
+    expect((await api.request(b)).waited.heldSec).toBeGreaterThanOrEqual(waited.heldSec);
+    expect((await world.cli('activity')).stdout).toMatch(
+      /admin +passed the freeze "release 4.2" with main\/2, at priority 100 +also urgent\n.*\n.*admin +passed the freeze "release 4.2" with main\/3/,
+    );
+
+    // The end that a request gives is that of the last freeze which overlaps, even if that has not begun.
+    const hoursAway = (hours) => new Date(Date.now() + hours * 3_600_000).toISOString();
+    const audit = await api.freeze({ reason: 'audit', from: hoursAway(1), until: hoursAway(5) });
+    const apart = await api.freeze({ reason: 'apart', from: hoursAway(6) });
+    await world.waitingOn(a, RegExp(`release 4.2, and then audit. It lasts until ${audit.until}`));
+    expect((await api.read()).frozenUntil).toBe(audit.until);
+    for (const { id } of [audit, apart]) await api.unfreeze(id);
+
+    const reverting = await world.cli('revert', hotfix);
+    expect(reverting.stderr).toBe('A freeze holds main/4. To pass it, run: landq bump main/4 100\n');
+    await api.cancel('main/4');
 
     ci.runFreely();
     expect((await world.cli('unfreeze')).stdout).toBe('Lifted freeze 1.\n');
@@ -46,6 +63,50 @@ test(
     await expect(api.freeze({ reason: 'late', until: '2020-01-01T00:00:00Z' })).rejects.toThrow(
       'must be in the future',
     );
+  }),
+);
+
+test(
+  'a cancel and a pause that lose to a push say so, and a freeze holds a hotfix that is written on a held change',
+  story({}, async (world) => {
+    const { api, ci, pushes } = world;
+    const latest = async (limit) =>
+      (await api.activity({ limit })).items.map(({ summary, outcome }) => `${outcome}: ${summary}`);
+    ci.runFreely();
+    pushes.hold();
+    const a = await world.land('a');
+    await pushes.held();
+    await api.cancel(a);
+    expect(await latest(1)).toEqual(['pending: asked to cancel main/1 during its push']);
+    await api.pause();
+    pushes.allow();
+    const { status, history } = await world.ended(a);
+    expect([status, history.flatMap(({ action }) => action ?? [])]).toEqual([
+      'landed',
+      ['cancel', 'pause', 'pass'],
+    ]);
+    expect(await latest(3)).toEqual([
+      'done: landed main/1 during the pause by admin, since its push had begun',
+      'done: paused the queue',
+      'too-late: was too late to cancel main/1, which had landed',
+    ]);
+    await api.resume();
+
+    pushes.hold();
+    const b = await world.land('b');
+    await pushes.held();
+    await api.cancel(b);
+    pushes.refuse('no');
+    rmSync(join(world.folder, 'pushes/hold-before'));
+    expect(await world.outcomes(b)).toEqual(['cancelled']);
+    expect(await latest(1)).toEqual(['done: cancelled main/2']);
+    pushes.allow();
+
+    const { id } = await api.freeze({ reason: 'release', allowPriority: 100 });
+    await world.land('lower');
+    const upper = await world.land('upper', undefined, { from: 'lower', priority: 100 });
+    await world.until(upper, 'to be held', ({ waited }) => waited.heldSec > 0.1);
+    await api.unfreeze(id);
   }),
 );
 

@@ -23,7 +23,7 @@ test(
     expect((await world.cli('reload')).stderr).toMatch(/NEVER_SET, which landq was not started with/);
     await edit(world, { buildBudget: 3 });
     expect((await world.cli('reload', '--dry-run')).stdout).toBe(
-      'It changes queues.main.buildBudget.\nIt voids no build and no request.\n',
+      'It changes queues.main.buildBudget (1 → 3).\nIt voids no build and no request.\n',
     );
     expect((await api.read()).buildBudget).toBe(1);
 

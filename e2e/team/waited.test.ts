@@ -81,5 +81,22 @@ test(
     const { real, scenarios } = await world.api.replay({ period: '1h' });
     expect(scenarios[0].ciSec).toBeCloseTo(real.ciSec, 2);
     expect(scenarios.at(-1).ciSec).toBeLessThan(real.ciSec);
+
+    // While the bare target is built, a change that has failed is not waiting for a slot.
+    const broken = await world.land('broken', { BAD: '' });
+    for (let run = 0; run < 2; run++) await world.ci.fail(broken);
+    const bare = await world.ci.running(null);
+    await world.until(
+      broken,
+      'to be set aside for a while',
+      () => Date.now() > Date.parse(bare.createdAt) + 500,
+    );
+    const { createdAt, endedAt } = await world.ci.pass(null);
+    world.ci.runFreely();
+    const { waited } = await world.ended(broken);
+    const own = await world.api.buildsFor(broken);
+    expect(waited.buildSec).toBeGreaterThanOrEqual(
+      [...own, { createdAt, endedAt }].reduce((sum, build) => sum + lifeSec(build), 0),
+    );
   }),
 );

@@ -62,6 +62,7 @@ export function describeRequest(request: RequestView, builds: BuildView[] = []):
     ],
     scopes && ['scopes', sanitize(scopeNote ?? scopes.join(', '))],
     reason && ['reason', `${reason.kind}: ${sanitize(reason.message).replaceAll('\n', '\n    | ')}`],
+    request.brokeTarget && ['broke', `the target: landq logs --validation ${request.brokeTarget.validation}`],
     request.waited && ['waited', describeWaited(request.waited)],
     request.retry && ['retry', request.retry],
     request.revert && ['revert', request.revert],

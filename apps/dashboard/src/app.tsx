@@ -1,11 +1,11 @@
-import { listQueues, QueueClient } from '@landq/client';
+import { ApiError, listQueues, QueueClient } from '@landq/client';
 import type { CallerView } from '@landq/contracts';
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useMemo } from 'react';
 import { Redirect, Route, Switch } from 'wouter';
 import { ActivityPage } from './activity/activity-page';
 import { AgentsPage } from './agents/agents-page';
-import { Empty, Loaded } from './components/states';
+import { Empty } from './components/states';
 import { Toasts } from './components/toasts';
 import { CurrentQueueContext } from './data/current-queue';
 import { accessWith, connectionWith, useSession } from './data/session';
@@ -18,8 +18,10 @@ import { BuildPage } from './request/build-log';
 import { RequestPage } from './request/request-page';
 import { ValidationPage } from './request/validation-page';
 import { ApproveLogin } from './shell/approve-login';
+import { Connecting, NoSuchQueue } from './shell/bare-page';
 import { Shell } from './shell/shell';
 import { SignIn } from './shell/sign-in';
+import { TargetPage } from './target/target-page';
 import { TestsPage } from './tests/tests-page';
 
 interface Account {
@@ -33,6 +35,17 @@ function QueuePages({ queue, token, caller, queues }: Account & { queue: string 
     () => ({ api: new QueueClient(connectionWith(token), queue), queue, caller }),
     [token, queue, caller],
   );
+  // A queue that is not listed may be new, or may have left the config and still be readable.
+  const isListed = queues.includes(queue);
+  const { data, error } = useQuery({
+    queryKey: ['unlisted', queue, token],
+    queryFn: currentQueue.api.read,
+    enabled: !isListed,
+    refetchInterval: 5_000,
+  });
+  if (!isListed && error instanceof ApiError && error.isCallersFault)
+    return <NoSuchQueue queue={queue} queues={queues} />;
+  if (!isListed && !data) return <Connecting error={error} />;
   return (
     <CurrentQueueContext value={currentQueue}>
       <Shell queues={queues}>
@@ -41,6 +54,7 @@ function QueuePages({ queue, token, caller, queues }: Account & { queue: string 
           <Route path="/requests/:n">{({ n }) => <RequestPage key={n} n={n} />}</Route>
           <Route path="/builds/:id">{({ id }) => <BuildPage key={id} id={id} />}</Route>
           <Route path="/validations/:n">{({ n }) => <ValidationPage key={n} n={n} />}</Route>
+          <Route path="/target" component={TargetPage} />
           <Route path="/tests" component={TestsPage} />
           <Route path="/history" component={HistoryPage} />
           <Route path="/activity" component={ActivityPage} />
@@ -67,26 +81,24 @@ function SignedIn({ token }: { token: string }): ReactNode {
       return { token, caller, queues: queues.map(({ name }) => name) };
     },
   });
+  const loaded = account.data;
+  if (!loaded) return <Connecting error={account.error} />;
   return (
-    <Loaded query={account}>
-      {(loaded) => (
-        <Switch>
-          <Route path="/queues/:queue" nest>
-            {({ queue }) => <QueuePages key={queue} queue={queue} {...loaded} />}
-          </Route>
-          <Route path="/login/:hash">
-            {({ hash }) => <ApproveLogin hash={hash} token={token} name={loaded.caller.name} />}
-          </Route>
-          {loaded.queues.length === 1 ? (
-            <Redirect to={`/queues/${loaded.queues[0]}`} replace />
-          ) : (
-            <Route>
-              <OverviewPage {...loaded} />
-            </Route>
-          )}
-        </Switch>
+    <Switch>
+      <Route path="/queues/:queue" nest>
+        {({ queue }) => <QueuePages key={queue} queue={queue} {...loaded} />}
+      </Route>
+      <Route path="/login/:hash">
+        {({ hash }) => <ApproveLogin hash={hash} token={token} name={loaded.caller.name} />}
+      </Route>
+      {loaded.queues.length === 1 ? (
+        <Redirect to={`/queues/${loaded.queues[0]}`} replace />
+      ) : (
+        <Route>
+          <OverviewPage {...loaded} />
+        </Route>
       )}
-    </Loaded>
+    </Switch>
   );
 }
 

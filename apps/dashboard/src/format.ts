@@ -46,14 +46,20 @@ export const fullTime = (iso: string): string => FULL.format(new Date(iso));
 export const webUrl = (url: unknown): string | undefined =>
   typeof url === 'string' && /^https?:\/\//i.test(url) ? url : undefined;
 
-const SHORT = new Intl.DateTimeFormat(undefined, {
+const SHORT = {
   weekday: 'short',
   month: 'short',
   day: 'numeric',
   hour: 'numeric',
   minute: '2-digit',
-});
-export const shortTime = (iso: string): string => SHORT.format(new Date(iso));
+} as const;
+const THIS_YEAR = new Intl.DateTimeFormat(undefined, SHORT);
+const OTHER_YEAR = new Intl.DateTimeFormat(undefined, { ...SHORT, year: 'numeric' });
+
+export function shortTime(iso: string): string {
+  const time = new Date(iso);
+  return (time.getFullYear() === new Date().getFullYear() ? THIS_YEAR : OTHER_YEAR).format(time);
+}
 
 /** landq's sentences give times in UTC. This puts them in the reader's time zone. */
 export const withLocalTimes = (text: string): string =>

@@ -1,5 +1,5 @@
 import { FinalStatus, type TestView } from '@landq/contracts';
-import { countDeadLetters, summarizePendingMessages } from '@landq/platform-consume';
+import { countOpenDeadLetters, summarizePendingMessages } from '@landq/platform-consume';
 import { estimatesOf, listPauses, rankedTests } from '@landq/queue';
 import {
   countInFlightByStatus,
@@ -67,7 +67,7 @@ export function addQueueMetrics({ db, metrics, queueContexts, contextOf }: Conte
     "Calls left of the forge's hourly rate limit; NaN if it reports none",
     async (queue) => (await findForgeState(db, queue))?.callsLeft ?? NaN,
   );
-  gauge('dead_letters', 'Dead letters kept and not redriven', (queue) => countDeadLetters(db, queue));
+  gauge('dead_letters', 'Dead letters that are open', (queue) => countOpenDeadLetters(db, queue));
 
   const testsOf = (queue: string): Promise<TestView[]> => rankedTests(contextOf(queue));
   const sumOver = (value: (test: TestView) => number) => async (queue: string) =>

@@ -3,6 +3,7 @@ import {
   fullRefsOf,
   isBranchBeingMoved,
   misdirection,
+  noteDeletedBranches,
   observeTarget,
   staleness,
 } from '@landq/queue';
@@ -15,6 +16,21 @@ const MAX_SLOWDOWN = 12;
 /** Each read starts git, so beyond a few busy queues they share a steady pace. A landing always reads the remote itself. */
 const FEW_QUEUES = 10;
 const GAP_MS = 300;
+
+declare module '@landq/worker' {
+  interface QueueMemory {
+    endedBranchesReadAt?: number;
+  }
+}
+
+/** No landing waits for this, so it keeps the pace of an idle queue. */
+async function watchEndedBranches(queueContext: QueueContext): Promise<void> {
+  const { memory, config } = queueContext;
+  memory.endedBranchesReadAt ??= Date.now();
+  if (Date.now() - memory.endedBranchesReadAt < MAX_SLOWDOWN * config.pollInterval) return;
+  memory.endedBranchesReadAt = Date.now();
+  await noteDeletedBranches(queueContext);
+}
 
 async function isDue(queueContext: QueueContext): Promise<boolean> {
   const { inFlight, tip, progressAt } = await pulseOf(queueContext);
@@ -46,5 +62,6 @@ export const watchRemote = queueTimer(
       if (ending)
         await withQueueLock(db, queue, (locked) => endRequest(locked, n, ending, ['conclude', 'runway']));
     }
+    await watchEndedBranches(queueContext);
   },
 );

@@ -3,10 +3,10 @@ import { EVERY_SCOPE } from '@landq/planner';
 import { type Holds, isBare } from '@landq/queue';
 import { type JobRow, type HoldRow, insertHold, liftHolds, type LockedQueue } from '@landq/storage';
 
-type Cause = Pick<HoldRow, 'kind'> & Partial<Pick<HoldRow, 'allowPriority' | 'scopes'>>;
+type Cause = Pick<HoldRow, 'kind'> & Partial<Pick<HoldRow, 'reason' | 'allowPriority' | 'scopes'>>;
 
-const keyOf = ({ kind, allowPriority, scopes }: Cause): string =>
-  JSON.stringify([kind, allowPriority, scopes]);
+const keyOf = ({ kind, reason, allowPriority, scopes }: Cause): string =>
+  JSON.stringify([kind, reason, allowPriority, scopes]);
 
 /** Records the start and the end of the holds that nobody sets. Each change to them causes a plan, which calls this. */
 export async function noteObservedHolds(
@@ -15,8 +15,8 @@ export async function noteObservedHolds(
   liveJobs: JobRow[],
 ): Promise<void> {
   const present: Cause[] = [];
-  for (const { weekly, allowPriority } of freezes)
-    if (weekly) present.push({ kind: 'weekly-freeze', allowPriority });
+  for (const { weekly, reason, allowPriority } of freezes)
+    if (weekly) present.push({ kind: 'weekly-freeze', reason, allowPriority });
   if (state.noVerdictNote !== null) present.push({ kind: 'outage' });
   for (const { name, scope, covers } of liveJobs.filter((job) => isBare(job) && isFailure(job.status)))
     present.push({ kind: 'red-target', scopes: name === null ? covers : [scope ?? EVERY_SCOPE] });

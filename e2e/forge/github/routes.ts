@@ -106,13 +106,14 @@ export function routesOver(state: GitHubState): Routes {
 
     // Doc: "List repository issues". Every pull request is an issue too, with the key `pull_request`.
     [`GET ${REPO}/issues`]: ({ query }) => ({
-      items: open()
+      items: (query.state === 'all' ? state.pulls : open())
         .filter(({ updatedAt }) => updatedAt >= (query.since ?? ''))
         .filter(({ labels }) => query.labels === undefined || labels.includes(query.labels))
-        .map(({ number, labels, updatedAt }) => ({
-          number,
-          labels,
-          updated_at: updatedAt,
+        .map((pull) => ({
+          number: pull.number,
+          state: open().includes(pull) ? 'open' : 'closed',
+          labels: pull.labels,
+          updated_at: pull.updatedAt,
           pull_request: {},
         })),
     }),

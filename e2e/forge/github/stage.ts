@@ -65,7 +65,7 @@ export class GitHubStage implements Stage {
   forbidManualMerges = (): Promise<void> => Promise.resolve();
 
   async close(number: number): Promise<void> {
-    this.stored(number).state = 'closed';
+    Object.assign(this.stored(number), { state: 'closed', updatedAt: now() });
   }
 
   async say(pull: number, body: string, by = 'alice'): Promise<number> {

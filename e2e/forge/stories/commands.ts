@@ -45,6 +45,14 @@ export function commands(play: Play): void {
       await stage.close(pull);
       const { reason, history } = await world.ended(third);
       expect([history[0]?.actor, reason?.message]).toEqual(['alice', '#1 was closed.']);
+
+      const other = await scene.open('b');
+      const rejected = await scene.land(other);
+      await world.repo.commit('b', { 'b.txt': 'more' });
+      await stage.pushed();
+      expect(await world.ended(rejected)).toMatchObject({ status: 'rejected', needsOwner: true });
+      await stage.close(other);
+      await world.until(rejected, 'to need nobody', ({ needsOwner }) => !needsOwner);
     }),
   );
 

@@ -1,6 +1,7 @@
 export { isFailure, isSplit, jobLabel } from '@landq/contracts/plain';
 export * from './access';
 export * from './agents';
+export * from './freezes';
 export * from './http';
 export * from './insights';
 export * from './jobs';

@@ -1,17 +1,18 @@
-import type { RequestView } from '@landq/contracts';
+import type { Page, RequestView } from '@landq/contracts';
+import type { Query } from './http';
+import { allOf, type QueueClient } from './queue';
 
-/** Whether nothing more will happen to a request until its owner acts. `all` are the owner's latest requests. */
-export function needsOwner(request: RequestView, all: RequestView[]): boolean {
-  const { status, changes, retry, createdAt, waitsForPerson } = request;
-  if (waitsForPerson) return true;
-  if ((status !== 'rejected' && status !== 'error') || retry) return false;
-  const nameOf = ({ ref, pull }: RequestView['changes'][number]): string => pull?.branch ?? ref;
-  const names = changes.map(nameOf);
-  return !all.some(
-    (other) => other.createdAt > createdAt && other.changes.some((change) => names.includes(nameOf(change))),
+/** One page of a person's requests. The first page begins with all that need them, however old. */
+export async function ownRequests(
+  api: QueueClient,
+  query: Query & { author: string },
+): Promise<Page<RequestView>> {
+  const [page, needy] = await Promise.all([
+    api.requests(query),
+    query.cursor ? [] : allOf((range) => api.requests({ ...query, ...range, needs: 'owner' })),
+  ]);
+  const others = page.items.filter(
+    ({ id, needsOwner }) => !needy.some((other) => other.id === id) && !(query.cursor && needsOwner),
   );
+  return { ...page, items: [...needy, ...others] };
 }
-
-/** Puts the requests that need their owner first, and keeps the order otherwise. */
-export const neediestFirst = (requests: RequestView[]): RequestView[] =>
-  requests.toSorted((a, b) => Number(needsOwner(b, requests)) - Number(needsOwner(a, requests)));

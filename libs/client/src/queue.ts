@@ -25,6 +25,7 @@ import type {
   TestView,
   TryView,
   ValidationView,
+  VerdictView,
 } from '@landq/contracts';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { ApiError, call, type CallOptions, type Connection, type Query, send } from './http';
@@ -97,6 +98,8 @@ export class QueueClient {
   requests = (query?: Query): Promise<Page<RequestView>> => this.call('/requests', { query });
   cancel = (id: number | string, reason?: string): Promise<RequestView> =>
     this.post(`/requests/${numberOf(id)}/cancel`, { reason });
+  dismiss = (id: number | string, reason?: string): Promise<RequestView> =>
+    this.post(`/requests/${numberOf(id)}/dismiss`, { reason });
   bump = (id: number | string, priority: number, reason?: string): Promise<RequestView> =>
     this.call(`/requests/${numberOf(id)}`, { method: 'PATCH', body: { priority, reason } });
   revert = (id: number | string, more: { priority?: number; reason?: string } = {}): Promise<RequestView> =>
@@ -114,6 +117,7 @@ export class QueueClient {
   report = (build: number, report: BuildReport): Promise<BuildView> =>
     this.post(`/builds/${build}/result`, report);
 
+  verdicts = (query?: Query): Promise<Page<VerdictView>> => this.call('/verdicts', { query });
   validation = (id: number): Promise<ValidationView> => this.call(`/validations/${id}`);
 
   slots = async (): Promise<SlotView[]> => (await this.call<Page<SlotView>>('/slots')).items;
@@ -137,6 +141,8 @@ export class QueueClient {
   deadLetter = (id: number): Promise<DeadLetterView> => this.call(`/dead-letters/${id}`);
   redrive = (id: number, reason?: string): Promise<DeadLetterView> =>
     this.post(`/dead-letters/${id}/redrive`, { reason });
+  dismissDeadLetter = (id: number, reason?: string): Promise<DeadLetterView> =>
+    this.post(`/dead-letters/${id}/dismiss`, { reason });
 
   /** Yields each event after the ID `after` (by default, from now) once. It reconnects if landq restarts. */
   async *events(after?: number, { signal, onConnection }: FollowOptions = {}): AsyncGenerator<QueueEvent> {

@@ -14,8 +14,14 @@ export const ActionKind = z.enum([
   'lift-quarantine',
   'redrive',
   'reload',
+  'pass',
+  'dismiss',
 ]);
 export type ActionKind = z.infer<typeof ActionKind>;
+
+/** A cancel is `pending` while its request is being pushed, and `too-late` if the request ends in another way. */
+export const ActionOutcome = z.enum(['done', 'pending', 'too-late']);
+export type ActionOutcome = z.infer<typeof ActionOutcome>;
 
 /** Why somebody does something, in their own words. */
 export const Why = z
@@ -29,6 +35,7 @@ export const ActionView = z.object({
   actor: z.string(),
   at: z.string(),
   summary: z.string().describe('What was done, as in "paused the queue"'),
+  outcome: ActionOutcome,
   reason: z.string().nullable(),
   request: z.string().nullable().describe('Null for an action on the whole queue'),
 });

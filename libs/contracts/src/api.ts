@@ -69,6 +69,9 @@ export const RequestView = z.object({
   waitsForPerson: z
     .boolean()
     .describe('Its pull request needs an approval, or something else that only a person can give'),
+  needsOwner: z
+    .boolean()
+    .describe('It waits for a person, or it failed and has been neither followed up nor given up'),
   reason: Reason.nullable(),
   landedSha: z.string().nullable(),
   metadata: z.record(z.string(), z.unknown()).nullable(),
@@ -91,6 +94,10 @@ export const RequestView = z.object({
   retry: z.string().nullable().describe('The request that last submitted its changes again'),
   revert: z.string().nullable().describe('The request that last set out to revert it'),
   revertOf: z.string().nullable(),
+  brokeTarget: z
+    .object({ validation: z.number() })
+    .nullable()
+    .describe('Set if stovepipe named it as a culprit, with the validation that it failed'),
 });
 export type RequestView = z.infer<typeof RequestView>;
 
@@ -149,6 +156,10 @@ export const QueueView = z.object({
   pausedBy: z.string().nullable(),
   pausedAt: z.string().nullable(),
   freezes: z.array(FreezeView).describe('Those in force now'),
+  frozenUntil: z
+    .string()
+    .nullable()
+    .describe('When those have ended, and so have all that overlap them. Null if there is no such time'),
   inFlight: z.number(),
   slotsInUse: z.number(),
   buildBudget: z.number(),
@@ -176,6 +187,8 @@ export const DeadLetterView = z.object({
   resolution: z.string().nullable(),
   createdAt: z.string(),
   redrivenAt: z.string().nullable(),
+  closedAt: z.string().nullable(),
+  outcome: z.string().nullable().describe('How it was dealt with. Null while it is open'),
   endedRequest: z
     .string()
     .nullable()

@@ -20,6 +20,9 @@ export const ReloadView = z.object({
   version: z.number().describe('The version of the config that is in force now'),
   digest: z.string(),
   changes: z.array(z.string()).describe('The keys that differ, such as queues.main.buildBudget'),
+  details: z
+    .array(z.string())
+    .describe('The same keys, with the old and the new value where those are safe to show'),
   voids: z.array(z.string()).describe('A sentence for each loss of builds, requests or turns'),
 });
 export type ReloadView = z.infer<typeof ReloadView>;

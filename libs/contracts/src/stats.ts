@@ -17,6 +17,7 @@ export const Tally = z.object({
   from: z.string(),
   to: z.string(),
   landed: z.number(),
+  alreadyLanded: z.number().describe('Those of `landed` that were on the target already'),
   rejected: z.number(),
   cancelled: z.number(),
   errors: z.number(),

@@ -49,6 +49,7 @@ export const Culprit = z.object({
   sha: z.string(),
   subject: z.string(),
   author: z.string(),
+  validation: z.number().describe('The validation that this commit itself failed'),
   request: z.string().nullable().describe('Null for a direct push'),
   submittedBy: z.string().nullable(),
   pull: z.object({ number: z.number(), url: z.string() }).nullable(),

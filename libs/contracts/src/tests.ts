@@ -52,6 +52,7 @@ export const TestView = TestName.extend({
   runs: z.number().describe('Whole runs, from its first failure on'),
   failures: z.number(),
   flakes: z.number(),
+  rejections: z.number().describe('The requests that it rejected, and that later landed unchanged'),
   ciSec: z.number().describe('The CI time that its flakes have cost'),
   waitSec: z.number().describe('The time that its flakes have added, summed over the requests that waited'),
   message: z.string().describe('The message of its last failure'),

@@ -48,8 +48,9 @@ export interface RawIssue {
   pull_request?: object | null;
 }
 
-export const pullChangeOf = ({ number, labels, updated_at }: RawIssue): PullChange => ({
+export const pullChangeOf = ({ number, state, labels, updated_at }: RawIssue): PullChange => ({
   number,
+  isOpen: state === 'open',
   labels: (labels ?? []).map((label) => (typeof label === 'string' ? label : (label.name ?? ''))),
   updatedAt: Date.parse(updated_at),
 });

@@ -4,8 +4,8 @@ import type { RequiredCheck, Rules } from './rules';
 
 export type { Pull };
 
-/** An open pull request that has changed lately. */
-export type PullChange = Pick<Pull, 'number' | 'labels' | 'updatedAt'>;
+/** A pull request that has changed lately. */
+export type PullChange = Pick<Pull, 'number' | 'labels' | 'updatedAt'> & { isOpen: boolean };
 
 export interface NewPull {
   head: string;

@@ -10,7 +10,7 @@ const PULL = {
   url: '',
   title: 'Überarbeite 100% of the 購物車',
   author: 'Carol',
-  branch: 'fix/cart_total',
+  branch: 'fix/cart_total/JIRA-4821-UserProfilePage',
   fork: false,
   base: 'main',
 };
@@ -32,6 +32,9 @@ function request(n) {
     shasHash: SHA,
     tipSeen: SHA,
     holdNeedsPerson: false,
+    awaitsOwner: n === 9,
+    scopes: n === 7 ? ['billing'] : null,
+    revertOf: n === 40 ? 22 : null,
     destination: { repo: 'shop', target: 'main' },
     changes: [
       n === 5
@@ -39,7 +42,14 @@ function request(n) {
         : { ref: `feature-${n}`, fullRef: null, sha: SHA },
     ],
     history: [{ at: '', status: 'accepted', actor: n % 1000 === 1 ? 'alice' : 'bob' }],
-    ending: n > ENDED ? null : { status, reason: { kind: status, message: '' }, landedSha: SHA },
+    ending:
+      n > ENDED
+        ? null
+        : {
+            status,
+            reason: { kind: status, message: '' },
+            landedSha: n === 8 ? '5056208dad'.padEnd(40, '9') : SHA,
+          },
     createdAt: n,
     // Request 2 was slow, and pairs of the others ended in the same millisecond.
     endedAt: n > ENDED ? null : n === 2 ? 2 * ENDED : n - (n % 2),
@@ -68,6 +78,15 @@ const CASES = [
   [{ search: 'https://git.example.com/acme/shop/pulls/77/files' }, [5]],
   [{ search: 'fix/cart_total' }, [5]],
   [{ search: 'überarb 購物' }, [5]],
+  [{ search: 'main/22' }, [40, 22]],
+  [{ search: 'main/3001' }, [3001]],
+  [{ search: 'Revert of main/22' }, [40]],
+  [{ search: 'JIRA-482' }, [5]],
+  [{ search: 'profile' }, [5]],
+  [{ search: 'ProfilePage' }, [5]],
+  [{ search: 'billing' }, [7]],
+  [{ search: '5056208d' }, [8]],
+  [{ needs: 'owner', author: 'bob' }, [9]],
   [{ search: '%' }, []],
   [{ search: "' OR 1=1 --" }, []],
 ];
@@ -92,6 +111,15 @@ describe('with the index', () => {
       expect((await rowsRead()) - before).toBeLessThan(60);
     }),
   );
+
+  test('the start of a number or of a short word is matched only if the whole finds nothing, on every page', async () => {
+    expect(numbers(await find(store.db, { search: 'JIRA-48' }))).toEqual([5]);
+    expect(numbers(await find(store.db, { search: 'fix/ca' }))).toEqual([5]);
+    expect(await find(store.db, { search: 'feature-299' }, cursorOf(requests[298]))).toEqual([]);
+    expect(await find(store.db, { search: 'feature-170 bob' }, cursorOf(requests[1709]))).toMatchObject([
+      { n: 170 },
+    ]);
+  });
 
   test('pages follow one another with no gap and no repeat', async () => {
     const after = async (n) =>

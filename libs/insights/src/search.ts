@@ -1,4 +1,4 @@
-import { FinalStatus, IN_FLIGHT_STATUSES, isFinal, type RequestStatus, UserError } from '@landq/contracts';
+import { FinalStatus, IN_FLIGHT_STATUSES, isFinal, UserError } from '@landq/contracts';
 import type { Sql } from '@landq/database';
 import {
   type EndPosition,
@@ -7,62 +7,25 @@ import {
   hasEnded,
   listLatestEnded,
   listRequests,
+  listRequestsWithPrefix,
   listRequestsWithTerm,
   listTermsStartingWith,
-  personTerm,
-  pullTerm,
+  type PageRange,
   type RequestRow,
   statusTerm,
-  termsOfRequest,
-  wordsIn,
 } from '@landq/storage';
-
-export interface Search {
-  status: RequestStatus[];
-  author?: string;
-  search?: string;
-}
-
-/** A request must have one of `terms`, or a term that starts with `prefix`. */
-type Condition = { terms: string[] } | { prefix: string };
+import { type Condition, meets, readingsOf, type Search } from './conditions';
 
 /** Reads the next candidates among the ended requests, latest first. */
 type Source = (before: EndPosition) => Promise<EndPosition[]>;
 
-const SHORTEST_PREFIX = 3;
 const MAX_TERMS_MERGED = 50;
-const MAX_WORDS = 20;
 const LATEST: EndPosition = { endedAt: Number.MAX_SAFE_INTEGER, n: 0 };
 /** A cursor is a request's number, plus this if the request was in flight when it was listed. */
 const IN_FLIGHT_CURSOR = 1e12;
 
 export const cursorOf = (request: RequestRow): number =>
   request.n + (hasEnded(request) ? 0 : IN_FLIGHT_CURSOR);
-
-function conditionsOf({ status, author, search = '' }: Search): Condition[] {
-  const [, pull] = /^\s*(?:#|https?:\/\/\S+\/pulls?\/)(\d+)(?:[/?#]\S*)?\s*$/.exec(search) ?? [];
-  const words = pull ? [] : [...new Set(wordsIn(search))];
-  if (words.length > MAX_WORDS)
-    throw new UserError('invalid', `search: is over the limit of ${MAX_WORDS} words`);
-  const conditions: Condition[] = words.map((word) =>
-    word.length < SHORTEST_PREFIX || /^\p{N}/u.test(word) ? { terms: [word] } : { prefix: word },
-  );
-  if (pull) conditions.push({ terms: [pullTerm(pull)] });
-  // Text such as "%" has no words. It must find nothing, and not everything.
-  else if (words.length === 0 && search.trim()) conditions.push({ terms: [] });
-  if (author?.trim()) conditions.push({ terms: [personTerm(author)] });
-  if (status.length > 0) conditions.push({ terms: status.map(statusTerm) });
-  return conditions;
-}
-
-function meets(request: RequestRow, conditions: Condition[]): boolean {
-  const own = termsOfRequest(request);
-  return conditions.every((condition) =>
-    own.some((term) =>
-      'prefix' in condition ? term.startsWith(condition.prefix) : condition.terms.includes(term),
-    ),
-  );
-}
 
 const latestFirst = (a: EndPosition, b: EndPosition): number => b.endedAt - a.endedAt || b.n - a.n;
 
@@ -73,6 +36,11 @@ async function indexSource(
   condition: Condition,
   limit: number,
 ): Promise<Source | undefined> {
+  if ('needsOwner' in condition)
+    return (before) => listLatestEnded(db, queue, before, limit, 'awaiting their owner');
+  // Many numbers and commits share a start, and few requests have any one of them.
+  if ('prefix' in condition && !/^\p{L}/u.test(condition.prefix))
+    return (before) => listRequestsWithPrefix(db, queue, condition.prefix, before, limit);
   const terms =
     'prefix' in condition
       ? await listTermsStartingWith(db, queue, condition.prefix, MAX_TERMS_MERGED + 1)
@@ -151,14 +119,13 @@ async function searchInFlight(
   return matches;
 }
 
-/** Lists the matches that are in flight, newest first, and then the ended ones, latest first. */
-export async function searchRequests(
+async function listMatches(
   db: Sql,
   queue: string,
   search: Search,
-  { before, limit }: { before: number; limit: number },
+  conditions: Condition[],
+  { before, limit }: PageRange,
 ): Promise<RequestRow[]> {
-  const conditions = conditionsOf(search);
   const wants = (ended: boolean): boolean =>
     search.status.length === 0 || search.status.some((status) => isFinal(status) === ended);
   const startsInFlight = before >= IN_FLIGHT_CURSOR;
@@ -175,4 +142,23 @@ export async function searchRequests(
     inFlight.length < limit && wants(true) ? await searchEnded(db, queue, conditions, from, limit) : [];
   // A request that ends between the two reads is in both.
   return [...inFlight.filter(({ n }) => !ended.some((other) => other.n === n)), ...ended].slice(0, limit);
+}
+
+/** Lists the matches that are in flight, newest first, and then the ended ones, latest first. */
+export async function searchRequests(
+  db: Sql,
+  queue: string,
+  search: Search,
+  range: PageRange,
+): Promise<RequestRow[]> {
+  const first = { before: Number.MAX_SAFE_INTEGER, limit: range.limit };
+  const readings = readingsOf(queue, search);
+  for (const conditions of readings) {
+    const page = await listMatches(db, queue, search, conditions, range);
+    if (page.length > 0 || conditions === readings.at(-1)) return page;
+    // A later page keeps to the reading that the first page took.
+    if (range.before !== first.before && (await listMatches(db, queue, search, conditions, first)).length > 0)
+      break;
+  }
+  return [];
 }

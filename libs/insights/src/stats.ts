@@ -50,6 +50,7 @@ function tally(allRequests: RequestOutcome[], allRuns: Run[], from: number, to: 
     from: isoTime(from),
     to: isoTime(to),
     landed: count('landed'),
+    alreadyLanded: count('landed') - pushed.length,
     rejected: count('rejected'),
     cancelled: count('cancelled'),
     errors: count('error'),

@@ -119,6 +119,8 @@ export async function revert(
     async onAccepted(locked, accepted) {
       const links = { undoes: after, revertOf: undone.request };
       await updateRequest(locked.tx, Object.assign(accepted, links), links);
+      // Each revert has a branch of its own, so nothing else ties this one to the last.
+      if (earlier) await updateRequest(locked.tx, earlier, { awaitsOwner: false });
       if (undone.request !== null)
         await updateRequest(locked.tx, { queue, n: undone.request }, { revert: accepted.n });
       const summary = `submitted ${requestId(queue, accepted.n)} to revert ${name}`;

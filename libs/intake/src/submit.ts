@@ -9,7 +9,7 @@ import {
 } from '@landq/contracts';
 import type { Sql } from '@landq/database';
 import { publish } from '@landq/platform-publish';
-import { endRequest, fullRefsOf, movedTo } from '@landq/queue';
+import { endRequest, fullRefsOf, movedTo, noteFollowUp } from '@landq/queue';
 import {
   findAgent,
   findOpenRequestByShas,
@@ -140,9 +140,11 @@ async function accept(
     revert: null,
     revertOf: null,
     undoes: null,
+    awaitsOwner: false,
     createdAt: now,
     endedAt: null,
   };
+  await noteFollowUp(tx, request);
   await insertRequests(tx, [request]);
   await insertRequestChanges(tx, [request]);
   locked.events.push({ type: 'request', request: requestId(queue, n), status: 'accepted' });

@@ -10,6 +10,7 @@ import {
   currentFault,
   deleteEndedMessages,
   effectful,
+  deadLetterClosing,
   ledgerTables,
   listMessages,
   openBus,
@@ -28,7 +29,7 @@ let store, db, bus, stops, seen;
 beforeEach(async () => {
   store = await freshDatabase();
   db = store.db;
-  for (const statement of ledgerTables) await db.run(statement);
+  for (const statement of [...ledgerTables, deadLetterClosing]) await db.run(statement);
   bus = await openBus(db, store.redisUrl, log);
   stops = [];
   seen = [];

@@ -1,5 +1,6 @@
 import { deleteInSteps, flag, queryOn, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
+import { findMessage } from './ledger';
 
 const Columns = z.object({
   n: z.number(),
@@ -17,6 +18,10 @@ const Columns = z.object({
   awaitsResume: flag,
   createdAt: z.number(),
   redrivenAt: z.number().nullable(),
+  /** When it was dealt with. Until then it is open. */
+  closedAt: z.number().nullable(),
+  /** What closed it, unless that was a redrive. The ledger says what came of a redrive. */
+  outcome: z.string().nullable(),
 });
 export type DeadLetter = z.output<typeof Columns>;
 
@@ -47,19 +52,29 @@ export const listDeadLetters = async (
   queue: string,
   before: number,
   limit: number,
+  state?: 'open' | 'closed',
 ): Promise<DeadLetter[]> =>
-  parseAll(await select(db, queue).where('n', '<', before).orderBy('n', 'desc').limit(limit).execute());
+  parseAll(
+    await select(db, queue)
+      .$if(state !== undefined, (rows) => rows.where('closedAt', state === 'open' ? 'is' : 'is not', null))
+      .where('n', '<', before)
+      .orderBy('n', 'desc')
+      .limit(limit)
+      .execute(),
+  );
+
+export const listOpenDeadLetters = async (db: Sql, queue: string): Promise<DeadLetter[]> =>
+  parseAll(await select(db, queue).where('closedAt', 'is', null).execute());
 
 export const listDeadLettersAwaitingResume = async (db: Sql, queue: string): Promise<DeadLetter[]> =>
   parseAll(await select(db, queue).where('awaitsResume', '=', true).orderBy('n').execute());
 
-/** Counts those that have not been redriven. */
-export async function countDeadLetters(db: Sql, queue: string): Promise<number> {
+export async function countOpenDeadLetters(db: Sql, queue: string): Promise<number> {
   const { count } = await query(db)
     .selectFrom('deadLetters')
     .select(({ fn }) => fn.countAll<number>().as('count'))
     .where('queue', '=', queue)
-    .where('redrivenAt', 'is', null)
+    .where('closedAt', 'is', null)
     .executeTakeFirstOrThrow();
   return count;
 }
@@ -67,13 +82,30 @@ export async function countDeadLetters(db: Sql, queue: string): Promise<number> 
 export async function updateDeadLetter(
   db: Sql,
   { queue, n }: DeadLetter,
-  changes: Partial<Pick<DeadLetter, 'resolution' | 'awaitsResume' | 'redrivenAt'>>,
+  changes: Partial<Pick<DeadLetter, 'resolution' | 'awaitsResume' | 'redrivenAt' | 'closedAt' | 'outcome'>>,
 ): Promise<void> {
   await query(db)
     .updateTable('deadLetters')
     .set(changes)
     .where((eb) => eb.and({ queue, n }))
     .execute();
+}
+
+/** Says how a dead letter was dealt with. It is null for an open one. */
+export async function outcomeOfDeadLetter(db: Sql, letter: DeadLetter): Promise<string | null> {
+  const { queue, n, topic, id, redrivenAt, outcome } = letter;
+  if (outcome !== null || redrivenAt === null) return outcome;
+  const [next] = await select(db, queue)
+    .where((eb) => eb.and({ topic, id }))
+    .where('n', '>', n)
+    .orderBy('n')
+    .limit(1)
+    .execute();
+  if (next) return `It was redriven, and failed again as dead letter ${next.n}.`;
+  // A message leaves the ledger only after it has ended, and one that died has left a later letter.
+  const message = await findMessage(db, letter);
+  if (message?.state !== 'pending') return 'It was redriven, and delivered.';
+  return `It was redriven, and is waiting to be delivered${message.fault ? `: ${message.fault}` : '.'}`;
 }
 
 export const deleteResolvedDeadLetters = (db: Sql, queue: string, before: number): Promise<void> =>

@@ -42,7 +42,8 @@ export async function redrive(tx: Tx, letter: DeadLetter): Promise<DeadLetter> {
   const { topic, queue } = letter;
   const seq = await replaceMessage(tx, letter);
   tx.afterCommit('published', { topic, queue, seq, delayMs: 0 } satisfies Published);
-  const changes = { redrivenAt: Date.now(), awaitsResume: false };
+  const now = Date.now();
+  const changes = { redrivenAt: now, awaitsResume: false, closedAt: letter.closedAt ?? now, outcome: null };
   await updateDeadLetter(tx, letter, changes);
   return { ...letter, ...changes };
 }

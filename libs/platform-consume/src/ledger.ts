@@ -44,6 +44,16 @@ export const findPendingMessage = (
     .where((eb) => eb.and({ queue, seq, state: 'pending' }))
     .executeTakeFirst();
 
+export const findMessage = (
+  db: Sql,
+  { topic, queue, id }: Pick<Message, 'topic' | 'queue' | 'id'>,
+): Promise<Message | undefined> =>
+  query(db)
+    .selectFrom('messages')
+    .selectAll()
+    .where((eb) => eb.and({ topic, queue, id }))
+    .executeTakeFirst();
+
 export const lockMessage = (tx: Tx, seq: number): Promise<Message | undefined> =>
   query(tx).selectFrom('messages').selectAll().where('seq', '=', seq).forUpdate().executeTakeFirst();
 

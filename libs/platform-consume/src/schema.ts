@@ -35,3 +35,7 @@ export const ledgerTables = [
      KEY by_queue (queue, n)`,
   ),
 ];
+
+/** It is apart from `ledgerTables`, since a released migration holds those. */
+export const deadLetterClosing =
+  'ALTER TABLE dead_letters ADD COLUMN closed_at BIGINT, ADD COLUMN outcome TEXT, ADD KEY by_closing (queue, closed_at)';

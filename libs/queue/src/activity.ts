@@ -7,6 +7,7 @@ export const actionView = ({
   kind,
   actor,
   summary,
+  outcome,
   reason,
   request,
   createdAt,
@@ -16,6 +17,7 @@ export const actionView = ({
   actor,
   at: isoTime(createdAt),
   summary,
+  outcome,
   reason,
   request: request === null ? null : requestId(queue, request),
 });
@@ -29,10 +31,10 @@ export function historyWith(
   actions: ActionRow[],
 ): HistoryEntry[] {
   const merged = [...history];
-  for (const { kind, actor, summary, reason, request, createdAt: time } of actions) {
-    // A cancel is in the history already, as the request's ending.
-    if (kind === 'cancel' || (request ?? n) !== n || time <= createdAt || time >= (endedAt ?? Infinity))
-      continue;
+  for (const { kind, actor, summary, outcome, reason, request, createdAt: time } of actions) {
+    // A cancel that took effect is in the history already, as the request's ending.
+    if (kind === 'cancel' && outcome === 'done') continue;
+    if ((request ?? n) !== n || time <= createdAt || time >= (endedAt ?? Infinity)) continue;
     const at = isoTime(time);
     const previous = merged.findLast((entry) => entry.at <= at);
     if (!previous) continue;

@@ -2,6 +2,7 @@ import type { Config } from '@landq/config';
 import { branchSpent, forgeDue, landResult, requestId } from '@landq/contracts';
 import { publish } from '@landq/platform-publish';
 import { type EndedRequest, getRequest, type LockedQueue } from '@landq/storage';
+import { closeDeadLettersOf } from './dead-letters';
 import { releaseRequestsHeldBy } from './stacked-requests';
 import { finishRequest } from './requests';
 import { landingsOf, requestView } from './views';
@@ -31,6 +32,7 @@ export async function concludeRequest(
   const [{ fullRef, pull } = {}] = changes;
   if (request.undoes !== null && fullRef && !pull)
     await publish(tx, branchSpent, { queue, request: n, ref: fullRef });
+  if (status === 'landed') await closeDeadLettersOf(locked, request);
   if (agentId) await publish(tx, landResult, { queue, request: n, status });
   if (status === 'landed' || status === 'rejected') {
     await publishWebhooks(locked, queueConfig, requestId(queue, n), status, async () => {

@@ -3,6 +3,7 @@ export { buildsOf } from './build-owner';
 export { cancel } from './cancel';
 export { type Candidate, makeCandidate } from './candidate';
 export { concludeRequest } from './conclude';
+export { dismissDeadLetter, requestHeldUpBy } from './dead-letters';
 export {
   describeDestination,
   destinationOf,
@@ -17,9 +18,17 @@ export { isFromFork } from './forks';
 export { describeEnd, type Freeze, freezeHolding, freezeView } from './holds/freezes';
 export { type Holds, listPauses, loadHolds, nextFreezeChange } from './holds/load';
 export { liftPauseOf, liftPauses, pauseQueue, resumeQueue } from './holds/pausing';
+export { lastFreezeHolding } from './holds/thaw';
 export { cancelJob, endBuildJob, hasExpired, isBare, ranUnder } from './jobs';
 export { findLandedBetween } from './landed-before';
 export { commitsOfBatch, completeLanding, failLanding } from './landings';
+export {
+  dismissRequest,
+  needsOwner,
+  noteClosedPulls,
+  noteDeletedBranches,
+  noteFollowUp,
+} from './needs-owner';
 export {
   fetchTip,
   observeRewrite,

@@ -9,6 +9,7 @@ import {
   markLandingLanded,
   type PushingLanding,
 } from '@landq/storage';
+import { recordPasses } from './holds/passes';
 
 export async function openLanding({ tx, queue, state }: LockedQueue): Promise<LandingRow | undefined> {
   return state.openLanding === null ? undefined : getLanding(tx, queue, state.openLanding);
@@ -19,8 +20,14 @@ export const mayHaveLanded = (landing: LandingRow | undefined): boolean =>
   landing !== undefined && (landing.state === 'pushing' || landing.landed);
 
 /** Records that the push reached the target, and hands the landing to `merge-signal`. */
-export async function completeLanding({ tx, queue }: LockedQueue, landing: PushingLanding): Promise<void> {
+export async function completeLanding(locked: LockedQueue, landing: PushingLanding): Promise<void> {
+  const { tx, queue } = locked;
   await markLandingLanded(tx, landing);
+  const added = landing.batches.filter((batch) => {
+    const { before, after } = commitsOfBatch(landing, batch);
+    return before !== after;
+  });
+  if (added.length > 0) await recordPasses(locked, added);
   await publish(tx, landingFinished, { queue, landing: landing.n });
 }
 

@@ -32,6 +32,7 @@ export function setPriority(
       doer,
       `changed the priority of ${id} from ${request.priority} to ${priority}`,
       n,
+      { formerPriority: request.priority },
     );
     await publish(tx, replan, { queue, cause: ['priority', ++state.lastOccasion] });
   });

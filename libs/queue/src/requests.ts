@@ -6,8 +6,11 @@ import {
   insertRequestTerms,
   type LockedQueue,
   type RequestRow,
+  settleCancels,
   updateRequest,
 } from '@landq/storage';
+import { resultOfCancel } from './cancel-record';
+import { leavesOwnerWork } from './needs-owner';
 import { timingOf } from './timing/timing';
 
 const MAX_HISTORY = 100;
@@ -58,10 +61,12 @@ export async function finishRequest(
   const history = recordStatus(locked, request, status, { note: reason.message.split('\n')[0], actor });
 
   const timing = await timingOf(locked.tx, request, locked.now);
-  const changes = { status, history, timing, endedAt: locked.now };
+  const awaitsOwner = await leavesOwnerWork(locked.tx, request);
+  const changes = { status, history, timing, awaitsOwner, endedAt: locked.now };
   const ended = { ...request, ...changes, ending };
   await updateRequest(locked.tx, request, changes);
   await insertRequestTerms(locked.tx, indexRowsOf(ended));
+  if (request.deferredEnding) await settleCancels(locked.tx, request, resultOfCancel(request, ending));
   locked.state.inFlight--;
   locked.state[`${status}Count`]++;
   locked.state.progressAt = locked.now;

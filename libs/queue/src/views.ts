@@ -12,6 +12,7 @@ import {
 import type { Sql } from '@landq/database';
 import { type BuildWithJobs, commonView } from '@landq/runs';
 import {
+  findCulpritsAmong,
   findLandedLandings,
   hasEnded,
   type LandedLanding,
@@ -21,6 +22,7 @@ import {
 } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
 import { historyWith } from './activity';
+import { needsOwner } from './needs-owner';
 import { outlookFor, outlookOf, type QueueOutlook } from './queue-outlook';
 import { timingOf } from './timing/timing';
 import { waitingOn } from './waiting-on';
@@ -63,6 +65,7 @@ export function requestView(
     })),
     waitingOn: ending ? null : waitingOn(request, outlook),
     waitsForPerson: !ending && request.holdNeedsPerson,
+    needsOwner: needsOwner(request),
     reason: ending?.reason ?? null,
     landedSha: ending?.status === 'landed' ? ending.landedSha : null,
     metadata: request.metadata,
@@ -82,6 +85,7 @@ export function requestView(
     retry: idOf(request.retry),
     revert: idOf(request.revert),
     revertOf: idOf(request.revertOf),
+    brokeTarget: null,
   };
 }
 
@@ -110,6 +114,12 @@ async function loadViewer(
     from,
     to,
   );
+  const culprits = await findCulpritsAmong(
+    db,
+    queue,
+    requests.filter(({ status }) => status === 'landed').map(({ n }) => n),
+  );
+  const broken = new Map(culprits.map(({ request, validation }) => [request, { validation }]));
   return (request) => ({
     ...requestView(
       request,
@@ -117,6 +127,7 @@ async function loadViewer(
       landings.find(({ n }) => n === landingOf(request.ending)),
     ),
     history: historyWith(request, actions),
+    brokeTarget: broken.get(request.n) ?? null,
   });
 }
 

@@ -5,6 +5,7 @@ import type { BuildRow, JobRow, RequestRow } from '@landq/storage';
 import { isBare } from './jobs';
 import { describeEnd, type Freeze, freezeHolding } from './holds/freezes';
 import type { Holds } from './holds/load';
+import { lastFreezeHolding } from './holds/thaw';
 import { awaitedBy, outlookFor, type QueueOutlook } from './queue-outlook';
 
 const ENDING = 'Waiting for its final status to be recorded.';
@@ -19,10 +20,12 @@ function pausedSentence({ pauses }: Holds): string {
   return `Waiting for the queue to be resumed, which was paused ${causes.join('; and ')}.`;
 }
 
-function freezeSentence(freeze: Freeze): string {
-  const exception =
-    freeze.allowPriority === null ? '' : ` Only priority ${freeze.allowPriority} or more lands.`;
-  return `Waiting for a freeze to end: ${oneLine(freeze.reason ?? '')}. It lasts ${describeEnd(freeze)}.${exception}`;
+function freezeSentence(holds: Holds, freeze: Freeze, priority: number): string {
+  const last = lastFreezeHolding(holds, priority) ?? freeze;
+  const reasons = [...new Set([freeze, last].map(({ reason }) => oneLine(reason ?? '')))].join(', and then ');
+  const needed = Math.max(...holds.freezes.map(({ allowPriority }) => allowPriority ?? Infinity));
+  const exception = Number.isFinite(needed) ? ` Only priority ${needed} or more lands.` : '';
+  return `Waiting for a freeze to end: ${reasons}. It lasts ${describeEnd(last)}.${exception}`;
 }
 
 const labelOf = (job: JobRow): string => jobLabel(jobNameOf(job));
@@ -161,7 +164,8 @@ export function waitingOn(request: RequestRow, outlook?: QueueOutlook): string {
   if (outlook?.holds.pauses.some(({ kind }) => !wait || kind === 'dead-letter'))
     return pausedSentence(outlook.holds);
   const freeze = freezeHolding(outlook?.holds.freezes ?? [], request.priority);
-  if (freeze && request.status !== 'landing') return freezeSentence(freeze);
+  if (outlook && freeze && request.status !== 'landing')
+    return freezeSentence(outlook.holds, freeze, request.priority);
   if (outlook?.state.noVerdictNote && (wait?.on === 'job' || wait?.on === 'slot'))
     return noVerdictSentence(outlook.state.noVerdictNote);
   if (outlook && wait) return plannerSentence(outlook, request.n, wait);

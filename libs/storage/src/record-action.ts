@@ -1,6 +1,6 @@
 import { type ActionKind, requestId } from '@landq/contracts';
 import type { LockedQueue } from './queue-lock';
-import { insertAction } from './tables/actions';
+import { type ActionRow, insertAction } from './tables/actions';
 
 /** Who does something, and why. */
 export interface Doer {
@@ -18,6 +18,7 @@ export async function recordAction(
   { actor, reason: given }: Doer,
   summary: string,
   request?: number,
+  { outcome = 'done', formerPriority = null }: Partial<Pick<ActionRow, 'outcome' | 'formerPriority'>> = {},
 ): Promise<void> {
   const reason = given?.trim() || undefined;
   await insertAction(tx, {
@@ -25,6 +26,8 @@ export async function recordAction(
     kind,
     actor,
     summary,
+    outcome,
+    formerPriority,
     reason: reason ?? null,
     request: request ?? null,
     createdAt: now,

@@ -3,7 +3,7 @@ import { commitId, revertDue, shortSha } from '@landq/contracts';
 import { publish } from '@landq/platform-publish';
 import { publishWebhooks } from '@landq/queue';
 import { queueBuilds, retryDelayMs } from '@landq/runs';
-import { type CommitRow, getCommit, listCommitsFrom, updateCommit } from '@landq/storage';
+import { type CommitRow, type DecidedCommit, getCommit, listCommitsFrom, updateCommit } from '@landq/storage';
 import { type Choice, choose } from './choose';
 import { type Confirmation, confirmationOf } from './confirm';
 import type { LockedStovepipe } from './locked';
@@ -14,7 +14,7 @@ import { culpritOf } from './views';
 export const scopeNames = ({ scopes }: QueueConfig): string[] =>
   typeof scopes === 'object' && 'paths' in scopes ? Object.keys(scopes.paths ?? {}) : [];
 
-async function nameCulprit({ locked, config }: LockedStovepipe, commit: CommitRow): Promise<void> {
+async function nameCulprit({ locked, config }: LockedStovepipe, commit: DecidedCommit): Promise<void> {
   const { tx, queue } = locked;
   await updateCommit(tx, commit, { culprit: commit.n });
   const culprit = await culpritOf(tx, commit);
@@ -28,7 +28,7 @@ async function nameCulprit({ locked, config }: LockedStovepipe, commit: CommitRo
 /** Names the culprit, for itself and for the red commits after it. */
 async function assignBlame(
   stovepipe: LockedStovepipe,
-  culprit: CommitRow,
+  culprit: DecidedCommit,
   later: CommitRow[],
 ): Promise<void> {
   if (culprit.culprit === null) await nameCulprit(stovepipe, culprit);

@@ -10,10 +10,9 @@ import type { Sql } from '@landq/database';
 import { sharedScope } from '@landq/planner';
 import { type BuildWithJobs, commonView } from '@landq/runs';
 import {
-  type CommitRow,
   type DecidedCommit,
   findLatestRevert,
-  getCommit,
+  getDecidedCommit,
   getRequest,
   listVerdictsFrom,
   type StovepipeRow,
@@ -24,7 +23,7 @@ const notKnownGreen = ({ redScopes, covers }: DecidedCommit): string[] => redSco
 
 export async function culpritOf(
   db: Sql,
-  { queue, sha, subject, author, request: n }: CommitRow,
+  { queue, sha, subject, author, validation, request: n }: DecidedCommit,
 ): Promise<Culprit> {
   const request = n === null ? undefined : await getRequest(db, queue, n);
   const revert = await findLatestRevert(db, queue, sha);
@@ -33,6 +32,7 @@ export async function culpritOf(
     sha,
     subject,
     author,
+    validation,
     request: n === null ? null : requestId(queue, n),
     submittedBy: request?.history[0]?.actor ?? null,
     pull: pull ? { number: pull.number, url: pull.url } : null,
@@ -50,7 +50,7 @@ export async function verdictView(db: Sql, commit: DecidedCommit): Promise<Verdi
     scopes: covers,
     redScopes: notKnownGreen(commit),
     validation: commit.validation,
-    culprit: culprit === null ? null : await culpritOf(db, await getCommit(db, queue, culprit)),
+    culprit: culprit === null ? null : await culpritOf(db, await getDecidedCommit(db, queue, culprit)),
     at: isoTime(commit.decidedAt),
   };
 }

@@ -11,6 +11,7 @@ import {
   recordAction,
   withQueueLockIn,
 } from '@landq/storage';
+import { describeChange } from './config-changes';
 
 const KEYS_RECORDED = 20;
 /** For a queue that left the config before any version was stored. It only ends what the queue had in flight. */
@@ -41,7 +42,9 @@ export async function replaceConfig(
       (key) => !key.startsWith('queues.') || `${key}.`.startsWith(`queues.${queue}.`),
     );
     if (own.length === 0) continue;
-    const summary = `${deed}, which changed ${own.slice(0, KEYS_RECORDED).join(', ')}`;
+    const named = own.slice(0, KEYS_RECORDED).map((key) => describeChange(before, next.config, key));
+    const more = own.length > named.length ? ` and ${own.length - named.length} more` : '';
+    const summary = `${deed}, which changed ${named.join(', ')}${more}`;
     await withQueueLockIn(tx, queue, (locked) => recordAction(locked, 'reload', doer, summary));
   }
   notify(tx, CHANNELS.config, '');

@@ -1,4 +1,5 @@
 export * from './app';
+export { describeChange } from './config-changes';
 export { readConfigFile } from './config-file';
 export { replaceConfig } from './config-in-force';
 export * from './follow';

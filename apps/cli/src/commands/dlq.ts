@@ -21,6 +21,7 @@ const explain = (letter: DeadLetterView): string =>
     ['names', letter.entity ?? 'nobody: a fault of the whole queue'],
     ['done', letter.resolution ?? 'Nothing yet: is dlq running?'],
     ['redriven', letter.redrivenAt ?? 'no'],
+    ['closed', letter.closedAt ? `${letter.closedAt}: ${sanitize(letter.outcome ?? '')}` : 'no'],
   ]);
 
 export function addDlq(program: Command): void {
@@ -29,21 +30,23 @@ export function addDlq(program: Command): void {
     'landq dlq',
     'landq dlq explain 3',
     'landq dlq redrive 3',
-  ).description('list, explain and redrive the messages that landq gave up on');
+    'landq dlq dismiss 3',
+  ).description('list, explain, redrive and dismiss the messages that landq gave up on');
 
   const list = dlq.command('list', { isDefault: true }).description('list dead letters, newest first');
   withClientOptions(withExample(list, 'landq dlq list --json')).action(async (options: ClientOptions) => {
     const client = await connectQueue(options);
     const page = await client.deadLetters({ limit: 500 });
-    const rows = page.items.map(({ id, topic, intentId, redrivenAt, error }) => [
+    const rows = page.items.map(({ id, topic, intentId, redrivenAt, closedAt, error }) => [
       String(id),
       topic,
       intentId,
       redrivenAt ? 'yes' : 'no',
+      closedAt ? 'closed' : 'open',
       firstLine(error),
     ]);
     print(options, page, () =>
-      tableWithHeaders(['ID', 'TOPIC', 'INTENT ID', 'REDRIVEN', 'ERROR'], rows, 'No dead letters.'),
+      tableWithHeaders(['ID', 'TOPIC', 'INTENT ID', 'REDRIVEN', 'STATE', 'ERROR'], rows, 'No dead letters.'),
     );
   });
 
@@ -70,6 +73,18 @@ export function addDlq(program: Command): void {
         options,
         letter,
         () => `${letter.intentId} was published again on ${letter.topic}.${hint}${ended}`,
+      );
+    });
+
+  clientCommand(dlq, 'dismiss', 'close a dead letter without delivering it', 'landq dlq dismiss 3')
+    .argument('<id>', "the dead letter's number", wholeNumber)
+    .option(...REASON_OPTION)
+    .action(async (id: number, options: WithReason) => {
+      const client = await connectQueue(options);
+      print(
+        options,
+        await client.dismissDeadLetter(id, options.reason),
+        () => `Dead letter ${id} is closed.`,
       );
     });
 }

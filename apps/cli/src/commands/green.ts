@@ -1,16 +1,17 @@
 import type { QueueClient } from '@landq/client';
-import type { Culprit, Page, VerdictView, VerifyView } from '@landq/contracts';
+import type { Culprit, VerdictView, VerifyView } from '@landq/contracts';
 import type { Command } from 'commander';
 import { clientCommand, type ClientOptions, connectQueue, wholeNumber } from '../connect';
 import { colourStatus, EXIT, firstLine, print, tableWithHeaders } from '../terminal';
 
 type Options = ClientOptions & { scope?: string; history?: boolean; limit?: number };
 
-function describeCulprit({ sha, request, pull, agentId, author, submittedBy, revert }: Culprit): string {
+function describeCulprit(culprit: Culprit): string {
+  const { sha, request, pull, agentId, author, submittedBy, revert, validation } = culprit;
   const who = request
     ? [request, pull && `#${pull.number}`, agentId ? `agent ${agentId}` : `by ${submittedBy}`]
     : [`a direct push by ${author}`];
-  return `broken by ${sha.slice(0, 12)} (${who.filter(Boolean).join(', ')})${revert ? `; ${revert} reverts it` : ''}`;
+  return `broken by ${sha.slice(0, 12)} (${who.filter(Boolean).join(', ')})${revert ? `; ${revert} reverts it` : ''}; its log is validation ${validation}`;
 }
 
 function verdictRow({ sha, verdict, validation, redScopes, subject, culprit }: VerdictView): string[] {
@@ -19,7 +20,7 @@ function verdictRow({ sha, verdict, validation, redScopes, subject, culprit }: V
 }
 
 async function showHistory(client: QueueClient, options: Options): Promise<void> {
-  const page = await client.call<Page<VerdictView>>('/verdicts', { query: { limit: options.limit } });
+  const page = await client.verdicts({ limit: options.limit });
   const headers = ['COMMIT', 'VERDICT', 'VALIDATION', 'RED IN', 'SUBJECT', ''];
   print(options, page, () => tableWithHeaders(headers, page.items.map(verdictRow), 'No verdicts.'));
 }

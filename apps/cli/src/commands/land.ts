@@ -1,4 +1,4 @@
-import type { QueueClient } from '@landq/client';
+import { lowestPriorityThatLands, type QueueClient } from '@landq/client';
 import type { RequestView, Submission } from '@landq/contracts';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { awaitRequest } from '../await-request';
@@ -34,6 +34,14 @@ async function reportSubmitted(
     print(options, request, ({ id, status }) => `${id} ${colourStatus(status)}: ${pins}`);
   }
   if (options.wait) await awaitRequest(client, request.id, options);
+}
+
+/** A revert is often urgent, so its author should not have to find out later that it is held. */
+async function warnIfFrozen(client: QueueClient, { id, priority }: RequestView): Promise<void> {
+  const needed = lowestPriorityThatLands(await client.read());
+  if (priority >= needed) return;
+  const way = Number.isFinite(needed) ? ` To pass it, run: landq bump ${id} ${needed}` : '';
+  console.error(`A freeze holds ${id}.${way}`);
 }
 
 export function addLand(program: Command): void {
@@ -84,10 +92,8 @@ export function addLand(program: Command): void {
     .option(...REASON_OPTION)
     .action(async (id: string, options: WaitOptions & { priority?: number }) => {
       const [client, n] = await connectRequest(id, options);
-      await reportSubmitted(
-        client,
-        await client.revert(n, { priority: options.priority, reason: options.reason }),
-        options,
-      );
+      const request = await client.revert(n, { priority: options.priority, reason: options.reason });
+      await warnIfFrozen(client, request);
+      await reportSubmitted(client, request, options);
     });
 }

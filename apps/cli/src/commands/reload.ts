@@ -6,11 +6,11 @@ import { confirm, EXIT, print, sanitize } from '../terminal';
 
 type Options = WithReason & { config?: string; dryRun?: boolean; yes?: boolean };
 
-function describe({ changes, voids, version }: ReloadView): string {
-  if (changes.length === 0) return `Nothing differs from version ${version}, which is in force.`;
+function describe({ details, voids, version }: ReloadView): string {
+  if (details.length === 0) return `Nothing differs from version ${version}, which is in force.`;
   return sanitize(
     [
-      `It changes ${changes.join(', ')}.`,
+      `It changes ${details.join(', ')}.`,
       ...(voids.length > 0 ? voids : ['It voids no build and no request.']),
     ].join('\n'),
   );

@@ -1,4 +1,4 @@
-import { AccessClient, neediestFirst, needsOwner } from '@landq/client';
+import { AccessClient, ownRequests } from '@landq/client';
 import type { RequestView } from '@landq/contracts';
 import type { Command } from 'commander';
 import {
@@ -32,20 +32,16 @@ async function list(options: ListOptions): Promise<void> {
   const { status, mine, search, limit, cursor } = options;
   const client = await connectQueue(options);
   const author = mine ? (await new AccessClient(client.connection).caller()).name : options.author;
-  const page = await client.requests({ status, author, search, limit, cursor });
-  const items = mine ? neediestFirst(page.items) : page.items;
-  const rows = items.map((request) => [
+  const query = { status, author, search, limit, cursor };
+  const page = await (mine && author ? ownRequests(client, { ...query, author }) : client.requests(query));
+  const rows = page.items.map((request) => [
     request.id,
     colourStatus(request.status),
     refsOf(request),
-    `${mine && needsOwner(request, items) ? 'Needs you: ' : ''}${summaryOf(request)}`,
+    `${mine && request.needsOwner ? 'Needs you: ' : ''}${summaryOf(request)}`,
   ]);
   const more = page.nextCursor ? `\nMore with --cursor ${page.nextCursor}` : '';
-  print(
-    options,
-    { ...page, items },
-    () => tableWithHeaders(['ID', 'STATUS', 'CHANGES', ''], rows, 'No requests.') + more,
-  );
+  print(options, page, () => tableWithHeaders(['ID', 'STATUS', 'CHANGES', ''], rows, 'No requests.') + more);
 }
 
 export function addRequestCommands(program: Command): void {
@@ -72,7 +68,7 @@ export function addRequestCommands(program: Command): void {
     .option('--status <statuses>', 'only these, with commas between')
     .option('--mine', 'only yours, with those that need you first')
     .option('--author <name>', 'only those that this person submitted or wrote')
-    .option('--search <words>', 'by branch, title, pull request or person')
+    .option('--search <words>', 'by ID, branch, title, pull request, commit, scope or person')
     .option('--limit <n>', 'at most this many', wholeNumber)
     .option('--cursor <cursor>', 'the nextCursor of the page before')
     .action(list);
@@ -82,6 +78,18 @@ export function addRequestCommands(program: Command): void {
     .action(async (id: string, options: WithReason) => {
       const [client, n] = await connectRequest(id, options);
       print(options, await client.cancel(n, options.reason), afterCancel);
+    });
+
+  clientCommand(
+    program,
+    'dismiss <id>',
+    'give up a request that failed, so that it no longer needs you',
+    'landq dismiss main/12',
+  )
+    .option(...REASON_OPTION)
+    .action(async (id: string, options: WithReason) => {
+      const [client, n] = await connectRequest(id, options);
+      print(options, await client.dismiss(n, options.reason), (request) => `${request.id} needs nobody.`);
     });
 
   clientCommand(

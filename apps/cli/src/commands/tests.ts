@@ -22,12 +22,23 @@ type QuarantineOptions = ClientOptions & {
   lift?: boolean;
 };
 
-function flakyRow({ id, label, state, flakes, runs, ciSec, waitSec, history }: TestView): string[] {
+function flakyRow({
+  id,
+  label,
+  state,
+  flakes,
+  runs,
+  rejections,
+  ciSec,
+  waitSec,
+  history,
+}: TestView): string[] {
   const builds = history.filter(({ kind }) => kind === 'build').slice(0, 3);
   return [
     id,
     colourStatus(state),
     `${flakes} in ${runs}`,
+    String(rejections),
     ...[ciSec, waitSec].map(formatSeconds),
     builds.map((build) => build.id).join(', '),
     firstLine(label),
@@ -44,6 +55,9 @@ function describeTest(test: TestView): string {
   return [
     `${colours.bold(firstLine(label))} ${colourStatus(state)}`,
     `In ${runs} runs it failed ${failures} times and flaked ${flakes}, at a cost of ${formatSeconds(ciSec)} of CI and ${formatSeconds(waitSec)} of waiting.`,
+    ...(test.rejections > 0
+      ? [`Requests that it rejected, and that later landed unchanged: ${test.rejections}.`]
+      : []),
     ...(quarantine
       ? [`${quarantine.by} quarantined it until ${quarantine.until}: ${firstLine(quarantine.reason)}`]
       : []),
@@ -57,7 +71,7 @@ async function showFlaky(id: string | undefined, options: ClientOptions & { all?
   const states: TestState[] = options.all || id ? [] : ['flaky', 'quarantined'];
   const items = await allOf((page) => client.tests({ ...page, state: states.join() }));
   if (id === undefined) {
-    const headers = ['ID', 'STATE', 'FLAKES', 'CI TIME', 'WAITING', 'LAST FAILED IN', 'TEST'];
+    const headers = ['ID', 'STATE', 'FLAKES', 'REJECTED', 'CI TIME', 'WAITING', 'LAST FAILED IN', 'TEST'];
     return print(options, { items, nextCursor: null }, () =>
       tableWithHeaders(headers, items.map(flakyRow), 'No flaky tests.'),
     );

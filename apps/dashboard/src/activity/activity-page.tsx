@@ -10,13 +10,19 @@ import { withLocalTimes } from '../format';
 import { ReloadAction } from './reload';
 
 export function ActionRow({ action }: { action: ActionView }): ReactNode {
-  const { actor, summary, reason, request, at } = action;
+  const { actor, summary, reason, request, at, kind } = action;
   const text = (
     <span>
       <strong>
         <bdi>{actor}</bdi>
       </strong>{' '}
       <bdi>{withLocalTimes(summary)}</bdi>
+      {kind === 'pass' && (
+        <>
+          {' '}
+          <span className="chip urgent">passed a hold</span>
+        </>
+      )}
     </span>
   );
   return <ListRow href={request && requestPath(request)} text={text} gist={reason} times={<Ago at={at} />} />;

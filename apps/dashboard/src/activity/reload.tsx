@@ -26,7 +26,7 @@ export function ReloadAction(): ReactNode {
 
   const body = (
     <>
-      <p>It changes {preview?.changes.join(', ')}.</p>
+      <p>It changes {preview?.details.join(', ')}.</p>
       {preview?.voids.length === 0 && <p>It voids no build and no request.</p>}
       {preview?.voids.map((loss) => (
         <strong key={loss}>{loss}</strong>

@@ -1,10 +1,11 @@
 import type { Role } from '@landq/contracts';
 import { useMutation } from '@tanstack/react-query';
-import { type MouseEvent, type ReactNode, useId, useRef } from 'react';
+import { type MouseEvent, type ReactNode, useId, useRef, useState } from 'react';
 import { endSessionIfRefused } from '../data/cache';
 import { useCurrentQueue } from '../data/current-queue';
 import { refresh } from '../data/live';
 import { Icon, type IconName } from './icon';
+import { Notice } from './layout';
 import { toast } from './toasts';
 
 interface ActionProps {
@@ -37,6 +38,7 @@ export function Action({ label, icon, look, needs, disabled, confirm, run }: Act
   const allowed = useHasRole(needs);
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
+  const [refusal, setRefusal] = useState<string>();
   // React's state changes only at the next render, which may come after the second click of a double click.
   const isRunning = useRef(false);
   const { mutate, isPending } = useMutation({
@@ -47,7 +49,9 @@ export function Action({ label, icon, look, needs, disabled, confirm, run }: Act
     },
     onError(error) {
       endSessionIfRefused(error);
-      toast(error.message, true);
+      // The dialog stays open, so that what was typed can be corrected and sent again.
+      if (dialog.current?.open) setRefusal(error.message);
+      else toast(error.message, true);
       void refresh(queue);
     },
     onSettled: () => void (isRunning.current = false),
@@ -60,6 +64,14 @@ export function Action({ label, icon, look, needs, disabled, confirm, run }: Act
   }
   // The `disabled` attribute is not used, because it would make the button lose the keyboard focus.
   const isInactive = !allowed || isPending || disabled;
+
+  async function send(form: HTMLFormElement): Promise<string | void> {
+    setRefusal(undefined);
+    const message = await run(new FormData(form));
+    form.reset();
+    dialog.current?.close();
+    return message;
+  }
 
   function press({ detail: clicks }: MouseEvent): void {
     // After the first click, another action may have taken this button's place.
@@ -85,23 +97,31 @@ export function Action({ label, icon, look, needs, disabled, confirm, run }: Act
         {label}
       </button>
       {confirm && (
-        <dialog ref={dialog} aria-labelledby={titleId}>
+        <dialog ref={dialog} aria-labelledby={titleId} onClose={() => setRefusal(undefined)}>
           <form
             onSubmit={(event) => {
               event.preventDefault();
-              const fields = new FormData(event.currentTarget);
-              runOnce(() => run(fields));
-              event.currentTarget.reset();
-              dialog.current?.close();
+              const form = event.currentTarget;
+              runOnce(() => send(form));
             }}
           >
             <h2 id={titleId}>{confirm.title}</h2>
             {confirm.body}
+            {refusal && (
+              <div role="alert">
+                <Notice tone="tone-bad" icon="alert">
+                  {refusal}
+                </Notice>
+              </div>
+            )}
             <div className="buttons">
               <button type="button" className="button" onClick={() => dialog.current?.close()}>
                 Go back
               </button>
-              <button className={`button ${look === 'danger' ? 'danger' : 'primary'}`}>
+              <button
+                className={`button ${look === 'danger' ? 'danger' : 'primary'}`}
+                aria-disabled={isPending}
+              >
                 {confirm.label}
               </button>
             </div>

@@ -19,9 +19,12 @@ export const RequestRow = memo(function RequestRow({
   brief,
   needsYou,
 }: RowProps) {
-  const { id, waitingOn, reason, priority, createdAt, endedAt, expectedAt } = request;
-  const summary = brief ? statusLabel(reason?.kind ?? '') : (waitingOn ?? reason?.message.split('\n')[0]);
-  const gist = summary && withShortShas(withLocalTimes(summary));
+  const { id, waitingOn, reason, priority, createdAt, endedAt, expectedAt, brokeTarget } = request;
+  const summary = brief
+    ? statusLabel(status === 'error' ? status : (reason?.kind ?? ''))
+    : (waitingOn ?? reason?.message.split('\n')[0]);
+  const gist =
+    brief && brokeTarget ? 'landed, and broke the target' : summary && withShortShas(withLocalTimes(summary));
   const landing = expectedAt && (
     <>
       <span className="by">lands</span> <Expected at={expectedAt} isGuess={request.expectedIsGuess} />
@@ -38,11 +41,19 @@ export const RequestRow = memo(function RequestRow({
     </>
   );
   return (
-    <ListRow href={requestPath(id)} icon={<StatusIcon status={status} />} gist={gist} times={times}>
+    <ListRow
+      href={requestPath(id)}
+      icon={
+        brokeTarget ? <StatusIcon status="error" label="broke the target" /> : <StatusIcon status={status} />
+      }
+      gist={gist}
+      times={times}
+    >
       <span className="number">{id}</span>
       <bdi>{refsOf(request)}</bdi>
       {!brief && <span className="by">{submitterOf(request)}</span>}
       {needsYou && <span className="chip urgent">needs you</span>}
+      {!brief && brokeTarget && <span className="chip urgent">broke the target</span>}
       {!brief && priority !== 0 && <span className="chip">priority {priority}</span>}
     </ListRow>
   );

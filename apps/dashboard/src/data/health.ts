@@ -44,14 +44,18 @@ async function check(): Promise<string | undefined> {
   }
 }
 
-/** A stream that hangs looks like a quiet one, so the page also asks. `onRecovery` is called when an outage ends. */
-export async function watchHealth(signal: AbortSignal, onRecovery: () => void): Promise<void> {
-  while (!signal.aborted) {
-    const cause = await check();
-    if (signal.aborted) return;
-    const hasRecovered = !cause && faults.has('health');
-    report('health', cause);
-    if (hasRecovered) onRecovery();
+/** How many outages have ended. */
+export const recoveries = createStore(0);
+
+/** A stream or a read that hangs looks like a quiet one, so every page also asks, for as long as it is open. */
+export async function watchHealth(): Promise<never> {
+  for (;;) {
+    if (!document.hidden) {
+      const cause = await check();
+      const hasRecovered = !cause && faults.has('health');
+      report('health', cause);
+      if (hasRecovered) recoveries.set(recoveries.get() + 1);
+    }
     await sleep(CHECK_MS);
   }
 }

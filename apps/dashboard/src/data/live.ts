@@ -1,8 +1,9 @@
 import { ApiError, type QueueClient } from '@landq/client';
-import { useEffect, useState, useSyncExternalStore } from 'react';
+import { useEffect, useSyncExternalStore } from 'react';
 import { cache, endSessionIfRefused } from './cache';
 import { coalesced, sleep } from './coalesced';
-import { report, watchHealth } from './health';
+import { recoveries, report } from './health';
+import { useStore } from './store';
 
 /** Expected times and faults can change without an event, so the page also polls. */
 const POLL_MS = 10_000;
@@ -50,17 +51,24 @@ function onVisibility(listener: () => void): () => void {
 /** Keeps the page up to date from the queue's event stream. */
 export function useLive(api: QueueClient): void {
   // After an outage the stream may be dead without having closed, so it is opened again.
-  const [recoveries, setRecoveries] = useState(0);
+  const recovered = useStore(recoveries);
   // A browser allows only six connections to a host, so a hidden tab closes its stream.
   const hidden = useSyncExternalStore(onVisibility, () => document.hidden);
   useEffect(() => {
     if (hidden) return undefined;
     const stop = new AbortController();
-    void watchHealth(stop.signal, () => setRecoveries(recoveries + 1));
     follow(api, stop.signal).catch((error: Error) => {
       endSessionIfRefused(error);
       if (!stop.signal.aborted) report('stream', error.message);
     });
     return () => stop.abort();
-  }, [api, hidden, recoveries]);
+  }, [api, hidden, recovered]);
+  // The next page must not show this queue's faults.
+  useEffect(
+    () => () => {
+      report('stream');
+      report('reads');
+    },
+    [api],
+  );
 }

@@ -1,6 +1,6 @@
 import type { DeadLetterView } from '@landq/contracts';
 import type { ReactNode } from 'react';
-import { Action } from '../components/action';
+import { Action, ReasonField, reasonIn } from '../components/action';
 import { Card, Facts, PageHead } from '../components/layout';
 import { RequestLink } from '../components/links';
 import { Paged } from '../components/paged';
@@ -25,39 +25,59 @@ function RetryOf({ id }: { id: string }): ReactNode {
   );
 }
 
-function DeadLetterCard({ letter }: { letter: DeadLetterView }): ReactNode {
+function Remedies({ letter: { id, intentId, endedRequest } }: { letter: DeadLetterView }): ReactNode {
   const { api } = useCurrentQueue();
-  const { id, topic, intentId, payload, error, entity, resolution, createdAt, redrivenAt, endedRequest } =
-    letter;
   async function redrive(): Promise<string> {
     const ended = (await api.redrive(id)).endedRequest;
     if (ended) throw new Error(`${ended} has ended, so the redrive does not move it. Retry it instead.`);
     return `${intentId} was published again.${(await api.read()).paused ? ' The queue is still paused.' : ''}`;
   }
+  const body = (
+    <>
+      <p>It is closed, and its message is not delivered.</p>
+      <ReasonField label="Why it is dismissed" />
+    </>
+  );
   return (
-    <Card
-      title={`Dead letter ${id}`}
-      aside={
-        endedRequest ? (
-          <RetryOf id={endedRequest} />
-        ) : redrivenAt ? (
-          <span>
-            redriven <Ago at={redrivenAt} />
-          </span>
-        ) : (
-          <Action label="Redrive" icon="retry" needs="admin" run={redrive} />
-        )
-      }
-    >
+    <>
+      {endedRequest ? (
+        <RetryOf id={endedRequest} />
+      ) : (
+        <Action label="Redrive" icon="retry" needs="admin" run={redrive} />
+      )}
+      <Action
+        label="Dismiss"
+        needs="admin"
+        confirm={{ title: `Dismiss dead letter ${id}?`, label: 'Dismiss it', body }}
+        run={(fields) =>
+          api.dismissDeadLetter(id, reasonIn(fields)).then(() => `Dead letter ${id} is closed.`)
+        }
+      />
+    </>
+  );
+}
+
+function DeadLetterCard({ letter }: { letter: DeadLetterView }): ReactNode {
+  const { id, topic, intentId, payload, error, entity, resolution, createdAt, closedAt, outcome } = letter;
+  const aside = closedAt ? (
+    <span>
+      closed <Ago at={closedAt} />
+    </span>
+  ) : (
+    <Remedies letter={letter} />
+  );
+  return (
+    <Card title={`Dead letter ${id}`} aside={aside}>
       <Facts
         of={{
+          Outcome: outcome && <strong>{outcome}</strong>,
           Error: <span className="as-written">{error}</span>,
           When: <Ago at={createdAt} />,
           Topic: topic,
           Message: <code>{intentId}</code>,
           Payload: <code>{payload}</code>,
           Names: entity ?? 'Nobody: a fault of the whole queue',
-          Done: resolution ?? 'Nothing yet. Is dlq running?',
+          [closedAt ? 'At the time' : 'Done']: resolution ?? 'Nothing yet. Is dlq running?',
         }}
       />
     </Card>

@@ -28,7 +28,7 @@ export function HistoryPage(): ReactNode {
   return (
     <>
       <PageHead title="History" about="Every request that has ended, latest first">
-        <SearchBox label="Search history" placeholder="Branch, title, #12 or person" />
+        <SearchBox label="Search history" placeholder="ID, branch or person" />
         <SegmentedControl label="Whose" options={people} value={author} onChange={setAuthor} />
         <SegmentedControl label="Final status" options={STATUS_FILTERS} value={status} onChange={setStatus} />
       </PageHead>

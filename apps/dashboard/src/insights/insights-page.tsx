@@ -17,11 +17,17 @@ const CAUSES: Record<RejectionKind, string> = {
   invalid: 'Invalid',
 };
 
-const buildsPerChange = ({ builds, landed }: Tally): number | null => (landed > 0 ? builds / landed : null);
+/** A change that was on the target already needed no build, so it is left out. */
+function perLandedChange(amount: number, { landed, alreadyLanded }: Tally): number | null {
+  return landed > alreadyLanded ? amount / (landed - alreadyLanded) : null;
+}
+
+const buildsPerChange = (tally: Tally): number | null => perLandedChange(tally.builds, tally);
 
 function Totals({ total }: { total: Tally }): ReactNode {
   const { landed, rejected, cancelled, errors, p50Sec, p95Sec, builds, ciSec, savedCiSec } = total;
   const perChange = buildsPerChange(total);
+  const ciSecPerChange = perLandedChange(ciSec, total);
   return (
     <div className="stats">
       <Stat label="Landed" value={formatNumber(landed)}>
@@ -34,9 +40,11 @@ function Totals({ total }: { total: Tally }): ReactNode {
       </Stat>
       <Stat label="Builds per landed change" value={perChange === null ? '–' : formatNumber(perChange)}>
         {pluralize(builds, 'build')} in all
+        {total.alreadyLanded > 0 &&
+          `; ${formatNumber(total.alreadyLanded)} on the target already, and left out`}
       </Stat>
       <Stat label="CI time" value={duration(ciSec)}>
-        {landed > 0 && `${duration(ciSec / landed)} per landed change`}
+        {ciSecPerChange !== null && `${duration(ciSecPerChange)} per landed change`}
         {savedCiSec > 0 && `; reuse saved ${duration(savedCiSec)}`}
       </Stat>
     </div>

@@ -1,20 +1,24 @@
-import { listQueues, needsOwner, QueueClient } from '@landq/client';
+import { listQueues, QueueClient } from '@landq/client';
 import type { CallerView, QueueView, RequestView } from '@landq/contracts';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import { type ReactNode, useEffect, useRef } from 'react';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { Router } from 'wouter';
 import { Card } from '../components/layout';
 import { RequestRow } from '../components/request-row';
 import { ListRow } from '../components/row';
+import { SHOW_MORE_STEP, ShowMore } from '../components/show-more';
 import { Loaded } from '../components/states';
 import { StatusIcon } from '../components/status';
 import { connectionWith } from '../data/session';
 import { formatNumber } from '../format';
-import { ownRequests } from '../queue/mine';
+import { requestsOf } from '../queue/mine';
 import { AccountControls } from '../shell/account-controls';
 import { Brand } from '../shell/brand';
+import { OutageNotice } from '../shell/outage';
 
 const REFRESH_MS = 5_000;
+/** A request can stop needing its owner with no event, as when its branch is deleted. */
+const OWN_REFRESH_MS = 60_000;
 const SHOWN = 12;
 
 interface Props {
@@ -49,33 +53,41 @@ function QueueRow({ queue }: { queue: QueueView }): ReactNode {
 }
 
 function MineEverywhere({ token, caller, queues }: Props & { queues: QueueView[] }): ReactNode {
-  const read = useRef(new Map<string, { lastEventId: number; requests: RequestView[] }>());
-  /** A queue is read again only when something has happened in it. */
+  const read = useRef(new Map<string, { lastEventId: number; at: number; requests: RequestView[] }>());
+  const [shown, setShown] = useState(SHOWN);
+  /** A queue is read again only when its list may have changed. */
   async function readOwn({ name, lastEventId }: QueueView): Promise<RequestView[]> {
-    const known = read.current.get(name) ?? { lastEventId: 0, requests: [] };
-    if (known.lastEventId === lastEventId) return known.requests;
-    const requests = await ownRequests(new QueueClient(connectionWith(token), name), caller);
-    read.current.set(name, { lastEventId, requests });
+    const known = read.current.get(name) ?? { lastEventId: 0, at: 0, requests: [] };
+    const mayHaveEnded =
+      Date.now() - known.at > OWN_REFRESH_MS && known.requests.some(({ needsOwner }) => needsOwner);
+    if (known.lastEventId === lastEventId && !mayHaveEnded) return known.requests;
+    const requests = await requestsOf(new QueueClient(connectionWith(token), name), caller);
+    read.current.set(name, { lastEventId, at: Date.now(), requests });
     return requests;
   }
   const { data: lists = [] } = useQuery({
     queryKey: ['mine everywhere', token, queues.map(({ name, lastEventId }) => [name, lastEventId])],
     queryFn: () => Promise.all(queues.map(readOwn)),
     placeholderData: keepPreviousData,
+    refetchInterval: REFRESH_MS,
   });
-  const needy = new Set(lists.flatMap((list) => list.filter((request) => needsOwner(request, list))));
-  const rank = (request: RequestView): number => (needy.has(request) ? 0 : request.endedAt ? 2 : 1);
+  const rank = (request: RequestView): number => (request.needsOwner ? 0 : request.endedAt ? 2 : 1);
   const mine = lists.flat().sort((a, b) => rank(a) - rank(b) || b.createdAt.localeCompare(a.createdAt));
   if (mine.length === 0) return null;
   return (
     <Card title="Your changes">
       <ul className="rows">
-        {mine.slice(0, SHOWN).map((request) => (
+        {mine.slice(0, shown).map((request) => (
           <Router key={request.id} base={`/queues/${request.id.split('/')[0]}`}>
-            <RequestRow request={request} needsYou={needy.has(request)} />
+            <RequestRow request={request} needsYou={request.needsOwner} />
           </Router>
         ))}
       </ul>
+      <ShowMore
+        hidden={mine.length - shown}
+        noun="request"
+        onClick={() => setShown(shown + SHOW_MORE_STEP)}
+      />
     </Card>
   );
 }
@@ -100,6 +112,7 @@ export function OverviewPage({ token, caller }: Props): ReactNode {
         <AccountControls name={caller.name} role={caller.role} />
       </header>
       <main id="main">
+        <OutageNotice />
         <Loaded query={queues}>
           {(all) => (
             <div className="stack">

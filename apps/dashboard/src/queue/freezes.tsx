@@ -70,14 +70,22 @@ function LiftAction({ id }: { id: number }): ReactNode {
 const originOf = ({ actor, weekly }: FreezeView): string =>
   weekly ? `Every week, ${weekly}.` : `Set by ${actor}.`;
 
-export function FreezeNotice({ freeze }: { freeze: FreezeView }): ReactNode {
+const describeEnd = (until: string | null): string => `until ${until ? shortTime(until) : 'it is lifted'}`;
+
+export function FreezeNotice({
+  freeze,
+  frozenUntil,
+}: {
+  freeze: FreezeView;
+  frozenUntil: string | null;
+}): ReactNode {
   const { id, reason, until, allowPriority } = freeze;
   return (
     <Notice tone="tone-accent" icon="snow" action={id !== null && <LiftAction id={id} />}>
-      <strong>Frozen {until ? `until ${shortTime(until)}` : 'until it is lifted'}:</strong>{' '}
-      <bdi>{reason}</bdi>. Builds go on, and{' '}
+      <strong>Frozen {describeEnd(frozenUntil)}:</strong> <bdi>{reason}</bdi>. Builds go on, and{' '}
       {allowPriority === null ? 'nothing lands' : `only priority ${allowPriority} or more lands`}.{' '}
       {originOf(freeze)}
+      {until !== frozenUntil && ` This freeze lasts ${describeEnd(until)}, and another goes on after it.`}
     </Notice>
   );
 }

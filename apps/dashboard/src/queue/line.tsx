@@ -48,7 +48,15 @@ function LaneCard({ lane, rows, building }: { lane: Lane; rows: number; building
 }
 
 const searchedText = (request: RequestView): string =>
-  [request.id, refsOf(request), submitterOf(request), request.scopes].join(' ').toLowerCase();
+  [
+    request.id,
+    refsOf(request),
+    submitterOf(request),
+    request.scopes,
+    request.changes.map(({ ref, sha, pull }) => [ref, sha, pull?.branch, pull?.author]),
+  ]
+    .join(' ')
+    .toLowerCase();
 
 export function Line({ requests, filter }: { requests: RequestView[]; filter: string }): ReactNode {
   const activeBuilds = useActiveBuilds().data;

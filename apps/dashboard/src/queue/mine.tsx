@@ -1,25 +1,26 @@
-import { neediestFirst, needsOwner, type QueueClient } from '@landq/client';
+import { ownRequests, type QueueClient } from '@landq/client';
 import type { CallerView, RequestView } from '@landq/contracts';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { Card } from '../components/layout';
 import { RequestRow } from '../components/request-row';
+import { SHOW_MORE_STEP, ShowMore } from '../components/show-more';
 import { useCurrentQueue } from '../data/current-queue';
 import { useLiveQuery } from '../data/queries';
 
-const READ = 30;
-const SHOWN = 6;
+const LATEST = 6;
 
-/** A person's latest requests. landq's own token is nobody in particular, so it has none. */
-export async function ownRequests(api: QueueClient, { name, roles }: CallerView): Promise<RequestView[]> {
+/** The requests that need a person, and then their latest. landq's own token is nobody in particular, so it has none. */
+export async function requestsOf(api: QueueClient, { name, roles }: CallerView): Promise<RequestView[]> {
   const isPerson = roles !== undefined || name !== 'admin';
-  return isPerson ? (await api.requests({ author: name, limit: READ })).items : [];
+  return isPerson ? (await ownRequests(api, { author: name, limit: LATEST })).items : [];
 }
 
 export function Mine(): ReactNode {
   const { caller } = useCurrentQueue();
   const { name } = caller;
-  const mine = useLiveQuery(['mine', name], (api) => ownRequests(api, caller)).data ?? [];
+  const mine = useLiveQuery(['mine', name], (api) => requestsOf(api, caller)).data ?? [];
+  const [shown, setShown] = useState(LATEST);
   if (mine.length === 0) return null;
   return (
     <Card
@@ -27,12 +28,15 @@ export function Mine(): ReactNode {
       aside={<Link href={`/history?${new URLSearchParams({ author: name })}`}>All of yours</Link>}
     >
       <ul className="rows">
-        {neediestFirst(mine)
-          .slice(0, SHOWN)
-          .map((request) => (
-            <RequestRow key={request.id} request={request} needsYou={needsOwner(request, mine)} />
-          ))}
+        {mine.slice(0, shown).map((request) => (
+          <RequestRow key={request.id} request={request} needsYou={request.needsOwner} />
+        ))}
       </ul>
+      <ShowMore
+        hidden={mine.length - shown}
+        noun="request"
+        onClick={() => setShown(shown + SHOW_MORE_STEP)}
+      />
     </Card>
   );
 }

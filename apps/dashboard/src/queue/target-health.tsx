@@ -1,19 +1,9 @@
-import type { Page, VerdictView, VerifyView } from '@landq/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { useLiveQuery } from '../data/queries';
 import { Notice, Stat } from '../components/layout';
-import { RequestLink, Sha } from '../components/links';
-
-type Health = VerifyView & { latest?: VerdictView };
-
-const useHealth = (): Health | undefined =>
-  useLiveQuery(['health'], async (api) => {
-    const state = await api.call<VerifyView>('/verify');
-    if (!state.enabled) return state;
-    const { items } = await api.call<Page<VerdictView>>('/verdicts', { query: { limit: 1 } });
-    return { ...state, latest: items[0] };
-  }).data;
+import { Sha } from '../components/links';
+import { CulpritSentence } from '../target/culprit';
+import { type Health, useHealth } from '../target/health';
 
 function noteOn({ enabled, green, head, latest }: Health): string {
   if (!enabled) return 'needs verify in the config';
@@ -22,7 +12,7 @@ function noteOn({ enabled, green, head, latest }: Health): string {
 }
 
 export function LastGreen(): ReactNode {
-  const health = useHealth();
+  const health = useHealth().data;
   return (
     <Stat label="Last green commit" value={health?.green ? <Sha of={health.green} /> : '–'}>
       {health && noteOn(health)}
@@ -31,25 +21,14 @@ export function LastGreen(): ReactNode {
 }
 
 export function RedTargetNotice(): ReactNode {
-  const latest = useHealth()?.latest;
+  const latest = useHealth().data?.latest;
   if (latest?.verdict !== 'red') return null;
   const { sha, culprit, validation } = latest;
   return (
     <Notice tone="tone-bad" icon="alert">
       <strong>The target failed validation</strong> at <Sha of={sha} /> (
       <Link href={`/validations/${validation}`}>see the log</Link>).{' '}
-      {culprit && (
-        <>
-          The first bad commit is <Sha of={culprit.sha} /> “<bdi>{culprit.subject}</bdi>”, from{' '}
-          {culprit.request ? <RequestLink id={culprit.request} /> : 'a direct push'} by{' '}
-          <bdi>{culprit.submittedBy ?? culprit.author}</bdi>.{' '}
-        </>
-      )}
-      {culprit?.revert && (
-        <>
-          Its revert is <RequestLink id={culprit.revert} />.
-        </>
-      )}
+      {culprit && <CulpritSentence culprit={culprit} />}
     </Notice>
   );
 }

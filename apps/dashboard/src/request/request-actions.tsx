@@ -1,10 +1,11 @@
+import { lowestPriorityThatLands } from '@landq/client';
 import type { RequestView } from '@landq/contracts';
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
 import { Action, ReasonField, reasonIn } from '../components/action';
 import { requestPath } from '../components/links';
 import { useCurrentQueue } from '../data/current-queue';
-import { useLiveQuery } from '../data/queries';
+import { useLiveQuery, useQueue } from '../data/queries';
 
 const LinkButton = ({ to, children }: { to: string; children: string }): ReactNode => (
   <Link className="button" href={requestPath(to)}>
@@ -25,7 +26,7 @@ export function RetryAction({ request: { id, retry } }: { request: RequestView }
   return <Action label="Retry" icon="retry" look="primary" needs="submit" run={run} />;
 }
 
-function RevertAction({ request: { id, revert, reason } }: { request: RequestView }): ReactNode {
+function RevertAction({ request: { id, revert, reason, priority } }: { request: RequestView }): ReactNode {
   const { api } = useCurrentQueue();
   const [, navigate] = useLocation();
   const status = useLiveQuery(['revert', revert], async () =>
@@ -44,7 +45,7 @@ function RevertAction({ request: { id, revert, reason } }: { request: RequestVie
     <>
       <p>A new request undoes it, and is built and landed like any other.</p>
       <ReasonField label="Why it is reverted" />
-      <PriorityField value={0} />
+      <PriorityField value={Math.max(0, priority)} />
     </>
   );
   return (
@@ -58,12 +59,38 @@ function RevertAction({ request: { id, revert, reason } }: { request: RequestVie
   );
 }
 
-const PriorityField = ({ value }: { value: number }): ReactNode => (
-  <label>
-    Priority (higher goes first; 0 is normal)
-    <input key={value} name="priority" type="number" required min={-1_000} max={1_000} defaultValue={value} />
-  </label>
-);
+function PriorityField({ value }: { value: number }): ReactNode {
+  const queue = useQueue().data;
+  const needed = queue && queue.freezes.length > 0 ? lowestPriorityThatLands(queue) : undefined;
+  return (
+    <>
+      <label>
+        Priority (higher goes first; 0 is normal)
+        <input
+          key={value}
+          name="priority"
+          type="number"
+          required
+          min={-1_000}
+          max={1_000}
+          defaultValue={value}
+        />
+      </label>
+      {needed !== undefined && (
+        <p>
+          The queue is frozen, and {needed === Infinity ? 'nothing' : `only priority ${needed} or more`}{' '}
+          lands.
+        </p>
+      )}
+    </>
+  );
+}
+
+function DismissAction({ id }: { id: string }): ReactNode {
+  const { api } = useCurrentQueue();
+  const dismiss = (): Promise<string> => api.dismiss(id).then(() => `${id} needs nobody.`);
+  return <Action label="Dismiss" needs="submit" run={dismiss} />;
+}
 
 function WaitingActions({ request: { id, priority } }: { request: RequestView }): ReactNode {
   const { api } = useCurrentQueue();
@@ -112,5 +139,11 @@ function WaitingActions({ request: { id, priority } }: { request: RequestView })
 
 export function RequestActions({ request }: { request: RequestView }): ReactNode {
   if (request.status === 'landed') return <RevertAction request={request} />;
-  return request.endedAt ? <RetryAction request={request} /> : <WaitingActions request={request} />;
+  if (!request.endedAt) return <WaitingActions request={request} />;
+  return (
+    <>
+      {request.needsOwner && <DismissAction id={request.id} />}
+      <RetryAction request={request} />
+    </>
+  );
 }

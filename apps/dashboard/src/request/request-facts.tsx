@@ -30,7 +30,7 @@ export function Timeline({ request: { history, createdAt, endedAt } }: { request
               )
             }
           >
-            <span className="capital">{action ?? status}</span>
+            <span className="capital">{action === 'pass' ? 'hold passed' : (action ?? status)}</span>
             {actor && <span className="by">by {actor}</span>}
           </ListRow>
         ))}

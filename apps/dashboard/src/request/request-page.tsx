@@ -1,8 +1,8 @@
 import { isSplit } from '@landq/client';
 import type { BuildView, RequestView } from '@landq/contracts';
 import { type ReactNode, useState } from 'react';
-import { useSearchParams } from 'wouter';
-import { Card, PageHead } from '../components/layout';
+import { Link, useSearchParams } from 'wouter';
+import { Card, Notice, PageHead } from '../components/layout';
 import { PullLink } from '../components/links';
 import { Loaded } from '../components/states';
 import { Badge, toneOf } from '../components/status';
@@ -98,6 +98,12 @@ export function RequestPage({ n }: { n: string }): ReactNode {
             <RequestActions request={request} />
           </PageHead>
           <StatusBanner request={request} />
+          {request.brokeTarget && (
+            <Notice tone="tone-bad" icon="alert">
+              <strong>It broke the target.</strong> It was the first commit to fail validation (
+              <Link href={`/validations/${request.brokeTarget.validation}`}>see its log</Link>).
+            </Notice>
+          )}
           {request.reason?.tests && <FailedTests tests={request.reason.tests} />}
           <div className="columns">
             <div className="stack">

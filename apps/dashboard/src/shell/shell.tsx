@@ -1,16 +1,16 @@
 import { type ReactNode, useEffect, useRef } from 'react';
 import { Link, useLocation } from 'wouter';
-import { Notice } from '../components/layout';
 import { useCurrentQueue } from '../data/current-queue';
 import { outage } from '../data/health';
 import { useLive } from '../data/live';
 import { useLiveQuery, useQueue } from '../data/queries';
 import { useStore } from '../data/store';
-import { formatNumber, fullTime } from '../format';
+import { formatNumber } from '../format';
 import { FreezeNotice } from '../queue/freezes';
 import { PauseNotice } from '../queue/pauses';
 import { AccountControls } from './account-controls';
 import { Brand } from './brand';
+import { OutageNotice } from './outage';
 import { listenForShortcuts } from './shortcuts';
 
 const MAX_DEAD_LETTERS_COUNTED = 20;
@@ -29,9 +29,8 @@ function Tab({ to, count, children }: { to: string; count?: ReactNode; children:
 function Tabs(): ReactNode {
   const inFlight = useQueue().data?.inFlight;
   const deadLetterCount = useLiveQuery(['dead letter count'], async (api) => {
-    const { items, nextCursor } = await api.deadLetters({ limit: MAX_DEAD_LETTERS_COUNTED });
-    const count = items.filter(({ redrivenAt }) => !redrivenAt).length;
-    return count > 0 && `${count}${nextCursor ? '+' : ''}`;
+    const { items, nextCursor } = await api.deadLetters({ state: 'open', limit: MAX_DEAD_LETTERS_COUNTED });
+    return items.length > 0 && `${items.length}${nextCursor ? '+' : ''}`;
   });
   return (
     <nav aria-label="Pages">
@@ -39,6 +38,7 @@ function Tabs(): ReactNode {
         Queue
       </Tab>
       <Tab to="/history">History</Tab>
+      <Tab to="/target">Target</Tab>
       <Tab to="/insights">Insights</Tab>
       <Tab to="/activity">Activity</Tab>
       <Tab to="/tests">Tests</Tab>
@@ -92,16 +92,13 @@ export function Shell({ queues, children }: { queues: string[]; children: ReactN
         <AccountControls name={caller.name} role={caller.roles?.[queue] ?? caller.role} />
       </header>
       <main id="main" ref={main} tabIndex={-1}>
-        {fault && (
-          <div className="outage" role="alert">
-            <Notice tone="tone-bad" icon="alert">
-              <strong>Not live since {fullTime(new Date(fault.since).toISOString())}:</strong>{' '}
-              {fault.cause.replace(/\.$/, '')}. The page shows what was true then, and is reconnecting.
-            </Notice>
-          </div>
-        )}
+        <OutageNotice />
         {state?.freezes.map((freeze, index) => (
-          <FreezeNotice key={freeze.id ?? `weekly ${index}`} freeze={freeze} />
+          <FreezeNotice
+            key={freeze.id ?? `weekly ${index}`}
+            freeze={freeze}
+            frozenUntil={state.frozenUntil}
+          />
         ))}
         {state?.pauses.map((pause) => (
           <PauseNotice key={`${pause.kind} ${pause.owner}`} pause={pause} />

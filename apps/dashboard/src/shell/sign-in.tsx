@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { accessWith, signInWithToken } from '../data/session';
 import { Notice } from '../components/layout';
 import { Brand } from './brand';
+import { OutageNotice } from './outage';
 
 export function SignIn({ note }: { note?: string }): ReactNode {
   const { mutate, error } = useMutation({ mutationFn: signInWithToken, gcTime: 0 });
@@ -15,6 +16,7 @@ export function SignIn({ note }: { note?: string }): ReactNode {
   const problem = error?.message ?? note;
   return (
     <main className="sign-in">
+      <OutageNotice isEmpty />
       <form
         className="card"
         onSubmit={(event) => {

@@ -79,6 +79,8 @@ function TestCard({ test }: { test: TestView }): ReactNode {
         of={{
           Record: `${pluralize(flakes, 'flake')} and ${pluralize(failures, 'failure')} in ${pluralize(runs, 'run')}`,
           Cost: flakes > 0 && `${duration(ciSec)} of CI, and ${duration(waitSec)} of waiting`,
+          Rejected:
+            test.rejections > 0 && `${pluralize(test.rejections, 'request')} that later landed unchanged`,
           Quarantine:
             quarantine && `By ${quarantine.by}, until ${fullTime(quarantine.until)}: ${quarantine.reason}`,
           Message: message && <pre tabIndex={0}>{message}</pre>,

@@ -20,6 +20,7 @@ declare module '@landq/worker' {
 interface Activity {
   labellings: Labelling[];
   reviews: Comment[];
+  closed: number[];
   /** The latest time at which a pull request changed. */
   latest: number;
   /** Call this once their commands have been carried out, so that they are not read again. */
@@ -34,12 +35,17 @@ export async function readChangedPulls(queueContext: ForgeContext, since: number
   const activity: Activity = {
     labellings: [],
     reviews: [],
+    closed: [],
     latest: 0,
     markRead: () => (queueContext.memory.seenPulls = seen),
   };
 
   const now = Date.now();
-  for (const { number, labels, updatedAt } of await forge.pullsChangedSince(since)) {
+  for (const { number, isOpen, labels, updatedAt } of await forge.pullsChangedSince(since)) {
+    if (!isOpen) {
+      activity.closed.push(number);
+      continue;
+    }
     const known = queueContext.memory.seenPulls?.get(number);
     const before = known?.updatedAt === updatedAt ? known : undefined;
     const firstReadAt = before?.firstReadAt ?? Date.now();

@@ -1,5 +1,5 @@
 import type { Comment } from '@landq/forges';
-import type { ForgeContext } from '@landq/queue';
+import { type ForgeContext, noteClosedPulls } from '@landq/queue';
 import {
   deleteOldCommands,
   getForgeState,
@@ -38,6 +38,7 @@ export async function readCommands(
   const since = Math.max(state.beganAt, state.readUpTo - OVERLAP_MS);
   // It asks from a second earlier, since the forges do not document whether `since` is inclusive.
   const changed = await readChangedPulls(queueContext, since - 1000);
+  await noteClosedPulls(queueContext, changed.closed);
   const comments = await (await queueContext.forge()).commentsSince(since - 1000);
 
   const commands: Command[] = [

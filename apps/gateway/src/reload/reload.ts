@@ -10,7 +10,7 @@ import { type Reload, type ReloadView, UserError } from '@landq/contracts';
 import { waitUntil } from '@landq/faults';
 import { whyNoSandbox } from '@landq/sandbox';
 import { findConfigInForce, lockConfigInForce } from '@landq/storage';
-import { type Context, replaceConfig } from '@landq/worker';
+import { type Context, describeChange, replaceConfig } from '@landq/worker';
 import { voidedBy } from './preview';
 
 const ADOPTION_MS = 5_000;
@@ -55,6 +55,7 @@ export async function reload(context: Context, wanted: Reload, actor: string): P
     version: stored?.version ?? 0,
     digest,
     changes,
+    details: changes.map((key) => describeChange(before, after, key)),
     voids: await voidedBy(db, before, after),
   };
   if (wanted.dryRun || changes.length === 0) return preview;

@@ -3,7 +3,6 @@ import {
   isoTime,
   isoTimeOrNull,
   MessageView,
-  PIPELINE,
   requestId,
   requestNumberOf,
   UserError,
@@ -16,9 +15,12 @@ import {
   listDeadLetters,
   listMessages,
   type Message,
+  outcomeOfDeadLetter,
   redrive,
 } from '@landq/platform-consume';
+import { dismissDeadLetter, requestHeldUpBy } from '@landq/queue';
 import { findRequest, recordAction, withQueueLock } from '@landq/storage';
+import { z } from 'zod';
 import { byNumber, found, mapPage, Numbered, pageSchema, Paging, readPage, type Routes } from '../route';
 
 const DEAD_LETTERS = '/v1/queues/:queue/dead-letters';
@@ -34,7 +36,7 @@ const messageView = ({ topic, id, state, attempts, fault, createdAt }: Message):
 
 async function letterView(db: Sql, letter: DeadLetter): Promise<DeadLetterView> {
   const { queue, n, topic, id, payload, error, entity, resolution, createdAt, redrivenAt } = letter;
-  const named = PIPELINE.some(({ name }) => name === topic) ? requestNumberOf(entity ?? '') : undefined;
+  const named = requestHeldUpBy(letter);
   const request = named === undefined ? undefined : await findRequest(db, queue, named);
   return {
     id: n,
@@ -46,9 +48,14 @@ async function letterView(db: Sql, letter: DeadLetter): Promise<DeadLetterView> 
     resolution,
     createdAt: isoTime(createdAt),
     redrivenAt: isoTimeOrNull(redrivenAt),
+    closedAt: isoTimeOrNull(letter.closedAt),
+    outcome: await outcomeOfDeadLetter(db, letter),
     endedRequest: request?.ending?.status === 'error' ? requestId(queue, request.n) : null,
   };
 }
+
+const letterAt = async (db: Sql, queue: string, n: number): Promise<DeadLetter> =>
+  found(await findDeadLetter(db, queue, n), `dead letter ${n} in ${queue}`);
 
 export const messageRoutes: Routes = (api) => {
   api.get('/v1/queues/:queue/messages', {
@@ -72,13 +79,13 @@ export const messageRoutes: Routes = (api) => {
     config: { role: 'read' },
     schema: {
       summary: 'List dead letters, newest first',
-      querystring: Paging,
+      querystring: Paging.extend({ state: z.enum(['open', 'closed']).optional() }),
       response: { 200: pageSchema(DeadLetterView) },
     },
     async handler({ queueContext: { db, queue }, query }) {
       const page = await readPage(
         query,
-        ({ before, limit }) => listDeadLetters(db, queue, before, limit),
+        ({ before, limit }) => listDeadLetters(db, queue, before, limit, query.state),
         byNumber,
       );
       return mapPage(page, (letter) => letterView(db, letter));
@@ -89,7 +96,7 @@ export const messageRoutes: Routes = (api) => {
     config: { role: 'read' },
     schema: { summary: 'Read a dead letter', params: Numbered, response: { 200: DeadLetterView } },
     async handler({ queueContext: { db }, params: { queue, n } }) {
-      return letterView(db, found(await findDeadLetter(db, queue, n), `dead letter ${n} in ${queue}`));
+      return letterView(db, await letterAt(db, queue, n));
     },
   });
 
@@ -104,12 +111,27 @@ export const messageRoutes: Routes = (api) => {
     handler: ({ queueContext: { db, queue }, params: { n }, body, actor }) =>
       withQueueLock(db, queue, async (locked) => {
         const { tx } = locked;
-        const letter = found(await findDeadLetter(tx, queue, n), `dead letter ${n} in ${queue}`);
+        const letter = await letterAt(tx, queue, n);
         if (letter.redrivenAt !== null)
           throw new UserError('wrong-state', `Dead letter ${n} has been redriven already.`);
         const request = requestNumberOf(letter.entity ?? '');
         await recordAction(locked, 'redrive', { ...body, actor }, `redrove dead letter ${n}`, request);
         return letterView(tx, await redrive(tx, letter));
+      }),
+  });
+
+  api.post(`${DEAD_LETTERS}/:n/dismiss`, {
+    config: { role: 'admin' },
+    schema: {
+      summary: 'Close a dead letter without delivering it',
+      params: Numbered,
+      body: WithReason,
+      response: { 200: DeadLetterView },
+    },
+    handler: ({ queueContext: { db, queue }, params: { n }, body, actor }) =>
+      withQueueLock(db, queue, async (locked) => {
+        const letter = await letterAt(locked.tx, queue, n);
+        return letterView(locked.tx, await dismissDeadLetter(locked, letter, { ...body, actor }));
       }),
   });
 };

@@ -1,7 +1,7 @@
 import { roleIn } from '@landq/access';
-import { isoTime, QueueView, Resume, WithReason } from '@landq/contracts';
+import { isoTime, isoTimeOrNull, QueueView, Resume, WithReason } from '@landq/contracts';
 import { canonicalUrl } from '@landq/git';
-import { freezeView, liftPauseOf, loadHolds, pauseQueue, resumeQueue } from '@landq/queue';
+import { freezeView, lastFreezeHolding, liftPauseOf, loadHolds, pauseQueue, resumeQueue } from '@landq/queue';
 import { countSlotsInUse, getQueue, withQueueLock } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
 import { pageSchema, type Routes } from '../route';
@@ -28,6 +28,7 @@ async function queueView({ db, queue, config }: QueueContext): Promise<QueueView
     pausedBy: latest?.owner ?? null,
     pausedAt: latest?.at ?? null,
     freezes: holds.freezes.map((freeze) => freezeView(freeze, now)),
+    frozenUntil: isoTimeOrNull(lastFreezeHolding(holds, -Infinity)?.endsAt ?? null),
     inFlight,
     slotsInUse: await countSlotsInUse(db, 'build', queue),
     buildBudget: config.buildBudget,

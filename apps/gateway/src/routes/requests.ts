@@ -11,8 +11,15 @@ import {
 } from '@landq/contracts';
 import { cursorOf, searchRequests } from '@landq/insights';
 import { retry, revert, submit } from '@landq/intake';
-import { cancel, fullRequestView, requestView, requestViews, setPriority } from '@landq/queue';
-import { findRequest, listRequests, type RequestRow } from '@landq/storage';
+import {
+  cancel,
+  dismissRequest,
+  fullRequestView,
+  requestView,
+  requestViews,
+  setPriority,
+} from '@landq/queue';
+import { findRequest, listRequests, type RequestRow, withQueueLock } from '@landq/storage';
 import { type Context, follow, type QueueContext } from '@landq/worker';
 import { z } from 'zod';
 import { requireMergeRight } from '../auth';
@@ -63,7 +70,10 @@ export const requestRoutes: Routes = (api, context) => {
       querystring: Paging.extend({
         status: wordsOf(RequestStatus),
         author: SearchText.describe('Who submitted it, opened its pull request or wrote its commits'),
-        search: SearchText.describe('Words of its branch, title or people, or a pull request such as #12'),
+        search: SearchText.describe(
+          'Words of its names or people, its ID, a commit, or a pull request such as #12',
+        ),
+        needs: z.enum(['owner']).optional().describe('Only those with `needsOwner`'),
         sort: z
           .enum(['ended'])
           .optional()
@@ -73,7 +83,7 @@ export const requestRoutes: Routes = (api, context) => {
     },
     async handler({ queueContext, query }) {
       const { db, queue } = queueContext;
-      const page = await (query.sort || query.author || query.search
+      const page = await (query.sort || query.author || query.search || query.needs
         ? readPage(query, (range) => searchRequests(db, queue, query, range), cursorOf)
         : readPage(query, (range) => listRequests(db, queue, query.status, range), byNumber));
       return { ...page, items: await requestViews(queueContext, page.items) };
@@ -98,6 +108,21 @@ export const requestRoutes: Routes = (api, context) => {
     async handler({ queueContext, params: { n }, body, actor }) {
       await cancel(queueContext, (await requestAt(queueContext, n)).n, actor, body?.reason);
       return fullRequestView(queueContext, await onceConcluded(context, queueContext, n));
+    },
+  });
+
+  api.post(`${REQUESTS}/:n/dismiss`, {
+    config: { role: 'submit' },
+    schema: {
+      summary: 'Give up a request that failed, so that it no longer needs its owner',
+      params: Numbered,
+      body: WithReason,
+      response: { 200: RequestView },
+    },
+    async handler({ queueContext, params: { n }, body, actor }) {
+      const { queue } = await requestAt(queueContext, n);
+      await withQueueLock(context.db, queue, (locked) => dismissRequest(locked, n, { ...body, actor }));
+      return fullRequestView(queueContext, await requestAt(queueContext, n));
     },
   });
 

@@ -90,7 +90,7 @@ export class Gitea extends CommonCalls implements Forge {
   }
 
   async pullsChangedSince(time: number): Promise<PullChange[]> {
-    const params = { type: 'pulls', state: 'open', since: isoSeconds(time) };
+    const params = { type: 'pulls', state: 'all', since: isoSeconds(time) };
     return (await this.api.list<RawIssue>('/issues', params)).map(pullChangeOf);
   }
 

@@ -117,7 +117,7 @@ export class GitHub extends CommonCalls implements Forge {
   }
 
   async pullsChangedSince(time: number): Promise<PullChange[]> {
-    const issues = await this.api.list<RawIssue>('/issues', { state: 'open', since: isoSeconds(time) });
+    const issues = await this.api.list<RawIssue>('/issues', { state: 'all', since: isoSeconds(time) });
     return issues.filter((issue) => issue.pull_request).map(pullChangeOf);
   }
 

@@ -27,12 +27,13 @@ export function instanceOf(weekly: WeeklyFreeze, now: number): Freeze {
 
 export const hasBegun = ({ startsAt }: Freeze, now: number): boolean => startsAt === null || startsAt <= now;
 
+export const holdsPriority = ({ allowPriority }: Pick<Freeze, 'allowPriority'>, priority: number): boolean =>
+  priority < (allowPriority ?? Infinity);
+
 /** Of the freezes that hold a request of this priority, returns the one that ends last. */
 export function freezeHolding(inForce: Freeze[], priority: number): Freeze | undefined {
   const endOf = ({ endsAt }: Freeze): number => endsAt ?? Number.MAX_SAFE_INTEGER;
-  return inForce
-    .filter(({ allowPriority }) => priority < (allowPriority ?? Infinity))
-    .sort((a, b) => endOf(b) - endOf(a))[0];
+  return inForce.filter((freeze) => holdsPriority(freeze, priority)).sort((a, b) => endOf(b) - endOf(a))[0];
 }
 
 /** Completes "the freeze lasts ...". A weekly freeze's end is given in its own time zone. */

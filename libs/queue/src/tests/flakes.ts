@@ -7,6 +7,7 @@ import {
   findTests,
   findTestsOfJob,
   findJobs,
+  findRequests,
   type JobRow,
   type LandedLanding,
   type LockedQueue,
@@ -15,38 +16,50 @@ import {
   storeJobTests,
   storeTests,
 } from '@landq/storage';
-import { isFlaky } from '@landq/test-reports';
+import { isFlaky, testId } from '@landq/test-reports';
 import { publishWebhooks } from '../webhooks';
+import { costsOfRejections, type FlakeCost } from './rejections';
 import { testView } from './views';
 
-/** Counts the flakes that a job has shown. Its content must be on the target, so that no change can excuse itself. */
-export async function countFlakes(locked: LockedQueue, config: QueueConfig, job: JobRow): Promise<void> {
+/** Adds costs to their tests' records, and announces each test that was not known to flake. */
+async function charge(
+  locked: LockedQueue,
+  config: QueueConfig,
+  job: JobRow,
+  costs: FlakeCost[],
+): Promise<void> {
   const { tx, queue } = locked;
-  const tests = await findTestsOfJob(tx, job);
-  if (!tests || tests.flakes.length === 0) return;
-  await storeJobTests(tx, job, { ...tests, flakes: [] });
-
   const rows = await findTests(
     tx,
     queue,
-    tests.flakes.map(({ id }) => id),
+    costs.map(({ id }) => id),
   );
-  for (const { id, n, ciSec, waitSec } of tests.flakes) {
+  const fresh = [...rows.values()].filter((test) => !isFlaky(test));
+  for (const { id, builds, rejections, ciSec, waitSec } of costs) {
     const test = rows.get(id);
     if (!test) continue;
-    const isNew = !isFlaky(test);
-    test.flakes++;
+    test.flakes += builds.length;
+    test.rejections += rejections;
     test.cleanRuns = 0;
     test.ciSec += ciSec;
     test.waitSec += waitSec;
     for (const failure of test.history)
-      if (failure.kind === job.kind && failure.id === n) failure.outcome = 'flaked';
-    if (isNew)
-      await publishWebhooks(locked, config, `${queue}/${job.kind}/${job.build}.${id}`, 'flaky', async () =>
-        testView(test),
-      );
+      if (failure.kind === job.kind && builds.includes(failure.id)) failure.outcome = 'flaked';
   }
   await storeTests(tx, [...rows.values()]);
+  for (const test of fresh.filter(isFlaky))
+    await publishWebhooks(locked, config, `${queue}/${job.kind}/${job.build}.${test.id}`, 'flaky', async () =>
+      testView(test),
+    );
+}
+
+/** Counts the flakes that a job has shown. Its content must be on the target, so that no change can excuse itself. */
+export async function countFlakes(locked: LockedQueue, config: QueueConfig, job: JobRow): Promise<void> {
+  const tests = await findTestsOfJob(locked.tx, job);
+  if (!tests || tests.flakes.length === 0) return;
+  await storeJobTests(locked.tx, job, { ...tests, flakes: [] });
+  const costs = tests.flakes.map(({ n, ...cost }) => ({ ...cost, builds: [n], rejections: 0 }));
+  await charge(locked, config, job, costs);
 }
 
 function forgivenIn(runs: JobTests[]): ForgivenTests {
@@ -99,4 +112,12 @@ export async function learnFromLandedTests(
   const forgiven = forgivenIn([...runs].sort(([a], [b]) => a - b).map(([, tests]) => tests));
   if (forgiven.reruns.length + forgiven.quarantined.length > 0)
     await storeForgivenTests(tx, landing, forgiven);
+
+  const [voucher] = passed;
+  if (!voucher || runs.size === 0) return;
+  const seen = { countedJobs: new Set(runs.keys()), leftOut: new Set(forgiven.quarantined.map(testId)) };
+  for (const request of await findRequests(tx, queue, landing.batches)) {
+    if (request.ending?.reason.kind === 'landed')
+      await charge(locked, config, voucher, await costsOfRejections(tx, request, seen));
+  }
 }

@@ -11,9 +11,9 @@ function stateOf(test: TestRow): TestState {
 }
 
 export function testView(test: TestRow): TestView {
-  const { id, classname, name, runs, failures, flakes, ciSec, waitSec, message, history } = test;
+  const { id, classname, name, runs, failures, flakes, rejections, ciSec, waitSec, message, history } = test;
   const quarantine = isQuarantined(test) ? Quarantine.parse(test.quarantine) : null;
-  const counts = { runs, failures, flakes, ciSec, waitSec };
+  const counts = { runs, failures, flakes, rejections, ciSec, waitSec };
   return {
     id,
     classname,

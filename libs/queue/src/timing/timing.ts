@@ -1,4 +1,4 @@
-import { isFailure, PauseKind } from '@landq/contracts';
+import { isFailure } from '@landq/contracts';
 import type { Sql } from '@landq/database';
 import { sharedScope } from '@landq/planner';
 import { type BuildWithJobs, withJobs } from '@landq/runs';
@@ -7,10 +7,11 @@ import {
   type HoldRow,
   listBuilds,
   listBuildsEndedBetween,
-  listHoldsAfter,
   type RequestRow,
   type Timing,
 } from '@landq/storage';
+import { FORBIDDING_KINDS } from '../holds/passes';
+import { heldStretches } from './held';
 import { jobTimesOf, lengthSec } from './jobs';
 import { savedSecOf } from './saved';
 import { divide, type Stretch, waitedOf } from './split';
@@ -56,7 +57,7 @@ async function gapStretches(
   end: number,
 ): Promise<Stretch[]> {
   const stretches: Stretch[] = [];
-  for (const { endedAt: from } of builds.filter(hasResult)) {
+  for (const { endedAt: from, status } of builds.filter(hasResult)) {
     if (from === null || builds.some((other) => other.createdAt <= from && (other.endedAt ?? end) > from))
       continue;
     const next = builds.find(({ createdAt }) => createdAt > from);
@@ -73,6 +74,9 @@ async function gapStretches(
       stretches.push({ part: 'aheadSec', from, to: endedAt, blocker: { request: head, scope } });
       break;
     }
+    // After a failure it waits for a pass without it, which more slots would not bring sooner.
+    const proof = others.findLast((other) => other.status === 'passed' && !other.batches.includes(request.n));
+    if (proof && isFailure(status)) stretches.push({ part: 'buildSec', from, to: proof.endedAt });
     if (!next) stretches.push({ part: lastPart(request), from, to });
   }
   return stretches;
@@ -93,26 +97,16 @@ function decisiveBuildOf({ ending }: RequestRow, builds: BuildRow[]): Timing['de
 
 /** Splits a request's time up to `end` into parts that add up to all of it. docs/insights.md has the rules. */
 export async function timingOf(db: Sql, request: RequestRow, end: number): Promise<Timing> {
-  const { queue, n, createdAt, priority } = request;
+  const { queue, n, createdAt } = request;
   const range = { before: Number.MAX_SAFE_INTEGER, limit: OWN_BUILDS_READ };
   const buildsWithJobs = await withJobs(
     db,
     (await listBuilds(db, queue, { status: [], request: n }, range)).reverse(),
   );
   const builds = buildsWithJobs.map(untilLastJob);
-  const holds = (await listHoldsAfter(db, queue, createdAt)).filter(
-    ({ allowPriority, scopes }) =>
-      priority < (allowPriority ?? Infinity) && (!scopes || sharedScope(scopes, request.scopes ?? [])),
-  );
+  const holds = await heldStretches(db, request, end);
 
-  const held = (...kinds: HoldRow['kind'][]): Stretch[] =>
-    holds
-      .filter(({ kind }) => kinds.includes(kind))
-      .map((hold) => ({
-        part: 'heldSec',
-        from: hold.startsAt ?? hold.createdAt,
-        to: hold.liftedAt ?? hold.endsAt ?? end,
-      }));
+  const held = (...kinds: HoldRow['kind'][]): Stretch[] => holds.filter(({ kind }) => kinds.includes(kind));
   const building = (some: BuildRow[]): Stretch[] =>
     some.map((build) => ({ part: 'buildSec', from: build.createdAt, to: build.endedAt ?? end }));
   const shares = divide(createdAt, end, [
@@ -120,7 +114,7 @@ export async function timingOf(db: Sql, request: RequestRow, end: number): Promi
     ...building(builds.filter(({ status }) => status === 'passed')),
     ...held('red-target', 'outage'),
     ...building(builds),
-    ...held(...PauseKind.options, 'freeze', 'weekly-freeze'),
+    ...held(...FORBIDDING_KINDS),
     ...(await gapStretches(db, request, builds, end)),
     { part: 'slotSec', from: createdAt, to: end },
   ]);

@@ -10,6 +10,8 @@ import {
   findLatestRevert,
   getQueue,
   getRequest,
+  listActions,
+  listChangesAwaitingOwner,
   listHoldsAfter,
   listOpenHolds,
   migrations,
@@ -150,5 +152,37 @@ test('the reply of an open turn is kept', async () => {
   expect(await Promise.all([1, 2].map((n) => readOpenReply(store.db, { queue: 'main', n })))).toEqual([
     'so "far" 😀',
     '',
+  ]);
+});
+
+test('old actions get their outcomes, and old requests are found by more and may need their owner', async () => {
+  const changes = JSON.stringify([{ ref: 'UserProfile', fullRef: null, sha: sha(0) }]);
+  const ending = JSON.stringify({ status: 'rejected', reason: { kind: 'conflict', message: '' } });
+  await insertLanded(1, { changes, indexed: true });
+  for (const [n, ref] of [
+    [2, 'a'],
+    [3, 'a'],
+    [4, 'b'],
+  ]) {
+    if (n === 3) await insertLanded(n);
+    else await insertLanded(n, { status: 'rejected', ending });
+    await insert('request_changes', { request: n, position: 0, sha: sha(n), ref_hash: ref });
+  }
+  const action = { actor: 'alice', request: 1, created_at: 0 };
+  await insert('actions', {
+    ...action,
+    kind: 'bump',
+    summary: 'changed the priority of main/1 from -5 to 100',
+  });
+  await insert('actions', { ...action, kind: 'cancel', summary: 'cancelled main/1' });
+  await upgrade();
+
+  expect(await listActions(store.db, 'main', 1, { before: 9, limit: 9 })).toMatchObject([
+    { outcome: 'too-late', summary: 'was too late to cancel main/1, which had landed' },
+    { outcome: 'done', formerPriority: -5 },
+  ]);
+  expect(await listChangesAwaitingOwner(store.db, 'main')).toMatchObject([{ n: 4 }]);
+  expect(await store.db.rows("SELECT request FROM request_terms WHERE term = 'profile'")).toEqual([
+    { request: 1 },
   ]);
 });

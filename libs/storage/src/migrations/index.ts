@@ -30,6 +30,7 @@ import { earlyBuilds } from './030-early-builds';
 import { tokenQueues } from './031-token-queues';
 import { pods } from './032-pods';
 import { formerReplies, replyPieces } from './033-reply-pieces';
+import { outcomes } from './035-outcomes';
 import type { Upgrader } from './upgrader';
 
 export const migrations: Migration<Upgrader>[] = [
@@ -67,4 +68,5 @@ export const migrations: Migration<Upgrader>[] = [
   pods,
   replyPieces,
   formerReplies,
+  outcomes,
 ];

@@ -1,7 +1,7 @@
-import { ActionKind } from '@landq/contracts';
+import { ActionKind, ActionOutcome } from '@landq/contracts';
 import { forceIndex, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
-import { type PageRange, query, readAll } from '../query';
+import { type Key, type PageRange, query, readAll } from '../query';
 import { defineTable } from '../table';
 
 /** Something that a person did to a queue or a request. It is kept for good. */
@@ -11,9 +11,12 @@ const Columns = z.object({
   kind: ActionKind,
   actor: z.string(),
   summary: z.string(),
+  outcome: ActionOutcome,
   reason: z.string().nullable(),
   /** Null for an action on the whole queue. */
   request: z.number().nullable(),
+  /** For a bump: the priority that it replaced. */
+  formerPriority: z.number().nullable(),
   createdAt: z.number(),
 });
 export type ActionRow = z.output<typeof Columns>;
@@ -33,6 +36,21 @@ const select = (db: Sql, queue: string, index: string) =>
 
 export const insertAction = (db: Sql, action: Omit<ActionRow, 'id'>): Promise<void> =>
   table.insert(db, [action]);
+
+/** The actions of one kind on a request, oldest first. */
+export const listActionsOn = (db: Sql, { queue, n }: Key, kind: ActionKind): Promise<ActionRow[]> =>
+  readAll(
+    Columns,
+    select(db, queue, 'by_request')
+      .where((eb) => eb.and({ request: n, kind }))
+      .orderBy('id'),
+  );
+
+export const settleCancels = (
+  db: Sql,
+  { queue, n }: Key,
+  result: Pick<ActionRow, 'outcome' | 'summary'>,
+): Promise<void> => table.update(db, { queue, request: n, kind: 'cancel' }, result);
 
 /** With `request`, it lists only the actions on that request. */
 export function listActions(

@@ -177,7 +177,7 @@ export function listBuilds(
   });
 }
 
-const Recent = Columns.pick({ batches: true }).extend({
+const Recent = Columns.pick({ batches: true, status: true }).extend({
   covers: json(z.array(z.string())),
   endedAt: z.number(),
 });

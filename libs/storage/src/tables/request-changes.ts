@@ -2,7 +2,7 @@ import { forceIndex, type Sql } from '@landq/database';
 import { sql } from 'kysely';
 import { hashOf } from '../hash';
 import { query } from '../query';
-import type { RequestRow } from './requests';
+import type { PinnedChange, RequestRow } from './requests';
 
 /** An index of requests by the SHAs and refs of their changes. */
 interface RequestChange {
@@ -78,4 +78,34 @@ export async function listLatestRequestsOnRef(db: Sql, queue: string, fullRef: s
     .limit(20)
     .execute();
   return rows.map(({ request }) => request);
+}
+
+/** The numbers of the requests that have one of these changes: the same commit, or any commit of the same ref. */
+export async function findRequestsWithChanges(
+  db: Sql,
+  queue: string,
+  changes: Pick<PinnedChange, 'sha' | 'fullRef'>[],
+  among: 'all' | 'awaiting their owner' = 'all',
+): Promise<number[]> {
+  const having = (index: string, column: 'sha' | 'refHash', values: string[]) =>
+    query(db)
+      .selectFrom(forceIndex('requestChanges', index))
+      .modifyFront(sql`STRAIGHT_JOIN`)
+      .innerJoin('requests', (join) =>
+        join
+          .onRef('requests.queue', '=', 'requestChanges.queue')
+          .onRef('requests.n', '=', 'requestChanges.request'),
+      )
+      .select('requests.n')
+      .where('requestChanges.queue', '=', queue)
+      .where(column, 'in', values)
+      .$if(among !== 'all', (rows) => rows.where('awaitsOwner', '=', true));
+  const refHashes = changes.flatMap(({ fullRef }) => (fullRef ? hashOf(fullRef) : []));
+  const bySha = having(
+    'by_sha',
+    'sha',
+    changes.map(({ sha }) => sha),
+  );
+  const all = refHashes.length > 0 ? bySha.union(having('by_ref', 'refHash', refHashes)) : bySha;
+  return (await all.execute()).map(({ n }) => n);
 }

@@ -47,6 +47,15 @@ export async function listTermsStartingWith(
   return terms;
 }
 
+const selectLatest = (db: Sql, queue: string, before: EndPosition, limit: number) =>
+  select(db, queue)
+    .select(['endedAt', 'request as n'])
+    .where('endedAt', '<=', before.endedAt)
+    .where((eb) => eb('endedAt', '<', before.endedAt).or('request', '<', before.n))
+    .orderBy('endedAt', 'desc')
+    .orderBy('request', 'desc')
+    .limit(limit);
+
 /** The requests with this term that ended before `before`, latest first. */
 export const listRequestsWithTerm = (
   db: Sql,
@@ -54,13 +63,26 @@ export const listRequestsWithTerm = (
   term: string,
   before: EndPosition,
   limit: number,
+): Promise<EndPosition[]> => selectLatest(db, queue, before, limit).where('term', '=', term).execute();
+
+/** Likewise for every term with this start, which must hold no wildcard. It reads all of their rows. */
+export const listRequestsWithPrefix = (
+  db: Sql,
+  queue: string,
+  prefix: string,
+  before: EndPosition,
+  limit: number,
 ): Promise<EndPosition[]> =>
-  select(db, queue)
-    .select(['endedAt', 'request as n'])
-    .where('term', '=', term)
-    .where('endedAt', '<=', before.endedAt)
-    .where((eb) => eb('endedAt', '<', before.endedAt).or('request', '<', before.n))
-    .orderBy('endedAt', 'desc')
-    .orderBy('request', 'desc')
-    .limit(limit)
+  selectLatest(db, queue, before, limit).distinct().where('term', 'like', `${prefix}%`).execute();
+
+/** The numbers of the requests that have one of these terms and await their owner. */
+export async function findAwaitingOwnerByTerms(db: Sql, queue: string, terms: string[]): Promise<number[]> {
+  if (terms.length === 0) return [];
+  const rows = await query(db)
+    .selectFrom('requests')
+    .select('n')
+    .where((eb) => eb.and({ queue, awaitsOwner: true }))
+    .where('n', 'in', select(db, queue).select('request').where('term', 'in', terms))
     .execute();
+  return rows.map(({ n }) => n);
+}

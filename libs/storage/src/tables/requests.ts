@@ -101,6 +101,8 @@ const Columns = z.object({
   revertOf: z.number().nullable(),
   /** For a revert: the target's commit that it undoes, which for a request is the last that it landed. */
   undoes: z.string().nullable(),
+  /** It was rejected or ended in an error, and has been neither followed up nor given up. */
+  awaitsOwner: flag,
   createdAt: z.number(),
   endedAt: z.number().nullable(),
 });
@@ -191,6 +193,10 @@ export const findOpenRequestByShas = (
       .where('deferredEnding', 'is', null),
   );
 
+/** The requests for the same commits, oldest first. */
+export const listRequestsByShas = (db: Sql, queue: string, shasHash: string): Promise<RequestRow[]> =>
+  readAll(Row, select(db, queue, 'by_shas').selectAll().where('shasHash', '=', shasHash).orderBy('n'));
+
 /** With no `statuses`, it lists requests of any status. */
 export const listRequests = (
   db: Sql,
@@ -239,6 +245,23 @@ const selectChangesInFlight = (db: Sql, queue: string) =>
 export const listOpenChanges = (db: Sql, queue: string): Promise<z.output<typeof Changes>[]> =>
   readAll(Changes, selectChangesInFlight(db, queue).where('ending', 'is', null));
 
+/** The changes of each ended request that awaits its owner. */
+export const listChangesAwaitingOwner = (db: Sql, queue: string): Promise<z.output<typeof Changes>[]> =>
+  readAll(
+    Changes,
+    select(db, queue, 'awaiting_owner').select(Changes.keyof().options).where('awaitsOwner', '=', true),
+  );
+
+export async function stopAwaitingOwner(db: Sql, queue: string, numbers: number[]): Promise<void> {
+  if (numbers.length === 0) return;
+  await query(db)
+    .updateTable('requests')
+    .set({ awaitsOwner: false })
+    .where('queue', '=', queue)
+    .where('n', 'in', numbers)
+    .execute();
+}
+
 /** The requests that had not ended by `time`. */
 export const listRequestsOpenAfter = (db: Sql, queue: string, time: number): Promise<RequestRow[]> =>
   readAll(
@@ -275,8 +298,13 @@ export async function listLatestEnded(
   queue: string,
   before: EndPosition,
   limit: number,
+  among: 'all' | 'awaiting their owner' = 'all',
 ): Promise<EndPosition[]> {
-  const rows = select(db, queue, 'by_end')
+  const ended =
+    among === 'all'
+      ? select(db, queue, 'by_end')
+      : select(db, queue, 'awaiting_owner').where('awaitsOwner', '=', true);
+  const rows = ended
     .select(['endedAt', 'n'])
     .where('endedAt', '<=', before.endedAt)
     .where((eb) => eb('endedAt', '<', before.endedAt).or('n', '<', before.n))

@@ -1,5 +1,5 @@
 import { Verdict } from '@landq/contracts';
-import { deleteInSteps, flag, json, mustExist, type Sql, type TableOf } from '@landq/database';
+import { deleteInSteps, flag, forceIndex, json, mustExist, type Sql, type TableOf } from '@landq/database';
 import { z } from 'zod';
 import { type Key, type PageRange, query, readAll, readOne } from '../query';
 import { defineTable } from '../table';
@@ -93,6 +93,24 @@ export const listVerdicts = (
   { before, limit }: PageRange,
 ): Promise<DecidedCommit[]> =>
   readAll(Decided, selectDecided(db, queue).where('n', '<', before).orderBy('n', 'desc').limit(limit));
+
+/** The commits of these requests that were named as culprits. */
+export const findCulpritsAmong = async (
+  db: Sql,
+  queue: string,
+  requests: number[],
+): Promise<DecidedCommit[]> =>
+  requests.length === 0
+    ? []
+    : readAll(
+        Decided,
+        query(db)
+          .selectFrom(forceIndex('targetCommits', 'by_request'))
+          .selectAll()
+          .where((eb) => eb.and({ queue, verdict: 'red' }))
+          .where('request', 'in', requests)
+          .whereRef('culprit', '=', 'n'),
+      );
 
 /** Pairs each commit from number `from` on with the first row of the same SHA that has a verdict, if there is one. */
 export const findEarlierVerdicts = (

@@ -13,6 +13,8 @@ const Columns = z.object({
   runs: z.number(),
   failures: z.number(),
   flakes: z.number(),
+  /** The requests that it rejected, and that later landed unchanged. */
+  rejections: z.number(),
   cleanRuns: z.number(),
   /** It failed in the last whole run that had it. */
   failing: flag,
@@ -41,7 +43,7 @@ const select = (db: Sql, queue: string) => query(db).selectFrom('tests').where('
 
 export const newTestRow = (queue: string, { classname, name }: TestName): TestRow => ({
   ...{ queue, id: testId({ classname, name }), classname, name },
-  ...{ runs: 0, failures: 0, flakes: 0, cleanRuns: 0, failing: false, ciSec: 0, waitSec: 0 },
+  ...{ runs: 0, failures: 0, flakes: 0, rejections: 0, cleanRuns: 0, failing: false, ciSec: 0, waitSec: 0 },
   ...{ exitCodes: '[]', message: '', history: [], quarantine: null, keepFrom: 0 },
 });
 
