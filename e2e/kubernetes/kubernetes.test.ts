@@ -231,6 +231,9 @@ async function reload(world, kubernetes) {
         ).toBe(409);
         expect(await call('POST', '/v1/pod/log?end=3', 'bad', 'application/octet-stream')).toBe(200);
         expect(await call('POST', '/v1/pod/outcome', '{"ending":{"status":"great"}}')).toBe(400);
+        expect(await call('PUT', '/v1/pod/artifacts?file=1&path=../x', 'x', 'application/octet-stream')).toBe(
+          400,
+        );
         expect(await call('GET', '/v1/queues/main/requests')).toBe(401);
         open(world);
         expect(await world.outcomes(first)).toEqual(['landed']);

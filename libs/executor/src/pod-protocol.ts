@@ -43,6 +43,15 @@ const Detail = z.string().transform((detail) => detail.slice(0, 1_000));
 
 export const Heartbeat = z.object({ waitingFor: Detail.nullable() });
 
+/** People save artifacts under their paths, so none may lead out of a folder. */
+export const ArtifactPath = z
+  .string()
+  .max(4_096)
+  .refine(
+    (path) => path.split('/').every((part) => !['', '.', '..'].includes(part)),
+    'must be inside the checkout',
+  );
+
 const TestId = z.string().regex(/^[0-9a-f]{16}$/);
 export const TestIds = z.array(TestId).max(LIMITS.failedTests);
 

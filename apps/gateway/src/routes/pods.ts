@@ -2,7 +2,15 @@ import { createReadStream, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { LIMITS, UserError } from '@landq/contracts';
-import { Claim, Heartbeat, LOG_CHUNK_BYTES, POD_API, PostedOutcome, TestIds } from '@landq/executor';
+import {
+  ArtifactPath,
+  Claim,
+  Heartbeat,
+  LOG_CHUNK_BYTES,
+  POD_API,
+  PostedOutcome,
+  TestIds,
+} from '@landq/executor';
 import { buildsOf } from '@landq/queue';
 import { findRunningPod, type JobOwner, PodCalls } from '@landq/runs';
 import { PackedSetups } from '@landq/sandbox';
@@ -79,7 +87,7 @@ function addResultRoutes(api: Api): void {
     { ...route({ querystring: z.object({ end: Whole }), body }), bodyLimit: LOG_CHUNK_BYTES },
     (request) => request.pod.appendLog(request.query.end, request.body),
   );
-  const querystring = z.object({ file: Whole.min(1), path: z.string().min(1).max(4_096) });
+  const querystring = z.object({ file: Whole.min(1), path: ArtifactPath });
   api.delete('/artifacts', route(), ({ pod }) => pod.deleteArtifacts());
   api.put('/artifacts', { ...route({ querystring, body }), bodyLimit: LIMITS.artifactBytes }, (request) =>
     request.pod.storeArtifact(request.query.file, request.query.path, request.body),

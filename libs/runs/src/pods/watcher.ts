@@ -11,7 +11,7 @@ import {
 } from '@landq/storage';
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
-import { isOverdue } from '../deadline';
+import { endIfOverdue, isOverdue } from '../deadline';
 import { judgeOutcome } from '../execution';
 import { finishJob, type JobOwner, type JobResult } from '../job';
 import { noVerdict } from '../no-verdict';
@@ -82,7 +82,8 @@ function resultOf({ kind, says }: Standing, pod: PodRow): JobResult | undefined 
 async function watch(owner: JobOwner, job: StartedJob, log: Logger): Promise<void> {
   const { db } = owner.queueContext;
   const pod = await findPod(db, job);
-  if (!pod) return;
+  // A job with no pod was given to another system's CI before the config changed.
+  if (!pod) return endIfOverdue(owner, job);
   const end = (result: JobResult): Promise<void> => endPod(owner, job, pod, result, log);
   if (pod.outcome) return end(await judge(owner, job, pod, pod.outcome));
   if (isOverdue(job)) return end(noVerdict('its pod ran past every time limit, and sent no result'));
@@ -106,7 +107,8 @@ async function watch(owner: JobOwner, job: StartedJob, log: Logger): Promise<voi
 /** The job keeps its slot until its pod has gone. One on a lost node never goes, so that wait has a limit. */
 async function stop(owner: JobOwner, job: StartedJob): Promise<void> {
   const pod = await findPod(owner.queueContext.db, job);
-  if (!pod || !isTimeToAsk(pod)) return;
+  if (!pod) return endIfOverdue(owner, job);
+  if (!isTimeToAsk(pod)) return;
   const address = { namespace: pod.namespace, name: pod.name };
   const isGone = await deleteJob(address)
     .then(() => listPods(address))
