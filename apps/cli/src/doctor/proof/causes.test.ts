@@ -2,6 +2,7 @@ import { causeIn } from './causes';
 
 test.each([
   ['sh: 1: cargo: not found', /^Install cargo\./],
+  ['[ERR_PNPM_IGNORED_BUILDS] Ignored build scripts: esbuild@0.19.12', /another pnpm/],
   ['bash: line 1: pnpm: command not found', /corepack enable/],
   ['make: bats: No such file or directory', /^Install bats\./],
   ['Error: spawn protoc ENOENT', /^Install protoc\./],

@@ -46,6 +46,11 @@ const SIGNS: [RegExp, (found: string) => string][] = [
     () => 'Run `corepack enable`, so that the version in "packageManager" is used.',
   ],
   [
+    /ERR_PNPM_(?:IGNORED_BUILDS|LOCKFILE_BREAKING_CHANGE)|Ignoring not compatible lockfile/,
+    () =>
+      'The project may need another pnpm than this machine has. Give the version that your CI installs as "packageManager" in package.json.',
+  ],
+  [
     /ENOTFOUND|EAI_AGAIN|name resolution|Could not resolve host|Couldn't resolve host|Name or service not known|dns error|Network is unreachable/i,
     () =>
       'It needs a host that this machine cannot reach. Set HTTPS_PROXY, list the settings of your mirror in "readable", or take that step out of the job.',
