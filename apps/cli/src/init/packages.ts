@@ -112,17 +112,27 @@ export type SetupEntry = Partial<SetupConfig> & { preset: SetupPreset };
 export const canSetUp = (packages?: Packages): packages is Packages =>
   packages !== undefined && (packages.isLocked || packages.manager === NPM);
 
+/** Corepack notes the choice in the job's own home, where the preset keeps it. Without Corepack, the machine's pnpm is used. */
+const choosePnpm = (version: string): string =>
+  `if command -v corepack >/dev/null; then corepack install --global pnpm@${version}; fi`;
+
 /** `installs` are the words of the installs in the project's CI, whose options are kept where they change the result. */
-export function setupFor({ manager: { preset }, isLocked }: Packages, installs: string[][]): SetupEntry {
+export function setupFor(
+  { manager: { preset }, isLocked, top }: Packages,
+  installs: string[][],
+  pnpmVersion?: string,
+): SetupEntry {
   const usual = Setup.parse({ preset });
   const npmOptions = ['--legacy-peer-deps', '--force'].filter(
     (option) => preset === 'npm' && installs.some((words) => words.includes(option)),
   );
   const withOptions = (line: string): string => [line, ...npmOptions].join(' ');
-  const command = withOptions(isLocked ? usual.command : usual.command.replace('npm ci', 'npm install'));
+  const install = withOptions(isLocked ? usual.command : usual.command.replace('npm ci', 'npm install'));
+  const isPinnedByCi = preset === 'pnpm' && !top.packageManager && pnpmVersion;
+  const command = isPinnedByCi ? `${choosePnpm(pnpmVersion)} && ${install}` : install;
   const skipsScripts = installs.length > 0 && installs.every((words) => words.includes('--ignore-scripts'));
   // npm's preset stores the installed packages, while the others store a cache to install from.
-  const withoutScripts = preset === 'npm' ? 'true' : command;
+  const withoutScripts = preset === 'npm' ? 'true' : install;
   const finish = skipsScripts ? withoutScripts : withOptions(String(usual.finish));
   return {
     preset,

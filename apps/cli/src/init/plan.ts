@@ -82,6 +82,7 @@ export async function planFor(files: CommitFiles, target: string, command?: stri
       ? setupFor(
           packages,
           inWorkflows.installs.map(({ words }) => words),
+          inWorkflows.pnpmVersion,
         )
       : undefined,
   };

@@ -36,6 +36,8 @@ export interface Notes {
   /** The installs that the set-up replaces. */
   installs: { words: string[]; env: Step['env'] }[];
   artifacts: Artifact[];
+  /** The version of pnpm that an action installs. */
+  pnpmVersion?: string;
 }
 
 /** What a step inherits. */
@@ -175,6 +177,8 @@ export class JobReader {
     if (name.endsWith('/download-artifact')) return this.makeArtifact(inputs.name, path);
     if (name.endsWith('/upload-artifact'))
       this.notes.artifacts.push({ name: inputs.name ?? 'artifact', path, steps: [...this.steps] });
+    if (/^pnpm\/(action-)?setup$/.test(name) && /^\d[\w.]*$/.test(inputs.version ?? ''))
+      this.notes.pnpmVersion ??= inputs.version;
     const why = whyNeedless(name);
     if (why) this.leaveOut(name, why);
     else this.leaveToForge(name, 'only the forge can run an action');

@@ -208,6 +208,20 @@ test("the options of CI's install reach the set-up, and pip gets an empty Python
   expect(queue.build.jobs.py.command).toMatch(/^python3 -m venv [^]*\npip install \. &&\n.* pytest /);
 });
 
+test("the set-up asks for CI's pnpm, unless package.json names one", async () => {
+  const steps = [{ uses: 'pnpm/action-setup@v4', with: { version: '9.x' } }, { run: 'pnpm test' }];
+  const setupWith = async (manifest) =>
+    (
+      await written({
+        'package.json': { scripts: SCRIPTS, ...manifest },
+        'pnpm-lock.yaml': '',
+        [PATH]: { on: 'push', jobs: { ci: job(steps) } },
+      })
+    ).queue.build.setup.command;
+  expect(await setupWith({})).toMatch(/corepack install --global pnpm@9\.x; fi && pnpm install/);
+  expect(await setupWith({ packageManager: 'pnpm@10.0.0' })).toMatch(/^pnpm install/);
+});
+
 test('a workflow that cannot be read is named', async () => {
   await expect(planFor(filesWith({ [PATH]: 'jobs: [' }), 'main')).rejects.toThrow(/ci.yml cannot be read/);
 });
