@@ -1,8 +1,7 @@
 import { migrate } from '@landq/database';
-import { insertSignIn, migrations } from '@landq/storage';
+import { hashSecret, insertSignIn, migrations } from '@landq/storage';
 import { freshDatabase } from '@landq/testing';
 import { createAuthenticator } from './authenticate';
-import { hashSecret } from './secret';
 import { approveLogin, createCodeFor, createSignInCode, signIn, signOut } from './sessions';
 import { createToken, revokeToken } from './tokens';
 
