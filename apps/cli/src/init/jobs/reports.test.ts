@@ -101,3 +101,8 @@ test('a runner that has chosen its own reporter is left alone', async () => {
     /^PYTHONPATH=\S+ poetry run pytest -q -p landq_pytest /,
   );
 });
+
+test('the flags go to `pnpm run test`, since pnpm 9.1 refuses them after `pnpm test`', async () => {
+  const { rerun } = await reportingOf({ scripts: { test: 'vitest' } }, 'pnpm test');
+  expect(rerun).toMatch(/^pnpm run test --reporter=/);
+});

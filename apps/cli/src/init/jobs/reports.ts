@@ -32,8 +32,10 @@ async function nodeReporting(files: CommitFiles, script: string): Promise<Report
   const core = await coreOf(files, script);
   if (!core || core.names.length !== 1 || CLASHES.test(core.text)) return undefined;
   const { dependencies, devDependencies } = await readManifest(files);
-  // Only npm and Node need to be told that the flags are for the script.
-  const call = /^(npm|node) /.test(script) ? `${script} --` : script;
+  // npm and Node must be told that the flags are for the script, and an older pnpm passes them on only under `run`.
+  const call = /^(npm|node) /.test(script)
+    ? `${script} --`
+    : script.replace(/^pnpm t(est)?(?= |$)/, 'pnpm run test');
   const reporting = async (shortcut: string, rerun: string, skipsHooks = false): Promise<Reporting> => ({
     test: await whileUnedited(files, core, { shortcut, asWritten: script, skipsHooks }),
     reports: [REPORT],
