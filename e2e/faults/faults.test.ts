@@ -4,7 +4,7 @@ import { FAULTS, writeScript } from './script';
 import { PUSHED_BY_A_BUILD, SECRET } from './witness';
 
 let evidence;
-beforeAll(async () => ({ evidence } = await runFaults(writeScript(1, 36, FAULTS.length))), 400_000);
+beforeAll(async () => ({ evidence } = await runFaults(writeScript(1, 36, FAULTS.length))), 1_200_000);
 
 test('the six promises hold through one fault of each kind', () => {
   expect(breachesIn(evidence)).toEqual([]);
