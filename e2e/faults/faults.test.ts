@@ -9,10 +9,8 @@ beforeAll(async () => ({ evidence } = await runFaults(writeScript(1, 36, FAULTS.
 test('the six promises hold through one fault of each kind', () => {
   expect(breachesIn(evidence)).toEqual([]);
   expect(evidence.requests).toHaveLength(36);
-  const ofTries = evidence.builds.filter((build) => build.try).map(({ id }) => id);
-  expect(evidence.requests.some(({ receipt }) => receipt?.builds.some((n) => ofTries.includes(n)))).toBe(
-    true,
-  );
+  // Whether a try's pass still holds at a landing depends on what lands meanwhile, so e2e/jobs tests that.
+  expect(evidence.builds.some((build) => build.try)).toBe(true);
   expect(evidence.glimpses.length).toBeGreaterThan(0);
   expect(Math.max(...evidence.runs.map(({ atOnce }) => atOnce))).toBeGreaterThan(0);
 });
