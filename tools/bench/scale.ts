@@ -16,13 +16,15 @@ const CHANGES = 10;
 
 /** Gives each queue a job that sleeps, and measures landq once they have all started. */
 async function busyCost(checkout: string, topKeys: object): Promise<Cost & { lost: number }> {
+  // The release would refuse the sandbox's keys, which a story's config has.
+  const build = { command: 'sleep 1200' };
   const config = (main: object): Record<string, unknown> => ({
     ...topKeys,
     queues: Object.fromEntries(
-      QUEUES.map((name) => [name, structuredClone({ ...main, pollInterval: undefined })]),
+      QUEUES.map((name) => [name, structuredClone({ ...main, build, pollInterval: undefined })]),
     ),
   });
-  const world = await World.create({ config, queue: { build: { command: 'sleep 1200' } } });
+  const world = await World.create({ config });
   await world.writeConfig();
   await world.repo.commit('change', { file: '' });
   const child = spawn(process.execPath, [join(checkout, 'dist/landq.js'), 'up'], {
