@@ -18,7 +18,7 @@ import { testsToLeaveOut } from './tests/quarantined';
 // This is the worker's side of the executor's port.
 
 /** A job's variables. It throws if a secret has no value, since tests that lack one may skip themselves and pass. */
-export function variablesOf({ ci }: ReadyJob): ResolvedVariables {
+export function requireVariables({ ci }: ReadyJob): ResolvedVariables {
   const variables = resolveVariables(ci.env);
   const [missing] = variables.missing;
   if (missing)
@@ -35,7 +35,7 @@ export const candidateSpecOf = async (owner: JobOwner, job: ReadyJob): Promise<C
 
 export async function checkOut(owner: JobOwner, job: ReadyJob): Promise<Workspace> {
   const { checkouts, workspaces } = owner.queueContext;
-  variablesOf(job);
+  requireVariables(job);
   return checkouts.create({
     ...(await candidateSpecOf(owner, job)),
     // A few tools fail on an overlay, and nobody may be blamed for that.

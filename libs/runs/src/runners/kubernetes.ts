@@ -4,7 +4,7 @@ import { messageOf, TransientFault } from '@landq/faults';
 import { ok, problem } from '@landq/forges';
 import { publicUrl } from '@landq/sandbox';
 import { findPod, hashSecret, insertPod, newSecret, type PodRow } from '@landq/storage';
-import { candidateSpecOf, taskOf, variablesOf } from '../execution';
+import { candidateSpecOf, requireVariables, taskOf } from '../execution';
 import { jobId, type JobOwner, type ReadyJob, withOwnerLock } from '../job';
 import { noVerdict } from '../no-verdict';
 import { createJob, deleteJob, rehearseJob } from '../pods/cluster';
@@ -38,7 +38,7 @@ async function assign(
   owner: JobOwner,
   job: ReadyJob,
 ): Promise<{ assignment: Assignment; secretValues: Record<string, string> }> {
-  const { plain, secret } = variablesOf(job);
+  const { plain, secret } = requireVariables(job);
   const isTrusted = !(await job.hasForksCode());
   const own = Object.entries(isTrusted ? secret : {});
   const { setup, submodules, lfs, env } = job.ci;

@@ -48,11 +48,10 @@ export const findChangesBySha = (
     .where('sha', 'in', shas)
     .execute();
 
-/** The numbers of the requests that have a change on one of these refs and no ending yet. */
-export async function findOpenRequestsOnRefs(db: Sql, queue: string, fullRefs: string[]): Promise<number[]> {
-  if (fullRefs.length === 0) return [];
-  const rows = await query(db)
-    .selectFrom(forceIndex('requestChanges', 'by_ref'))
+/** Selects the numbers of the requests that have a change with one of these values. */
+const selectRequestsWith = (db: Sql, queue: string, column: 'sha' | 'refHash', values: string[]) =>
+  query(db)
+    .selectFrom(forceIndex('requestChanges', column === 'sha' ? 'by_sha' : 'by_ref'))
     // Left to itself, MySQL may start from `requests` and read all of the queue's.
     .modifyFront(sql`STRAIGHT_JOIN`)
     .innerJoin('requests', (join) =>
@@ -62,7 +61,12 @@ export async function findOpenRequestsOnRefs(db: Sql, queue: string, fullRefs: s
     )
     .select('requests.n')
     .where('requestChanges.queue', '=', queue)
-    .where('refHash', 'in', fullRefs.map(hashOf))
+    .where(column, 'in', values);
+
+/** The numbers of the requests that have a change on one of these refs and no ending yet. */
+export async function findOpenRequestsOnRefs(db: Sql, queue: string, fullRefs: string[]): Promise<number[]> {
+  if (fullRefs.length === 0) return [];
+  const rows = await selectRequestsWith(db, queue, 'refHash', fullRefs.map(hashOf))
     .where('ending', 'is', null)
     .execute();
   return rows.map(({ n }) => n);
@@ -87,25 +91,15 @@ export async function findRequestsWithChanges(
   changes: Pick<PinnedChange, 'sha' | 'fullRef'>[],
   among: 'all' | 'awaiting their owner' = 'all',
 ): Promise<number[]> {
-  const having = (index: string, column: 'sha' | 'refHash', values: string[]) =>
-    query(db)
-      .selectFrom(forceIndex('requestChanges', index))
-      .modifyFront(sql`STRAIGHT_JOIN`)
-      .innerJoin('requests', (join) =>
-        join
-          .onRef('requests.queue', '=', 'requestChanges.queue')
-          .onRef('requests.n', '=', 'requestChanges.request'),
-      )
-      .select('requests.n')
-      .where('requestChanges.queue', '=', queue)
-      .where(column, 'in', values)
-      .$if(among !== 'all', (rows) => rows.where('awaitsOwner', '=', true));
+  const having = (column: 'sha' | 'refHash', values: string[]) =>
+    selectRequestsWith(db, queue, column, values).$if(among !== 'all', (rows) =>
+      rows.where('awaitsOwner', '=', true),
+    );
   const refHashes = changes.flatMap(({ fullRef }) => (fullRef ? hashOf(fullRef) : []));
   const bySha = having(
-    'by_sha',
     'sha',
     changes.map(({ sha }) => sha),
   );
-  const all = refHashes.length > 0 ? bySha.union(having('by_ref', 'refHash', refHashes)) : bySha;
+  const all = refHashes.length > 0 ? bySha.union(having('refHash', refHashes)) : bySha;
   return (await all.execute()).map(({ n }) => n);
 }
