@@ -80,6 +80,30 @@ test(
 );
 
 test(
+  "a job keeps its lease while its worker's other work takes every connection",
+  story({}, async (world) => {
+    const { db } = world.store;
+    const request = await world.land('change');
+    await world.ci.pidOf(await world.ci.running(request));
+    const leaseEnd = async () => (await db.rows('SELECT lease_until AS at FROM jobs WHERE n = 1'))[0].at;
+    const firstEnd = await leaseEnd();
+
+    let reads;
+    await db.session(async (session) => {
+      await session.run('LOCK TABLES requests WRITE');
+      reads = Promise.all(Array.from({ length: 20 }, () => world.api.request(request)));
+      await waitFor('the first lease to end', () => Date.now() > firstEnd).finally(() =>
+        session.run('UNLOCK TABLES'),
+      );
+    });
+    await reads;
+    world.ci.runFreely();
+    expect(await world.outcomes(request)).toEqual(['landed']);
+    expect((await world.api.builds()).items.map(({ status }) => status)).toEqual(['passed']);
+  }),
+);
+
+test(
   'a job that is lost with its worker says why',
   story({}, async (world) => {
     const request = await world.land('change');

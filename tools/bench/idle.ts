@@ -18,8 +18,10 @@ async function measure(world: World, pid: number): Promise<Cost> {
 
 /** Measures 50 queues that have had no request, and then again once each has had one. */
 async function idleCosts(checkout: string): Promise<Cost[]> {
+  // The release would refuse the sandbox's keys, which a story's config has.
+  const build = { command: 'true' };
   const config = (main: object): Record<string, unknown> => ({
-    queues: Object.fromEntries(QUEUES.map((name) => [name, { ...main, pollInterval: undefined }])),
+    queues: Object.fromEntries(QUEUES.map((name) => [name, { ...main, build, pollInterval: undefined }])),
   });
   const world = await World.create({ config });
   await world.writeConfig();

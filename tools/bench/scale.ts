@@ -42,8 +42,11 @@ async function busyCost(checkout: string, topKeys: object): Promise<Cost & { los
       );
     await delay(SETTLE_MS);
     const cost = await costOver(world, Number(child.pid), MEASURE_SEC);
-    const lost = await Promise.all(clients.map((api) => api.builds({ status: 'lost' })));
-    return { ...cost, lost: lost.flatMap(({ items }) => items).length };
+    const pages = await Promise.all(clients.map((api) => api.builds({ status: 'lost' })));
+    const lost = pages.flatMap(({ items }) => items);
+    for (const reason of new Set(lost.map(({ detail }) => detail)))
+      console.log(`A build was lost: ${reason}`);
+    return { ...cost, lost: lost.length };
   } finally {
     child.kill();
     await once(child, 'exit');

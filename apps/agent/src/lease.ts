@@ -17,7 +17,7 @@ export async function takeAgentsLease(db: Database): Promise<AgentsLease> {
   const lease = await takeLease({
     lengthMs: LEASE_MS,
     claim: () => insertAgentOwner(db, owner, LEASE_MS).then(() => true),
-    renew: () => renewAgentOwner(db, owner, LEASE_MS),
+    renew: () => db.renewal((tx) => renewAgentOwner(tx, owner, LEASE_MS)),
   });
   if (!lease) throw new Error('a lease under a new name was refused');
   return {

@@ -16,6 +16,8 @@ export interface Database extends Sql {
   committed: EventEmitter;
   /** `work` runs again after a deadlock, so it must have no effect outside `tx`. */
   transaction<T>(work: (tx: Tx) => Promise<T>): Promise<T>;
+  /** A transaction that renews leases. It has its own connections, so that other work cannot make a lease lapse. */
+  renewal<T>(work: (tx: Tx) => Promise<T>): Promise<T>;
   /** Reads one consistent state, taking no locks. */
   consistently<T>(work: (sql: Sql) => Promise<T>): Promise<T>;
   /** Runs `work` on one connection, for session state such as a named lock. */
@@ -40,7 +42,7 @@ const TRANSACTION_SETTINGS = [...SESSION_SETTINGS, `SET SESSION autocommit = 0, 
 /** The pool must close an idle connection before the server does. mysql2 does so only if `maxIdle` is below the limit. */
 const TRANSACTION_POOL = { connectionLimit: 8, maxIdle: 7, idleTimeout: 4_000, gracefulEnd: true };
 const LOCK_SETTINGS = [`SET SESSION ${IDLE_LIMIT}`];
-const LOCK_POOL = { ...TRANSACTION_POOL, connectionLimit: 2, maxIdle: 1 };
+const SMALL_POOL = { ...TRANSACTION_POOL, connectionLimit: 2, maxIdle: 1 };
 const DEADLOCK_TRIES = 8;
 
 function databaseName(url: string): string {
@@ -118,7 +120,9 @@ export async function openDatabase(url: string): Promise<Database> {
   const plain = openPool(url, { connectionLimit: 6 }, SESSION_SETTINGS);
   // With a pool of their own, transactions need no BEGIN, and those that wait for a lock do not block readers.
   const transactions = openPool(url, TRANSACTION_POOL, TRANSACTION_SETTINGS);
-  const locks = openPool(url, LOCK_POOL, LOCK_SETTINGS);
+  const locks = openPool(url, SMALL_POOL, LOCK_SETTINGS);
+  const renewals = openPool(url, SMALL_POOL, TRANSACTION_SETTINGS);
+  const pools = [plain, transactions, locks, renewals];
   const committed = new EventEmitter();
   let check: (sql: Sql) => Promise<void> = async () => undefined;
   const withConnection = <T>(pool: Pool, work: (sql: Sql) => Promise<T>): Promise<T> =>
@@ -164,11 +168,12 @@ export async function openDatabase(url: string): Promise<Database> {
     name,
     committed,
     transaction,
+    renewal: (work) => withConnection(renewals, (sql) => tryTransaction(sql, work)),
     consistently,
     session: (work) => withConnection(plain, work),
     tryLock: namedLocks(name, sqlOnPool(locks)),
     checkConnections: (given) => void (check = given),
     ping: async () => void (await plain.query('SELECT 1').catch(throwAsFault)),
-    close: async () => void (await Promise.allSettled([plain.end(), transactions.end(), locks.end()])),
+    close: async () => void (await Promise.allSettled(pools.map((pool) => pool.end()))),
   };
 }

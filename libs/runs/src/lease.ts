@@ -3,15 +3,15 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { CHANNELS } from '@landq/contracts';
 import { isTransient } from '@landq/faults';
 import type { Bus } from '@landq/platform-consume';
-import { extendJobLease, getJob, lockJobIfLapsed, renewRunningJob, type StartedJob } from '@landq/storage';
+import { extendJobLeases, getJob, lockJobIfLapsed, type StartedJob } from '@landq/storage';
 import { type Lease as PlainLease, takeLease } from '@landq/worker';
 import type { Logger } from 'pino';
 import { endIfOverdue } from './deadline';
 import { jobId, type ReadyJob, type JobOwner, withOwnerLock } from './job';
+import { JOB_LEASE_MS, renewJobLease } from './renewals';
 import type { Watcher } from './runner';
 import { updateIfQueued } from './settle';
 
-const LEASE_MS = 8_000;
 const RETRY_MS = 200;
 
 /** A worker's lease on a job that it executes itself. Its signal also fires when the job is cancelled. */
@@ -25,19 +25,14 @@ export async function claimWithLease(owner: JobOwner, job: ReadyJob, bus: Bus): 
   const { db } = owner.queueContext;
   const worker = `${hostname()}:${process.pid}`.slice(-100);
   const lease = await takeLease({
-    lengthMs: LEASE_MS,
+    lengthMs: JOB_LEASE_MS,
     claim: () =>
       withOwnerLock(owner, async (locked) => {
         if (!(await updateIfQueued(locked, job, { status: 'running', owner: worker }))) return false;
-        await extendJobLease(locked.tx, job, LEASE_MS);
+        await extendJobLeases(locked.tx, [job], JOB_LEASE_MS);
         return true;
       }),
-    async renew() {
-      if (await renewRunningJob(db, job, LEASE_MS)) return true;
-      // A job that is being stopped keeps its slot until its command has gone.
-      await extendJobLease(db, job, LEASE_MS);
-      return false;
-    },
+    renew: () => renewJobLease(db, job),
   });
   if (!lease) return undefined;
   // A renewal also reads the status, so it notices a cancel.

@@ -26,6 +26,18 @@ export interface LeaseTerms {
   renew(): Promise<boolean>;
 }
 
+const renewals = new Set<() => void>();
+let renewing: NodeJS.Timeout | undefined;
+
+/** All of a process's leases fall due at the same moment, so that their renewals can be sent together. */
+function keepRenewing(renew: () => void): () => void {
+  if (renewals.add(renew).size === 1)
+    renewing = setInterval(() => renewals.forEach((each) => each()), RENEW_MS);
+  return () => {
+    if (renewals.delete(renew) && renewals.size === 0) clearInterval(renewing);
+  };
+}
+
 /** Takes a lease and keeps renewing it. Returns nothing if the claim is refused. */
 export async function takeLease({ lengthMs, claim, renew }: LeaseTerms): Promise<Lease | undefined> {
   let renewedAt = performance.now();
@@ -34,18 +46,26 @@ export async function takeLease({ lengthMs, claim, renew }: LeaseTerms): Promise
   const controller = new AbortController();
   const abort = (): void => controller.abort();
   const msUntilGivingUp = (): number => renewedAt + lengthMs - MARGIN_MS - performance.now();
-  let giveUpTimer = setTimeout(abort, msUntilGivingUp()).unref();
+  let giveUpTimer: NodeJS.Timeout | undefined;
+  function setGiveUpTimer(): void {
+    clearTimeout(giveUpTimer);
+    giveUpTimer = setTimeout(abort, msUntilGivingUp()).unref();
+  }
 
   async function extend(): Promise<void> {
     const askedAt = performance.now();
     if (!(await renew())) return abort();
     renewedAt = Math.max(renewedAt, askedAt);
-    clearTimeout(giveUpTimer);
-    giveUpTimer = setTimeout(abort, msUntilGivingUp()).unref();
+    setGiveUpTimer();
   }
   // If renewals keep failing, `giveUpTimer` stops the work before the lease lapses.
-  const renewNow = (): void => void extend().catch(() => undefined);
-  const renewing = setInterval(renewNow, RENEW_MS);
+  const tryToExtend = (): Promise<void> => extend().catch(() => undefined);
+  const renewNow = (): void => void tryToExtend();
+
+  // A claim may wait long for a lock, and its holder must count that time against the lease.
+  if (performance.now() - renewedAt > RENEW_MS) await tryToExtend();
+  setGiveUpTimer();
+  const stopRenewing = keepRenewing(renewNow);
 
   return {
     signal: controller.signal,
@@ -57,7 +77,7 @@ export async function takeLease({ lengthMs, claim, renew }: LeaseTerms): Promise
     hasLapsed: () => performance.now() - renewedAt > lengthMs,
     renewNow,
     release() {
-      clearInterval(renewing);
+      stopRenewing();
       clearTimeout(giveUpTimer);
     },
   };

@@ -12,8 +12,9 @@ import {
   type TableOf,
   type Tx,
 } from '@landq/database';
+import type { ExpressionBuilder } from 'kysely';
 import { z } from 'zod';
-import { type Key, query, readAll } from '../query';
+import { type Key, query, readAll, type Tables } from '../query';
 import { defineTable } from '../table';
 import { deleteArtifacts } from './job-artifacts';
 import { deleteLogs } from './job-logs';
@@ -281,27 +282,32 @@ export const listJobsWithBranches = (db: Sql, kind: BuildKind, queue: string): P
       .where((eb) => eb.and({ refOnRemote: true, kind })),
   );
 
-/** Takes or renews the lease on a job, unless the job has ended. */
-export async function extendJobLease(db: Sql, { queue, n }: Key, ms: number): Promise<void> {
-  await update(db, queue)
+const isOneOf = (keys: readonly Key[]) => (eb: ExpressionBuilder<Tables, 'jobs'>) =>
+  eb.or(keys.map(({ queue, n }) => eb.and({ queue, n })));
+
+/** Takes or renews the leases on jobs whose rows the transaction has locked. */
+export async function extendJobLeases(tx: Tx, jobs: readonly Key[], ms: number): Promise<void> {
+  if (jobs.length === 0) return;
+  await query(tx)
+    .updateTable('jobs')
     .set({ leaseUntil: serverNowPlus(ms) })
-    .where('n', '=', n)
-    .where('endedAt', 'is', null)
+    .where(isOneOf(jobs))
     .execute();
 }
 
-/** Renews the lease on a job that is running, and returns whether it is. */
-export async function renewRunningJob(
-  db: Sql,
-  { queue, n, createdAt }: JobIdentity,
-  ms: number,
-): Promise<boolean> {
-  const { numUpdatedRows } = await update(db, queue)
-    .set({ leaseUntil: serverNowPlus(ms) })
-    .where((eb) => eb.and({ n, createdAt, status: 'running' }))
-    .executeTakeFirst();
-  return numUpdatedRows > 0;
-}
+const Leased = Columns.pick({ queue: true, n: true, createdAt: true, status: true });
+
+/** Locks and returns these jobs, except those that another transaction has locked. */
+export const lockFreeJobs = (tx: Tx, jobs: readonly Key[]): Promise<z.output<typeof Leased>[]> =>
+  readAll(
+    Leased,
+    query(tx)
+      .selectFrom(forceIndex('jobs', 'PRIMARY'))
+      .select(Leased.keyof().options)
+      .where(isOneOf(jobs))
+      .forUpdate()
+      .skipLocked(),
+  );
 
 /** Returns whether a job's lease has lapsed. If so, the row stays locked, so that the lease cannot be renewed. */
 export async function lockJobIfLapsed(tx: Tx, { queue, n }: Key): Promise<boolean> {
