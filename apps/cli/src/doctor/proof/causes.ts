@@ -1,4 +1,5 @@
 import { isInherited } from '@landq/sandbox';
+import { installedRelease } from '../../project/toolchains';
 import { howToInstall } from '../tools';
 
 /** A likely cause of a failure, and what to do about it. */
@@ -14,7 +15,7 @@ const addVariable = (name: string): string =>
 const VARIABLE = '([A-Z][A-Z\\d]*(?:_[A-Z\\d]+)+)';
 
 /** The first that matches a line of the log is taken. */
-const SIGNS: [RegExp, (found: string) => string][] = [
+const SIGNS: [RegExp, (found: string, otherVersions: string) => string][] = [
   [
     /(?:: |^)([\w.+-]+): (?:command )?not found$|spawn(?:Sync)? ([\w.+-]+) ENOENT|^make(?:\[\d+\])?: ([\w.+-]+): No such file|^(?:\/usr\/bin\/)?env: .([\w.+-]+).: No such file/,
     howToInstall,
@@ -29,13 +30,18 @@ const SIGNS: [RegExp, (found: string) => string][] = [
       `A job cannot reach this machine's loopback. Run the service on port ${port}, and add "hostPorts: [${port}]" to build.`,
   ],
   [
-    /Executable doesn't exist at|playwright install|Cypress binary is missing|Could not find Chrom/,
+    /Executable doesn't exist at|playwright install/,
+    () => 'Run `npx playwright install --with-deps` in a clone, as the user who runs landq.',
+  ],
+  [
+    /Cypress binary is missing|Could not find Chrom/,
     () => 'Install the browsers that the tests use, as the user who runs landq.',
   ],
   [
     /ERR_PNPM_UNSUPPORTED_ENGINE|engine "node" is incompatible|requires (?:at least )?Node(?:\.js)?\b|ERR_UNKNOWN_BUILTIN_MODULE|ERR_UNKNOWN_FILE_EXTENSION|node: bad option/,
-    () =>
-      `The project may need another Node than ${process.version}. Put that one first on the PATH that landq is started with.`,
+    (_, otherVersions) =>
+      otherVersions ||
+      `The project may need another Node than ${installedRelease('node')}. Put that one first on the PATH that landq is started with.`,
   ],
   [
     /\/landq-plugins-\w+\/[\w.-]+:\d+/,
@@ -81,17 +87,20 @@ const SIGNS: [RegExp, (found: string) => string][] = [
 ];
 
 /** Looks in the end of a failed job's log for what the machine or the config lacks. */
-export function causeIn(log: string, given: string[]): Cause {
+export function causeIn(log: string, given: string[], versionAdvice: string[] = []): Cause {
+  const otherVersions = versionAdvice.join(' ');
   const lines = log.split('\n').map((line) => line.trim().slice(0, 500));
   for (const [sign, fixFor] of SIGNS) {
     const line = lines.findLast((one) => sign.test(one));
-    if (line) return { line, fix: fixFor(sign.exec(line)?.slice(1).find(Boolean) ?? '') };
+    if (line) return { line, fix: fixFor(sign.exec(line)?.slice(1).find(Boolean) ?? '', otherVersions) };
   }
   const isWithheld = (name: string): boolean =>
     name in process.env && !isInherited(name) && !given.includes(name) && !name.startsWith('LANDQ_');
   const withheld = log.match(new RegExp(VARIABLE, 'g'))?.find(isWithheld);
   if (withheld) return { line: lines.find((line) => line.includes(withheld)), fix: addVariable(withheld) };
   return {
-    fix: 'Run it in a fresh clone of the target. If it fails there too, mend the target or the job. If not, give it what it lacks with "env", "readable" or "hostPorts".',
+    fix:
+      otherVersions ||
+      'Run it in a fresh clone of the target. If it fails there too, mend the target or the job. If not, give it what it lacks with "env", "readable" or "hostPorts".',
   };
 }

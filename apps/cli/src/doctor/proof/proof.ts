@@ -13,6 +13,7 @@ import { inWorkshop, type Workshop } from '../workshop';
 import { type Break, chooseBreaks, commitBreak } from './breaks';
 import { causeIn } from './causes';
 import { Trial, type TrialJob, type TrialResult } from './trial';
+import { versionAdvice } from './versions';
 
 /** Hears of each finding, and of each job as it starts. */
 export interface Listener {
@@ -28,12 +29,13 @@ function failureOf(
   { ending, log }: TrialResult,
   branch: string,
   quoted: Set<string>,
+  advice: string[],
 ): Finding {
   const text = stripVTControlCharacters(log).replaceAll('\r', '');
   const { line, fix } =
     ending.status === 'timed-out'
       ? { line: '', fix: 'Raise "timeout", or see that the command ends by itself.' }
-      : causeIn(text, Object.keys(job.settings.env ?? {}));
+      : causeIn(text, Object.keys(job.settings.env ?? {}), advice);
   const tail = text
     .split('\n')
     .filter((one) => one.trim())
@@ -115,7 +117,7 @@ class Proof {
         this.listener.report(
           hasPassed
             ? ok('build', `The job ${job.label} passes on ${branch}, in ${exactSeconds(seconds)}.`)
-            : failureOf(job, result, branch, quoted),
+            : failureOf(job, result, branch, quoted, await versionAdvice(this.files)),
         );
         return hasPassed;
       }),

@@ -1,6 +1,6 @@
-import { spawnSync } from 'node:child_process';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
+import { installedRelease } from '../../project/toolchains';
 
 export type Combination = Record<string, unknown>;
 
@@ -32,11 +32,6 @@ const TOOLCHAIN =
   /^(node|python|py|rust|go|java|jdk|ruby|php|bun|deno|toolchain|channel)([-_]?versions?)?$|version/i;
 const VERSION = /^([v^~]?\d+\.[\dx]|py(py)?-?\d)/;
 
-let python: string | undefined;
-const ownPython = (): string =>
-  (python ??=
-    /\d+\.\d+/.exec(spawnSync('python3', ['--version'], { encoding: 'utf8' }).stdout ?? '')?.[0] ?? '');
-
 /** The keys whose values are versions of a tool or a package. Whole numbers alone may be shards, so the name decides. */
 export function versionKeysOf(all: Combination[]): string[] {
   const keys = [...new Set(all.flatMap(Object.keys))];
@@ -47,8 +42,8 @@ export function versionKeysOf(all: Combination[]): string[] {
 function rankOf(key: string, value: unknown): number {
   const text = String(value ?? 'stable');
   const [, major, minor = 0] = /^[v^~]?(\d+)(?:\.(\d+))?[.\dx]*$/.exec(text) ?? [];
-  if (/node/i.test(key) && major === process.versions.node.split('.')[0]) return 2e6;
-  if (/^py/i.test(key) && text === ownPython()) return 2e6;
+  if (/node/i.test(key) && major && major === installedRelease('node')) return 2e6;
+  if (/^py/i.test(key) && text === installedRelease('python')) return 2e6;
   if (/^(stable|lts\/\*|latest|current)$/.test(text)) return 1e6;
   return major ? Number(major) * 1e3 + Number(minor) : -1;
 }
