@@ -277,7 +277,7 @@ browserTest(
     await button(page, 'Edit').click();
     await editor(page).fill('mine');
     const [{ id: messageId }] = await agent.queue();
-    await agent.call('agent.editQueuedMessage', { messageId, content: 'theirs', keepHeld: true });
+    await agent.call('agent.editQueuedMessage', { messageId, content: 'theirs' });
     await shows(page.getByRole('alert'), 'theirs');
     expect(await button(page, 'Save').count()).toBe(0);
     await button(page, 'Replace it with mine').click();

@@ -92,18 +92,18 @@ test('a full queue refuses a message, and stays as it was', async () => {
   expect((await state()).queued).toHaveLength(AGENT_LIMITS.queueDepth);
 });
 
-test('a stopped message stays held through an edit that is discarded, abandoned or told to keep it', async () => {
+test('a stopped message stays held through an edit that is discarded, abandoned or saved', async () => {
   await send('stopped');
   await act(stopTurn);
   const [{ id }] = (await readAgent(store.db, agent)).entries;
   const begin = { content: 'stopped', editing: true, editor: 'socket' };
   for (const edit of [begin, { content: 'stopped' }, begin]) await act(editQueued, id, edit);
   await act(releaseEdits, 'socket');
-  await act(editQueued, id, { content: 'changed', keepHeld: true });
+  await act(editQueued, id, { content: 'changed' });
   expect(await state()).toEqual({ turn: [], queued: ['changed'] });
 
-  await act(editQueued, id, { content: 'sent' });
-  expect(await state()).toEqual({ turn: ['sent'], queued: [] });
+  await act(sendQueuedNow, id);
+  expect(await state()).toEqual({ turn: ['changed'], queued: [] });
 });
 
 /** Makes the calls at once, and returns the codes of those that were refused. */

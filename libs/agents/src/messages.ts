@@ -139,14 +139,12 @@ export interface Edit {
   editing?: boolean;
   /** The socket whose closing ends `editing`. */
   editor?: string;
-  /** Without this, saving a new text sends a message that a stop has held. */
-  keepHeld?: boolean;
 }
 
 export async function editQueued(
   locked: LockedAgent,
   id: string,
-  { content, expectedContent, editing, editor, keepHeld }: Edit,
+  { content, expectedContent, editing, editor }: Edit,
 ): Promise<QueuedMessage> {
   const old = findQueued(locked, id);
   const isChanged = content !== old.content;
@@ -160,7 +158,6 @@ export async function editQueued(
     content,
     editing: editing || undefined,
     editor: editing ? editor : undefined,
-    held: isChanged && !keepHeld ? undefined : old.held,
     // A message that was put back in the queue already has a transcript row. A new text needs a new one.
     rowId: isChanged ? undefined : old.rowId,
   };

@@ -135,14 +135,15 @@ export async function resume(locked: LockedAgent): Promise<void> {
   if (!agent.turn && agent.error === null) emit(locked, 'agent:idle', {});
 }
 
-/** Delivers what a failure has held, and what a stop has held unless `keepHeld` is set. */
-export async function retryHeld(locked: LockedAgent, keepHeld = false): Promise<void> {
+/** Delivers what a failure has held, or else what a stop has. Whoever retries a failure may not know of a stopped message. */
+export async function retryHeld(locked: LockedAgent): Promise<void> {
   const { agent } = locked;
   agent.failures = 0;
-  if (agent.hasHeldMessage && !keepHeld)
+  if (agent.error !== null) return resume(locked);
+  if (agent.hasHeldMessage)
     setEntries(
       locked,
       agent.entries.map((entry) => ({ ...entry, held: undefined })),
     );
-  await (agent.error === null ? drain(locked) : resume(locked));
+  await drain(locked);
 }

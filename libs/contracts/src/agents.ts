@@ -146,7 +146,6 @@ const AgentName = name(100).regex(/^\P{Cc}*$/u, 'must be one line of text');
 const InWorkspace = z.object({ workspaceId: name(64) });
 const OfAgent = z.object({ agentId: name(100) });
 const OfMessage = OfAgent.extend({ messageId: name(128) });
-const KeepHeld = { keepHeld: optional(z.boolean('must be true or false')) };
 const NewMessage = OfAgent.extend({
   content: MessageContent,
   messageMetadata: optional(AnyObject.pipe(Metadata)),
@@ -183,7 +182,6 @@ export const RPC_PARAMS = {
     editing: optional(z.boolean('must be true or false')),
     releaseOnClose: optional(z.boolean('must be true or false')),
     expectedContent: optional(text()),
-    ...KeepHeld,
   }),
   'agent.removeQueuedMessage': OfMessage,
   'agent.sendQueuedMessageNow': OfMessage,
@@ -197,7 +195,7 @@ export const RPC_PARAMS = {
     nextToken: optional(text().regex(/^\d{1,10}$/, 'is not one that landq gave')),
   }),
   'agent.stop': OfAgent,
-  'agent.retry': OfAgent.extend(KeepHeld),
+  'agent.retry': OfAgent,
   'agent.dismissQuestions': OfMessage,
   'agent.getReply': OfAgent,
   'agent.answerPermission': OfAgent.extend({

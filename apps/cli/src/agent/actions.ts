@@ -140,7 +140,6 @@ export async function queue(
       messageId: entry.id,
       content,
       expectedContent: entry.content,
-      keepHeld: true,
     });
   else if (content) await rpc.call('agent.queueMessage', { agentId, content });
   else if (messageId && now) await rpc.call('agent.sendQueuedMessageNow', { agentId, messageId });

@@ -11,12 +11,8 @@ const STOP_WAIT_MS = 30_000;
 const callAndPrintStatus =
   (method: 'agent.stop' | 'agent.retry') =>
   async (given: string, options: ClientOptions): Promise<void> => {
-    const { rpc, agentId, agent: before } = await connectAgent(given, options);
-    // Whoever retries a failure may not know of a stopped message.
-    await rpc.call(method, {
-      agentId,
-      ...(method === 'agent.retry' && { keepHeld: before.status === 'failed' }),
-    });
+    const { rpc, agentId } = await connectAgent(given, options);
+    await rpc.call(method, { agentId });
     const read = async (): Promise<AgentView> => (await rpc.call('agent.get', { agentId })).agent;
     await waitUntil(async () => (await read()).status !== 'stopping', STOP_WAIT_MS, POLL_MS);
     const agent = await read();

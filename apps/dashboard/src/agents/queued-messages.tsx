@@ -49,7 +49,6 @@ function Entry({ liveAgent, entry, isLast, isInTranscript, draft, setDraft }: En
       editing: isEditing,
       releaseOnClose: true,
       expectedContent: content,
-      keepHeld: true,
     });
   async function finish(text: string): Promise<void> {
     // Saving lets the message go, and its draft must not then show as one that has lost its message.
