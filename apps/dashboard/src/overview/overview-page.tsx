@@ -1,14 +1,14 @@
 import { listQueues, QueueClient } from '@landq/client';
 import type { CallerView, QueueView, RequestView } from '@landq/contracts';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { type ReactNode, useEffect, useRef } from 'react';
 import { Router } from 'wouter';
 import { Card } from '../components/layout';
 import { RequestRow } from '../components/request-row';
 import { ListRow } from '../components/row';
-import { SHOW_MORE_STEP, ShowMore } from '../components/show-more';
 import { Loaded } from '../components/states';
 import { StatusIcon } from '../components/status';
+import { YourChanges } from '../components/your-changes';
 import { connectionWith } from '../data/session';
 import { formatNumber } from '../format';
 import { requestsOf } from '../queue/mine';
@@ -54,7 +54,6 @@ function QueueRow({ queue }: { queue: QueueView }): ReactNode {
 
 function MineEverywhere({ token, caller, queues }: Props & { queues: QueueView[] }): ReactNode {
   const read = useRef(new Map<string, { lastEventId: number; at: number; requests: RequestView[] }>());
-  const [shown, setShown] = useState(SHOWN);
   /** A queue is read again only when its list may have changed. */
   async function readOwn({ name, lastEventId }: QueueView): Promise<RequestView[]> {
     const known = read.current.get(name) ?? { lastEventId: 0, at: 0, requests: [] };
@@ -73,22 +72,16 @@ function MineEverywhere({ token, caller, queues }: Props & { queues: QueueView[]
   });
   const rank = (request: RequestView): number => (request.needsOwner ? 0 : request.endedAt ? 2 : 1);
   const mine = lists.flat().sort((a, b) => rank(a) - rank(b) || b.createdAt.localeCompare(a.createdAt));
-  if (mine.length === 0) return null;
   return (
-    <Card title="Your changes">
-      <ul className="rows">
-        {mine.slice(0, shown).map((request) => (
-          <Router key={request.id} base={`/queues/${request.id.split('/')[0]}`}>
-            <RequestRow request={request} needsYou={request.needsOwner} />
-          </Router>
-        ))}
-      </ul>
-      <ShowMore
-        hidden={mine.length - shown}
-        noun="request"
-        onClick={() => setShown(shown + SHOW_MORE_STEP)}
-      />
-    </Card>
+    <YourChanges
+      requests={mine}
+      shownAtFirst={SHOWN}
+      rowOf={(request) => (
+        <Router base={`/queues/${request.id.split('/')[0]}`}>
+          <RequestRow request={request} needsYou={request.needsOwner} />
+        </Router>
+      )}
+    />
   );
 }
 

@@ -1,10 +1,9 @@
 import { ownRequests, type QueueClient } from '@landq/client';
 import type { CallerView, RequestView } from '@landq/contracts';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { Card } from '../components/layout';
 import { RequestRow } from '../components/request-row';
-import { SHOW_MORE_STEP, ShowMore } from '../components/show-more';
+import { YourChanges } from '../components/your-changes';
 import { useCurrentQueue } from '../data/current-queue';
 import { useLiveQuery } from '../data/queries';
 
@@ -20,23 +19,12 @@ export function Mine(): ReactNode {
   const { caller } = useCurrentQueue();
   const { name } = caller;
   const mine = useLiveQuery(['mine', name], (api) => requestsOf(api, caller)).data ?? [];
-  const [shown, setShown] = useState(LATEST);
-  if (mine.length === 0) return null;
   return (
-    <Card
-      title="Your changes"
+    <YourChanges
+      requests={mine}
+      shownAtFirst={LATEST}
+      rowOf={(request) => <RequestRow request={request} needsYou={request.needsOwner} />}
       aside={<Link href={`/history?${new URLSearchParams({ author: name })}`}>All of yours</Link>}
-    >
-      <ul className="rows">
-        {mine.slice(0, shown).map((request) => (
-          <RequestRow key={request.id} request={request} needsYou={request.needsOwner} />
-        ))}
-      </ul>
-      <ShowMore
-        hidden={mine.length - shown}
-        noun="request"
-        onClick={() => setShown(shown + SHOW_MORE_STEP)}
-      />
-    </Card>
+    />
   );
 }
