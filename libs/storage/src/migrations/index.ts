@@ -31,6 +31,7 @@ import { tokenQueues } from './031-token-queues';
 import { pods } from './032-pods';
 import { formerReplies, replyPieces } from './033-reply-pieces';
 import { outcomes } from './035-outcomes';
+import { endingOrder } from './036-ending-order';
 import type { Upgrader } from './upgrader';
 
 export const migrations: Migration<Upgrader>[] = [
@@ -69,4 +70,5 @@ export const migrations: Migration<Upgrader>[] = [
   replyPieces,
   formerReplies,
   outcomes,
+  endingOrder,
 ];
