@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { listMessages, redrive } from '@landq/platform-consume';
 import { hasWholeSandbox, waitFor } from '@landq/testing';
 import { GitHubStage } from '../forge/github/stage';
 import { playsOn } from '../forge/scene';
@@ -93,6 +94,21 @@ const ended = (world, job) =>
     const view = await world.api.call(`/jobs/${job}`);
     return view.endedAt && view;
   });
+
+/** Runs the handlers of a topic's messages a second time. */
+async function deliverAgain(world, topic) {
+  const { db } = world.store;
+  const settled = () =>
+    waitFor(`the messages of ${topic}`, async () => {
+      const messages = (await listMessages(db, 'main', Number.MAX_SAFE_INTEGER, 100)).filter(
+        (message) => message.topic === topic,
+      );
+      return messages.every(({ state }) => state === 'consumed') && messages;
+    });
+  const before = await settled();
+  for (const message of before) await db.transaction((tx) => redrive(tx, { ...message, n: 0 }));
+  expect((await settled()).at(-1).seq).toBeGreaterThan(before[0].seq);
+}
 
 async function reload(world, kubernetes) {
   world.options.queue.build.kubernetes = kubernetesFor(world, kubernetes);
@@ -339,12 +355,15 @@ async function reload(world, kubernetes) {
   );
 
   test(
-    'a job outlasts a crash of landq, and a cancelled one keeps its slot until its pod has gone',
+    'a job starts once and outlasts a crash of landq, and a cancelled one keeps its slot until its pod has gone',
     onCluster(
       (world) => ({ command: gated(world) }),
       async (world) => {
         const [cancelled, next] = [await world.land('cancelled'), await world.land('next')];
         await started(world, 1);
+        await deliverAgain(world, 'build');
+        expect(await cluster.list(JOBS)).toHaveLength(1);
+
         kubelet.holdsDeletions = true;
         await world.api.cancel(cancelled);
         await waitFor('the Job to be deleted', async () => (await cluster.list(JOBS)).length === 0);
