@@ -15,6 +15,7 @@ test.each([
   ['Error: DATABASE_URL is not set', /DATABASE_URL: \{ fromEnv: DATABASE_URL \}/],
   ["KeyError: 'API_KEY'", /API_KEY: \{ fromEnv/],
   ['getaddrinfo ENOTFOUND registry.example.com', /cannot reach/],
+  ['Error [ERR_REQUIRE_ESM]: require() of ES Module x.mjs not supported.', /another Node/],
   ['AssertionError: 1 == 2', /fresh clone/],
 ])('the fix for %j', (line, fix) => {
   expect(causeIn(`starting\n${line}\n1 failed\n`, []).fix).toMatch(fix);

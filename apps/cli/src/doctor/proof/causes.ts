@@ -38,7 +38,7 @@ const SIGNS: [RegExp, (found: string, otherVersions: string) => string][] = [
     () => 'Install the browsers that the tests use, as the user who runs landq.',
   ],
   [
-    /ERR_PNPM_UNSUPPORTED_ENGINE|engine "node" is incompatible|requires (?:at least )?Node(?:\.js)?\b|ERR_UNKNOWN_BUILTIN_MODULE|ERR_UNKNOWN_FILE_EXTENSION|node: bad option/,
+    /ERR_PNPM_UNSUPPORTED_ENGINE|engine "node" is incompatible|requires (?:at least )?Node(?:\.js)?\b|ERR_UNKNOWN_BUILTIN_MODULE|ERR_UNKNOWN_FILE_EXTENSION|ERR_REQUIRE_ESM|node: bad option/,
     (_, otherVersions) =>
       otherVersions ||
       `The project may need another Node than ${installedRelease('node')}. Put that one first on the PATH that landq is started with.`,
