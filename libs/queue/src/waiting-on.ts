@@ -36,7 +36,7 @@ function progressOf({ jobs }: QueueOutlook, build: BuildRow): string {
   const running = open.filter(({ status }) => status === 'running').map(labelOf);
   const more = running.length > 3 ? ` and ${running.length - 3} more` : '';
   const now = running.length > 0 ? `; running ${running.slice(0, 3).join(', ')}${more}` : '';
-  if (build.endedAt !== null) return now.replace(';', ':');
+  if (build.endedAt !== null || build.jobs.length === 1) return now.replace(';', ':');
   return `: ${build.jobs.length - open.length} of ${build.jobs.length} jobs have passed${now}`;
 }
 
