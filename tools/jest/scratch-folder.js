@@ -1,3 +1,4 @@
+const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const { tmpdir } = require('node:os');
 const { join } = require('node:path');
@@ -5,7 +6,11 @@ const { join } = require('node:path');
 const MEMORY = '/dev/shm';
 const NEEDED_BYTES = 2 * 1024 ** 3;
 
-const remove = (folder) => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+/** An overlay leaves a folder that only root may read. */
+function remove(folder) {
+  spawnSync('chmod', ['-R', 'u+rwx', folder]);
+  fs.rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+}
 
 /** A container's /dev/shm is often small, and forbids running files such as git's hooks. */
 function memoryIsUsable() {

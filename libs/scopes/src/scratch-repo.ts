@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Clone, git } from '@landq/git';
-import { accessFor, Checkouts } from '@landq/sandbox';
+import { accessFor, Checkouts, removeFolder } from '@landq/sandbox';
 import { type Analyser, createAnalyser, type ScopeSettings } from './analyser';
 
 /** The content of each file by its path. A value of null deletes the file. */
@@ -55,7 +55,7 @@ export class ScratchRepo {
 
   async remove(): Promise<void> {
     await Promise.all(this.analysers.map((analyser) => analyser.close()));
-    rmSync(this.root, { recursive: true, force: true });
+    await removeFolder(this.root);
   }
 
   private git(...args: string[]): Promise<string> {

@@ -13,7 +13,10 @@ import type { Workspace } from '../workspace';
 
 /** Returns `test` if checkouts are overlays here. */
 export const testWithOverlays = (): ReturnType<typeof testWith> =>
-  testWith('bubblewrap 0.11 or later', `${hasWholeSandbox()} && bwrap --help | grep -q overlay-src`);
+  testWith(
+    'pasta and bubblewrap 0.11 or later',
+    `${hasWholeSandbox()} && bwrap --help | grep -q overlay-src`,
+  );
 
 /** A real remote, a clone of it and a work area, for this library's tests. */
 export class Fixture {
