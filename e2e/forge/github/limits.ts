@@ -13,9 +13,9 @@ const CREATIONS_A_MINUTE = 80;
 /** Doc: "Rate limits for the REST API", and "Rate limits and query limits for the GraphQL API". */
 export class RateLimits {
   readonly remaining = { core: HOURLY_CALLS, graphql: HOURLY_CALLS };
-  resetAt = Date.now() + 3_600_000;
-  /** The tests poll ten times as often as landq does by default, so their minute is a tenth as long. */
+  /** The tests poll ten times as often as landq does by default, so their minute and hour are a tenth as long. */
   minuteMs = 6_000;
+  resetAt = Date.now() + 60 * this.minuteMs;
   /** How many calls have counted against a primary limit, and how many a secondary limit has refused. */
   counted = 0;
   refusedAsTooFast = 0;
@@ -34,7 +34,7 @@ export class RateLimits {
     const now = Date.now();
     if (now >= this.resetAt) {
       Object.assign(this.remaining, { core: HOURLY_CALLS, graphql: HOURLY_CALLS });
-      this.resetAt = now + 3_600_000;
+      this.resetAt = now + 60 * this.minuteMs;
     }
     if (this.remaining[resource] === 0) {
       const message = 'API rate limit exceeded';
