@@ -28,7 +28,8 @@ export function ApproveLogin({
           <>
             <p className="about">
               Go on only if you ran <code>landq login</code> yourself, and it shows the code{' '}
-              <strong className="unbroken">{loginCodeOf(hash)}</strong>. Whoever ran it can then do all that you can.
+              <strong className="unbroken">{loginCodeOf(hash)}</strong>. Whoever ran it can then do all that
+              you can.
             </p>
             <div role="alert">
               {error && (
