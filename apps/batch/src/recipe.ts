@@ -2,6 +2,7 @@ import type { QueueConfig } from '@landq/config';
 import { requestId } from '@landq/contracts';
 import { withoutClosingKeywords, withoutSkipCi } from '@landq/forges';
 import { combinedTrailers, type Commit, type Recipe, squashMessage } from '@landq/git';
+import { committerOf } from '@landq/queue';
 import { someRunner } from '@landq/runs';
 import type { PinnedChange, RequestRow } from '@landq/storage';
 
@@ -36,7 +37,7 @@ export function recipeFor(
   own: Commit[],
   absorbed: string[],
 ): Recipe {
-  const committer = { ...config.committer, date: `${Math.floor(createdAt / 1000)} +0000` };
+  const committer = committerOf(config, { createdAt });
   const plain = own.filter(({ parents }) => parents.length < 2);
   const [first, ...others] = plain.length > 0 ? plain : own;
   if (!first) throw new Error(`${ref} has no commits of its own`);

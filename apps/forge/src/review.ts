@@ -10,7 +10,17 @@ import {
   type Terms,
 } from '@landq/forges';
 import { publish } from '@landq/platform-publish';
-import { buildEarly, endRequest, type ForgeContext, isBranchBeingMoved, pinsOf, termsOf } from '@landq/queue';
+import {
+  buildEarly,
+  endRequest,
+  fetchTip,
+  findLandedWhileHeld,
+  observeTarget,
+  type ForgeContext,
+  isBranchBeingMoved,
+  pinsOf,
+  termsOf,
+} from '@landq/queue';
 import {
   findLinkedRequests,
   getRequest,
@@ -47,6 +57,20 @@ function departureOf(
     if (ending) return { kind: 'ended', ending };
   }
   return undefined;
+}
+
+/** landq closes a pull request that it has landed, and a restore from a backup can put its request back in flight. */
+async function unlessLanded(
+  queueContext: ForgeContext,
+  request: RequestRow,
+  departed: Readiness,
+): Promise<Readiness> {
+  // This ends a request that has its place in the line, if it is on the target.
+  const seen = await observeTarget(queueContext);
+  if (request.status !== 'accepted') return departed;
+  await fetchTip(queueContext, seen);
+  const ending = await findLandedWhileHeld(queueContext, request, seen.tip);
+  return ending ? { kind: 'ended', ending } : departed;
 }
 
 async function judge(terms: Terms, pins: Pin[], pulls: Pulls): Promise<Readiness> {
@@ -122,6 +146,8 @@ export async function reviewPulls(queueContext: ForgeContext): Promise<void> {
     if (departureOf(terms, pins, links, pulls))
       for (const { pull } of links) pulls.set(pull, await terms.forge.pull(pull));
     let state = departureOf(terms, pins, links, pulls);
+    if (state && links.some(({ pull }) => pulls.get(pull)?.state === 'closed'))
+      state = await unlessLanded(queueContext, request, state);
 
     // Once it is in the line, its approvals and checks are next read at its landing.
     const version = links.map(({ pull }) => pulls.get(pull)?.updatedAt).join();

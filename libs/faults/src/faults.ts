@@ -30,7 +30,8 @@ const SHORTAGE_CODES = ['EAGAIN', 'ENOMEM', 'EMFILE', 'ENFILE'];
 /** How the C library, git and the shells report those. */
 const SHORTAGE =
   /resource temporarily unavailable|cannot allocate memory|too many open files|(cannot|can't|unable to) fork|unable to create thread|out of memory, \w+ failed|\bspawn \S* ?(EAGAIN|ENOMEM|EMFILE|ENFILE)\b/i;
-const FULL_DISK = /no space left on device|disk quota exceeded/i;
+/** git has words of its own for a pack that it cannot write. */
+const FULL_DISK = /no space left on device|disk quota exceeded|out of diskspace/i;
 
 /** Whether a program's error output says that the machine was short of processes, memory or file handles. */
 export const showsShortage = (output: string): boolean => SHORTAGE.test(output);

@@ -20,7 +20,7 @@ export { type Holds, listPauses, loadHolds, nextFreezeChange } from './holds/loa
 export { liftPauseOf, liftPauses, pauseQueue, resumeQueue } from './holds/pausing';
 export { lastFreezeHolding } from './holds/thaw';
 export { cancelJob, endBuildJob, hasExpired, isBare, ranUnder } from './jobs';
-export { findLandedBetween } from './landed-before';
+export { committerOf, findLandedBetween, findLandedWhileHeld } from './landed-before';
 export { commitsOfBatch, completeLanding, failLanding } from './landings';
 export {
   dismissRequest,

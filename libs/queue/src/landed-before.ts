@@ -1,5 +1,14 @@
+import type { QueueConfig } from '@landq/config';
 import type { Ending } from '@landq/contracts';
-import { applyChange, type Commit, firstParentsBetween, type Ident, type Recipe } from '@landq/git';
+import {
+  applyChange,
+  type Commit,
+  commitsBetween,
+  firstParentsBetween,
+  type Ident,
+  type Recipe,
+} from '@landq/git';
+import type { RequestRow } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
 
 // After a restore from a backup, requests that have landed since are in flight again. landq makes the same commits
@@ -8,6 +17,18 @@ import type { QueueContext } from '@landq/worker';
 const WHOLE_HISTORY = 2 ** 31 - 1;
 
 const isSameIdent = (a: Ident, b: Ident): boolean => a.email === b.email && a.date === b.date;
+
+/** The committer of all that a request lands. Its date is the request's, so that every host makes the same commits. */
+export const committerOf = (config: QueueConfig, { createdAt }: Pick<RequestRow, 'createdAt'>): Ident => ({
+  ...config.committer,
+  date: `${Math.floor(createdAt / 1000)} +0000`,
+});
+
+const landedAs = (landedSha: string): Ending => ({
+  status: 'landed',
+  reason: { kind: 'already-landed', message: `It had landed already, as ${landedSha}.` },
+  landedSha,
+});
 
 /** Whether a commit has the committer, date and description that landq would give the recipe's. */
 function resembles(commit: Commit, { strategy, committer, author, message }: Recipe): boolean {
@@ -61,8 +82,30 @@ export async function findLandedBetween(
     for (const recipe of recipes) arrivals.push(await arrivalOf(queueContext, recipe, line));
     const landedSha = arrivals.at(-1);
     if (!landedSha || arrivals.includes(undefined)) continue;
-    const reason = { kind: 'already-landed', message: `It had landed already, as ${landedSha}.` } as const;
-    endings.set(n, { status: 'landed', reason, landedSha });
+    endings.set(n, landedAs(landedSha));
   }
   return endings;
+}
+
+/**
+ * Finds a request that is still held for its pull request on the target, whose `tip` must be in the clone. It has no
+ * recipe yet, so its commit is known by its committer and by the pull request's number, or else by a rebased message.
+ */
+export async function findLandedWhileHeld(
+  { clone, config, remote }: QueueContext,
+  request: RequestRow,
+  tip: string,
+): Promise<Ending | undefined> {
+  const top = request.changes.at(-1);
+  if (!top?.pull || (await remote.fetch([{ sha: top.sha }])).size > 0) return undefined;
+  const committer = committerOf(config, request);
+  const own = await commitsBetween(clone, [tip], [top.sha]);
+  const namesPull = new RegExp(`^(Merge #${top.pull.number} |.*\\(#${top.pull.number}\\)$)`, 'm');
+  const isCopy = ({ author, message }: Commit): boolean =>
+    own.some((commit) => isSameIdent(commit.author, author) && commit.message.trim() === message.trim());
+  const landed = (await firstParentsBetween(clone, top.sha, tip, WHOLE_HISTORY)).findLast(
+    (commit) =>
+      isSameIdent(commit.committer, committer) && (namesPull.test(commit.message) || isCopy(commit)),
+  );
+  return landed && landedAs(landed.sha);
 }
