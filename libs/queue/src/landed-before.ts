@@ -18,6 +18,11 @@ const WHOLE_HISTORY = 2 ** 31 - 1;
 
 const isSameIdent = (a: Ident, b: Ident): boolean => a.email === b.email && a.date === b.date;
 
+type Described = Pick<Commit, 'author' | 'message'>;
+
+const isDescribedAlike = (a: Described, b: Described): boolean =>
+  isSameIdent(a.author, b.author) && a.message.trim() === b.message.trim();
+
 /** The committer of all that a request lands. Its date is the request's, so that every host makes the same commits. */
 export const committerOf = (config: QueueConfig, { createdAt }: Pick<RequestRow, 'createdAt'>): Ident => ({
   ...config.committer,
@@ -31,11 +36,9 @@ const landedAs = (landedSha: string): Ending => ({
 });
 
 /** Whether a commit has the committer, date and description that landq would give the recipe's. */
-function resembles(commit: Commit, { strategy, committer, author, message }: Recipe): boolean {
-  if (!isSameIdent(commit.committer, committer)) return false;
-  return (
-    strategy === 'rebase' || (isSameIdent(commit.author, author) && commit.message.trim() === message.trim())
-  );
+function resembles(commit: Commit, recipe: Recipe): boolean {
+  if (!isSameIdent(commit.committer, recipe.committer)) return false;
+  return recipe.strategy === 'rebase' || isDescribedAlike(commit, recipe);
 }
 
 /** Returns the commit of `line` with which the recipe landed, if it did. */
@@ -101,8 +104,7 @@ export async function findLandedWhileHeld(
   const committer = committerOf(config, request);
   const own = await commitsBetween(clone, [tip], [top.sha]);
   const namesPull = new RegExp(`^(Merge #${top.pull.number} |.*\\(#${top.pull.number}\\)$)`, 'm');
-  const isCopy = ({ author, message }: Commit): boolean =>
-    own.some((commit) => isSameIdent(commit.author, author) && commit.message.trim() === message.trim());
+  const isCopy = (commit: Commit): boolean => own.some((original) => isDescribedAlike(original, commit));
   const landed = (await firstParentsBetween(clone, top.sha, tip, WHOLE_HISTORY)).findLast(
     (commit) =>
       isSameIdent(commit.committer, committer) && (namesPull.test(commit.message) || isCopy(commit)),
