@@ -13,6 +13,7 @@ import {
   bringsBackPurged,
   findLandedBetween,
   misdirection,
+  recipeFor,
   seesIgnoredFiles,
   vanished,
 } from '@landq/queue';
@@ -21,7 +22,6 @@ import type { QueueContext } from '@landq/worker';
 import { requestsBeneath } from './beneath';
 import { mergedWorkBeneath } from './continued';
 import type { Fetched } from './fetched';
-import { recipeFor } from './recipe';
 
 interface Scoped {
   scopes: string[];

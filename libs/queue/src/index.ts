@@ -20,7 +20,7 @@ export { type Holds, listPauses, loadHolds, nextFreezeChange } from './holds/loa
 export { liftPauseOf, liftPauses, pauseQueue, resumeQueue } from './holds/pausing';
 export { lastFreezeHolding } from './holds/thaw';
 export { cancelJob, endBuildJob, hasExpired, isBare, ranUnder } from './jobs';
-export { committerOf, findLandedBetween, findLandedWhileHeld } from './landed-before';
+export { findLandedBetween, findLandedWhileHeld } from './landed-before';
 export { commitsOfBatch, completeLanding, failLanding } from './landings';
 export {
   dismissRequest,
@@ -51,6 +51,7 @@ export {
 export { bringsBackPurged } from './purges';
 export { awaitedBy, outlookOf, type QueueOutlook } from './queue-outlook';
 export { listScopesFor, reachOf, scopesVoidedBy, seesIgnoredFiles } from './reach';
+export { recipeFor } from './recipe';
 export { moveRequest } from './requests';
 export { continuesReverted } from './reverted';
 export { loadSnapshot } from './snapshot';

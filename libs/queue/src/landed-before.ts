@@ -1,4 +1,3 @@
-import type { QueueConfig } from '@landq/config';
 import type { Ending } from '@landq/contracts';
 import {
   applyChange,
@@ -10,6 +9,7 @@ import {
 } from '@landq/git';
 import type { RequestRow } from '@landq/storage';
 import type { QueueContext } from '@landq/worker';
+import { committerOf, isSquashMessageOf } from './recipe';
 
 // After a restore from a backup, requests that have landed since are in flight again. landq makes the same commits
 // from the same request, so it can recognise them on the target, whatever has happened to their content since.
@@ -22,12 +22,6 @@ type Described = Pick<Commit, 'author' | 'message'>;
 
 const isDescribedAlike = (a: Described, b: Described): boolean =>
   isSameIdent(a.author, b.author) && a.message.trim() === b.message.trim();
-
-/** The committer of all that a request lands. Its date is the request's, so that every host makes the same commits. */
-export const committerOf = (config: QueueConfig, { createdAt }: Pick<RequestRow, 'createdAt'>): Ident => ({
-  ...config.committer,
-  date: `${Math.floor(createdAt / 1000)} +0000`,
-});
 
 const landedAs = (landedSha: string): Ending => ({
   status: 'landed',
@@ -91,23 +85,27 @@ export async function findLandedBetween(
 }
 
 /**
- * Finds a request that is still held for its pull request on the target, whose `tip` must be in the clone. It has no
- * recipe yet, so its commit is known by its committer and by the pull request's number, or else by a rebased message.
+ * Finds a request that is still held for its pull request on the target, whose `tip` must be in the clone. Its recipe
+ * cannot be made again: that depends on the title and on the requests beneath it when it entered the line.
  */
 export async function findLandedWhileHeld(
   { clone, config, remote }: QueueContext,
   request: RequestRow,
   tip: string,
 ): Promise<Ending | undefined> {
-  const top = request.changes.at(-1);
-  if (!top?.pull || (await remote.fetch([{ sha: top.sha }])).size > 0) return undefined;
+  const { pull, sha } = request.changes.at(-1) ?? {};
+  if (!pull || !sha || (await remote.fetch([{ sha }])).size > 0) return undefined;
+  const own = await commitsBetween(clone, [tip], [sha]);
+  // An earlier commit may have landed with a request beneath this one.
+  const last = own.findLast(({ parents }) => parents.length < 2);
+  const isMadeFromPull = (commit: Commit): boolean =>
+    commit.parents.slice(1).includes(sha) ||
+    (last !== undefined && isDescribedAlike(commit, last)) ||
+    (isSquashMessageOf(pull, commit.message) && own.some(({ author }) => isSameIdent(author, commit.author)));
+
   const committer = committerOf(config, request);
-  const own = await commitsBetween(clone, [tip], [top.sha]);
-  const namesPull = new RegExp(`^(Merge #${top.pull.number} |.*\\(#${top.pull.number}\\)$)`, 'm');
-  const isCopy = (commit: Commit): boolean => own.some((original) => isDescribedAlike(original, commit));
-  const landed = (await firstParentsBetween(clone, top.sha, tip, WHOLE_HISTORY)).findLast(
-    (commit) =>
-      isSameIdent(commit.committer, committer) && (namesPull.test(commit.message) || isCopy(commit)),
+  const landed = (await firstParentsBetween(clone, sha, tip, WHOLE_HISTORY)).findLast(
+    (commit) => isSameIdent(commit.committer, committer) && isMadeFromPull(commit),
   );
   return landed && landedAs(landed.sha);
 }

@@ -1,8 +1,7 @@
 import type { QueueConfig } from '@landq/config';
 import { requestId } from '@landq/contracts';
 import { withoutClosingKeywords, withoutSkipCi } from '@landq/forges';
-import { combinedTrailers, type Commit, type Recipe, squashMessage } from '@landq/git';
-import { committerOf } from '@landq/queue';
+import { combinedTrailers, type Commit, type Ident, type Recipe, squashMessage } from '@landq/git';
 import { someRunner } from '@landq/runs';
 import type { PinnedChange, RequestRow } from '@landq/storage';
 
@@ -18,9 +17,15 @@ const shownText = (markdown: string): string =>
     .replace(/\n{3,}/g, '\n\n')
     .trim();
 
+const numberSuffix = ({ number }: Pull): string => ` (#${number})`;
+
+/** Whether a message has the subject that landq gives a squashed pull request. */
+export const isSquashMessageOf = (pull: Pull, message: string): boolean =>
+  message.split('\n', 1).some((subject) => subject.endsWith(numberSuffix(pull)));
+
 /** Writes a squash message as the forges do. Its subject always ends in the pull request's number. */
 function squashedPull({ forge }: QueueConfig, pull: Pull, commits: [Commit, ...Commit[]]): string {
-  const numbered = (subject: string): string => `${subject} (#${pull.number})`;
+  const numbered = (subject: string): string => subject + numberSuffix(pull);
   if (forge && forge.squashMessage !== 'commits') {
     const parts = [numbered(quotedTitle(pull)), shownText(pull.description ?? ''), combinedTrailers(commits)];
     return parts.filter(Boolean).join('\n\n');
@@ -28,6 +33,12 @@ function squashedPull({ forge }: QueueConfig, pull: Pull, commits: [Commit, ...C
   const titled: Commit = { ...commits[0], message: quotedTitle(pull), trailers: '' };
   return squashMessage(commits.length > 1 ? [titled, ...commits] : commits).replace(/^.*/, numbered);
 }
+
+/** The committer of all that a request lands. Its date is the request's, so that every host makes the same commits. */
+export const committerOf = (config: QueueConfig, { createdAt }: Pick<RequestRow, 'createdAt'>): Ident => ({
+  ...config.committer,
+  date: `${Math.floor(createdAt / 1000)} +0000`,
+});
 
 /** Records everything that decides a change's commits, including the time, so that every host makes the same ones. */
 export function recipeFor(
