@@ -82,6 +82,9 @@ test('a message that is stopped before any process has heard it returns to the q
   script.open('held');
   await world.cli('agent', 'retry', agent.id);
   expect(await agent.until('idle')).toMatchObject({ hasHeldMessage: true });
+  // This is a second person's click on Retry, after the failure has been cleared.
+  await agent.call('agent.retry', { failureOnly: true });
+  expect(await agent.queue()).toMatchObject([{ content: 'urgent', heldByStop: true }]);
 
   await agent.call('agent.retry');
   await agent.until('idle');

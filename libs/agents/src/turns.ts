@@ -136,10 +136,13 @@ export async function resume(locked: LockedAgent): Promise<void> {
 }
 
 /** Delivers what a failure has held, or else what a stop has. Whoever retries a failure may not know of a stopped message. */
-export async function retryHeld(locked: LockedAgent): Promise<void> {
+export async function retryHeld(
+  locked: LockedAgent,
+  { failureOnly }: { failureOnly?: boolean },
+): Promise<void> {
   const { agent } = locked;
   agent.failures = 0;
-  if (agent.error !== null) return resume(locked);
+  if (agent.error !== null || failureOnly) return resume(locked);
   if (agent.hasHeldMessage)
     setEntries(
       locked,

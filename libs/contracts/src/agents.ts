@@ -195,7 +195,7 @@ export const RPC_PARAMS = {
     nextToken: optional(text().regex(/^\d{1,10}$/, 'is not one that landq gave')),
   }),
   'agent.stop': OfAgent,
-  'agent.retry': OfAgent,
+  'agent.retry': OfAgent.extend({ failureOnly: optional(z.boolean('must be true or false')) }),
   'agent.dismissQuestions': OfMessage,
   'agent.getReply': OfAgent,
   'agent.answerPermission': OfAgent.extend({

@@ -58,7 +58,7 @@ export function AgentActions({
           icon="retry"
           look="primary"
           needs="submit"
-          run={() => liveAgent.call('agent.retry', {})}
+          run={() => liveAgent.call('agent.retry', { failureOnly: true })}
         />
       )}
       <Action
