@@ -132,7 +132,7 @@ export const METHODS: { [Name in RpcMethod]: Method<RpcParams<Name>, RpcResults[
   ),
   'agent.removeQueuedMessage': plainWrite((locked, { messageId }) => removeQueued(locked, messageId)),
   'agent.stop': plainWrite((locked) => stopTurn(locked)),
-  'agent.retry': plainWrite(retryHeld),
+  'agent.retry': plainWrite((locked, params) => retryHeld(locked, params)),
   'agent.dismissQuestions': writeMethod(async (locked, { messageId }) => {
     await dismissQuestions(locked, messageId);
     return { ...DONE, dismissedQuestionsMessageId: messageId };
