@@ -9,7 +9,7 @@ import pLimit from 'p-limit';
 import { GitHubStage } from '../forge';
 import { storedText, WORKERS, World } from '../support';
 import { breachesIn, type Evidence, readTarget } from './check';
-import { inject, SLOW_BAD, type Stage } from './inject';
+import { BREAK_CI, inject, SLOW_BAD, type Stage } from './inject';
 import { SCOPES, type Script } from './script';
 import { Traffic } from './traffic';
 import { rebuildTarget, SECRET, SETUP, Witness } from './witness';
@@ -95,6 +95,7 @@ async function play(
     const share = (n: number): number => Math.floor((n * changes.length) / faults.length);
     for (const [n, fault] of faults.entries()) {
       say(`fault ${n + 1} of ${faults.length}: ${fault.kind}`);
+      if (BREAK_CI.includes(fault.kind)) await drain(traffic);
       await inject(stage, fault, () => traffic.submit(changes.slice(share(n), share(n + 1))));
     }
     await drain(traffic);

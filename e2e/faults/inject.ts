@@ -66,7 +66,7 @@ const isIdle = async ({ world }: Stage): Promise<boolean> =>
   (await getQueue(world.store.db, 'main')).inFlight === 0;
 
 /** A change that fails in one outage, and has its second try in the next, is rejected. So each begins on an empty line. */
-const BREAK_CI: Fault['kind'][] = ['CI fails', 'CI goes silent', 'fill the disk'];
+export const BREAK_CI: Fault['kind'][] = ['CI fails', 'CI goes silent', 'fill the disk'];
 
 async function breakCi(
   stage: Stage,
@@ -117,7 +117,6 @@ async function damageSetups({ world }: Stage, { pick }: Fault): Promise<void> {
 
 /** Causes one fault while `traffic` submits changes, and returns when both are over. */
 export async function inject(stage: Stage, fault: Fault, traffic: () => Promise<void>): Promise<void> {
-  if (BREAK_CI.includes(fault.kind)) await waitFor('the line to be empty', () => isIdle(stage));
   if (fault.kind === 'CI fails') return breakCi(stage, 'outage', fault.lastsMs, traffic);
   if (fault.kind === 'CI goes silent') return breakCi(stage, 'silence', fault.lastsMs, traffic);
   if (fault.kind === 'restore a backup') return restoreBackup(stage, 2_000 + fault.lastsMs).then(traffic);
