@@ -101,7 +101,7 @@ class Proof {
     const jobs = this.trial.jobsFor(await this.reachOf(tip, [EVERY_SCOPE])).filter(({ command }) => command);
     const limit = pLimit(this.trial.width);
     const quoted = new Set<string>();
-    const advice = await versionAdvice(this.files);
+    let advice: Promise<string[]> | undefined;
     let isSetupBroken = false;
     const passed = jobs.map((job, at) =>
       limit(async () => {
@@ -118,7 +118,7 @@ class Proof {
         this.listener.report(
           hasPassed
             ? ok('build', `The job ${job.label} passes on ${branch}, in ${exactSeconds(seconds)}.`)
-            : failureOf(job, result, branch, quoted, advice),
+            : failureOf(job, result, branch, quoted, await (advice ??= versionAdvice(this.files))),
         );
         return hasPassed;
       }),
